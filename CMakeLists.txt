@@ -1,0 +1,39 @@
+cmake_minimum_required(VERSION 3.25)
+project(inquest VERSION 0.1.0 LANGUAGES C CXX)
+
+option(INQUEST_TESTS "Build the unit tests" OFF)
+option(INQUEST_WERROR "Treat compiler warnings as errors" OFF)
+
+include(cmake/Toolchain.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Layers.cmake)
+
+# Data flows one way: a layer may include only the layers that it names here.
+inquest_layer(base LIBRARIES PkgConfig::xxhash PkgConfig::zstd PkgConfig::lz4 PkgConfig::lzma ZLIB::ZLIB)
+inquest_layer(model USES base LIBRARIES nlohmann_json::nlohmann_json)
+inquest_layer(binary USES base model LIBRARIES ZLIB::ZLIB PkgConfig::libdw Zydis::Zydis llvm_parts nlohmann_json::nlohmann_json)
+inquest_layer(dump USES base model binary)
+inquest_layer(unwind USES base model binary dump)
+inquest_layer(diagnose USES base model binary dump unwind)
+inquest_layer(store USES base model LIBRARIES SQLite::SQLite3 nlohmann_json::nlohmann_json)
+inquest_layer(study USES base model LIBRARIES Boost::headers)
+inquest_layer(app USES base model binary dump unwind diagnose store study)
+inquest_layer(render USES base model)
+inquest_layer(cli USES base model binary app store render LIBRARIES CLI11::CLI11)
+inquest_check_layers()
+
+inquest_embed(diagnose runtime_frames src/diagnose/runtime_frames.txt)
+set_source_files_properties(src/cli/command_line.cpp PROPERTIES
+  COMPILE_DEFINITIONS INQUEST_VERSION="${PROJECT_VERSION}"
+  COMPILE_OPTIONS -Os)
+
+add_executable(inquest src/main.cpp)
+target_link_libraries(inquest PRIVATE inquest_cli inquest_warnings)
+
+include(GNUInstallDirs)
+install(TARGETS inquest)
+
+if(INQUEST_TESTS)
+  enable_testing()
+  add_subdirectory(tests/unit)
+endif()

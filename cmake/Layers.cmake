@@ -1,0 +1,36 @@
+# inquest_layer(NAME USES layers... LIBRARIES targets...) makes one library of src/NAME.
+function(inquest_layer name)
+  cmake_parse_arguments(layer "" "" "USES;LIBRARIES" ${ARGN})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${name}/*.cpp)
+  add_library(inquest_${name} STATIC ${sources})
+  target_include_directories(inquest_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
+  list(TRANSFORM layer_USES PREPEND inquest_ OUTPUT_VARIABLE used)
+  target_link_libraries(inquest_${name} PUBLIC ${used} fmt::fmt PRIVATE ${layer_LIBRARIES} inquest_warnings)
+  string(JOIN "," rule ${name} ${layer_USES})
+  set_property(GLOBAL APPEND PROPERTY inquest_layer_rules ${rule})
+endfunction()
+
+# Fails the build when a file includes a layer that its own does not name.
+function(inquest_check_layers)
+  get_property(rules GLOBAL PROPERTY inquest_layer_rules)
+  string(JOIN ":" rules ${rules})
+  add_custom_target(check_layers ALL
+    COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR}/src -DRULES=${rules}
+            -P ${PROJECT_SOURCE_DIR}/cmake/CheckLayers.cmake
+    COMMENT "Checking the layers"
+    VERBATIM)
+endfunction()
+
+# Compiles a text file into a layer as `std::string_view inquest::embedded::NAME()`.
+function(inquest_embed layer name path)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+  file(READ ${path} content)
+  set(output ${PROJECT_BINARY_DIR}/embedded/${name}.cpp)
+  file(CONFIGURE OUTPUT ${output} @ONLY CONTENT [[
+#include <string_view>
+namespace inquest::embedded {
+std::string_view @name@() { return R"embedded(@content@)embedded"; }
+}
+]])
+  target_sources(inquest_${layer} PRIVATE ${output})
+endfunction()

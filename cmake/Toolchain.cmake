@@ -1,0 +1,32 @@
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  # Relative paths let a second checkout reuse the first one's objects.
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
+endif()
+
+# Every input is untrusted, so container bounds stay checked in release builds.
+add_compile_definitions(_GLIBCXX_ASSERTIONS)
+add_compile_options(-ffunction-sections -fdata-sections -fstack-protector-strong)
+add_link_options(LINKER:--gc-sections LINKER:--as-needed)
+
+find_program(LLD ld.lld PATHS /usr/lib/llvm-19/bin NO_DEFAULT_PATH)
+if(LLD)
+  add_link_options(-B/usr/lib/llvm-19/bin -fuse-ld=lld)
+endif()
+
+add_library(inquest_warnings INTERFACE)
+# Designated initialisers leave members at their defaults on purpose; gcc 12's -Wrestrict misfires inside std::string.
+target_compile_options(inquest_warnings INTERFACE
+  -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>
+  $<$<BOOL:${INQUEST_WERROR}>:-Werror>)

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "binary/search_paths.h"
+#include "model/case.h"
+
+namespace inquest {
+
+struct AnalysisOptions {
+  SearchPaths paths;
+  /// Files that name further runtime frames.
+  std::vector<std::string> runtime_frame_files;
+  bool keep_memory = true;
+};
+
+/// Refuses search paths that do not exist, which would otherwise pass unnoticed as missing symbols.
+void check_search_paths(const SearchPaths& paths);
+
+/// Analyses one dump or stored case after another, sharing their binaries.
+class Analyser {
+ public:
+  explicit Analyser(const AnalysisOptions& options);
+  ~Analyser();
+
+  /// Errors give the cause alone. WrongKind means that the file is no dump.
+  Case analyse_dump(const std::string& path);
+  Derived analyse_stored(const Case& stored);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace inquest

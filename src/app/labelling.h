@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "app/path_pattern.h"
+#include "base/inputs.h"
+#include "model/case.h"
+#include "model/results.h"
+
+namespace inquest {
+
+struct LabelOptions {
+  /// Each is KEY=VALUE.
+  std::vector<std::string> flags;
+  std::string csv_path;
+  std::string path_pattern;
+};
+
+/// Decides each input's labels: a flag beats the CSV, which beats the pattern.
+class Labeller {
+ public:
+  /// Refuses flags and a CSV that are wrong, so that nothing is stored under the wrong labels.
+  Labeller(const LabelOptions& options, const std::vector<Input>& inputs, Warnings& warnings);
+
+  void apply(std::size_t input, Circumstances& circumstances);
+  /// Warns of the inputs, among those labelled, that the CSV or the pattern did not cover.
+  void report_gaps(Warnings& warnings) const;
+
+ private:
+  void read_csv(const std::string& path, Warnings& warnings);
+
+  std::vector<std::string> paths_;
+  Labels from_flags_;
+  std::optional<PathPattern> pattern_;
+  /// One for each input, if there is a CSV.
+  std::vector<std::optional<Labels>> from_csv_;
+  std::vector<std::string> without_row_;
+  std::vector<std::string> unmatched_;
+};
+
+}  // namespace inquest

@@ -1,0 +1,121 @@
+#include "base/csv.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "base/unicode.h"
+
+namespace inquest {
+namespace {
+
+constexpr std::size_t max_title_rows = 50;
+constexpr std::size_t max_columns = 1000;
+
+class RowReader {
+ public:
+  RowReader(std::string_view text, char separator, std::size_t line) : text_(text), separator_(separator), line_(line) {}
+
+  bool done() const { return text_.empty(); }
+
+  CsvRow next() {
+    CsvRow row{line_, {}};
+    for (;;) {
+      row.cells.push_back(take_cell());
+      if (text_.empty() || take() == '\n') break;
+    }
+    while (!row.cells.empty() && row.cells.back().empty()) row.cells.pop_back();
+    return row;
+  }
+
+ private:
+  char take() {
+    const char c = text_.front();
+    text_.remove_prefix(1);
+    if (c == '\n') ++line_;
+    return c;
+  }
+
+  std::string take_cell() {
+    std::string cell;
+    while (text_.starts_with(' ')) take();
+    if (text_.starts_with('"')) {
+      const std::size_t opened = line_;
+      for (take();;) {
+        if (text_.empty()) fail("line {}: a quote is never closed", opened);
+        const char c = take();
+        if (c == '"' && !text_.starts_with('"')) break;
+        cell += c == '"' ? take() : c;
+      }
+    }
+    while (!text_.empty() && text_.front() != separator_ && text_.front() != '\n') cell += take();
+    return std::string(trim(cell));
+  }
+
+  std::string_view text_;
+  char separator_;
+  std::size_t line_;
+};
+
+std::vector<std::string> lowered(std::vector<std::string> cells) {
+  for (std::string& cell : cells) cell = to_lower(cell);
+  return cells;
+}
+
+/// The separator that splits this line into the most cells, of which one is `column`.
+std::optional<char> header_separator(std::string_view line, std::string_view column) {
+  if (std::count(line.begin(), line.end(), '"') % 2 != 0) return std::nullopt;
+  std::optional<char> best;
+  std::size_t most = 0;
+  for (const char separator : {',', ';', '\t', '|'}) {
+    const std::vector<std::string> cells = lowered(RowReader(line, separator, 1).next().cells);
+    if (cells.size() > most && std::find(cells.begin(), cells.end(), column) != cells.end()) {
+      best = separator;
+      most = cells.size();
+    }
+  }
+  return best;
+}
+
+CsvTable read_table(RowReader reader, std::string_view required_column) {
+  CsvTable table;
+  const CsvRow header = reader.next();
+  if (header.cells.size() > max_columns) fail("it has more than the limit of {} columns", max_columns);
+  table.columns = lowered(header.cells);
+  for (std::size_t i = 0; i < table.columns.size(); ++i) {
+    const std::string& name = table.columns[i];
+    if (name == required_column) table.key_column = i;
+    if (!name.empty() && std::count(table.columns.begin(), table.columns.end(), name) > 1) {
+      fail("line {}: there are two columns named '{}'", header.line, name);
+    }
+  }
+  while (!reader.done()) {
+    CsvRow row = reader.next();
+    if (row.cells.empty() || row.cells == header.cells) continue;
+    if (row.cells.size() > table.columns.size()) {
+      fail("line {} has {} cells, but the header has {}; put quotes round a value that holds the separator", row.line,
+           row.cells.size(), table.columns.size());
+    }
+    row.cells.resize(table.columns.size());
+    table.rows.push_back(std::move(row));
+  }
+  return table;
+}
+
+}  // namespace
+
+CsvTable parse_csv(std::string_view content, std::string_view required_column) {
+  const std::string text = decode_text(content);
+  std::string_view rest = text;
+  for (std::size_t line = 1; line <= max_title_rows && !rest.empty(); ++line) {
+    const std::string_view candidate = rest.substr(0, rest.find('\n'));
+    if (const auto separator = header_separator(candidate, required_column)) {
+      return read_table(RowReader(rest, *separator, line), required_column);
+    }
+    rest.remove_prefix(std::min(rest.size(), candidate.size() + 1));
+  }
+  fail("no header row has a column named '{}'", required_column);
+}
+
+}  // namespace inquest

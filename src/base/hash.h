@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace inquest {
+
+/// These values are stored, so they must never change between versions.
+std::uint64_t hash64(std::string_view bytes);
+/// The first `digits` (32 at most) hexadecimal digits of a 128-bit hash.
+std::string hash_in_hex(std::string_view bytes, std::size_t digits);
+
+}  // namespace inquest

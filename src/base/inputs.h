@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace inquest {
+
+struct Input {
+  std::string path;
+  /// Named on the command line, rather than met in a folder.
+  bool named = false;
+};
+
+struct FailedInput {
+  std::string path;
+  std::string error;
+};
+
+struct InputList {
+  std::vector<Input> files;
+  std::vector<FailedInput> failed;
+  /// Entries of a folder that are not regular files: sockets, pipes, dangling links.
+  std::size_t skipped = 0;
+};
+
+/// Expands folders recursively and in order of name. No folder is entered twice, so link loops end.
+InputList list_inputs(const std::vector<std::string>& paths);
+
+/// The path from the root, with "." and ".." removed but links kept.
+std::string absolute_path(const std::string& path);
+
+}  // namespace inquest

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "base/bytes.h"
+#include "base/file.h"
+
+namespace inquest {
+
+/// Bytes that are read once, in order.
+class Stream {
+ public:
+  virtual ~Stream() = default;
+  /// Fills `out`, unless the stream ends first.
+  virtual std::size_t read(ByteSpan out) = 0;
+  /// Why the stream ended early, if it did. What came before is good.
+  virtual std::string damage() const { return {}; }
+};
+
+/// Lets the start of a stream be examined before it is read.
+class PeekableStream final : public Stream {
+ public:
+  explicit PeekableStream(std::unique_ptr<Stream> source);
+
+  /// The first few kilobytes.
+  std::string_view start() const { return as_text(start_); }
+  std::size_t read(ByteSpan out) override;
+  std::string damage() const override { return source_->damage(); }
+
+ private:
+  std::unique_ptr<Stream> source_;
+  Bytes start_;
+  std::size_t position_ = 0;
+};
+
+/// The content of a file or pipe, inflated if it is zstd, lz4, xz or gzip. The file must outlive the stream.
+/// A regular file is read from its start each time.
+std::unique_ptr<PeekableStream> open_stream(const File& file);
+
+/// The rest of a stream; more than `limit` bytes are refused.
+std::string read_all(Stream& stream, std::uint64_t limit);
+
+}  // namespace inquest

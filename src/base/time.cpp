@@ -1,0 +1,146 @@
+#include "base/time.h"
+
+#include <array>
+#include <ctime>
+#include <optional>
+
+#include "base/error.h"
+#include "base/scanner.h"
+
+namespace inquest {
+namespace {
+
+struct Date {
+  std::int64_t year = 0;
+  std::int64_t month = 0;
+  std::int64_t day = 0;
+};
+
+void skip_separators(Scanner& text) {
+  text.take_while([](char c) { return contains("-/., ", {&c, 1}); });
+}
+
+std::optional<std::int64_t> take_month_name(Scanner& text) {
+  constexpr std::array<std::string_view, 12> months = {"january", "february", "march",     "april",   "may",      "june",
+                                                       "july",    "august",   "september", "october", "november", "december"};
+  Scanner ahead = text;
+  const std::string_view name = ahead.take_while(is_letter);
+  for (std::size_t i = 0; name.size() >= 3 && i < months.size(); ++i) {
+    if (months[i].starts_with(name)) {
+      text = ahead;
+      return static_cast<std::int64_t>(i) + 1;
+    }
+  }
+  return std::nullopt;
+}
+
+void skip_weekday(Scanner& text) {
+  for (const std::string_view day : {"mon", "tue", "wed", "thu", "fri", "sat", "sun"}) {
+    if (!text.rest().starts_with(day)) continue;
+    text.take_while(is_letter);
+    skip_separators(text);
+  }
+}
+
+std::optional<Date> take_date(Scanner& text, std::string_view original) {
+  skip_weekday(text);
+  std::array<std::int64_t, 3> parts{};
+  std::optional<std::size_t> named_month;
+  const bool dotted = text.rest().find('.') <= 2;
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    if (i > 0) skip_separators(text);
+    auto part = take_month_name(text);
+    if (part) named_month = i;
+    if (!part) part = text.number();
+    if (!part) return std::nullopt;
+    if (i == 0 && *part > 10'000'000) return Date{*part / 10000, *part / 100 % 100, *part % 100};
+    parts[i] = *part;
+  }
+  const auto [first, second, third] = parts;
+  if (first > 31) return Date{first, second, third};
+  if (named_month == 0U || second > 12) return Date{third, first, second};
+  if (named_month || dotted || first > 12 || first == second) return Date{third, second, first};
+  fail("the time '{}' could have its day or its month first; write it as 2026-03-01T10:00:00Z", original);
+}
+
+std::optional<std::int64_t> take_clock(Scanner& text) {
+  if (!text.skip("t") && !text.skip("_")) skip_separators(text);
+  if (text.done()) return 0;
+  Scanner compact = text;
+  const bool run_together = compact.digits().size() == 6;
+  std::int64_t hour = text.number().value_or(-1);
+  std::int64_t minute = text.skip(":") ? text.number().value_or(-1) : -1;
+  std::int64_t second = text.skip(":") ? text.number().value_or(-1) : 0;
+  if (run_together) {
+    second = hour % 100;
+    minute = hour / 100 % 100;
+    hour /= 10000;
+  }
+  if (text.skip(".") || text.skip(",")) text.digits();
+  text.skip_spaces();
+  if (hour < 0 || hour > 23 || minute < 0 || minute > 59 || second < 0 || second > 60) return std::nullopt;
+  if (text.skip("am")) hour %= 12;
+  if (text.skip("pm")) hour = hour % 12 + 12;
+  return hour * 3600 + minute * 60 + second;
+}
+
+std::optional<std::int64_t> take_zone(Scanner& text) {
+  text.skip_spaces();
+  if (!text.skip("utc") && !text.skip("gmt")) text.skip("z");
+  if (text.done()) return 0;
+  const bool west = text.skip("-");
+  if (!west && !text.skip("+")) return std::nullopt;
+  const std::string_view digits = text.digits();
+  const std::int64_t number = parse_integer(digits).value_or(-1);
+  const std::int64_t hours = digits.size() == 4 ? number / 100 : number;
+  const std::int64_t minutes = digits.size() == 4 ? number % 100 : text.skip(":") ? text.number().value_or(-1) : 0;
+  if (hours < 0 || hours > 23 || minutes < 0 || minutes > 59 || !text.done()) return std::nullopt;
+  return (hours * 3600 + minutes * 60) * (west ? -1 : 1);
+}
+
+std::optional<Time> midnight_of(const Date& date) {
+  if (date.year < 1970 || date.year > 9998 || date.month < 1 || date.month > 12 || date.day < 1 || date.day > 31) {
+    return std::nullopt;
+  }
+  std::tm parts{};
+  parts.tm_year = static_cast<int>(date.year - 1900);
+  parts.tm_mon = static_cast<int>(date.month - 1);
+  parts.tm_mday = static_cast<int>(date.day);
+  const Time time = timegm(&parts);
+  if (parts.tm_mday != date.day) return std::nullopt;
+  return time;
+}
+
+/// Seconds, milliseconds or microseconds, told apart by their length.
+std::optional<Time> parse_unix_time(std::string_view written) {
+  Scanner text(written);
+  text.skip("@");
+  const std::string_view digits = text.digits();
+  if (text.skip(".")) text.digits();
+  if (!text.done()) return std::nullopt;
+  if (digits.size() != 9 && digits.size() != 10 && digits.size() != 13 && digits.size() != 16) return std::nullopt;
+  return parse_integer(digits.substr(0, 10));
+}
+
+}  // namespace
+
+std::string format_time(Time time) {
+  std::tm parts{};
+  gmtime_r(&time, &parts);
+  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}Z", parts.tm_year + 1900LL, parts.tm_mon + 1, parts.tm_mday,
+                     parts.tm_hour, parts.tm_min, parts.tm_sec);
+}
+
+Time parse_time(std::string_view written) {
+  const std::string lower = to_lower(trim(written));
+  if (const auto time = parse_unix_time(lower)) return *time;
+  Scanner text(lower);
+  const auto date = take_date(text, written);
+  const auto midnight = date ? midnight_of(*date) : std::nullopt;
+  const auto clock = take_clock(text);
+  const auto zone = take_zone(text);
+  if (!midnight || !clock || !zone) fail("'{}' is not a time; write it as 2026-03-01T10:00:00Z", written);
+  return *midnight + *clock - *zone;
+}
+
+}  // namespace inquest

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/bytes.h"
+#include "binary/unwind_rule.h"
+
+namespace inquest {
+
+/// A function, or one level of inlining, at an address. Empty strings and line 0 mean "not known".
+struct SourceFrame {
+  std::string function;
+  std::string file;
+  int line = 0;
+  bool inlined = false;
+  std::vector<std::string> aliases;
+};
+
+struct Section : Range {
+  /// Empty where only a debug file is at hand.
+  ByteView bytes;
+  bool executable = false;
+  bool writable = false;
+};
+
+/// A program or library on disk. Addresses are those that it was linked for.
+/// It indexes lazily and remembers its answers, so it must not be shared between threads.
+class Binary {
+ public:
+  virtual ~Binary() = default;
+
+  /// The address of the file's first byte.
+  virtual Address link_base() const = 0;
+  /// Empty if it has none.
+  virtual std::string soname() const = 0;
+  /// Sorted by address.
+  virtual const std::vector<Section>& sections() const = 0;
+  virtual bool has_debug_info() = 0;
+
+  /// Null where there is none.
+  virtual const UnwindRule* unwind_rule(Address address) = 0;
+  /// Innermost first, and never empty. A name is given only if its symbol covers the address.
+  virtual const std::vector<SourceFrame>& describe(Address address) = 0;
+  /// The unbroken run of a function's code that holds the address, named or not.
+  virtual std::optional<Range> function_at(Address address) = 0;
+  virtual std::optional<Address> find_symbol(const std::string& name) = 0;
+  /// "name" or "name+0x10" for an address inside a variable; else empty.
+  virtual std::string variable_at(Address address) = 0;
+};
+
+}  // namespace inquest

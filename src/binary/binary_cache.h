@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "binary/binary.h"
+#include "binary/search_paths.h"
+#include "model/process.h"
+
+namespace inquest {
+
+class FileSearch;
+
+/// Opens each build once, so that a population of dumps shares the cost of its symbols.
+class BinaryCache {
+ public:
+  explicit BinaryCache(const SearchPaths& paths);
+
+  struct Found {
+    /// Null if no file of this build is at hand.
+    std::shared_ptr<Binary> binary;
+    /// A file that was in the expected place, but is another build.
+    std::string refused;
+  };
+
+  Found find(const Module& module, const Architecture& architecture);
+  /// For the vDSO, which has no file.
+  std::shared_ptr<Binary> from_image(Bytes image, const Architecture& architecture);
+
+ private:
+  std::shared_ptr<FileSearch> search_;
+  std::map<std::string, Found> by_build_id_;
+  std::map<std::string, Found> by_path_;
+};
+
+}  // namespace inquest

@@ -1,0 +1,65 @@
+#include "binary/demangle.h"
+
+#include <cxxabi.h>
+#include <llvm/Demangle/Demangle.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <memory>
+
+#include "base/text.h"
+#include "model/function_name.h"
+
+namespace inquest {
+namespace {
+
+// The demanglers recurse, and a name can be crafted to expand exponentially.
+constexpr std::size_t max_symbol_length = 4096;
+
+std::string take_or(char* allocated, std::string_view fallback) {
+  const std::unique_ptr<char, decltype(&std::free)> owner(allocated, std::free);
+  return std::string(allocated != nullptr ? allocated : fallback);
+}
+
+/// Rust's older scheme is Itanium's with escapes and a hash at the end.
+std::string tidy_legacy_rust(std::string name) {
+  constexpr std::size_t hash_length = 19;
+  if (name.size() <= hash_length) return name;
+  const std::string_view hash = std::string_view(name).substr(name.size() - hash_length);
+  if (!hash.starts_with("::h") || !std::all_of(hash.begin() + 3, hash.end(), is_hex_digit)) return name;
+  name.resize(name.size() - hash_length);
+  constexpr auto escapes = std::to_array<std::pair<std::string_view, std::string_view>>(
+      {{"_$LT$", "<"}, {"$LT$", "<"}, {"$GT$", ">"}, {"$RF$", "&"}, {"$BP$", "*"}, {"$C$", ","}, {"$LP$", "("}, {"$RP$", ")"},
+       {"$u20$", " "}, {"_$u7b$", "{"}, {"$u7b$", "{"}, {"$u7d$", "}"}, {"$u5b$", "["}, {"$u5d$", "]"}, {"$u2b$", "+"}, {"$u3b$", ";"}, {"..", "::"}});
+  for (const auto& [escape, text] : escapes) {
+    for (std::size_t at = name.find(escape); at != std::string::npos; at = name.find(escape, at + 1)) {
+      name.replace(at, escape.size(), text);
+    }
+  }
+  return name;
+}
+
+}  // namespace
+
+std::string demangle(std::string_view symbol) {
+  if (symbol.size() > max_symbol_length) return std::string(symbol);
+  if (symbol.starts_with('?')) {
+    const auto flags = static_cast<llvm::MSDemangleFlags>(llvm::MSDF_NoAccessSpecifier | llvm::MSDF_NoCallingConvention |
+                                                          llvm::MSDF_NoReturnType | llvm::MSDF_NoMemberType);
+    return take_or(llvm::microsoftDemangle(symbol, nullptr, nullptr, flags), symbol);
+  }
+  const std::string name(without_clone_suffix(symbol.substr(0, symbol.find('@', 1))));
+  if (name.starts_with("_R")) return take_or(llvm::rustDemangle(name), name);
+  if (!name.starts_with("_Z")) return name;
+  // GNU's demangler spells lambdas and templates as gdb does, so names agree with users' logs.
+  return tidy_legacy_rust(take_or(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), name));
+}
+
+std::string demangle_type(std::string_view name) {
+  // A leading star marks a type that is local to one file.
+  const std::string mangled(name.substr(name.starts_with('*') ? 1 : 0, max_symbol_length));
+  return take_or(abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr), mangled);
+}
+
+}  // namespace inquest

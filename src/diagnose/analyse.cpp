@@ -1,0 +1,101 @@
+#include "diagnose/analyse.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "diagnose/kept_memory.h"
+#include "diagnose/measure.h"
+#include "diagnose/modified_code.h"
+#include "diagnose/rules.h"
+#include "diagnose/stack_picture.h"
+#include "model/function_name.h"
+#include "unwind/module_identity.h"
+#include "unwind/symbolize.h"
+
+namespace inquest {
+namespace {
+
+void record_fault(const Crash& crash, Derived& derived) {
+  derived.registers = crash.fault.registers;
+  if (const auto& signal = crash.fault.signal) {
+    derived.signal = signal_name(signal->number);
+    derived.signal_code = signal_code_name(*signal);
+    derived.sender_pid = signal->sender_pid;
+    derived.fault_address = signal->address;
+    const bool at_instruction = signal->number == signals::illegal || signal->number == signals::arithmetic;
+    if (at_instruction && crash.fault.by_instruction) derived.fault_address = crash.pc;
+  }
+  if (crash.access) derived.fault_address = crash.access->address;
+  if (crash.jump) derived.fault_address = crash.jump->target;
+}
+
+void record_threads(const Crash& crash, const RawStack& crashing, const std::vector<RawStack>& stacks, Derived& derived) {
+  const auto add = [&](std::size_t index, const RawStack& stack) {
+    const Thread& thread = crash.image.process().threads[index];
+    derived.threads.push_back({thread.id, thread.name, symbolize(crash.image, stack.frames), stack.incomplete});
+  };
+  add(crash.fault.thread, crashing);
+  for (std::size_t i = 0; i < stacks.size(); ++i) {
+    if (i != crash.fault.thread) add(i, stacks[i]);
+  }
+}
+
+void record_verdict(const Crash& crash, const Diagnosis& diagnosis, Derived& derived) {
+  derived.mechanism = diagnosis.mechanism;
+  derived.confidence = diagnosis.confidence;
+  derived.summary = diagnosis.summary;
+  derived.evidence = diagnosis.evidence;
+  derived.evidence.insert(derived.evidence.end(), crash.fault.evidence.begin(), crash.fault.evidence.end());
+  derived.message = diagnosis.message;
+  derived.suspect_module = diagnosis.suspect_module;
+  const Frame* own = crash.runtime.innermost_own(derived.threads.front().frames);
+  if (own == nullptr || !is_local(diagnosis.mechanism)) return;
+  derived.site = diagnosis.site.empty() ? bare_name(frame_label(*own)) : diagnosis.site;
+  derived.site_module = own->module;
+}
+
+std::string program_name(ProcessImage& image) {
+  for (const Module& module : image.process().modules) {
+    if (module.is_program) return image.module_name(module);
+  }
+  return image.process().command;
+}
+
+}  // namespace
+
+Case analyse(const Snapshot& snapshot, BinaryCache& binaries, const RuntimeFrames& runtime, bool keep_memory) {
+  ProcessImage image(snapshot, binaries);
+  std::vector<RawStack> stacks;
+  stacks.reserve(snapshot.process.threads.size());
+  for (const Thread& thread : snapshot.process.threads) stacks.push_back(Unwinder(image).walk({thread.registers}));
+  const Crash crash(image, runtime, find_original_fault(image, stacks));
+  const Diagnosis diagnosis = apply_rules(crash);
+  const RawStack& crashing = diagnosis.stack ? *diagnosis.stack : crash.fault.stack;
+
+  Case result{.id = snapshot.id};
+  Derived& derived = result.derived;
+  derived.analyser_version = analyser_version;
+  derived.program = program_name(image);
+  record_fault(crash, derived);
+  record_threads(crash, crashing, stacks, derived);
+  record_verdict(crash, diagnosis, derived);
+  measure(crash, derived);
+  derived.stack_picture = draw_stack(crash, crashing, diagnosis.marks);
+
+  derived.warnings = snapshot.process.warnings;
+  derived.modules = identify_modules(image, derived.threads, derived.warnings);
+  const std::vector<std::string> modified = find_modified_code(image);
+  derived.measurements["code_modified"] = std::int64_t{modified.empty() ? 0 : 1};
+  derived.warnings.insert(derived.warnings.end(), modified.begin(), modified.end());
+
+  result.observed.process = snapshot.process;
+  if (keep_memory) {
+    result.observed.memory = memory_to_keep(image, {crash.sp, snapshot.process.threads[crash.fault.thread].registers.or_zero(image.architecture().sp)});
+  } else {
+    derived.stack_picture.clear();
+    for (const char* word : {"sp_minus_16", "sp_minus_8", "sp_plus_0", "sp_plus_8"}) derived.measurements.erase(word);
+  }
+  return result;
+}
+
+}  // namespace inquest

@@ -1,0 +1,66 @@
+#include "diagnose/crash.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "diagnose/glibc.h"
+#include "model/function_name.h"
+#include "unwind/symbolize.h"
+
+namespace inquest {
+
+Crash::Crash(ProcessImage& process_image, const RuntimeFrames& runtime_frames, Fault original)
+    : image(process_image),
+      runtime(runtime_frames),
+      fault(std::move(original)),
+      pc(fault.registers.or_zero(image.architecture().pc)),
+      sp(fault.registers.or_zero(image.architecture().sp)),
+      frames(symbolize(image, fault.stack.frames)) {
+  if (image.is_code(pc)) {
+    instruction = image.instruction_at(pc);
+    instruction_text = format_instruction(image.architecture(), image.code_at(pc), pc);
+  }
+  jump = find_bad_jump(image, fault, instruction);
+  if (!jump) access = find_bad_access(image, fault, instruction);
+  if (aborted()) abort_message = read_abort_message(image);
+}
+
+bool Crash::aborted() const {
+  return fault.signal && fault.signal->number == signals::abort && fault.signal->sender_pid == image.process().pid;
+}
+
+std::optional<std::size_t> Crash::runtime_frame(std::initializer_list<std::string_view> functions) const {
+  for (std::size_t i = 0; i < frames.size() && runtime.matches(frames[i]); ++i) {
+    const std::string name = bare_name(frames[i].function);
+    if (std::find(functions.begin(), functions.end(), public_name(name)) != functions.end()) return i;
+  }
+  return std::nullopt;
+}
+
+std::string Crash::own_function() const {
+  const Frame* frame = runtime.innermost_own(frames);
+  return frame != nullptr ? bare_name(frame_label(*frame)) : "The code at " + hex(pc);
+}
+
+Register Crash::pointer_register() const {
+  if (!access || !access->operand) return no_register;
+  const Operand& operand = *access->operand;
+  // With a scale of 1 either register may be the pointer; the index is then the smaller.
+  const bool swapped = operand.scale == 1 && fault.registers.or_zero(operand.index) > fault.registers.or_zero(operand.base) &&
+                       image.mapping_at(fault.registers.or_zero(operand.base)) == nullptr;
+  return swapped ? operand.index : operand.base;
+}
+
+std::string Crash::describe_access() const {
+  if (!access) return {};
+  if (!access->operand) return "The kernel reports a fault at " + hex(access->address);
+  std::vector<std::string> values;
+  for (const Register reg : {access->operand->base, access->operand->index}) {
+    if (reg != no_register) values.push_back(fmt::format("{} = {}", image.architecture().register_name(reg), hex(fault.registers.or_zero(reg))));
+  }
+  return fmt::format("`{}` {} {}{}{}", instruction_text, access->operand->is_written ? "wrote to" : "read", hex(access->address),
+                     values.empty() ? "" : ", with " + join(values, " and "),
+                     access->computed ? " (computed from the instruction: the kernel gave no address)" : "");
+}
+
+}  // namespace inquest

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "diagnose/access.h"
+#include "diagnose/fault.h"
+#include "diagnose/runtime_frames.h"
+#include "model/mechanism.h"
+
+namespace inquest {
+
+/// The facts that every mechanism's rule starts from.
+struct Crash {
+  Crash(ProcessImage& process_image, const RuntimeFrames& runtime_frames, Fault original);
+
+  ProcessImage& image;
+  const RuntimeFrames& runtime;
+  Fault fault;
+  Address pc;
+  Address sp;
+  /// The fault's stack, named.
+  std::vector<Frame> frames;
+  std::optional<Instruction> instruction;
+  std::string instruction_text;
+  /// At most one of these two is set.
+  std::optional<BadJump> jump;
+  std::optional<BadAccess> access;
+  /// What the C library said as it aborted.
+  std::string abort_message;
+
+  int signal_number() const { return fault.signal ? fault.signal->number : 0; }
+  /// Whether the process sent itself SIGABRT.
+  bool aborted() const;
+  /// The place in `frames` of one of these runtime functions, looking no further than the program's own code.
+  std::optional<std::size_t> runtime_frame(std::initializer_list<std::string_view> functions) const;
+  /// The program's innermost function, for use in a sentence.
+  std::string own_function() const;
+  /// The register that holds the pointer of the bad access.
+  Register pointer_register() const;
+  /// "`mov rax, [rdi+0x18]` read 0x18, with rdi = 0x0".
+  std::string describe_access() const;
+};
+
+/// A remark on one word in the picture of the stack.
+struct StackMark {
+  Address address = 0;
+  std::string remark;
+};
+
+struct Diagnosis {
+  std::string_view mechanism;
+  Confidence confidence = Confidence::high;
+  /// One sentence that says what happened.
+  std::string summary;
+  /// Sentences that a person can check against the dump.
+  std::vector<std::string> evidence;
+  std::string message;
+  std::string suspect_module;
+  /// Set where the site is not simply the program's innermost function.
+  std::string site;
+  /// Set where the rule has recovered a better stack than a plain walk gives.
+  std::optional<RawStack> stack;
+  std::vector<StackMark> marks;
+};
+
+}  // namespace inquest

@@ -1,0 +1,132 @@
+#include "diagnose/fault.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "diagnose/handled_signal.h"
+#include "unwind/signal_frame.h"
+#include "unwind/symbolize.h"
+
+namespace inquest {
+namespace {
+
+struct LiveHandler {
+  HandledSignal handled;
+  /// The interrupted frame's place in the thread's stack.
+  std::size_t frame = 0;
+};
+
+/// The outermost handler of a fatal signal that the thread is still inside.
+std::optional<LiveHandler> find_live_handler(ProcessImage& image, const RawStack& stack, bool took_last_signal) {
+  const Unwinder unwinder(image);
+  for (std::size_t i = stack.frames.size() - 1; i-- > 0;) {
+    if (!stack.frames[i].is_signal_trampoline) continue;
+    const auto frame = read_signal_frame(image, unwinder.sp(stack.frames[i]) - image.architecture().pointer_size);
+    const bool aborted = std::any_of(stack.frames.begin(), stack.frames.begin() + static_cast<std::ptrdiff_t>(i), [&](const RawFrame& f) {
+      return code_label(image, unwinder.place(f)).ends_with("abort");
+    });
+    const auto handled = frame ? identify_fatal_signal(image, *frame, took_last_signal && !aborted) : std::nullopt;
+    if (handled) return LiveHandler{*handled, i + 1};
+  }
+  return std::nullopt;
+}
+
+void adopt(const HandledSignal& handled, Fault& fault) {
+  fault.signal = handled.signal;
+  fault.by_instruction = handled.by_instruction;
+}
+
+void start_from_handler(ProcessImage& image, const LiveHandler& live, const RawStack& stack, Fault& fault) {
+  const Unwinder unwinder(image);
+  adopt(live.handled, fault);
+  fault.stack = {{stack.frames.begin() + static_cast<std::ptrdiff_t>(live.frame), stack.frames.end()}, stack.incomplete};
+  RawFrame& first = fault.stack.frames.front();
+  first.trust = Trust::context;
+  for (const Register kept : {x86_64::fs_base, x86_64::gs_base}) first.registers.set(kept, stack.frames.front().registers.get(kept));
+  fault.registers = first.registers;
+
+  constexpr std::uint64_t largest_signal_frame = 16 << 10;
+  const Address handler_sp = unwinder.sp(stack.frames[live.frame - 1]);
+  const bool same_stack = unwinder.sp(first) - handler_sp < largest_signal_frame;
+  fault.handler = same_stack ? Handler::same_stack : Handler::alternate_stack;
+  const auto& last = image.process().signal;
+  fault.evidence.push_back(fmt::format(
+      "A signal handler{} ran{}, and the dump was taken{}; the original {} was read from the signal frame at {}.",
+      live.frame >= 2 ? " (" + code_label(image, unwinder.place(stack.frames[live.frame - 2])) + ")" : "",
+      same_stack ? "" : " on an alternate stack", last ? " on a later " + signal_name(last->number) : " inside it",
+      signal_name(live.handled.signal.number), hex(handler_sp - image.architecture().pointer_size)));
+}
+
+/// A handler that raises the signal while it is blocked and then returns leaves the fault's registers in the notes,
+/// with the siginfo of its own raise.
+void recover_from_returned_handler(ProcessImage& image, Fault& fault) {
+  const Registers& registers = fault.registers;
+  if (!fault.signal || registers.get(x86_64::orig_rax) != UINT64_MAX) return;
+  const Address sp = registers.or_zero(x86_64::rsp);
+  for (const SignalFrame& frame : find_signal_frames(image, {stack_window(image, sp).start, sp})) {
+    if (frame.registers.get(x86_64::rsp) != sp || frame.registers.get(x86_64::rip) != registers.get(x86_64::rip)) continue;
+    if (const auto handled = identify_fatal_signal(image, frame, true)) {
+      adopt(*handled, fault);
+      fault.handler = Handler::returned;
+      fault.evidence.push_back(fmt::format(
+          "A signal handler raised the signal again and returned; the original was read from its dead frame at {}.",
+          hex(frame.address)));
+      return;
+    }
+  }
+  if (was_faulting(registers) && is_fault_signal(fault.signal->number)) {
+    adopt({{.number = fault.signal->number}, true}, fault);
+    fault.handler = Handler::returned;
+    fault.evidence.emplace_back(
+        "A signal handler raised the signal again and returned; its frame was not found, but the CPU's resume flag "
+        "shows that this instruction faulted.");
+  }
+}
+
+}  // namespace
+
+Fault find_original_fault(ProcessImage& image, const std::vector<RawStack>& stacks) {
+  const Process& process = image.process();
+  Fault fault{.signal = process.signal, .registers = process.threads.front().registers, .stack = stacks.front()};
+  // A debugger that takes a dump of a live process reports its own stop.
+  if (fault.signal && fault.signal->number == signals::stop) fault.signal.reset();
+  fault.by_instruction = fault.signal && is_fault_signal(fault.signal->number) && !fault.signal->was_sent();
+  const bool self_sent = fault.signal && fault.signal->sender_pid == process.pid;
+  // kill(getpid(), ...) may be delivered to any thread, not only the one whose handler called it.
+  const bool any_thread = !fault.signal || (self_sent && fault.signal->code == signals::sent_by_kill);
+
+  for (std::size_t i = 0; i < stacks.size(); ++i) {
+    const auto live = find_live_handler(image, stacks[i], i == 0 && self_sent);
+    if (!live) continue;
+    ++fault.threads_in_handler;
+    if (fault.handler != Handler::none || (i > 0 && !any_thread)) continue;
+    fault.thread = i;
+    start_from_handler(image, *live, stacks[i], fault);
+  }
+  if (fault.handler == Handler::none && self_sent) recover_from_returned_handler(image, fault);
+  return fault;
+}
+
+Range arguments_and_environment(const ProcessImage& image) {
+  // The kernel puts the random bytes just under the strings.
+  const auto random = image.process().auxiliary_value(auxv::random_bytes);
+  const Mapping* stack = random ? image.mapping_at(*random) : nullptr;
+  return stack != nullptr ? Range{*random, stack->end} : Range{};
+}
+
+Range stack_window(const ProcessImage& image, Address sp) {
+  constexpr std::uint64_t above = 32 << 10;
+  const std::uint64_t signal_frame = image.process().auxiliary_value(auxv::min_signal_stack).value_or(0);
+  const std::uint64_t below = std::clamp<std::uint64_t>(signal_frame + 512, 4 << 10, 16 << 10);
+  Range window{saturating_sub(sp, below), saturating_add(sp, above)};
+  // After an overflow the stack pointer is below the stack.
+  const auto& mappings = image.process().mappings;
+  const auto stack = std::find_if(mappings.begin(), mappings.end(), [&](const Mapping& m) { return m.end > sp && m.allows(may_write); });
+  if (stack == mappings.end()) return {};
+  window = {std::max(window.start, stack->start), std::min(window.end, stack->end)};
+  const Range strings = arguments_and_environment(image);
+  if (stack->contains(strings.start)) window.end = std::min(window.end, strings.start);
+  return window.size() > 0 ? window : Range{};
+}
+
+}  // namespace inquest

@@ -1,0 +1,104 @@
+// null-call and wild-call: a call, or a tail jump, through a pointer that is not code.
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "diagnose/emulator.h"
+#include "diagnose/jumps/explanation.h"
+#include "diagnose/regions.h"
+#include "unwind/call_site.h"
+#include "unwind/symbolize.h"
+
+namespace inquest {
+namespace {
+
+Diagnosis called_through(const Crash& crash, const BadJump& jump, const std::string& caller) {
+  const bool is_null = jump.target == 0;
+  return {.mechanism = is_null ? mechanisms::null_call : mechanisms::wild_call,
+          .summary = is_null ? fmt::format("{} called through a null pointer.", caller)
+                             : fmt::format("{} called {}, which is {}.", caller, hex(jump.target), describe_address(crash.image, jump.target))};
+}
+
+Diagnosis made_by(const Crash& crash, const BadJump& jump, const Instruction& transfer) {
+  ProcessImage& image = crash.image;
+  Diagnosis diagnosis = called_through(crash, jump, code_label(image, transfer.address));
+  diagnosis.evidence.push_back(fmt::format("The operand of `{}` in {} evaluates to {}.",
+                                           format_instruction(image.architecture(), image.code_at(transfer.address), transfer.address),
+                                           place_label(image, transfer.address), hex(jump.target)));
+  return diagnosis;
+}
+
+std::optional<Explanation> by_the_call(const Crash& crash, const BadJump& jump, const Instruction& call, const RawFrame& caller) {
+  Registers at_call = crash.fault.registers;
+  at_call.set(x86_64::rsp, caller.registers.get(x86_64::rsp));
+  const auto direct = call.direct_target();
+  const auto target = direct ? through_stubs(crash.image, *direct) : Emulator(crash.image, at_call).value_of(call.operands[0]);
+  if (target != jump.target) return std::nullopt;
+  // A scratch register may hold the target by chance, as the result of a function that returned wildly.
+  const auto traced = callee_of(crash.image, call, caller.registers);
+  const bool may_have_returned = may_be_return(crash, jump) && traced != jump.target;
+  if (may_have_returned && traced && crash.image.is_code(*traced)) return std::nullopt;
+  Explanation explanation{may_have_returned ? Support::consistent : Support::proven, made_by(crash, jump, call)};
+  explanation.diagnosis.stack = rebuild_stack(crash, std::nullopt, caller);
+  return explanation;
+}
+
+std::optional<Explanation> by_a_tail_jump(const Crash& crash, const BadJump& jump, Address callee, const RawFrame& caller) {
+  ProcessImage& image = crash.image;
+  for (const FunctionCode& part : code_reached_from(image, callee)) {
+    std::vector<Exit> exits = exits_of(image, part);
+    std::erase_if(exits, [&](const Exit& exit) {
+      return exit.instruction.operation != Operation::jump || !exit.fits(image, crash.fault.registers, crash.sp) ||
+             Emulator(image, crash.fault.registers).value_of(exit.instruction.operands[0]) != jump.target;
+    });
+    if (exits.empty()) continue;
+    Explanation explanation{may_be_return(crash, jump) ? Support::consistent : Support::proven,
+                            made_by(crash, jump, exits.front().instruction)};
+    explanation.diagnosis.stack = rebuild_stack(crash, frame_at_exit(exits), caller);
+    return explanation;
+  }
+  return std::nullopt;
+}
+
+/// With the code missing, or a tail jump in an unknown callee, it is still clear that nothing returned.
+std::optional<Explanation> by_elimination(const Crash& crash, const BadJump& jump, const RawFrame& caller) {
+  const Address return_address = caller.registers.or_zero(x86_64::rip);
+  if (may_be_return(crash, jump) || !crash.image.word(jump.return_slot) || crash.sp % 16 != 8 ||
+      !may_be_return_address(crash.image, return_address)) {
+    return std::nullopt;
+  }
+  Diagnosis diagnosis = called_through(crash, jump, code_label(crash.image, return_address - 1) + ", or a function that it called,");
+  diagnosis.evidence.emplace_back("The word under the stack pointer is not the bad address, so no `ret` led here; the instruction that did was not found.");
+  diagnosis.stack = rebuild_stack(crash, std::nullopt, caller);
+  return Explanation{Support::plausible, std::move(diagnosis)};
+}
+
+}  // namespace
+
+std::optional<Explanation> explain_as_call(const Crash& crash, const BadJump& jump) {
+  if (jump.refused_at) {
+    if (jump.refused_at->operation == Operation::ret) return std::nullopt;
+    return Explanation{Support::proven, made_by(crash, jump, *jump.refused_at)};
+  }
+  ProcessImage& image = crash.image;
+  const RawFrame caller = Unwinder(image).returning_through(crash.sp, crash.fault.registers, Trust::scan);
+  const Address return_address = caller.registers.or_zero(x86_64::rip);
+  std::optional<Explanation> explanation;
+  for (const Instruction& call : calls_before(image, return_address)) {
+    if (!explanation) explanation = by_the_call(crash, jump, call, caller);
+    const auto callee = explanation ? std::nullopt : callee_of(image, call, caller.registers);
+    if (callee) explanation = by_a_tail_jump(crash, jump, *callee, caller);
+  }
+  // A caller's own data may hold an old return address just where a call would have put a new one.
+  const bool checkable = image.unwind_rule(return_address - 1) != nullptr;
+  if (checkable && may_be_return(crash, jump) && !Unwinder(image).confirmed_callers(caller)) return std::nullopt;
+  if (!explanation) explanation = by_elimination(crash, jump, caller);
+  if (explanation) {
+    explanation->diagnosis.evidence.push_back(fmt::format("The word at the stack pointer is a return address into {}, as just after a call.",
+                                                          place_label(image, return_address - 1)));
+    explanation->diagnosis.marks = {{crash.sp, "the return address, intact"}};
+  }
+  return explanation;
+}
+
+}  // namespace inquest

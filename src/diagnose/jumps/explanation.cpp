@@ -1,0 +1,55 @@
+#include "diagnose/jumps/explanation.h"
+
+#include <algorithm>
+
+#include "unwind/call_site.h"
+
+namespace inquest {
+
+bool may_be_return(const Crash& crash, const BadJump& jump) {
+  if (jump.refused_at) return jump.refused_at->operation == Operation::ret;
+  return crash.image.word(jump.return_slot) == jump.target;
+}
+
+bool resumes_soundly(ProcessImage& image, const RawFrame& frame) {
+  Unwinder unwinder(image);
+  if (!unwinder.confirmed_callers(frame)) return false;
+  const RawStack stack = unwinder.walk(frame, 2);
+  const auto calls = stack.frames.size() < 2 ? std::vector<Instruction>() : calls_before(image, unwinder.pc(stack.frames[1]));
+  const auto callee = calls.empty() ? std::nullopt : calls.front().direct_target();
+  if (!callee) return true;
+  const std::vector<FunctionCode> parts = code_reached_from(image, *callee);
+  return parts.empty() || std::any_of(parts.begin(), parts.end(), [&](const FunctionCode& part) {
+           const std::vector<Exit> exits = exits_of(image, part);
+           const bool may_jump_anywhere = std::any_of(exits.begin(), exits.end(), [](const Exit& exit) {
+             return exit.instruction.operation == Operation::jump;
+           });
+           return part.contains(unwinder.place(frame)) || may_jump_anywhere;
+         });
+}
+
+RawStack rebuild_stack(const Crash& crash, const std::optional<RawFrame>& jumper, const std::optional<RawFrame>& caller) {
+  RawStack stack{.incomplete = "no caller could be recovered"};
+  if (caller) stack = Unwinder(crash.image).walk(*caller);
+  if (jumper && !crash.image.is_code(crash.pc)) stack.frames.insert(stack.frames.begin(), *jumper);
+  stack.frames.insert(stack.frames.begin(), crash.fault.stack.frames.front());
+  return stack;
+}
+
+RawFrame frame_at_exit(const std::vector<Exit>& exits) {
+  RawFrame frame{.trust = Trust::scan, .place_unknown = exits.size() > 1};
+  frame.registers.set(x86_64::rip, exits.front().instruction.address);
+  return frame;
+}
+
+std::vector<Leftover> leftovers_under(ProcessImage& image, Address return_slot) {
+  std::vector<Leftover> leftovers;
+  const Range window = stack_window(image, return_slot + 8);
+  for (Address slot = return_slot - 8; window.contains(slot); slot -= 8) {
+    const auto calls = calls_before(image, image.peek_word(slot).value_or(0));
+    if (!calls.empty() && frame_size_at(image, calls.front()) == return_slot - slot) leftovers.push_back({slot, calls.front()});
+  }
+  return leftovers;
+}
+
+}  // namespace inquest

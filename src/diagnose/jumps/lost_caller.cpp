@@ -1,0 +1,73 @@
+#include "diagnose/jumps/lost_caller.h"
+
+#include "unwind/call_site.h"
+
+namespace inquest {
+namespace {
+
+using namespace x86_64;
+
+/// The caller's frame after `call`, and its canonical address.
+std::optional<std::pair<RawFrame, Address>> frame_after(const Crash& crash, Address return_slot, const Instruction& call) {
+  Unwinder unwinder(crash.image);
+  RawFrame frame = unwinder.returning_through(return_slot, crash.fault.registers, Trust::scan);
+  frame.registers.set(rip, call.end());
+  const UnwindRule* rule = crash.image.unwind_rule(call.address);
+  if (rule == nullptr) return std::nullopt;
+  const auto size = frame_size_at(crash.image, call);
+  // An overflow that reached the return address has usually taken the saved frame pointer with it.
+  if (size && rule->cfa_register == rbp) frame.registers.set(rbp, unwinder.sp(frame) + *size - rule->cfa_offset);
+  const auto cfa = unwinder.frame_address(*rule, frame.registers);
+  if (!cfa || (!size && unwinder.sp(frame) % 16 != 0)) return std::nullopt;
+  return std::pair(frame, *cfa);
+}
+
+/// The calls in the function that was entered by the call before the return address at `slot`.
+std::vector<ReturnPoint> points_under(const Crash& crash, Address return_slot, Address slot, const Instruction& outer_call) {
+  ProcessImage& image = crash.image;
+  // Registers that the lost caller saved are not known here; only the stack pointer is.
+  Registers outer;
+  outer.set(rsp, slot + 8);
+  const UnwindRule* rule = image.unwind_rule(outer_call.address);
+  const auto outer_size = rule != nullptr && rule->cfa_register == rbp ? frame_size_at(image, outer_call) : std::nullopt;
+  if (outer_size) outer.set(rbp, slot + 8 + *outer_size - rule->cfa_offset);
+
+  std::vector<ReturnPoint> points;
+  const auto caller = callee_of(image, outer_call, outer);
+  if (!caller) return points;
+  for (const FunctionCode& part : code_reached_from(image, *caller)) {
+    for (const Instruction& call : part.instructions) {
+      const auto after = call.operation == Operation::call ? frame_after(crash, return_slot, call) : std::nullopt;
+      if (after && after->second == slot + 8 && Unwinder(image).confirmed_callers(after->first)) points.push_back({call, after->first});
+    }
+  }
+  return points;
+}
+
+}  // namespace
+
+std::vector<ReturnPoint> find_return_points(const Crash& crash, Address return_slot, const std::vector<Address>& suspects) {
+  constexpr int max_tried = 16;
+  ProcessImage& image = crash.image;
+  const Range window = stack_window(image, return_slot);
+  std::vector<ReturnPoint> points;
+  int tried = 0;
+  for (Address slot = return_slot + 8; window.contains(slot) && points.empty() && tried < max_tried; slot += 8) {
+    const auto calls = calls_before(image, image.peek_word(slot).value_or(0));
+    if (calls.empty()) continue;
+    ++tried;
+    points = points_under(crash, return_slot, slot, calls.front());
+  }
+  if (!points.empty()) return points;
+
+  // The caller was itself called through a pointer, so work up from the function that returned.
+  for (const Address suspect : suspects) {
+    for (const Instruction& call : direct_calls_to(image, suspect)) {
+      const auto after = frame_after(crash, return_slot, call);
+      if (after && resumes_soundly(image, after->first)) points.push_back({call, after->first});
+    }
+  }
+  return points;
+}
+
+}  // namespace inquest

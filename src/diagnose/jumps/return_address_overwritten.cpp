@@ -1,0 +1,193 @@
+// return-address-overwritten: a function returned from the right slot, but the slot no longer held its return address.
+
+#include <algorithm>
+#include <map>
+
+#include "base/text.h"
+#include "diagnose/emulator.h"
+#include "diagnose/jumps/lost_caller.h"
+#include "unwind/call_site.h"
+#include "unwind/symbolize.h"
+
+namespace inquest {
+namespace {
+
+/// A function that can have made the return.
+struct Suspect {
+  std::vector<Exit> exits;
+  std::vector<ReturnPoint> points;
+  std::optional<Instruction> store;
+  std::optional<Leftover> leftover;
+  bool is_runtime = false;
+
+  int rank() const { return (store ? 8 : 0) + (is_runtime ? 0 : 4) + (leftover ? 2 : 0); }
+  Address address() const { return exits.front().instruction.address; }
+};
+
+/// An instruction that writes to the function's own return slot, as a constant index out of bounds does.
+std::optional<Instruction> store_to_return_slot(ProcessImage& image, const FunctionCode& code) {
+  Emulator cpu(image, {});
+  for (const Instruction& instruction : code.instructions) {
+    if (const UnwindRule* rule = image.unwind_rule(instruction.address)) {
+      cpu.registers.set(rule->cfa_register, emulated_stack + 8 - rule->cfa_offset);
+    }
+    const Operand& target = instruction.operands[0];
+    const auto address = effective_address(target, cpu.registers);
+    // `lock or [rsp], 0` is a memory fence.
+    if (address && target.is_written && !target.is_read && emulated_stack - *address < target.size) return instruction;
+    cpu.execute(instruction);
+    if (instruction.transfers_control() && instruction.operation != Operation::branch) cpu.registers.set(x86_64::rsp, std::nullopt);
+  }
+  return std::nullopt;
+}
+
+class Inquiry {
+ public:
+  Inquiry(const Crash& crash, const BadJump& jump) : crash_(crash), image_(crash.image), jump_(jump) {
+    std::vector<Address> entries;
+    if (!jump.refused_at) leftovers_ = leftovers_under(image_, jump.return_slot);
+    for (const Leftover& leftover : leftovers_) entries.push_back(function_code(image_, leftover.call.address).start);
+    if (jump.refused_at) entries.push_back(function_code(image_, crash.pc).start);
+    points_ = find_return_points(crash, jump.return_slot, entries);
+
+    for (const ReturnPoint& point : points_) {
+      const auto callee = callee_of(image_, point.call, point.frame.registers);
+      if (callee && image_.is_code(*callee)) {
+        consider(*callee, &point);
+      } else {
+        undecided_.push_back(point);
+      }
+    }
+    if (!points_.empty() && undecided_.empty() && !(jump.refused_at && suspects_.empty())) return;
+    for (const Address entry : entries) consider(entry, nullptr);
+  }
+
+  std::optional<Explanation> conclude() const {
+    std::vector<const Suspect*> ranked;
+    for (const auto& [start, suspect] : suspects_) ranked.push_back(&suspect);
+    std::stable_sort(ranked.begin(), ranked.end(), [](const Suspect* a, const Suspect* b) { return a->rank() > b->rank(); });
+    const bool stands_out = !ranked.empty() && (ranked.size() == 1 || ranked[0]->rank() > ranked[1]->rank()) &&
+                            (undecided_.empty() || ranked[0]->store || ranked[0]->leftover || jump_.refused_at);
+    const Suspect* guilty = stands_out ? ranked.front() : nullptr;
+    const auto support = support_for(guilty);
+    if (!support) return std::nullopt;
+
+    const std::vector<ReturnPoint>& points = guilty == nullptr ? points_ : guilty->points.empty() ? undecided_ : guilty->points;
+    const std::optional<RawFrame> caller = caller_among(points);
+    Diagnosis diagnosis = outline(guilty, points);
+    diagnosis.stack = rebuild_stack(crash_, guilty != nullptr ? std::optional(frame_at_exit(guilty->exits)) : std::nullopt, caller);
+    if (guilty != nullptr) add_evidence_against(*guilty, diagnosis);
+
+    std::vector<std::string> others;
+    for (const Suspect* suspect : ranked) {
+      if (suspect != guilty && !suspect->is_runtime) others.push_back(code_label(image_, suspect->address()));
+    }
+    if (!others.empty() && (guilty == nullptr || !guilty->store)) {
+      diagnosis.evidence.push_back(fmt::format("The dump does not rule out {} as the function that returned.", list_in_words(others)));
+      diagnosis.confidence = Confidence::medium;
+    }
+    return Explanation{*support, std::move(diagnosis)};
+  }
+
+ private:
+  void consider(Address entry, const ReturnPoint* point) {
+    for (const FunctionCode& part : code_reached_from(image_, entry)) {
+      std::vector<Exit> exits = exits_of(image_, part);
+      std::erase_if(exits, [&](const Exit& exit) {
+        return exit.instruction.operation != Operation::ret || (jump_.refused_at && exit.instruction.address != crash_.pc) ||
+               !exit.fits(image_, crash_.fault.registers, jump_.return_slot);
+      });
+      if (exits.empty()) continue;
+      const auto [entry_for_part, is_new] = suspects_.try_emplace(part.start);
+      Suspect& suspect = entry_for_part->second;
+      if (point != nullptr) suspect.points.push_back(*point);
+      if (!is_new) continue;
+      suspect.exits = std::move(exits);
+      suspect.is_runtime = crash_.runtime.matches(symbolize(image_, {frame_at_exit(suspect.exits)}).back());
+      if (!suspect.is_runtime) suspect.store = store_to_return_slot(image_, part);
+      for (const Leftover& leftover : leftovers_) {
+        if (!suspect.leftover && part.contains(leftover.call.address)) suspect.leftover = leftover;
+      }
+    }
+  }
+
+  std::optional<Support> support_for(const Suspect* guilty) const {
+    const bool aligned = jump_.return_slot % 16 == 8;
+    const bool has_caller = !undecided_.empty() || std::any_of(suspects_.begin(), suspects_.end(), [](const auto& entry) { return !entry.second.points.empty(); });
+    if (has_caller) return guilty != nullptr && guilty->store ? Support::shown : Support::consistent;
+    if (!aligned) return std::nullopt;
+    if (guilty != nullptr && guilty->store) return Support::consistent;
+    if (jump_.refused_at) return Support::possible;
+    if (!suspects_.empty() || popped_frame_pointer()) return Support::plausible;
+    return std::nullopt;
+  }
+
+  bool popped_frame_pointer() const {
+    const Address fp = crash_.fault.registers.or_zero(x86_64::rbp);
+    return image_.word(jump_.return_slot - 8) == fp && fp > jump_.return_slot && stack_window(image_, crash_.sp).contains(fp) &&
+           !calls_before(image_, image_.word(fp + 8).value_or(0)).empty();
+  }
+
+  /// The one function that all the calls are in; else whatever a scan finds further up.
+  std::optional<RawFrame> caller_among(const std::vector<ReturnPoint>& points) const {
+    if (in_one_function(points)) {
+      RawFrame caller = points.front().frame;
+      caller.place_unknown = points.size() > 1;
+      return caller;
+    }
+    const RawStack scanned = Unwinder(image_).walk(Unwinder(image_).returning_through(jump_.return_slot, crash_.fault.registers, Trust::scan), 2);
+    return scanned.frames.size() > 1 ? std::optional(scanned.frames[1]) : std::nullopt;
+  }
+
+  bool in_one_function(const std::vector<ReturnPoint>& points) const {
+    return !points.empty() && std::all_of(points.begin(), points.end(), [&](const ReturnPoint& point) {
+      return image_.function_at(point.call.address) == image_.function_at(points.front().call.address);
+    });
+  }
+
+  Diagnosis outline(const Suspect* guilty, const std::vector<ReturnPoint>& points) const {
+    const std::string caller = in_one_function(points) ? code_label(image_, points.front().call.address) : "";
+    const std::string function = guilty != nullptr ? code_label(image_, guilty->address()) : caller.empty() ? "A function" : "A function called by " + caller;
+    Diagnosis diagnosis{.mechanism = mechanisms::return_address_overwritten,
+                        .summary = fmt::format("{} returned to {}: its return address had been overwritten.", function, hex(jump_.target)),
+                        .evidence = {fmt::format("`ret` took {} from the word at {}.", hex(jump_.target), hex(jump_.return_slot))},
+                        .marks = {{jump_.return_slot, "the return address should be here"}}};
+    diagnosis.evidence.push_back(
+        caller.empty() ? "That word is where the stack's alignment puts a return address; the direct caller could not be recovered."
+                       : fmt::format("The stack pointer was right: the frame of {} starts just above that word, and the stack unwinds from it.", caller));
+    return diagnosis;
+  }
+
+  void add_evidence_against(const Suspect& guilty, Diagnosis& diagnosis) const {
+    const std::string function = code_label(image_, guilty.address());
+    if (guilty.store) {
+      const Address at = guilty.store->address;
+      diagnosis.evidence.push_back(fmt::format("`{}` in {} writes to that function's own return address.",
+                                               format_instruction(image_.architecture(), image_.code_at(at), at), place_label(image_, at)));
+    } else {
+      diagnosis.evidence.emplace_back("The dump does not show who wrote the word.");
+    }
+    if (guilty.leftover) {
+      diagnosis.evidence.push_back(fmt::format("A call made by {} left its return address at {}, just where that function's frame would end.",
+                                               function, hex(guilty.leftover->slot)));
+      diagnosis.marks.push_back({guilty.leftover->slot, "left by the function that returned"});
+    }
+  }
+
+  const Crash& crash_;
+  ProcessImage& image_;
+  const BadJump& jump_;
+  std::vector<Leftover> leftovers_;
+  std::vector<ReturnPoint> points_;
+  /// Indirect calls whose target can no longer be told.
+  std::vector<ReturnPoint> undecided_;
+  std::map<Address, Suspect> suspects_;
+};
+
+}  // namespace
+
+std::optional<Explanation> explain_as_overwritten_return(const Crash& crash, const BadJump& jump) {
+  return may_be_return(crash, jump) ? Inquiry(crash, jump).conclude() : std::nullopt;
+}
+
+}  // namespace inquest

@@ -1,0 +1,48 @@
+#include "base/text.h"
+#include "diagnose/rules.h"
+
+namespace inquest {
+namespace {
+
+/// The word that the damaged function compared with the canary, found from the load just before its check.
+std::optional<Address> canary_slot(ProcessImage& image, const RawFrame& damaged) {
+  const auto function = image.function_at(Unwinder(image).place(damaged));
+  std::optional<Instruction> previous;
+  for (auto at = function ? image.instruction_at(function->start) : std::nullopt; at && function && function->contains(at->address);
+       at = image.instruction_at(at->end())) {
+    const bool stores_canary = previous && previous->operands[1].segment == x86_64::fs_base && previous->operands[1].value == 0x28;
+    if (stores_canary && at->operation == Operation::move) return effective_address(at->operands[0], damaged.registers);
+    previous = at;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Diagnosis> rules::stack_smash(const Crash& crash) {
+  const auto check = crash.aborted() ? crash.runtime_frame({"__stack_chk_fail"}) : std::nullopt;
+  if (!check && !crash.abort_message.starts_with("*** stack smashing detected")) return std::nullopt;
+  Diagnosis diagnosis{.mechanism = mechanisms::stack_smash,
+                      .summary = fmt::format("A buffer on the stack of {} overflowed.", crash.own_function()),
+                      .evidence = {"The stack protector found its canary changed as that function returned, so the frames above it may be lost."},
+                      .message = crash.abort_message};
+  if (!check || *check + 1 == crash.frames.size()) return diagnosis;
+
+  ProcessImage& image = crash.image;
+  for (const RawFrame& frame : crash.fault.stack.frames) {
+    if (frame.registers.get(x86_64::rip) != crash.frames[*check + 1].address) continue;
+    const auto slot = canary_slot(image, frame);
+    const auto found = slot ? image.word(*slot) : std::nullopt;
+    if (slot && found) {
+      diagnosis.evidence.push_back(fmt::format("The canary's word, at {}, now holds {}.", hex(*slot), hex(*found)));
+      diagnosis.marks.push_back({*slot, "the canary should be here"});
+    }
+    const UnwindRule* rule = image.unwind_rule(Unwinder(image).place(frame));
+    const auto cfa = rule != nullptr ? Unwinder(image).frame_address(*rule, frame.registers) : std::nullopt;
+    if (cfa) diagnosis.marks.push_back({*cfa - 8, "the return address should be here"});
+    break;
+  }
+  return diagnosis;
+}
+
+}  // namespace inquest

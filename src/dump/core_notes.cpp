@@ -1,0 +1,92 @@
+#include "dump/core_notes.h"
+
+#include <elf.h>
+
+#include "binary/elf_notes.h"
+
+namespace inquest {
+namespace {
+
+void read_thread(ByteView note, Process& process) {
+  ByteReader reader(note, "a thread's status note");
+  Thread thread;
+  const int signal = reader.seek(12).read<std::int16_t>();
+  thread.blocked_signals = reader.seek(24).read<std::uint64_t>();
+  thread.id = thread.inner_id = reader.read<std::int32_t>();
+  thread.registers = read_general_registers(reader.seek(112).take(reader.remaining()));
+  if (process.threads.empty() && signal != 0 && !process.signal) process.signal = SignalInfo{.number = signal};
+  process.threads.push_back(std::move(thread));
+}
+
+void read_process_info(ByteView note, Process& process) {
+  ByteReader reader(note, "the process information note");
+  process.pid = reader.seek(24).read<std::int32_t>();
+  // The arguments follow, and are left out because they can hold secrets.
+  process.command = ByteReader(reader.seek(40).take(16), "the command").read_string();
+}
+
+void read_signal(ByteView note, Process& process) {
+  // gcore writes one for each thread.
+  if (process.threads.size() > 1) return;
+  const SignalInfo signal = parse_siginfo(note, process.architecture->pointer_size);
+  if (signal.number != 0) process.signal = signal;
+}
+
+void read_mapped_files(ByteView note, Process& process) {
+  ByteReader reader(note, "the list of mapped files");
+  const unsigned word = process.architecture->pointer_size;
+  const std::uint64_t count = reader.read_word(word);
+  const std::uint64_t page_size = reader.read_word(word);
+  if (count > reader.remaining() / (3ULL * word)) fail("the list of mapped files is shorter than its count");
+  ByteReader entries(reader.take(count * 3 * word), "the list of mapped files");
+  for (std::uint64_t i = 0; i < count; ++i) {
+    Mapping mapping;
+    mapping.start = entries.read_word(word);
+    mapping.end = entries.read_word(word);
+    mapping.file_offset = entries.read_word(word) * page_size;
+    mapping.path = without_deleted_mark(reader.read_string());
+    if (mapping.size() > 0) process.mappings.push_back(std::move(mapping));
+  }
+}
+
+}  // namespace
+
+Registers read_general_registers(ByteView bytes) {
+  using namespace x86_64;
+  constexpr Register skip = no_register;
+  constexpr std::array<Register, 23> order = {r15, r14, r13, r12, rbp, rbx, r11, r10, r9, r8, rax, rcx, rdx, rsi, rdi, orig_rax, rip, skip, eflags, rsp, skip, fs_base, gs_base};
+  ByteReader reader(bytes, "a thread's registers");
+  Registers registers;
+  for (const Register reg : order) registers.set(reg, reader.read<std::uint64_t>());
+  return registers;
+}
+
+std::map<std::uint64_t, std::uint64_t> read_auxiliary_vector(ByteView bytes, unsigned pointer_size) {
+  std::map<std::uint64_t, std::uint64_t> values;
+  for (ByteReader reader(bytes, "the auxiliary vector"); reader.remaining() >= 2ULL * pointer_size;) {
+    const std::uint64_t key = reader.read_word(pointer_size);
+    if (key == AT_NULL) break;
+    values[key] = reader.read_word(pointer_size);
+  }
+  return values;
+}
+
+std::string without_deleted_mark(std::string_view path) {
+  constexpr std::string_view mark = " (deleted)";
+  if (path.ends_with(mark)) path.remove_suffix(mark.size());
+  return std::string(path);
+}
+
+void read_core_notes(ByteView notes, Process& process) {
+  const bool whole = for_each_note(notes, 4, [&](const ElfNote& note) {
+    if (note.owner != "CORE") return;
+    if (note.type == NT_PRSTATUS) read_thread(note.content, process);
+    if (note.type == NT_PRPSINFO) read_process_info(note.content, process);
+    if (note.type == NT_SIGINFO) read_signal(note.content, process);
+    if (note.type == NT_FILE) read_mapped_files(note.content, process);
+    if (note.type == NT_AUXV) process.auxiliary = read_auxiliary_vector(note.content, process.architecture->pointer_size);
+  });
+  if (!whole) process.warnings.emplace_back("the dump's notes are cut short, so threads or modules may be missing");
+}
+
+}  // namespace inquest

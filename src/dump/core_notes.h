@@ -1,0 +1,21 @@
+#pragma once
+
+#include <vector>
+
+#include "base/bytes.h"
+#include "model/process.h"
+
+namespace inquest {
+
+/// Adds what a core's note segment says to `process`. Its mappings are then the file-backed ones only.
+void read_core_notes(ByteView notes, Process& process);
+
+/// Reads a user_regs_struct, as cores and ptrace give it.
+Registers read_general_registers(ByteView bytes);
+
+std::map<std::uint64_t, std::uint64_t> read_auxiliary_vector(ByteView bytes, unsigned pointer_size);
+
+/// The kernel marks the path of a file that was deleted or replaced while it was mapped.
+std::string without_deleted_mark(std::string_view path);
+
+}  // namespace inquest

@@ -1,0 +1,135 @@
+#include "dump/elf_core.h"
+
+#include <elf.h>
+
+#include <algorithm>
+
+#include "base/hash.h"
+#include "base/text.h"
+#include "dump/core_memory.h"
+#include "dump/core_notes.h"
+#include "dump/modules.h"
+
+namespace inquest {
+namespace {
+
+constexpr std::uint64_t max_segments = 4'000'000;
+constexpr std::uint64_t max_notes_size = 1ULL << 30;
+
+template <typename T>
+T read_struct(ByteSource& source, std::uint64_t offset, std::string_view what) {
+  T value{};
+  if (source.read_at(offset, writable_bytes(value)) != sizeof value) fail("the core is cut short in its {}", what);
+  return value;
+}
+
+/// Grows with what is really there, so that a false size cannot claim memory.
+Bytes read_up_to(ByteSource& source, std::uint64_t offset, std::uint64_t size) {
+  Bytes bytes;
+  while (bytes.size() < size) {
+    const std::size_t have = bytes.size();
+    bytes.resize(std::min<std::uint64_t>(size, have + (1 << 20)));
+    const std::size_t wanted = bytes.size() - have;
+    const std::size_t count = source.read_at(saturating_add(offset, have), ByteSpan(bytes).subspan(have));
+    bytes.resize(have + count);
+    if (count < wanted) break;
+  }
+  return bytes;
+}
+
+std::vector<Elf64_Phdr> read_program_headers(ByteSource& source) {
+  const auto header = read_struct<Elf64_Ehdr>(source, 0, "ELF header");
+  if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_ident[EI_DATA] != ELFDATA2LSB || header.e_machine != EM_X86_64) {
+    fail("the core is from another kind of CPU (ELF machine {}); only x86-64 cores can be read", header.e_machine);
+  }
+  if (header.e_phentsize != sizeof(Elf64_Phdr)) fail("the core's ELF header is damaged");
+  const std::uint64_t count =
+      header.e_phnum == PN_XNUM ? read_struct<Elf64_Shdr>(source, header.e_shoff, "section header").sh_info : header.e_phnum;
+  if (count > max_segments) fail("the core claims {} segments, more than the limit of {}", count, max_segments);
+  const Bytes table = read_up_to(source, header.e_phoff, count * sizeof(Elf64_Phdr));
+  if (table.size() < count * sizeof(Elf64_Phdr)) fail("the core is cut short in its table of segments");
+  std::vector<Elf64_Phdr> headers(count);
+  ByteReader reader(table, "the table of segments");
+  for (Elf64_Phdr& entry : headers) entry = reader.read<Elf64_Phdr>();
+  return headers;
+}
+
+/// The kernel lists every mapping as a segment; gcore lists some only as mapped files.
+void merge_mappings(const std::vector<CoreSegment>& segments, std::vector<Mapping>& mappings) {
+  const auto by_start = [](const Mapping& a, const Mapping& b) { return a.start < b.start; };
+  std::vector<Mapping> files = std::move(mappings);
+  std::sort(files.begin(), files.end(), by_start);
+  mappings.clear();
+  for (Mapping& file : files) {
+    if (const CoreSegment* segment = find_range(segments, file.start)) file.permissions = segment->permissions;
+    mappings.push_back(file);
+  }
+  for (const CoreSegment& segment : segments) {
+    if (find_range(files, segment.start) == nullptr) mappings.push_back({{segment.start, segment.end}, segment.permissions});
+  }
+  std::sort(mappings.begin(), mappings.end(), by_start);
+}
+
+std::string case_id(std::string notes_hash, const Process& process, Memory& memory) {
+  std::array<std::uint8_t, 16> random{};
+  const auto address = process.auxiliary_value(auxv::random_bytes);
+  if (address && memory.read(*address, random) == ReadStatus::ok) notes_hash += as_text(random);
+  return hash_in_hex(notes_hash, 24);
+}
+
+}  // namespace
+
+bool looks_like_core(std::string_view start) {
+  constexpr std::size_t type_offset = 16;
+  if (!start.starts_with(ELFMAG)) return false;
+  if (start.size() < type_offset + 2) return true;
+  return start[type_offset + (start[EI_DATA] == ELFDATA2MSB ? 1 : 0)] == ET_CORE;
+}
+
+Snapshot read_core(OpenInput input) {
+  const std::string_view start = input.stream->start();
+  if (!looks_like_core(start)) {
+    if (start.empty() && !input.stream->damage().empty()) throw Error(input.stream->damage());
+    if (start.empty()) throw WrongKind("the file is empty");
+    throw WrongKind(start.starts_with(ELFMAG) ? "it is a program or library, not a core dump" : "it is not a core dump");
+  }
+  std::unique_ptr<ByteSource> source = random_access(std::move(input));
+  Snapshot snapshot;
+  Process& process = snapshot.process;
+  process.architecture = &x86_64::architecture;
+
+  std::vector<CoreSegment> segments;
+  std::string notes_hash;
+  std::uint64_t notes_size = 0;
+  std::uint64_t full_size = 0;
+  for (const Elf64_Phdr& header : read_program_headers(*source)) {
+    if (header.p_filesz > 0) full_size = std::max(full_size, saturating_add(header.p_offset, header.p_filesz));
+    if (header.p_type == PT_LOAD && header.p_memsz > 0) {
+      segments.push_back({{header.p_vaddr, saturating_add(header.p_vaddr, header.p_memsz)}, header.p_offset,
+                          std::min(header.p_filesz, header.p_memsz), header.p_flags & (PF_R | PF_W | PF_X)});
+    } else if (header.p_type == PT_NOTE) {
+      notes_size = saturating_add(notes_size, header.p_filesz);
+      if (notes_size > max_notes_size) fail("the core's notes are larger than the limit of {} bytes", max_notes_size);
+      const Bytes notes = read_up_to(*source, header.p_offset, header.p_filesz);
+      read_core_notes(notes, process);
+      notes_hash += hash_in_hex(as_text(notes), 32);
+    }
+  }
+  if (process.threads.empty()) {
+    fail("the core {}, so it has no registers", source->size() < full_size ? "is cut short before its notes" : "lists no thread");
+  }
+  std::sort(segments.begin(), segments.end(), [](const auto& a, const auto& b) { return a.start < b.start; });
+  merge_mappings(segments, process.mappings);
+
+  ByteSource& content = *source;
+  snapshot.memory = core_memory(std::move(source), std::move(segments), process);
+  if (content.size() < full_size) {
+    process.warnings.push_back(fmt::format("the dump is cut short: it has {} of its {} bytes", with_commas(content.size()),
+                                           with_commas(full_size)));
+  }
+  find_modules(process, *snapshot.memory);
+  snapshot.id = case_id(notes_hash, process, *snapshot.memory);
+  return snapshot;
+}
+
+}  // namespace inquest

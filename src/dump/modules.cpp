@@ -1,0 +1,103 @@
+#include "dump/modules.h"
+
+#include <elf.h>
+
+#include <algorithm>
+
+#include "binary/elf_notes.h"
+
+namespace inquest {
+namespace {
+
+constexpr Address page_mask = 0xfff;
+constexpr std::size_t max_segments = 256;
+constexpr std::size_t max_notes_size = 4096;
+
+/// The program headers, moved to where they were loaded; none if there is no ELF header at `start`.
+std::vector<Elf64_Phdr> loaded_segments(Address start, Memory& memory) {
+  Elf64_Ehdr header{};
+  if (memory.read(start, writable_bytes(header)) != ReadStatus::ok) return {};
+  if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64) return {};
+  std::vector<Elf64_Phdr> segments(std::min<std::size_t>(header.e_phnum, max_segments));
+  Address at = start + header.e_phoff;
+  for (Elf64_Phdr& segment : segments) {
+    if (memory.read(at, writable_bytes(segment)) != ReadStatus::ok) return {};
+    at += sizeof segment;
+  }
+  const auto first = std::find_if(segments.begin(), segments.end(), [](const auto& s) { return s.p_type == PT_LOAD; });
+  if (first == segments.end()) return {};
+  const Address bias = start - (first->p_vaddr & ~page_mask);
+  for (Elf64_Phdr& segment : segments) segment.p_vaddr += bias;
+  return segments;
+}
+
+/// A library that was only read through mmap, as crash handlers do, is not laid out as its headers say.
+bool is_loaded_as_code(const std::vector<Elf64_Phdr>& segments, const Mapping& first, const Process& process) {
+  return std::all_of(segments.begin(), segments.end(), [&](const Elf64_Phdr& segment) {
+    if (segment.p_type != PT_LOAD || (segment.p_flags & PF_X) == 0 || segment.p_memsz == 0) return true;
+    const Mapping* mapping = find_range(process.mappings, segment.p_vaddr);
+    return mapping != nullptr && (mapping->path == first.path || mapping->path.empty()) &&
+           (mapping->allows(may_execute) || mapping->allows(permissions_unknown));
+  });
+}
+
+void read_segments(const std::vector<Elf64_Phdr>& segments, Memory& memory, Process& process, Module& module) {
+  BuildNotes notes;
+  for (const Elf64_Phdr& segment : segments) {
+    if (segment.p_type == PT_NOTE) {
+      Bytes content(std::min<std::uint64_t>(segment.p_filesz, max_notes_size));
+      if (memory.read(segment.p_vaddr, content) == ReadStatus::ok) notes.read(content, segment.p_align);
+    }
+    if (segment.p_type != PT_LOAD) continue;
+    const Range loaded{segment.p_vaddr & ~page_mask, saturating_add(segment.p_vaddr, segment.p_memsz)};
+    module.end = std::max(module.end, loaded.end);
+    auto mapping = std::lower_bound(process.mappings.begin(), process.mappings.end(), loaded.start,
+                                    [](const Mapping& m, Address start) { return m.start < start; });
+    for (; mapping != process.mappings.end() && mapping->start < loaded.end; ++mapping) {
+      if (mapping->allows(permissions_unknown)) mapping->permissions = segment.p_flags & (PF_R | PF_W | PF_X);
+    }
+  }
+  module.build_id = notes.build_id;
+  module.package_version = notes.package_version;
+}
+
+/// Without its header, a module is the run of mappings of one file, if any of them may be code.
+bool extend_over_file(std::size_t first, const Process& process, Module& module) {
+  bool has_code = false;
+  for (std::size_t i = first; i < process.mappings.size() && process.mappings[i].path == module.path; ++i) {
+    module.end = process.mappings[i].end;
+    has_code = has_code || process.mappings[i].allows(may_execute) ||
+               (i > first && process.mappings[i].allows(permissions_unknown));
+  }
+  return has_code;
+}
+
+}  // namespace
+
+void find_modules(Process& process, Memory& memory) {
+  const auto vdso = process.auxiliary_value(auxv::vdso);
+  const Address entry = process.auxiliary_value(auxv::entry).value_or(0);
+  for (std::size_t i = 0; i < process.mappings.size(); ++i) {
+    const Mapping& mapping = process.mappings[i];
+    const bool in_memory = mapping.start == vdso;
+    if (!in_memory && (mapping.path.empty() || mapping.file_offset != 0)) continue;
+    // lld and mold map the start of a file more than once.
+    if (!process.modules.empty() && mapping.start < process.modules.back().end) continue;
+
+    Module module{{mapping.start, mapping.end}, in_memory ? "linux-vdso.so.1" : mapping.path};
+    module.in_memory = in_memory;
+    const std::vector<Elf64_Phdr> segments = loaded_segments(mapping.start, memory);
+    if (segments.empty()) {
+      std::uint8_t byte = 0;
+      const bool not_elf = memory.read(mapping.start, writable_bytes(byte)) == ReadStatus::ok;
+      if (not_elf || (!in_memory && !extend_over_file(i, process, module))) continue;
+    } else {
+      if (!is_loaded_as_code(segments, mapping, process)) continue;
+      read_segments(segments, memory, process, module);
+    }
+    module.is_program = module.contains(entry);
+    process.modules.push_back(std::move(module));
+  }
+}
+
+}  // namespace inquest

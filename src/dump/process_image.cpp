@@ -1,0 +1,142 @@
+#include "dump/process_image.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace inquest {
+
+ProcessImage::ProcessImage(const Snapshot& snapshot, BinaryCache& binaries)
+    : snapshot_(snapshot), binaries_(binaries), found_(snapshot.process.modules.size()) {}
+
+ReadStatus ProcessImage::read_unnoted(Address address, ByteSpan out, bool& from_snapshot) {
+  const ReadStatus status = snapshot_.memory->read(address, out);
+  from_snapshot = status == ReadStatus::ok;
+  if (from_snapshot || status == ReadStatus::not_mapped) return status;
+  const Loaded loaded = binary_at(address);
+  const Section* section = loaded.binary != nullptr ? find_range(loaded.binary->sections(), address - loaded.bias) : nullptr;
+  if (section == nullptr || section->writable) return status;
+  const std::uint64_t offset = address - loaded.bias - section->start;
+  if (offset + out.size() > section->bytes.size()) return status;
+  std::copy_n(section->bytes.data() + offset, out.size(), out.data());
+  return ReadStatus::ok;
+}
+
+ReadStatus ProcessImage::read(Address address, ByteSpan out) {
+  bool from_snapshot = false;
+  const ReadStatus status = read_unnoted(address, out, from_snapshot);
+  if (!from_snapshot) return status;
+  if (!ranges_read_.empty() && ranges_read_.back().end == address) {
+    ranges_read_.back().end += out.size();
+  } else {
+    ranges_read_.push_back({address, address + out.size()});
+  }
+  return status;
+}
+
+std::optional<std::uint64_t> ProcessImage::word(Address address) {
+  std::uint64_t result = 0;
+  if (read(address, writable_bytes(result).first(architecture().pointer_size)) != ReadStatus::ok) return std::nullopt;
+  return result;
+}
+
+std::optional<std::uint64_t> ProcessImage::peek_word(Address address) {
+  std::uint64_t result = 0;
+  bool from_snapshot = false;
+  const ReadStatus status = read_unnoted(address, writable_bytes(result).first(architecture().pointer_size), from_snapshot);
+  return status == ReadStatus::ok ? std::optional(result) : std::nullopt;
+}
+
+std::optional<std::string> ProcessImage::text(Address address, std::size_t limit) {
+  std::string result;
+  while (result.size() < limit) {
+    const auto c = value<char>(address + result.size());
+    if (!c) return std::nullopt;
+    if (*c == '\0') break;
+    result += *c;
+  }
+  return result;
+}
+
+bool ProcessImage::is_code(Address address) const {
+  const Mapping* mapping = mapping_at(address);
+  if (mapping == nullptr) return false;
+  return mapping->allows(may_execute) || (mapping->allows(permissions_unknown) && module_at(address) != nullptr);
+}
+
+bool ProcessImage::is_writable(Address address) const {
+  const Mapping* mapping = mapping_at(address);
+  return mapping != nullptr && mapping->allows(may_write);
+}
+
+const BinaryCache::Found& ProcessImage::found(const Module& module) {
+  std::optional<BinaryCache::Found>& entry = found_[&module - process().modules.data()];
+  if (entry) return *entry;
+  if (!module.in_memory) return entry.emplace(binaries_.find(module, architecture()));
+  constexpr std::uint64_t max_image_size = 1 << 20;
+  BinaryCache::Found& image_found = entry.emplace();
+  Bytes image(std::min(module.size(), max_image_size));
+  if (read(module.start, image) == ReadStatus::ok) image_found.binary = binaries_.from_image(std::move(image), architecture());
+  return image_found;
+}
+
+ProcessImage::Loaded ProcessImage::binary_of(const Module& module) {
+  Binary* binary = found(module).binary.get();
+  return {binary, binary != nullptr ? module.start - binary->link_base() : 0};
+}
+
+ProcessImage::Loaded ProcessImage::binary_at(Address address) {
+  const Module* module = module_at(address);
+  return module != nullptr ? binary_of(*module) : Loaded();
+}
+
+std::string ProcessImage::module_name(const Module& module) {
+  const Binary* binary = module.in_memory ? nullptr : binary_of(module).binary;
+  const std::string soname = binary != nullptr ? binary->soname() : "";
+  return soname.empty() ? std::string(base_name(module.path)) : soname;
+}
+
+const std::string& ProcessImage::refused_file(const Module& module) {
+  return found(module).refused;
+}
+
+Bytes ProcessImage::code_at(Address address) {
+  Bytes code(max_instruction_length);
+  std::uint8_t first = 0;
+  if (read(address, writable_bytes(first)) != ReadStatus::ok) return {};
+  while (read(address, code) != ReadStatus::ok) code.pop_back();
+  return code;
+}
+
+std::optional<Instruction> ProcessImage::instruction_at(Address address) {
+  return decode_instruction(architecture(), code_at(address), address);
+}
+
+const UnwindRule* ProcessImage::unwind_rule(Address address) {
+  const Loaded loaded = binary_at(address);
+  return loaded.binary != nullptr ? loaded.binary->unwind_rule(address - loaded.bias) : nullptr;
+}
+
+std::optional<Range> ProcessImage::function_at(Address address) {
+  const Loaded loaded = binary_at(address);
+  const auto range = loaded.binary != nullptr ? loaded.binary->function_at(address - loaded.bias) : std::nullopt;
+  if (!range) return std::nullopt;
+  return Range{range->start + loaded.bias, range->end + loaded.bias};
+}
+
+std::optional<Address> ProcessImage::runtime_symbol(const std::string& name) {
+  for (const bool in_program : {false, true}) {
+    for (const Module& module : process().modules) {
+      const std::string_view file = base_name(module.path);
+      const bool is_runtime = file.starts_with("libc.") || file.starts_with("libc-") || file.starts_with("ld-") ||
+                              file.starts_with("libstdc++") || file.starts_with("libc++abi");
+      if (!(in_program ? module.is_program : is_runtime)) continue;
+      const Loaded loaded = binary_of(module);
+      const auto address = loaded.binary != nullptr ? loaded.binary->find_symbol(name) : std::nullopt;
+      if (address) return *address + loaded.bias;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace inquest

@@ -1,0 +1,46 @@
+#include "dump/snapshot.h"
+
+#include <algorithm>
+#include <array>
+
+namespace inquest {
+namespace {
+
+class BlockMemory final : public Memory {
+ public:
+  BlockMemory(std::vector<MemoryBlock> blocks, const std::vector<Mapping>& mappings)
+      : blocks_(std::move(blocks)), mapped_(mappings.begin(), mappings.end()) {}
+
+  ReadStatus read(Address address, ByteSpan out) override {
+    const MemoryBlock* block = find_range(blocks_, address);
+    if (block == nullptr || out.size() > block->end - address) {
+      return find_range(mapped_, address) != nullptr ? ReadStatus::not_kept : ReadStatus::not_mapped;
+    }
+    std::copy_n(block->bytes.data() + (address - block->start), out.size(), out.data());
+    return ReadStatus::ok;
+  }
+
+ private:
+  std::vector<MemoryBlock> blocks_;
+  std::vector<Range> mapped_;
+};
+
+}  // namespace
+
+std::string_view describe(ReadStatus status) {
+  constexpr std::array<std::string_view, 5> texts = {"is readable", "is not mapped", "was not dumped",
+                                                     "was cut off the dump", "was not kept"};
+  return texts.at(static_cast<std::size_t>(status));
+}
+
+std::unique_ptr<Memory> memory_from_blocks(std::vector<MemoryBlock> blocks, const std::vector<Mapping>& mappings) {
+  return std::make_unique<BlockMemory>(std::move(blocks), mappings);
+}
+
+Snapshot snapshot_of_case(const std::string& id, Observed observed) {
+  if (observed.process.architecture == nullptr || observed.process.threads.empty()) fail("the case holds no machine state");
+  auto memory = memory_from_blocks(std::move(observed.memory), observed.process.mappings);
+  return {id, std::move(observed.process), std::move(memory)};
+}
+
+}  // namespace inquest

@@ -1,0 +1,20 @@
+#include "model/frame.h"
+
+#include <array>
+
+#include "base/text.h"
+
+namespace inquest {
+
+std::string_view trust_name(Trust trust) {
+  constexpr std::array<std::string_view, 4> names = {"context", "cfi", "frame-pointer", "scan"};
+  return names.at(static_cast<std::size_t>(trust));
+}
+
+std::string frame_label(const Frame& frame) {
+  if (!frame.function.empty()) return frame.function;
+  if (!frame.module.empty() && frame.module_offset != 0) return frame.module + "+" + hex(frame.module_offset);
+  return frame.address ? hex(*frame.address) : "??";
+}
+
+}  // namespace inquest

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/bytes.h"
+#include "model/process.h"
+
+namespace inquest {
+
+/// How a frame was found, most trusted first.
+enum class Trust : std::uint8_t { context, cfi, frame_pointer, scan };
+
+std::string_view trust_name(Trust trust);
+
+/// Empty strings and line 0 mean "not known".
+struct Frame {
+  /// The return address, in any frame but the innermost.
+  std::optional<Address> address;
+  std::string module;
+  /// From the start of the module.
+  std::uint64_t module_offset = 0;
+  std::string function;
+  /// Other names of the same code, where the linker merged functions.
+  std::vector<std::string> aliases;
+  std::string file;
+  int line = 0;
+  bool inlined = false;
+  Trust trust = Trust::context;
+};
+
+/// What stands in a stack where the kernel called a signal handler.
+constexpr std::string_view signal_frame_name = "<signal handler called>";
+
+/// The function; else "module+0x1234"; else the address.
+std::string frame_label(const Frame& frame);
+
+struct ThreadStack {
+  ThreadId id = 0;
+  std::string name;
+  /// Innermost first.
+  std::vector<Frame> frames;
+  /// Why the walk stopped before the outermost frame; empty if it did not.
+  std::string incomplete;
+};
+
+}  // namespace inquest

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace inquest {
+
+/// A function's name as it survives a rebuild: without return type, parameters, qualifiers, ABI tags, symbol version
+/// or clone suffix. "int Tree<int>::get(int) const [clone .cold]" becomes "Tree<int>::get".
+std::string bare_name(std::string_view function);
+
+/// Drops ".cold", ".isra.0", ".llvm.123" and the like from a symbol.
+std::string_view without_clone_suffix(std::string_view symbol);
+
+/// The public name behind one of glibc's internal aliases: "__GI___libc_free" becomes "free".
+std::string_view public_name(std::string_view function);
+
+}  // namespace inquest

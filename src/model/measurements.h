@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+namespace inquest {
+
+/// An address is an integer in SQL, so that it can be computed with, and is shown in hexadecimal.
+enum class ColumnType : std::uint8_t { integer, address, text };
+
+struct MeasurementColumn {
+  std::string_view name;
+  ColumnType type;
+};
+
+/// The measurements of a case, each of which is a column of the `cases` view. docs/sql.md describes them.
+std::span<const MeasurementColumn> measurement_columns();
+
+}  // namespace inquest

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace inquest {
+
+/// Mechanisms are strings, because imported cases may bring their own. These are the ones that inquest gives.
+namespace mechanisms {
+constexpr std::string_view wild_jump = "wild-jump";
+constexpr std::string_view null_call = "null-call";
+constexpr std::string_view wild_call = "wild-call";
+constexpr std::string_view return_address_overwritten = "return-address-overwritten";
+constexpr std::string_view stack_pointer_skew = "stack-pointer-skew";
+constexpr std::string_view context_clobbered = "context-clobbered";
+
+constexpr std::string_view wild_pointer = "wild-pointer";
+constexpr std::string_view null_dereference = "null-dereference";
+constexpr std::string_view use_after_free = "use-after-free";
+constexpr std::string_view bit_flip = "bit-flip";
+constexpr std::string_view misaligned_access = "misaligned-access";
+constexpr std::string_view stack_overflow = "stack-overflow";
+constexpr std::string_view truncated_mapping = "truncated-mapping";
+
+constexpr std::string_view abort = "abort";
+constexpr std::string_view assertion = "assertion";
+constexpr std::string_view uncaught_exception = "uncaught-exception";
+constexpr std::string_view heap_corruption = "heap-corruption";
+constexpr std::string_view stack_smash = "stack-smash";
+
+constexpr std::string_view unknown = "unknown";
+constexpr std::string_view division_by_zero = "division-by-zero";
+constexpr std::string_view illegal_instruction = "illegal-instruction";
+constexpr std::string_view external_signal = "external-signal";
+constexpr std::string_view deadlock = "deadlock";
+}  // namespace mechanisms
+
+/// Whether faulty hardware is a known cause.
+constexpr bool is_physical(std::string_view mechanism) {
+  return mechanism == mechanisms::stack_pointer_skew || mechanism == mechanisms::bit_flip;
+}
+
+/// Whether the place of the crash says where the fault is. If not, that place is a bystander or is not known.
+constexpr bool is_local(std::string_view mechanism) {
+  return !is_physical(mechanism) && mechanism != mechanisms::context_clobbered && mechanism != mechanisms::wild_jump;
+}
+
+enum class Confidence : std::uint8_t { low, medium, high };
+
+constexpr std::string_view confidence_name(Confidence confidence) {
+  return confidence == Confidence::high ? "high" : confidence == Confidence::medium ? "medium" : "low";
+}
+
+}  // namespace inquest

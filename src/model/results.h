@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/inputs.h"
+
+namespace inquest {
+
+using Warnings = std::vector<std::string>;
+
+struct IngestResult {
+  std::size_t added = 0;
+  std::size_t duplicates = 0;
+  std::size_t skipped = 0;
+  std::vector<FailedInput> failed;
+};
+
+struct RediagnoseResult {
+  std::size_t rediagnosed = 0;
+  /// Of those, how many moved to another cluster.
+  std::size_t changed = 0;
+  /// Cases left as they were, because less is at hand now than when they were diagnosed.
+  std::size_t skipped = 0;
+  /// `path` holds the case's id.
+  std::vector<FailedInput> failed;
+};
+
+/// A blob or an address is given as hexadecimal text.
+using SqlValue = std::variant<std::monostate, std::int64_t, double, std::string>;
+
+struct QueryResult {
+  std::vector<std::string> columns;
+  std::vector<std::vector<SqlValue>> rows;
+};
+
+}  // namespace inquest

@@ -1,0 +1,95 @@
+#include "base/text.h"
+#include "render/case_report.h"
+#include "render/frames.h"
+
+namespace inquest {
+namespace {
+
+constexpr std::size_t frames_on_a_screen = 14;
+
+std::string signal_line(const Derived& derived) {
+  std::string line = derived.signal.empty() ? "no signal" : derived.signal;
+  if (!derived.signal_code.empty()) line += " (" + derived.signal_code + ")";
+  if (derived.fault_address) line += " at " + hex(*derived.fault_address);
+  line += " in " + derived.program;
+  if (const auto cpu = derived.measurements.find("cpu"); cpu != derived.measurements.end()) {
+    line += std::visit([](const auto& number) { return fmt::format(", on CPU {}", number); }, cpu->second);
+  }
+  return line;
+}
+
+void write_verdict(Page& page, const Case& shown) {
+  const Derived& derived = shown.derived;
+  page.add(derived.mechanism, Style::alarm).line(fmt::format("  ({} confidence)", confidence_name(derived.confidence)));
+  page.paragraph("", derived.summary, Style::strong);
+  if (!derived.message.empty()) page.paragraph("Message: ", derived.message);
+  page.line(signal_line(derived));
+  std::vector<std::string> labels;
+  if (shown.circumstances.time_source == TimeSource::label) labels.push_back(format_time(shown.circumstances.time.value_or(0)));
+  for (const auto& [key, value] : shown.circumstances.labels) labels.push_back(fmt::format("{}={}", key, value));
+  if (!labels.empty()) page.paragraph("", join(labels, "  "));
+  page.heading("Evidence");
+  for (const std::string& sentence : derived.evidence) page.paragraph("  - ", sentence);
+}
+
+void write_thread(Page& page, const ThreadStack& thread, bool full) {
+  page.heading(fmt::format("Thread {}{}", thread.id, thread.name.empty() ? "" : " (" + thread.name + ")"));
+  write_frames(page, thread.frames, {.most = full ? SIZE_MAX : frames_on_a_screen, .addresses = full});
+  if (!thread.incomplete.empty()) page.line("  (stopped: " + thread.incomplete + ")", Style::faint);
+}
+
+void write_registers(Page& page, const Architecture& architecture, const Registers& registers) {
+  std::vector<Page::Row> rows;
+  for (Register reg = 0; reg < max_registers; ++reg) {
+    if (!registers.has(reg)) continue;
+    if (rows.empty() || rows.back().size() == 6) rows.emplace_back();
+    rows.back().emplace_back(architecture.register_name(reg));
+    rows.back().push_back(hex(registers.or_zero(reg)));
+  }
+  page.heading("Registers at the fault").table({}, rows, {}, "  ");
+}
+
+void write_stack_picture(Page& page, const std::vector<StackWord>& words, Address sp) {
+  page.heading("Stack, word by word");
+  if (words.empty()) page.line("  The case was stored without memory.");
+  std::vector<Page::Row> rows;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const StackWord& word = words[i];
+    if (i > 0 && word.address - words[i - 1].address > 8) rows.push_back({"", "..."});
+    rows.push_back({word.address == sp ? "sp ->" : fmt::format("sp{:+}", static_cast<std::int64_t>(word.address - sp)), hex(word.address),
+                    word.value ? fmt::format("{:016x}", *word.value) : "(unreadable)", word.points_to, word.remark.empty() ? "" : "<- " + word.remark});
+  }
+  page.table({}, rows, "r", "  ");
+}
+
+void write_modules(Page& page, const Case& shown) {
+  std::vector<Page::Row> rows;
+  const auto& loaded = shown.observed.process.modules;
+  for (const ModuleIdentity& module : shown.derived.modules) {
+    rows.push_back({rows.size() < loaded.size() ? hex(loaded[rows.size()].start) : "", module.name, module.build_id,
+                    module.path + (module.found == SymbolLevel::missing ? " (not found)" : "")});
+  }
+  page.heading("Modules").table({}, rows, {}, "  ");
+}
+
+}  // namespace
+
+void write_case(Page& page, const Case& shown, const CaseSections& sections) {
+  const Derived& derived = shown.derived;
+  write_verdict(page, shown);
+  if (!derived.threads.empty()) write_thread(page, derived.threads.front(), sections.full);
+  if (const Architecture* architecture = shown.observed.process.architecture) {
+    if (sections.stack) write_stack_picture(page, derived.stack_picture, derived.registers.or_zero(architecture->sp));
+    if (sections.registers) write_registers(page, *architecture, derived.registers);
+  }
+  for (std::size_t i = 1; sections.threads && i < derived.threads.size(); ++i) write_thread(page, derived.threads[i], sections.full);
+  if (sections.modules) write_modules(page, shown);
+
+  page.line().line(fmt::format("Case {}, cluster {}.", shown.id, cluster_id(derived.mechanism, derived.site)), Style::faint);
+  if (!sections.full) {
+    const std::string others = derived.threads.size() > 1 ? fmt::format("--threads ({} more), ", with_commas(derived.threads.size() - 1)) : "";
+    page.line(fmt::format("More: {}--stack, --registers, --modules, --all", others), Style::faint);
+  }
+}
+
+}  // namespace inquest

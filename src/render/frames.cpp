@@ -1,0 +1,86 @@
+#include "render/frames.h"
+
+#include "base/text.h"
+#include "model/function_name.h"
+
+namespace inquest {
+namespace {
+
+bool same_place(const Frame& a, const Frame& b) {
+  return a.address == b.address && a.function == b.function && a.line == b.line;
+}
+
+/// Long parameter lists and template arguments would push the rest of the line off the screen.
+std::string short_label(const Frame& frame, bool whole) {
+  constexpr std::size_t longest = 60;
+  std::string label = frame_label(frame);
+  if (whole || label.size() <= longest) return label;
+  label = bare_name(label);
+  if (label.size() <= longest || label.starts_with('<')) return label;
+  std::string elided;
+  int depth = 0;
+  for (const char c : label) {
+    if (c == '>' && depth > 0) --depth;
+    if (depth == 0) elided += c;
+    if (c == '<' && depth++ == 0) elided += "...";
+  }
+  return depth == 0 ? elided : label;
+}
+
+Page::Row frame_row(const Frame& frame, std::size_t number, const FrameListing& listing) {
+  Page::Row row = {fmt::format("#{}", number)};
+  if (listing.addresses) row.push_back(frame.address ? hex(*frame.address) : "");
+  row.push_back(short_label(frame, listing.addresses));
+  const std::string_view file = listing.addresses ? frame.file : base_name(frame.file);
+  row.push_back(frame.line > 0 ? fmt::format("{}:{}", file, frame.line) : frame.function.empty() ? "" : frame.module);
+  std::string notes(frame.inlined ? "inlined" : listing.trust ? trust_name(frame.trust) : "");
+  if (!frame.aliases.empty()) notes += fmt::format("{}same code as {}", notes.empty() ? "" : "; ", list_in_words(frame.aliases, 3));
+  row.push_back(notes);
+  return row;
+}
+
+}  // namespace
+
+Recursion recursion_at(const std::vector<Frame>& frames, std::size_t start) {
+  constexpr std::size_t longest_period = 64;
+  constexpr std::size_t least_repeats = 4;
+  for (std::size_t period = 1; period <= longest_period && start + period * least_repeats <= frames.size(); ++period) {
+    std::size_t end = start + period;
+    while (end < frames.size() && same_place(frames[end], frames[end - period])) ++end;
+    if ((end - start) / period >= least_repeats) return {period, (end - start) / period};
+  }
+  return {};
+}
+
+void write_frames(Page& page, const std::vector<Frame>& frames, const FrameListing& listing) {
+  std::vector<Page::Row> rows;
+  const auto note = [&](const std::string& text) { rows.push_back(listing.addresses ? Page::Row{"", "", text} : Page::Row{"", text}); };
+  std::size_t next = 0;
+  while (next < frames.size() && (rows.size() < listing.most || next + 1 == frames.size())) {
+    const Recursion run = recursion_at(frames, next);
+    for (std::size_t i = next; i < next + run.period; ++i) rows.push_back(frame_row(frames[i], i, listing));
+    if (run.repeats > 1) {
+      note(fmt::format("... {} above {} {} times", run.period == 1 ? "the frame" : fmt::format("the {} frames", run.period),
+                       run.period == 1 ? "repeats" : "repeat", with_commas(run.repeats)));
+    }
+    next += run.period * run.repeats;
+  }
+  if (next < frames.size()) note(fmt::format("... and {}", counted(frames.size() - next, "more frame")));
+  page.table({}, rows, {}, "  ");
+}
+
+void write_frames(JsonWriter& json, const std::vector<Frame>& frames, bool with_trust) {
+  json.objects(frames, [&](const Frame& frame) {
+    json.key("address").address(frame.address);
+    json.key("module").text(frame.module);
+    json.key("module_offset").address(frame.module_offset != 0 ? std::optional(frame.module_offset) : std::nullopt);
+    json.key("function").text(frame.function);
+    if (!frame.aliases.empty()) json.key("aliases").strings(frame.aliases);
+    json.key("file").text(frame.file);
+    json.key("line").integer(frame.line > 0 ? std::optional(frame.line) : std::nullopt);
+    json.key("inlined").boolean(frame.inlined);
+    json.key("trust").text(with_trust ? trust_name(frame.trust) : "");
+  });
+}
+
+}  // namespace inquest

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "model/results.h"
+#include "render/json_writer.h"
+#include "render/page.h"
+
+namespace inquest {
+
+void write_result(Page& page, const IngestResult& result);
+void write_result(JsonWriter& json, const IngestResult& result);
+
+void write_result(Page& page, const RediagnoseResult& result);
+void write_result(JsonWriter& json, const RediagnoseResult& result);
+
+void write_result(Page& page, const QueryResult& result);
+void write_result(JsonWriter& json, const QueryResult& result);
+
+/// The `failed` member; `key` names what each entry's `path` holds.
+void write_failures(JsonWriter& json, const std::vector<FailedInput>& failed, std::string_view key = "path");
+
+}  // namespace inquest

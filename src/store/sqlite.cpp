@@ -1,0 +1,104 @@
+#include "store/sqlite.h"
+
+#include <sqlite3.h>
+
+namespace inquest {
+
+Rows::~Rows() {
+  sqlite3_reset(statement_);
+}
+
+bool Rows::next() {
+  const int status = sqlite3_step(statement_);
+  if (status != SQLITE_ROW && status != SQLITE_DONE) database_.fail_with_last_error();
+  return status == SQLITE_ROW;
+}
+
+bool Rows::is_null(int column) const {
+  return sqlite3_column_type(statement_, column) == SQLITE_NULL;
+}
+
+std::int64_t Rows::integer(int column) const {
+  return sqlite3_column_int64(statement_, column);
+}
+
+std::optional<std::int64_t> Rows::optional_integer(int column) const {
+  return is_null(column) ? std::nullopt : std::optional(integer(column));
+}
+
+std::string Rows::text(int column) const {
+  return std::string(as_text(blob(column)));
+}
+
+ByteView Rows::blob(int column) const {
+  const auto* start = static_cast<const std::uint8_t*>(sqlite3_column_blob(statement_, column));
+  return {start, static_cast<std::size_t>(sqlite3_column_bytes(statement_, column))};
+}
+
+void Rows::bind(int position, std::optional<std::int64_t> value) {
+  const int status = value ? sqlite3_bind_int64(statement_, position, *value) : sqlite3_bind_null(statement_, position);
+  if (status != SQLITE_OK) database_.fail_with_last_error();
+}
+
+void Rows::bind(int position, std::string_view text) {
+  const char* start = text.empty() ? nullptr : text.data();
+  if (sqlite3_bind_text64(statement_, position, start, text.size(), SQLITE_TRANSIENT, SQLITE_UTF8) != SQLITE_OK) {
+    database_.fail_with_last_error();
+  }
+}
+
+void Rows::bind(int position, ByteView blob) {
+  if (sqlite3_bind_blob64(statement_, position, blob.data(), blob.size(), SQLITE_TRANSIENT) != SQLITE_OK) {
+    database_.fail_with_last_error();
+  }
+}
+
+Database::Database(std::string name, const std::string& target, int flags) : name_(std::move(name)) {
+  constexpr int lock_wait_ms = 20'000;
+  const int status = sqlite3_open_v2(target.c_str(), &handle_, flags | SQLITE_OPEN_NOMUTEX, nullptr);
+  if (status != SQLITE_OK) {
+    sqlite3_close(handle_);
+    fail("{}: {}", name_, sqlite3_errstr(status));
+  }
+  sqlite3_busy_timeout(handle_, lock_wait_ms);
+  sqlite3_db_config(handle_, SQLITE_DBCONFIG_DEFENSIVE, 1, nullptr);
+}
+
+Database::~Database() {
+  for (const auto& [sql, statement] : statements_) sqlite3_finalize(statement);
+  sqlite3_close(handle_);
+}
+
+void Database::fail_with_last_error() const {
+  const bool locked = sqlite3_errcode(handle_) == SQLITE_BUSY;
+  fail("{}: {}", name_, locked ? "another process has kept the database locked; try again when it has finished" : sqlite3_errmsg(handle_));
+}
+
+void Database::execute(const std::string& sql) {
+  if (sqlite3_exec(handle_, sql.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK) fail_with_last_error();
+}
+
+sqlite3_stmt* Database::prepared(std::string_view sql) {
+  if (const auto known = statements_.find(sql); known != statements_.end()) return known->second;
+  sqlite3_stmt* statement = nullptr;
+  if (sqlite3_prepare_v2(handle_, sql.data(), static_cast<int>(sql.size()), &statement, nullptr) != SQLITE_OK) fail_with_last_error();
+  return statements_[std::string(sql)] = statement;
+}
+
+std::int64_t Database::last_row() const {
+  return sqlite3_last_insert_rowid(handle_);
+}
+
+Transaction::Transaction(Database& database, bool will_write) : database_(database) {
+  database_.execute(will_write ? "BEGIN IMMEDIATE" : "BEGIN");
+}
+
+Transaction::~Transaction() {
+  if (sqlite3_get_autocommit(database_.handle()) == 0) sqlite3_exec(database_.handle(), "ROLLBACK", nullptr, nullptr, nullptr);
+}
+
+void Transaction::commit() {
+  database_.execute("COMMIT");
+}
+
+}  // namespace inquest

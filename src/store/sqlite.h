@@ -1,0 +1,105 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/bytes.h"
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+namespace inquest {
+
+class Database;
+
+/// A statement in use. It is reset when this goes away.
+class Rows {
+ public:
+  Rows(Database& database, sqlite3_stmt* statement) : database_(database), statement_(statement) {}
+  Rows(Rows&& other) noexcept : database_(other.database_), statement_(std::exchange(other.statement_, nullptr)) {}
+  ~Rows();
+
+  bool next();
+  bool is_null(int column) const;
+  std::int64_t integer(int column) const;
+  std::optional<std::int64_t> optional_integer(int column) const;
+  /// Empty for NULL.
+  std::string text(int column) const;
+  ByteView blob(int column) const;
+
+  void bind(int position, std::optional<std::int64_t> value);
+  void bind(int position, std::string_view text);
+  void bind(int position, ByteView blob);
+
+ private:
+  Database& database_;
+  sqlite3_stmt* statement_;
+};
+
+/// A connection that keeps its prepared statements. Values reach SQL only as bound parameters.
+class Database {
+ public:
+  /// `name` is what errors call it; `flags` are sqlite3_open_v2's.
+  Database(std::string name, const std::string& target, int flags);
+  Database(const Database&) = delete;
+  Database& operator=(const Database&) = delete;
+  ~Database();
+
+  sqlite3* handle() const { return handle_; }
+  const std::string& name() const { return name_; }
+  [[noreturn]] void fail_with_last_error() const;
+
+  /// Runs statements that have no parameters.
+  void execute(const std::string& sql);
+
+  /// An empty string is bound as NULL.
+  template <typename... Args>
+  Rows select(std::string_view sql, const Args&... args) {
+    Rows rows(*this, prepared(sql));
+    [[maybe_unused]] int position = 0;
+    (rows.bind(++position, args), ...);
+    return rows;
+  }
+
+  /// The first column of the first row, if there is one.
+  template <typename... Args>
+  std::optional<std::int64_t> integer(std::string_view sql, const Args&... args) {
+    Rows rows = select(sql, args...);
+    return rows.next() ? rows.optional_integer(0) : std::nullopt;
+  }
+
+  /// Returns the row id of the last insertion.
+  template <typename... Args>
+  std::int64_t change(std::string_view sql, const Args&... args) {
+    select(sql, args...).next();
+    return last_row();
+  }
+
+ private:
+  sqlite3_stmt* prepared(std::string_view sql);
+  std::int64_t last_row() const;
+
+  std::string name_;
+  sqlite3* handle_ = nullptr;
+  std::map<std::string, sqlite3_stmt*, std::less<>> statements_;
+};
+
+/// Rolls back unless it is committed.
+class Transaction {
+ public:
+  Transaction(Database& database, bool will_write);
+  Transaction(const Transaction&) = delete;
+  Transaction& operator=(const Transaction&) = delete;
+  ~Transaction();
+
+  void commit();
+
+ private:
+  Database& database_;
+};
+
+}  // namespace inquest

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "dump/process_image.h"
+
+namespace inquest {
+
+/// What the kernel pushes when it calls a signal handler. It stays on the stack, dead, after the handler returns.
+struct SignalFrame {
+  /// Of its first word, the handler's return address.
+  Address address = 0;
+  /// Of the interrupted code.
+  Registers registers;
+  std::uint64_t blocked_signals = 0;
+  /// These three describe the thread's last CPU exception, which may be older than this signal.
+  std::uint64_t trap_number = 0;
+  std::uint64_t error_code = 0;
+  Address page_fault_address = 0;
+  /// The kernel fills this in only for a handler installed with SA_SIGINFO; otherwise it is whatever was there.
+  SignalInfo unchecked_info;
+};
+
+constexpr std::uint64_t signal_frame_size = 440;
+
+/// Whether the code at `address` is the return from a signal handler. It is known by its bytes, as musl's has no CFI.
+bool is_signal_trampoline(ProcessImage& image, Address address);
+
+/// Nothing unless the memory at `address` has the marks of a signal frame.
+std::optional<SignalFrame> read_signal_frame(ProcessImage& image, Address address);
+
+/// The signal frames that start inside `range`, highest first.
+std::vector<SignalFrame> find_signal_frames(ProcessImage& image, Range range);
+
+}  // namespace inquest

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "dump/process_image.h"
+#include "model/frame.h"
+#include "unwind/unwinder.h"
+
+namespace inquest {
+
+/// Names the frames, and adds the inlined ones.
+std::vector<Frame> symbolize(ProcessImage& image, const std::vector<RawFrame>& frames);
+
+/// The function that holds the code at `address`, not counting inlining; else module + offset; else the address.
+std::string code_label(ProcessImage& image, Address address);
+
+/// The same, with the source line: "Tree::update (tree.cpp:12)".
+std::string place_label(ProcessImage& image, Address address);
+
+/// The variable that holds `address`, else the address.
+std::string data_label(ProcessImage& image, Address address);
+
+}  // namespace inquest

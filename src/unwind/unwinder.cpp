@@ -1,0 +1,170 @@
+#include "unwind/unwinder.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "unwind/call_site.h"
+#include "unwind/dwarf_expression.h"
+#include "unwind/signal_frame.h"
+
+namespace inquest {
+namespace {
+
+constexpr std::size_t max_scanned_words = 2048;
+constexpr std::size_t max_scanned_frames = 256;
+constexpr std::size_t callers_to_confirm = 8;
+
+}  // namespace
+
+std::optional<Address> Unwinder::frame_address(const UnwindRule& rule, const Registers& registers) {
+  if (!rule.cfa_expression.empty()) return evaluate(rule.cfa_expression, registers, std::nullopt, image_);
+  const auto base = registers.get(rule.cfa_register);
+  return base ? std::optional(*base + rule.cfa_offset) : std::nullopt;
+}
+
+RawFrame Unwinder::returning_through(Address slot, const Registers& registers, Trust trust) {
+  RawFrame caller{.trust = trust, .after_call = true};
+  for (const Register reg : architecture_.callee_saved) caller.registers.set(reg, registers.get(reg));
+  caller.registers.set(architecture_.pc, image_.word(slot));
+  caller.registers.set(architecture_.sp, slot + architecture_.pointer_size);
+  return caller;
+}
+
+RawFrame Unwinder::apply(const UnwindRule& rule, const Registers& registers, Address cfa) {
+  RawFrame caller{.trust = Trust::cfi, .after_call = !rule.is_signal_frame};
+  for (const Register reg : architecture_.callee_saved) caller.registers.set(reg, registers.get(reg));
+  caller.registers.set(architecture_.sp, cfa);
+  for (const SavedRegister& saved : rule.saved) {
+    const auto place = saved.expression.empty() ? cfa + saved.offset : evaluate(saved.expression, registers, cfa, image_);
+    caller.registers.set(saved.reg, place && !saved.is_value ? image_.word(*place) : place);
+  }
+  return caller;
+}
+
+std::optional<RawFrame> Unwinder::step_through_signal(RawFrame& frame, const UnwindRule* rule) {
+  if (rule != nullptr && !rule->is_signal_frame && !(frame.after_call && is_signal_trampoline(image_, pc(frame)))) {
+    return std::nullopt;
+  }
+  const Address start = sp(frame) - architecture_.pointer_size;
+  const auto signal = image_.peek_word(start) == pc(frame) ? read_signal_frame(image_, start) : std::nullopt;
+  if (!signal) return std::nullopt;
+  frame.is_signal_trampoline = true;
+  return RawFrame{.registers = signal->registers, .trust = Trust::cfi};
+}
+
+Unwinder::Step Unwinder::step_by_rule(const UnwindRule& rule, const RawFrame& frame) {
+  const auto cfa = frame_address(rule, frame.registers);
+  if (!cfa) return {.problem = "a register that the next frame depends on is not known"};
+  const RawFrame caller = apply(rule, frame.registers, *cfa);
+  if (!caller.registers.has(architecture_.pc)) {
+    std::uint8_t byte = 0;
+    const Address slot = *cfa - architecture_.pointer_size;
+    return {.problem = fmt::format("the stack at {} {}", hex(slot), describe(image_.read(slot, writable_bytes(byte))))};
+  }
+  if (rule.is_signal_frame) return {caller, {}};
+  // vfork holds its return address in a register, and so has no frame at all.
+  if (sp(caller) < sp(frame) || (sp(caller) == sp(frame) && frame.after_call)) return {.problem = "the stack loops"};
+  if (!image_.is_code(place(caller))) {
+    return {.problem = fmt::format("the next return address, {}, is not code", hex(pc(caller)))};
+  }
+  return {caller, {}};
+}
+
+std::optional<RawFrame> Unwinder::step_by_frame_pointer(const RawFrame& frame) {
+  const unsigned word = architecture_.pointer_size;
+  const Address fp = frame.registers.or_zero(architecture_.fp);
+  const Mapping* stack = image_.mapping_at(sp(frame));
+  if (stack == nullptr || !stack->contains(fp) || fp < sp(frame) || fp % word != 0) return std::nullopt;
+  if (!may_be_return_address(image_, image_.word(fp + word).value_or(0))) return std::nullopt;
+  RawFrame caller = returning_through(fp + word, {}, Trust::frame_pointer);
+  caller.registers.set(architecture_.fp, image_.word(fp));
+  return caller;
+}
+
+/// A scan loses the callee-saved registers. The frame pointer is either still in its register, or was pushed first.
+void Unwinder::recover_frame_pointer(RawFrame& frame, Address slot) {
+  const UnwindRule* rule = image_.unwind_rule(place(frame));
+  if (rule == nullptr || rule->cfa_register != architecture_.fp || confirmed_callers(frame)) return;
+  frame.registers.set(architecture_.fp, image_.word(slot - architecture_.pointer_size));
+}
+
+std::optional<RawFrame> Unwinder::step_by_scan(const RawFrame& frame) {
+  std::optional<RawFrame> unconfirmed;
+  Address slot = sp(frame) & ~Address{architecture_.pointer_size - 1};
+  for (std::size_t i = 0; i < max_scanned_words; ++i, slot += architecture_.pointer_size) {
+    const auto value = image_.peek_word(slot);
+    if (!value) break;
+    if (!image_.is_code(*value - 1)) continue;
+    const bool is_signal = read_signal_frame(image_, slot).has_value();
+    if (!is_signal && !may_be_return_address(image_, *value)) continue;
+    RawFrame caller = returning_through(slot, frame.registers, Trust::scan);
+    if (is_signal) return caller;
+    recover_frame_pointer(caller, slot);
+    // Old return addresses litter a stack. Where there are unwind tables, they tell a live one from the rest.
+    if (image_.unwind_rule(place(caller)) == nullptr || confirmed_callers(caller)) return caller;
+    if (!unconfirmed) unconfirmed = caller;
+  }
+  return unconfirmed;
+}
+
+Unwinder::Step Unwinder::step(RawFrame& frame) {
+  const UnwindRule* rule = image_.unwind_rule(place(frame));
+  if (auto interrupted = step_through_signal(frame, rule)) return {interrupted, {}};
+  std::string problem = "no return address was found above the last frame";
+  if (rule != nullptr) {
+    if (rule->is_outermost) return {};
+    Step by_rule = step_by_rule(*rule, frame);
+    if (by_rule.caller) return by_rule;
+    problem = by_rule.problem;
+  } else {
+    // Code that was jumped to by mistake, or a leaf without tables, has pushed nothing yet.
+    if (!frame.after_call && !calls_before(image_, image_.peek_word(sp(frame)).value_or(0)).empty()) {
+      const RawFrame caller = returning_through(sp(frame), frame.registers, Trust::scan);
+      if (confirmed_callers(caller)) return {caller, {}};
+    }
+    if (auto caller = step_by_frame_pointer(frame)) return {caller, {}};
+  }
+  return {step_by_scan(frame), problem};
+}
+
+RawStack Unwinder::walk(const RawFrame& start, std::size_t limit) {
+  RawStack stack;
+  stack.frames.reserve(16);
+  stack.frames.push_back(start);
+  std::size_t scanned = 0;
+  std::vector<Address> signal_frames;
+  for (;;) {
+    const Step next = step(stack.frames.back());
+    const RawFrame& frame = stack.frames.back();
+    if (!next.caller) {
+      stack.incomplete = next.problem;
+    } else if (stack.frames.size() == limit || (next.caller->trust == Trust::scan && ++scanned > max_scanned_frames)) {
+      stack.incomplete = fmt::format("the walk stops at its limit, after {}", counted(stack.frames.size(), "frame"));
+    } else if (frame.is_signal_trampoline && std::count(signal_frames.begin(), signal_frames.end(), sp(frame)) > 0) {
+      stack.incomplete = "the stack loops";
+    } else {
+      if (frame.is_signal_trampoline) signal_frames.push_back(sp(frame));
+      stack.frames.push_back(*next.caller);
+      continue;
+    }
+    return stack;
+  }
+}
+
+std::optional<std::size_t> Unwinder::confirmed_callers(const RawFrame& start) {
+  RawFrame frame = start;
+  for (std::size_t callers = 0; callers < callers_to_confirm; ++callers) {
+    const UnwindRule* rule = image_.unwind_rule(place(frame));
+    if (step_through_signal(frame, rule)) return callers;
+    if (rule == nullptr) return callers > 0 ? std::optional(callers) : std::nullopt;
+    // The entry point's own address is stored here and there, so it confirms nothing by itself.
+    if (rule->is_outermost) return callers > 0 || !calls_before(image_, pc(frame)).empty() ? std::optional(callers) : std::nullopt;
+    const auto caller = step_by_rule(*rule, frame).caller;
+    if (!caller) return std::nullopt;
+    frame = *caller;
+    if (!may_be_return_address(image_, pc(frame)) && !is_signal_trampoline(image_, pc(frame))) return std::nullopt;
+  }
+  return callers_to_confirm;
+}
+
+}  // namespace inquest

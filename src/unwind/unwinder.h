@@ -1,0 +1,71 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "dump/process_image.h"
+#include "model/frame.h"
+
+namespace inquest {
+
+/// One machine frame, before it is named.
+struct RawFrame {
+  Registers registers;
+  Trust trust = Trust::context;
+  /// The program counter is a return address, so the instruction that matters is the one before it.
+  bool after_call = false;
+  bool is_signal_trampoline = false;
+  /// The function is known, but not the place inside it.
+  bool place_unknown = false;
+};
+
+struct RawStack {
+  std::vector<RawFrame> frames;
+  /// Why the walk stopped before the outermost frame; empty if it did not.
+  std::string incomplete;
+};
+
+constexpr std::size_t max_stack_frames = 10'000;
+
+/// Walks stacks by call frame information; where there is none, by frame pointer; and then by scanning.
+class Unwinder {
+ public:
+  explicit Unwinder(ProcessImage& image) : image_(image), architecture_(image.architecture()) {}
+
+  RawStack walk(const RawFrame& start, std::size_t limit = max_stack_frames);
+
+  /// How many callers call frame information alone finds above `start`, if each returns to just after a call and the
+  /// chain is sound as far as it is followed; else nothing. It tests a guess at where a damaged stack resumes.
+  std::optional<std::size_t> confirmed_callers(const RawFrame& start);
+
+  /// The caller's stack pointer.
+  std::optional<Address> frame_address(const UnwindRule& rule, const Registers& registers);
+  /// The caller of a frame whose canonical frame address is `cfa`.
+  RawFrame apply(const UnwindRule& rule, const Registers& registers, Address cfa);
+  /// The frame that a return through the word at `slot` leads to. Callee-saved registers are taken as they are.
+  RawFrame returning_through(Address slot, const Registers& registers, Trust trust);
+
+  Address pc(const RawFrame& frame) const { return frame.registers.or_zero(architecture_.pc); }
+  Address sp(const RawFrame& frame) const { return frame.registers.or_zero(architecture_.sp); }
+  /// The address to look the frame up at.
+  Address place(const RawFrame& frame) const { return pc(frame) - (frame.after_call ? 1 : 0); }
+
+ private:
+  struct Step {
+    std::optional<RawFrame> caller;
+    std::string problem;
+  };
+
+  Step step(RawFrame& frame);
+  Step step_by_rule(const UnwindRule& rule, const RawFrame& frame);
+  std::optional<RawFrame> step_through_signal(RawFrame& frame, const UnwindRule* rule);
+  std::optional<RawFrame> step_by_frame_pointer(const RawFrame& frame);
+  std::optional<RawFrame> step_by_scan(const RawFrame& frame);
+  void recover_frame_pointer(RawFrame& frame, Address slot);
+
+  ProcessImage& image_;
+  const Architecture& architecture_;
+};
+
+}  // namespace inquest

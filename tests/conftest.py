@@ -1,0 +1,44 @@
+from pathlib import Path
+
+import pytest
+
+from demo.cores import collect_core, kernel_writes_cores_here
+from tests.support import Programs, inquest_json
+
+
+@pytest.fixture(scope="session")
+def programs(tmp_path_factory):
+    return Programs(tmp_path_factory.mktemp("programs"))
+
+
+@pytest.fixture(scope="session")
+def kernel_cores():
+    if not kernel_writes_cores_here():
+        pytest.skip("this machine's core_pattern or core limit keeps cores from the tests")
+
+
+@pytest.fixture
+def crash(kernel_cores, programs, tmp_path):
+    """Crashes tests/programs/crasher.cpp, or `program`, and gives the core's path."""
+    def run(mode, handler="none", thread="main", program=None, name=None, **options):
+        core = tmp_path / (name or f"{mode}.{handler}.{thread}.core")
+        return collect_core([program or programs.crasher(), mode, handler, thread], core, **options)
+    return run
+
+
+@pytest.fixture
+def show(crash):
+    return lambda *arguments, **options: inquest_json("show", crash(*arguments, **options))
+
+
+@pytest.fixture
+def db(tmp_path):
+    return ["--db", tmp_path / "cases.db"]
+
+
+@pytest.fixture(scope="session")
+def samples():
+    folder = Path(__file__).resolve().parents[2] / "shared" / "samples"
+    if not folder.is_dir():
+        pytest.skip("the public samples in ../shared are not here")
+    return folder
