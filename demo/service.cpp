@@ -64,7 +64,10 @@ struct Quota {
 };
 
 struct Planner {
-  SEPARATE static void reject(long query) { throw std::invalid_argument("unknown column " + std::to_string(query % 7)); }
+  SEPARATE static void reject(long query) {
+    *static_cast<volatile char*>(alloca(unwind_race::throw_depth())) = 0;
+    throw std::invalid_argument("unknown column " + std::to_string(query % 7));
+  }
 
   SEPARATE static void serve_bad_queries() {
     unwind_race::start();
@@ -141,7 +144,8 @@ void dump_with_gcore(int /*signal*/) {
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, nullptr);
-    execlp("gdb", "gdb", "-nx", "-batch", "-readnever", "-iex", "set auto-solib-add off", "-p", pid.c_str(), "-ex", "gcore core", nullptr);
+    execlp("gdb", "gdb", "-nx", "-batch", "-readnever", "-iex", "set auto-solib-add off", "-p", pid.c_str(), "-ex",
+           "gcore core", nullptr);
     _exit(1);
   }
   waitpid(child, nullptr, 0);
@@ -149,7 +153,7 @@ void dump_with_gcore(int /*signal*/) {
 }
 
 void install_crash_handler(void (*handler)(int)) {
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = handler;
   action.sa_flags = SA_NODEFER;
   sigaddset(&action.sa_mask, unwind_race::tick_signal);

@@ -24,10 +24,17 @@ constexpr int tick_signal = SIGUSR2;
 
 inline greg_t setcontext_start = 0;
 inline greg_t stack_pointer_on_entry = 0;
+inline volatile std::size_t near_misses = 0;
+
+/// How much stack the thrower should use. Which part of the signal's frame falls on the context depends on the depth
+/// and on the CPU, and some parts are never written; so each near miss is followed by a deeper throw.
+inline std::size_t throw_depth() {
+  return 8 + near_misses % 32 * 48;
+}
 
 inline void on_tick(int /*signal*/, siginfo_t* /*info*/, void* context) {
   greg_t* registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
-  if (setcontext_start == 0 || static_cast<std::uint64_t>(registers[REG_RIP] - setcontext_start) >= 0x20) return;
+  if (setcontext_start == 0 || static_cast<std::uint64_t>(registers[REG_RIP] - setcontext_start) >= 0x40) return;
   stack_pointer_on_entry = registers[REG_RSP];
   registers[REG_EFL] |= trap_flag;
 }
@@ -36,6 +43,7 @@ inline void on_step(int /*signal*/, siginfo_t* /*info*/, void* context) {
   greg_t* registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
   if (registers[REG_RSP] == stack_pointer_on_entry) return;
   registers[REG_EFL] &= ~trap_flag;
+  near_misses = near_misses + 1;
   sigset_t pending;
   while (sigpending(&pending) == 0 && sigismember(&pending, tick_signal) == 0) {
   }
@@ -48,7 +56,7 @@ inline void start() {
   const stack_t stack{alternate_stack.data(), 0, alternate_stack.size()};
   sigaltstack(&stack, nullptr);
 
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_sigaction = on_tick;
   action.sa_flags = SA_SIGINFO | SA_RESTART;
   sigaction(tick_signal, &action, nullptr);

@@ -113,7 +113,7 @@ def test_guilty_function_and_its_callers_are_recovered(matrix):
         start = stack.index(mode) if mode in stack else 0
         if stack[start:start + len(expected)] != expected:
             wrong.append((case["cell"], stack))
-    assert wrong == []
+    assert not wrong, f"{Counter(cell.split()[0] for cell, _ in wrong)}: {wrong[0]}"
 
 
 def test_site_is_the_guilty_function(matrix):

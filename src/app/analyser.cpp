@@ -14,14 +14,17 @@ struct Analyser::State {
 };
 
 void check_search_paths(const SearchPaths& paths) {
-  if (!paths.executable.empty() && !File::open_regular(paths.executable)) fail("--exe {}: there is no such file", paths.executable);
-  if (!paths.sysroot.empty() && !is_directory(paths.sysroot)) fail("--sysroot {}: there is no such folder", paths.sysroot);
+  if (!paths.executable.empty() && !File::open_regular(paths.executable))
+    fail("--exe {}: there is no such file", paths.executable);
+  if (!paths.sysroot.empty() && !is_directory(paths.sysroot))
+    fail("--sysroot {}: there is no such folder", paths.sysroot);
   for (const std::string& folder : paths.symbol_folders) {
     if (!path_exists(folder)) fail("--symbols {}: there is no such folder", folder);
   }
 }
 
-Analyser::Analyser(const AnalysisOptions& options) : state_(new State{BinaryCache(options.paths), {}, options.keep_memory}) {
+Analyser::Analyser(const AnalysisOptions& options)
+    : state_(new State{BinaryCache(options.paths), {}, options.keep_memory}) {
   check_search_paths(options.paths);
   for (const std::string& path : options.runtime_frame_files) {
     naming_file(path, [&] { state_->runtime.add(decode_text(read_file(path, 1 << 20))); });

@@ -6,7 +6,9 @@ namespace inquest {
 
 void Batch::flush_if_due() {
   constexpr std::int64_t interval_ms = 250;
-  const std::int64_t now = std::chrono::duration_cast<std::chrono::milliseconds>(std::chrono::steady_clock::now().time_since_epoch()).count();
+  const std::int64_t now =
+      std::chrono::duration_cast<std::chrono::milliseconds>(std::chrono::steady_clock::now().time_since_epoch())
+          .count();
   if (now < due_ || cases_.empty()) return;
   flush();
   due_ = now + interval_ms;
@@ -30,7 +32,8 @@ Bytes pack_fields(const std::vector<ByteView>& fields) {
 
 std::vector<ByteView> unpack_fields(ByteView message) {
   std::vector<ByteView> fields;
-  for (ByteReader reader(message, "a worker's reply"); reader.remaining() > 0;) fields.push_back(reader.take(reader.read<std::uint64_t>()));
+  for (ByteReader reader(message, "a worker's reply"); reader.remaining() > 0;)
+    fields.push_back(reader.take(reader.read<std::uint64_t>()));
   return fields;
 }
 

@@ -11,8 +11,10 @@ namespace {
 
 void warn_of_file_times(const Population& population, Warnings& warnings) {
   if (population.cases_timed_by_file == 0) return;
-  warnings.push_back(fmt::format("for {} the time is the dump's file time, which copying resets; episodes may be undercounted, so give a `time` label",
-                                 counted(population.cases_timed_by_file, "case")));
+  warnings.push_back(
+      fmt::format("for {} the time is the dump's file time, which copying resets; episodes may be undercounted, so "
+                  "give a `time` label",
+                  counted(population.cases_timed_by_file, "case")));
 }
 
 std::string resolve_cluster(Store& store, const Population& population, const std::string& given, Warnings& warnings) {
@@ -25,7 +27,8 @@ std::string resolve_cluster(Store& store, const Population& population, const st
     }
     if (ids.size() > 1) fail("'{}' starts the ids of {}; give more of it", given, list_in_words(ids, 3));
     if (ids.size() == 1) {
-      if (moves > 0) warnings.push_back(fmt::format("cluster {} became {} when its cases were diagnosed again", given, ids.front()));
+      if (moves > 0)
+        warnings.push_back(fmt::format("cluster {} became {} when its cases were diagnosed again", given, ids.front()));
       return ids.front();
     }
     prefix = store.successor_of_cluster(*prefix);
@@ -47,11 +50,14 @@ Study explain(const std::string& store, const std::string& cluster, Warnings& wa
   const std::string wanted = cluster.empty() ? "" : resolve_cluster(*cases, population, cluster, warnings);
   warn_of_file_times(population, warnings);
   if (const auto hostless = std::count(population.hosts.begin(), population.hosts.end(), ""); hostless > 0) {
-    warnings.push_back(fmt::format("no `host` label on {}: each counts as a host of its own, so a bad host or a crash loop among them cannot be seen",
-                                   counted(hostless, "case")));
+    warnings.push_back(
+        fmt::format("no `host` label on {}: each counts as a host of its own, so a bad host or a crash loop among them "
+                    "cannot be seen",
+                    counted(hostless, "case")));
   }
   Study result = study(population);
-  if (!wanted.empty()) std::erase_if(result.clusters, [&](const ClusterStudy& entry) { return entry.cluster.id != wanted; });
+  if (!wanted.empty())
+    std::erase_if(result.clusters, [&](const ClusterStudy& entry) { return entry.cluster.id != wanted; });
   return result;
 }
 

@@ -24,7 +24,8 @@ Bytes analyse_in_worker(Analyser& analyser, const Input& input) {
   const std::string time = result.circumstances.time ? std::to_string(*result.circumstances.time) : "";
   const Bytes observed = encode(result.observed);
   const Bytes derived = encode(result.derived);
-  std::vector<ByteView> fields = {as_bytes(result.id), as_bytes(result.circumstances.path), as_bytes(time), observed, derived};
+  std::vector<ByteView> fields = {as_bytes(result.id), as_bytes(result.circumstances.path), as_bytes(time), observed,
+                                  derived};
   for (const std::string& warning : result.derived.warnings) fields.push_back(as_bytes(warning));
   return pack_fields(fields);
 }
@@ -32,7 +33,9 @@ Bytes analyse_in_worker(Analyser& analyser, const Input& input) {
 EncodedCase case_from_reply(const std::vector<ByteView>& fields) {
   const auto time = parse_integer(as_text(fields.at(time_field)));
   return {.id = std::string(as_text(fields.at(id_field))),
-          .circumstances = {.path = std::string(as_text(fields.at(path_field))), .time = time, .time_source = time ? TimeSource::file : TimeSource::none},
+          .circumstances = {.path = std::string(as_text(fields.at(path_field))),
+                            .time = time,
+                            .time_source = time ? TimeSource::file : TimeSource::none},
           .observed = {fields.at(observed_field).begin(), fields.at(observed_field).end()},
           .derived = {fields.at(derived_field).begin(), fields.at(derived_field).end()}};
 }
@@ -51,9 +54,12 @@ class DumpWarnings {
     std::size_t listed = 0;
     for (const auto& [warning, source] : seen_) {
       if (++listed > most) break;
-      warnings.push_back(fmt::format("{}{}: {}", source.first, source.second > 1 ? " and " + counted(source.second - 1, "other") : "", warning));
+      warnings.push_back(fmt::format("{}{}: {}", source.first,
+                                     source.second > 1 ? " and " + counted(source.second - 1, "other") : "", warning));
     }
-    if (listed > most) warnings.push_back(fmt::format("and {}; `inquest show` gives each case's own", counted(seen_.size() - most, "more warning")));
+    if (listed > most)
+      warnings.push_back(
+          fmt::format("and {}; `inquest show` gives each case's own", counted(seen_.size() - most, "more warning")));
   }
 
  private:
@@ -99,7 +105,8 @@ IngestResult ingest(const IngestOptions& options, Warnings& warnings) {
       }
     }
     ++done;
-    for (std::size_t i = first_warning_field; i < fields.size(); ++i) dump_warnings.add(as_text(fields[i]), inputs.files[task].path);
+    for (std::size_t i = first_warning_field; i < fields.size(); ++i)
+      dump_warnings.add(as_text(fields[i]), inputs.files[task].path);
   };
   job.on_tick = [&] {
     batch.flush_if_due();
@@ -111,7 +118,9 @@ IngestResult ingest(const IngestOptions& options, Warnings& warnings) {
   std::sort(result.failed.begin(), result.failed.end(), [](const auto& a, const auto& b) { return a.path < b.path; });
   labeller.report_gaps(warnings);
   dump_warnings.report(warnings);
-  if (relabelled > 0) warnings.push_back(fmt::format("{} gave a stored label a new value, which replaced the old", counted(relabelled, "duplicate")));
+  if (relabelled > 0)
+    warnings.push_back(
+        fmt::format("{} gave a stored label a new value, which replaced the old", counted(relabelled, "duplicate")));
   if (result.added + result.duplicates == 0 && result.failed.empty()) warnings.emplace_back("no core dump was found");
   return result;
 }

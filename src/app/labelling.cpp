@@ -64,16 +64,22 @@ void Labeller::read_csv(const std::string& path, Warnings& warnings) {
     }
     const std::string& first = paths_[fitting->second.front()];
     for (const std::size_t input : fitting->second) {
-      if (paths_[input] != first) fail("line {}: '{}' fits both {} and {}; give more of the path", row.line, file, first, paths_[input]);
+      if (paths_[input] != first)
+        fail("line {}: '{}' fits both {} and {}; give more of the path", row.line, file, first, paths_[input]);
       Labels labels;
       for (std::size_t column = 0; column < table.columns.size(); ++column) {
-        if (column != table.key_column) naming_file(fmt::format("line {}", row.line), [&] { set_label(labels, table.columns[column], row.cells[column]); });
+        if (column != table.key_column)
+          naming_file(fmt::format("line {}", row.line),
+                      [&] { set_label(labels, table.columns[column], row.cells[column]); });
       }
-      if (from_csv_[input].value_or(labels) != labels) fail("line {}: an earlier row gives '{}' other labels", row.line, file);
+      if (from_csv_[input].value_or(labels) != labels)
+        fail("line {}: an earlier row gives '{}' other labels", row.line, file);
       from_csv_[input] = std::move(labels);
     }
   }
-  if (!unused.empty()) warnings.push_back(fmt::format("{}: no input fits {}: {}", path, counted(unused.size(), "row"), list_in_words(unused, 2)));
+  if (!unused.empty())
+    warnings.push_back(
+        fmt::format("{}: no input fits {}: {}", path, counted(unused.size(), "row"), list_in_words(unused, 2)));
 }
 
 void Labeller::apply(std::size_t input, Circumstances& circumstances) {
@@ -99,7 +105,9 @@ void Labeller::apply(std::size_t input, Circumstances& circumstances) {
 
 void Labeller::report_gaps(Warnings& warnings) const {
   const auto report = [&](const std::vector<std::string>& paths, std::string_view problem) {
-    if (!paths.empty()) warnings.push_back(fmt::format("{} {}, such as {}", problem, counted(paths.size(), "dump"), *std::min_element(paths.begin(), paths.end())));
+    if (!paths.empty())
+      warnings.push_back(fmt::format("{} {}, such as {}", problem, counted(paths.size(), "dump"),
+                                     *std::min_element(paths.begin(), paths.end())));
   };
   report(without_row_, "the label file has no row for");
   report(unmatched_, "the path pattern does not fit");

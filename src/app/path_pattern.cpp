@@ -18,20 +18,23 @@ PathPattern::PathPattern(std::string_view pattern) {
       tokens_.push_back({Token::Kind::label, std::string(name)});
       has_label = true;
     } else {
-      tokens_.push_back({Token::Kind::literal, std::string(text.take_while([](char c) { return c != '{' && c != '*'; }))});
+      tokens_.push_back(
+          {Token::Kind::literal, std::string(text.take_while([](char c) { return c != '{' && c != '*'; }))});
     }
   }
   if (!has_label) fail("--path-pattern '{}' names no label; write it like '{{region}}/{{host}}/*'", pattern);
 }
 
-bool PathPattern::match_from(std::size_t token, std::string_view path, std::size_t at, std::vector<bool>& failed, Labels& labels) const {
+bool PathPattern::match_from(std::size_t token, std::string_view path, std::size_t at, std::vector<bool>& failed,
+                             Labels& labels) const {
   if (token == tokens_.size()) return at == path.size();
   // Remembering dead ends keeps the search polynomial.
   const std::size_t state = token * (path.size() + 1) + at;
   if (failed[state]) return false;
   failed[state] = true;
   const auto& [kind, text] = tokens_[token];
-  if (kind == Token::Kind::literal) return path.substr(at).starts_with(text) && match_from(token + 1, path, at + text.size(), failed, labels);
+  if (kind == Token::Kind::literal)
+    return path.substr(at).starts_with(text) && match_from(token + 1, path, at + text.size(), failed, labels);
   const std::size_t limit = kind == Token::Kind::any_depth ? path.size() : std::min(path.find('/', at), path.size());
   for (std::size_t end = at + (kind == Token::Kind::label ? 1 : 0); end <= limit; ++end) {
     if (!match_from(token + 1, path, end, failed, labels)) continue;

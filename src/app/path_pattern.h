@@ -23,7 +23,8 @@ class PathPattern {
     std::string text;
   };
 
-  bool match_from(std::size_t token, std::string_view path, std::size_t at, std::vector<bool>& failed, Labels& labels) const;
+  bool match_from(std::size_t token, std::string_view path, std::size_t at, std::vector<bool>& failed,
+                  Labels& labels) const;
 
   std::vector<Token> tokens_;
 };

@@ -21,7 +21,8 @@ Bytes rediagnose_in_worker(Analyser& analyser, const Case& stored) {
     const ModuleIdentity& before = stored.derived.modules[i];
     if (derived.modules[i].found >= before.found) continue;
     return keep(fmt::format("{} of {} (build id {}) is no longer at hand; give it with --exe, --sysroot or --symbols",
-                            derived.modules[i].found == SymbolLevel::missing ? "the file" : "the debug information", before.name, before.build_id));
+                            derived.modules[i].found == SymbolLevel::missing ? "the file" : "the debug information",
+                            before.name, before.build_id));
   }
   return pack_fields({encode(derived), {}});
 }
@@ -58,7 +59,9 @@ RediagnoseResult rediagnose(const RediagnoseOptions& options, Warnings& warnings
     }
     ProcessPoolJob job{.tasks = round.size(), .workers = options.jobs};
     job.work = [&](std::size_t task) { return rediagnose_in_worker(analyser, round[task]); };
-    job.on_failure = [&](std::size_t task, const std::string& reason) { result.failed.push_back({round[task].id, reason}); };
+    job.on_failure = [&](std::size_t task, const std::string& reason) {
+      result.failed.push_back({round[task].id, reason});
+    };
     job.on_result = [&](std::size_t task, ByteView reply) {
       const std::vector<ByteView> fields = unpack_fields(reply);
       if (fields.at(0).empty()) {
@@ -76,7 +79,8 @@ RediagnoseResult rediagnose(const RediagnoseOptions& options, Warnings& warnings
     run_in_processes(job);
   }
   batch.flush();
-  for (const auto& [reason, count] : reasons_for_keeping) warnings.push_back(fmt::format("{} left unchanged: {}", counted(count, "case"), reason));
+  for (const auto& [reason, count] : reasons_for_keeping)
+    warnings.push_back(fmt::format("{} left unchanged: {}", counted(count, "case"), reason));
   return result;
 }
 

@@ -6,7 +6,8 @@ namespace inquest {
 
 std::string complete_case_id(Store& store, const std::string& prefix) {
   const std::vector<std::string> ids = store.case_ids(prefix, 2);
-  if (ids.size() > 1 && ids.front() != prefix) fail("'{}' starts more than one case's id ({}, {}); give more of it", prefix, ids[0], ids[1]);
+  if (ids.size() > 1 && ids.front() != prefix)
+    fail("'{}' starts more than one case's id ({}, {}); give more of it", prefix, ids[0], ids[1]);
   return ids.empty() ? "" : ids.front();
 }
 
@@ -16,7 +17,8 @@ Case find_case(const std::string& dump_or_id, const std::string& store, const An
     Analyser analyser(options);
     return naming_file(dump_or_id, [&] { return analyser.analyse_dump(dump_or_id); });
   }
-  if (!path_exists(store)) fail("{}: there is no such file, and no database {} in which it could be a case's id", dump_or_id, store);
+  if (!path_exists(store))
+    fail("{}: there is no such file, and no database {} in which it could be a case's id", dump_or_id, store);
   const std::unique_ptr<Store> cases = open_store(store, StoreAccess::read);
   const std::string id = complete_case_id(*cases, dump_or_id);
   if (id.empty()) fail("{}: there is no such file, and no such case in {}", dump_or_id, store);

@@ -15,7 +15,8 @@ constexpr std::size_t max_columns = 1000;
 
 class RowReader {
  public:
-  RowReader(std::string_view text, char separator, std::size_t line) : text_(text), separator_(separator), line_(line) {}
+  RowReader(std::string_view text, char separator, std::size_t line)
+      : text_(text), separator_(separator), line_(line) {}
 
   bool done() const { return text_.empty(); }
 

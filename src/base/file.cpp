@@ -13,7 +13,7 @@ namespace inquest {
 namespace {
 
 struct stat status_of(int descriptor) {
-  struct stat status {};
+  struct stat status{};
   if (fstat(descriptor, &status) != 0) throw Error(system_error_text());
   return status;
 }
@@ -52,7 +52,7 @@ File File::open(const std::string& path) {
 }
 
 std::optional<File> File::open_regular(const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
   File file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   if (file.descriptor() < 0 || !file.is_regular()) return std::nullopt;
@@ -123,7 +123,7 @@ std::string read_file(const std::string& path, std::uint64_t limit) {
 }
 
 void write_file(const std::string& path, std::string_view content) {
-  struct stat status {};
+  struct stat status{};
   const bool special = lstat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode);
   if (special) {
     naming_file(path, [&] { open_or_fail(path, O_WRONLY | O_TRUNC).write(as_bytes(content)); });
@@ -144,7 +144,7 @@ bool path_exists(const std::string& path) {
 }
 
 bool is_directory(const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   return stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
 }
 

@@ -12,7 +12,7 @@ namespace {
 using Visited = std::set<std::pair<dev_t, ino_t>>;
 
 void add_path(const std::string& path, bool named, Visited& visited, InputList& list) {
-  struct stat status {};
+  struct stat status{};
   const bool exists = path != "-" && stat(path.c_str(), &status) == 0;
   if (!exists || !S_ISDIR(status.st_mode)) {
     if (named || (exists && S_ISREG(status.st_mode))) {

@@ -21,8 +21,9 @@ void skip_separators(Scanner& text) {
 }
 
 std::optional<std::int64_t> take_month_name(Scanner& text) {
-  constexpr std::array<std::string_view, 12> months = {"january", "february", "march",     "april",   "may",      "june",
-                                                       "july",    "august",   "september", "october", "november", "december"};
+  constexpr std::array<std::string_view, 12> months = {"january",   "february", "march",    "april",
+                                                       "may",       "june",     "july",     "august",
+                                                       "september", "october",  "november", "december"};
   Scanner ahead = text;
   const std::string_view name = ahead.take_while(is_letter);
   for (std::size_t i = 0; name.size() >= 3 && i < months.size(); ++i) {

@@ -91,7 +91,8 @@ std::optional<Range> function_extent_from_eh_frame(const ElfFile& file, Address 
     const Address start = entry_start(low - 1);
     const Address start_field = index->header.sh_addr + table.read<std::int32_t>() + 8;
     ByteReader entry(file.content(frames), ".eh_frame");
-    if (start_field + entry.seek(start_field - frames->header.sh_addr).read<std::int32_t>() != start) return std::nullopt;
+    if (start_field + entry.seek(start_field - frames->header.sh_addr).read<std::int32_t>() != start)
+      return std::nullopt;
     const Range extent{start, start + entry.read<std::uint32_t>()};
     return extent.contains(address) ? std::optional(extent) : std::nullopt;
   } catch (const Error&) {

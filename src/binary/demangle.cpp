@@ -29,9 +29,23 @@ std::string tidy_legacy_rust(std::string name) {
   const std::string_view hash = std::string_view(name).substr(name.size() - hash_length);
   if (!hash.starts_with("::h") || !std::all_of(hash.begin() + 3, hash.end(), is_hex_digit)) return name;
   name.resize(name.size() - hash_length);
-  constexpr auto escapes = std::to_array<std::pair<std::string_view, std::string_view>>(
-      {{"_$LT$", "<"}, {"$LT$", "<"}, {"$GT$", ">"}, {"$RF$", "&"}, {"$BP$", "*"}, {"$C$", ","}, {"$LP$", "("}, {"$RP$", ")"},
-       {"$u20$", " "}, {"_$u7b$", "{"}, {"$u7b$", "{"}, {"$u7d$", "}"}, {"$u5b$", "["}, {"$u5d$", "]"}, {"$u2b$", "+"}, {"$u3b$", ";"}, {"..", "::"}});
+  constexpr auto escapes = std::to_array<std::pair<std::string_view, std::string_view>>({{"_$LT$", "<"},
+                                                                                         {"$LT$", "<"},
+                                                                                         {"$GT$", ">"},
+                                                                                         {"$RF$", "&"},
+                                                                                         {"$BP$", "*"},
+                                                                                         {"$C$", ","},
+                                                                                         {"$LP$", "("},
+                                                                                         {"$RP$", ")"},
+                                                                                         {"$u20$", " "},
+                                                                                         {"_$u7b$", "{"},
+                                                                                         {"$u7b$", "{"},
+                                                                                         {"$u7d$", "}"},
+                                                                                         {"$u5b$", "["},
+                                                                                         {"$u5d$", "]"},
+                                                                                         {"$u2b$", "+"},
+                                                                                         {"$u3b$", ";"},
+                                                                                         {"..", "::"}});
   for (const auto& [escape, text] : escapes) {
     for (std::size_t at = name.find(escape); at != std::string::npos; at = name.find(escape, at + 1)) {
       name.replace(at, escape.size(), text);
@@ -45,8 +59,9 @@ std::string tidy_legacy_rust(std::string name) {
 std::string demangle(std::string_view symbol) {
   if (symbol.size() > max_symbol_length) return std::string(symbol);
   if (symbol.starts_with('?')) {
-    const auto flags = static_cast<llvm::MSDemangleFlags>(llvm::MSDF_NoAccessSpecifier | llvm::MSDF_NoCallingConvention |
-                                                          llvm::MSDF_NoReturnType | llvm::MSDF_NoMemberType);
+    const auto flags =
+        static_cast<llvm::MSDemangleFlags>(llvm::MSDF_NoAccessSpecifier | llvm::MSDF_NoCallingConvention |
+                                           llvm::MSDF_NoReturnType | llvm::MSDF_NoMemberType);
     return take_or(llvm::microsoftDemangle(symbol, nullptr, nullptr, flags), symbol);
   }
   const std::string name(without_clone_suffix(symbol.substr(0, symbol.find('@', 1))));

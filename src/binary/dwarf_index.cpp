@@ -91,7 +91,8 @@ void DwarfIndex::index_children(Dwarf_Die& parent, const std::shared_ptr<const s
     const bool is_class = tag == DW_TAG_class_type || tag == DW_TAG_structure_type || tag == DW_TAG_union_type;
     if (tag == DW_TAG_lexical_block || tag == DW_TAG_module) {
       index_children(die, scope, depth + 1, index);
-    } else if (is_class || tag == DW_TAG_namespace || (tag == DW_TAG_subprogram && dwarf_hasattr(&die, DW_AT_declaration) == 0)) {
+    } else if (is_class || tag == DW_TAG_namespace ||
+               (tag == DW_TAG_subprogram && dwarf_hasattr(&die, DW_AT_declaration) == 0)) {
       const char* name = dwarf_diename(&die);
       if (name == nullptr) name = is_class ? "{unnamed type}" : "(anonymous namespace)";
       index_children(die, std::make_shared<const std::string>((scope ? *scope : "") + name + "::"), depth + 1, index);

@@ -32,7 +32,8 @@ class DwarfIndex {
   };
 
   static void add_ranges(Dwarf_Die& die, std::vector<DieRange>& ranges);
-  static void index_children(Dwarf_Die& parent, const std::shared_ptr<const std::string>& scope, int depth, UnitIndex& index);
+  static void index_children(Dwarf_Die& parent, const std::shared_ptr<const std::string>& scope, int depth,
+                             UnitIndex& index);
   const UnitIndex& unit_index(Dwarf_Die unit);
   std::string function_name(Dwarf_Die die, std::string_view symbol);
 

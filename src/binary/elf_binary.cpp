@@ -108,7 +108,8 @@ class ElfBinary final : public Binary {
     const void* id = nullptr;
     const ssize_t length = dwelf_dwarf_gnu_debugaltlink(main, &name, &id);
     if (length <= 0) return;
-    shared_file_ = search_->find_debug_file(hex_bytes({static_cast<const std::uint8_t*>(id), static_cast<std::size_t>(length)}));
+    shared_file_ =
+        search_->find_debug_file(hex_bytes({static_cast<const std::uint8_t*>(id), static_cast<std::size_t>(length)}));
     shared_dwarf_ = open_dwarf(shared_file_.get());
     if (shared_dwarf_) dwarf_setalt(main, shared_dwarf_.get());
   }
@@ -131,7 +132,8 @@ class ElfBinary final : public Binary {
     std::vector<const Symbol*> symbols = symbol_table().covering(address);
     if (symbols.empty()) {
       // Assembly often leaves a symbol without a size; its unwind entry then gives the extent.
-      if (const auto extent = function_extent_from_eh_frame(*file_, address)) symbols = symbol_table().covering(extent->start);
+      if (const auto extent = function_extent_from_eh_frame(*file_, address))
+        symbols = symbol_table().covering(extent->start);
       std::erase_if(symbols, [](const Symbol* symbol) { return symbol->size() > 0; });
     }
     std::erase_if(symbols, [](const Symbol* symbol) { return !symbol->is_function; });

@@ -83,13 +83,17 @@ std::vector<Section> ElfFile::loaded_sections() const {
   for (const NamedSection& section : sections_) {
     const GElf_Shdr& h = section.header;
     if ((h.sh_flags & SHF_ALLOC) == 0 || (h.sh_flags & SHF_TLS) != 0 || h.sh_size == 0) continue;
-    loaded.push_back({{h.sh_addr, saturating_add(h.sh_addr, h.sh_size)}, content(&section),
-                      (h.sh_flags & SHF_EXECINSTR) != 0, (h.sh_flags & SHF_WRITE) != 0});
+    loaded.push_back({{h.sh_addr, saturating_add(h.sh_addr, h.sh_size)},
+                      content(&section),
+                      (h.sh_flags & SHF_EXECINSTR) != 0,
+                      (h.sh_flags & SHF_WRITE) != 0});
   }
   for (const GElf_Phdr& s : segments_) {
     if (s.p_type != PT_LOAD || !sections_.empty()) continue;
-    loaded.push_back({{s.p_vaddr, saturating_add(s.p_vaddr, s.p_filesz)}, slice(s.p_offset, s.p_filesz),
-                      (s.p_flags & PF_X) != 0, (s.p_flags & PF_W) != 0});
+    loaded.push_back({{s.p_vaddr, saturating_add(s.p_vaddr, s.p_filesz)},
+                      slice(s.p_offset, s.p_filesz),
+                      (s.p_flags & PF_X) != 0,
+                      (s.p_flags & PF_W) != 0});
   }
   std::sort(loaded.begin(), loaded.end(), [](const Section& a, const Section& b) { return a.start < b.start; });
   return loaded;

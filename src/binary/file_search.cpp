@@ -19,7 +19,8 @@ std::vector<std::string> FileSearch::paths_by_build_id(const std::string& build_
   std::vector<std::string> paths;
   const auto [first, last] = symbol_folder_index_->equal_range(build_id);
   for (auto entry = first; entry != last; ++entry) paths.push_back(entry->second);
-  const std::string link = fmt::format("/usr/lib/debug/.build-id/{}/{}.debug", build_id.substr(0, 2), build_id.substr(2));
+  const std::string link =
+      fmt::format("/usr/lib/debug/.build-id/{}/{}.debug", build_id.substr(0, 2), build_id.substr(2));
   if (!paths_.sysroot.empty()) paths.push_back(paths_.sysroot + link);
   paths.push_back(link);
   return paths;

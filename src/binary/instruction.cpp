@@ -7,7 +7,8 @@ namespace {
 
 Register general_register(ZydisRegister reg) {
   using namespace x86_64;
-  constexpr std::array<Register, 16> in_zydis_order = {rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi, r8, r9, r10, r11, r12, r13, r14, r15};
+  constexpr std::array<Register, 16> in_zydis_order = {rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi,
+                                                       r8,  r9,  r10, r11, r12, r13, r14, r15};
   const ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg);
   if (whole < ZYDIS_REGISTER_RAX || whole > ZYDIS_REGISTER_R15) return no_register;
   return in_zydis_order[whole - ZYDIS_REGISTER_RAX];
@@ -15,25 +16,47 @@ Register general_register(ZydisRegister reg) {
 
 Operation operation_of(const ZydisDecodedInstruction& info) {
   switch (info.mnemonic) {
-    case ZYDIS_MNEMONIC_CALL: return Operation::call;
-    case ZYDIS_MNEMONIC_JMP: return Operation::jump;
-    case ZYDIS_MNEMONIC_RET: return Operation::ret;
-    case ZYDIS_MNEMONIC_PUSH: return Operation::push;
-    case ZYDIS_MNEMONIC_POP: return Operation::pop;
-    case ZYDIS_MNEMONIC_LEAVE: return Operation::leave;
-    case ZYDIS_MNEMONIC_MOV: return Operation::move;
-    case ZYDIS_MNEMONIC_LEA: return Operation::load_address;
-    case ZYDIS_MNEMONIC_ADD: return Operation::add;
-    case ZYDIS_MNEMONIC_SUB: return Operation::subtract;
-    case ZYDIS_MNEMONIC_XOR: return Operation::exclusive_or;
-    case ZYDIS_MNEMONIC_DIV: case ZYDIS_MNEMONIC_IDIV: return Operation::divide;
-    case ZYDIS_MNEMONIC_NOP: case ZYDIS_MNEMONIC_ENDBR64: case ZYDIS_MNEMONIC_ENDBR32: return Operation::nop;
-    case ZYDIS_MNEMONIC_UD0: case ZYDIS_MNEMONIC_UD1: case ZYDIS_MNEMONIC_UD2: case ZYDIS_MNEMONIC_INT3: return Operation::trap;
-    case ZYDIS_MNEMONIC_SYSCALL: return Operation::system_call;
+    case ZYDIS_MNEMONIC_CALL:
+      return Operation::call;
+    case ZYDIS_MNEMONIC_JMP:
+      return Operation::jump;
+    case ZYDIS_MNEMONIC_RET:
+      return Operation::ret;
+    case ZYDIS_MNEMONIC_PUSH:
+      return Operation::push;
+    case ZYDIS_MNEMONIC_POP:
+      return Operation::pop;
+    case ZYDIS_MNEMONIC_LEAVE:
+      return Operation::leave;
+    case ZYDIS_MNEMONIC_MOV:
+      return Operation::move;
+    case ZYDIS_MNEMONIC_LEA:
+      return Operation::load_address;
+    case ZYDIS_MNEMONIC_ADD:
+      return Operation::add;
+    case ZYDIS_MNEMONIC_SUB:
+      return Operation::subtract;
+    case ZYDIS_MNEMONIC_XOR:
+      return Operation::exclusive_or;
+    case ZYDIS_MNEMONIC_DIV:
+    case ZYDIS_MNEMONIC_IDIV:
+      return Operation::divide;
+    case ZYDIS_MNEMONIC_NOP:
+    case ZYDIS_MNEMONIC_ENDBR64:
+    case ZYDIS_MNEMONIC_ENDBR32:
+      return Operation::nop;
+    case ZYDIS_MNEMONIC_UD0:
+    case ZYDIS_MNEMONIC_UD1:
+    case ZYDIS_MNEMONIC_UD2:
+    case ZYDIS_MNEMONIC_INT3:
+      return Operation::trap;
+    case ZYDIS_MNEMONIC_SYSCALL:
+      return Operation::system_call;
     default:
       if (info.meta.category == ZYDIS_CATEGORY_COND_BR) return Operation::branch;
-      const bool privileged = (info.attributes & ZYDIS_ATTRIB_IS_PRIVILEGED) != 0 || info.meta.category == ZYDIS_CATEGORY_IO ||
-                              info.mnemonic == ZYDIS_MNEMONIC_CLI || info.mnemonic == ZYDIS_MNEMONIC_STI;
+      const bool privileged = (info.attributes & ZYDIS_ATTRIB_IS_PRIVILEGED) != 0 ||
+                              info.meta.category == ZYDIS_CATEGORY_IO || info.mnemonic == ZYDIS_MNEMONIC_CLI ||
+                              info.mnemonic == ZYDIS_MNEMONIC_STI;
       return privileged ? Operation::privileged : Operation::other;
   }
 }

@@ -34,8 +34,24 @@ struct Operand {
 };
 
 enum class Operation : std::uint8_t {
-  other, call, jump, branch, ret, push, pop, leave, move, load_address, add, subtract, exclusive_or, divide, nop,
-  trap, system_call, privileged
+  other,
+  call,
+  jump,
+  branch,
+  ret,
+  push,
+  pop,
+  leave,
+  move,
+  load_address,
+  add,
+  subtract,
+  exclusive_or,
+  divide,
+  nop,
+  trap,
+  system_call,
+  privileged
 };
 
 struct Instruction {
@@ -53,7 +69,8 @@ struct Instruction {
   }
   /// Where a call, jump or branch goes, if the instruction itself says.
   std::optional<Address> direct_target() const {
-    const bool direct = transfers_control() && operation != Operation::ret && operands[0].kind == Operand::Kind::immediate;
+    const bool direct =
+        transfers_control() && operation != Operation::ret && operands[0].kind == Operand::Kind::immediate;
     return direct ? std::optional(operands[0].value) : std::nullopt;
   }
 };

@@ -16,7 +16,9 @@ void for_each_symbol(const ElfFile& file, const std::function<void(const Symbol&
       if ((!is_function && type != STT_OBJECT) || entry.st_shndx == SHN_UNDEF || entry.st_shndx == SHN_ABS) continue;
       const char* name = elf_strptr(file.handle(), section.header.sh_link, entry.st_name);
       if (name == nullptr || *name == '\0') continue;
-      visit({{entry.st_value, saturating_add(entry.st_value, entry.st_size)}, name, is_function,
+      visit({{entry.st_value, saturating_add(entry.st_value, entry.st_size)},
+             name,
+             is_function,
              GELF_ST_BIND(entry.st_info) != STB_LOCAL});
     }
   }

@@ -29,7 +29,8 @@ const ZydisDecoder& zydis_decoder(unsigned pointer_size) {
 }
 
 bool ZydisInstruction::decode(unsigned pointer_size, ByteView bytes) {
-  return ZYAN_SUCCESS(ZydisDecoderDecodeFull(&zydis_decoder(pointer_size), bytes.data(), bytes.size(), &info, operands.data()));
+  return ZYAN_SUCCESS(
+      ZydisDecoderDecodeFull(&zydis_decoder(pointer_size), bytes.data(), bytes.size(), &info, operands.data()));
 }
 
 std::string ZydisInstruction::text(Address address) const {

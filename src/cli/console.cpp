@@ -73,14 +73,16 @@ void Console::show_progress(std::size_t done, std::size_t total) {
   static const bool is_terminal = isatty(STDERR_FILENO) != 0;
   if (!is_terminal || total == 0) return;
   const std::size_t filled = done * width / total;
-  std::string bar = fmt::format("\r[{}{}] {} / {}", std::string(filled, '#'), std::string(width - filled, '.'), with_commas(done), with_commas(total));
+  std::string bar = fmt::format("\r[{}{}] {} / {}", std::string(filled, '#'), std::string(width - filled, '.'),
+                                with_commas(done), with_commas(total));
   if (bar != bar_) write_to(stderr, bar);
   bar_ = std::move(bar);
 }
 
 std::string Console::store_flag() const {
   if (store == default_store_) return {};
-  if (std::all_of(store.begin(), store.end(), [](char c) { return is_word_char(c) || contains("/.-+:", {&c, 1}); })) return " --db " + store;
+  if (std::all_of(store.begin(), store.end(), [](char c) { return is_word_char(c) || contains("/.-+:", {&c, 1}); }))
+    return " --db " + store;
   std::string quoted;
   for (const char c : store) quoted += c == '\'' ? "'\\''" : std::string(1, c);
   return " --db '" + quoted + "'";

@@ -11,10 +11,12 @@ class Ingest final : public Command {
   Ingest() {
     name = "ingest";
     summary = "Turn core dumps into stored cases";
-    examples = {"inquest ingest cores/ --path-pattern '{region}/{host}/*'", "inquest ingest cores/ --labels hosts.csv --label build=2.4"};
+    examples = {"inquest ingest cores/ --path-pattern '{region}/{host}/*'",
+                "inquest ingest cores/ --labels hosts.csv --label build=2.4"};
     options = {{"PATH", &request_.paths, "", "Core dumps, or folders to search", true},
                {"--label", &request_.labels.flags, "KEY=VALUE", "A label for every dump (repeatable)"},
-               {"--labels", &request_.labels.csv_path, "FILE.csv", "Labels by dump: a `file` column, and one column for each label"},
+               {"--labels", &request_.labels.csv_path, "FILE.csv",
+                "Labels by dump: a `file` column, and one column for each label"},
                {"--path-pattern", &request_.labels.path_pattern, "PATTERN", "Labels from the end of each path"},
                {"--no-memory", &no_memory_, "", "Store none of the process's memory, which can hold secrets"}};
     add_analysis_options(request_.analysis);
@@ -27,7 +29,8 @@ class Ingest final : public Command {
     request_.progress = [&](std::size_t done, std::size_t total) { console.show_progress(done, total); };
     const IngestResult result = ingest(request_, console.warnings);
     const ExitStatus status = exit_status(result.added + result.duplicates, result.failed.size());
-    console.print([&](auto& out) { write_result(out, result); }, status == exit_failed ? nothing_done(result.failed) : "");
+    console.print([&](auto& out) { write_result(out, result); },
+                  status == exit_failed ? nothing_done(result.failed) : "");
     return status;
   }
 

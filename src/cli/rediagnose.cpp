@@ -22,7 +22,8 @@ class Rediagnose final : public Command {
     request_.progress = [&](std::size_t done, std::size_t total) { console.show_progress(done, total); };
     const RediagnoseResult result = rediagnose(request_, console.warnings);
     const ExitStatus status = exit_status(result.rediagnosed + result.skipped, result.failed.size());
-    console.print([&](auto& out) { write_result(out, result); }, status == exit_failed ? nothing_done(result.failed) : "");
+    console.print([&](auto& out) { write_result(out, result); },
+                  status == exit_failed ? nothing_done(result.failed) : "");
     return status;
   }
 

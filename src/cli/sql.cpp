@@ -12,7 +12,8 @@ class Sql final : public Command {
   Sql() {
     name = "sql";
     summary = "Run a read-only query on the views cases, frames, modules and labels";
-    examples = {"inquest sql 'SELECT mechanism, count(*) FROM cases GROUP BY 1'", "inquest sql 'SELECT id FROM cases WHERE word(id, rsp - 8) = rip'",
+    examples = {"inquest sql 'SELECT mechanism, count(*) FROM cases GROUP BY 1'",
+                "inquest sql 'SELECT id FROM cases WHERE word(id, rsp - 8) = rip'",
                 "inquest sql 'PRAGMA table_info(cases)'"};
     options = {{"QUERY", &query_, "", "One SELECT in SQLite's dialect, or - for standard input", true}};
   }

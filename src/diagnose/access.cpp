@@ -7,7 +7,8 @@ namespace inquest {
 namespace {
 
 bool is_memory_fault(const Fault& fault) {
-  return fault.by_instruction && fault.signal && (fault.signal->number == signals::segv || fault.signal->number == signals::bus);
+  return fault.by_instruction && fault.signal &&
+         (fault.signal->number == signals::segv || fault.signal->number == signals::bus);
 }
 
 bool forbids(const ProcessImage& image, const Operand& operand, Address address) {
@@ -33,11 +34,13 @@ bool is_misaligned(const Instruction& instruction, const Operand& operand, Addre
   if (operand.size < 16 || address % std::min<unsigned>(operand.size, 64) == 0) return false;
   const std::string_view name = instruction.mnemonic;
   // AVX asks for alignment only in its aligned moves; SSE asks for it in all but its unaligned ones.
-  if (name.starts_with('v')) return name.starts_with("vmovap") || name.starts_with("vmovdqa") || name.starts_with("vmovnt");
+  if (name.starts_with('v'))
+    return name.starts_with("vmovap") || name.starts_with("vmovdqa") || name.starts_with("vmovnt");
   return !name.starts_with("movup") && !name.ends_with("dqu") && !contains(name, "str");
 }
 
-std::optional<BadJump> find_bad_jump(ProcessImage& image, const Fault& fault, const std::optional<Instruction>& instruction) {
+std::optional<BadJump> find_bad_jump(ProcessImage& image, const Fault& fault,
+                                     const std::optional<Instruction>& instruction) {
   if (!fault.signal || !is_memory_fault(fault)) return std::nullopt;
   const Architecture& architecture = image.architecture();
   const Address pc = fault.registers.or_zero(architecture.pc);
@@ -46,16 +49,19 @@ std::optional<BadJump> find_bad_jump(ProcessImage& image, const Fault& fault, co
     return BadJump{.target = pc, .return_slot = sp - architecture.pointer_size};
   }
   if (!instruction || !instruction->transfers_control() || fault.signal->address) return std::nullopt;
-  const auto target = instruction->operation == Operation::ret ? image.word(sp) : Emulator(image, fault.registers).value_of(instruction->operands[0]);
+  const auto target = instruction->operation == Operation::ret
+                          ? image.word(sp)
+                          : Emulator(image, fault.registers).value_of(instruction->operands[0]);
   if (!target || x86_64::is_canonical(*target)) return std::nullopt;
   return BadJump{*target, instruction, sp};
 }
 
-std::optional<BadAccess> find_bad_access(ProcessImage& image, const Fault& fault, const std::optional<Instruction>& instruction) {
+std::optional<BadAccess> find_bad_access(ProcessImage& image, const Fault& fault,
+                                         const std::optional<Instruction>& instruction) {
   if (!fault.signal || !is_memory_fault(fault)) return std::nullopt;
-  const std::optional<Address> reported = fault.signal->code == signals::bus_misaligned && fault.signal->number == signals::bus
-                                              ? std::nullopt
-                                              : fault.signal->address;
+  const std::optional<Address> reported =
+      fault.signal->code == signals::bus_misaligned && fault.signal->number == signals::bus ? std::nullopt
+                                                                                            : fault.signal->address;
   if (instruction && instruction->operation != Operation::load_address && instruction->operation != Operation::nop) {
     for (const Operand& operand : instruction->operands) {
       const auto address = effective_address(operand, fault.registers);

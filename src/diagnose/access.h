@@ -24,8 +24,10 @@ struct BadJump {
   Address return_slot = 0;
 };
 
-std::optional<BadJump> find_bad_jump(ProcessImage& image, const Fault& fault, const std::optional<Instruction>& instruction);
-std::optional<BadAccess> find_bad_access(ProcessImage& image, const Fault& fault, const std::optional<Instruction>& instruction);
+std::optional<BadJump> find_bad_jump(ProcessImage& image, const Fault& fault,
+                                     const std::optional<Instruction>& instruction);
+std::optional<BadAccess> find_bad_access(ProcessImage& image, const Fault& fault,
+                                         const std::optional<Instruction>& instruction);
 
 /// Whether the operand is a vector that lies at an address which the instruction does not allow.
 bool is_misaligned(const Instruction& instruction, const Operand& operand, Address address);

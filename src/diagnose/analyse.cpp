@@ -29,7 +29,8 @@ void record_fault(const Crash& crash, Derived& derived) {
   if (crash.jump) derived.fault_address = crash.jump->target;
 }
 
-void record_threads(const Crash& crash, const RawStack& crashing, const std::vector<RawStack>& stacks, Derived& derived) {
+void record_threads(const Crash& crash, const RawStack& crashing, const std::vector<RawStack>& stacks,
+                    Derived& derived) {
   const auto add = [&](std::size_t index, const RawStack& stack) {
     const Thread& thread = crash.image.process().threads[index];
     derived.threads.push_back({thread.id, thread.name, symbolize(crash.image, stack.frames), stack.incomplete});
@@ -90,7 +91,8 @@ Case analyse(const Snapshot& snapshot, BinaryCache& binaries, const RuntimeFrame
 
   result.observed.process = snapshot.process;
   if (keep_memory) {
-    result.observed.memory = memory_to_keep(image, {crash.sp, snapshot.process.threads[crash.fault.thread].registers.or_zero(image.architecture().sp)});
+    result.observed.memory = memory_to_keep(
+        image, {crash.sp, snapshot.process.threads[crash.fault.thread].registers.or_zero(image.architecture().sp)});
   } else {
     derived.stack_picture.clear();
     for (const char* word : {"sp_minus_16", "sp_minus_8", "sp_plus_0", "sp_plus_8"}) derived.measurements.erase(word);

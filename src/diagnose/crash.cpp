@@ -46,7 +46,8 @@ Register Crash::pointer_register() const {
   if (!access || !access->operand) return no_register;
   const Operand& operand = *access->operand;
   // With a scale of 1 either register may be the pointer; the index is then the smaller.
-  const bool swapped = operand.scale == 1 && fault.registers.or_zero(operand.index) > fault.registers.or_zero(operand.base) &&
+  const bool swapped = operand.scale == 1 &&
+                       fault.registers.or_zero(operand.index) > fault.registers.or_zero(operand.base) &&
                        image.mapping_at(fault.registers.or_zero(operand.base)) == nullptr;
   return swapped ? operand.index : operand.base;
 }
@@ -56,10 +57,12 @@ std::string Crash::describe_access() const {
   if (!access->operand) return "The kernel reports a fault at " + hex(access->address);
   std::vector<std::string> values;
   for (const Register reg : {access->operand->base, access->operand->index}) {
-    if (reg != no_register) values.push_back(fmt::format("{} = {}", image.architecture().register_name(reg), hex(fault.registers.or_zero(reg))));
+    if (reg != no_register)
+      values.push_back(
+          fmt::format("{} = {}", image.architecture().register_name(reg), hex(fault.registers.or_zero(reg))));
   }
-  return fmt::format("`{}` {} {}{}{}", instruction_text, access->operand->is_written ? "wrote to" : "read", hex(access->address),
-                     values.empty() ? "" : ", with " + join(values, " and "),
+  return fmt::format("`{}` {} {}{}{}", instruction_text, access->operand->is_written ? "wrote to" : "read",
+                     hex(access->address), values.empty() ? "" : ", with " + join(values, " and "),
                      access->computed ? " (computed from the instruction: the kernel gave no address)" : "");
 }
 

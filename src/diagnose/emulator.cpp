@@ -59,7 +59,9 @@ void Emulator::execute(const Instruction& instruction) {
       break;
     }
     case Operation::exclusive_or:
-      assign(target, source.kind == Operand::Kind::reg && target.kind == source.kind && target.base == source.base ? Value(0) : std::nullopt);
+      assign(target, source.kind == Operand::Kind::reg && target.kind == source.kind && target.base == source.base
+                         ? Value(0)
+                         : std::nullopt);
       break;
     case Operation::push:
       push(value_of(target));

@@ -17,7 +17,8 @@ class Emulator {
   /// Applies one instruction. A call is stepped over, and costs the registers that a callee may change.
   void execute(const Instruction& instruction);
   /// The result of a short function without branches, given its first argument.
-  static std::optional<std::uint64_t> call(ProcessImage& image, Address function, std::optional<std::uint64_t> argument);
+  static std::optional<std::uint64_t> call(ProcessImage& image, Address function,
+                                           std::optional<std::uint64_t> argument);
 
   Registers registers;
 

@@ -22,9 +22,9 @@ std::optional<LiveHandler> find_live_handler(ProcessImage& image, const RawStack
   for (std::size_t i = stack.frames.size() - 1; i-- > 0;) {
     if (!stack.frames[i].is_signal_trampoline) continue;
     const auto frame = read_signal_frame(image, unwinder.sp(stack.frames[i]) - image.architecture().pointer_size);
-    const bool aborted = std::any_of(stack.frames.begin(), stack.frames.begin() + static_cast<std::ptrdiff_t>(i), [&](const RawFrame& f) {
-      return code_label(image, unwinder.place(f)).ends_with("abort");
-    });
+    const bool aborted =
+        std::any_of(stack.frames.begin(), stack.frames.begin() + static_cast<std::ptrdiff_t>(i),
+                    [&](const RawFrame& f) { return code_label(image, unwinder.place(f)).ends_with("abort"); });
     const auto handled = frame ? identify_fatal_signal(image, *frame, took_last_signal && !aborted) : std::nullopt;
     if (handled) return LiveHandler{*handled, i + 1};
   }
@@ -39,10 +39,12 @@ void adopt(const HandledSignal& handled, Fault& fault) {
 void start_from_handler(ProcessImage& image, const LiveHandler& live, const RawStack& stack, Fault& fault) {
   const Unwinder unwinder(image);
   adopt(live.handled, fault);
-  fault.stack = {{stack.frames.begin() + static_cast<std::ptrdiff_t>(live.frame), stack.frames.end()}, stack.incomplete};
+  fault.stack = {{stack.frames.begin() + static_cast<std::ptrdiff_t>(live.frame), stack.frames.end()},
+                 stack.incomplete};
   RawFrame& first = fault.stack.frames.front();
   first.trust = Trust::context;
-  for (const Register kept : {x86_64::fs_base, x86_64::gs_base}) first.registers.set(kept, stack.frames.front().registers.get(kept));
+  for (const Register kept : {x86_64::fs_base, x86_64::gs_base})
+    first.registers.set(kept, stack.frames.front().registers.get(kept));
   fault.registers = first.registers;
 
   constexpr std::uint64_t largest_signal_frame = 16 << 10;
@@ -64,7 +66,8 @@ void recover_from_returned_handler(ProcessImage& image, Fault& fault) {
   if (!fault.signal || registers.get(x86_64::orig_rax) != UINT64_MAX) return;
   const Address sp = registers.or_zero(x86_64::rsp);
   for (const SignalFrame& frame : find_signal_frames(image, {stack_window(image, sp).start, sp})) {
-    if (frame.registers.get(x86_64::rsp) != sp || frame.registers.get(x86_64::rip) != registers.get(x86_64::rip)) continue;
+    if (frame.registers.get(x86_64::rsp) != sp || frame.registers.get(x86_64::rip) != registers.get(x86_64::rip))
+      continue;
     if (const auto handled = identify_fatal_signal(image, frame, true)) {
       adopt(*handled, fault);
       fault.handler = Handler::returned;
@@ -121,7 +124,8 @@ Range stack_window(const ProcessImage& image, Address sp) {
   Range window{saturating_sub(sp, below), saturating_add(sp, above)};
   // After an overflow the stack pointer is below the stack.
   const auto& mappings = image.process().mappings;
-  const auto stack = std::find_if(mappings.begin(), mappings.end(), [&](const Mapping& m) { return m.end > sp && m.allows(may_write); });
+  const auto stack = std::find_if(mappings.begin(), mappings.end(),
+                                  [&](const Mapping& m) { return m.end > sp && m.allows(may_write); });
   if (stack == mappings.end()) return {};
   window = {std::max(window.start, stack->start), std::min(window.end, stack->end)};
   const Range strings = arguments_and_environment(image);

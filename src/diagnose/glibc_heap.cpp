@@ -13,7 +13,8 @@ constexpr std::uint64_t largest_cached_chunk = smallest_chunk + (cache_bins - 1)
 std::optional<std::uint64_t> size_field(ProcessImage& image, Address object) {
   if (object % 16 != 0 || !image.is_writable(object - 8) || image.module_at(object) != nullptr) return std::nullopt;
   const std::uint64_t size = image.peek_word(object - 8).value_or(0) & ~flag_bits;
-  if (size < smallest_chunk || size % 16 != 0 || size > image.mapping_at(object - 8)->end - (object - 16)) return std::nullopt;
+  if (size < smallest_chunk || size % 16 != 0 || size > image.mapping_at(object - 8)->end - (object - 16))
+    return std::nullopt;
   return image.word(object - 8);
 }
 
@@ -25,15 +26,18 @@ Address unmangle(Address object, std::uint64_t link) {
 std::string list_marks(ProcessImage& image, const FreedBlock& block, std::uint64_t size) {
   const Address next = unmangle(block.object, block.first_word);
   if (size <= largest_cached_chunk && next == 0) {
-    return fmt::format("its first word, {}, is its own address shifted by 12 bits, which ends a free list", hex(block.first_word));
+    return fmt::format("its first word, {}, is its own address shifted by 12 bits, which ends a free list",
+                       hex(block.first_word));
   }
   // A cache links to the next object; a fast bin, to the next chunk's header.
   for (const Address neighbour : {next, next + 16}) {
     const bool far_from_link = block.first_word != neighbour && image.mapping_at(block.first_word) == nullptr;
     const bool same_size = (size_field(image, neighbour).value_or(0) & ~flag_bits) == size;
-    if (size <= largest_cached_chunk && same_size && (far_from_link || block.first_word % 16 != 0 || image.peek_word(neighbour + 8) == block.second_word)) {
+    if (size <= largest_cached_chunk && same_size &&
+        (far_from_link || block.first_word % 16 != 0 || image.peek_word(neighbour + 8) == block.second_word)) {
       image.word(neighbour + 8);
-      return fmt::format("its first word, {}, is a mangled free-list link to the block of the same size at {}", hex(block.first_word), hex(neighbour));
+      return fmt::format("its first word, {}, is a mangled free-list link to the block of the same size at {}",
+                         hex(block.first_word), hex(neighbour));
     }
   }
   const Address chunk = block.object - 16;
@@ -50,7 +54,8 @@ std::optional<std::uint64_t> allocated_size(ProcessImage& image, Address object)
   const auto field = size_field(image, object);
   if (!field) return std::nullopt;
   const std::uint64_t size = *field & ~flag_bits;
-  if ((*field & is_mapped) != 0) return object % 4096 == 16 && size % 4096 == 0 ? std::optional(size - 16) : std::nullopt;
+  if ((*field & is_mapped) != 0)
+    return object % 4096 == 16 && size % 4096 == 0 ? std::optional(size - 16) : std::nullopt;
   if ((size_field(image, object + size).value_or(0) & previous_in_use) == 0) return std::nullopt;
   return size - 8;
 }
@@ -76,7 +81,8 @@ std::vector<Address> thread_cache_blocks(ProcessImage& image, const Registers& r
   std::vector<Address> blocks;
   for (Address slot = thread - 8; thread - slot <= searched_tls && blocks.empty(); slot -= 8) {
     const Address candidate = image.peek_word(slot).value_or(0);
-    if (candidate % 16 != 0 || (image.peek_word(candidate - 8).value_or(0) & ~flag_bits) != sizeof(Cache) + 16) continue;
+    if (candidate % 16 != 0 || (image.peek_word(candidate - 8).value_or(0) & ~flag_bits) != sizeof(Cache) + 16)
+      continue;
     image.word(slot);
     const auto cache = size_field(image, candidate) ? image.value<Cache>(candidate) : std::nullopt;
     for (std::size_t bin = 0; cache && bin < cache_bins; ++bin) {

@@ -13,7 +13,9 @@ SignalInfo page_fault_signal(ProcessImage& image, const SignalFrame& frame) {
   const SignalInfo& info = frame.unchecked_info;
   if ((info.number == signals::segv || info.number == signals::bus) && info.address == address) return info;
   constexpr std::uint64_t write_bit = 2, fetch_bit = 16;
-  const Permission needed = (frame.error_code & fetch_bit) != 0 ? may_execute : (frame.error_code & write_bit) != 0 ? may_write : may_read;
+  const Permission needed = (frame.error_code & fetch_bit) != 0   ? may_execute
+                            : (frame.error_code & write_bit) != 0 ? may_write
+                                                                  : may_read;
   const Mapping* mapping = image.mapping_at(address);
   if (mapping == nullptr) return {signals::segv, signals::segv_unmapped, address};
   if (mapping->allows(needed) && !mapping->path.empty()) return {signals::bus, signals::bus_no_page, address};
@@ -40,12 +42,14 @@ std::optional<SignalInfo> signal_of_trap(ProcessImage& image, const SignalFrame&
       return SignalInfo{signals::illegal, 2, pc};
     case traps::x87:
     case traps::simd:
-      return frame.unchecked_info.address == pc ? frame.unchecked_info : SignalInfo{signals::arithmetic, std::nullopt, pc};
+      return frame.unchecked_info.address == pc ? frame.unchecked_info
+                                                : SignalInfo{signals::arithmetic, std::nullopt, pc};
     case traps::divide: {
       // Zero is also the trap number of a thread that has never trapped.
       const auto instruction = image.instruction_at(pc);
       const auto& last = image.process().signal;
-      if (instruction ? instruction->operation != Operation::divide : !last || last->number != signals::arithmetic) break;
+      if (instruction ? instruction->operation != Operation::divide : !last || last->number != signals::arithmetic)
+        break;
       return SignalInfo{signals::arithmetic, signals::integer_divide, pc};
     }
     default:
@@ -59,10 +63,12 @@ std::optional<SignalInfo> signal_sent_to_self(ProcessImage& image, const Registe
   using namespace x86_64;
   const ThreadId pid = image.process().pid;
   // The syscall instruction leaves its return address in rcx.
-  if (registers.get(rcx) != registers.get(rip) || registers.get(rax) != 0U || registers.get(rdi) != pid) return std::nullopt;
+  if (registers.get(rcx) != registers.get(rip) || registers.get(rax) != 0U || registers.get(rdi) != pid)
+    return std::nullopt;
   for (const Thread& thread : image.process().threads) {
     if (registers.get(rsi) == thread.id && is_core_signal(static_cast<int>(registers.or_zero(rdx)))) {
-      return SignalInfo{.number = static_cast<int>(registers.or_zero(rdx)), .code = signals::sent_by_tkill, .sender_pid = pid};
+      return SignalInfo{
+          .number = static_cast<int>(registers.or_zero(rdx)), .code = signals::sent_by_tkill, .sender_pid = pid};
     }
   }
   const auto number = static_cast<int>(registers.or_zero(rsi));
@@ -82,7 +88,8 @@ std::optional<HandledSignal> identify_fatal_signal(ProcessImage& image, const Si
   if (const auto signal = signal_sent_to_self(image, frame.registers)) return HandledSignal{*signal, false};
   const auto& last = image.process().signal;
   const SignalInfo& info = frame.unchecked_info;
-  if (last && info.sender_pid && is_core_signal(info.number) && (info.number == last->number || last->number == signals::abort)) {
+  if (last && info.sender_pid && is_core_signal(info.number) &&
+      (info.number == last->number || last->number == signals::abort)) {
     return HandledSignal{info, false};
   }
   // Neither a fault nor this thread's own doing, so it came from outside; who sent it was not saved.

@@ -29,7 +29,8 @@ std::vector<MemoryBlock> memory_to_keep(const ProcessImage& image, const std::ve
   for (Range range : merge_ranges(std::move(ranges))) {
     if (range.end > strings.start && range.start < strings.end) range.end = std::max(range.start, strings.start);
     MemoryBlock block{range, Bytes(range.size())};
-    if (range.size() > 0 && image.peek_dump(range.start, block.bytes) == ReadStatus::ok) blocks.push_back(std::move(block));
+    if (range.size() > 0 && image.peek_dump(range.start, block.bytes) == ReadStatus::ok)
+      blocks.push_back(std::move(block));
   }
   return blocks;
 }

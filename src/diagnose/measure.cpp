@@ -59,10 +59,13 @@ void measure_stack(const Crash& crash, Sheet& sheet) {
 
   const Range window = stack_window(image, crash.sp);
   const Address fp = crash.fault.registers.or_zero(image.architecture().fp);
-  sheet.number("frame_pointer_valid", fp >= crash.sp && window.contains(fp) && may_be_return_address(image, image.word(fp + word).value_or(0)));
+  sheet.number("frame_pointer_valid", fp >= crash.sp && window.contains(fp) &&
+                                          may_be_return_address(image, image.word(fp + word).value_or(0)));
   std::vector<SignalFrame> dead = find_signal_frames(image, {window.start, crash.sp});
   // The frame of the fatal signal itself is not a leftover.
-  std::erase_if(dead, [&](const SignalFrame& frame) { return frame.registers.get(image.architecture().pc) == crash.pc && crash.fault.handler != Handler::none; });
+  std::erase_if(dead, [&](const SignalFrame& frame) {
+    return frame.registers.get(image.architecture().pc) == crash.pc && crash.fault.handler != Handler::none;
+  });
   sheet.number("dead_signal_frames", dead.size());
 }
 
@@ -98,14 +101,17 @@ std::string fold_other_threads(const std::vector<ThreadStack>& threads) {
   std::map<std::string, std::size_t> by_name;
   for (const auto& [fingerprint, group] : by_address) {
     std::vector<std::string> names;
-    for (std::size_t i = std::min(group.first->frames.size(), max_frames); i-- > 0;) names.push_back(bare_name(frame_label(group.first->frames[i])));
+    for (std::size_t i = std::min(group.first->frames.size(), max_frames); i-- > 0;)
+      names.push_back(bare_name(frame_label(group.first->frames[i])));
     by_name[join(names, ";")] += group.second;
   }
   std::vector<std::pair<std::string, std::size_t>> groups(by_name.begin(), by_name.end());
   std::stable_sort(groups.begin(), groups.end(), [](const auto& a, const auto& b) { return a.second > b.second; });
   std::vector<std::string> lines;
-  for (std::size_t i = 0; i < std::min(groups.size(), max_lines); ++i) lines.push_back(fmt::format("{} {}", groups[i].first, groups[i].second));
-  if (groups.size() > max_lines) lines.push_back(fmt::format("(and {})", counted(groups.size() - max_lines, "more stack")));
+  for (std::size_t i = 0; i < std::min(groups.size(), max_lines); ++i)
+    lines.push_back(fmt::format("{} {}", groups[i].first, groups[i].second));
+  if (groups.size() > max_lines)
+    lines.push_back(fmt::format("(and {})", counted(groups.size() - max_lines, "more stack")));
   return join(lines, "\n");
 }
 

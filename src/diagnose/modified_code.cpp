@@ -19,12 +19,14 @@ std::optional<std::string> first_difference(ProcessImage& image, const Section& 
     // A stored case keeps only the chunk that differs.
     if (status == ReadStatus::not_kept) continue;
     if (status != ReadStatus::ok) break;
-    const auto at = static_cast<std::size_t>(std::mismatch(dumped.begin(), dumped.end(), on_disk.begin()).first - dumped.begin());
+    const auto at =
+        static_cast<std::size_t>(std::mismatch(dumped.begin(), dumped.end(), on_disk.begin()).first - dumped.begin());
     if (at == dumped.size()) continue;
     image.read(address, dumped);
     const std::size_t shown = std::min<std::size_t>(6, dumped.size() - at);
-    return fmt::format("first at {} in {}: the dump has {}, the file {}", hex(address + at), code_label(image, address + at),
-                       hex_bytes(dumped.subspan(at, shown), " "), hex_bytes(on_disk.subspan(at, shown), " "));
+    return fmt::format("first at {} in {}: the dump has {}, the file {}", hex(address + at),
+                       code_label(image, address + at), hex_bytes(dumped.subspan(at, shown), " "),
+                       hex_bytes(on_disk.subspan(at, shown), " "));
   }
   return std::nullopt;
 }
@@ -39,7 +41,8 @@ std::vector<std::string> find_modified_code(ProcessImage& image) {
     for (const Section& section : loaded.binary->sections()) {
       const auto difference = section.executable ? first_difference(image, section, loaded.bias) : std::nullopt;
       if (!difference) continue;
-      findings.push_back(fmt::format("the code of {} in the dump differs from its file, {}", image.module_name(module), *difference));
+      findings.push_back(
+          fmt::format("the code of {} in the dump differs from its file, {}", image.module_name(module), *difference));
       break;
     }
   }

@@ -12,7 +12,8 @@ bool is_stack(const ProcessImage& image, const Mapping& mapping) {
   return mapping.contains(process.auxiliary_value(auxv::random_bytes).value_or(0)) ||
          std::any_of(process.threads.begin(), process.threads.end(), [&](const Thread& thread) {
            // A thread's control block sits at the top of its stack, except for the main thread's.
-           return thread.id != process.pid && mapping.contains(thread.registers.or_zero(image.architecture().thread_pointer));
+           return thread.id != process.pid &&
+                  mapping.contains(thread.registers.or_zero(image.architecture().thread_pointer));
          });
 }
 
@@ -20,7 +21,8 @@ bool is_stack(const ProcessImage& image, const Mapping& mapping) {
 
 std::string_view region_of(const ProcessImage& image, Address address) {
   const Mapping* mapping = image.mapping_at(address);
-  if (mapping == nullptr) return address < null_region_end ? "null" : x86_64::is_canonical(address) ? "unmapped" : "non-canonical";
+  if (mapping == nullptr)
+    return address < null_region_end ? "null" : x86_64::is_canonical(address) ? "unmapped" : "non-canonical";
   if (mapping->permissions == 0) return "no-access";
   if (is_stack(image, *mapping)) return "stack";
   if (image.is_code(address)) return "code";
@@ -35,7 +37,8 @@ std::string describe_address(ProcessImage& image, Address address) {
   if (region == "no-access") return "in a page that allows no access";
   if (region == "stack") return "on a stack";
   const std::string_view access = image.is_writable(address) || region == "code" ? "" : "read-only ";
-  if (const Module* module = image.module_at(address)) return fmt::format("in the {}{} of {}", access, region, image.module_name(*module));
+  if (const Module* module = image.module_at(address))
+    return fmt::format("in the {}{} of {}", access, region, image.module_name(*module));
   if (region == "file") return fmt::format("in a {}mapping of {}", access, image.mapping_at(address)->path);
   return region == "code" ? "in generated code" : fmt::format("in {}heap or other anonymous memory", access);
 }

@@ -7,22 +7,13 @@ Diagnosis apply_rules(const Crash& crash) {
   constexpr std::array ordered = {
       rules::external_signal,
 
-      rules::stack_smash,
-      rules::uncaught_exception,
-      rules::stack_overflow,
-      rules::heap_corruption,
-      rules::assertion,
-      rules::abort,
+      rules::stack_smash,       rules::uncaught_exception,  rules::stack_overflow,
+      rules::heap_corruption,   rules::assertion,           rules::abort,
 
-      rules::division_by_zero,
-      rules::illegal_instruction,
+      rules::division_by_zero,  rules::illegal_instruction,
 
-      rules::truncated_mapping,
-      rules::use_after_free,
-      rules::wild_jump,
-      rules::null_dereference,
-      rules::misaligned_access,
-      rules::bit_flip,
+      rules::truncated_mapping, rules::use_after_free,      rules::wild_jump,
+      rules::null_dereference,  rules::misaligned_access,   rules::bit_flip,
       rules::wild_pointer,
   };
   for (const auto rule : ordered) {

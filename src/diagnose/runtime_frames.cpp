@@ -30,14 +30,18 @@ void RuntimeFrames::add(std::string_view lines) {
     Scanner line(trim(text));
     if (line.done() || line.peek() == '#') continue;
     const std::string_view kind = line.word();
-    auto* patterns = kind == "module" ? &modules_ : kind == "function" ? &functions_ : kind == "file" ? &files_ : nullptr;
-    if (patterns == nullptr || line.done()) fail("line {}: expected 'module', 'function' or 'file', then a pattern", number);
+    auto* patterns = kind == "module"     ? &modules_
+                     : kind == "function" ? &functions_
+                     : kind == "file"     ? &files_
+                                          : nullptr;
+    if (patterns == nullptr || line.done())
+      fail("line {}: expected 'module', 'function' or 'file', then a pattern", number);
     patterns->emplace_back(trim(line.rest()));
   }
 }
 
 bool RuntimeFrames::matches(const Frame& frame) const {
-  return any_matches(modules_, frame.module) || any_matches(files_, frame.file) ||
+  return any_matches(modules_, frame.module) || (frame.inlined && any_matches(files_, frame.file)) ||
          any_matches(functions_, bare_name(frame.function));
 }
 

@@ -14,7 +14,8 @@ std::string meaning_of(const Crash& crash, std::uint64_t value) {
   ProcessImage& image = crash.image;
   const std::string_view region = region_of(image, value);
   if (region == "code") {
-    return calls_before(image, value).empty() ? "code of " + code_label(image, value) : "return into " + place_label(image, value - 1);
+    return calls_before(image, value).empty() ? "code of " + code_label(image, value)
+                                              : "return into " + place_label(image, value - 1);
   }
   const auto distance = static_cast<std::int64_t>(value - crash.sp);
   if (region == "stack" && distance > -(1 << 20) && distance < (1 << 20)) return fmt::format("stack, sp{:+}", distance);
@@ -39,7 +40,9 @@ std::vector<StackWord> draw_stack(const Crash& crash, const RawStack& stack, std
   for (const StackMark& mark : marks) show(mark.address, 2, 3);
   for (const RawFrame& frame : stack.frames) {
     const Address slot = frame.registers.or_zero(image.architecture().sp) - size;
-    if (slot - crash.sp > 8 * size || !frame.after_call || image.peek_word(slot) != frame.registers.get(image.architecture().pc)) continue;
+    if (slot - crash.sp > 8 * size || !frame.after_call ||
+        image.peek_word(slot) != frame.registers.get(image.architecture().pc))
+      continue;
     marks.push_back({slot, "a live return address"});
   }
 
@@ -49,7 +52,8 @@ std::vector<StackWord> draw_stack(const Crash& crash, const RawStack& stack, std
     for (Address address = range.start; address + size - 1 < range.end && address >= range.start; address += size) {
       StackWord word{.address = address, .value = strings.contains(address) ? std::nullopt : image.word(address)};
       if (word.value) word.points_to = meaning_of(crash, *word.value);
-      const auto mark = std::find_if(marks.begin(), marks.end(), [&](const StackMark& m) { return m.address == address; });
+      const auto mark =
+          std::find_if(marks.begin(), marks.end(), [&](const StackMark& m) { return m.address == address; });
       if (mark != marks.end()) word.remark = mark->remark;
       words.push_back(std::move(word));
     }

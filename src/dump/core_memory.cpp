@@ -11,14 +11,17 @@ constexpr std::size_t page_size = 4096;
 class CoreMemory final : public Memory {
  public:
   CoreMemory(std::unique_ptr<ByteSource> source, std::vector<CoreSegment> segments, const Process& process)
-      : source_(std::move(source)), segments_(std::move(segments)), mapped_(process.mappings.begin(), process.mappings.end()) {
+      : source_(std::move(source)),
+        segments_(std::move(segments)),
+        mapped_(process.mappings.begin(), process.mappings.end()) {
     announce_likely_reads(process);
   }
 
   ReadStatus read(Address address, ByteSpan out) override {
     while (!out.empty()) {
       const CoreSegment* segment = find_range(segments_, address);
-      if (segment == nullptr) return find_range(mapped_, address) != nullptr ? ReadStatus::not_dumped : ReadStatus::not_mapped;
+      if (segment == nullptr)
+        return find_range(mapped_, address) != nullptr ? ReadStatus::not_dumped : ReadStatus::not_mapped;
       const std::uint64_t within = address - segment->start;
       if (within >= segment->dumped) return ReadStatus::not_dumped;
       const std::size_t in_page = within % page_size;
@@ -60,7 +63,8 @@ class CoreMemory final : public Memory {
     const Architecture& architecture = *process.architecture;
     const Registers& first = process.threads.front().registers;
     for (Register r = 0; r < architecture.general_count; ++r) add(first.or_zero(r), 64 << 10, 1 << 20);
-    for (const CoreSegment& segment : segments_) add(segment.start, 0, segment.dumped <= (256 << 10) ? segment.dumped : page_size);
+    for (const CoreSegment& segment : segments_)
+      add(segment.start, 0, segment.dumped <= (256 << 10) ? segment.dumped : page_size);
     for (const Thread& thread : process.threads) {
       add(thread.registers.or_zero(architecture.sp), page_size, 32 << 10);
       add(thread.registers.or_zero(architecture.thread_pointer), 16 << 10, page_size);

@@ -54,7 +54,9 @@ void read_mapped_files(ByteView note, Process& process) {
 Registers read_general_registers(ByteView bytes) {
   using namespace x86_64;
   constexpr Register skip = no_register;
-  constexpr std::array<Register, 23> order = {r15, r14, r13, r12, rbp, rbx, r11, r10, r9, r8, rax, rcx, rdx, rsi, rdi, orig_rax, rip, skip, eflags, rsp, skip, fs_base, gs_base};
+  constexpr std::array<Register, 23> order = {r15, r14,  r13,    r12, rbp,  rbx,     r11,    r10,
+                                              r9,  r8,   rax,    rcx, rdx,  rsi,     rdi,    orig_rax,
+                                              rip, skip, eflags, rsp, skip, fs_base, gs_base};
   ByteReader reader(bytes, "a thread's registers");
   Registers registers;
   for (const Register reg : order) registers.set(reg, reader.read<std::uint64_t>());
@@ -84,7 +86,8 @@ void read_core_notes(ByteView notes, Process& process) {
     if (note.type == NT_PRPSINFO) read_process_info(note.content, process);
     if (note.type == NT_SIGINFO) read_signal(note.content, process);
     if (note.type == NT_FILE) read_mapped_files(note.content, process);
-    if (note.type == NT_AUXV) process.auxiliary = read_auxiliary_vector(note.content, process.architecture->pointer_size);
+    if (note.type == NT_AUXV)
+      process.auxiliary = read_auxiliary_vector(note.content, process.architecture->pointer_size);
   });
   if (!whole) process.warnings.emplace_back("the dump's notes are cut short, so threads or modules may be missing");
 }

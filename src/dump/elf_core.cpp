@@ -39,12 +39,14 @@ Bytes read_up_to(ByteSource& source, std::uint64_t offset, std::uint64_t size) {
 
 std::vector<Elf64_Phdr> read_program_headers(ByteSource& source) {
   const auto header = read_struct<Elf64_Ehdr>(source, 0, "ELF header");
-  if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_ident[EI_DATA] != ELFDATA2LSB || header.e_machine != EM_X86_64) {
+  if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_ident[EI_DATA] != ELFDATA2LSB ||
+      header.e_machine != EM_X86_64) {
     fail("the core is from another kind of CPU (ELF machine {}); only x86-64 cores can be read", header.e_machine);
   }
   if (header.e_phentsize != sizeof(Elf64_Phdr)) fail("the core's ELF header is damaged");
-  const std::uint64_t count =
-      header.e_phnum == PN_XNUM ? read_struct<Elf64_Shdr>(source, header.e_shoff, "section header").sh_info : header.e_phnum;
+  const std::uint64_t count = header.e_phnum == PN_XNUM
+                                  ? read_struct<Elf64_Shdr>(source, header.e_shoff, "section header").sh_info
+                                  : header.e_phnum;
   if (count > max_segments) fail("the core claims {} segments, more than the limit of {}", count, max_segments);
   const Bytes table = read_up_to(source, header.e_phoff, count * sizeof(Elf64_Phdr));
   if (table.size() < count * sizeof(Elf64_Phdr)) fail("the core is cut short in its table of segments");
@@ -65,7 +67,8 @@ void merge_mappings(const std::vector<CoreSegment>& segments, std::vector<Mappin
     mappings.push_back(file);
   }
   for (const CoreSegment& segment : segments) {
-    if (find_range(files, segment.start) == nullptr) mappings.push_back({{segment.start, segment.end}, segment.permissions});
+    if (find_range(files, segment.start) == nullptr)
+      mappings.push_back({{segment.start, segment.end}, segment.permissions});
   }
   std::sort(mappings.begin(), mappings.end(), by_start);
 }
@@ -91,7 +94,8 @@ Snapshot read_core(OpenInput input) {
   if (!looks_like_core(start)) {
     if (start.empty() && !input.stream->damage().empty()) throw Error(input.stream->damage());
     if (start.empty()) throw WrongKind("the file is empty");
-    throw WrongKind(start.starts_with(ELFMAG) ? "it is a program or library, not a core dump" : "it is not a core dump");
+    throw WrongKind(start.starts_with(ELFMAG) ? "it is a program or library, not a core dump"
+                                              : "it is not a core dump");
   }
   std::unique_ptr<ByteSource> source = random_access(std::move(input));
   Snapshot snapshot;
@@ -105,8 +109,10 @@ Snapshot read_core(OpenInput input) {
   for (const Elf64_Phdr& header : read_program_headers(*source)) {
     if (header.p_filesz > 0) full_size = std::max(full_size, saturating_add(header.p_offset, header.p_filesz));
     if (header.p_type == PT_LOAD && header.p_memsz > 0) {
-      segments.push_back({{header.p_vaddr, saturating_add(header.p_vaddr, header.p_memsz)}, header.p_offset,
-                          std::min(header.p_filesz, header.p_memsz), header.p_flags & (PF_R | PF_W | PF_X)});
+      segments.push_back({{header.p_vaddr, saturating_add(header.p_vaddr, header.p_memsz)},
+                          header.p_offset,
+                          std::min(header.p_filesz, header.p_memsz),
+                          header.p_flags & (PF_R | PF_W | PF_X)});
     } else if (header.p_type == PT_NOTE) {
       notes_size = saturating_add(notes_size, header.p_filesz);
       if (notes_size > max_notes_size) fail("the core's notes are larger than the limit of {} bytes", max_notes_size);
@@ -116,7 +122,8 @@ Snapshot read_core(OpenInput input) {
     }
   }
   if (process.threads.empty()) {
-    fail("the core {}, so it has no registers", source->size() < full_size ? "is cut short before its notes" : "lists no thread");
+    fail("the core {}, so it has no registers",
+         source->size() < full_size ? "is cut short before its notes" : "lists no thread");
   }
   std::sort(segments.begin(), segments.end(), [](const auto& a, const auto& b) { return a.start < b.start; });
   merge_mappings(segments, process.mappings);
@@ -124,8 +131,8 @@ Snapshot read_core(OpenInput input) {
   ByteSource& content = *source;
   snapshot.memory = core_memory(std::move(source), std::move(segments), process);
   if (content.size() < full_size) {
-    process.warnings.push_back(fmt::format("the dump is cut short: it has {} of its {} bytes", with_commas(content.size()),
-                                           with_commas(full_size)));
+    process.warnings.push_back(fmt::format("the dump is cut short: it has {} of its {} bytes",
+                                           with_commas(content.size()), with_commas(full_size)));
   }
   find_modules(process, *snapshot.memory);
   snapshot.id = case_id(notes_hash, process, *snapshot.memory);

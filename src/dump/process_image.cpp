@@ -14,7 +14,8 @@ ReadStatus ProcessImage::read_unnoted(Address address, ByteSpan out, bool& from_
   from_snapshot = status == ReadStatus::ok;
   if (from_snapshot || status == ReadStatus::not_mapped) return status;
   const Loaded loaded = binary_at(address);
-  const Section* section = loaded.binary != nullptr ? find_range(loaded.binary->sections(), address - loaded.bias) : nullptr;
+  const Section* section =
+      loaded.binary != nullptr ? find_range(loaded.binary->sections(), address - loaded.bias) : nullptr;
   if (section == nullptr || section->writable) return status;
   const std::uint64_t offset = address - loaded.bias - section->start;
   if (offset + out.size() > section->bytes.size()) return status;
@@ -43,7 +44,8 @@ std::optional<std::uint64_t> ProcessImage::word(Address address) {
 std::optional<std::uint64_t> ProcessImage::peek_word(Address address) {
   std::uint64_t result = 0;
   bool from_snapshot = false;
-  const ReadStatus status = read_unnoted(address, writable_bytes(result).first(architecture().pointer_size), from_snapshot);
+  const ReadStatus status =
+      read_unnoted(address, writable_bytes(result).first(architecture().pointer_size), from_snapshot);
   return status == ReadStatus::ok ? std::optional(result) : std::nullopt;
 }
 
@@ -76,7 +78,8 @@ const BinaryCache::Found& ProcessImage::found(const Module& module) {
   constexpr std::uint64_t max_image_size = 1 << 20;
   BinaryCache::Found& image_found = entry.emplace();
   Bytes image(std::min(module.size(), max_image_size));
-  if (read(module.start, image) == ReadStatus::ok) image_found.binary = binaries_.from_image(std::move(image), architecture());
+  if (read(module.start, image) == ReadStatus::ok)
+    image_found.binary = binaries_.from_image(std::move(image), architecture());
   return image_found;
 }
 

@@ -38,7 +38,8 @@ std::unique_ptr<Memory> memory_from_blocks(std::vector<MemoryBlock> blocks, cons
 }
 
 Snapshot snapshot_of_case(const std::string& id, Observed observed) {
-  if (observed.process.architecture == nullptr || observed.process.threads.empty()) fail("the case holds no machine state");
+  if (observed.process.architecture == nullptr || observed.process.threads.empty())
+    fail("the case holds no machine state");
   auto memory = memory_from_blocks(std::move(observed.memory), observed.process.mappings);
   return {id, std::move(observed.process), std::move(memory)};
 }

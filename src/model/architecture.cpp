@@ -19,7 +19,9 @@ bool Architecture::is_callee_saved(Register r) const {
 
 namespace x86_64 {
 namespace {
-constexpr std::array<std::string_view, 21> names = {"rax", "rdx", "rcx", "rbx", "rsi", "rdi", "rbp", "rsp", "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15", "rip", "eflags", "fs_base", "gs_base", "orig_rax"};
+constexpr std::array<std::string_view, 21> names = {"rax", "rdx", "rcx", "rbx",    "rsi",     "rdi",     "rbp",
+                                                    "rsp", "r8",  "r9",  "r10",    "r11",     "r12",     "r13",
+                                                    "r14", "r15", "rip", "eflags", "fs_base", "gs_base", "orig_rax"};
 constexpr std::array<Register, 6> preserved = {rbx, rbp, r12, r13, r14, r15};
 }  // namespace
 

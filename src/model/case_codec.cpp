@@ -93,7 +93,8 @@ class Writer {
   }
   static Json write(const std::map<std::string, Measurement>& measurements) {
     Json object = Json::object();
-    for (const auto& [name, value] : measurements) object[name] = std::visit([](const auto& v) { return Json(v); }, value);
+    for (const auto& [name, value] : measurements)
+      object[name] = std::visit([](const auto& v) { return Json(v); }, value);
     return object;
   }
   template <typename T>

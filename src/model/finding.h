@@ -34,10 +34,14 @@ enum class Verdict : std::uint8_t { hardware_suspected, host_specific, software,
 
 constexpr std::string_view verdict_name(Verdict verdict) {
   switch (verdict) {
-    case Verdict::hardware_suspected: return "hardware-suspected";
-    case Verdict::host_specific: return "host-specific";
-    case Verdict::software: return "software";
-    default: return "undetermined";
+    case Verdict::hardware_suspected:
+      return "hardware-suspected";
+    case Verdict::host_specific:
+      return "host-specific";
+    case Verdict::software:
+      return "software";
+    default:
+      return "undetermined";
   }
 }
 

@@ -13,7 +13,8 @@ std::size_t operator_length(std::string_view text) {
   if (!text.starts_with(keyword) || text.size() == keyword.size() || is_word_char(text[keyword.size()])) return 0;
   const std::string_view rest = text.substr(keyword.size());
   for (const std::string_view symbol : {"()", "<=>", "<<=", ">>=", "->*", "<<", ">>", "<=", ">=", "->", "<", ">"}) {
-    if (rest.starts_with(symbol)) return keyword.size() + symbol.size() + (rest.substr(symbol.size()).starts_with(" <") ? 1 : 0);
+    if (rest.starts_with(symbol))
+      return keyword.size() + symbol.size() + (rest.substr(symbol.size()).starts_with(" <") ? 1 : 0);
   }
   // A conversion, new or delete: the name runs to the parameters.
   if (rest.starts_with(' ')) return keyword.size() + std::min(rest.find_first_of("(<"), rest.size());
@@ -66,7 +67,8 @@ std::string bare_name(std::string_view function) {
       break;
     } else if (c == ' ') {
       length = 1;
-      const bool ends_name = rest.starts_with(" [clone") || (rest.starts_with(" (") && !rest.starts_with(" (anonymous"));
+      const bool ends_name =
+          rest.starts_with(" [clone") || (rest.starts_with(" (") && !rest.starts_with(" (anonymous"));
       if (ends_name && name != "decltype") break;
       if (!rest.starts_with(" <")) name.clear();
     } else {
@@ -81,7 +83,8 @@ std::string bare_name(std::string_view function) {
 std::string_view without_clone_suffix(std::string_view symbol) {
   for (std::size_t dot = symbol.find('.', 1); dot != npos; dot = symbol.find('.', dot + 1)) {
     const std::string_view suffix = symbol.substr(dot + 1, symbol.find('.', dot + 1) - dot - 1);
-    for (const std::string_view clone : {"cold", "isra", "constprop", "part", "llvm", "lto_priv", "localalias", "__uniq", "specialized"}) {
+    for (const std::string_view clone :
+         {"cold", "isra", "constprop", "part", "llvm", "lto_priv", "localalias", "__uniq", "specialized"}) {
       if (suffix == clone) return symbol.substr(0, dot);
     }
   }

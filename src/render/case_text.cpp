@@ -25,7 +25,8 @@ void write_verdict(Page& page, const Case& shown) {
   if (!derived.message.empty()) page.paragraph("Message: ", derived.message);
   page.line(signal_line(derived));
   std::vector<std::string> labels;
-  if (shown.circumstances.time_source == TimeSource::label) labels.push_back(format_time(shown.circumstances.time.value_or(0)));
+  if (shown.circumstances.time_source == TimeSource::label)
+    labels.push_back(format_time(shown.circumstances.time.value_or(0)));
   for (const auto& [key, value] : shown.circumstances.labels) labels.push_back(fmt::format("{}={}", key, value));
   if (!labels.empty()) page.paragraph("", join(labels, "  "));
   page.heading("Evidence");
@@ -56,8 +57,9 @@ void write_stack_picture(Page& page, const std::vector<StackWord>& words, Addres
   for (std::size_t i = 0; i < words.size(); ++i) {
     const StackWord& word = words[i];
     if (i > 0 && word.address - words[i - 1].address > 8) rows.push_back({"", "..."});
-    rows.push_back({word.address == sp ? "sp ->" : fmt::format("sp{:+}", static_cast<std::int64_t>(word.address - sp)), hex(word.address),
-                    word.value ? fmt::format("{:016x}", *word.value) : "(unreadable)", word.points_to, word.remark.empty() ? "" : "<- " + word.remark});
+    rows.push_back({word.address == sp ? "sp ->" : fmt::format("sp{:+}", static_cast<std::int64_t>(word.address - sp)),
+                    hex(word.address), word.value ? fmt::format("{:016x}", *word.value) : "(unreadable)",
+                    word.points_to, word.remark.empty() ? "" : "<- " + word.remark});
   }
   page.table({}, rows, "r", "  ");
 }
@@ -82,12 +84,15 @@ void write_case(Page& page, const Case& shown, const CaseSections& sections) {
     if (sections.stack) write_stack_picture(page, derived.stack_picture, derived.registers.or_zero(architecture->sp));
     if (sections.registers) write_registers(page, *architecture, derived.registers);
   }
-  for (std::size_t i = 1; sections.threads && i < derived.threads.size(); ++i) write_thread(page, derived.threads[i], sections.full);
+  for (std::size_t i = 1; sections.threads && i < derived.threads.size(); ++i)
+    write_thread(page, derived.threads[i], sections.full);
   if (sections.modules) write_modules(page, shown);
 
-  page.line().line(fmt::format("Case {}, cluster {}.", shown.id, cluster_id(derived.mechanism, derived.site)), Style::faint);
+  page.line().line(fmt::format("Case {}, cluster {}.", shown.id, cluster_id(derived.mechanism, derived.site)),
+                   Style::faint);
   if (!sections.full) {
-    const std::string others = derived.threads.size() > 1 ? fmt::format("--threads ({} more), ", with_commas(derived.threads.size() - 1)) : "";
+    const std::string others =
+        derived.threads.size() > 1 ? fmt::format("--threads ({} more), ", with_commas(derived.threads.size() - 1)) : "";
     page.line(fmt::format("More: {}--stack, --registers, --modules, --all", others), Style::faint);
   }
 }

@@ -34,7 +34,8 @@ Page::Row frame_row(const Frame& frame, std::size_t number, const FrameListing& 
   const std::string_view file = listing.addresses ? frame.file : base_name(frame.file);
   row.push_back(frame.line > 0 ? fmt::format("{}:{}", file, frame.line) : frame.function.empty() ? "" : frame.module);
   std::string notes(frame.inlined ? "inlined" : listing.trust ? trust_name(frame.trust) : "");
-  if (!frame.aliases.empty()) notes += fmt::format("{}same code as {}", notes.empty() ? "" : "; ", list_in_words(frame.aliases, 3));
+  if (!frame.aliases.empty())
+    notes += fmt::format("{}same code as {}", notes.empty() ? "" : "; ", list_in_words(frame.aliases, 3));
   row.push_back(notes);
   return row;
 }
@@ -54,13 +55,16 @@ Recursion recursion_at(const std::vector<Frame>& frames, std::size_t start) {
 
 void write_frames(Page& page, const std::vector<Frame>& frames, const FrameListing& listing) {
   std::vector<Page::Row> rows;
-  const auto note = [&](const std::string& text) { rows.push_back(listing.addresses ? Page::Row{"", "", text} : Page::Row{"", text}); };
+  const auto note = [&](const std::string& text) {
+    rows.push_back(listing.addresses ? Page::Row{"", "", text} : Page::Row{"", text});
+  };
   std::size_t next = 0;
   while (next < frames.size() && (rows.size() < listing.most || next + 1 == frames.size())) {
     const Recursion run = recursion_at(frames, next);
     for (std::size_t i = next; i < next + run.period; ++i) rows.push_back(frame_row(frames[i], i, listing));
     if (run.repeats > 1) {
-      note(fmt::format("... {} above {} {} times", run.period == 1 ? "the frame" : fmt::format("the {} frames", run.period),
+      note(fmt::format("... {} above {} {} times",
+                       run.period == 1 ? "the frame" : fmt::format("the {} frames", run.period),
                        run.period == 1 ? "repeats" : "repeat", with_commas(run.repeats)));
     }
     next += run.period * run.repeats;

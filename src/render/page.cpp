@@ -48,7 +48,8 @@ Page& Page::heading(std::string_view title) {
   return line(title, Style::strong);
 }
 
-Page& Page::table(const Row& header, const std::vector<Row>& rows, std::string_view alignment, std::string_view indent) {
+Page& Page::table(const Row& header, const std::vector<Row>& rows, std::string_view alignment,
+                  std::string_view indent) {
   // One very long cell must not push every other row's columns off the screen.
   constexpr std::size_t widest = 64;
   std::vector<std::size_t> widths;

@@ -29,7 +29,8 @@ class Page {
 
   using Row = std::vector<std::string>;
   /// Columns are aligned by the letters of `alignment`: 'r' for right, else left. `header` may be empty.
-  Page& table(const Row& header, const std::vector<Row>& rows, std::string_view alignment = {}, std::string_view indent = {});
+  Page& table(const Row& header, const std::vector<Row>& rows, std::string_view alignment = {},
+              std::string_view indent = {});
 
   const std::string& text() const { return text_; }
 

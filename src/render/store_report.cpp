@@ -22,9 +22,11 @@ void write_failures(JsonWriter& json, const std::vector<FailedInput>& failed, st
 }
 
 void write_result(Page& page, const IngestResult& result) {
-  page.line(fmt::format("{} added, {}, {} skipped, {} failed.", counted(result.added, "case"), counted(result.duplicates, "duplicate"),
-                        with_commas(result.skipped), with_commas(result.failed.size())));
-  for (const FailedInput& failure : result.failed) page.line(fmt::format("  failed: {}: {}", failure.path, failure.error));
+  page.line(fmt::format("{} added, {}, {} skipped, {} failed.", counted(result.added, "case"),
+                        counted(result.duplicates, "duplicate"), with_commas(result.skipped),
+                        with_commas(result.failed.size())));
+  for (const FailedInput& failure : result.failed)
+    page.line(fmt::format("  failed: {}: {}", failure.path, failure.error));
 }
 
 void write_result(JsonWriter& json, const IngestResult& result) {
@@ -35,9 +37,11 @@ void write_result(JsonWriter& json, const IngestResult& result) {
 }
 
 void write_result(Page& page, const RediagnoseResult& result) {
-  page.line(fmt::format("{} diagnosed again, of which {} changed cluster; {} skipped, {} failed.", counted(result.rediagnosed, "case"),
-                        with_commas(result.changed), with_commas(result.skipped), with_commas(result.failed.size())));
-  for (const FailedInput& failure : result.failed) page.line(fmt::format("  failed: {}: {}", failure.path, failure.error));
+  page.line(fmt::format("{} diagnosed again, of which {} changed cluster; {} skipped, {} failed.",
+                        counted(result.rediagnosed, "case"), with_commas(result.changed), with_commas(result.skipped),
+                        with_commas(result.failed.size())));
+  for (const FailedInput& failure : result.failed)
+    page.line(fmt::format("  failed: {}: {}", failure.path, failure.error));
 }
 
 void write_result(JsonWriter& json, const RediagnoseResult& result) {
@@ -54,7 +58,9 @@ void write_result(Page& page, const QueryResult& result) {
     Page::Row& row = rows.emplace_back();
     for (const SqlValue& value : values) {
       if (std::holds_alternative<std::string>(value)) alignment[row.size()] = 'l';
-      row.push_back(std::visit(Overloaded{[](std::monostate) { return std::string("NULL"); }, [](const auto& v) { return fmt::format("{}", v); }}, value));
+      row.push_back(std::visit(Overloaded{[](std::monostate) { return std::string("NULL"); },
+                                          [](const auto& v) { return fmt::format("{}", v); }},
+                               value));
     }
   }
   page.table(result.columns, rows, alignment);
@@ -64,8 +70,9 @@ void write_result(JsonWriter& json, const QueryResult& result) {
   json.key("columns").strings(result.columns);
   json.key("rows").array(result.rows, [&](const std::vector<SqlValue>& row) {
     json.array(row, [&](const SqlValue& value) {
-      std::visit(Overloaded{[&](std::monostate) { json.null(); }, [&](std::int64_t v) { json.integer(v); }, [&](double v) { json.real(v); },
-                            [&](const std::string& v) { json.string(v); }}, value);
+      std::visit(Overloaded{[&](std::monostate) { json.null(); }, [&](std::int64_t v) { json.integer(v); },
+                            [&](double v) { json.real(v); }, [&](const std::string& v) { json.string(v); }},
+                 value);
     });
   });
 }

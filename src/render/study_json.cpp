@@ -58,7 +58,9 @@ void write_study(JsonWriter& json, const Study& study) {
     write_cluster(json, entry.cluster);
     json.key("verdict").text(verdict_name(entry.verdict));
     json.key("reason").text(entry.reason);
-    json.key("findings").objects(entry.findings, [&](const Finding& finding) { write_finding(json, entry.cluster, finding); });
+    json.key("findings").objects(entry.findings, [&](const Finding& finding) {
+      write_finding(json, entry.cluster, finding);
+    });
     json.key("why_no_finding").text(entry.why_no_finding);
     json.key("loops").objects(entry.cluster.loops, [&](const CrashLoop& loop) {
       json.key("host").text(loop.host);

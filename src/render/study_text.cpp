@@ -42,17 +42,21 @@ void write_cluster_study(Page& page, const ClusterStudy& entry, const std::strin
   constexpr std::size_t loops_listed = 3;
   const Cluster& cluster = entry.cluster;
   page.line().add(title_of(cluster), Style::strong).add(": ");
-  page.add(verdict_name(entry.verdict), entry.findings.empty() ? Style::plain : Style::alarm).line("  [" + cluster.id + "]", Style::faint);
+  page.add(verdict_name(entry.verdict), entry.findings.empty() ? Style::plain : Style::alarm)
+      .line("  [" + cluster.id + "]", Style::faint);
   page.paragraph("  ", size_of(cluster) + ".");
   if (!cluster.message.empty()) page.paragraph("  Message: ", cluster.message);
   for (const Finding& finding : entry.findings) {
     page.paragraph("  * ", finding_sentence(cluster, finding), Style::strong);
-    if (!finding.ties.empty()) page.paragraph("    ", "The counts cannot tell it from " + features_in_words(finding.ties) + ".");
-    if (!finding.explains.empty()) page.paragraph("    ", "It accounts for the seeming link with " + features_in_words(finding.explains) + ".");
+    if (!finding.ties.empty())
+      page.paragraph("    ", "The counts cannot tell it from " + features_in_words(finding.ties) + ".");
+    if (!finding.explains.empty())
+      page.paragraph("    ", "It accounts for the seeming link with " + features_in_words(finding.explains) + ".");
   }
   for (std::size_t i = 0; i < std::min(cluster.loops.size(), loops_listed); ++i) {
     const CrashLoop& loop = cluster.loops[i];
-    page.paragraph("  ", fmt::format("A crash loop of {} on {}, from {}, counts as one episode.", counted(loop.cases, "case"), loop.host, format_time(loop.from)));
+    page.paragraph("  ", fmt::format("A crash loop of {} on {}, from {}, counts as one episode.",
+                                     counted(loop.cases, "case"), loop.host, format_time(loop.from)));
   }
   page.paragraph("  ", std::string(trim(entry.why_no_finding + " " + entry.reason)));
   page.add("  Example: ").line(fmt::format("inquest show {}{}", cluster.example.id, store_flag), Style::name);
@@ -64,10 +68,12 @@ std::string finding_sentence(const Cluster& cluster, const Finding& finding) {
   std::string subject = feature_in_words(finding.feature);
   if (!finding.together_with.empty()) subject += " together with " + features_in_words(finding.together_with);
   const std::string p = finding.p_adjusted < 1e-300 ? "< 1e-300" : fmt::format("= {:.1g}", finding.p_adjusted);
-  return fmt::format("It goes with {}: {} of its {}{}, against {} of {} of other crashes (odds ratio {}, adjusted p {}).", subject,
-                     with_commas(finding.episodes), counted(cluster.episodes, "episode"),
-                     finding.is_host() || cluster.hosts == 0 ? "" : ", on " + counted(finding.hosts, "host"), with_commas(finding.control_episodes),
-                     counted(finding.control_total, "episode"), fmt::format(fmt::runtime(finding.odds_ratio < 10 ? "{:.1f}" : "{:.0f}"), finding.odds_ratio), p);
+  return fmt::format(
+      "It goes with {}: {} of its {}{}, against {} of {} of other crashes (odds ratio {}, adjusted p {}).", subject,
+      with_commas(finding.episodes), counted(cluster.episodes, "episode"),
+      finding.is_host() || cluster.hosts == 0 ? "" : ", on " + counted(finding.hosts, "host"),
+      with_commas(finding.control_episodes), counted(finding.control_total, "episode"),
+      fmt::format(fmt::runtime(finding.odds_ratio < 10 ? "{:.1f}" : "{:.0f}"), finding.odds_ratio), p);
 }
 
 void write_clusters(Page& page, const std::vector<Cluster>& clusters) {
@@ -77,8 +83,8 @@ void write_clusters(Page& page, const std::vector<Cluster>& clusters) {
   }
   std::vector<Page::Row> rows;
   for (const Cluster& c : clusters) {
-    rows.push_back({c.id, with_commas(c.count), with_commas(c.episodes), with_commas(c.hosts), day_of(c.last_seen), c.mechanism,
-                    c.site + (c.message.empty() ? "" : "  (" + c.message + ")")});
+    rows.push_back({c.id, with_commas(c.count), with_commas(c.episodes), with_commas(c.hosts), day_of(c.last_seen),
+                    c.mechanism, c.site + (c.message.empty() ? "" : "  (" + c.message + ")")});
   }
   page.table({"cluster", "cases", "episodes", "hosts", "last seen", "mechanism", "site"}, rows, "lrrr");
   for (const Cluster& cluster : clusters) {
@@ -96,9 +102,12 @@ void write_study(Page& page, const Study& study, const std::string& store_flag) 
     cases += entry.cluster.count;
   }
   const auto explained = static_cast<std::size_t>(
-      std::stable_partition(ordered.begin(), ordered.end(), [](const ClusterStudy* entry) { return !entry->findings.empty(); }) - ordered.begin());
+      std::stable_partition(ordered.begin(), ordered.end(),
+                            [](const ClusterStudy* entry) { return !entry->findings.empty(); }) -
+      ordered.begin());
   page.line(fmt::format("{} in {}; {} a finding.", counted(cases, "case"), counted(ordered.size(), "cluster"),
-                        explained == 0 ? "none has" : counted(explained, "has", "have")), Style::strong);
+                        explained == 0 ? "none has" : counted(explained, "has", "have")),
+            Style::strong);
   for (const ClusterStudy* entry : ordered) write_cluster_study(page, *entry, store_flag);
   if (!study.suspect_hosts.empty()) page.heading("Suspect hosts");
   for (const SuspectHost& suspect : study.suspect_hosts) {

@@ -35,15 +35,19 @@ class Reader {
   Population read() {
     std::vector<Fact> facts = scan();
     std::sort(facts.begin(), facts.end(), [](const Fact& a, const Fact& b) {
-      return std::tie(a.cluster, a.cell.host, a.fingerprint, a.time, a.row) < std::tie(b.cluster, b.cell.host, b.fingerprint, b.time, b.row);
+      return std::tie(a.cluster, a.cell.host, a.fingerprint, a.time, a.row) <
+             std::tie(b.cluster, b.cell.host, b.fingerprint, b.time, b.row);
     });
     std::vector<std::pair<Cluster, std::span<Fact>>> clusters;
     for (auto first = facts.begin(); first != facts.end();) {
-      const auto last = std::find_if(first, facts.end(), [&](const Fact& fact) { return fact.cluster != first->cluster; });
+      const auto last =
+          std::find_if(first, facts.end(), [&](const Fact& fact) { return fact.cluster != first->cluster; });
       clusters.emplace_back(summarise({first, last}), std::span(first, last));
       first = last;
     }
-    std::sort(clusters.begin(), clusters.end(), [](const auto& a, const auto& b) { return std::tie(b.first.count, a.first.id) < std::tie(a.first.count, b.first.id); });
+    std::sort(clusters.begin(), clusters.end(), [](const auto& a, const auto& b) {
+      return std::tie(b.first.count, a.first.id) < std::tie(a.first.count, b.first.id);
+    });
     for (auto& [cluster, members] : clusters) {
       add_cells(members);
       population_.clusters.push_back(std::move(cluster));
@@ -58,11 +62,14 @@ class Reader {
     std::unordered_map<std::int64_t, Index> programs;
     std::vector<Fact> facts;
     Rows rows = database_.select(
-        "SELECT n, cluster, stack_fingerprint, time, host, program, label_set, module_set, coalesce(cpu, -1), message, site_module, "
+        "SELECT n, cluster, stack_fingerprint, time, host, program, label_set, module_set, coalesce(cpu, -1), message, "
+        "site_module, "
         "suspect_module, time_source FROM case_facts");
     while (rows.next()) {
-      Fact fact{rows.integer(0), rows.integer(1), rows.integer(2), rows.optional_integer(3), {}, rows.integer(5), rows.integer(9), rows.integer(10), rows.integer(11)};
-      const auto [host, is_new] = hosts.try_emplace(rows.optional_integer(4).value_or(-fact.row), static_cast<Index>(hosts.size()));
+      Fact fact{rows.integer(0), rows.integer(1), rows.integer(2),  rows.optional_integer(3), {},
+                rows.integer(5), rows.integer(9), rows.integer(10), rows.integer(11)};
+      const auto [host, is_new] =
+          hosts.try_emplace(rows.optional_integer(4).value_or(-fact.row), static_cast<Index>(hosts.size()));
       if (is_new) population_.hosts.push_back(name(rows.integer(4)));
       fact.cell = {.host = host->second,
                    .program = programs.try_emplace(fact.program, static_cast<Index>(programs.size())).first->second,
@@ -95,7 +102,8 @@ class Reader {
     for (const Fact& fact : facts) {
       if (fact.*field != 0) ++counts[fact.*field];
     }
-    const auto most = std::max_element(counts.begin(), counts.end(), [](const auto& a, const auto& b) { return a.second < b.second; });
+    const auto most = std::max_element(counts.begin(), counts.end(),
+                                       [](const auto& a, const auto& b) { return a.second < b.second; });
     return most == counts.end() ? "" : name(most->first);
   }
 
@@ -103,16 +111,20 @@ class Reader {
   void mark_episodes(std::span<Fact> facts, Cluster& cluster) {
     for (auto first = facts.begin(); first != facts.end();) {
       const auto last = std::adjacent_find(first, facts.end(), [](const Fact& a, const Fact& b) {
-        return a.cell.host != b.cell.host || a.fingerprint != b.fingerprint || !a.time || !b.time || *b.time - *a.time > episode_gap;
+        return a.cell.host != b.cell.host || a.fingerprint != b.fingerprint || !a.time || !b.time ||
+               *b.time - *a.time > episode_gap;
       });
       const auto end = last == facts.end() ? last : last + 1;
       first->cell.episodes = 1;
       ++cluster.episodes;
       const auto cases = static_cast<std::uint64_t>(end - first);
-      if (cases >= cases_in_a_loop) cluster.loops.push_back({population_.hosts[first->cell.host], cases, first->time.value_or(0), (end - 1)->time.value_or(0)});
+      if (cases >= cases_in_a_loop)
+        cluster.loops.push_back(
+            {population_.hosts[first->cell.host], cases, first->time.value_or(0), (end - 1)->time.value_or(0)});
       first = end;
     }
-    std::sort(cluster.loops.begin(), cluster.loops.end(), [](const auto& a, const auto& b) { return std::tie(b.cases, a.from) < std::tie(a.cases, b.from); });
+    std::sort(cluster.loops.begin(), cluster.loops.end(),
+              [](const auto& a, const auto& b) { return std::tie(b.cases, a.from) < std::tie(a.cases, b.from); });
   }
 
   Cluster summarise(std::span<Fact> facts) {
@@ -139,14 +151,16 @@ class Reader {
     if (list_cases_) {
       auto& cases = cluster.cases.emplace();
       for (const Fact& fact : facts) cases.push_back(reference(fact.row));
-      std::sort(cases.begin(), cases.end(), [](const auto& a, const auto& b) { return std::tie(a.path, a.id) < std::tie(b.path, b.id); });
+      std::sort(cases.begin(), cases.end(),
+                [](const auto& a, const auto& b) { return std::tie(a.path, a.id) < std::tie(b.path, b.id); });
     }
     return cluster;
   }
 
   void add_cells(std::span<Fact> facts) {
     std::vector<Cell>& cells = population_.cells;
-    std::sort(facts.begin(), facts.end(), [](const Fact& a, const Fact& b) { return cell_key(a.cell) < cell_key(b.cell); });
+    std::sort(facts.begin(), facts.end(),
+              [](const Fact& a, const Fact& b) { return cell_key(a.cell) < cell_key(b.cell); });
     for (Fact& fact : facts) {
       fact.cell.cluster = static_cast<Index>(population_.clusters.size());
       if (cells.empty() || cell_key(cells.back()) != cell_key(fact.cell)) {

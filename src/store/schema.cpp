@@ -49,9 +49,11 @@ std::int64_t checked_version(Database& database) {
   const std::int64_t version = database.integer("PRAGMA user_version").value_or(0);
   const bool empty = database.integer("SELECT count(*) FROM sqlite_schema") == 0;
   if (empty && version == 0) return 0;
-  if (database.integer("PRAGMA application_id") != application_id || version < 1) fail("{}: it is not an inquest database", database.name());
+  if (database.integer("PRAGMA application_id") != application_id || version < 1)
+    fail("{}: it is not an inquest database", database.name());
   if (version > current_version) {
-    fail("{}: a newer inquest wrote it (format {}; this one reads up to {}); upgrade inquest", database.name(), version, current_version);
+    fail("{}: a newer inquest wrote it (format {}; this one reads up to {}); upgrade inquest", database.name(), version,
+         current_version);
   }
   return version;
 }
@@ -62,7 +64,8 @@ void migrate(Database& database) {
   const std::int64_t version = checked_version(database);
   for (std::int64_t step = version; step < current_version; ++step) database.execute(migrations.at(step));
   if (version < current_version) {
-    database.execute(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", application_id, current_version));
+    database.execute(
+        fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", application_id, current_version));
   }
   refresh_views(database, true);
   transaction.commit();
@@ -83,11 +86,13 @@ std::unique_ptr<Database> connect(const std::string& path, StoreAccess access) {
   if (access == StoreAccess::read && sealed && !path_exists(path + "-wal")) {
     // With nowhere to put the log's index, and no log to read, the file alone is the database.
     std::string uri = "file:";
-    for (const char c : absolute) uri += is_word_char(c) || c == '/' ? std::string(1, c) : fmt::format("%{:02x}", static_cast<std::uint8_t>(c));
+    for (const char c : absolute)
+      uri += is_word_char(c) || c == '/' ? std::string(1, c) : fmt::format("%{:02x}", static_cast<std::uint8_t>(c));
     return std::make_unique<Database>(path, uri + "?immutable=1", SQLITE_OPEN_READONLY | SQLITE_OPEN_URI);
   }
   // A reader opens for writing too where it may, so that it can recover the log after a kill and tidy it away.
-  return std::make_unique<Database>(path, absolute, SQLITE_OPEN_READWRITE | (access == StoreAccess::create ? SQLITE_OPEN_CREATE : 0));
+  return std::make_unique<Database>(path, absolute,
+                                    SQLITE_OPEN_READWRITE | (access == StoreAccess::create ? SQLITE_OPEN_CREATE : 0));
 }
 
 }  // namespace

@@ -71,7 +71,9 @@ Database::~Database() {
 
 void Database::fail_with_last_error() const {
   const bool locked = sqlite3_errcode(handle_) == SQLITE_BUSY;
-  fail("{}: {}", name_, locked ? "another process has kept the database locked; try again when it has finished" : sqlite3_errmsg(handle_));
+  fail("{}: {}", name_,
+       locked ? "another process has kept the database locked; try again when it has finished"
+              : sqlite3_errmsg(handle_));
 }
 
 void Database::execute(const std::string& sql) {
@@ -81,7 +83,8 @@ void Database::execute(const std::string& sql) {
 sqlite3_stmt* Database::prepared(std::string_view sql) {
   if (const auto known = statements_.find(sql); known != statements_.end()) return known->second;
   sqlite3_stmt* statement = nullptr;
-  if (sqlite3_prepare_v2(handle_, sql.data(), static_cast<int>(sql.size()), &statement, nullptr) != SQLITE_OK) fail_with_last_error();
+  if (sqlite3_prepare_v2(handle_, sql.data(), static_cast<int>(sql.size()), &statement, nullptr) != SQLITE_OK)
+    fail_with_last_error();
   return statements_[std::string(sql)] = statement;
 }
 
@@ -94,7 +97,8 @@ Transaction::Transaction(Database& database, bool will_write) : database_(databa
 }
 
 Transaction::~Transaction() {
-  if (sqlite3_get_autocommit(database_.handle()) == 0) sqlite3_exec(database_.handle(), "ROLLBACK", nullptr, nullptr, nullptr);
+  if (sqlite3_get_autocommit(database_.handle()) == 0)
+    sqlite3_exec(database_.handle(), "ROLLBACK", nullptr, nullptr, nullptr);
 }
 
 void Transaction::commit() {

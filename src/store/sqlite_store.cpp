@@ -9,7 +9,8 @@ namespace {
 
 class SqliteStore final : public Store {
  public:
-  SqliteStore(const std::string& path, StoreAccess access) : database_(open_database(path, access)), rows_(*database_) {}
+  SqliteStore(const std::string& path, StoreAccess access)
+      : database_(open_database(path, access)), rows_(*database_) {}
 
   AddOutcome add(std::span<const EncodedCase> cases) override {
     AddOutcome outcome;
@@ -37,7 +38,8 @@ class SqliteStore final : public Store {
   Case load(const std::string& id) override { return rows_.load(id); }
 
   std::optional<std::string> successor_of_cluster(const std::string& prefix) override {
-    Rows rows = database_->select("SELECT new FROM cluster_moves WHERE substr(old, 1, length(?1)) = ?1 ORDER BY cases DESC, new", prefix);
+    Rows rows = database_->select(
+        "SELECT new FROM cluster_moves WHERE substr(old, 1, length(?1)) = ?1 ORDER BY cases DESC, new", prefix);
     return rows.next() ? std::optional(rows.text(0)) : std::nullopt;
   }
 

@@ -9,12 +9,15 @@
 namespace inquest {
 namespace {
 
-int allow_only_reading(void* /*unused*/, int action, const char* first, const char* /*second*/, const char* /*database*/, const char* /*trigger*/) {
+int allow_only_reading(void* /*unused*/, int action, const char* first, const char* /*second*/,
+                       const char* /*database*/, const char* /*trigger*/) {
   const std::string name = to_lower(first != nullptr ? first : "");
-  const bool describes = action == SQLITE_PRAGMA && (name == "table_info" || name == "table_list" || name == "integrity_check" || name == "quick_check");
+  const bool describes = action == SQLITE_PRAGMA && (name == "table_info" || name == "table_list" ||
+                                                     name == "integrity_check" || name == "quick_check");
   // SQLite asks this when it first sets up a table-valued function such as json_each.
   const bool declares = action == SQLITE_UPDATE && name == "sqlite_master";
-  const bool reads = action == SQLITE_SELECT || action == SQLITE_READ || action == SQLITE_FUNCTION || action == SQLITE_RECURSIVE;
+  const bool reads =
+      action == SQLITE_SELECT || action == SQLITE_READ || action == SQLITE_FUNCTION || action == SQLITE_RECURSIVE;
   return reads || describes || declares ? SQLITE_OK : SQLITE_DENY;
 }
 
@@ -41,7 +44,8 @@ class UserSession {
     }
     const MemoryBlock* block = find_range(loaded_.memory, address);
     const Architecture* architecture = loaded_.process.architecture;
-    if (block == nullptr || architecture == nullptr || block->end - address < architecture->pointer_size) return std::nullopt;
+    if (block == nullptr || architecture == nullptr || block->end - address < architecture->pointer_size)
+      return std::nullopt;
     return ByteReader(block->bytes, "saved memory").seek(address - block->start).read_word(architecture->pointer_size);
   }
 
@@ -51,9 +55,12 @@ class UserSession {
       return std::string(characters != nullptr ? characters : "");
     };
     const bool is_number = sqlite3_value_type(arguments[1]) == SQLITE_INTEGER;
-    const std::optional<Address> address = is_number ? sqlite3_value_int64(arguments[1]) : text(1).starts_with("0x") ? parse_hex(text(1)) : std::nullopt;
+    const std::optional<Address> address = is_number                   ? sqlite3_value_int64(arguments[1])
+                                           : text(1).starts_with("0x") ? parse_hex(text(1))
+                                                                       : std::nullopt;
     try {
-      const auto value = address ? static_cast<UserSession*>(sqlite3_user_data(context))->word(text(0), *address) : std::nullopt;
+      const auto value =
+          address ? static_cast<UserSession*>(sqlite3_user_data(context))->word(text(0), *address) : std::nullopt;
       if (value) sqlite3_result_int64(context, static_cast<std::int64_t>(*value));
     } catch (const std::exception& error) {
       sqlite3_result_error(context, error.what(), -1);
@@ -71,7 +78,8 @@ Statement prepare_next(Database& database, const char*& sql) {
   sqlite3_stmt* prepared = nullptr;
   const int status = sqlite3_prepare_v2(database.handle(), sql, -1, &prepared, &sql);
   Statement statement(prepared, sqlite3_finalize);
-  const bool writes_to_view = status == SQLITE_ERROR && contains(sqlite3_errmsg(database.handle()), "because it is a view");
+  const bool writes_to_view =
+      status == SQLITE_ERROR && contains(sqlite3_errmsg(database.handle()), "because it is a view");
   if (status == SQLITE_AUTH || writes_to_view || (statement && sqlite3_stmt_readonly(prepared) == 0)) {
     fail("`sql` is read-only: give it a SELECT");
   }
@@ -81,11 +89,16 @@ Statement prepare_next(Database& database, const char*& sql) {
 
 SqlValue value_at(sqlite3_stmt* statement, const Rows& rows, int column, bool is_address) {
   switch (sqlite3_column_type(statement, column)) {
-    case SQLITE_INTEGER: return is_address ? SqlValue(hex(rows.integer(column))) : rows.integer(column);
-    case SQLITE_FLOAT: return sqlite3_column_double(statement, column);
-    case SQLITE_TEXT: return rows.text(column);
-    case SQLITE_BLOB: return hex_bytes(rows.blob(column));
-    default: return {};
+    case SQLITE_INTEGER:
+      return is_address ? SqlValue(hex(rows.integer(column))) : rows.integer(column);
+    case SQLITE_FLOAT:
+      return sqlite3_column_double(statement, column);
+    case SQLITE_TEXT:
+      return rows.text(column);
+    case SQLITE_BLOB:
+      return hex_bytes(rows.blob(column));
+    default:
+      return {};
   }
 }
 
@@ -117,9 +130,11 @@ QueryResult run_user_query(Database& database, const std::string& sql) {
     is_address.push_back(is_address_column(name) || is_word_call(name));
   }
   for (Rows rows(database, statement.get()); rows.next();) {
-    if (result.rows.size() * result.columns.size() > max_values) fail("the result has more than the limit of {} values; add a LIMIT", with_commas(max_values));
+    if (result.rows.size() * result.columns.size() > max_values)
+      fail("the result has more than the limit of {} values; add a LIMIT", with_commas(max_values));
     auto& row = result.rows.emplace_back();
-    for (std::size_t i = 0; i < result.columns.size(); ++i) row.push_back(value_at(statement.get(), rows, static_cast<int>(i), is_address[i]));
+    for (std::size_t i = 0; i < result.columns.size(); ++i)
+      row.push_back(value_at(statement.get(), rows, static_cast<int>(i), is_address[i]));
   }
   return result;
 }

@@ -21,10 +21,13 @@ constexpr std::string_view time_text = "strftime('%Y-%m-%dT%H:%M:%SZ', f.time, '
 
 std::string cases_view() {
   std::string sql = fmt::format(
-      "SELECT d.id AS id, k.id AS cluster, k.mechanism AS mechanism, k.site AS site, {}, {}, {} AS time, {}, d.path AS path, "
+      "SELECT d.id AS id, k.id AS cluster, k.mechanism AS mechanism, k.site AS site, {}, {}, {} AS time, {}, d.path AS "
+      "path, "
       "CASE f.time_source WHEN 1 THEN 'file' WHEN 2 THEN 'label' END AS time_source, {}, {}, {}",
-      name_of("program"), name_of("host"), time_text, stored("signal"), name_of("message"), name_of("site_module"), name_of("suspect_module"));
-  for (const std::string_view column : {"confidence", "summary", "signal_code", "fault_address", "sender_pid", "crashing_thread", "analyser_version"}) {
+      name_of("program"), name_of("host"), time_text, stored("signal"), name_of("message"), name_of("site_module"),
+      name_of("suspect_module"));
+  for (const std::string_view column :
+       {"confidence", "summary", "signal_code", "fault_address", "sender_pid", "crashing_thread", "analyser_version"}) {
     sql += ", " + stored(column);
   }
   for (const std::string_view name : x86_64::architecture.register_names) sql += ", " + stored(name);
@@ -36,13 +39,18 @@ std::vector<std::pair<std::string, std::string>> views() {
   constexpr std::string_view each_case = "FROM case_facts f JOIN case_details d ON d.n = f.n";
   return {
       {"cases", cases_view()},
-      {"frames", fmt::format("SELECT d.id AS case_id, level, function, module, module_offset, file, line, inlined, trust {} "
-                             "JOIN set_frames ON in_set = f.stack", each_case)},
-      {"modules", fmt::format("SELECT d.id AS case_id, name, version, build_id {} JOIN set_modules ON in_set = f.module_set", each_case)},
+      {"frames",
+       fmt::format("SELECT d.id AS case_id, level, function, module, module_offset, file, line, inlined, trust {} "
+                   "JOIN set_frames ON in_set = f.stack",
+                   each_case)},
+      {"modules",
+       fmt::format("SELECT d.id AS case_id, name, version, build_id {} JOIN set_modules ON in_set = f.module_set",
+                   each_case)},
       {"labels", fmt::format("SELECT d.id AS case_id, key, value {0} JOIN set_labels ON in_set = f.label_set "
                              "UNION ALL SELECT d.id, key, value {0} JOIN own_labels ON of_case = f.n "
                              "UNION ALL SELECT d.id, 'host', name {0} JOIN names ON names.n = f.host "
-                             "UNION ALL SELECT d.id, 'time', {1} {0} WHERE f.time_source = 2", each_case, time_text)},
+                             "UNION ALL SELECT d.id, 'time', {1} {0} WHERE f.time_source = 2",
+                             each_case, time_text)},
   };
 }
 
@@ -52,7 +60,8 @@ void refresh_views(Database& database, bool permanently) {
   for (const auto& [name, select] : views()) {
     const std::string create = fmt::format("CREATE VIEW {} AS {}", name, select);
     if (database.integer("SELECT 1 FROM sqlite_schema WHERE name = ? AND sql = ?", name, create)) continue;
-    database.execute(permanently ? fmt::format("DROP VIEW IF EXISTS {}; {}", name, create) : fmt::format("CREATE TEMP VIEW {} AS {}", name, select));
+    database.execute(permanently ? fmt::format("DROP VIEW IF EXISTS {}; {}", name, create)
+                                 : fmt::format("CREATE TEMP VIEW {} AS {}", name, select));
   }
 }
 
@@ -85,8 +94,10 @@ std::string case_columns(const Derived& derived) {
 
 bool is_address_column(std::string_view name) {
   const auto columns = measurement_columns();
-  return name == "fault_address" || name == "module_offset" || x86_64::architecture.find_register(name) != no_register ||
-         std::any_of(columns.begin(), columns.end(), [&](const auto& c) { return c.name == name && c.type == ColumnType::address; });
+  return name == "fault_address" || name == "module_offset" ||
+         x86_64::architecture.find_register(name) != no_register ||
+         std::any_of(columns.begin(), columns.end(),
+                     [&](const auto& c) { return c.name == name && c.type == ColumnType::address; });
 }
 
 }  // namespace inquest

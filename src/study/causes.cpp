@@ -36,7 +36,8 @@ struct Controls {
 
 class Search {
  public:
-  explicit Search(Cohort& cohort) : cohort_(cohort), population_(cohort.population), by_program_(population_.program_count) {
+  explicit Search(Cohort& cohort)
+      : cohort_(cohort), population_(cohort.population), by_program_(population_.program_count) {
     for (Index cluster = 0; cluster < population_.clusters.size(); ++cluster) {
       count_as_control(cluster, 1);
       if (!cohort.is_studied(cluster)) continue;
@@ -95,8 +96,10 @@ class Search {
     for (const auto& [feature, count] : cases.features) {
       if (!count.hosts.is_full() || is_trivial(cluster, feature)) continue;
       const double share = std::min(count.weight / cases.total, 1.0);
-      const double control_share = std::min(controls.sum([f = feature](const Tally& t) { return t.weight_of(f); }) / control_total, 1.0);
-      const TwoByTwo table{share * size, (1 - share) * size, control_share * control_size, (1 - control_share) * control_size};
+      const double control_share =
+          std::min(controls.sum([f = feature](const Tally& t) { return t.weight_of(f); }) / control_total, 1.0);
+      const TwoByTwo table{share * size, (1 - share) * size, control_share * control_size,
+                           (1 - control_share) * control_size};
       if (share <= control_share || table.odds_ratio() < least_odds_ratio) continue;
       const double p = table.fisher_p() * static_cast<double>(cohort_.testable_features());
       if (p <= limit) passing.push_back({feature, p, table.log_likelihood_ratio(), share});
@@ -122,7 +125,9 @@ class Search {
         if (comparable[program]) controls.added.push_back(&by_program_[program]);
       }
       const std::vector<Candidate> passing = test(cluster, tallies.as_cases, controls, limit);
-      if (passing.empty() || (clearest && std::tie(passing.front().share, passing.front().fit) <= std::tie(best.share, best.fit))) continue;
+      if (passing.empty() ||
+          (clearest && std::tie(passing.front().share, passing.front().fit) <= std::tie(best.share, best.fit)))
+        continue;
       clearest = cluster;
       best = passing.front();
     }
@@ -136,10 +141,12 @@ class Search {
     const std::string& suspect = population_.clusters[cluster].suspect_module;
     const auto rank = [&](const Candidate& candidate) {
       const Feature& f = population_.features[candidate.feature];
-      const bool pointed_at = f.kind != Feature::Kind::label && !suspect.empty() && (f.value == suspect || f.value.starts_with(suspect + "@"));
+      const bool pointed_at = f.kind != Feature::Kind::label && !suspect.empty() &&
+                              (f.value == suspect || f.value.starts_with(suspect + "@"));
       return std::pair(!pointed_at, f.kind);
     };
-    std::stable_sort(candidates.begin(), candidates.end(), [&](const Candidate& a, const Candidate& b) { return rank(a) < rank(b); });
+    std::stable_sort(candidates.begin(), candidates.end(),
+                     [&](const Candidate& a, const Candidate& b) { return rank(a) < rank(b); });
   }
 
   std::vector<Cause> causes_of(Index cluster, double limit) const {
@@ -153,15 +160,18 @@ class Search {
       keep_ties(cluster, tied);
       Cause cause{.features = {tied.front().feature}, .p_adjusted = tied.front().p_adjusted, .controls = all_controls};
       const auto covers = [&](const Cell& cell) {
-        return std::all_of(cause.features.begin(), cause.features.end(), [&](Index feature) { return cohort_.has(cell, feature); });
+        return std::all_of(cause.features.begin(), cause.features.end(),
+                           [&](Index feature) { return cohort_.has(cell, feature); });
       };
-      std::vector<Candidate> inside = test_cells(cluster, select(cases, covers), select(controls, covers), significance);
+      std::vector<Candidate> inside =
+          test_cells(cluster, select(cases, covers), select(controls, covers), significance);
       if (!inside.empty()) {
         keep_ties(cluster, inside);
         cause.features.push_back(inside.front().feature);
       }
       for (const Candidate& candidate : tied) {
-        if (std::count(cause.features.begin(), cause.features.end(), candidate.feature) == 0) cause.ties.push_back(candidate.feature);
+        if (std::count(cause.features.begin(), cause.features.end(), candidate.feature) == 0)
+          cause.ties.push_back(candidate.feature);
       }
       cases = select(cases, std::not_fn(covers));
       controls = select(controls, std::not_fn(covers));

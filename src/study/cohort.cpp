@@ -7,7 +7,8 @@
 
 namespace inquest {
 
-Cohort::Cohort(const Population& cases) : population(cases), starts_(cases.clusters.size() + 1), scales_(cases.clusters.size(), 1) {
+Cohort::Cohort(const Population& cases)
+    : population(cases), starts_(cases.clusters.size() + 1), scales_(cases.clusters.size(), 1) {
   for (const Cell& cell : cases.cells) {
     weights_.push_back(cell.episodes);
     starts_[cell.cluster + 1] = weights_.size();
@@ -22,7 +23,8 @@ Cohort::Cohort(const Population& cases) : population(cases), starts_(cases.clust
   for (Index cluster = 0; cluster < cases.clusters.size(); ++cluster) rescale(cluster);
 
   hosts_with_.resize(cases.features.size());
-  for (const auto& [feature, count] : tally(cases, pointers_to(cases.cells), [](const Cell& cell) { return cell.cases; }).features) {
+  for (const auto& [feature, count] :
+       tally(cases, pointers_to(cases.cells), [](const Cell& cell) { return cell.cases; }).features) {
     hosts_with_[feature] = count.hosts.count;
     testable_features_ += count.hosts.is_full() ? 1 : 0;
   }
@@ -34,7 +36,9 @@ std::span<const Cell> Cohort::cells_of(Index cluster) const {
 }
 
 bool Cohort::has(const Cell& cell, Index feature) const {
-  const auto& set = population.feature_sets[population.features[feature].kind == Feature::Kind::label ? cell.label_set : cell.module_set];
+  const auto& set =
+      population
+          .feature_sets[population.features[feature].kind == Feature::Kind::label ? cell.label_set : cell.module_set];
   return std::binary_search(set.begin(), set.end(), feature);
 }
 
@@ -75,7 +79,8 @@ Cells pointers_to(std::span<const Cell> cells) {
 
 Cells select(const Cells& cells, const std::function<bool(const Cell&)>& wanted) {
   Cells selected;
-  std::copy_if(cells.begin(), cells.end(), std::back_inserter(selected), [&](const Cell* cell) { return wanted(*cell); });
+  std::copy_if(cells.begin(), cells.end(), std::back_inserter(selected),
+               [&](const Cell* cell) { return wanted(*cell); });
   return selected;
 }
 

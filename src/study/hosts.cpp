@@ -40,7 +40,8 @@ class Exposure {
 
 using Shape = std::function<double(Index host)>;
 
-std::vector<NamedHost> find_hosts(const Cells& cases, const Exposure& exposure, double prior, const Shape& shape, double limit) {
+std::vector<NamedHost> find_hosts(const Cells& cases, const Exposure& exposure, double prior, const Shape& shape,
+                                  double limit) {
   std::map<Index, std::uint64_t> episodes;
   for (const Cell* cell : cases) episodes[cell->host] += cell->episodes;
   std::uint64_t total = count_episodes(cases);
@@ -49,7 +50,9 @@ std::vector<NamedHost> find_hosts(const Cells& cases, const Exposure& exposure, 
     std::optional<NamedHost> best;
     for (const auto& [host, count] : episodes) {
       const double p0 = exposure.expected_share(host, prior);
-      if (count < least_episodes || p0 >= 1 || static_cast<double>(count) < std::min(10 * p0, 0.8) * static_cast<double>(total)) continue;
+      if (count < least_episodes || p0 >= 1 ||
+          static_cast<double>(count) < std::min(10 * p0, 0.8) * static_cast<double>(total))
+        continue;
       const double p = beta_binomial_tail(count, total, shape(host), shape(host) * (1 - p0) / p0) * exposure.hosts();
       if (p <= limit && (!best || p < best->p_adjusted)) best = {host, p};
     }
@@ -61,7 +64,8 @@ std::vector<NamedHost> find_hosts(const Cells& cases, const Exposure& exposure, 
 
 bool any_host_has_enough(const Cells& cases) {
   std::map<Index, std::uint64_t> episodes;
-  return std::any_of(cases.begin(), cases.end(), [&](const Cell* cell) { return (episodes[cell->host] += cell->episodes) >= least_episodes; });
+  return std::any_of(cases.begin(), cases.end(),
+                     [&](const Cell* cell) { return (episodes[cell->host] += cell->episodes) >= least_episodes; });
 }
 
 }  // namespace
@@ -70,8 +74,11 @@ std::vector<NamedHost> name_hosts(Cohort& cohort, Index cluster) {
   const Cells cases = pointers_to(cohort.cells_of(cluster));
   if (!any_host_has_enough(cases)) return {};
   // A physical mechanism makes a bad host likely beforehand, so it needs less evidence.
-  const double limit = is_physical(cohort.population.clusters[cluster].mechanism) ? 0.05 : 0.001 / static_cast<double>(cohort.studied_count());
-  std::vector<NamedHost> named = find_hosts(cases, Exposure(cohort, cases, cohort.controls_of(cluster)), 1, [](Index) { return 1.0; }, limit);
+  const double limit = is_physical(cohort.population.clusters[cluster].mechanism)
+                           ? 0.05
+                           : 0.001 / static_cast<double>(cohort.studied_count());
+  std::vector<NamedHost> named =
+      find_hosts(cases, Exposure(cohort, cases, cohort.controls_of(cluster)), 1, [](Index) { return 1.0; }, limit);
   for (const NamedHost& host : named) cohort.name_host(cluster, host.host);
   return named;
 }

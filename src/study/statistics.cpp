@@ -51,22 +51,25 @@ double TwoByTwo::fisher_p() const {
   const double exposed = a + whole(controls_with);
   const double total = cases + whole(controls_with) + whole(controls_without);
   const double log_first = log_choose(exposed, a) + log_choose(total - exposed, cases - a) - log_choose(total, cases);
-  return sum_tail(log_first, static_cast<std::uint64_t>(a), static_cast<std::uint64_t>(std::min(cases, exposed)), [&](double k) {
-    return (exposed - k) * (cases - k) / ((k + 1) * (total - exposed - cases + k + 1));
-  });
+  return sum_tail(
+      log_first, static_cast<std::uint64_t>(a), static_cast<std::uint64_t>(std::min(cases, exposed)),
+      [&](double k) { return (exposed - k) * (cases - k) / ((k + 1) * (total - exposed - cases + k + 1)); });
 }
 
 double TwoByTwo::log_likelihood_ratio() const {
   const auto fit = [](double yes, double no) { return x_log_share(yes, yes + no) + x_log_share(no, yes + no); };
-  return fit(with, without) + fit(controls_with, controls_without) - fit(with + controls_with, without + controls_without);
+  return fit(with, without) + fit(controls_with, controls_without) -
+         fit(with + controls_with, without + controls_without);
 }
 
 double beta_binomial_tail(std::uint64_t k, std::uint64_t n, double alpha, double beta) {
   if (k > n) return 0;
   const auto hits = static_cast<double>(k);
   const auto trials = static_cast<double>(n);
-  const double log_first = log_choose(trials, hits) + log_beta(hits + alpha, trials - hits + beta) - log_beta(alpha, beta);
-  return sum_tail(log_first, k, n, [&](double x) { return (trials - x) * (x + alpha) / ((x + 1) * (trials - x - 1 + beta)); });
+  const double log_first =
+      log_choose(trials, hits) + log_beta(hits + alpha, trials - hits + beta) - log_beta(alpha, beta);
+  return sum_tail(log_first, k, n,
+                  [&](double x) { return (trials - x) * (x + alpha) / ((x + 1) * (trials - x - 1 + beta)); });
 }
 
 }  // namespace inquest

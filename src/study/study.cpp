@@ -13,14 +13,18 @@ std::string why_no_finding(const Cohort& cohort, Index cluster, const std::vecto
   if (!cohort.is_studied(cluster)) return "It has too few episodes to study; three are needed.";
   const std::vector<bool> comparable = cohort.comparable_programs(cluster);
   std::uint64_t episodes = 0;
-  for (Index program = 0; program < comparable.size(); ++program) episodes += comparable[program] ? episodes_by_program[program] : 0;
-  if (episodes == cohort.population.clusters[cluster].episodes) return "There are no other crashes of this program to compare it with.";
+  for (Index program = 0; program < comparable.size(); ++program)
+    episodes += comparable[program] ? episodes_by_program[program] : 0;
+  if (episodes == cohort.population.clusters[cluster].episodes)
+    return "There are no other crashes of this program to compare it with.";
   return "No host, label or module goes with it more than with the other crashes.";
 }
 
-void add_suspect(std::vector<SuspectHost>& suspects, const std::string& host, const Judgement& judgement, const std::string& named_for) {
+void add_suspect(std::vector<SuspectHost>& suspects, const std::string& host, const Judgement& judgement,
+                 const std::string& named_for) {
   const SuspectHost suspect{host, judgement.verdict, named_for + " " + judgement.reason};
-  const auto known = std::find_if(suspects.begin(), suspects.end(), [&](const SuspectHost& other) { return other.host == host; });
+  const auto known =
+      std::find_if(suspects.begin(), suspects.end(), [&](const SuspectHost& other) { return other.host == host; });
   if (known == suspects.end()) {
     suspects.push_back(suspect);
   } else if (suspect.verdict < known->verdict) {
@@ -53,12 +57,16 @@ Study study(const Population& population) {
     }
     Judgement judgement = judge_cluster(cohort, cluster, findings);
     std::string no_finding = findings.empty() ? why_no_finding(cohort, cluster, episodes_by_program) : "";
-    result.clusters.push_back({summary, judgement.verdict, std::move(judgement.reason), std::move(findings), std::move(no_finding)});
+    result.clusters.push_back(
+        {summary, judgement.verdict, std::move(judgement.reason), std::move(findings), std::move(no_finding)});
   }
   for (const NamedHost& named : hosts_of_rare_crashes) {
-    const Cells rare = select(pointers_to(population.cells), [&](const Cell& cell) { return cell.host == named.host && !cohort.is_studied(cell.cluster); });
-    add_suspect(result.suspect_hosts, population.hosts[named.host], judge_host(cohort, rare, false),
-                fmt::format("It has {} of crashes that are rare anywhere else.", counted(count_episodes(rare), "episode")));
+    const Cells rare = select(pointers_to(population.cells), [&](const Cell& cell) {
+      return cell.host == named.host && !cohort.is_studied(cell.cluster);
+    });
+    add_suspect(
+        result.suspect_hosts, population.hosts[named.host], judge_host(cohort, rare, false),
+        fmt::format("It has {} of crashes that are rare anywhere else.", counted(count_episodes(rare), "episode")));
   }
   return result;
 }

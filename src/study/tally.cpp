@@ -5,7 +5,8 @@
 namespace inquest {
 
 void FewHosts::add(Index host) {
-  if (!is_full() && std::find(hosts.begin(), hosts.begin() + count, host) == hosts.begin() + count) hosts[count++] = host;
+  if (!is_full() && std::find(hosts.begin(), hosts.begin() + count, host) == hosts.begin() + count)
+    hosts[count++] = host;
 }
 
 double Tally::weight_of(Index feature) const {
@@ -20,7 +21,8 @@ void Tally::add(const Tally& other, double sign) {
   for (const auto& [feature, count] : other.features) features[feature].weight += sign * count.weight;
 }
 
-Tally tally(const Population& population, const std::vector<const Cell*>& cells, const std::function<double(const Cell&)>& weight_of) {
+Tally tally(const Population& population, const std::vector<const Cell*>& cells,
+            const std::function<double(const Cell&)>& weight_of) {
   Tally result;
   // Cells share a few sets, so they are summed by set before the sets are opened.
   std::unordered_map<Index, Tally::Count> by_set;

@@ -37,7 +37,8 @@ struct Tally {
 };
 
 /// The cells must be in the population's order.
-Tally tally(const Population& population, const std::vector<const Cell*>& cells, const std::function<double(const Cell&)>& weight_of);
+Tally tally(const Population& population, const std::vector<const Cell*>& cells,
+            const std::function<double(const Cell&)>& weight_of);
 
 /// Episodes on one host are not independent, so a sample counts for no more than its hosts, and less if a few dominate.
 double effective_size(double total, double witnesses, double sum_of_squares);

@@ -11,21 +11,36 @@ Value combine(std::uint8_t code, std::uint64_t a, std::uint64_t b) {
   const auto left = static_cast<std::int64_t>(a);
   const auto right = static_cast<std::int64_t>(b);
   switch (code) {
-    case DW_OP_plus: return a + b;
-    case DW_OP_minus: return a - b;
-    case DW_OP_mul: return a * b;
-    case DW_OP_and: return a & b;
-    case DW_OP_or: return a | b;
-    case DW_OP_xor: return a ^ b;
-    case DW_OP_shl: return b < 64 ? a << b : 0;
-    case DW_OP_shr: return b < 64 ? a >> b : 0;
-    case DW_OP_eq: return left == right;
-    case DW_OP_ne: return left != right;
-    case DW_OP_ge: return left >= right;
-    case DW_OP_gt: return left > right;
-    case DW_OP_le: return left <= right;
-    case DW_OP_lt: return left < right;
-    default: return std::nullopt;
+    case DW_OP_plus:
+      return a + b;
+    case DW_OP_minus:
+      return a - b;
+    case DW_OP_mul:
+      return a * b;
+    case DW_OP_and:
+      return a & b;
+    case DW_OP_or:
+      return a | b;
+    case DW_OP_xor:
+      return a ^ b;
+    case DW_OP_shl:
+      return b < 64 ? a << b : 0;
+    case DW_OP_shr:
+      return b < 64 ? a >> b : 0;
+    case DW_OP_eq:
+      return left == right;
+    case DW_OP_ne:
+      return left != right;
+    case DW_OP_ge:
+      return left >= right;
+    case DW_OP_gt:
+      return left > right;
+    case DW_OP_le:
+      return left <= right;
+    case DW_OP_lt:
+      return left < right;
+    default:
+      return std::nullopt;
   }
 }
 

@@ -8,15 +8,18 @@ namespace {
 std::string doubt_about(ProcessImage& image, const Module& module, bool has_binary) {
   const std::string& refused = image.refused_file(module);
   if (!has_binary && !refused.empty()) {
-    return fmt::format("{} is not the build that ran (build id {}), so it was not used; give that build with --exe, --sysroot or --symbols",
-                       refused, module.build_id);
+    return fmt::format(
+        "{} is not the build that ran (build id {}), so it was not used; give that build with --exe, --sysroot or "
+        "--symbols",
+        refused, module.build_id);
   }
   if (!has_binary) {
-    return fmt::format("{}{} was not found, so its frames have no names; give it with --exe, --sysroot or --symbols", module.path,
-                       module.build_id.empty() ? "" : " (build id " + module.build_id + ")");
+    return fmt::format("{}{} was not found, so its frames have no names; give it with --exe, --sysroot or --symbols",
+                       module.path, module.build_id.empty() ? "" : " (build id " + module.build_id + ")");
   }
   if (module.build_id.empty()) {
-    return fmt::format("the dump has no build id for {}, so it is unproven that the file used is the one that ran", module.path);
+    return fmt::format("the dump has no build id for {}, so it is unproven that the file used is the one that ran",
+                       module.path);
   }
   return {};
 }

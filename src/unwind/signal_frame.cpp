@@ -23,7 +23,8 @@ bool is_signal_trampoline(ProcessImage& image, Address address) {
 
 std::optional<SignalFrame> read_signal_frame(ProcessImage& image, Address address) {
   using namespace x86_64;
-  if (address % 16 != 8 || !are_user_selectors(image.peek_word(address + selectors_offset).value_or(0))) return std::nullopt;
+  if (address % 16 != 8 || !are_user_selectors(image.peek_word(address + selectors_offset).value_or(0)))
+    return std::nullopt;
   const Address restorer = image.peek_word(address).value_or(0);
   if (!image.is_code(restorer)) return std::nullopt;
   if (!is_signal_trampoline(image, restorer) && image.peek_word(restorer)) return std::nullopt;
@@ -33,7 +34,8 @@ std::optional<SignalFrame> read_signal_frame(ProcessImage& image, Address addres
   ByteReader reader(bytes, "a signal frame");
   SignalFrame frame{.address = address};
   reader.seek(registers_offset);
-  for (const Register reg : {r8, r9, r10, r11, r12, r13, r14, r15, rdi, rsi, rbp, rbx, rdx, rax, rcx, rsp, rip, eflags}) {
+  for (const Register reg :
+       {r8, r9, r10, r11, r12, r13, r14, r15, rdi, rsi, rbp, rbx, rdx, rax, rcx, rsp, rip, eflags}) {
     frame.registers.set(reg, reader.read<std::uint64_t>());
   }
   frame.error_code = reader.seek(selectors_offset + 8).read<std::uint64_t>();

@@ -35,7 +35,8 @@ RawFrame Unwinder::apply(const UnwindRule& rule, const Registers& registers, Add
   for (const Register reg : architecture_.callee_saved) caller.registers.set(reg, registers.get(reg));
   caller.registers.set(architecture_.sp, cfa);
   for (const SavedRegister& saved : rule.saved) {
-    const auto place = saved.expression.empty() ? cfa + saved.offset : evaluate(saved.expression, registers, cfa, image_);
+    const auto place =
+        saved.expression.empty() ? cfa + saved.offset : evaluate(saved.expression, registers, cfa, image_);
     caller.registers.set(saved.reg, place && !saved.is_value ? image_.word(*place) : place);
   }
   return caller;
@@ -158,7 +159,8 @@ std::optional<std::size_t> Unwinder::confirmed_callers(const RawFrame& start) {
     if (step_through_signal(frame, rule)) return callers;
     if (rule == nullptr) return callers > 0 ? std::optional(callers) : std::nullopt;
     // The entry point's own address is stored here and there, so it confirms nothing by itself.
-    if (rule->is_outermost) return callers > 0 || !calls_before(image_, pc(frame)).empty() ? std::optional(callers) : std::nullopt;
+    if (rule->is_outermost)
+      return callers > 0 || !calls_before(image_, pc(frame)).empty() ? std::optional(callers) : std::nullopt;
     const auto caller = step_by_rule(*rule, frame).caller;
     if (!caller) return std::nullopt;
     frame = *caller;

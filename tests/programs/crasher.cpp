@@ -118,12 +118,12 @@ SEPARATE __attribute__((no_stack_protector)) void overflowed_return() {
 }
 
 // Written out, because a compiler may end a function with `leave`, which repairs a skew.
-#define SKEWING(name, skew)                                                                               \
-  extern "C" void name();                                                                                 \
-  asm(".text\n.globl " #name "\n.type " #name ", @function\n" #name                                       \
-      ":\n.cfi_startproc\n"                                                                               \
-      "push %rbp\n.cfi_def_cfa_offset 16\n.cfi_offset %rbp, -16\n"                                        \
-      "push %rbx\n.cfi_def_cfa_offset 24\n.cfi_offset %rbx, -24\n" skew                                   \
+#define SKEWING(name, skew)                                                                                  \
+  extern "C" void name();                                                                                    \
+  asm(".text\n.globl " #name "\n.type " #name ", @function\n" #name                                          \
+      ":\n.cfi_startproc\n"                                                                                  \
+      "push %rbp\n.cfi_def_cfa_offset 16\n.cfi_offset %rbp, -16\n"                                           \
+      "push %rbx\n.cfi_def_cfa_offset 24\n.cfi_offset %rbx, -24\n" skew                                      \
       "\npop %rbx\n.cfi_def_cfa_offset 16\npop %rbp\n.cfi_def_cfa_offset 8\nret\n.cfi_endproc\n.size " #name \
       ", .-" #name)
 SKEWING(skewed_pops, "sub $8, %rsp");
@@ -138,6 +138,7 @@ SEPARATE void junk_before_ret() {
 }
 
 SEPARATE void thrower() {
+  hide(alloca(unwind_race::throw_depth()));
   throw std::runtime_error("disk on fire");
 }
 
@@ -328,8 +329,13 @@ SEPARATE void random_wild_pointer() {
   munmap(mapping + (2 << 12), 1 << 12);
   const auto mapping_end = reinterpret_cast<unsigned long>(mapping + (2 << 12));
   for (;;) {
-    const std::array pointers = {random(), random() >> 17, random() >> 32, node ^ (random() >> 32), node + (random() >> 36 << 4),
-                                 heap_end + random() % 64 * 16, mapping_end + random() % 256};
+    const std::array pointers = {random(),
+                                 random() >> 17,
+                                 random() >> 32,
+                                 node ^ (random() >> 32),
+                                 node + (random() >> 36 << 4),
+                                 heap_end + random() % 64 * 16,
+                                 mapping_end + random() % 256};
     sink = reinterpret_cast<Node*>(hide(pointers.at(seed % pointers.size())))->key;
   }
 }

@@ -58,7 +58,7 @@ inline void install_fatal_handler(std::string_view name) {
     static std::array<char, 1 << 16> alternate_stack;
     const stack_t stack{alternate_stack.data(), 0, alternate_stack.size()};
     if ((kind.flags & SA_ONSTACK) != 0) sigaltstack(&stack, nullptr);
-    struct sigaction action {};
+    struct sigaction action{};
     action.sa_handler = kind.handler;
     action.sa_flags = kind.flags;
     for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP}) sigaction(signal, &action, nullptr);

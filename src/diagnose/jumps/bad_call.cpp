@@ -16,23 +16,27 @@ Diagnosis called_through(const Crash& crash, const BadJump& jump, const std::str
   const bool is_null = jump.target == 0;
   return {.mechanism = is_null ? mechanisms::null_call : mechanisms::wild_call,
           .summary = is_null ? fmt::format("{} called through a null pointer.", caller)
-                             : fmt::format("{} called {}, which is {}.", caller, hex(jump.target), describe_address(crash.image, jump.target))};
+                             : fmt::format("{} called {}, which is {}.", caller, hex(jump.target),
+                                           describe_address(crash.image, jump.target))};
 }
 
 Diagnosis made_by(const Crash& crash, const BadJump& jump, const Instruction& transfer) {
   ProcessImage& image = crash.image;
   Diagnosis diagnosis = called_through(crash, jump, code_label(image, transfer.address));
-  diagnosis.evidence.push_back(fmt::format("The operand of `{}` in {} evaluates to {}.",
-                                           format_instruction(image.architecture(), image.code_at(transfer.address), transfer.address),
-                                           place_label(image, transfer.address), hex(jump.target)));
+  diagnosis.evidence.push_back(
+      fmt::format("The operand of `{}` in {} evaluates to {}.",
+                  format_instruction(image.architecture(), image.code_at(transfer.address), transfer.address),
+                  place_label(image, transfer.address), hex(jump.target)));
   return diagnosis;
 }
 
-std::optional<Explanation> by_the_call(const Crash& crash, const BadJump& jump, const Instruction& call, const RawFrame& caller) {
+std::optional<Explanation> by_the_call(const Crash& crash, const BadJump& jump, const Instruction& call,
+                                       const RawFrame& caller) {
   Registers at_call = crash.fault.registers;
   at_call.set(x86_64::rsp, caller.registers.get(x86_64::rsp));
   const auto direct = call.direct_target();
-  const auto target = direct ? through_stubs(crash.image, *direct) : Emulator(crash.image, at_call).value_of(call.operands[0]);
+  const auto target =
+      direct ? through_stubs(crash.image, *direct) : Emulator(crash.image, at_call).value_of(call.operands[0]);
   if (target != jump.target) return std::nullopt;
   // A scratch register may hold the target by chance, as the result of a function that returned wildly.
   const auto traced = callee_of(crash.image, call, caller.registers);
@@ -43,7 +47,8 @@ std::optional<Explanation> by_the_call(const Crash& crash, const BadJump& jump, 
   return explanation;
 }
 
-std::optional<Explanation> by_a_tail_jump(const Crash& crash, const BadJump& jump, Address callee, const RawFrame& caller) {
+std::optional<Explanation> by_a_tail_jump(const Crash& crash, const BadJump& jump, Address callee,
+                                          const RawFrame& caller) {
   ProcessImage& image = crash.image;
   for (const FunctionCode& part : code_reached_from(image, callee)) {
     std::vector<Exit> exits = exits_of(image, part);
@@ -67,8 +72,11 @@ std::optional<Explanation> by_elimination(const Crash& crash, const BadJump& jum
       !may_be_return_address(crash.image, return_address)) {
     return std::nullopt;
   }
-  Diagnosis diagnosis = called_through(crash, jump, code_label(crash.image, return_address - 1) + ", or a function that it called,");
-  diagnosis.evidence.emplace_back("The word under the stack pointer is not the bad address, so no `ret` led here; the instruction that did was not found.");
+  Diagnosis diagnosis =
+      called_through(crash, jump, code_label(crash.image, return_address - 1) + ", or a function that it called,");
+  diagnosis.evidence.emplace_back(
+      "The word under the stack pointer is not the bad address, so no `ret` led here; the instruction that did was not "
+      "found.");
   diagnosis.stack = rebuild_stack(crash, std::nullopt, caller);
   return Explanation{Support::plausible, std::move(diagnosis)};
 }
@@ -94,8 +102,9 @@ std::optional<Explanation> explain_as_call(const Crash& crash, const BadJump& ju
   if (checkable && may_be_return(crash, jump) && !Unwinder(image).confirmed_callers(caller)) return std::nullopt;
   if (!explanation) explanation = by_elimination(crash, jump, caller);
   if (explanation) {
-    explanation->diagnosis.evidence.push_back(fmt::format("The word at the stack pointer is a return address into {}, as just after a call.",
-                                                          place_label(image, return_address - 1)));
+    explanation->diagnosis.evidence.push_back(
+        fmt::format("The word at the stack pointer is a return address into {}, as just after a call.",
+                    place_label(image, return_address - 1)));
     explanation->diagnosis.marks = {{crash.sp, "the return address, intact"}};
   }
   return explanation;

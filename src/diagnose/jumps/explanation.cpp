@@ -15,7 +15,8 @@ bool resumes_soundly(ProcessImage& image, const RawFrame& frame) {
   Unwinder unwinder(image);
   if (!unwinder.confirmed_callers(frame)) return false;
   const RawStack stack = unwinder.walk(frame, 2);
-  const auto calls = stack.frames.size() < 2 ? std::vector<Instruction>() : calls_before(image, unwinder.pc(stack.frames[1]));
+  const auto calls =
+      stack.frames.size() < 2 ? std::vector<Instruction>() : calls_before(image, unwinder.pc(stack.frames[1]));
   const auto callee = calls.empty() ? std::nullopt : calls.front().direct_target();
   if (!callee) return true;
   const std::vector<FunctionCode> parts = code_reached_from(image, *callee);
@@ -28,7 +29,8 @@ bool resumes_soundly(ProcessImage& image, const RawFrame& frame) {
          });
 }
 
-RawStack rebuild_stack(const Crash& crash, const std::optional<RawFrame>& jumper, const std::optional<RawFrame>& caller) {
+RawStack rebuild_stack(const Crash& crash, const std::optional<RawFrame>& jumper,
+                       const std::optional<RawFrame>& caller) {
   RawStack stack{.incomplete = "no caller could be recovered"};
   if (caller) stack = Unwinder(crash.image).walk(*caller);
   if (jumper && !crash.image.is_code(crash.pc)) stack.frames.insert(stack.frames.begin(), *jumper);
@@ -47,7 +49,8 @@ std::vector<Leftover> leftovers_under(ProcessImage& image, Address return_slot) 
   const Range window = stack_window(image, return_slot + 8);
   for (Address slot = return_slot - 8; window.contains(slot); slot -= 8) {
     const auto calls = calls_before(image, image.peek_word(slot).value_or(0));
-    if (!calls.empty() && frame_size_at(image, calls.front()) == return_slot - slot) leftovers.push_back({slot, calls.front()});
+    if (!calls.empty() && frame_size_at(image, calls.front()) == return_slot - slot)
+      leftovers.push_back({slot, calls.front()});
   }
   return leftovers;
 }

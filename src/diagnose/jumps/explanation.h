@@ -38,7 +38,8 @@ bool may_be_return(const Crash& crash, const BadJump& jump);
 bool resumes_soundly(ProcessImage& image, const RawFrame& frame);
 
 /// The faulting frame; then the function that made the jump, if it is known and is not that frame; then its callers.
-RawStack rebuild_stack(const Crash& crash, const std::optional<RawFrame>& jumper, const std::optional<RawFrame>& caller);
+RawStack rebuild_stack(const Crash& crash, const std::optional<RawFrame>& jumper,
+                       const std::optional<RawFrame>& caller);
 
 /// A frame for a function that left by one of `exits`.
 RawFrame frame_at_exit(const std::vector<Exit>& exits);

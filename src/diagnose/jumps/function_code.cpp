@@ -38,8 +38,10 @@ std::optional<std::uint64_t> prologue_size(const FunctionCode& code) {
   for (const Instruction& instruction : code.instructions) {
     const Operand& amount = instruction.operands[1];
     const bool on_sp = instruction.operands[0].kind == Operand::Kind::reg && instruction.operands[0].base == rsp;
-    const bool reserves = on_sp && instruction.operation == Operation::subtract && amount.kind == Operand::Kind::immediate;
-    const bool negative_add = on_sp && instruction.operation == Operation::add && static_cast<std::int64_t>(amount.value) < 0;
+    const bool reserves =
+        on_sp && instruction.operation == Operation::subtract && amount.kind == Operand::Kind::immediate;
+    const bool negative_add =
+        on_sp && instruction.operation == Operation::add && static_cast<std::int64_t>(amount.value) < 0;
     if (instruction.operation == Operation::call) in_prologue = false;
     if (instruction.operation == Operation::push || reserves || negative_add) {
       if (!in_prologue) return std::nullopt;
@@ -110,7 +112,8 @@ std::optional<Address> callee_of(ProcessImage& image, const Instruction& call, c
   Emulator cpu(image, {});
   for (auto next = run.begin();; ++next) {
     for (Register reg = 0; reg < image.architecture().general_count; ++reg) {
-      const bool unchanged_since = std::none_of(next, run.end(), [&](const Instruction& later) { return writes(later, reg); });
+      const bool unchanged_since =
+          std::none_of(next, run.end(), [&](const Instruction& later) { return writes(later, reg); });
       if (preserved.has(reg) && unchanged_since) cpu.registers.set(reg, preserved.get(reg));
     }
     if (next == run.end()) return cpu.value_of(call.operands[0]);
@@ -127,9 +130,11 @@ std::vector<Instruction> direct_calls_to(ProcessImage& image, Address function) 
   if (loaded.binary == nullptr) return calls;
   for (const Section& section : loaded.binary->sections()) {
     const std::string_view code = section.executable ? as_text(section.bytes) : "";
-    for (std::size_t at = code.find('\xe8'); at < saturating_sub(code.size(), length - 1); at = code.find('\xe8', at + 1)) {
+    for (std::size_t at = code.find('\xe8'); at < saturating_sub(code.size(), length - 1);
+         at = code.find('\xe8', at + 1)) {
       const Address address = section.start + loaded.bias + at;
-      if (address + length + ByteReader(section.bytes.subspan(at + 1), "code").read<std::int32_t>() != function) continue;
+      if (address + length + ByteReader(section.bytes.subspan(at + 1), "code").read<std::int32_t>() != function)
+        continue;
       if (const auto call = image.instruction_at(address); call && calls.size() < max_calls) calls.push_back(*call);
     }
   }
@@ -158,7 +163,8 @@ std::vector<Exit> exits_of(ProcessImage& image, const FunctionCode& code) {
     if (instruction.operation == Operation::jump && !instruction.direct_target()) {
       // A jump with the frame still in place is a switch.
       const UnwindRule* rule = image.unwind_rule(instruction.address);
-      if (rule != nullptr && rule->cfa_expression.empty() && (rule->cfa_register != rsp || rule->cfa_offset != 8)) continue;
+      if (rule != nullptr && rule->cfa_expression.empty() && (rule->cfa_register != rsp || rule->cfa_offset != 8))
+        continue;
     } else if (instruction.operation != Operation::ret) {
       continue;
     }

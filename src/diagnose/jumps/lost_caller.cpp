@@ -8,7 +8,8 @@ namespace {
 using namespace x86_64;
 
 /// The caller's frame after `call`, and its canonical address.
-std::optional<std::pair<RawFrame, Address>> frame_after(const Crash& crash, Address return_slot, const Instruction& call) {
+std::optional<std::pair<RawFrame, Address>> frame_after(const Crash& crash, Address return_slot,
+                                                        const Instruction& call) {
   Unwinder unwinder(crash.image);
   RawFrame frame = unwinder.returning_through(return_slot, crash.fault.registers, Trust::scan);
   frame.registers.set(rip, call.end());
@@ -23,13 +24,15 @@ std::optional<std::pair<RawFrame, Address>> frame_after(const Crash& crash, Addr
 }
 
 /// The calls in the function that was entered by the call before the return address at `slot`.
-std::vector<ReturnPoint> points_under(const Crash& crash, Address return_slot, Address slot, const Instruction& outer_call) {
+std::vector<ReturnPoint> points_under(const Crash& crash, Address return_slot, Address slot,
+                                      const Instruction& outer_call) {
   ProcessImage& image = crash.image;
   // Registers that the lost caller saved are not known here; only the stack pointer is.
   Registers outer;
   outer.set(rsp, slot + 8);
   const UnwindRule* rule = image.unwind_rule(outer_call.address);
-  const auto outer_size = rule != nullptr && rule->cfa_register == rbp ? frame_size_at(image, outer_call) : std::nullopt;
+  const auto outer_size =
+      rule != nullptr && rule->cfa_register == rbp ? frame_size_at(image, outer_call) : std::nullopt;
   if (outer_size) outer.set(rbp, slot + 8 + *outer_size - rule->cfa_offset);
 
   std::vector<ReturnPoint> points;
@@ -38,7 +41,8 @@ std::vector<ReturnPoint> points_under(const Crash& crash, Address return_slot, A
   for (const FunctionCode& part : code_reached_from(image, *caller)) {
     for (const Instruction& call : part.instructions) {
       const auto after = call.operation == Operation::call ? frame_after(crash, return_slot, call) : std::nullopt;
-      if (after && after->second == slot + 8 && Unwinder(image).confirmed_callers(after->first)) points.push_back({call, after->first});
+      if (after && after->second == slot + 8 && Unwinder(image).confirmed_callers(after->first))
+        points.push_back({call, after->first});
     }
   }
   return points;
@@ -46,7 +50,8 @@ std::vector<ReturnPoint> points_under(const Crash& crash, Address return_slot, A
 
 }  // namespace
 
-std::vector<ReturnPoint> find_return_points(const Crash& crash, Address return_slot, const std::vector<Address>& suspects) {
+std::vector<ReturnPoint> find_return_points(const Crash& crash, Address return_slot,
+                                            const std::vector<Address>& suspects) {
   constexpr int max_tried = 16;
   ProcessImage& image = crash.image;
   const Range window = stack_window(image, return_slot);

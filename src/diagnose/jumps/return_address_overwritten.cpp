@@ -19,13 +19,16 @@ struct Suspect {
   std::optional<Instruction> store;
   std::optional<Leftover> leftover;
   bool is_runtime = false;
+  /// Had it just run, it would have left a return address that is not there, unless the damage took that too.
+  bool lacks_leftover = false;
 
-  int rank() const { return (store ? 8 : 0) + (is_runtime ? 0 : 4) + (leftover ? 2 : 0); }
+  int rank() const { return (is_runtime ? 0 : 8) + (lacks_leftover ? 0 : 4) + (store ? 2 : 0) + (leftover ? 1 : 0); }
   Address address() const { return exits.front().instruction.address; }
 };
 
-/// An instruction that writes to the function's own return slot, as a constant index out of bounds does.
-std::optional<Instruction> store_to_return_slot(ProcessImage& image, const FunctionCode& code) {
+/// An instruction that writes `value` to the function's own return slot, as a constant index out of bounds does, or
+/// that hands the slot's address to a callee.
+std::optional<Instruction> store_to_return_slot(ProcessImage& image, const FunctionCode& code, std::uint64_t value) {
   Emulator cpu(image, {});
   for (const Instruction& instruction : code.instructions) {
     if (const UnwindRule* rule = image.unwind_rule(instruction.address)) {
@@ -34,11 +37,25 @@ std::optional<Instruction> store_to_return_slot(ProcessImage& image, const Funct
     const Operand& target = instruction.operands[0];
     const auto address = effective_address(target, cpu.registers);
     // `lock or [rsp], 0` is a memory fence.
-    if (address && target.is_written && !target.is_read && emulated_stack - *address < target.size) return instruction;
+    const bool writes = address && target.is_written && !target.is_read && emulated_stack - *address < target.size;
+    if (writes && (target.size != 8 || cpu.value_of(instruction.operands[1]).value_or(value) == value))
+      return instruction;
+    const bool passes =
+        cpu.registers.get(x86_64::rdi) == emulated_stack || cpu.registers.get(x86_64::rsi) == emulated_stack;
+    if (instruction.operation == Operation::call && passes) return instruction;
     cpu.execute(instruction);
-    if (instruction.transfers_control() && instruction.operation != Operation::branch) cpu.registers.set(x86_64::rsp, std::nullopt);
+    if (instruction.transfers_control() && instruction.operation != Operation::branch)
+      cpu.registers.set(x86_64::rsp, std::nullopt);
   }
   return std::nullopt;
+}
+
+/// Whether the function cannot return without a call whose return address would still be in the red zone.
+bool must_leave_a_leftover(ProcessImage& image, const FunctionCode& code) {
+  const auto first = std::find_if(code.instructions.begin(), code.instructions.end(),
+                                  [](const Instruction& i) { return i.transfers_control(); });
+  return first != code.instructions.end() && first->operation == Operation::call &&
+         frame_size_at(image, *first).value_or(UINT32_MAX) + 8 <= image.architecture().red_zone;
 }
 
 class Inquiry {
@@ -65,25 +82,34 @@ class Inquiry {
   std::optional<Explanation> conclude() const {
     std::vector<const Suspect*> ranked;
     for (const auto& [start, suspect] : suspects_) ranked.push_back(&suspect);
-    std::stable_sort(ranked.begin(), ranked.end(), [](const Suspect* a, const Suspect* b) { return a->rank() > b->rank(); });
+    std::stable_sort(ranked.begin(), ranked.end(),
+                     [](const Suspect* a, const Suspect* b) { return a->rank() > b->rank(); });
     const bool stands_out = !ranked.empty() && (ranked.size() == 1 || ranked[0]->rank() > ranked[1]->rank()) &&
                             (undecided_.empty() || ranked[0]->store || ranked[0]->leftover || jump_.refused_at);
     const Suspect* guilty = stands_out ? ranked.front() : nullptr;
     const auto support = support_for(guilty);
     if (!support) return std::nullopt;
 
-    const std::vector<ReturnPoint>& points = guilty == nullptr ? points_ : guilty->points.empty() ? undecided_ : guilty->points;
+    const std::vector<ReturnPoint>& points = guilty == nullptr        ? points_
+                                             : guilty->points.empty() ? undecided_
+                                                                      : guilty->points;
     const std::optional<RawFrame> caller = caller_among(points);
     Diagnosis diagnosis = outline(guilty, points);
-    diagnosis.stack = rebuild_stack(crash_, guilty != nullptr ? std::optional(frame_at_exit(guilty->exits)) : std::nullopt, caller);
+    diagnosis.stack =
+        rebuild_stack(crash_, guilty != nullptr ? std::optional(frame_at_exit(guilty->exits)) : std::nullopt, caller);
     if (guilty != nullptr) add_evidence_against(*guilty, diagnosis);
 
     std::vector<std::string> others;
     for (const Suspect* suspect : ranked) {
-      if (suspect != guilty && !suspect->is_runtime) others.push_back(code_label(image_, suspect->address()));
+      const bool outweighed =
+          guilty != nullptr && guilty->store && (guilty->leftover || (!suspect->leftover && !suspect->store));
+      if (suspect != guilty && !suspect->is_runtime && !suspect->lacks_leftover && !outweighed) {
+        others.push_back(code_label(image_, suspect->address()));
+      }
     }
-    if (!others.empty() && (guilty == nullptr || !guilty->store)) {
-      diagnosis.evidence.push_back(fmt::format("The dump does not rule out {} as the function that returned.", list_in_words(others)));
+    if (!others.empty()) {
+      diagnosis.evidence.push_back(
+          fmt::format("The dump does not rule out {} as the function that returned.", list_in_words(others)));
       diagnosis.confidence = Confidence::medium;
     }
     return Explanation{*support, std::move(diagnosis)};
@@ -94,9 +120,12 @@ class Inquiry {
     for (const FunctionCode& part : code_reached_from(image_, entry)) {
       std::vector<Exit> exits = exits_of(image_, part);
       std::erase_if(exits, [&](const Exit& exit) {
-        return exit.instruction.operation != Operation::ret || (jump_.refused_at && exit.instruction.address != crash_.pc) ||
+        return exit.instruction.operation != Operation::ret ||
+               (jump_.refused_at && exit.instruction.address != crash_.pc) ||
                !exit.fits(image_, crash_.fault.registers, jump_.return_slot);
       });
+      const auto leftover = std::find_if(leftovers_.begin(), leftovers_.end(),
+                                         [&](const Leftover& l) { return part.contains(l.call.address); });
       if (exits.empty()) continue;
       const auto [entry_for_part, is_new] = suspects_.try_emplace(part.start);
       Suspect& suspect = entry_for_part->second;
@@ -104,16 +133,17 @@ class Inquiry {
       if (!is_new) continue;
       suspect.exits = std::move(exits);
       suspect.is_runtime = crash_.runtime.matches(symbolize(image_, {frame_at_exit(suspect.exits)}).back());
-      if (!suspect.is_runtime) suspect.store = store_to_return_slot(image_, part);
-      for (const Leftover& leftover : leftovers_) {
-        if (!suspect.leftover && part.contains(leftover.call.address)) suspect.leftover = leftover;
-      }
+      if (!suspect.is_runtime) suspect.store = store_to_return_slot(image_, part, jump_.target);
+      if (leftover != leftovers_.end()) suspect.leftover = *leftover;
+      suspect.lacks_leftover = !suspect.leftover && !jump_.refused_at && must_leave_a_leftover(image_, part);
     }
   }
 
   std::optional<Support> support_for(const Suspect* guilty) const {
     const bool aligned = jump_.return_slot % 16 == 8;
-    const bool has_caller = !undecided_.empty() || std::any_of(suspects_.begin(), suspects_.end(), [](const auto& entry) { return !entry.second.points.empty(); });
+    const bool has_caller =
+        !undecided_.empty() ||
+        std::any_of(suspects_.begin(), suspects_.end(), [](const auto& entry) { return !entry.second.points.empty(); });
     if (has_caller) return guilty != nullptr && guilty->store ? Support::shown : Support::consistent;
     if (!aligned) return std::nullopt;
     if (guilty != nullptr && guilty->store) return Support::consistent;
@@ -124,7 +154,8 @@ class Inquiry {
 
   bool popped_frame_pointer() const {
     const Address fp = crash_.fault.registers.or_zero(x86_64::rbp);
-    return image_.word(jump_.return_slot - 8) == fp && fp > jump_.return_slot && stack_window(image_, crash_.sp).contains(fp) &&
+    return image_.word(jump_.return_slot - 8) == fp && fp > jump_.return_slot &&
+           stack_window(image_, crash_.sp).contains(fp) &&
            !calls_before(image_, image_.word(fp + 8).value_or(0)).empty();
   }
 
@@ -135,7 +166,8 @@ class Inquiry {
       caller.place_unknown = points.size() > 1;
       return caller;
     }
-    const RawStack scanned = Unwinder(image_).walk(Unwinder(image_).returning_through(jump_.return_slot, crash_.fault.registers, Trust::scan), 2);
+    const RawStack scanned = Unwinder(image_).walk(
+        Unwinder(image_).returning_through(jump_.return_slot, crash_.fault.registers, Trust::scan), 2);
     return scanned.frames.size() > 1 ? std::optional(scanned.frames[1]) : std::nullopt;
   }
 
@@ -147,14 +179,20 @@ class Inquiry {
 
   Diagnosis outline(const Suspect* guilty, const std::vector<ReturnPoint>& points) const {
     const std::string caller = in_one_function(points) ? code_label(image_, points.front().call.address) : "";
-    const std::string function = guilty != nullptr ? code_label(image_, guilty->address()) : caller.empty() ? "A function" : "A function called by " + caller;
-    Diagnosis diagnosis{.mechanism = mechanisms::return_address_overwritten,
-                        .summary = fmt::format("{} returned to {}: its return address had been overwritten.", function, hex(jump_.target)),
-                        .evidence = {fmt::format("`ret` took {} from the word at {}.", hex(jump_.target), hex(jump_.return_slot))},
-                        .marks = {{jump_.return_slot, "the return address should be here"}}};
-    diagnosis.evidence.push_back(
-        caller.empty() ? "That word is where the stack's alignment puts a return address; the direct caller could not be recovered."
-                       : fmt::format("The stack pointer was right: the frame of {} starts just above that word, and the stack unwinds from it.", caller));
+    const std::string function = guilty != nullptr ? code_label(image_, guilty->address())
+                                 : caller.empty()  ? "A function"
+                                                   : "A function called by " + caller;
+    Diagnosis diagnosis{
+        .mechanism = mechanisms::return_address_overwritten,
+        .summary =
+            fmt::format("{} returned to {}: its return address had been overwritten.", function, hex(jump_.target)),
+        .evidence = {fmt::format("`ret` took {} from the word at {}.", hex(jump_.target), hex(jump_.return_slot))},
+        .marks = {{jump_.return_slot, "the return address should be here"}}};
+    diagnosis.evidence.push_back(caller.empty() ? "That word is where the stack's alignment puts a return address; the "
+                                                  "direct caller could not be recovered."
+                                                : fmt::format("The stack pointer was right: the frame of {} starts "
+                                                              "just above that word, and the stack unwinds from it.",
+                                                              caller));
     return diagnosis;
   }
 
@@ -162,14 +200,17 @@ class Inquiry {
     const std::string function = code_label(image_, guilty.address());
     if (guilty.store) {
       const Address at = guilty.store->address;
-      diagnosis.evidence.push_back(fmt::format("`{}` in {} writes to that function's own return address.",
-                                               format_instruction(image_.architecture(), image_.code_at(at), at), place_label(image_, at)));
+      diagnosis.evidence.push_back(
+          fmt::format("`{}` in {} {} that function's own return address.",
+                      format_instruction(image_.architecture(), image_.code_at(at), at), place_label(image_, at),
+                      guilty.store->operation == Operation::call ? "is given a pointer to" : "writes to"));
     } else {
       diagnosis.evidence.emplace_back("The dump does not show who wrote the word.");
     }
     if (guilty.leftover) {
-      diagnosis.evidence.push_back(fmt::format("A call made by {} left its return address at {}, just where that function's frame would end.",
-                                               function, hex(guilty.leftover->slot)));
+      diagnosis.evidence.push_back(
+          fmt::format("A call made by {} left its return address at {}, just where that function's frame would end.",
+                      function, hex(guilty.leftover->slot)));
       diagnosis.marks.push_back({guilty.leftover->slot, "left by the function that returned"});
     }
   }

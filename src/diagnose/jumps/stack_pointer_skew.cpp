@@ -19,7 +19,11 @@ constexpr std::int64_t largest_skew = 128;
 class Guess {
  public:
   Guess(const Crash& crash, const BadJump& jump, std::int64_t distance)
-      : crash_(crash), image_(crash.image), jump_(jump), distance_(distance), true_slot_(jump.return_slot + distance),
+      : crash_(crash),
+        image_(crash.image),
+        jump_(jump),
+        distance_(distance),
+        true_slot_(jump.return_slot + distance),
         as_found_(Unwinder(image_).returning_through(true_slot_, crash.fault.registers, Trust::scan)) {}
 
   std::optional<Explanation> test() {
@@ -72,8 +76,10 @@ class Guess {
     RawFrame caller = as_found_;
     caller.registers.set(x86_64::rbp, jump_.target);
     if (distance_ != 8 || resumes_soundly(image_, as_found_) || !resumes_soundly(image_, caller)) return std::nullopt;
-    Diagnosis diagnosis = outline("A function called by " + code_label(image_, caller.registers.or_zero(x86_64::rip) - 1));
-    diagnosis.evidence.emplace_back("The bad address is the caller's frame pointer: an intact chain of frames starts there.");
+    Diagnosis diagnosis =
+        outline("A function called by " + code_label(image_, caller.registers.or_zero(x86_64::rip) - 1));
+    diagnosis.evidence.emplace_back(
+        "The bad address is the caller's frame pointer: an intact chain of frames starts there.");
     diagnosis.stack = rebuild_stack(crash_, std::nullopt, caller);
     return Explanation{Support::consistent, std::move(diagnosis)};
   }
@@ -81,10 +87,13 @@ class Guess {
   Diagnosis outline(const std::string& function) const {
     const std::string_view side = distance_ > 0 ? "above" : "below";
     return {.mechanism = mechanisms::stack_pointer_skew,
-            .summary = fmt::format("{} returned with its stack pointer {} bytes too {}.", function, std::abs(distance_), distance_ > 0 ? "low" : "high"),
-            .evidence = {fmt::format("`ret` took {} from {}, but the return address into {} is intact {} bytes {} that word, and the stack unwinds from it.",
+            .summary = fmt::format("{} returned with its stack pointer {} bytes too {}.", function, std::abs(distance_),
+                                   distance_ > 0 ? "low" : "high"),
+            .evidence = {fmt::format("`ret` took {} from {}, but the return address into {} is intact {} bytes {} that "
+                                     "word, and the stack unwinds from it.",
                                      hex(jump_.target), hex(jump_.return_slot),
-                                     place_label(image_, as_found_.registers.or_zero(x86_64::rip) - 1), std::abs(distance_), side)},
+                                     place_label(image_, as_found_.registers.or_zero(x86_64::rip) - 1),
+                                     std::abs(distance_), side)},
             .marks = {{jump_.return_slot, "ret took this word"}, {true_slot_, "the return address, intact"}}};
   }
 
@@ -94,14 +103,15 @@ class Guess {
     Diagnosis diagnosis = outline(function);
     diagnosis.stack = rebuild_stack(crash_, frame_at_exit(exits), caller);
     if (!exit.pops.empty()) {
-      diagnosis.evidence.push_back(fmt::format("Each register that {} pops holds the word {} bytes {} its own.", function,
-                                               std::abs(distance_), distance_ > 0 ? "under" : "over"));
+      diagnosis.evidence.push_back(fmt::format("Each register that {} pops holds the word {} bytes {} its own.",
+                                               function, std::abs(distance_), distance_ > 0 ? "under" : "over"));
     }
     if (pushed_target(exit)) {
       diagnosis.evidence.push_back(fmt::format("{} pushes that very value just before its `ret`.", function));
       return {Support::proven, std::move(diagnosis)};
     }
-    diagnosis.evidence.emplace_back("One dump cannot say whether the code or the CPU moved the stack pointer; `inquest explain` over many can.");
+    diagnosis.evidence.emplace_back(
+        "One dump cannot say whether the code or the CPU moved the stack pointer; `inquest explain` over many can.");
     // A sound return also has its caller's return address a multiple of 16 bytes above it.
     const bool like_a_sound_return = distance_ > 0 && distance_ % 16 == 0;
     if (like_a_sound_return) return {known_callee ? Support::plausible : Support::possible, std::move(diagnosis)};

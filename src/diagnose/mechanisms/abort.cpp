@@ -9,7 +9,8 @@ std::optional<Diagnosis> rules::abort(const Crash& crash) {
                       .evidence = {"The process sent itself SIGABRT."},
                       .message = crash.abort_message};
   if (crash.runtime_frame({"__cxa_pure_virtual"})) {
-    diagnosis.evidence.emplace_back("A pure virtual function was called, as on an object that is half built or half destroyed.");
+    diagnosis.evidence.emplace_back(
+        "A pure virtual function was called, as on an object that is half built or half destroyed.");
   } else if (crash.runtime_frame({"std::terminate"})) {
     diagnosis.evidence.emplace_back("std::terminate was called, but no exception that caused it was found.");
   } else if (crash.abort_message.empty()) {

@@ -13,7 +13,8 @@ bool is_near_memory(const ProcessImage& image, Address address) {
   constexpr std::uint64_t reach = 64 << 10;
   const auto& mappings = image.process().mappings;
   return std::any_of(mappings.begin(), mappings.end(), [&](const Mapping& mapping) {
-    return mapping.permissions != 0 && Range{saturating_sub(mapping.start, reach), saturating_add(mapping.end, reach)}.contains(address);
+    return mapping.permissions != 0 &&
+           Range{saturating_sub(mapping.start, reach), saturating_add(mapping.end, reach)}.contains(address);
   });
 }
 
@@ -39,11 +40,14 @@ std::optional<Address> block_holding(ProcessImage& image, Address pointer, int b
 std::optional<Diagnosis> rules::bit_flip(const Crash& crash) {
   const Register reg = crash.pointer_register();
   const auto pointer = crash.fault.registers.get(reg);
-  if (!crash.access || !pointer || is_near_memory(crash.image, *pointer) || is_near_memory(crash.image, crash.access->address)) return std::nullopt;
+  if (!crash.access || !pointer || is_near_memory(crash.image, *pointer) ||
+      is_near_memory(crash.image, crash.access->address))
+    return std::nullopt;
 
   std::vector<Correction> corrections;
   for (int bit = 0; bit < 64; ++bit) {
-    if (const auto block = block_holding(crash.image, *pointer ^ (1ULL << bit), bit)) corrections.push_back({bit, *block});
+    if (const auto block = block_holding(crash.image, *pointer ^ (1ULL << bit), bit))
+      corrections.push_back({bit, *block});
   }
   if (corrections.size() != 1) return std::nullopt;
   const auto [bit, block] = corrections.front();
@@ -52,11 +56,14 @@ std::optional<Diagnosis> rules::bit_flip(const Crash& crash) {
       .mechanism = mechanisms::bit_flip,
       .confidence = corrected == block ? Confidence::medium : Confidence::low,
       .summary = fmt::format("{} used a pointer that is one bit away from a live heap block.", crash.own_function()),
-      .evidence = {crash.describe_access() + ".",
-                   fmt::format("With bit {} flipped, {} is {}: {} of a block that malloc has handed out. No other bit gives one.", bit,
-                               crash.image.architecture().register_name(reg), hex(corrected),
-                               corrected == block ? "the start" : fmt::format("byte {}", corrected - block)),
-                   "No overrun or stack overflow fits. A stray write of one bit looks the same, so only a population can blame hardware."}};
+      .evidence = {
+          crash.describe_access() + ".",
+          fmt::format(
+              "With bit {} flipped, {} is {}: {} of a block that malloc has handed out. No other bit gives one.", bit,
+              crash.image.architecture().register_name(reg), hex(corrected),
+              corrected == block ? "the start" : fmt::format("byte {}", corrected - block)),
+          "No overrun or stack overflow fits. A stray write of one bit looks the same, so only a population can blame "
+          "hardware."}};
 }
 
 }  // namespace inquest

@@ -5,10 +5,13 @@
 namespace inquest {
 
 std::optional<Diagnosis> rules::division_by_zero(const Crash& crash) {
-  if (!crash.fault.signal || crash.signal_number() != signals::arithmetic || !crash.fault.by_instruction) return std::nullopt;
-  Diagnosis diagnosis{.mechanism = mechanisms::division_by_zero, .summary = fmt::format("{} divided by zero.", crash.own_function())};
+  if (!crash.fault.signal || crash.signal_number() != signals::arithmetic || !crash.fault.by_instruction)
+    return std::nullopt;
+  Diagnosis diagnosis{.mechanism = mechanisms::division_by_zero,
+                      .summary = fmt::format("{} divided by zero.", crash.own_function())};
   if (crash.fault.signal->code == signals::float_divide) {
-    diagnosis.evidence = {"The kernel reports a floating-point division by zero, for which the program had enabled traps."};
+    diagnosis.evidence = {
+        "The kernel reports a floating-point division by zero, for which the program had enabled traps."};
     return diagnosis;
   }
   if (!crash.instruction || crash.instruction->operation != Operation::divide) return std::nullopt;

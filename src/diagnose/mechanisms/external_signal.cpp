@@ -9,17 +9,23 @@ std::optional<Diagnosis> rules::external_signal(const Crash& crash) {
   Diagnosis diagnosis{.mechanism = mechanisms::external_signal};
   if (signal->sender_pid) {
     // The kernel gives 0 for a sender outside the receiver's pid namespace.
-    const std::string sender = *signal->sender_pid == 0 ? "A process outside its container" : fmt::format("Process {}", *signal->sender_pid);
+    const std::string sender =
+        *signal->sender_pid == 0 ? "A process outside its container" : fmt::format("Process {}", *signal->sender_pid);
     diagnosis.summary = fmt::format("{} sent it {}; the program did not fault.", sender, name);
-    diagnosis.evidence = {fmt::format("The signal's code is {}; its sender is pid {}, uid {}, and this process is pid {}.", signal_code_name(*signal),
-                                      *signal->sender_pid, signal->sender_uid.value_or(-1), crash.image.process().pid)};
+    diagnosis.evidence = {fmt::format(
+        "The signal's code is {}; its sender is pid {}, uid {}, and this process is pid {}.", signal_code_name(*signal),
+        *signal->sender_pid, signal->sender_uid.value_or(-1), crash.image.process().pid)};
   } else if (signal->code) {
     diagnosis.summary = fmt::format("The kernel sent it {}; the program did not fault.", name);
-    diagnosis.evidence = {fmt::format("The signal's code is {}, as for a resource limit, a timer, a system-call filter or the terminal's quit key.", signal_code_name(*signal))};
+    diagnosis.evidence = {fmt::format(
+        "The signal's code is {}, as for a resource limit, a timer, a system-call filter or the terminal's quit key.",
+        signal_code_name(*signal))};
   } else if (crash.fault.handler != Handler::none) {
     diagnosis.confidence = Confidence::medium;
     diagnosis.summary = fmt::format("{} came from outside the thread; the program did not fault.", name);
-    diagnosis.evidence = {"The signal frame shows neither a fault nor a raise. The sender is unknown, because the handler did not ask for SA_SIGINFO."};
+    diagnosis.evidence = {
+        "The signal frame shows neither a fault nor a raise. The sender is unknown, because the handler did not ask "
+        "for SA_SIGINFO."};
   } else {
     return std::nullopt;
   }

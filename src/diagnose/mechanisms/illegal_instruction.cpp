@@ -7,27 +7,36 @@ std::optional<Diagnosis> rules::illegal_instruction(const Crash& crash) {
   if (!crash.fault.by_instruction) return std::nullopt;
   const std::string function = crash.own_function();
   const auto verdict = [](std::string summary, std::string evidence) {
-    return Diagnosis{.mechanism = mechanisms::illegal_instruction, .summary = std::move(summary), .evidence = {std::move(evidence)}};
+    return Diagnosis{
+        .mechanism = mechanisms::illegal_instruction, .summary = std::move(summary), .evidence = {std::move(evidence)}};
   };
   const auto& instruction = crash.instruction;
   if (crash.signal_number() == signals::trap && crash.image.value<std::uint8_t>(crash.pc - 1) == 0xcc) {
-    return verdict(function + " ran into a deliberate trap.", fmt::format("The instruction before {} is `int3`, a breakpoint.", hex(crash.pc)));
+    return verdict(function + " ran into a deliberate trap.",
+                   fmt::format("The instruction before {} is `int3`, a breakpoint.", hex(crash.pc)));
   }
-  if (crash.signal_number() == signals::segv && !crash.access && instruction && instruction->operation == Operation::privileged) {
-    return verdict(function + " ran an instruction that only the kernel may.", fmt::format("The instruction is `{}`.", crash.instruction_text));
+  if (crash.signal_number() == signals::segv && !crash.access && instruction &&
+      instruction->operation == Operation::privileged) {
+    return verdict(function + " ran an instruction that only the kernel may.",
+                   fmt::format("The instruction is `{}`.", crash.instruction_text));
   }
   if (crash.signal_number() != signals::illegal) return std::nullopt;
   if (instruction && instruction->operation == Operation::trap) {
-    return verdict(function + " ran into a deliberate trap.",
-                   fmt::format("The instruction is `{}`, which compilers emit for __builtin_trap, failed checks and unreachable code.", crash.instruction_text));
+    return verdict(
+        function + " ran into a deliberate trap.",
+        fmt::format(
+            "The instruction is `{}`, which compilers emit for __builtin_trap, failed checks and unreachable code.",
+            crash.instruction_text));
   }
   if (instruction) {
-    return verdict(function + " ran an instruction that this CPU does not have.",
-                   fmt::format("`{}` is valid on other CPUs; check the build's -march against the host.", crash.instruction_text));
+    return verdict(
+        function + " ran an instruction that this CPU does not have.",
+        fmt::format("`{}` is valid on other CPUs; check the build's -march against the host.", crash.instruction_text));
   }
   const Bytes code = crash.image.code_at(crash.pc);
   return verdict(function + " ran an illegal instruction.",
-                 code.empty() ? "The kernel reports SIGILL; the code is not at hand." : fmt::format("The bytes {} are no instruction.", hex_bytes(code, " ")));
+                 code.empty() ? "The kernel reports SIGILL; the code is not at hand."
+                              : fmt::format("The bytes {} are no instruction.", hex_bytes(code, " ")));
 }
 
 }  // namespace inquest

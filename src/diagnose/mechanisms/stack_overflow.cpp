@@ -12,7 +12,8 @@ namespace {
 /// The stack that `address` lies under, if the thread's frames are on it.
 const Mapping* stack_above(const Crash& crash, Address address) {
   const auto& mappings = crash.image.process().mappings;
-  const auto stack = std::find_if(mappings.begin(), mappings.end(), [&](const Mapping& m) { return m.end > address && m.allows(may_write); });
+  const auto stack = std::find_if(mappings.begin(), mappings.end(),
+                                  [&](const Mapping& m) { return m.end > address && m.allows(may_write); });
   if (stack == mappings.end()) return nullptr;
   const auto& frames = crash.fault.stack.frames;
   const bool holds_frames = std::any_of(frames.begin(), frames.end(), [&](const RawFrame& frame) {
@@ -51,15 +52,17 @@ std::optional<Diagnosis> rules::stack_overflow(const Crash& crash) {
   const Address address = crash.access ? crash.access->address : crash.sp - 2048;
   const Mapping* stack = stack_above(crash, address);
   constexpr std::uint64_t probe_reach = 4096;
-  if (stack == nullptr || address >= stack->start || saturating_add(address, probe_reach) < crash.sp) return std::nullopt;
+  if (stack == nullptr || address >= stack->start || saturating_add(address, probe_reach) < crash.sp)
+    return std::nullopt;
 
   const std::vector<std::string> cycle = recursing_functions(crash);
   Diagnosis diagnosis{.mechanism = mechanisms::stack_overflow, .site = join(cycle, ", ")};
-  diagnosis.summary = cycle.empty() ? fmt::format("{} ran out of stack, without deep recursion.", crash.own_function())
-                                    : fmt::format("The stack overflowed in a recursion through {}.", list_in_words(cycle));
+  diagnosis.summary = cycle.empty()
+                          ? fmt::format("{} ran out of stack, without deep recursion.", crash.own_function())
+                          : fmt::format("The stack overflowed in a recursion through {}.", list_in_words(cycle));
   if (crash.access) diagnosis.evidence.push_back(crash.describe_access() + ".");
-  diagnosis.evidence.push_back(fmt::format("The stack pointer is {}, and the stack, of {} KiB, ends at {}.", hex(crash.sp),
-                                           with_commas(stack->size() / 1024), hex(stack->start)));
+  diagnosis.evidence.push_back(fmt::format("The stack pointer is {}, and the stack, of {} KiB, ends at {}.",
+                                           hex(crash.sp), with_commas(stack->size() / 1024), hex(stack->start)));
   diagnosis.evidence.push_back(fmt::format("It holds {}{}.", crash.fault.stack.incomplete.empty() ? "" : "at least ",
                                            counted(crash.fault.stack.frames.size(), "frame")));
   return diagnosis;

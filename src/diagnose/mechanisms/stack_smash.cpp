@@ -8,9 +8,10 @@ namespace {
 std::optional<Address> canary_slot(ProcessImage& image, const RawFrame& damaged) {
   const auto function = image.function_at(Unwinder(image).place(damaged));
   std::optional<Instruction> previous;
-  for (auto at = function ? image.instruction_at(function->start) : std::nullopt; at && function && function->contains(at->address);
-       at = image.instruction_at(at->end())) {
-    const bool stores_canary = previous && previous->operands[1].segment == x86_64::fs_base && previous->operands[1].value == 0x28;
+  for (auto at = function ? image.instruction_at(function->start) : std::nullopt;
+       at && function && function->contains(at->address); at = image.instruction_at(at->end())) {
+    const bool stores_canary =
+        previous && previous->operands[1].segment == x86_64::fs_base && previous->operands[1].value == 0x28;
     if (stores_canary && at->operation == Operation::move) return effective_address(at->operands[0], damaged.registers);
     previous = at;
   }
@@ -24,7 +25,8 @@ std::optional<Diagnosis> rules::stack_smash(const Crash& crash) {
   if (!check && !crash.abort_message.starts_with("*** stack smashing detected")) return std::nullopt;
   Diagnosis diagnosis{.mechanism = mechanisms::stack_smash,
                       .summary = fmt::format("A buffer on the stack of {} overflowed.", crash.own_function()),
-                      .evidence = {"The stack protector found its canary changed as that function returned, so the frames above it may be lost."},
+                      .evidence = {"The stack protector found its canary changed as that function returned, so the "
+                                   "frames above it may be lost."},
                       .message = crash.abort_message};
   if (!check || *check + 1 == crash.frames.size()) return diagnosis;
 

@@ -15,7 +15,8 @@ bool runtime_gave_up(const Crash& crash) {
       return true;
     }
     // A terminate handler of the program's own lies under these, so the search passes over it.
-    if (name == "std::terminate" && (i + 1 == crash.frames.size() || !crash.runtime.matches(crash.frames[i + 1]))) break;
+    if (name == "std::terminate" && (i + 1 == crash.frames.size() || !crash.runtime.matches(crash.frames[i + 1])))
+      break;
   }
   return false;
 }
@@ -30,7 +31,8 @@ std::optional<Diagnosis> rules::uncaught_exception(const Crash& crash) {
   // The thrower is the first of the program's frames above the runtime's last.
   std::vector<Frame> above = crash.frames;
   for (std::size_t i = 0; i < crash.frames.size(); ++i) {
-    if (bare_name(crash.frames[i].function) == "std::terminate") above.assign(crash.frames.begin() + static_cast<std::ptrdiff_t>(i), crash.frames.end());
+    if (bare_name(crash.frames[i].function) == "std::terminate")
+      above.assign(crash.frames.begin() + static_cast<std::ptrdiff_t>(i), crash.frames.end());
   }
   const Frame* thrower = crash.runtime.innermost_own(above);
   Diagnosis diagnosis{.mechanism = mechanisms::uncaught_exception,
@@ -45,7 +47,8 @@ std::optional<Diagnosis> rules::uncaught_exception(const Crash& crash) {
   const CxxException& exception = *state->caught;
   const std::string text = exception_text(crash.image, exception);
   diagnosis.message = text.empty() ? exception.type : exception.type + ": " + text;
-  diagnosis.evidence.push_back(fmt::format("The thread's current exception is the {} at {}.", exception.type, hex(exception.object)));
+  diagnosis.evidence.push_back(
+      fmt::format("The thread's current exception is the {} at {}.", exception.type, hex(exception.object)));
   return diagnosis;
 }
 

@@ -14,12 +14,15 @@ Diagnosis rules::unknown(const Crash& crash) {
   const std::string name = signal_name(signal->number);
   if (signal->sender_pid == crash.image.process().pid) {
     diagnosis.summary = fmt::format("The process sent itself {}.", name);
-    diagnosis.evidence = {fmt::format("The signal's code is {}, and no earlier fault was found on the stack.", signal_code_name(*signal))};
+    diagnosis.evidence = {fmt::format("The signal's code is {}, and no earlier fault was found on the stack.",
+                                      signal_code_name(*signal))};
     return diagnosis;
   }
-  diagnosis.summary = fmt::format("{} received {}, for a reason that the dump does not show.", crash.own_function(), name);
-  diagnosis.evidence = {crash.instruction ? fmt::format("No known mechanism fits `{}` at {}.", crash.instruction_text, hex(crash.pc))
-                                          : fmt::format("The instruction at {} cannot be read without its binary.", hex(crash.pc))};
+  diagnosis.summary =
+      fmt::format("{} received {}, for a reason that the dump does not show.", crash.own_function(), name);
+  diagnosis.evidence = {crash.instruction
+                            ? fmt::format("No known mechanism fits `{}` at {}.", crash.instruction_text, hex(crash.pc))
+                            : fmt::format("The instruction at {} cannot be read without its binary.", hex(crash.pc))};
   return diagnosis;
 }
 

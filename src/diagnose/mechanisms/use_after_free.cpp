@@ -20,7 +20,8 @@ std::optional<std::string_view> source_of(const Crash& crash, const FreedBlock& 
   if (bad == block.second_word) return "second";
   // A virtual call through a link that happens to be readable.
   for (std::uint64_t offset = 0; offset < 256; offset += 8) {
-    if (crash.image.peek_word(block.first_word + offset) == bad && crash.image.word(block.first_word + offset)) return "first";
+    if (crash.image.peek_word(block.first_word + offset) == bad && crash.image.word(block.first_word + offset))
+      return "first";
   }
   return std::nullopt;
 }
@@ -28,8 +29,10 @@ std::optional<std::string_view> source_of(const Crash& crash, const FreedBlock& 
 /// Where a pointer to the object may still be: a register, or the top of the stack in unoptimised code.
 std::vector<Address> nearby_pointers(const Crash& crash) {
   std::vector<Address> pointers;
-  for (Register reg = 0; reg < crash.image.architecture().general_count; ++reg) pointers.push_back(crash.fault.registers.or_zero(reg));
-  for (Address slot = crash.sp - 64; slot != crash.sp + 128; slot += 8) pointers.push_back(crash.image.peek_word(slot).value_or(0));
+  for (Register reg = 0; reg < crash.image.architecture().general_count; ++reg)
+    pointers.push_back(crash.fault.registers.or_zero(reg));
+  for (Address slot = crash.sp - 64; slot != crash.sp + 128; slot += 8)
+    pointers.push_back(crash.image.peek_word(slot).value_or(0));
   return pointers;
 }
 
@@ -38,7 +41,9 @@ std::vector<Address> nearby_pointers(const Crash& crash) {
 std::optional<Diagnosis> rules::use_after_free(const Crash& crash) {
   if (!crash.access && !crash.jump) return std::nullopt;
   const Register pointer = crash.pointer_register();
-  const std::uint64_t bad = crash.jump ? crash.jump->target : crash.fault.registers.get(pointer).value_or(crash.access ? crash.access->address : 0);
+  const std::uint64_t bad = crash.jump
+                                ? crash.jump->target
+                                : crash.fault.registers.get(pointer).value_or(crash.access ? crash.access->address : 0);
   // The lowest heap is at 0x400000, so no mangled link is smaller than this.
   if (bad < 0x400) return std::nullopt;
 
@@ -66,8 +71,9 @@ std::optional<Diagnosis> rules::use_after_free(const Crash& crash) {
     diagnosis.mechanism = mechanisms::use_after_free;
     // Every cached block has the same second word, so that word does not say which of them was used.
     const bool any_block = i >= nearby && *word == "second";
-    diagnosis.evidence.push_back(fmt::format("The bad pointer comes from the {} word of {} {}, which free() overwrote.", *word,
-                                             any_block ? "a freed block such as the one at" : "the block at", hex(block->object)));
+    diagnosis.evidence.push_back(fmt::format("The bad pointer comes from the {} word of {} {}, which free() overwrote.",
+                                             *word, any_block ? "a freed block such as the one at" : "the block at",
+                                             hex(block->object)));
     diagnosis.evidence.push_back(fmt::format("That block is free: {}.", block->marks));
     return diagnosis;
   }

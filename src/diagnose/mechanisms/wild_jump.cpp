@@ -11,7 +11,8 @@ namespace {
 /// The accounts that share the best support.
 std::vector<Explanation> best_explanations(const Crash& crash, const BadJump& jump) {
   std::vector<Explanation> best;
-  for (const auto explain : {explain_as_clobbered_context, explain_as_call, explain_as_skew, explain_as_overwritten_return}) {
+  for (const auto explain :
+       {explain_as_clobbered_context, explain_as_call, explain_as_skew, explain_as_overwritten_return}) {
     auto explanation = explain(crash, jump);
     if (!explanation || (!best.empty() && explanation->support < best.front().support)) continue;
     if (!best.empty() && explanation->support > best.front().support) best.clear();
@@ -33,13 +34,14 @@ std::optional<Diagnosis> rules::wild_jump(const Crash& crash) {
   }
   Diagnosis diagnosis{.mechanism = mechanisms::wild_jump,
                       .confidence = Confidence::low,
-                      .summary = fmt::format("The thread jumped to {}, which is {}; the dump does not show how.", hex(jump.target),
-                                             describe_address(crash.image, jump.target))};
+                      .summary = fmt::format("The thread jumped to {}, which is {}; the dump does not show how.",
+                                             hex(jump.target), describe_address(crash.image, jump.target))};
   for (const Explanation& rival : best) {
     diagnosis.evidence.push_back(fmt::format("It fits {}: {}", rival.diagnosis.mechanism, rival.diagnosis.summary));
   }
   if (best.empty()) {
-    diagnosis.evidence.emplace_back("No call, return or context switch in the code at hand fits the registers and the stack.");
+    diagnosis.evidence.emplace_back(
+        "No call, return or context switch in the code at hand fits the registers and the stack.");
   }
   return diagnosis;
 }

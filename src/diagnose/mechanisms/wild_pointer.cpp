@@ -10,7 +10,10 @@ std::optional<Diagnosis> rules::wild_pointer(const Crash& crash) {
   const auto& operand = crash.access->operand;
   Diagnosis diagnosis{.mechanism = mechanisms::wild_pointer,
                       .confidence = Confidence::medium,
-                      .summary = fmt::format("{} {} {}, which is {}.", crash.own_function(), !operand ? "touched" : operand->is_written ? "wrote to" : "read",
+                      .summary = fmt::format("{} {} {}, which is {}.", crash.own_function(),
+                                             !operand              ? "touched"
+                                             : operand->is_written ? "wrote to"
+                                                                   : "read",
                                              hex(address), describe_address(crash.image, address)),
                       .evidence = {crash.describe_access() + "."}};
   constexpr std::uint64_t overrun_reach = 4096;
@@ -19,7 +22,9 @@ std::optional<Diagnosis> rules::wild_pointer(const Crash& crash) {
     diagnosis.evidence.push_back(fmt::format("That is {} past the end of the mapping at {}, as after an overrun.",
                                              counted(address - mapping.end, "byte"), hex(mapping.start)));
   }
-  if (!operand) diagnosis.evidence.emplace_back("The instruction could not be examined, so where the pointer came from is unknown.");
+  if (!operand)
+    diagnosis.evidence.emplace_back(
+        "The instruction could not be examined, so where the pointer came from is unknown.");
   return diagnosis;
 }
 

@@ -1,0 +1,5 @@
+find_package(GTest REQUIRED)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(unit_tests ${sources})
+target_link_libraries(unit_tests PRIVATE inquest_app inquest_render GTest::gtest_main)
+add_test(NAME unit COMMAND unit_tests)
