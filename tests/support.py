@@ -11,7 +11,7 @@ PROGRAMS = ROOT / "tests" / "programs"
 
 
 def inquest(*arguments, status=0, **options):
-    finished = subprocess.run([INQUEST, *map(str, arguments)], capture_output=True, timeout=300, **options)
+    finished = subprocess.run([INQUEST, *map(str, arguments)], capture_output=True, timeout=120, **options)
     finished.stdout, finished.stderr = finished.stdout.decode(), finished.stderr.decode()
     assert status is None or finished.returncode == status, finished.stdout[-2000:] + finished.stderr[-2000:]
     return finished
@@ -28,7 +28,7 @@ def sql(db, query):
 
 def run(*command, **options):
     return subprocess.run(list(map(str, command)), check=True, capture_output=True, text=True, errors="replace",
-                          timeout=300, **options).stdout
+                          timeout=120, **options).stdout
 
 
 def gdb(*arguments):

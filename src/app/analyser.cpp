@@ -23,12 +23,17 @@ void check_search_paths(const SearchPaths& paths) {
   }
 }
 
-Analyser::Analyser(const AnalysisOptions& options)
-    : state_(new State{BinaryCache(options.paths), {}, options.keep_memory}) {
-  check_search_paths(options.paths);
+RuntimeFrames load_runtime_frames(const AnalysisOptions& options) {
+  RuntimeFrames runtime;
   for (const std::string& path : options.runtime_frame_files) {
-    naming_file(path, [&] { state_->runtime.add(decode_text(read_file(path, 1 << 20))); });
+    naming_file(path, [&] { runtime.add(decode_text(read_file(path, 1 << 20))); });
   }
+  return runtime;
+}
+
+Analyser::Analyser(const AnalysisOptions& options)
+    : state_(new State{BinaryCache(options.paths), load_runtime_frames(options), options.keep_memory}) {
+  check_search_paths(options.paths);
 }
 
 Analyser::~Analyser() = default;

@@ -5,6 +5,7 @@
 
 #include "binary/search_paths.h"
 #include "model/case.h"
+#include "model/runtime_frames.h"
 
 namespace inquest {
 
@@ -17,6 +18,8 @@ struct AnalysisOptions {
 
 /// Refuses search paths that do not exist, which would otherwise pass unnoticed as missing symbols.
 void check_search_paths(const SearchPaths& paths);
+
+RuntimeFrames load_runtime_frames(const AnalysisOptions& options);
 
 /// Analyses one dump or stored case after another, sharing their binaries.
 class Analyser {

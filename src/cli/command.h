@@ -18,6 +18,8 @@ struct Option {
   std::string value_name;
   std::string help;
   bool required = false;
+  /// If set, the value may be left out, and is then this.
+  std::string implied;
 };
 
 class Command {
@@ -42,5 +44,6 @@ std::unique_ptr<Command> clusters_command();
 std::unique_ptr<Command> explain_command();
 std::unique_ptr<Command> sql_command();
 std::unique_ptr<Command> rediagnose_command();
+std::unique_ptr<Command> stacks_command();
 
 }  // namespace inquest

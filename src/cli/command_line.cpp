@@ -21,6 +21,7 @@ void add_option(CLI::App& app, const Option& option) {
       },
       option.target);
   added->required(option.required);
+  if (!option.implied.empty()) added->expected(0, 1)->default_str(option.implied);
   // A repeatable flag takes one value at a time, so that arguments may follow it.
   if (option.name.starts_with('-')) added->allow_extra_args(false);
 }
@@ -41,7 +42,7 @@ void raise_open_file_limit() {
 
 int parse_and_run(Console& console, int argc, const char* const* argv) {
   const std::array commands = {show_command(),    ingest_command(), clusters_command(),
-                               explain_command(), sql_command(),    rediagnose_command()};
+                               explain_command(), sql_command(),    rediagnose_command(), stacks_command()};
   CLI::App app("Explains the crashes and hangs that one debugger on one dump cannot.", "inquest");
   app.set_version_flag("--version", "inquest " INQUEST_VERSION);
   app.require_subcommand(0, 1);

@@ -29,8 +29,8 @@ void record_fault(const Crash& crash, Derived& derived) {
   if (crash.jump) derived.fault_address = crash.jump->target;
 }
 
-void record_threads(const Crash& crash, const RawStack& crashing, const std::vector<RawStack>& stacks,
-                    Derived& derived) {
+void record_threads(const Crash& crash, const RawStack& crashing, Derived& derived) {
+  const std::vector<RawStack>& stacks = crash.all_stacks;
   const auto add = [&](std::size_t index, const RawStack& stack) {
     const Thread& thread = crash.image.process().threads[index];
     derived.threads.push_back({thread.id, thread.name, symbolize(crash.image, stack.frames), stack.incomplete});
@@ -69,7 +69,7 @@ Case analyse(const Snapshot& snapshot, BinaryCache& binaries, const RuntimeFrame
   std::vector<RawStack> stacks;
   stacks.reserve(snapshot.process.threads.size());
   for (const Thread& thread : snapshot.process.threads) stacks.push_back(Unwinder(image).walk({thread.registers}));
-  const Crash crash(image, runtime, find_original_fault(image, stacks));
+  const Crash crash(image, runtime, stacks);
   const Diagnosis diagnosis = apply_rules(crash);
   const RawStack& crashing = diagnosis.stack ? *diagnosis.stack : crash.fault.stack;
 
@@ -78,7 +78,7 @@ Case analyse(const Snapshot& snapshot, BinaryCache& binaries, const RuntimeFrame
   derived.analyser_version = analyser_version;
   derived.program = program_name(image);
   record_fault(crash, derived);
-  record_threads(crash, crashing, stacks, derived);
+  record_threads(crash, crashing, derived);
   record_verdict(crash, diagnosis, derived);
   measure(crash, derived);
   derived.stack_picture = draw_stack(crash, crashing, diagnosis.marks);

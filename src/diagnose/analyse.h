@@ -1,7 +1,7 @@
 #pragma once
 
 #include "binary/binary_cache.h"
-#include "diagnose/runtime_frames.h"
+#include "model/runtime_frames.h"
 #include "dump/snapshot.h"
 #include "model/case.h"
 

@@ -9,10 +9,10 @@
 
 namespace inquest {
 
-Crash::Crash(ProcessImage& process_image, const RuntimeFrames& runtime_frames, Fault original)
+Crash::Crash(ProcessImage& process_image, const RuntimeFrames& runtime_frames, const std::vector<RawStack>& stacks)
     : image(process_image),
       runtime(runtime_frames),
-      fault(std::move(original)),
+      all_stacks(stacks), fault(find_original_fault(image, stacks)),
       pc(fault.registers.or_zero(image.architecture().pc)),
       sp(fault.registers.or_zero(image.architecture().sp)),
       frames(symbolize(image, fault.stack.frames)) {

@@ -7,17 +7,19 @@
 
 #include "diagnose/access.h"
 #include "diagnose/fault.h"
-#include "diagnose/runtime_frames.h"
+#include "model/runtime_frames.h"
 #include "model/mechanism.h"
 
 namespace inquest {
 
 /// The facts that every mechanism's rule starts from.
 struct Crash {
-  Crash(ProcessImage& process_image, const RuntimeFrames& runtime_frames, Fault original);
+  Crash(ProcessImage& process_image, const RuntimeFrames& runtime_frames, const std::vector<RawStack>& stacks);
 
   ProcessImage& image;
   const RuntimeFrames& runtime;
+  /// Each thread's whole stack, in the process's order.
+  const std::vector<RawStack>& all_stacks;
   Fault fault;
   Address pc;
   Address sp;

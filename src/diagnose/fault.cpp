@@ -36,6 +36,13 @@ void adopt(const HandledSignal& handled, Fault& fault) {
   fault.by_instruction = handled.by_instruction;
 }
 
+/// A handler that ends in a tail call has left no frame of its own, and the next is the C library's.
+std::string handler_name(ProcessImage& image, const LiveHandler& live, const RawStack& stack) {
+  if (live.frame < 2) return {};
+  const std::string name = code_label(image, Unwinder(image).place(stack.frames[live.frame - 2]));
+  return name.ends_with("raise") || name.ends_with("kill") ? "" : " (" + name + ")";
+}
+
 void start_from_handler(ProcessImage& image, const LiveHandler& live, const RawStack& stack, Fault& fault) {
   const Unwinder unwinder(image);
   adopt(live.handled, fault);
@@ -54,7 +61,7 @@ void start_from_handler(ProcessImage& image, const LiveHandler& live, const RawS
   const auto& last = image.process().signal;
   fault.evidence.push_back(fmt::format(
       "A signal handler{} ran{}, and the dump was taken{}; the original {} was read from the signal frame at {}.",
-      live.frame >= 2 ? " (" + code_label(image, unwinder.place(stack.frames[live.frame - 2])) + ")" : "",
+      handler_name(image, live, stack),
       same_stack ? "" : " on an alternate stack", last ? " on a later " + signal_name(last->number) : " inside it",
       signal_name(live.handled.signal.number), hex(handler_sp - image.architecture().pointer_size)));
 }

@@ -14,6 +14,7 @@ namespace rules {
 std::optional<Diagnosis> abort(const Crash& crash);
 std::optional<Diagnosis> assertion(const Crash& crash);
 std::optional<Diagnosis> bit_flip(const Crash& crash);
+std::optional<Diagnosis> deadlock(const Crash& crash);
 std::optional<Diagnosis> division_by_zero(const Crash& crash);
 std::optional<Diagnosis> external_signal(const Crash& crash);
 std::optional<Diagnosis> heap_corruption(const Crash& crash);

@@ -57,10 +57,9 @@ std::string place_label(ProcessImage& image, Address address) {
   return frame.line == 0 ? name : fmt::format("{} ({}:{})", name, base_name(frame.file), frame.line);
 }
 
-std::string data_label(ProcessImage& image, Address address) {
+std::string variable_name(ProcessImage& image, Address address) {
   const ProcessImage::Loaded loaded = image.binary_at(address);
-  const std::string name = loaded.binary != nullptr ? loaded.binary->variable_at(address - loaded.bias) : "";
-  return name.empty() ? hex(address) : name;
+  return loaded.binary != nullptr ? loaded.binary->variable_at(address - loaded.bias) : "";
 }
 
 }  // namespace inquest

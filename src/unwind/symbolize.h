@@ -18,7 +18,7 @@ std::string code_label(ProcessImage& image, Address address);
 /// The same, with the source line: "Tree::update (tree.cpp:12)".
 std::string place_label(ProcessImage& image, Address address);
 
-/// The variable that holds `address`, else the address.
-std::string data_label(ProcessImage& image, Address address);
+/// The variable that holds `address`; empty if none does.
+std::string variable_name(ProcessImage& image, Address address);
 
 }  // namespace inquest

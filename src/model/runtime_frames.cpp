@@ -1,4 +1,4 @@
-#include "diagnose/runtime_frames.h"
+#include "model/runtime_frames.h"
 
 #include <algorithm>
 

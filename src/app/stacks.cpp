@@ -1,0 +1,169 @@
+#include "app/stacks.h"
+
+#include <unistd.h>
+
+#include <array>
+#include <map>
+#include <set>
+#include <thread>
+
+#include "dump/elf_core.h"
+#include "dump/live_process.h"
+#include "dump/proc.h"
+#include "stacks/log.h"
+#include "stacks/saved.h"
+#include "stacks/snapshot_stacks.h"
+
+namespace inquest {
+namespace {
+
+/// What has been seen of one live thread over the samples.
+struct Watched {
+  StackId stack = 0;
+  std::int64_t sleeps = 0;
+  std::int64_t ticks = 0;
+  int unchanged = 0;
+};
+
+class Gatherer {
+ public:
+  Gatherer(const StacksOptions& options, Warnings& warnings)
+      : options_(options), warnings_(warnings), binaries_(options.analysis.paths), runtime_(load_runtime_frames(options.analysis)) {}
+
+  void read_files(const std::vector<std::string>& paths) {
+    const InputList inputs = list_inputs(paths);
+    skipped += inputs.skipped;
+    failed.insert(failed.end(), inputs.failed.begin(), inputs.failed.end());
+    for (const Input& input : inputs.files) {
+      try {
+        if (options_.compare || seen_.insert(absolute_path(input.path)).second) read_file(input.path);
+      } catch (const Error& error) {
+        if (input.named || dynamic_cast<const WrongKind*>(&error) == nullptr) {
+          failed.push_back({input.path, error.what()});
+        } else {
+          ++skipped;
+        }
+      }
+    }
+  }
+
+  void read_processes() {
+    std::map<ThreadId, std::optional<CensusProcess>> latest;
+    // A thread's id stands for its whole process.
+    for (const ThreadId pid : options_.pids) latest[read_status(pid, pid).group > 0 ? read_status(pid, pid).group : pid];
+    for (int sample = 1; sample <= options_.samples && !latest.empty(); ++sample) {
+      if (sample > 1) std::this_thread::sleep_for(std::chrono::duration<double>(options_.interval_seconds));
+      for (auto entry = latest.begin(); entry != latest.end();) {
+        entry = take_sample(entry->first, sample, entry->second) ? std::next(entry) : latest.erase(entry);
+      }
+    }
+    for (auto& [pid, process] : latest) census.processes.push_back(std::move(*process));
+  }
+
+  Census census;
+  std::size_t skipped = 0;
+  std::vector<FailedInput> failed;
+
+ private:
+  CensusProcess read(const Snapshot& snapshot, BinaryCache& binaries, Source source, bool warn) {
+    ProcessImage image(snapshot, binaries);
+    Warnings own;
+    CensusProcess process = read_snapshot(image, runtime_, census, own);
+    for (const std::string& warning : warn ? own : Warnings()) warnings_.push_back(source.name + ": " + warning);
+    process.source = std::move(source);
+    return process;
+  }
+
+  void read_file(const std::string& path) {
+    OpenInput input = open_input(path);
+    if (!looks_like_core(input.stream->start())) {
+      read_log(*input.stream, path, census, warnings_);
+      return;
+    }
+    const Snapshot snapshot = read_core(std::move(input));
+    if (options_.compare || seen_.insert(snapshot.id).second) {
+      census.processes.push_back(read(snapshot, binaries_, source_of_file(path), true));
+    } else {
+      warnings_.push_back(path + ": it is a copy of another input, and is not counted again");
+    }
+  }
+
+  /// A container's files, and a program that has been replaced, can be reached only through the process itself.
+  BinaryCache& binaries_of(ThreadId pid) {
+    SearchPaths paths = options_.analysis.paths;
+    const std::string program = fmt::format("/proc/{}/exe", pid);
+    std::array<char, 4096> target{};
+    const bool replaced = readlink(program.c_str(), target.data(), target.size() - 1) > 0 && std::string_view(target.data()).ends_with(" (deleted)");
+    if (!replaced && !has_own_root(pid)) return binaries_;
+    if (paths.executable.empty() && replaced) paths.executable = program;
+    if (paths.sysroot.empty()) paths.sysroot = fmt::format("/proc/{}/root", pid);
+    return own_binaries_.try_emplace(pid, paths).first->second;
+  }
+
+  static Source source_of_process(ThreadId pid) {
+    std::array<char, 256> host{};
+    gethostname(host.data(), host.size() - 1);
+    Source source{.name = fmt::format("pid {}", pid), .host = host.data(), .rank = read_rank(pid)};
+    source.label = source.rank ? fmt::format("rank{}", *source.rank) : fmt::format("{}:{}", source.host, pid);
+    return source;
+  }
+
+  bool take_sample(ThreadId pid, int sample, std::optional<CensusProcess>& process) {
+    try {
+      process = read(snapshot_of_process(pid), binaries_of(pid), source_of_process(pid), sample == 1);
+    } catch (const Error& error) {
+      failed.push_back({fmt::format("pid {}", pid), error.what()});
+      return false;
+    }
+    if (options_.samples == 1) return true;
+    for (CensusThread& thread : process->threads) {
+      // A loop can be caught in the same place each time, but then it has also used the CPU or slept again.
+      // Being stopped and resumed accounts for a few sleeps.
+      constexpr std::int64_t own_sleeps = 3;
+      const ThreadId id = thread.id.value_or(0);
+      Watched now{thread.stack, read_status(pid, id).sleeps, read_cpu_ticks(pid, id)};
+      if (const auto before = watched_.find(id); before != watched_.end()) {
+        const Watched& was = before->second;
+        if (was.stack == now.stack && now.sleeps - was.sleeps <= own_sleeps && now.ticks - was.ticks <= 1) now.unchanged = was.unchanged + 1;
+      }
+      thread.stuck = now.unchanged == sample - 1;
+      watched_[id] = now;
+    }
+    return true;
+  }
+
+  const StacksOptions& options_;
+  Warnings& warnings_;
+  BinaryCache binaries_;
+  std::map<ThreadId, BinaryCache> own_binaries_;
+  RuntimeFrames runtime_;
+  /// Paths and dump ids, so that an input given twice counts once.
+  std::set<std::string> seen_;
+  std::unordered_map<ThreadId, Watched> watched_;
+};
+
+}  // namespace
+
+StacksResult fold_stacks(const StacksOptions& options, Warnings& warnings) {
+  check_search_paths(options.analysis.paths);
+  Gatherer gatherer(options, warnings);
+  FoldOptions fold_options = options.fold;
+  if (options.compare) {
+    gatherer.read_files({options.inputs.at(0)});
+    fold_options.processes_before = gatherer.census.processes.size();
+    gatherer.read_files({options.inputs.at(1)});
+    if (fold_options.processes_before == 0U || fold_options.processes_before == gatherer.census.processes.size()) {
+      const std::string& empty = options.inputs[fold_options.processes_before == 0U ? 0 : 1];
+      fail("{}: {}", empty, gatherer.failed.empty() ? "no backtrace was found in it" : gatherer.failed.front().error);
+    }
+  } else {
+    gatherer.read_processes();
+    gatherer.read_files(options.inputs);
+  }
+  StacksResult result{fold(gatherer.census, fold_options), options.save ? save_census(gatherer.census) : ""};
+  result.folded.skipped = gatherer.skipped;
+  result.folded.failed = std::move(gatherer.failed);
+  return result;
+}
+
+}  // namespace inquest

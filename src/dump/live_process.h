@@ -1,0 +1,10 @@
+#pragma once
+
+#include "dump/snapshot.h"
+
+namespace inquest {
+
+/// Stacks and locks are of one moment. Any other memory is read later, from the running process.
+Snapshot snapshot_of_process(ThreadId pid);
+
+}  // namespace inquest

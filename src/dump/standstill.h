@@ -1,0 +1,23 @@
+#pragma once
+
+#include <vector>
+
+#include "model/case.h"
+
+namespace inquest {
+
+/// What must be read while a process stands still, for its stacks and locks to be of one moment.
+struct Standstill {
+  std::vector<Thread> threads;
+  std::vector<MemoryBlock> memory;
+  /// The parts of very deep stacks that were not copied.
+  std::vector<Range> left_out;
+  /// Threads that would not stop, being in uninterruptible sleep.
+  std::vector<ThreadId> unstopped;
+};
+
+/// Stops all threads, copies their registers and stacks, and lets them go. It uses PTRACE_SEIZE and no signal, so the
+/// kernel resumes the process if this one dies.
+Standstill take_standstill(ThreadId pid, const std::vector<Mapping>& mappings);
+
+}  // namespace inquest

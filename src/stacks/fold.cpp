@@ -1,0 +1,157 @@
+#include "stacks/fold.h"
+
+#include <algorithm>
+#include <map>
+
+#include "base/text.h"
+#include "stacks/activity.h"
+#include "stacks/outliers.h"
+#include "stacks/waits.h"
+
+namespace inquest {
+namespace {
+
+bool any_fits(const std::vector<std::string>& patterns, std::string_view name) {
+  return std::any_of(patterns.begin(), patterns.end(), [&](const std::string& pattern) {
+    return contains(pattern, "*") ? matches_wildcards(pattern, name) : contains(name, pattern);
+  });
+}
+
+struct StackKey {
+  bool selected = true;
+  /// What survives from one process to another: each frame's name and the low 12 bits of its address.
+  std::string portable;
+  std::vector<Address> addresses;
+};
+
+class Folder {
+ public:
+  Folder(const Census& census, const FoldOptions& options) : census_(census), options_(options), keys_(census.stack_count()) {}
+
+  void add(std::size_t source, FoldedStacks& result) {
+    const CensusProcess& process = census_.processes[source];
+    // Stacks that differ only in high address bits stay apart within a process, and are matched between processes in
+    // order of address.
+    std::map<std::string_view, std::map<std::vector<Address>, std::vector<StackId>>> variants;
+    std::unordered_map<StackId, std::size_t> group_of;
+    for (const CensusThread& thread : process.threads) {
+      const StackKey& key = key_of(thread.stack);
+      if (group_of.try_emplace(thread.stack).second) variants[key.portable][key.addresses].push_back(thread.stack);
+    }
+    for (const auto& [portable, by_address] : variants) {
+      std::size_t variant = 0;
+      for (const auto& [addresses, stacks] : by_address) {
+        const auto [entry, is_new] = groups_.try_emplace({portable, variant++}, result.groups.size());
+        if (is_new) result.groups.emplace_back();
+        for (const StackId stack : stacks) group_of[stack] = entry->second;
+      }
+    }
+    for (const CensusThread& thread : process.threads) {
+      const std::string& name = census_.text(thread.name);
+      if (!key_of(thread.stack).selected || (!options_.thread_names.empty() && !any_fits(options_.thread_names, name))) {
+        ++result.filtered_out;
+        continue;
+      }
+      StackGroup& group = result.groups[group_of[thread.stack]];
+      if (group.threads.empty()) describe(thread, group);
+      group.threads.push_back({source, thread.id, name, thread.stuck});
+      if (source < options_.processes_before.value_or(0)) ++group.before;
+      ++result.threads;
+    }
+  }
+
+ private:
+  std::span<const FrameId> counted_frames(StackId stack) const {
+    const std::span<const FrameId> frames = census_.stack(stack);
+    return options_.depth == 0 ? frames : frames.first(std::min(options_.depth, frames.size()));
+  }
+
+  const StackKey& key_of(StackId stack) {
+    if (keys_[stack]) return *keys_[stack];
+    StackKey& key = keys_[stack].emplace();
+    const auto has_any = [&](const std::vector<std::string>& patterns) {
+      return std::any_of(census_.stack(stack).begin(), census_.stack(stack).end(), [&](FrameId id) {
+        return any_fits(patterns, census_.frame(id).frame.function) || any_fits(patterns, census_.frame(id).plain_name);
+      });
+    };
+    key.selected = (options_.functions.empty() || has_any(options_.functions)) && !has_any(options_.excluded_functions);
+    bool inside_inlined = false;
+    for (const FrameId id : counted_frames(stack)) {
+      const auto& [frame, offset, name] = census_.frame(id);
+      const std::string& label = name.empty() ? frame.module : name;
+      if (options_.by_function) {
+        key.portable += label + '\n';
+        continue;
+      }
+      // The frames that an address's inlining adds say nothing more than the address does.
+      const bool implied = std::exchange(inside_inlined, frame.inlined && frame.address) || (!frame.address && offset.empty() && !key.addresses.empty());
+      if (implied) continue;
+      key.portable += frame.address ? fmt::format("{} {:x}\n", label, *frame.address & 0xfff) : fmt::format("{} {} {}\n", label, offset, frame.line);
+      if (frame.address) key.addresses.push_back(*frame.address);
+    }
+    return key;
+  }
+
+  void describe(const CensusThread& example, StackGroup& group) const {
+    for (const FrameId id : counted_frames(example.stack)) {
+      Frame& frame = group.frames.emplace_back(census_.frame(id).frame);
+      if (!options_.by_function) continue;
+      frame.address.reset();
+      frame.module_offset = 0;
+      frame.line = 0;
+    }
+    Doing doing = what_is_it_doing(census_, example.stack);
+    group.activity = doing.activity;
+    group.mpi_call = std::move(doing.mpi_call);
+    group.incomplete = census_.text(example.incomplete);
+  }
+
+  const Census& census_;
+  const FoldOptions& options_;
+  std::vector<std::optional<StackKey>> keys_;
+  std::map<std::pair<std::string_view, std::size_t>, std::size_t> groups_;
+};
+
+void add_waits(const Census& census, std::size_t source, FoldedStacks& result) {
+  const CensusProcess& process = census.processes[source];
+  if (process.waits.empty()) return;
+  for (Deadlock& deadlock : find_deadlocks(process.waits)) {
+    deadlock.source = source;
+    result.deadlocks.push_back(std::move(deadlock));
+  }
+  std::unordered_map<ThreadId, StackId> stack_of;
+  for (const CensusThread& thread : process.threads) stack_of[thread.id.value_or(0)] = thread.stack;
+  std::unordered_map<StackId, bool> is_blocked;
+  std::map<Address, ContendedLock> locks;
+  for (const Wait& wait : process.waits) {
+    if (wait.kind == Wait::Kind::join) continue;
+    // A log shows a lock function's argument even where the thread was not waiting in it.
+    if (const auto stack = stack_of.find(wait.thread); wait.holder == Wait::Holder::not_shown && stack != stack_of.end()) {
+      const auto [blocked, is_new] = is_blocked.try_emplace(stack->second);
+      if (is_new) blocked->second = what_is_it_doing(census, stack->second).activity != Activity::running;
+      if (!blocked->second) continue;
+    }
+    locks.try_emplace(wait.address, ContendedLock{source, wait}).first->second.waiters.push_back(wait.thread);
+  }
+  for (auto& [address, lock] : locks) result.locks.push_back(std::move(lock));
+}
+
+}  // namespace
+
+FoldedStacks fold(const Census& census, const FoldOptions& options) {
+  FoldedStacks result{.is_comparison = options.processes_before.has_value()};
+  Folder folder(census, options);
+  for (std::size_t source = 0; source < census.processes.size(); ++source) {
+    result.sources.push_back(census.processes[source].source);
+    folder.add(source, result);
+    add_waits(census, source, result);
+  }
+  std::erase_if(result.groups, [](const StackGroup& group) { return group.threads.empty(); });
+  std::stable_sort(result.groups.begin(), result.groups.end(), [](const auto& a, const auto& b) { return a.threads.size() > b.threads.size(); });
+  const auto urgency = [](const ContendedLock& lock) { return std::pair(lock.first.holder == Wait::Holder::exited, lock.waiters.size()); };
+  std::stable_sort(result.locks.begin(), result.locks.end(), [&](const auto& a, const auto& b) { return urgency(a) > urgency(b); });
+  if (!result.is_comparison) result.outliers = find_outliers(census);
+  return result;
+}
+
+}  // namespace inquest

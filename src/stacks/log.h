@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "base/stream.h"
+#include "model/results.h"
+#include "stacks/census.h"
+
+namespace inquest {
+
+/// Adds the threads of a backtrace log, or of what `save_census` wrote. Throws WrongKind if it holds none.
+void read_log(PeekableStream& stream, const std::string& path, Census& census, Warnings& warnings);
+
+/// A source that is a whole file.
+Source source_of_file(const std::string& path);
+
+}  // namespace inquest

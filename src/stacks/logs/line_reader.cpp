@@ -1,0 +1,98 @@
+#include "stacks/logs/line_reader.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace inquest {
+namespace {
+
+constexpr std::size_t block_size = 128 << 10;
+constexpr std::size_t longest_line = 64 << 20;
+constexpr auto npos = std::string::npos;
+
+/// The length of the terminal escape at the start of `text`; 0 if its end has not been read yet.
+std::size_t escape_length(std::string_view text) {
+  if (text.size() < 2) return 0;
+  if (text[1] != '[') return text[1] == '(' && text.size() > 2 ? 3 : 1;
+  for (std::size_t i = 2; i < text.size(); ++i) {
+    if (text[i] < 0x20 || text[i] > 0x3f) return text[i] == '\n' ? i : i + 1;
+  }
+  return 0;
+}
+
+void remove_escapes_and_returns(std::string& text) {
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    char c = text[i];
+    if (const std::size_t length = c == '\033' ? escape_length(std::string_view(text).substr(i)) : 0) {
+      i += length - 1;
+      continue;
+    }
+    if (c == '\r' && i + 1 < text.size()) {
+      if (text[i + 1] == '\n' || text[i + 1] == '\r') continue;
+      c = '\n';
+    }
+    text[kept++] = c;
+  }
+  text.resize(kept);
+}
+
+/// A prompt can fall in the middle of a line, so the line end that follows it goes too.
+void remove_pager_prompts(std::string& text) {
+  std::string kept;
+  std::size_t from = 0;
+  for (std::size_t at = text.find("--Type <"); at != npos; at = text.find("--Type <", std::max(from, at + 1))) {
+    const std::size_t close = text.find("--", at + 2);
+    const std::size_t line_end = text.find('\n', at);
+    if (line_end == npos) break;
+    if (close > line_end) continue;
+    const std::size_t after = text.find_first_not_of('-', close);
+    const bool only_a_reply = trim(std::string_view(text).substr(after, line_end - after)).size() <= 1;
+    kept.append(text, from, at - from - (at > from && text[at - 1] == '-' ? 1 : 0));
+    from = only_a_reply ? line_end + 1 : after;
+  }
+  if (from > 0) text = kept.append(text, from);
+}
+
+}  // namespace
+
+LineReader::LineReader(PeekableStream& stream) : stream_(stream), encoding_(detect_encoding(stream.start())) {
+  Bytes mark(encoding_.mark_size);
+  stream_.read(mark);
+}
+
+bool LineReader::read_more() {
+  const bool is_utf16 = encoding_.encoding != Encoding::bytes;
+  std::string& target = is_utf16 ? undecoded_ : buffer_;
+  const std::size_t have = target.size();
+  // Doubling keeps a very long line from being cleaned again for each block.
+  const std::size_t wanted = std::max(block_size, buffer_.size());
+  target.resize(have + wanted);
+  const std::size_t count = stream_.read({reinterpret_cast<std::uint8_t*>(target.data()) + have, wanted});
+  target.resize(have + count);
+  if (is_utf16) undecoded_.erase(0, append_from_utf16(undecoded_, encoding_.encoding, buffer_));
+  return count > 0;
+}
+
+void LineReader::clean() {
+  if (buffer_.find('\033') != npos || buffer_.find('\r') != npos) remove_escapes_and_returns(buffer_);
+  replace_no_break_spaces(buffer_);
+  // Looking for the prompt's rarest letter first is much faster than looking for its dashes.
+  if (buffer_.find("Type <") != npos) remove_pager_prompts(buffer_);
+}
+
+std::optional<std::string_view> LineReader::next_block() {
+  buffer_.erase(0, handed_out_);
+  for (handed_out_ = 0; handed_out_ == 0 && !ended_;) {
+    if (buffer_.size() > longest_line) fail("a line is longer than the limit of {} bytes", with_commas(longest_line));
+    ended_ = !read_more();
+    if (ended_ && !buffer_.empty()) buffer_ += '\n';
+    clean();
+    handed_out_ = buffer_.rfind('\n') + 1;
+  }
+  if (handed_out_ == 0) return std::nullopt;
+  return std::string_view(buffer_).substr(0, handed_out_);
+}
+
+}  // namespace inquest

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <string>
+#include <unordered_map>
+
+#include "stacks/logs/frames.h"
+#include "stacks/logs/snapshots.h"
+
+namespace inquest {
+
+/// Remembers what each frame's text was read as, since a log repeats a few frames a great many times.
+class FrameCache {
+ public:
+  struct Entry {
+    FrameId id = 0;
+    bool takes_lock = false;
+  };
+
+  explicit FrameCache(Census& census) : census_(census) {}
+  std::optional<Entry> read(std::string_view rest, bool says_frame);
+
+ private:
+  Census& census_;
+  std::unordered_map<std::uint64_t, Entry> by_text_;
+};
+
+/// The lines of one writer in a log: the whole file, or one rank or host of it.
+class LogChannel {
+ public:
+  LogChannel(Census& census, FrameCache& cache) : snapshots(census), census_(census), cache_(cache) {}
+
+  /// Whether the line, without indentation, could be the first that a writer's channel takes.
+  static bool can_start_with(std::string_view content);
+
+  /// Takes the line if it is a header, a frame or a marker.
+  bool take(std::string_view content);
+  /// Offers any other line, which may be the rest of a wrapped frame.
+  void take_other(std::string_view line);
+  void finish();
+
+  Snapshots snapshots;
+  std::size_t not_understood = 0;
+
+ private:
+  void start_thread(const ThreadHeader& header, bool has_header);
+  void end_thread();
+  void take_numbered(const NumberedLine& line);
+  bool take_plain_frame(std::string_view content);
+  void flush_pending();
+
+  Census& census_;
+  FrameCache& cache_;
+  bool in_thread_ = false;
+  bool has_header_ = false;
+  Dialect dialect_ = Dialect::numbered;
+  CensusThread thread_;
+  std::vector<FrameId> frames_;
+  std::int64_t last_number_ = -1;
+  std::optional<Wait> wait_;
+  std::optional<ThreadId> current_thread_;
+  std::optional<Address> next_address_;
+  /// The "PC:" line of glog and Abseil.
+  std::optional<FrameId> interrupted_at_;
+  /// A numbered frame is held until the next line shows whether it was wrapped.
+  std::string pending_;
+  bool pending_says_frame_ = false;
+};
+
+}  // namespace inquest

@@ -1,0 +1,95 @@
+#include "stacks/logs/snapshots.h"
+
+#include <algorithm>
+
+namespace inquest {
+
+void Snapshots::add_thread(const CensusThread& thread, Dialect dialect, const std::optional<Wait>& wait) {
+  if (dialect != dialect_ || (thread.id && ids_.contains(*thread.id))) end_listing();
+  dialect_ = dialect;
+  if (thread.id) ids_.insert(*thread.id);
+  listing_.threads.push_back(thread);
+  if (wait) listing_.waits.push_back(*wait);
+}
+
+/// One may be the other cut short, as by `bt 5`. Two tools agree only on the innermost address.
+bool Snapshots::agree(StackId a, StackId b, bool top_only) const {
+  const std::vector<FrameId>& first = census_.stack(a);
+  const std::vector<FrameId>& second = census_.stack(b);
+  for (std::size_t i = 0; i < std::min({first.size(), second.size(), top_only ? 1 : SIZE_MAX}); ++i) {
+    const CensusFrame& x = census_.frame(first[i]);
+    const CensusFrame& y = census_.frame(second[i]);
+    const bool same = x.frame.address && y.frame.address ? x.frame.address == y.frame.address : x.plain_name == y.plain_name && x.offset == y.offset;
+    if (!same) return false;
+  }
+  return true;
+}
+
+bool Snapshots::repeats_last_listing() const {
+  // coredumpctl prints its summary and then starts gdb on the same core.
+  const bool after_summary = last_dialect_ == Dialect::coredumpctl;
+  if (finished.empty() || (finished.size() == sealed_ && !after_summary)) return false;
+  std::unordered_map<ThreadId, StackId> earlier;
+  for (const CensusThread& thread : finished.back().threads) earlier[thread.id.value_or(-1)] = thread.stack;
+  std::size_t shared = 0;
+  for (const CensusThread& thread : listing_.threads) {
+    const auto same = thread.id ? earlier.find(*thread.id) : earlier.end();
+    if (same == earlier.end()) continue;
+    if (!agree(same->second, thread.stack, last_dialect_ != dialect_)) return false;
+    ++shared;
+  }
+  return shared > 0 && shared == std::min(earlier.size(), listing_.threads.size());
+}
+
+void Snapshots::end_listing() {
+  if (listing_.threads.empty()) return;
+  if (repeats_last_listing()) {
+    const auto detail = [&](const CensusProcess& listing) {
+      std::size_t frames = 0;
+      for (const CensusThread& thread : listing.threads) frames += census_.stack(thread.stack).size();
+      return std::pair(listing.threads.size(), last_dialect_ != dialect_ ? 0 : frames);
+    };
+    repeats += std::min(listing_.threads.size(), finished.back().threads.size());
+    if (detail(listing_) >= detail(finished.back())) finished.back() = std::move(listing_);
+    sealed_ = std::min(sealed_, finished.size() - 1);
+  } else {
+    finished.push_back(std::move(listing_));
+  }
+  last_dialect_ = dialect_;
+  listing_ = {};
+  ids_.clear();
+}
+
+void Snapshots::place_headless() {
+  const auto depth = [&](const CensusThread& thread) { return census_.stack(thread.stack).size(); };
+  std::stable_sort(headless_.begin(), headless_.end(), [&](const auto& a, const auto& b) { return depth(a) > depth(b); });
+  const bool has_listing = finished.size() > sealed_;
+  std::vector<CensusThread> kept;
+  std::unordered_set<StackId> seen;
+  for (const CensusThread& thread : headless_) {
+    const auto same = [&](const CensusThread& other) { return depth(other) > 0 && agree(other.stack, thread.stack, false); };
+    const bool lone_frame = depth(thread) == 1 && (has_listing || !kept.empty());
+    if (lone_frame) continue;
+    const bool listed = has_listing && std::any_of(finished.back().threads.begin(), finished.back().threads.end(), same);
+    if (listed || !seen.insert(thread.stack).second) {
+      ++repeats;
+    } else {
+      kept.push_back(thread);
+    }
+  }
+  headless_.clear();
+  if (kept.empty()) return;
+  if (!has_listing) finished.emplace_back();
+  finished.back().threads.insert(finished.back().threads.end(), kept.begin(), kept.end());
+}
+
+void Snapshots::seal() {
+  end_listing();
+  // gdb prints its banner lines on both sides of the current frame, which must wait for the threads that follow.
+  const bool only_current_frame = finished.size() == sealed_ && headless_.size() == 1 && census_.stack(headless_[0].stack).size() == 1;
+  if (only_current_frame) headless_.clear();
+  place_headless();
+  sealed_ = finished.size();
+}
+
+}  // namespace inquest

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <unordered_set>
+#include <vector>
+
+#include "stacks/census.h"
+#include "stacks/logs/headers.h"
+
+namespace inquest {
+
+/// Sorts one writer's stacks into snapshots, so that a thread which a debugger printed more than once counts once.
+class Snapshots {
+ public:
+  explicit Snapshots(const Census& census) : census_(census) {}
+
+  void add_thread(const CensusThread& thread, Dialect dialect, const std::optional<Wait>& wait);
+  /// A stack that had no header: a plain `bt`, or the current frame that gdb prints unasked.
+  void add_headless(const CensusThread& thread) { headless_.push_back(thread); }
+  /// What follows is another process, or another moment.
+  void seal();
+
+  /// Call `seal` first.
+  std::vector<CensusProcess> finished;
+  std::size_t repeats = 0;
+
+ private:
+  void end_listing();
+  bool agree(StackId a, StackId b, bool top_only) const;
+  bool repeats_last_listing() const;
+  void place_headless();
+
+  const Census& census_;
+  CensusProcess listing_;
+  Dialect dialect_ = Dialect::numbered;
+  std::unordered_set<ThreadId> ids_;
+  std::vector<CensusThread> headless_;
+  /// How many of `finished` there were at the last seal.
+  std::size_t sealed_ = 0;
+  Dialect last_dialect_ = Dialect::numbered;
+};
+
+}  // namespace inquest

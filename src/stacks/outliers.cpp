@@ -1,0 +1,142 @@
+#include "stacks/outliers.h"
+
+#include <algorithm>
+#include <map>
+
+#include "base/text.h"
+#include "stacks/activity.h"
+
+namespace inquest {
+namespace {
+
+/// Where in the program a thread is, whatever the depth inside the wait or the MPI library at which it was caught.
+struct Position {
+  std::string mpi_call;
+  Activity activity = Activity::unknown;
+  /// Innermost first.
+  std::vector<std::string> path;
+
+  auto operator<=>(const Position&) const = default;
+
+  std::string function() const { return path.empty() ? "unnamed code" : path.front(); }
+  std::string in_words() const {
+    if (!mpi_call.empty()) return mpi_call + ", called from " + function();
+    return function() + (activity == Activity::lock ? ", waiting for a lock" : "");
+  }
+};
+
+using Counts = std::map<const Position*, std::size_t>;
+
+class Comparison {
+ public:
+  explicit Comparison(const Census& census) : census_(census), total_(census.processes.size()) {
+    std::unordered_map<StackId, const Position*> known;
+    for (const CensusProcess& process : census.processes) {
+      Counts& counts = counts_.emplace_back();
+      for (const CensusThread& thread : process.threads) {
+        const auto [entry, is_new] = known.try_emplace(thread.stack);
+        if (is_new) entry->second = &processes_at_.try_emplace(position_of(thread.stack)).first->first;
+        if (counts[entry->second]++ == 0) ++processes_at_[*entry->second];
+      }
+    }
+  }
+
+  /// Ranks are compared by call alone, and by caller only where they all are in the same call.
+  std::vector<Outlier> by_mpi_call() const {
+    for (const bool with_caller : {false, true}) {
+      std::vector<std::string> calls;
+      std::map<std::string, std::size_t> ranks_in;
+      for (const Counts& counts : counts_) ++ranks_in[calls.emplace_back(mpi_calls(counts, with_caller))];
+      const auto usual = std::max_element(ranks_in.begin(), ranks_in.end(), [](const auto& a, const auto& b) { return a.second < b.second; });
+      if (usual->first.empty() || usual->second * 2 <= total_) break;
+      std::vector<Outlier> outliers;
+      for (std::size_t i = 0; i < total_; ++i) {
+        if (calls[i] == usual->first) continue;
+        const Position* rare = rarest(counts_[i], !calls[i].empty());
+        const std::string where = rare == nullptr ? "has no threads" : calls[i].empty() ? "is outside MPI, in " + rare->in_words() : "is in " + rare->in_words();
+        outliers.push_back({i, fmt::format("{} ranks wait in {}; {} {}", with_commas(usual->second), usual->first, name_of(i), where)});
+      }
+      if (!outliers.empty()) return outliers;
+    }
+    return {};
+  }
+
+  std::vector<Outlier> by_position(bool count_running) const {
+    const std::size_t few = std::max<std::size_t>(1, total_ / 4);
+    std::vector<Outlier> outliers;
+    for (std::size_t i = 0; i < total_; ++i) {
+      std::vector<std::string> differences;
+      for (const auto& [position, processes] : processes_at_) {
+        if (!count_running && position.activity == Activity::running) continue;
+        const auto here = counts_[i].find(&position);
+        if (here != counts_[i].end() && processes <= few) {
+          differences.insert(differences.begin(), fmt::format("has {} in {}, where {} have none", counted(here->second, "thread"), position.in_words(),
+                                                              counted(total_ - processes, "other")));
+        } else if (here == counts_[i].end() && total_ - processes <= few) {
+          differences.push_back(fmt::format("has no thread in {}, where {} do", position.in_words(), counted(processes, "other")));
+        }
+      }
+      differences.resize(std::min<std::size_t>(differences.size(), 3));
+      if (!differences.empty()) outliers.push_back({i, name_of(i) + " " + join(differences, "; and ")});
+      if (outliers.size() > few) return {};
+    }
+    return outliers;
+  }
+
+ private:
+  Position position_of(StackId stack) const {
+    Doing doing = what_is_it_doing(census_, stack);
+    Position position{std::move(doing.mpi_call), doing.activity, {}};
+    const std::vector<FrameId>& frames = census_.stack(stack);
+    for (std::size_t i = doing.own_start; i < frames.size(); ++i) {
+      const std::string& name = census_.frame(frames[i]).plain_name;
+      const bool is_wrapper = position.path.empty() && (name.starts_with("std::") || name.starts_with("__"));
+      if (!name.empty() && !is_wrapper) position.path.push_back(name);
+    }
+    return position;
+  }
+
+  static std::string mpi_calls(const Counts& counts, bool with_caller) {
+    std::vector<std::string> calls;
+    for (const auto& [position, threads] : counts) {
+      if (!position->mpi_call.empty()) calls.push_back(with_caller ? position->in_words() : position->mpi_call);
+    }
+    std::sort(calls.begin(), calls.end());
+    calls.erase(std::unique(calls.begin(), calls.end()), calls.end());
+    return list_in_words(calls);
+  }
+
+  const Position* rarest(const Counts& counts, bool in_mpi) const {
+    const Position* best = nullptr;
+    for (const auto& [position, threads] : counts) {
+      if (position->mpi_call.empty() == in_mpi) continue;
+      if (best == nullptr || std::tie(processes_at_.at(*position), *position) < std::tie(processes_at_.at(*best), *best)) best = position;
+    }
+    return best;
+  }
+
+  std::string name_of(std::size_t process) const {
+    const Source& source = census_.processes[process].source;
+    if (!source.rank) return source.label;
+    return fmt::format("rank {}{}", *source.rank, source.host.empty() ? "" : " (on " + source.host + ")");
+  }
+
+  const Census& census_;
+  std::size_t total_;
+  std::map<Position, std::size_t> processes_at_;
+  std::vector<Counts> counts_;
+};
+
+}  // namespace
+
+std::vector<Outlier> find_outliers(const Census& census) {
+  if (census.processes.size() < 3) return {};
+  const Comparison comparison(census);
+  std::vector<Outlier> outliers = comparison.by_mpi_call();
+  if (outliers.empty()) outliers = comparison.by_position(true);
+  // Threads that are at work are caught in different places everywhere, which would hide one that is blocked.
+  if (outliers.empty()) outliers = comparison.by_position(false);
+  return outliers;
+}
+
+}  // namespace inquest

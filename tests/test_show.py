@@ -1,0 +1,120 @@
+import os
+import shutil
+from collections import Counter
+
+import pytest
+
+from demo.cores import collect_core
+from tests.support import crashing_frames, gdb, inquest, inquest_json, names, run, sql
+
+
+@pytest.mark.parametrize("handler", ["none", "reraise", "abort", "return", "blocked", "blocked-altstack", "kill"])
+def test_original_fault_is_reported_whatever_the_handler(show, handler):
+    case = show("null_read", handler, "thread")
+    assert (case["signal"], case["fault_address"]) == ("SIGSEGV", "0x10")
+    assert names(crashing_frames(case))[:2] == ["weight_of", "null_read"]
+    assert case["registers"]["rip"] == crashing_frames(case)[0]["address"]
+    # A handler that only resets itself and returns causes the fault anew.
+    assert any("handler" in sentence for sentence in case["evidence"]) == (handler not in ("none", "return"))
+
+
+def test_address_is_computed_where_the_kernel_gives_none(show):
+    assert show("wild_store")["fault_address"] == "0xdeadbeefdeadbeef"
+    assert int(show("misaligned_store")["fault_address"], 16) % 16 == 1
+
+
+@pytest.mark.parametrize("mode, message", [
+    ("failed_assertion", "Assertion `zero == 42' failed."), ("double_free", "free(): double free detected in tcache 2"),
+    ("uncaught_error", "std::runtime_error: disk on fire"), ("uncaught_custom", "Refusal: not today"),
+    ("uncaught_number", "int"), ("smashed_canary", "*** stack smashing detected ***: terminated")])
+def test_messages(crash, programs, db, mode, message):
+    # A static program has none of libc's debug information.
+    for program in (programs.crasher(), programs.crasher("-static", "-O0")):
+        core = crash(mode, program=program)
+        assert inquest_json("show", core)["message"].endswith(message)
+    inquest("ingest", core, *db)
+    assert message in inquest("clusters", *db).stdout
+
+
+def test_sender_and_cpu(show, kernel_cores, programs, tmp_path):
+    case = show("killed_by_child")
+    assert case["fault_address"] is None and case["sender_pid"] not in (None, case["pid"])
+    cpuinfo = dict(map(str.strip, line.split(":", 1)) for line in open("/proc/cpuinfo") if ":" in line)
+    for cpu in list(os.sched_getaffinity(0))[:2]:
+        core = collect_core(["taskset", "-c", str(cpu), programs.crasher(), "null_read", "none", "thread"], tmp_path / "c")
+        case = inquest_json("show", core)
+        assert case["cpu"] == cpu
+    assert [case["measurements"][f"cpu_{part}"] for part in ("family", "model", "stepping")] == [
+        int(cpuinfo[key]) for key in ("cpu family", "model", "stepping")]
+    assert show("null_read", env={"GLIBC_TUNABLES": "glibc.pthread.rseq=0"})["cpu"] is None
+
+
+def test_unwinds_through_the_vdso_and_generated_code(show):
+    frames = crashing_frames(show("fault_in_vdso"))
+    assert frames[0]["module"] == "linux-vdso.so.1" and "fault_in_vdso" in names(frames)
+    frames = crashing_frames(show("called_from_generated_code"))
+    assert names(frames)[:4] == ["null_write", None, "called_from_generated_code", "run_mode"]
+    assert [frame["trust"] for frame in frames[:4]] == ["context", "cfi", "scan", "cfi"]
+
+
+def test_unwinds_by_frame_pointer_without_tables(show, programs, tmp_path):
+    program = tmp_path / "bare"
+    run("objcopy", "--strip-debug", "-R", ".eh_frame", "-R", ".eh_frame_hdr", programs.crasher("-O0"), program)
+    frames = crashing_frames(show("null_write", program=program))
+    assert names(frames)[:5] == ["null_write", "run_mode", "middle", "outer", "main"]
+    assert frames[1]["trust"] == "frame-pointer"
+
+
+def test_reads_a_core_from_gcore(programs, tmp_path):
+    gdb("-ex", "run", "-ex", f"gcore {tmp_path}/core", "--args", programs.crasher(), "zeroed_return", "none", "thread")
+    case = inquest_json("show", tmp_path / "core")
+    assert (case["mechanism"], case["site"], len(case["threads"])) == ("return-address-overwritten", "zeroed_return", 2)
+
+
+def test_another_build_at_the_same_path_names_nothing(crash, programs, tmp_path):
+    program = shutil.copy(programs.crasher(), tmp_path / "server")
+    core = crash("null_write", program=program)
+    os.unlink(program)
+    shutil.copy(programs.crasher("-O0"), program)
+    case = inquest_json("show", core)
+    assert case["mechanism"] == "null-dereference" and "not the build that ran" in case["warnings"][0]
+    assert all(frame["function"] is None for frame in crashing_frames(case) if frame["module"] == "server")
+    assert inquest_json("show", core, "--exe", programs.crasher())["site"] == "null_write"
+
+
+def test_a_stripped_function_gets_no_neighbours_name(show, programs, tmp_path):
+    run("objcopy", "--strip-debug", "-N", "_Z10null_writev", programs.crasher(), tmp_path / "server")
+    assert names(crashing_frames(show("null_write", program=tmp_path / "server")))[:2] == [None, "run_mode"]
+
+
+def test_code_that_differs_from_its_file_is_pointed_out(show):
+    case = show("patched_code")
+    assert case["measurements"]["instruction"] == "ud2"
+    assert any("differs from its file" in warning and "null_write" in warning for warning in case["warnings"])
+
+
+def test_text_leads_with_the_verdict_fits_a_screen_and_draws_the_stack(crash):
+    lines = inquest("show", crash("endless_recursion")).stdout.splitlines()
+    assert lines[0].startswith("stack-overflow") and len(lines) <= 30
+    picture = inquest("show", crash("skewed_pops"), "--stack").stdout
+    assert "ret took this word" in picture and "return into run_mode" in picture
+
+
+def test_a_cut_core_gives_a_warning_or_a_clear_error(crash, tmp_path):
+    whole = crash("null_read").read_bytes()
+    for length in [0, 3, 40, 500, *range(1500, len(whole), len(whole) // 60)]:
+        (tmp_path / "cut").write_bytes(whole[:length])
+        result = inquest_json("show", tmp_path / "cut", status=None)
+        assert str(tmp_path / "cut") in result.get("error", "") or any("cut short" in w for w in result["warnings"])
+
+
+@pytest.mark.parametrize("mode, least, most", [("random_flip", 400, 500), ("random_wild_pointer", 0, 10)])
+def test_bit_flips_are_told_from_wild_pointers(kernel_cores, programs, db, tmp_path, mode, least, most):
+    for seed in range(500):
+        collect_core([programs.crasher(), mode, "none", "main", str(seed)], tmp_path / "cores" / str(seed))
+    inquest("ingest", tmp_path / "cores", *db)
+    shutil.rmtree(tmp_path / "cores")
+    cases = Counter((row["mechanism"], row["confidence"]) for row in sql(db, "SELECT mechanism, confidence FROM cases"))
+    print(mode, cases)
+    assert least <= cases["bit-flip", "medium"] + cases["bit-flip", "low"] <= most
+    assert {mechanism for mechanism, _ in cases} <= {"bit-flip", "wild-pointer"} and not cases["bit-flip", "high"]
