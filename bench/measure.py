@@ -28,19 +28,27 @@ def measure(command: Sequence[Argument], runs: int = 1, before: Optional[Callabl
             before()
         with tempfile.NamedTemporaryFile("r") as peak:
             start = time.perf_counter()
-            finished = subprocess.run(["/usr/bin/time", "-f", "%M", "-o", peak.name, *command], check=True,
-                                      stdin=subprocess.DEVNULL, capture_output=True)
+            finished = subprocess.run(
+                ["/usr/bin/time", "-f", "%M", "-o", peak.name, *command],
+                check=True,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+            )
             seconds = time.perf_counter() - start
             costs.append(Cost(seconds, int(peak.read()) / 1024, finished.stdout.decode(errors="replace")))
     return min(costs, key=lambda cost: cost.seconds)
 
 
 def report(work: str, ours: Cost, peer: str, peer_seconds: float) -> None:
-    print(f"{work}: {peer_seconds / ours.seconds:.3g} times as fast as {peer} "
-          f"({ours.seconds:.3f} s against {peer_seconds:.3f} s), peak {ours.peak_mib:.0f} MiB", flush=True)
+    print(
+        f"{work}: {peer_seconds / ours.seconds:.3g} times as fast as {peer} "
+        f"({ours.seconds:.3f} s against {peer_seconds:.3f} s), peak {ours.peak_mib:.0f} MiB",
+        flush=True,
+    )
 
 
 def compile_program(source: str, output: Path) -> Path:
-    subprocess.run(["g++", "-std=c++20", "-O2", "-g", "-pthread", ROOT / "tests" / "programs" / source, "-o", output],
-                   check=True)
+    subprocess.run(
+        ["g++", "-std=c++20", "-O2", "-g", "-pthread", ROOT / "tests" / "programs" / source, "-o", output], check=True
+    )
     return output

@@ -15,8 +15,13 @@ GDB = ["gdb", "-nx", "-batch", "-ex", "thread apply all bt"]
 
 
 def start(program: Path, mode: str) -> "subprocess.Popen[str]":
-    process = subprocess.Popen(["sh", "-c", 'ulimit -c unlimited; exec "$@"', "sh", program, mode, "2220"],
-                               cwd=program.parent, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+    process = subprocess.Popen(
+        ["sh", "-c", 'ulimit -c unlimited; exec "$@"', "sh", program, mode, "2220"],
+        cwd=program.parent,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+    )
     assert process.stdout and process.stdout.readline().startswith("ready")
     time.sleep(1)
     return process
@@ -24,6 +29,7 @@ def start(program: Path, mode: str) -> "subprocess.Popen[str]":
 
 def standstill(process: "subprocess.Popen[str]", command: Sequence[Argument]) -> float:
     """The longest gap that the process's 1 ms heartbeat sees while `command` runs; the median of three."""
+
     def longest_gap() -> float:
         assert process.stdin and process.stdout
         time.sleep(0.3)
@@ -48,7 +54,9 @@ def main() -> None:
                 theirs = standstill(process, [*GDB, "-p", str(process.pid)])
             finally:
                 process.kill()
-        print(f"live process: stands still 1/{theirs / ours:.0f} as long as under gdb ({ours:.3f} s against {theirs:.3f} s)")
+        print(
+            f"live process: stands still 1/{theirs / ours:.0f} as long as under gdb ({ours:.3f} s against {theirs:.3f} s)"
+        )
 
         with start(program, "chains") as process:
             process.send_signal(signal.SIGABRT)

@@ -20,9 +20,11 @@ def kernel_cores():
 @pytest.fixture
 def crash(kernel_cores, programs, tmp_path):
     """Crashes tests/programs/crasher.cpp, or `program`, and gives the core's path."""
+
     def run(mode, handler="none", thread="main", program=None, name=None, **options):
         core = tmp_path / (name or f"{mode}.{handler}.{thread}.core")
         return collect_core([program or programs.crasher(), mode, handler, thread], core, **options)
+
     return run
 
 

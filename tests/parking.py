@@ -22,8 +22,13 @@ def wait_until(condition):
 def parked(program, folder, *arguments):
     """Gives the process once all its threads sleep. Its `ids` are the threads that the mode is about."""
     folder.mkdir(exist_ok=True)
-    with subprocess.Popen(["sh", "-c", 'ulimit -c unlimited; exec "$@"', "sh", program, *map(str, arguments)],
-                          cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        ["sh", "-c", 'ulimit -c unlimited; exec "$@"', "sh", program, *map(str, arguments)],
+        cwd=folder,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+    ) as process:
         try:
             process.ids = [int(word) for word in process.stdout.readline().split()[1:]]
             process.folder = folder

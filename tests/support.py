@@ -27,8 +27,9 @@ def sql(db, query):
 
 
 def run(*command, **options):
-    return subprocess.run(list(map(str, command)), check=True, capture_output=True, text=True, errors="replace",
-                          timeout=120, **options).stdout
+    return subprocess.run(
+        list(map(str, command)), check=True, capture_output=True, text=True, errors="replace", timeout=120, **options
+    ).stdout
 
 
 def gdb(*arguments):
@@ -54,8 +55,18 @@ class Programs:
         if key not in self.built:
             output = self.folder / str(len(self.built)) / Path(source).stem
             output.parent.mkdir(exist_ok=True)
-            run(compiler, "-std=c++20", "-O2", "-g", "-pthread", PROGRAMS / source, "-o", output, *flags,
-                cwd=output.parent)
+            run(
+                compiler,
+                "-std=c++20",
+                "-O2",
+                "-g",
+                "-pthread",
+                PROGRAMS / source,
+                "-o",
+                output,
+                *flags,
+                cwd=output.parent
+            )
             self.built[key] = output
         return self.built[key]
 

@@ -47,11 +47,18 @@ def test_with_the_labels_shuffled_no_label_is_a_finding(fleet, db, tmp_path, see
     labels = [[crash.host.name, crash.host.region, crash.host.cpu_type, crash.time.isoformat()] for crash in crashes]
     random.Random(seed).shuffle(labels)
     with open(tmp_path / "shuffled.csv", "w") as table:
-        csv.writer(table).writerows([["file", "host", "region", "cpu_type", "time"],
-                                     *([crash.file, *row] for crash, row in zip(crashes, labels))])
+        csv.writer(table).writerows(
+            [
+                ["file", "host", "region", "cpu_type", "time"],
+                *([crash.file, *row] for crash, row in zip(crashes, labels)),
+            ]
+        )
     inquest("ingest", folder / "cores", "--labels", tmp_path / "shuffled.csv", *db)
     findings = [finding for cluster in inquest_json("explain", *db)["clusters"] for finding in cluster["findings"]]
-    assert {part["feature"] for finding in findings for part in [finding, *finding["and"]]} <= {"module", "module_version"}
+    assert {part["feature"] for finding in findings for part in [finding, *finding["and"]]} <= {
+        "module",
+        "module_version",
+    }
 
 
 def test_a_kill_at_any_moment_leaves_a_good_database(fleet, db):

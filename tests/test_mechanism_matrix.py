@@ -46,10 +46,24 @@ MODES = {
     "breakpoint": ("illegal-instruction", "unknown"),
     "killed_by_child": ("external-signal", "unknown"),
 }
-HANDLERS = ["none", "reraise", "altstack", "blocked", "blocked-altstack", "no-siginfo", "no-siginfo-blocked", "kill",
-            "abort", "return"]
-BUILDS = [(compiler, level, frames) for compiler in ("g++", "clang++-19") for level in ("-O0", "-O2")
-          for frames in ("-fno-omit-frame-pointer", "-fomit-frame-pointer")]
+HANDLERS = [
+    "none",
+    "reraise",
+    "altstack",
+    "blocked",
+    "blocked-altstack",
+    "no-siginfo",
+    "no-siginfo-blocked",
+    "kill",
+    "abort",
+    "return",
+]
+BUILDS = [
+    (compiler, level, frames)
+    for compiler in ("g++", "clang++-19")
+    for level in ("-O0", "-O2")
+    for frames in ("-fno-omit-frame-pointer", "-fomit-frame-pointer")
+]
 
 
 def cells():
@@ -72,8 +86,11 @@ def matrix(request, kernel_cores, programs, tmp_path_factory):
     for mode, handler, thread in cells():
         libraries = ["-Wl,--no-as-needed", "-lunwind"] if mode == "unwinding_race" else []
         try:
-            collect_core([programs.crasher(*flags, *libraries, compiler=compiler), mode, handler, thread],
-                         folder / "cores" / f"{mode} {handler} {thread}", limits="ulimit -c unlimited; ulimit -s 256")
+            collect_core(
+                [programs.crasher(*flags, *libraries, compiler=compiler), mode, handler, thread],
+                folder / "cores" / f"{mode} {handler} {thread}",
+                limits="ulimit -c unlimited; ulimit -s 256",
+            )
         except RuntimeError as error:
             # An epilogue that reloads the stack pointer repairs the skew, and the program runs on.
             assert mode == "skewed_return" and "exit status 0" in str(error)
@@ -111,7 +128,7 @@ def test_guilty_function_and_its_callers_are_recovered(matrix):
         # The overflow that reaches a canary also destroys the frames above it.
         expected = [mode] if mode == "smashed_canary" else [mode, "run_mode", "middle", "outer"]
         start = stack.index(mode) if mode in stack else 0
-        if stack[start:start + len(expected)] != expected:
+        if stack[start : start + len(expected)] != expected:
             wrong.append((case["cell"], stack))
     assert not wrong, f"{Counter(cell.split()[0] for cell, _ in wrong)}: {wrong[0]}"
 

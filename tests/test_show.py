@@ -23,10 +23,17 @@ def test_address_is_computed_where_the_kernel_gives_none(show):
     assert int(show("misaligned_store")["fault_address"], 16) % 16 == 1
 
 
-@pytest.mark.parametrize("mode, message", [
-    ("failed_assertion", "Assertion `zero == 42' failed."), ("double_free", "free(): double free detected in tcache 2"),
-    ("uncaught_error", "std::runtime_error: disk on fire"), ("uncaught_custom", "Refusal: not today"),
-    ("uncaught_number", "int"), ("smashed_canary", "*** stack smashing detected ***: terminated")])
+@pytest.mark.parametrize(
+    "mode, message",
+    [
+        ("failed_assertion", "Assertion `zero == 42' failed."),
+        ("double_free", "free(): double free detected in tcache 2"),
+        ("uncaught_error", "std::runtime_error: disk on fire"),
+        ("uncaught_custom", "Refusal: not today"),
+        ("uncaught_number", "int"),
+        ("smashed_canary", "*** stack smashing detected ***: terminated"),
+    ],
+)
 def test_messages(crash, programs, db, mode, message):
     # A static program has none of libc's debug information.
     for program in (programs.crasher(), programs.crasher("-static", "-O0")):
@@ -41,11 +48,14 @@ def test_sender_and_cpu(show, kernel_cores, programs, tmp_path):
     assert case["fault_address"] is None and case["sender_pid"] not in (None, case["pid"])
     cpuinfo = dict(map(str.strip, line.split(":", 1)) for line in open("/proc/cpuinfo") if ":" in line)
     for cpu in list(os.sched_getaffinity(0))[:2]:
-        core = collect_core(["taskset", "-c", str(cpu), programs.crasher(), "null_read", "none", "thread"], tmp_path / "c")
+        core = collect_core(
+            ["taskset", "-c", str(cpu), programs.crasher(), "null_read", "none", "thread"], tmp_path / "c"
+        )
         case = inquest_json("show", core)
         assert case["cpu"] == cpu
     assert [case["measurements"][f"cpu_{part}"] for part in ("family", "model", "stepping")] == [
-        int(cpuinfo[key]) for key in ("cpu family", "model", "stepping")]
+        int(cpuinfo[key]) for key in ("cpu family", "model", "stepping")
+    ]
     assert show("null_read", env={"GLIBC_TUNABLES": "glibc.pthread.rseq=0"})["cpu"] is None
 
 

@@ -32,37 +32,54 @@ def test_public_samples(samples, form):
     wrong = {}
     for name, expected in json.loads((folder / "expected.json").read_text())["files"].items():
         result = inquest_json("stacks", "-", input=SAVED_AS[form]((folder / name).read_bytes().decode("latin-1")))
-        wanted = (COUNTED_MORE_THAN_ONCE.get(name, expected["threads"]), expected.get("unique_by_address", result["unique"]))
+        wanted = (
+            COUNTED_MORE_THAN_ONCE.get(name, expected["threads"]),
+            expected.get("unique_by_address", result["unique"]),
+        )
         unread = [warning for warning in result["warnings"] if "could not be read" in warning]
         if (result["threads"], result["unique"]) != wanted or unread:
             wrong[name] = (result["threads"], result["unique"], wanted, unread)
     assert not wrong, str(wrong)
 
 
-def log_of(*stacks, base=0x7f0000000000):
+def log_of(*stacks, base=0x7F0000000000):
     """A made-up gdb log, with one thread for each list of functions."""
     lines = []
     for number, stack in enumerate(stacks, 1):
         lines.append(f'Thread {number} (Thread 0x7f00{number:x}000 (LWP {100 + number}) "pool{number}"):')
-        lines += [f"#{level}  {base + sum(name.encode()):#018x} in {name} () from /lib/libx.so" for level, name in enumerate(stack)]
+        lines += [
+            f"#{level}  {base + sum(name.encode()):#018x} in {name} () from /lib/libx.so"
+            for level, name in enumerate(stack)
+        ]
     return "".join(line + "\n" for line in lines)
 
 
 IDLE = ["pthread_cond_wait", "worker"]
 
 
-@pytest.mark.parametrize("prefix, source", [("[1,{}]<stdout>:", "rank7"), ("[{}] ", "rank7"), ("{:2}: ", "rank7"),
-                                            ("node{:02}: ", "node07"), ("[2026-03-01 10:00:00] {}: ", "rank7")])
+@pytest.mark.parametrize(
+    "prefix, source",
+    [
+        ("[1,{}]<stdout>:", "rank7"),
+        ("[{}] ", "rank7"),
+        ("{:2}: ", "rank7"),
+        ("node{:02}: ", "node07"),
+        ("[2026-03-01 10:00:00] {}: ", "rank7"),
+    ],
+)
 def test_interleaved_ranks_and_the_odd_one_out(prefix, source):
     def rank_lines(rank):
-        inside = ["MPIDI_progress", "MPIR_Wait", "MPIR_Barrier"][rank % 3:]
+        inside = ["MPIDI_progress", "MPIR_Wait", "MPIR_Barrier"][rank % 3 :]
         stack = ["PMPI_Recv", "halo", "main"] if rank == 7 else [*inside, "PMPI_Barrier", "main"]
         return [prefix.format(rank) + line for line in log_of(stack, IDLE, base=rank + 1 << 32).splitlines()]
+
     rows = itertools.zip_longest(*map(rank_lines, range(25)), fillvalue="step done")
     result = inquest_json("stacks", "-", input="\n".join(itertools.chain(*rows)).encode())
     [outlier] = result["outliers"]
     assert (result["threads"], result["unique"], outlier["source"]) == (50, 5, f"-:{source}")
-    assert re.fullmatch("24 ranks wait in MPI_Barrier; (rank 7|node07) is in MPI_Recv, called from halo", outlier["reason"])
+    assert re.fullmatch(
+        "24 ranks wait in MPI_Barrier; (rank 7|node07) is in MPI_Recv, called from halo", outlier["reason"]
+    )
 
 
 def test_odd_host_without_mpi_and_none_where_all_differ(tmp_path):

@@ -18,9 +18,17 @@ MARKUP = "</script><img/src=x/onerror=document.title='run'>"
 def browser():
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which("chromium")
-    for flag in ("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-                 "--disable-component-update", "--disable-sync", "--window-size=1300,1100",
-                 *(["--no-sandbox"] if os.geteuid() == 0 else [])):
+    for flag in (
+        "--headless",
+        "--disable-gpu",
+        "--disable-quic",
+        "--no-first-run",
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+        "--window-size=1300,1100",
+        *(["--no-sandbox"] if os.geteuid() == 0 else []),
+    ):
         options.add_argument(flag)
     with webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options) as driver:
         yield driver
@@ -34,7 +42,11 @@ def test_page_zooms_searches_and_keeps_names_as_text(browser, programs, tmp_path
     browser.save_screenshot(str(tmp_path / "page.png"))
 
     def frames():
-        return {button.get_attribute("textContent"): button for button in browser.find_elements(By.CSS_SELECTOR, "#tree button")}
+        return {
+            button.get_attribute("textContent"): button
+            for button in browser.find_elements(By.CSS_SELECTOR, "#tree button")
+        }
+
     assert f"1 {MARKUP}" in frames() and browser.title == "inquest stacks"
     assert len(browser.find_elements(By.CSS_SELECTOR, "svg .cycle")) == 3
     browser.find_element(By.ID, "search").send_keys("transfer")

@@ -107,11 +107,13 @@ def test_cycle_through_a_rwlock_and_a_join(park):
     with park("mixed-cycle") as process:
         [deadlock] = inquest_json("stacks", "--pid", process.pid)["deadlocks"]
     assert {(wait["thread"], wait["kind"]) for wait in deadlock["waits"]} == set(
-        zip(process.ids, ["mutex", "join", "rwlock"]))
+        zip(process.ids, ["mutex", "join", "rwlock"])
+    )
 
 
-@pytest.mark.parametrize("mode, holder, waiters", [("contended", "thread", 4), ("orphan", "exited", 4),
-                                                   ("read-held", "readers", 2)])
+@pytest.mark.parametrize(
+    "mode, holder, waiters", [("contended", "thread", 4), ("orphan", "exited", 4), ("read-held", "readers", 2)]
+)
 def test_waiting_is_not_a_deadlock(kernel_cores, park, mode, holder, waiters):
     with park(mode) as process:
         result = inquest_json("stacks", "--pid", process.pid)
@@ -138,11 +140,16 @@ def test_cycle_in_another_pid_namespace(programs):
 
 def test_mpi_rank_in_a_wrong_receive_is_named(programs, tmp_path):
     program = programs.build("mpi_hang.cpp", compiler="mpicxx.mpich")
-    with subprocess.Popen(["mpirun.mpich", "-launcher", "fork", "-hosts", "127.0.0.1", "-np", "5", program],
-                          stdout=subprocess.PIPE, text=True) as job:
+    with subprocess.Popen(
+        ["mpirun.mpich", "-launcher", "fork", "-hosts", "127.0.0.1", "-np", "5", program],
+        stdout=subprocess.PIPE,
+        text=True,
+    ) as job:
         try:
             pids = dict(job.stdout.readline().split() for _ in range(5))
-            wait_until(lambda: inquest_json("stacks", "--pid", " ".join(pids.values()), "--function", "MPI_")["threads"] == 5)
+            wait_until(
+                lambda: inquest_json("stacks", "--pid", " ".join(pids.values()), "--function", "MPI_")["threads"] == 5
+            )
             live = inquest_json("stacks", "--pid", " ".join(pids.values()))
             for rank, pid in pids.items():
                 (tmp_path / f"rank{rank}.log").write_text(gdb("-p", pid, "-ex", "thread apply all bt"))

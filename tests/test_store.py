@@ -29,10 +29,17 @@ def test_every_input_is_counted(crash, db, tmp_path):
 def test_flag_beats_csv_beats_pattern_and_duplicates_merge(crash, db, tmp_path):
     core = crash("null_read", name="west/h1/core")
     (tmp_path / "l.csv").write_text("File;Host;rack;time\nh1/core;from-csv;r1;2026-03-01 11:00 +01:00\n")
-    inquest("ingest", core, "--path-pattern", "{region}/{host}/*", "--labels", tmp_path / "l.csv", "--label", "rack=r2", *db)
+    inquest(
+        "ingest", core, "--path-pattern", "{region}/{host}/*", "--labels", tmp_path / "l.csv", "--label", "rack=r2", *db
+    )
     inquest("ingest", "--label", "note=\033[2J'; --", core, *db)
     assert {row["key"]: row["value"] for row in sql(db, "SELECT * FROM labels")} == {
-        "region": "west", "host": "from-csv", "rack": "r2", "time": "2026-03-01T10:00:00Z", "note": "\033[2J'; --"}
+        "region": "west",
+        "host": "from-csv",
+        "rack": "r2",
+        "time": "2026-03-01T10:00:00Z",
+        "note": "\033[2J'; --",
+    }
     assert "\033" not in inquest("sql", "SELECT * FROM labels", *db).stdout
 
 
@@ -48,7 +55,9 @@ def test_episodes_and_file_times(crash, db):
     for minute in (0, 20, 45, 90):
         inquest("ingest", crash("null_read"), "--label=host=h", f"--label=time={1774000000 + minute * 60}", *db)
     result = inquest_json("clusters", *db)
-    assert [(c["count"], c["episodes"], c["hosts"]) for c in result["clusters"]] == [(4, 2, 1)] and not result["warnings"]
+    assert [(c["count"], c["episodes"], c["hosts"]) for c in result["clusters"]] == [(4, 2, 1)] and not result[
+        "warnings"
+    ]
     inquest("ingest", crash("null_read"), *db)
     assert "file time" in inquest_json("explain", *db)["warnings"][0]
 
@@ -69,15 +78,25 @@ def test_one_bad_memcpy_is_one_cluster_on_every_cpu_type(crash, db):
         inquest("ingest", crash("null_read"), f"--label=cpu_type={cpu % 3}", f"--label=host=h{cpu}", *db)
     assert len(sql(db, "SELECT DISTINCT function FROM frames WHERE level = 0 AND function LIKE '%mem%'")) > 1
     clusters = inquest_json("explain", *db)["clusters"]
-    assert sorted((c["site"], c["count"], c["findings"]) for c in clusters) == [("null_memcpy", 12, []), ("weight_of", 12, [])]
+    assert sorted((c["site"], c["count"], c["findings"]) for c in clusters) == [
+        ("null_memcpy", 12, []),
+        ("weight_of", 12, []),
+    ]
 
 
 def test_sql_is_read_only_and_reads_saved_memory(crash, db, tmp_path):
     inquest("ingest", crash("skewed_pops"), *db)
     assert sql(db, "SELECT word(id, rsp - 8) = rip AS popped, rsp % 16 AS odd, word(id, 8) AS absent FROM cases") == [
-        {"popped": 1, "odd": 8, "absent": None}]
-    for statement in ("DELETE FROM cases", "DROP TABLE names", f"ATTACH '{tmp_path}/x' AS x", "PRAGMA user_version = 9",
-                      f"VACUUM INTO '{tmp_path}/x'", "SELECT 1; DELETE FROM names"):
+        {"popped": 1, "odd": 8, "absent": None}
+    ]
+    for statement in (
+        "DELETE FROM cases",
+        "DROP TABLE names",
+        f"ATTACH '{tmp_path}/x' AS x",
+        "PRAGMA user_version = 9",
+        f"VACUUM INTO '{tmp_path}/x'",
+        "SELECT 1; DELETE FROM names",
+    ):
         assert "read-only" in inquest_json("sql", statement, *db, status=2)["error"]
     assert not (tmp_path / "x").exists()
 
@@ -87,7 +106,9 @@ def test_every_column_is_documented(crash, db):
     documented = set(re.findall(r"`(\w+)`", (ROOT / "docs" / "sql.md").read_text()))
     for view in ("cases", "frames", "modules", "labels"):
         assert set(inquest_json("sql", f"SELECT * FROM {view}", *db)["columns"]) <= documented
-    assert list(sql(db, "SELECT * FROM cases")[0])[:9] == "id cluster mechanism site program host time signal path".split()
+    assert (
+        list(sql(db, "SELECT * FROM cases")[0])[:9] == "id cluster mechanism site program host time signal path".split()
+    )
 
 
 def test_environment_is_never_kept_and_no_memory_keeps_nothing(crash, db, tmp_path):
@@ -98,7 +119,9 @@ def test_environment_is_never_kept_and_no_memory_keeps_nothing(crash, db, tmp_pa
         assert b"hunter2" not in subprocess.run(["zstd", "-d"], input=blob, capture_output=True, check=True).stdout
     bare = ["--db", tmp_path / "bare.db"]
     inquest("ingest", core, "--no-memory", *bare)
-    assert sql(bare, "SELECT word(id, rsp) AS w, sp_plus_0, site FROM cases") == [{"w": None, "sp_plus_0": None, "site": "null_memcpy"}]
+    assert sql(bare, "SELECT word(id, rsp) AS w, sp_plus_0, site FROM cases") == [
+        {"w": None, "sp_plus_0": None, "site": "null_memcpy"}
+    ]
     assert inquest_json("rediagnose", *bare)["skipped"] == 1
 
 

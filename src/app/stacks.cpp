@@ -28,7 +28,10 @@ struct Watched {
 class Gatherer {
  public:
   Gatherer(const StacksOptions& options, Warnings& warnings)
-      : options_(options), warnings_(warnings), binaries_(options.analysis.paths), runtime_(load_runtime_frames(options.analysis)) {}
+      : options_(options),
+        warnings_(warnings),
+        binaries_(options.analysis.paths),
+        runtime_(load_runtime_frames(options.analysis)) {}
 
   void read_files(const std::vector<std::string>& paths) {
     const InputList inputs = list_inputs(paths);
@@ -50,7 +53,8 @@ class Gatherer {
   void read_processes() {
     std::map<ThreadId, std::optional<CensusProcess>> latest;
     // A thread's id stands for its whole process.
-    for (const ThreadId pid : options_.pids) latest[read_status(pid, pid).group > 0 ? read_status(pid, pid).group : pid];
+    for (const ThreadId pid : options_.pids)
+      latest[read_status(pid, pid).group > 0 ? read_status(pid, pid).group : pid];
     for (int sample = 1; sample <= options_.samples && !latest.empty(); ++sample) {
       if (sample > 1) std::this_thread::sleep_for(std::chrono::duration<double>(options_.interval_seconds));
       for (auto entry = latest.begin(); entry != latest.end();) {
@@ -93,7 +97,8 @@ class Gatherer {
     SearchPaths paths = options_.analysis.paths;
     const std::string program = fmt::format("/proc/{}/exe", pid);
     std::array<char, 4096> target{};
-    const bool replaced = readlink(program.c_str(), target.data(), target.size() - 1) > 0 && std::string_view(target.data()).ends_with(" (deleted)");
+    const bool replaced = readlink(program.c_str(), target.data(), target.size() - 1) > 0 &&
+                          std::string_view(target.data()).ends_with(" (deleted)");
     if (!replaced && !has_own_root(pid)) return binaries_;
     if (paths.executable.empty() && replaced) paths.executable = program;
     if (paths.sysroot.empty()) paths.sysroot = fmt::format("/proc/{}/root", pid);
@@ -124,7 +129,8 @@ class Gatherer {
       Watched now{thread.stack, read_status(pid, id).sleeps, read_cpu_ticks(pid, id)};
       if (const auto before = watched_.find(id); before != watched_.end()) {
         const Watched& was = before->second;
-        if (was.stack == now.stack && now.sleeps - was.sleeps <= own_sleeps && now.ticks - was.ticks <= 1) now.unchanged = was.unchanged + 1;
+        if (was.stack == now.stack && now.sleeps - was.sleeps <= own_sleeps && now.ticks - was.ticks <= 1)
+          now.unchanged = was.unchanged + 1;
       }
       thread.stuck = now.unchanged == sample - 1;
       watched_[id] = now;

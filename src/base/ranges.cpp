@@ -42,7 +42,8 @@ std::string as_ranges(const std::vector<std::string>& names, std::size_t most) {
   for (const auto& [affixes, numbers] : families) {
     if (parts.size() == most) return join(parts, ", ") + ", ...";
     const bool bracketed = numbers.size() > 1 && !(affixes.first.empty() && affixes.second.empty());
-    parts.push_back(affixes.first + (bracketed ? "[" + runs_of(numbers, most) + "]" : runs_of(numbers, most)) + affixes.second);
+    parts.push_back(affixes.first + (bracketed ? "[" + runs_of(numbers, most) + "]" : runs_of(numbers, most)) +
+                    affixes.second);
   }
   return join(parts, ", ");
 }

@@ -13,8 +13,12 @@ namespace {
 
 double parse_interval(std::string_view text) {
   double value = -1;
-  const std::string_view unit(std::from_chars(text.data(), text.data() + text.size(), value).ptr, text.data() + text.size());
-  const double seconds = unit == "ms" ? value / 1000 : unit == "m" ? value * 60 : unit == "s" || unit.empty() ? value : -1;
+  const std::string_view unit(std::from_chars(text.data(), text.data() + text.size(), value).ptr,
+                              text.data() + text.size());
+  const double seconds = unit == "ms"                  ? value / 1000
+                         : unit == "m"                 ? value * 60
+                         : unit == "s" || unit.empty() ? value
+                                                       : -1;
   if (seconds >= 0 && seconds <= 86400) return seconds;
   fail("--interval '{}': write it as 2, 0.5s or 200ms, and no longer than a day", text);
 }
@@ -24,24 +28,25 @@ class Stacks final : public Command {
   Stacks() {
     name = "stacks";
     summary = "Fold many threads' stacks, find the odd one out, and name deadlocks";
-    examples = {"inquest stacks host*.log", "inquest stacks --pid 4711 --samples 3 --interval 1s", "inquest stacks core.4711 --html hang.html",
-                "inquest stacks --diff before.log after.log"};
+    examples = {"inquest stacks host*.log", "inquest stacks --pid 4711 --samples 3 --interval 1s",
+                "inquest stacks core.4711 --html hang.html", "inquest stacks --diff before.log after.log"};
     FoldOptions& fold = request_.fold;
-    options = {{"INPUT", &request_.inputs, "", "Backtrace logs, cores, saved stacks or folders of them; - for standard input"},
-               {"--pid", &pids_, "N", "A live process (repeatable, or a list such as \"$(pgrep app)\")"},
-               {"--samples", &request_.samples, "N", "Look at live processes N times, to tell stuck threads from moving ones"},
-               {"--interval", &interval_, "T", "The time between samples (default: 1s)"},
-               {"--by", &by_, "address|function", "What makes two stacks the same (default: address)"},
-               {"--depth", &depth_, "N", "Compare only the innermost N frames"},
-               {"--function", &fold.functions, "NAME", "Only stacks with such a function (repeatable; * is a wildcard)"},
-               {"--exclude", &fold.excluded_functions, "NAME", "No stacks with such a function (repeatable)"},
-               {"--thread-name", &fold.thread_names, "NAME", "Only threads with such a name (repeatable)"},
-               {"--diff", &request_.compare, "", "Show what changed from the first input to the second"},
-               {"--all", &full_, "", "Every frame, with its address and whole name"},
-               {"--tree", &tree_, "", "Print one merged tree"},
-               {"--folded", &flame_lines_, "", "Print lines for flame-graph tools"},
-               {"--html", &html_, "[FILE]", "Write one self-contained page (default: standard output)", false, "-"},
-               {"--save", &save_, "[FILE]", "Write a compact form to merge later (default: standard output)", false, "-"}};
+    options = {
+        {"INPUT", &request_.inputs, "", "Backtrace logs, cores, saved stacks or folders of them; - for standard input"},
+        {"--pid", &pids_, "N", "A live process (repeatable, or a list such as \"$(pgrep app)\")"},
+        {"--samples", &request_.samples, "N", "Look at live processes N times, to tell stuck threads from moving ones"},
+        {"--interval", &interval_, "T", "The time between samples (default: 1s)"},
+        {"--by", &by_, "address|function", "What makes two stacks the same (default: address)"},
+        {"--depth", &depth_, "N", "Compare only the innermost N frames"},
+        {"--function", &fold.functions, "NAME", "Only stacks with such a function (repeatable; * is a wildcard)"},
+        {"--exclude", &fold.excluded_functions, "NAME", "No stacks with such a function (repeatable)"},
+        {"--thread-name", &fold.thread_names, "NAME", "Only threads with such a name (repeatable)"},
+        {"--diff", &request_.compare, "", "Show what changed from the first input to the second"},
+        {"--all", &full_, "", "Every frame, with its address and whole name"},
+        {"--tree", &tree_, "", "Print one merged tree"},
+        {"--folded", &flame_lines_, "", "Print lines for flame-graph tools"},
+        {"--html", &html_, "[FILE]", "Write one self-contained page (default: standard output)", false, "-"},
+        {"--save", &save_, "[FILE]", "Write a compact form to merge later (default: standard output)", false, "-"}};
     add_analysis_options(request_.analysis);
   }
 
@@ -50,7 +55,8 @@ class Stacks final : public Command {
     const StacksResult result = fold_stacks(request_, console.warnings);
     const FoldedStacks& stacks = result.folded;
     if (stacks.sources.empty()) {
-      const std::string error = stacks.failed.empty() ? "no backtrace or core dump was found" : nothing_done(stacks.failed);
+      const std::string error =
+          stacks.failed.empty() ? "no backtrace or core dump was found" : nothing_done(stacks.failed);
       if (!console.json) throw Error(error);
       console.print([&](auto& out) { write(out, stacks); }, error);
       return exit_failed;
@@ -79,13 +85,16 @@ class Stacks final : public Command {
         request_.pids.push_back(*pid);
       }
     }
-    if (request_.inputs.empty() && request_.pids.empty()) fail("give a log, a core, - for standard input, or --pid; see `inquest stacks --help`");
+    if (request_.inputs.empty() && request_.pids.empty())
+      fail("give a log, a core, - for standard input, or --pid; see `inquest stacks --help`");
     if (by_ != "address" && by_ != "function") fail("--by takes 'address' or 'function'");
     if (depth_ < 1 || request_.samples < 1) fail("--depth and --samples must be 1 or more");
     if (request_.samples > 1 && request_.pids.empty()) fail("--samples needs --pid");
-    if (request_.compare && (request_.inputs.size() != 2 || !request_.pids.empty())) fail("--diff takes two files or folders; --save a live process first");
+    if (request_.compare && (request_.inputs.size() != 2 || !request_.pids.empty()))
+      fail("--diff takes two files or folders; --save a live process first");
     const std::array forms = {console.json, tree_, flame_lines_, html_ == "-", save_ == "-"};
-    if (std::count(forms.begin(), forms.end(), true) > 1) fail("only one of --json, --tree, --folded, --html and --save can go to standard output");
+    if (std::count(forms.begin(), forms.end(), true) > 1)
+      fail("only one of --json, --tree, --folded, --html and --save can go to standard output");
     // `--html a.log b.log` would otherwise overwrite the first log.
     refuse_to_overwrite(html_, "<!doctype html>");
     refuse_to_overwrite(save_, "inquest-stacks ");

@@ -12,7 +12,8 @@ namespace inquest {
 Crash::Crash(ProcessImage& process_image, const RuntimeFrames& runtime_frames, const std::vector<RawStack>& stacks)
     : image(process_image),
       runtime(runtime_frames),
-      all_stacks(stacks), fault(find_original_fault(image, stacks)),
+      all_stacks(stacks),
+      fault(find_original_fault(image, stacks)),
       pc(fault.registers.or_zero(image.architecture().pc)),
       sp(fault.registers.or_zero(image.architecture().sp)),
       frames(symbolize(image, fault.stack.frames)) {

@@ -7,8 +7,8 @@
 
 #include "diagnose/access.h"
 #include "diagnose/fault.h"
-#include "model/runtime_frames.h"
 #include "model/mechanism.h"
+#include "model/runtime_frames.h"
 
 namespace inquest {
 

@@ -61,9 +61,9 @@ void start_from_handler(ProcessImage& image, const LiveHandler& live, const RawS
   const auto& last = image.process().signal;
   fault.evidence.push_back(fmt::format(
       "A signal handler{} ran{}, and the dump was taken{}; the original {} was read from the signal frame at {}.",
-      handler_name(image, live, stack),
-      same_stack ? "" : " on an alternate stack", last ? " on a later " + signal_name(last->number) : " inside it",
-      signal_name(live.handled.signal.number), hex(handler_sp - image.architecture().pointer_size)));
+      handler_name(image, live, stack), same_stack ? "" : " on an alternate stack",
+      last ? " on a later " + signal_name(last->number) : " inside it", signal_name(live.handled.signal.number),
+      hex(handler_sp - image.architecture().pointer_size)));
 }
 
 /// A handler that raises the signal while it is blocked and then returns leaves the fault's registers in the notes,

@@ -5,7 +5,7 @@ namespace inquest {
 Diagnosis apply_rules(const Crash& crash) {
   // Within each group, a rule with specific evidence comes before any that it could be mistaken for.
   constexpr std::array ordered = {
-      rules::deadlock, rules::external_signal,
+      rules::deadlock,          rules::external_signal,
 
       rules::stack_smash,       rules::uncaught_exception,  rules::stack_overflow,
       rules::heap_corruption,   rules::assertion,           rules::abort,

@@ -23,7 +23,8 @@ std::vector<MemoryBlock> join_blocks(std::vector<MemoryBlock> blocks) {
     if (joined.empty() || block.start > joined.back().end) {
       joined.push_back(std::move(block));
     } else if (MemoryBlock& last = joined.back(); block.end > last.end) {
-      last.bytes.insert(last.bytes.end(), block.bytes.end() - static_cast<std::ptrdiff_t>(block.end - last.end), block.bytes.end());
+      last.bytes.insert(last.bytes.end(), block.bytes.end() - static_cast<std::ptrdiff_t>(block.end - last.end),
+                        block.bytes.end());
       last.end = block.end;
     }
   }
@@ -39,7 +40,8 @@ class LiveMemory final : public Memory {
 
   ReadStatus read(Address address, ByteSpan out) override {
     const ReadStatus status = copied_->read(address, out);
-    if (status != ReadStatus::not_kept || find_range(left_out_, address) != nullptr || address > INT64_MAX) return status;
+    if (status != ReadStatus::not_kept || find_range(left_out_, address) != nullptr || address > INT64_MAX)
+      return status;
     const ssize_t count = pread(live_.descriptor(), out.data(), out.size(), static_cast<off_t>(address));
     return count == std::ssize(out) ? ReadStatus::ok : status;
   }
@@ -58,7 +60,8 @@ Snapshot snapshot_of_process(ThreadId pid) {
   if (threads.empty()) fail("there is no such process");
   // Once the main thread has ended, only the others show the address space.
   const ThreadId reader = read_status(pid, pid).state == 'Z' ? threads.back() : pid;
-  if (const std::string header = read_proc(reader, "auxv"); header.size() > 8 && ByteReader(as_bytes(header), "auxv").read<std::uint64_t>() > UINT32_MAX) {
+  if (const std::string header = read_proc(reader, "auxv");
+      header.size() > 8 && ByteReader(as_bytes(header), "auxv").read<std::uint64_t>() > UINT32_MAX) {
     fail("it is a 32-bit process; only x86-64 processes can be read");
   }
   Standstill standstill = take_standstill(pid, read_mappings(reader));
@@ -69,7 +72,8 @@ Snapshot snapshot_of_process(ThreadId pid) {
   process.architecture = &x86_64::architecture;
   process.pid = pid;
   process.threads = std::move(standstill.threads);
-  std::sort(process.threads.begin(), process.threads.end(), [](const Thread& a, const Thread& b) { return a.id < b.id; });
+  std::sort(process.threads.begin(), process.threads.end(),
+            [](const Thread& a, const Thread& b) { return a.id < b.id; });
   for (Thread& thread : process.threads) {
     ThreadStatus status = read_status(pid, thread.id);
     thread.name = std::move(status.name);
@@ -83,7 +87,8 @@ Snapshot snapshot_of_process(ThreadId pid) {
   }
   process.mappings = read_mappings(reader);
   process.auxiliary = read_auxiliary_vector(as_bytes(read_proc(reader, "auxv")), process.architecture->pointer_size);
-  snapshot.memory = std::make_unique<LiveMemory>(standstill, process.mappings, File::open(fmt::format("/proc/{}/mem", reader)));
+  snapshot.memory =
+      std::make_unique<LiveMemory>(standstill, process.mappings, File::open(fmt::format("/proc/{}/mem", reader)));
   find_modules(process, *snapshot.memory);
   return snapshot;
 }

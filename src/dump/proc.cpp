@@ -22,7 +22,8 @@ std::string read_proc(ThreadId pid, const std::string& name) {
 std::vector<ThreadId> list_threads(ThreadId pid) {
   std::vector<ThreadId> threads;
   std::error_code error;
-  for (std::filesystem::directory_iterator entry(fmt::format("/proc/{}/task", pid), error), end; !error && entry != end; entry.increment(error)) {
+  for (std::filesystem::directory_iterator entry(fmt::format("/proc/{}/task", pid), error), end; !error && entry != end;
+       entry.increment(error)) {
     if (const auto id = parse_integer(base_name(entry->path().native()))) threads.push_back(*id);
   }
   return threads;
@@ -42,11 +43,13 @@ std::vector<Mapping> read_mappings(ThreadId pid) {
     const std::string_view flags = field();
     if (!start || !end || flags.size() < 3) continue;
     Mapping& mapping = mappings.emplace_back(Mapping{{*start, *end}, 0});
-    mapping.permissions = (flags[0] == 'r' ? may_read : 0) | (flags[1] == 'w' ? may_write : 0) | (flags[2] == 'x' ? may_execute : 0);
+    mapping.permissions =
+        (flags[0] == 'r' ? may_read : 0) | (flags[1] == 'w' ? may_write : 0) | (flags[2] == 'x' ? may_execute : 0);
     mapping.file_offset = parse_hex(field()).value_or(0);
     field();
     field();
-    if (const std::string_view path = trim(line.rest()); path.starts_with('/')) mapping.path = without_deleted_mark(path);
+    if (const std::string_view path = trim(line.rest()); path.starts_with('/'))
+      mapping.path = without_deleted_mark(path);
   }
   return mappings;
 }
@@ -72,7 +75,9 @@ std::int64_t read_cpu_ticks(ThreadId pid, ThreadId thread) {
   const std::string text = read_proc(pid, fmt::format("task/{}/stat", thread));
   const std::vector<std::string_view> fields = split_words(std::string_view(text).substr(text.rfind(')') + 1));
   constexpr std::size_t user_time = 11, system_time = 12;
-  return fields.size() > system_time ? parse_integer(fields[user_time]).value_or(0) + parse_integer(fields[system_time]).value_or(0) : 0;
+  return fields.size() > system_time
+             ? parse_integer(fields[user_time]).value_or(0) + parse_integer(fields[system_time]).value_or(0)
+             : 0;
 }
 
 std::optional<std::int64_t> read_rank(ThreadId pid) {
@@ -86,9 +91,10 @@ std::optional<std::int64_t> read_rank(ThreadId pid) {
 
 bool has_own_root(ThreadId pid) {
   const auto differs = [pid](const char* name) {
-    struct stat ours {};
-    struct stat theirs {};
-    return stat(fmt::format("/proc/self/{}", name).c_str(), &ours) == 0 && stat(fmt::format("/proc/{}/{}", pid, name).c_str(), &theirs) == 0 &&
+    struct stat ours{};
+    struct stat theirs{};
+    return stat(fmt::format("/proc/self/{}", name).c_str(), &ours) == 0 &&
+           stat(fmt::format("/proc/{}/{}", pid, name).c_str(), &theirs) == 0 &&
            (ours.st_dev != theirs.st_dev || ours.st_ino != theirs.st_ino);
   };
   return differs("root") || differs("ns/mnt");

@@ -25,9 +25,12 @@ using Clock = std::chrono::steady_clock;
 constexpr std::uint64_t deepest_stack = 1 << 20;
 
 [[noreturn]] void explain_refusal(ThreadId pid, ThreadId thread) {
-  if (const ThreadId tracer = read_status(pid, thread).tracer) fail("process {} is already tracing it; detach that debugger first", tracer);
-  fail("the kernel does not permit tracing it. Run as root or with CAP_SYS_PTRACE (in a container: --cap-add SYS_PTRACE); as its own user, "
-       "`sysctl kernel.yama.ptrace_scope=0` allows it");
+  if (const ThreadId tracer = read_status(pid, thread).tracer)
+    fail("process {} is already tracing it; detach that debugger first", tracer);
+  fail(
+      "the kernel does not permit tracing it. Run as root or with CAP_SYS_PTRACE (in a container: --cap-add "
+      "SYS_PTRACE); as its own user, "
+      "`sysctl kernel.yama.ptrace_scope=0` allows it");
 }
 
 class Tracer {
@@ -107,7 +110,8 @@ class Tracer {
     copy_memory(id, stack);
     constexpr std::uint64_t futex_call = 202;
     const Address futex = registers.or_zero(x86_64::rdi);
-    if (registers.get(x86_64::orig_rax) == futex_call && futexes_.insert(futex).second) copy_memory(id, {saturating_sub(futex, 16), saturating_add(futex, 32)});
+    if (registers.get(x86_64::orig_rax) == futex_call && futexes_.insert(futex).second)
+      copy_memory(id, {saturating_sub(futex, 16), saturating_add(futex, 32)});
   }
 
   void copy(pid_t id) {

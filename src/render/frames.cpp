@@ -32,7 +32,9 @@ Page::Row frame_row(const Frame& frame, std::size_t number, const FrameListing& 
   if (listing.addresses) row.push_back(frame.address ? hex(*frame.address) : "");
   row.push_back(short_label(frame, listing.addresses));
   const std::string_view file = listing.addresses ? frame.file : base_name(frame.file);
-  row.push_back(frame.line > 0 ? fmt::format("{}:{}", file, frame.line) : frame.function.empty() ? "" : frame.module);
+  row.push_back(frame.line > 0                                       ? fmt::format("{}:{}", file, frame.line)
+                : frame.function.empty() && frame.module_offset != 0 ? ""
+                                                                     : frame.module);
   std::string notes(frame.inlined ? "inlined" : listing.trust ? trust_name(frame.trust) : "");
   if (!frame.aliases.empty())
     notes += fmt::format("{}same code as {}", notes.empty() ? "" : "; ", list_in_words(frame.aliases, 3));

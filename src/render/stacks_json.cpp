@@ -96,7 +96,8 @@ std::string stacks_page(const FoldedStacks& stacks, const Warnings& warnings) {
       json.key("path").strings(path_of(group));
     });
   });
-  return fmt::format("{}<script type=\"application/json\" id=\"data\">{}</script>\n<script>\n{}</script>\n", embedded::stacks_html(), json.output(), embedded::stacks_js());
+  return fmt::format("{}<script type=\"application/json\" id=\"data\">{}</script>\n<script>\n{}</script>\n",
+                     embedded::stacks_html(), json.output(), embedded::stacks_js());
 }
 
 }  // namespace inquest

@@ -17,28 +17,44 @@ std::string id_ranges(const std::vector<ThreadId>& ids) {
 }
 
 std::string doing(const StackGroup& group) {
-  constexpr std::array<std::string_view, 8> phrases = {"waiting for a lock", "in ", "waiting for a thread or child to end", "running",
-                                                       "in unnamed or unfamiliar code", "waiting for I/O", "waiting on a condition", "asleep"};
+  constexpr std::array<std::string_view, 8> phrases = {"waiting for a lock",
+                                                       "in ",
+                                                       "waiting for a thread or child to end",
+                                                       "running",
+                                                       "in unnamed or unfamiliar code",
+                                                       "waiting for I/O",
+                                                       "waiting on a condition",
+                                                       "asleep"};
   return std::string(phrases.at(static_cast<std::size_t>(group.activity))) + group.mpi_call;
 }
 
 std::string holder_in_words(const Wait& wait) {
   switch (wait.holder) {
-    case Wait::Holder::thread: return fmt::format("held by thread {}", wait.owner);
-    case Wait::Holder::exited: return fmt::format("held by thread {}, which has exited, so it will never be released", wait.owner);
-    case Wait::Holder::readers: return "held for reading; the owner is unknown, as the lock does not record its readers";
-    case Wait::Holder::other_process: return fmt::format("held by thread {} of another process, or one that has exited", wait.owner);
-    default: return "its owner is unknown, as the input does not show it";
+    case Wait::Holder::thread:
+      return fmt::format("held by thread {}", wait.owner);
+    case Wait::Holder::exited:
+      return fmt::format("held by thread {}, which has exited, so it will never be released", wait.owner);
+    case Wait::Holder::readers:
+      return "held for reading; the owner is unknown, as the lock does not record its readers";
+    case Wait::Holder::other_process:
+      return fmt::format("held by thread {} of another process, or one that has exited", wait.owner);
+    default:
+      return "its owner is unknown, as the input does not show it";
   }
 }
 
 void write_deadlock(Page& page, const FoldedStacks& stacks, const Deadlock& deadlock) {
-  page.line().line(fmt::format("Deadlock of {} in {}", counted(deadlock.cycle.size(), "thread"), stacks.sources[deadlock.source].name), Style::alarm);
+  page.line().line(fmt::format("Deadlock of {} in {}", counted(deadlock.cycle.size(), "thread"),
+                               stacks.sources[deadlock.source].name),
+                   Style::alarm);
   for (const Wait& wait : deadlock.cycle) {
     page.paragraph("  ", fmt::format("thread {} in {} waits for {}{}", wait.thread, wait.site, wait_target(wait),
                                      wait.kind == Wait::Kind::join ? "" : ", " + holder_in_words(wait)));
   }
-  if (!deadlock.queued.empty()) page.paragraph("  ", fmt::format("{} queued behind: {}", counted(deadlock.queued.size(), "thread is", "threads are"), id_ranges(deadlock.queued)));
+  if (!deadlock.queued.empty())
+    page.paragraph("  ",
+                   fmt::format("{} queued behind: {}", counted(deadlock.queued.size(), "thread is", "threads are"),
+                               id_ranges(deadlock.queued)));
 }
 
 void write_locks(Page& page, const FoldedStacks& stacks) {
@@ -46,11 +62,15 @@ void write_locks(Page& page, const FoldedStacks& stacks) {
   if (!stacks.locks.empty()) page.heading("Locks with waiters");
   for (std::size_t i = 0; i < std::min(stacks.locks.size(), most); ++i) {
     const ContendedLock& lock = stacks.locks[i];
-    page.paragraph("  ", fmt::format("{}{}: {} ({}); {}", wait_target(lock.first), stacks.sources.size() > 1 ? " in " + stacks.sources[lock.source].name : "",
-                                     counted(lock.waiters.size(), "waiter"), id_ranges(lock.waiters), holder_in_words(lock.first)),
-                   lock.first.holder == Wait::Holder::exited ? Style::alarm : Style::plain);
+    page.paragraph(
+        "  ",
+        fmt::format("{}{}: {} ({}); {}", wait_target(lock.first),
+                    stacks.sources.size() > 1 ? " in " + stacks.sources[lock.source].name : "",
+                    counted(lock.waiters.size(), "waiter"), id_ranges(lock.waiters), holder_in_words(lock.first)),
+        lock.first.holder == Wait::Holder::exited ? Style::alarm : Style::plain);
   }
-  if (stacks.locks.size() > most) page.line(fmt::format("  ... and {}; --json lists all", counted(stacks.locks.size() - most, "more lock")));
+  if (stacks.locks.size() > most)
+    page.line(fmt::format("  ... and {}; --json lists all", counted(stacks.locks.size() - most, "more lock")));
 }
 
 bool is_idle(const StackGroup& group) {
@@ -59,16 +79,25 @@ bool is_idle(const StackGroup& group) {
 
 void write_group(Page& page, const FoldedStacks& stacks, const StackGroup& group, bool full) {
   const std::size_t count = group.threads.size();
-  const std::string size = stacks.is_comparison ? fmt::format("{} -> {}", with_commas(group.before), counted(count - group.before, "thread")) : counted(count, "thread");
-  page.line().add(size + " " + doing(group), group.activity == Activity::lock ? Style::alarm : is_idle(group) ? Style::plain : Style::strong);
+  const std::string size =
+      stacks.is_comparison ? fmt::format("{} -> {}", with_commas(group.before), counted(count - group.before, "thread"))
+                           : counted(count, "thread");
+  page.line().add(size + " " + doing(group), group.activity == Activity::lock ? Style::alarm
+                                             : is_idle(group)                 ? Style::plain
+                                                                              : Style::strong);
   std::set<std::string> names;
   std::size_t stuck = 0;
   for (const ThreadReference& thread : group.threads) {
     if (!thread.name.empty()) names.insert(thread.name);
     stuck += thread.stuck.value_or(false) ? 1 : 0;
   }
-  if (group.threads.front().stuck) page.add(stuck == count ? ", stuck" : stuck == 0 ? ", moving" : fmt::format(", {} of them stuck", with_commas(stuck)));
-  page.line("  " + whereabouts(stacks, group) + (names.empty() ? "" : "  \"" + as_ranges({names.begin(), names.end()}, 3) + "\""), Style::faint);
+  if (group.threads.front().stuck)
+    page.add(stuck == count ? ", stuck"
+             : stuck == 0   ? ", moving"
+                            : fmt::format(", {} of them stuck", with_commas(stuck)));
+  page.line("  " + whereabouts(stacks, group) +
+                (names.empty() ? "" : "  \"" + as_ranges({names.begin(), names.end()}, 3) + "\""),
+            Style::faint);
   write_frames(page, group.frames, {.most = full ? SIZE_MAX : 24, .addresses = full, .trust = false});
   if (group.frames.empty()) page.line("  (no frames)", Style::faint);
   if (!group.incomplete.empty()) page.line("  (stopped: " + group.incomplete + ")", Style::faint);
@@ -78,7 +107,8 @@ void write_group(Page& page, const FoldedStacks& stacks, const StackGroup& group
 
 std::string headline(const FoldedStacks& stacks) {
   std::string text = counted(stacks.threads, "thread") + " in " + counted(stacks.groups.size(), "distinct stack");
-  if (stacks.sources.size() > 1) text += ", from " + counted(stacks.sources.size(), "process or snapshot", "processes or snapshots");
+  if (stacks.sources.size() > 1)
+    text += ", from " + counted(stacks.sources.size(), "process or snapshot", "processes or snapshots");
   if (stacks.filtered_out > 0) text += fmt::format("; {} filtered out", with_commas(stacks.filtered_out));
   return text + ".";
 }
@@ -94,12 +124,14 @@ std::string whereabouts(const FoldedStacks& stacks, const StackGroup& group) {
   for (const ThreadReference& thread : group.threads) {
     if (thread.id) ids.push_back(*thread.id);
   }
-  return std::string(trim((stacks.sources.size() > 1 ? labels.front() : "") + (ids.empty() ? "" : " [" + id_ranges(ids) + "]")));
+  return std::string(
+      trim((stacks.sources.size() > 1 ? labels.front() : "") + (ids.empty() ? "" : " [" + id_ranges(ids) + "]")));
 }
 
 void write_answers(Page& page, const FoldedStacks& stacks) {
   page.line(headline(stacks), Style::strong);
-  for (const FailedInput& failure : stacks.failed) page.line(fmt::format("  failed: {}: {}", failure.path, failure.error));
+  for (const FailedInput& failure : stacks.failed)
+    page.line(fmt::format("  failed: {}: {}", failure.path, failure.error));
   for (const Deadlock& deadlock : stacks.deadlocks) write_deadlock(page, stacks, deadlock);
   if (!stacks.outliers.empty()) page.line().line("The odd one out", Style::alarm);
   for (const Outlier& outlier : stacks.outliers) page.paragraph("  ", outlier.reason);
@@ -112,10 +144,15 @@ void write_stacks(Page& page, const FoldedStacks& stacks, bool full) {
   for (const StackGroup& group : stacks.groups) {
     if (!stacks.is_comparison || group.before * 2 != group.threads.size()) groups.push_back(&group);
   }
-  const auto order = [](const StackGroup* group) { return std::tuple(is_idle(*group), is_idle(*group) ? Activity::io : group->activity, group->threads.size()); };
-  std::stable_sort(groups.begin(), groups.end(), [&](const StackGroup* a, const StackGroup* b) { return order(a) < order(b); });
+  const auto order = [](const StackGroup* group) {
+    return std::tuple(is_idle(*group), is_idle(*group) ? Activity::io : group->activity, group->threads.size());
+  };
+  std::stable_sort(groups.begin(), groups.end(),
+                   [&](const StackGroup* a, const StackGroup* b) { return order(a) < order(b); });
   for (const StackGroup* group : groups) write_group(page, stacks, *group, full);
-  if (stacks.is_comparison) page.line().line(counted(stacks.groups.size() - groups.size(), "stack has", "stacks have") + " the same count in both.");
+  if (stacks.is_comparison)
+    page.line().line(counted(stacks.groups.size() - groups.size(), "stack has", "stacks have") +
+                     " the same count in both.");
 }
 
 }  // namespace inquest

@@ -15,7 +15,9 @@ struct Branch {
 };
 
 std::string name_of(const Frame& frame) {
-  return frame.function.empty() && !frame.module.empty() ? "[" + frame.module + "]" : frame.function.empty() ? "??" : bare_name(frame.function);
+  return frame.function.empty() && !frame.module.empty() ? "[" + frame.module + "]"
+         : frame.function.empty()                        ? "??"
+                                                         : bare_name(frame.function);
 }
 
 /// The branches all share their first `depth` names. A run without forks stays at one indentation.
@@ -37,10 +39,13 @@ void write_branches(Page& page, std::vector<const Branch*> branches, std::size_t
     std::vector<const decltype(by_name)::value_type*> forks;
     forks.reserve(by_name.size());
     for (const auto& fork : by_name) forks.push_back(&fork);
-    std::stable_sort(forks.begin(), forks.end(), [](const auto* a, const auto* b) { return a->second.first > b->second.first; });
+    std::stable_sort(forks.begin(), forks.end(),
+                     [](const auto* a, const auto* b) { return a->second.first > b->second.first; });
     for (const auto* fork : forks) {
       const bool last = fork == forks.back();
-      page.add(indent + (last ? "`- " : "|- ")).add(with_commas(fork->second.first), Style::strong).line(" " + std::string(fork->first));
+      page.add(indent + (last ? "`- " : "|- "))
+          .add(with_commas(fork->second.first), Style::strong)
+          .line(" " + std::string(fork->first));
       write_branches(page, fork->second.second, depth + 1, indent + (last ? "   " : "|  "));
     }
     return;
@@ -68,7 +73,8 @@ void write_tree(Page& page, const FoldedStacks& stacks) {
   branches.reserve(stacks.groups.size());
   std::vector<const Branch*> all;
   all.reserve(stacks.groups.size());
-  for (const StackGroup& group : stacks.groups) all.push_back(&branches.emplace_back(Branch{path_of(group), group.threads.size()}));
+  for (const StackGroup& group : stacks.groups)
+    all.push_back(&branches.emplace_back(Branch{path_of(group), group.threads.size()}));
   write_branches(page.line(), all, 0, "");
 }
 
@@ -85,7 +91,8 @@ void write_flame_lines(Page& page, const FoldedStacks& stacks) {
     after += group.threads.size() - group.before;
   }
   for (const auto& [path, counts] : lines) {
-    page.line(stacks.is_comparison ? fmt::format("{} {} {}", path, counts.first, counts.second) : fmt::format("{} {}", path, counts.second));
+    page.line(stacks.is_comparison ? fmt::format("{} {} {}", path, counts.first, counts.second)
+                                   : fmt::format("{} {}", path, counts.second));
   }
 }
 

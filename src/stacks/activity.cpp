@@ -15,22 +15,34 @@ struct Waiters {
 // `unknown` marks plumbing, which the frames above it explain. Leading underscores and dots are not compared.
 constexpr std::array waiters = {
     Waiters{Activity::lock,
-            "lll_lock_wait* lll_mutex_lock* lll_*lock_elision lll_timedlock_wait lll_robust_lock_wait futex_lock_pi* L_lock_* L_mutex_lock_* "
-            "pthread_mutex_*lock* pthread_rwlock_*lock* gthread_mutex_lock glibcxx_rwlock_*lock std::mutex::lock psynch_mutexwait psynch_rw_* "
-            "Rtl*EnterCriticalSection* RtlpWaitOnCriticalSection RtlAcquireSRWLock* parking_lot::raw_*lock*_slow g_mutex_lock* "
+            "lll_lock_wait* lll_mutex_lock* lll_*lock_elision lll_timedlock_wait lll_robust_lock_wait futex_lock_pi* "
+            "L_lock_* L_mutex_lock_* "
+            "pthread_mutex_*lock* pthread_rwlock_*lock* gthread_mutex_lock glibcxx_rwlock_*lock std::mutex::lock "
+            "psynch_mutexwait psynch_rw_* "
+            "Rtl*EnterCriticalSection* RtlpWaitOnCriticalSection RtlAcquireSRWLock* parking_lot::raw_*lock*_slow "
+            "g_mutex_lock* "
             "std::sys::*::lock_contended"},
-    Waiters{Activity::join, "pthread_join pthread_clockjoin_ex pthread_timedjoin_ex std::thread::join waitpid wait4 waitid"},
-    Waiters{Activity::condition,
-            "pthread_cond_*wait* sem_*wait* do_futex_wait* psynch_cvwait semaphore_*wait_trap workq_kernreturn g_cond_wait* "
-            "std::condition_variable::* std::__atomic_futex* std::thread::park* parking_lot::condvar* NtWaitFor*Object* "
-            "ZwWaitFor*Object* NtWaitForWork* ZwWaitForWork* *SleepConditionVariable*"},
+    Waiters{Activity::join,
+            "pthread_join pthread_clockjoin_ex pthread_timedjoin_ex std::thread::join waitpid wait4 waitid"},
+    Waiters{
+        Activity::condition,
+        "pthread_cond_*wait* sem_*wait* do_futex_wait* psynch_cvwait semaphore_*wait_trap workq_kernreturn "
+        "g_cond_wait* "
+        "std::condition_variable::* std::__atomic_futex* std::thread::park* parking_lot::condvar* NtWaitFor*Object* "
+        "ZwWaitFor*Object* NtWaitForWork* ZwWaitForWork* *SleepConditionVariable*"},
     Waiters{Activity::io,
-            "read read_nocancel readv pread* write write_nocancel writev pwrite* recv recvfrom recvmsg recvmmsg send sendto sendmsg accept accept4 connect "
-            "poll ppoll select pselect* epoll_*wait* kevent* fsync fdatasync io_getevents io_uring_enter ioctl open open64 flock mach_msg_trap "
+            "read read_nocancel readv pread* write write_nocancel writev pwrite* recv recvfrom recvmsg recvmmsg send "
+            "sendto sendmsg accept accept4 connect "
+            "poll ppoll select pselect* epoll_*wait* kevent* fsync fdatasync io_getevents io_uring_enter ioctl open "
+            "open64 flock mach_msg_trap "
             "Nt*File Zw*File NtRemoveIoCompletion* NtUserGetMessage"},
-    Waiters{Activity::sleep, "*nanosleep* sleep usleep pause sigwait* sigtimedwait sigsuspend do_sigwait* semwait_signal NtDelayExecution ZwDelayExecution"},
-    Waiters{Activity::unknown, "syscall syscall_cancel* internal_syscall_cancel kernel_vsyscall futex_* *::futex_wait NtWaitForAlertByThreadId RtlpWaitOnAddress* "
-                               "ulock_wait* parking_lot_core::*"},
+    Waiters{Activity::sleep,
+            "*nanosleep* sleep usleep pause sigwait* sigtimedwait sigsuspend do_sigwait* semwait_signal "
+            "NtDelayExecution ZwDelayExecution"},
+    Waiters{Activity::unknown,
+            "syscall syscall_cancel* internal_syscall_cancel kernel_vsyscall futex_* *::futex_wait "
+            "NtWaitForAlertByThreadId RtlpWaitOnAddress* "
+            "ulock_wait* parking_lot_core::*"},
 };
 
 std::optional<Activity> activity_of(std::string_view name) {
@@ -79,7 +91,8 @@ Doing what_is_it_doing(const Census& census, StackId stack) {
     ++doing.own_start;
   }
   // Only the slow path of a lock function waits; the function itself on top is just passing through.
-  const bool passing = doing.activity == Activity::lock && matches_wildcards("pthread_mutex_*", census.frame(frames.front()).plain_name);
+  const bool passing =
+      doing.activity == Activity::lock && matches_wildcards("pthread_mutex_*", census.frame(frames.front()).plain_name);
   if (passing || (doing.own_start == 0 && !frames.empty())) doing.activity = Activity::running;
   return doing;
 }

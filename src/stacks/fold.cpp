@@ -26,7 +26,8 @@ struct StackKey {
 
 class Folder {
  public:
-  Folder(const Census& census, const FoldOptions& options) : census_(census), options_(options), keys_(census.stack_count()) {}
+  Folder(const Census& census, const FoldOptions& options)
+      : census_(census), options_(options), keys_(census.stack_count()) {}
 
   void add(std::size_t source, FoldedStacks& result) {
     const CensusProcess& process = census_.processes[source];
@@ -48,7 +49,8 @@ class Folder {
     }
     for (const CensusThread& thread : process.threads) {
       const std::string& name = census_.text(thread.name);
-      if (!key_of(thread.stack).selected || (!options_.thread_names.empty() && !any_fits(options_.thread_names, name))) {
+      if (!key_of(thread.stack).selected ||
+          (!options_.thread_names.empty() && !any_fits(options_.thread_names, name))) {
         ++result.filtered_out;
         continue;
       }
@@ -84,9 +86,11 @@ class Folder {
         continue;
       }
       // The frames that an address's inlining adds say nothing more than the address does.
-      const bool implied = std::exchange(inside_inlined, frame.inlined && frame.address) || (!frame.address && offset.empty() && !key.addresses.empty());
+      const bool implied = std::exchange(inside_inlined, frame.inlined && frame.address) ||
+                           (!frame.address && offset.empty() && !key.addresses.empty());
       if (implied) continue;
-      key.portable += frame.address ? fmt::format("{} {:x}\n", label, *frame.address & 0xfff) : fmt::format("{} {} {}\n", label, offset, frame.line);
+      key.portable += frame.address ? fmt::format("{} {:x}\n", label, *frame.address & 0xfff)
+                                    : fmt::format("{} {} {}\n", label, offset, frame.line);
       if (frame.address) key.addresses.push_back(*frame.address);
     }
     return key;
@@ -126,7 +130,8 @@ void add_waits(const Census& census, std::size_t source, FoldedStacks& result) {
   for (const Wait& wait : process.waits) {
     if (wait.kind == Wait::Kind::join) continue;
     // A log shows a lock function's argument even where the thread was not waiting in it.
-    if (const auto stack = stack_of.find(wait.thread); wait.holder == Wait::Holder::not_shown && stack != stack_of.end()) {
+    if (const auto stack = stack_of.find(wait.thread);
+        wait.holder == Wait::Holder::not_shown && stack != stack_of.end()) {
       const auto [blocked, is_new] = is_blocked.try_emplace(stack->second);
       if (is_new) blocked->second = what_is_it_doing(census, stack->second).activity != Activity::running;
       if (!blocked->second) continue;
@@ -147,9 +152,13 @@ FoldedStacks fold(const Census& census, const FoldOptions& options) {
     add_waits(census, source, result);
   }
   std::erase_if(result.groups, [](const StackGroup& group) { return group.threads.empty(); });
-  std::stable_sort(result.groups.begin(), result.groups.end(), [](const auto& a, const auto& b) { return a.threads.size() > b.threads.size(); });
-  const auto urgency = [](const ContendedLock& lock) { return std::pair(lock.first.holder == Wait::Holder::exited, lock.waiters.size()); };
-  std::stable_sort(result.locks.begin(), result.locks.end(), [&](const auto& a, const auto& b) { return urgency(a) > urgency(b); });
+  std::stable_sort(result.groups.begin(), result.groups.end(),
+                   [](const auto& a, const auto& b) { return a.threads.size() > b.threads.size(); });
+  const auto urgency = [](const ContendedLock& lock) {
+    return std::pair(lock.first.holder == Wait::Holder::exited, lock.waiters.size());
+  };
+  std::stable_sort(result.locks.begin(), result.locks.end(),
+                   [&](const auto& a, const auto& b) { return urgency(a) > urgency(b); });
   if (!result.is_comparison) result.outliers = find_outliers(census);
   return result;
 }

@@ -26,7 +26,12 @@ class Demultiplexer {
     std::string_view for_channel = line;
     std::vector<LinePrefix> prefixes;
     key_.clear();
-    for (auto prefix = take_prefix(line); prefix && prefixes.size() < max_prefixes; prefix = take_prefix(prefix->rest)) {
+    for (auto prefix = take_prefix(line); prefix && prefixes.size() < max_prefixes;
+         prefix = take_prefix(prefix->rest)) {
+      // Taking out a pager's prompt joins two lines, and so can leave the same tag twice.
+      if (std::any_of(prefixes.begin(), prefixes.end(),
+                      [&](const LinePrefix& earlier) { return earlier.tag == prefix->tag; }))
+        prefix->tag = {};
       prefixes.push_back(*prefix);
       if (!prefix->tag.empty()) key_.append(key_.empty() ? "" : ":").append(prefix->tag);
       const std::string_view rest = trim(prefix->rest);
@@ -56,8 +61,12 @@ class Demultiplexer {
         processes.push_back(std::move(snapshots[i]));
       }
     }
-    if (not_understood > 0) warnings.push_back(fmt::format("{}: {} like a frame, but could not be read", path, counted(not_understood, "line looks", "lines look")));
-    if (repeats > 0) warnings.push_back(fmt::format("{}: {} a thread that was already listed, and not counted again", path, counted(repeats, "stack is of", "stacks are of")));
+    if (not_understood > 0)
+      warnings.push_back(fmt::format("{}: {} like a frame, but could not be read", path,
+                                     counted(not_understood, "line looks", "lines look")));
+    if (repeats > 0)
+      warnings.push_back(fmt::format("{}: {} a thread that was already listed, and not counted again", path,
+                                     counted(repeats, "stack is of", "stacks are of")));
     return processes;
   }
 
@@ -73,7 +82,8 @@ class Demultiplexer {
     for (const LinePrefix& prefix : prefixes) {
       if (prefix.kind == LinePrefix::Kind::rank) source.rank = parse_integer(prefix.tag);
       if (prefix.kind == LinePrefix::Kind::host) source.host = prefix.tag;
-      if (!prefix.tag.empty()) parts.push_back((prefix.kind == LinePrefix::Kind::rank ? "rank" : "") + std::string(prefix.tag));
+      if (!prefix.tag.empty())
+        parts.push_back((prefix.kind == LinePrefix::Kind::rank ? "rank" : "") + std::string(prefix.tag));
     }
     source.label = join(parts, ":");
     return *in_order_.emplace_back(&writers_.try_emplace(key, Writer{source, {census_, cache_}}).first->second);
@@ -102,7 +112,8 @@ Source source_of_file(const std::string& path) {
 
 void read_log(PeekableStream& stream, const std::string& path, Census& census, Warnings& warnings) {
   const std::string_view start = stream.start();
-  const bool is_binary = detect_encoding(start).encoding == Encoding::bytes && std::count(start.begin(), start.end(), '\0') * 8 > std::ssize(start);
+  const bool is_binary = detect_encoding(start).encoding == Encoding::bytes &&
+                         std::count(start.begin(), start.end(), '\0') * 8 > std::ssize(start);
   if (is_binary || start.starts_with("\177ELF")) throw WrongKind("it is neither a backtrace log nor a core dump");
   Demultiplexer lines(census);
   LineReader reader(stream);
@@ -113,13 +124,11 @@ void read_log(PeekableStream& stream, const std::string& path, Census& census, W
       block->remove_prefix(end + 1);
     }
   }
-  Warnings own_warnings;
-  std::vector<CensusProcess> processes = lines.finish(path, own_warnings);
+  std::vector<CensusProcess> processes = lines.finish(path, warnings);
   if (processes.empty() && !stream.damage().empty()) throw Error(stream.damage());
-  if (processes.empty() && !own_warnings.empty()) fail("it has lines that look like frames, but in no form that can be read");
   if (processes.empty()) throw WrongKind("no backtrace was found in it");
-  warnings.insert(warnings.end(), own_warnings.begin(), own_warnings.end());
-  if (!stream.damage().empty()) warnings.push_back(fmt::format("{}: {}; the threads before that point are counted", path, stream.damage()));
+  if (!stream.damage().empty())
+    warnings.push_back(fmt::format("{}: {}; the threads before that point are counted", path, stream.damage()));
 
   for (CensusProcess& process : processes) {
     Source& source = process.source;

@@ -47,14 +47,18 @@ class Comparison {
       std::vector<std::string> calls;
       std::map<std::string, std::size_t> ranks_in;
       for (const Counts& counts : counts_) ++ranks_in[calls.emplace_back(mpi_calls(counts, with_caller))];
-      const auto usual = std::max_element(ranks_in.begin(), ranks_in.end(), [](const auto& a, const auto& b) { return a.second < b.second; });
+      const auto usual = std::max_element(ranks_in.begin(), ranks_in.end(),
+                                          [](const auto& a, const auto& b) { return a.second < b.second; });
       if (usual->first.empty() || usual->second * 2 <= total_) break;
       std::vector<Outlier> outliers;
       for (std::size_t i = 0; i < total_; ++i) {
         if (calls[i] == usual->first) continue;
         const Position* rare = rarest(counts_[i], !calls[i].empty());
-        const std::string where = rare == nullptr ? "has no threads" : calls[i].empty() ? "is outside MPI, in " + rare->in_words() : "is in " + rare->in_words();
-        outliers.push_back({i, fmt::format("{} ranks wait in {}; {} {}", with_commas(usual->second), usual->first, name_of(i), where)});
+        const std::string where = rare == nullptr    ? "has no threads"
+                                  : calls[i].empty() ? "is outside MPI, in " + rare->in_words()
+                                                     : "is in " + rare->in_words();
+        outliers.push_back({i, fmt::format("{} ranks wait in {}; {} {}", with_commas(usual->second), usual->first,
+                                           name_of(i), where)});
       }
       if (!outliers.empty()) return outliers;
     }
@@ -70,10 +74,12 @@ class Comparison {
         if (!count_running && position.activity == Activity::running) continue;
         const auto here = counts_[i].find(&position);
         if (here != counts_[i].end() && processes <= few) {
-          differences.insert(differences.begin(), fmt::format("has {} in {}, where {} have none", counted(here->second, "thread"), position.in_words(),
-                                                              counted(total_ - processes, "other")));
+          differences.insert(differences.begin(),
+                             fmt::format("has {} in {}, where {} have none", counted(here->second, "thread"),
+                                         position.in_words(), counted(total_ - processes, "other")));
         } else if (here == counts_[i].end() && total_ - processes <= few) {
-          differences.push_back(fmt::format("has no thread in {}, where {} do", position.in_words(), counted(processes, "other")));
+          differences.push_back(
+              fmt::format("has no thread in {}, where {} do", position.in_words(), counted(processes, "other")));
         }
       }
       differences.resize(std::min<std::size_t>(differences.size(), 3));
@@ -110,7 +116,9 @@ class Comparison {
     const Position* best = nullptr;
     for (const auto& [position, threads] : counts) {
       if (position->mpi_call.empty() == in_mpi) continue;
-      if (best == nullptr || std::tie(processes_at_.at(*position), *position) < std::tie(processes_at_.at(*best), *best)) best = position;
+      if (best == nullptr ||
+          std::tie(processes_at_.at(*position), *position) < std::tie(processes_at_.at(*best), *best))
+        best = position;
     }
     return best;
   }

@@ -27,19 +27,24 @@ CensusProcess read_snapshot(ProcessImage& image, const RuntimeFrames& runtime, C
   std::vector<StackId> stack_ids;
   std::unordered_map<ThreadId, std::size_t> stack_of;
   for (const Thread& thread : image.process().threads) {
-    RawStack stack = thread.registers.has(image.architecture().pc) ? unwinder.walk({thread.registers}) : RawStack{{}, "its registers could not be read"};
+    RawStack stack = thread.registers.has(image.architecture().pc) ? unwinder.walk({thread.registers})
+                                                                   : RawStack{{}, "its registers could not be read"};
     std::string key;
     for (const RawFrame& frame : stack.frames) {
       Address pc = unwinder.pc(frame);
       key += as_text(writable_bytes(pc));
     }
     const auto [entry, is_new] = by_addresses.try_emplace(std::move(key), distinct.size());
-    if (is_new) stack_ids.push_back(census.add_stack(distinct.emplace_back(ThreadStack{.frames = symbolize(image, stack.frames)}).frames));
+    if (is_new)
+      stack_ids.push_back(
+          census.add_stack(distinct.emplace_back(ThreadStack{.frames = symbolize(image, stack.frames)}).frames));
     stack_of[thread.id] = entry->second;
-    process.threads.push_back({thread.id, stack_ids[entry->second], census.add_text(thread.name), census.add_text(stack.incomplete)});
+    process.threads.push_back(
+        {thread.id, stack_ids[entry->second], census.add_text(thread.name), census.add_text(stack.incomplete)});
 
     auto& kept = interrupted_frames.emplace_back().frames;
-    std::copy_if(stack.frames.begin(), stack.frames.end(), std::back_inserter(kept), [](const RawFrame& frame) { return !frame.after_call; });
+    std::copy_if(stack.frames.begin(), stack.frames.end(), std::back_inserter(kept),
+                 [](const RawFrame& frame) { return !frame.after_call; });
   }
   process.waits = find_waits(image, interrupted_frames);
   std::unordered_map<std::size_t, std::string> sites;

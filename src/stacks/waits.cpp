@@ -29,8 +29,11 @@ const Registers* futex_registers(const RawStack& stack) {
     if (frame.after_call) continue;
     const Registers& r = frame.registers;
     // An interrupted call has either failed with EINTR, or been wound back so that it restarts.
-    const bool interrupted = (r.get(rax) == futex_call && r.get(rcx) == r.or_zero(rip) + 2) || (r.get(rax) == std::uint64_t(-4) && r.get(rcx) == r.get(rip));
-    if (r.get(orig_rax) == futex_call || r.get(orig_rax) == restart_call || (interrupted && r.get(orig_rax).value_or(UINT64_MAX) == UINT64_MAX)) return &r;
+    const bool interrupted = (r.get(rax) == futex_call && r.get(rcx) == r.or_zero(rip) + 2) ||
+                             (r.get(rax) == std::uint64_t(-4) && r.get(rcx) == r.get(rip));
+    if (r.get(orig_rax) == futex_call || r.get(orig_rax) == restart_call ||
+        (interrupted && r.get(orig_rax).value_or(UINT64_MAX) == UINT64_MAX))
+      return &r;
   }
   return nullptr;
 }
@@ -52,7 +55,8 @@ class WaitReader {
     std::optional<Wait> found = inherits ? std::nullopt : as_join(address, expected);
     if (!found && operation == wait_bitset && (expected == 2 || expected == 3)) found = as_rwlock(address);
     const bool robust = (expected & has_waiters) != 0;
-    if (!found && (inherits || robust || (expected == 2 && (operation == wait || timed)))) found = as_mutex(address, inherits || robust);
+    if (!found && (inherits || robust || (expected == 2 && (operation == wait || timed))))
+      found = as_mutex(address, inherits || robust);
     if (found) found->timed = timed;
     return found;
   }
@@ -65,7 +69,8 @@ class WaitReader {
     if (!by_inner_id_.contains(inner_id) && !std::exchange(read_control_blocks_, true)) {
       for (const Thread& thread : image_.process().threads) {
         const Address block = thread.registers.or_zero(fs_base);
-        if (image_.word(block + self_offset) == block) by_inner_id_.try_emplace(image_.value<std::uint32_t>(block + id_offset).value_or(0), &thread);
+        if (image_.word(block + self_offset) == block)
+          by_inner_id_.try_emplace(image_.value<std::uint32_t>(block + id_offset).value_or(0), &thread);
       }
     }
     const auto found = by_inner_id_.find(inner_id);
@@ -74,7 +79,9 @@ class WaitReader {
 
   Wait held_by(Wait::Kind kind, Address address, std::uint32_t owner, bool shared) {
     const Thread* thread = thread_with(owner);
-    const Wait::Holder holder = thread != nullptr ? Wait::Holder::thread : shared ? Wait::Holder::other_process : Wait::Holder::exited;
+    const Wait::Holder holder = thread != nullptr ? Wait::Holder::thread
+                                : shared          ? Wait::Holder::other_process
+                                                  : Wait::Holder::exited;
     return {.kind = kind, .address = address, .holder = holder, .owner = thread != nullptr ? thread->id : owner};
   }
 
@@ -91,7 +98,8 @@ class WaitReader {
   std::optional<Wait> as_mutex(Address address, bool owner_in_lock) {
     constexpr std::uint32_t kind_bits = 0x3ff, process_shared = 0x80, robust = 0x10, most_users = 1 << 14;
     const auto mutex = image_.value<Mutex>(address);
-    if (!mutex || mutex->lock == 0 || mutex->users == 0 || mutex->users > most_users || mutex->kind > kind_bits) return std::nullopt;
+    if (!mutex || mutex->lock == 0 || mutex->users == 0 || mutex->users > most_users || mutex->kind > kind_bits)
+      return std::nullopt;
     const std::uint32_t owner = owner_in_lock ? mutex->lock & owner_bits : mutex->owner;
     if (owner == 0 || owner >= max_thread_id) return std::nullopt;
     return held_by(Wait::Kind::mutex, address, owner, (mutex->kind & (process_shared | robust)) == process_shared);
@@ -102,13 +110,16 @@ class WaitReader {
     // Waiters sleep on one of two neighbouring words, 8 or 12 bytes in.
     const Address address = (futex - 8) & ~Address{7};
     const auto lock = image_.value<ReadWriteLock>(address);
-    if (!lock || lock->padding1 != 0 || lock->padding2 != 0 || lock->shared > 1 || lock->phase_futex > 3 || lock->writers_futex > 3 ||
-        (lock->readers & write_locked) == 0 || lock->writer >= max_thread_id) {
+    if (!lock || lock->padding1 != 0 || lock->padding2 != 0 || lock->shared > 1 || lock->phase_futex > 3 ||
+        lock->writers_futex > 3 || (lock->readers & write_locked) == 0 || lock->writer >= max_thread_id) {
       return std::nullopt;
     }
-    if ((lock->readers & write_phase) != 0 && lock->writer != 0) return held_by(Wait::Kind::rwlock, address, lock->writer, lock->shared != 0);
+    if ((lock->readers & write_phase) != 0 && lock->writer != 0)
+      return held_by(Wait::Kind::rwlock, address, lock->writer, lock->shared != 0);
     const bool read_held = (lock->readers & write_phase) == 0 && lock->readers >> reader_shift > 0;
-    return Wait{.kind = Wait::Kind::rwlock, .address = address, .holder = read_held ? Wait::Holder::readers : Wait::Holder::not_shown};
+    return Wait{.kind = Wait::Kind::rwlock,
+                .address = address,
+                .holder = read_held ? Wait::Holder::readers : Wait::Holder::not_shown};
   }
 
   ProcessImage& image_;

@@ -172,7 +172,8 @@ int main(int argc, char** argv) {
   if (std::string(argv[1]) == "deadlock-with-handler") install_fatal_handler("reraise");
   start(argv[1]);
   // With the main thread, that makes 27 distinct stacks.
-  if (argc > 2) start_chains(static_cast<int>(std::strtol(argv[2], nullptr, 10)) - 1, std::make_integer_sequence<int, 26>());
+  if (argc > 2)
+    start_chains(static_cast<int>(std::strtol(argv[2], nullptr, 10)) - 1, std::make_integer_sequence<int, 26>());
   usleep(100'000);
   std::printf("ready %d %d %d\n", ids[0].load(), ids[1].load(), ids[2].load());
   std::fflush(stdout);

@@ -25,21 +25,29 @@ std::optional<Diagnosis> rules::deadlock(const Crash& crash) {
   Diagnosis diagnosis{.mechanism = mechanisms::deadlock};
   std::set<std::string> functions;
   for (const Wait& wait : found.cycle) {
-    const auto thread = std::find_if(process.threads.begin(), process.threads.end(), [&](const Thread& t) { return t.id == wait.thread; });
+    const auto thread = std::find_if(process.threads.begin(), process.threads.end(),
+                                     [&](const Thread& t) { return t.id == wait.thread; });
     const auto index = static_cast<std::size_t>(thread - process.threads.begin());
     std::vector<Frame> frames = symbolize(crash.image, crash.all_stacks[index].frames);
     // A watchdog's handler lies on top of the wait.
-    const auto handler = std::find_if(frames.rbegin(), frames.rend(), [](const Frame& frame) { return frame.function == signal_frame_name; });
+    const auto handler = std::find_if(frames.rbegin(), frames.rend(),
+                                      [](const Frame& frame) { return frame.function == signal_frame_name; });
     frames.erase(frames.begin(), handler.base());
     if (const Frame* own = crash.runtime.innermost_own(frames)) functions.insert(bare_name(frame_label(*own)));
-    diagnosis.evidence.push_back(fmt::format("Thread {}, in {}, waits for {}{}.", wait.thread, own_site(crash.runtime, frames), wait_target(wait),
-                                             wait.kind == Wait::Kind::join ? "" : fmt::format(", which thread {} holds", wait.owner)));
+    diagnosis.evidence.push_back(fmt::format(
+        "Thread {}, in {}, waits for {}{}.", wait.thread, own_site(crash.runtime, frames), wait_target(wait),
+        wait.kind == Wait::Kind::join ? "" : fmt::format(", which thread {} holds", wait.owner)));
   }
   diagnosis.site = join({functions.begin(), functions.end()}, ", ");
-  diagnosis.summary = found.cycle.size() == 1 ? "A thread waits for a lock that it holds itself."
-                                              : fmt::format("{} threads wait for each other in a cycle.", found.cycle.size());
-  if (!found.queued.empty()) diagnosis.evidence.push_back(fmt::format("{} queued behind the cycle.", counted(found.queued.size(), "more thread is", "more threads are")));
-  if (deadlocks.size() > 1) diagnosis.evidence.push_back(fmt::format("There are {} cycles in all; `inquest stacks` lists them.", deadlocks.size()));
+  diagnosis.summary = found.cycle.size() == 1
+                          ? "A thread waits for a lock that it holds itself."
+                          : fmt::format("{} threads wait for each other in a cycle.", found.cycle.size());
+  if (!found.queued.empty())
+    diagnosis.evidence.push_back(
+        fmt::format("{} queued behind the cycle.", counted(found.queued.size(), "more thread is", "more threads are")));
+  if (deadlocks.size() > 1)
+    diagnosis.evidence.push_back(
+        fmt::format("There are {} cycles in all; `inquest stacks` lists them.", deadlocks.size()));
   return diagnosis;
 }
 

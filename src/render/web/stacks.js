@@ -95,6 +95,7 @@ const root = { name: "all", parent: null, stacks: data.stacks, children: new Map
 for (const stack of data.stacks) {
   let branch = root;
   for (const name of stack.path) {
+    /** @type {Branch} */
     const child = branch.children.get(name) || { name, parent: branch, stacks: [], children: new Map() };
     branch.children.set(name, child);
     child.stacks.push(stack);

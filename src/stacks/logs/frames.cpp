@@ -21,8 +21,9 @@ std::string_view cut_last(std::string_view& text, std::string_view separator) {
 
 void set_function(Frame& frame, std::string_view name) {
   name = trim(name);
-  const bool unknown = name == "??" || name == "???" || name == "n/a" || name == "(unknown)" || name == "<unknown function>" ||
-                       name == "<nosymbols>" || name.starts_with("___lldb_unnamed") || name.starts_with("0x");
+  const bool unknown = name.find_first_not_of("?() ") == npos || name == "n/a" || name == "(unknown)" ||
+                       name == "<unknown function>" || name == "<nosymbols>" || name.starts_with("___lldb_unnamed") ||
+                       name.starts_with("0x");
   if (!unknown) frame.function = name.starts_with("_Z") || name.starts_with("_R") ? demangle(name) : std::string(name);
 }
 
@@ -64,7 +65,9 @@ std::size_t find_arguments(std::string_view text) {
     Scanner inside(text.substr(at + 2));
     inside.skip_spaces();
     if (inside.done() || inside.rest() == ")" || inside.skip("...)")) return at;
-    const bool named = !inside.take_while([](char c) { return is_word_char(c) || c == '#' || c == '@' || c == '$' || c == '.'; }).empty();
+    const bool named =
+        !inside.take_while([](char c) { return is_word_char(c) || c == '#' || c == '@' || c == '$' || c == '.'; })
+             .empty();
     if (named && (inside.skip("=") || inside.done())) return at;
   }
   return npos;
@@ -73,7 +76,8 @@ std::size_t find_arguments(std::string_view text) {
 std::optional<ParsedFrame> parse_gdb(std::string_view text, Frame frame) {
   const bool located = cut_location(text, frame);
   const std::size_t arguments = find_arguments(text);
-  if (!frame.address && !located && arguments == npos && !(text.starts_with('<') && text.ends_with('>'))) return std::nullopt;
+  if (!frame.address && !located && arguments == npos && !(text.starts_with('<') && text.ends_with('>')))
+    return std::nullopt;
   set_function(frame, text.substr(0, arguments));
   return ParsedFrame{std::move(frame)};
 }
@@ -82,14 +86,16 @@ std::optional<ParsedFrame> parse_gdb(std::string_view text, Frame frame) {
 ParsedFrame parse_elfutils(std::string_view text, Frame frame) {
   std::string_view before = text;
   const std::string_view last_word = text.substr(text.rfind(' ') + 1);
-  if (!contains(last_word, "::") && set_position(frame, last_word)) text = trim(text.substr(0, text.size() - last_word.size()));
+  if (!contains(last_word, "::") && set_position(frame, last_word))
+    text = trim(text.substr(0, text.size() - last_word.size()));
   std::string_view module = cut_last(before, " (");
   if (text.starts_with("- ")) {
     frame.module = base_name(text.substr(2));
     text = {};
   } else if (contains(text, " - ")) {
     frame.module = base_name(cut_last(text, " - "));
-  } else if (!module.empty() && (contains(module, " + 0x") || module.ends_with('>') || (module.ends_with(')') && !contains(before, "<") && !contains(before, "(")))) {
+  } else if (!module.empty() && (contains(module, " + 0x") || module.ends_with('>') ||
+                                 (module.ends_with(')') && !contains(before, "<") && !contains(before, "(")))) {
     module.remove_suffix(1);
     frame.module_offset = parse_hex(cut_last(module, " + ")).value_or(0);
     if (module != "n/a") frame.module = base_name(module);
@@ -215,7 +221,8 @@ std::optional<ParsedFrame> parse_numbered_frame(std::string_view rest, bool says
   Frame frame{.address = text.address()};
   if (frame.address && !text.done() && !text.skip_spaces()) return std::nullopt;
   if (says_frame) return frame.address ? parse_lldb(text.rest(), frame) : parse_pytorch(text.rest());
-  if (!frame.address || text.skip("in ") || text.rest() == "in") return parse_gdb(text.rest() == "in" ? "" : trim(text.rest()), frame);
+  if (!frame.address || text.skip("in ") || text.rest() == "in")
+    return parse_gdb(text.rest() == "in" ? "" : trim(text.rest()), frame);
   // With -a, eu-stack marks return addresses.
   if (text.skip("- 1 ")) text.skip_spaces();
   return parse_elfutils(text.rest(), frame);
@@ -224,7 +231,8 @@ std::optional<ParsedFrame> parse_numbered_frame(std::string_view rest, bool says
 std::optional<ParsedFrame> parse_plain_frame(std::string_view line, Dialect dialect) {
   if (dialect == Dialect::apple) return parse_apple(Scanner(line));
   if (dialect == Dialect::signal_handler) return parse_signal_handler(Scanner(line));
-  return dialect == Dialect::windbg || dialect == Dialect::dr_watson ? parse_windows(Scanner(line), dialect) : std::nullopt;
+  return dialect == Dialect::windbg || dialect == Dialect::dr_watson ? parse_windows(Scanner(line), dialect)
+                                                                     : std::nullopt;
 }
 
 bool continues_frame(std::string_view start, std::string_view line) {
@@ -235,7 +243,8 @@ bool continues_frame(std::string_view start, std::string_view line) {
   Scanner text(start);
   Frame ignored;
   // eu-stack -s puts the position on a line of its own.
-  if (text.address() && !text.rest().starts_with(" in")) return line.starts_with("    ") && !contains(content, " ") && set_position(ignored, content);
+  if (text.address() && !text.rest().starts_with(" in"))
+    return line.starts_with("    ") && !contains(content, " ") && set_position(ignored, content);
   if (start.ends_with(')') && find_arguments(start) != npos) return line.starts_with("    ") && start.ends_with(",");
   if (std::string_view located = start; cut_location(located, ignored) || start.starts_with("<signal")) return false;
   return !line.starts_with("        ") || find_arguments(start) == npos;
@@ -245,9 +254,11 @@ std::optional<ShownLock> parse_lock_argument(std::string_view frame) {
   for (const std::string_view key : {"mutex", "futex", "rwlock"}) {
     for (const std::string_view equals : {"=", "@entry="}) {
       Scanner text(frame);
-      const auto address = text.skip_past(std::string(key).append(equals).append("0x")) ? parse_hex(text.hex_digits()) : std::nullopt;
+      const auto address =
+          text.skip_past(std::string(key).append(equals).append("0x")) ? parse_hex(text.hex_digits()) : std::nullopt;
       if (!address) continue;
-      const std::string_view name = text.skip(" <") ? text.rest().substr(0, std::min(text.rest().find(">,"), text.rest().find(">)"))) : "";
+      const std::string_view name =
+          text.skip(" <") ? text.rest().substr(0, std::min(text.rest().find(">,"), text.rest().find(">)"))) : "";
       return ShownLock{*address, name, key == "rwlock"};
     }
   }

@@ -20,13 +20,15 @@ bool is_name_char(char c) {
 bool is_stamp(std::string_view word) {
   const auto count = [&](char c) { return std::count(word.begin(), word.end(), c); };
   return word.size() >= 5 && is_digit(word.front()) && std::all_of(word.begin(), word.end(), is_time_char) &&
-         (count(':') >= 2 || count('-') >= 2 || count('/') == 2 || (count('.') == 1 && !word.ends_with(':')) || (word.size() >= 10 && count('.') == 0));
+         (count(':') >= 2 || count('-') >= 2 || count('/') == 2 || (count('.') == 1 && !word.ends_with(':')) ||
+          (word.size() >= 10 && count('.') == 0));
 }
 
 bool skip_month_and_day(Scanner& text) {
   Scanner ahead = text;
   const std::string_view month = ahead.take_while(is_letter);
-  if (month.size() != 3 || !contains("JanFebMarAprMayJunJulAugSepOctNovDec", month) || !ahead.skip_spaces() || !ahead.number() || !ahead.skip(" ")) {
+  if (month.size() != 3 || !contains("JanFebMarAprMayJunJulAugSepOctNovDec", month) || !ahead.skip_spaces() ||
+      !ahead.number() || !ahead.skip(" ")) {
     return false;
   }
   text = ahead;
@@ -42,7 +44,8 @@ LinePrefix finish(Kind kind, std::string_view tag, Scanner text) {
 std::optional<LinePrefix> take_bracketed(Scanner text, char close) {
   const std::string_view inside = trim(text.take_while([close](char c) { return c != close; }));
   if (!text.skip({&close, 1}) || inside.empty() || inside.size() > 100) return std::nullopt;
-  if (text.skip("<stdout>") || text.skip("<stderr>")) return finish(Kind::rank, inside.substr(inside.find(',') + 1), text);
+  if (text.skip("<stdout>") || text.skip("<stderr>"))
+    return finish(Kind::rank, inside.substr(inside.find(',') + 1), text);
   const std::vector<std::string_view> words = split_words(inside);
   if (std::any_of(words.begin(), words.end(), is_stamp)) return finish(Kind::noise, {}, text);
   const std::string_view number = inside.substr(inside.starts_with("rank") ? 4 : 0);
@@ -62,10 +65,12 @@ std::optional<LinePrefix> take_prefix(std::string_view line) {
   if (text.skip("(")) return take_bracketed(text, ')');
 
   Scanner stamp = text;
-  if (is_stamp(stamp.take_while(is_time_char)) && (stamp.done() || stamp.peek() == ' ' || stamp.skip("\t"))) return finish(Kind::noise, {}, stamp);
+  if (is_stamp(stamp.take_while(is_time_char)) && (stamp.done() || stamp.peek() == ' ' || stamp.skip("\t")))
+    return finish(Kind::noise, {}, stamp);
   const std::string_view name = text.take_while(is_name_char);
   if (name.empty()) return std::nullopt;
-  if (text.rest() == ":" || text.rest().starts_with(": ")) return finish(parse_integer(name) ? Kind::rank : Kind::host, name, text);
+  if (text.rest() == ":" || text.rest().starts_with(": "))
+    return finish(parse_integer(name) ? Kind::rank : Kind::host, name, text);
   if (!text.skip_spaces()) return std::nullopt;
   if (text.skip("|")) return finish(Kind::host, name, text);
   // Syslog: "host program[pid]: ".

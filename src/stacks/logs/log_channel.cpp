@@ -19,7 +19,8 @@ bool is_windbg_heading(std::string_view content) {
 bool looks_like_a_frame(std::string_view line) {
   const std::size_t hash = line.find('#');
   const auto numbered = hash == std::string_view::npos ? std::nullopt : split_numbered(line.substr(hash));
-  return (numbered && numbered->rest.starts_with("0x")) || (hash != std::string_view::npos && contains(line, "frame #"));
+  return (numbered && numbered->rest.starts_with("0x")) ||
+         (hash != std::string_view::npos && contains(line, "frame #"));
 }
 
 }  // namespace
@@ -28,7 +29,8 @@ std::optional<FrameCache::Entry> FrameCache::read(std::string_view rest, bool sa
   // An address and a name decide the frame, whatever its arguments. Without an address, the position is needed too.
   const std::size_t open = says_frame ? std::string_view::npos : rest.find('=');
   std::uint64_t key = hash64(rest.substr(0, open));
-  if (open != std::string_view::npos && !rest.starts_with("0x")) key = key * 31 + hash64(rest.substr(rest.rfind(')') + 1));
+  if (open != std::string_view::npos && !rest.starts_with("0x"))
+    key = key * 31 + hash64(rest.substr(rest.rfind(')') + 1));
   if (const auto known = by_text_.find(key); known != by_text_.end()) return known->second;
 
   auto parsed = parse_numbered_frame(rest, says_frame);
@@ -40,7 +42,8 @@ std::optional<FrameCache::Entry> FrameCache::read(std::string_view rest, bool sa
 }
 
 bool LogChannel::can_start_with(std::string_view content) {
-  return split_numbered(content) || parse_thread_header(content) || is_windbg_heading(content) || parse_plain_frame(content, Dialect::signal_handler);
+  return split_numbered(content) || parse_thread_header(content) || is_windbg_heading(content) ||
+         parse_plain_frame(content, Dialect::signal_handler);
 }
 
 void LogChannel::start_thread(const ThreadHeader& header, bool has_header) {
@@ -78,7 +81,10 @@ void LogChannel::flush_pending() {
   if (const auto entry = cache_.read(pending_, pending_says_frame_)) {
     frames_.push_back(entry->id);
     const auto lock = entry->takes_lock && !wait_ ? parse_lock_argument(pending_) : std::nullopt;
-    if (lock) wait_ = Wait{.kind = lock->is_rwlock ? Wait::Kind::rwlock : Wait::Kind::mutex, .address = lock->address, .name = std::string(lock->name)};
+    if (lock)
+      wait_ = Wait{.kind = lock->is_rwlock ? Wait::Kind::rwlock : Wait::Kind::mutex,
+                   .address = lock->address,
+                   .name = std::string(lock->name)};
   } else {
     ++not_understood;
   }
@@ -99,9 +105,12 @@ void LogChannel::take_numbered(const NumberedLine& line) {
 bool LogChannel::take_plain_frame(std::string_view content) {
   const bool is_pc = content.starts_with("PC:");
   const bool from_handler = is_pc || content.starts_with("@ ");
-  auto parsed = parse_plain_frame(content, from_handler ? Dialect::signal_handler : in_thread_ ? dialect_ : Dialect::numbered);
+  auto parsed = parse_plain_frame(content, from_handler ? Dialect::signal_handler
+                                           : in_thread_ ? dialect_
+                                                        : Dialect::numbered);
   if (!parsed) return false;
-  if (from_handler && (!in_thread_ || dialect_ != Dialect::signal_handler || (is_pc && !frames_.empty()))) start_thread({Dialect::signal_handler}, true);
+  if (from_handler && (!in_thread_ || dialect_ != Dialect::signal_handler || (is_pc && !frames_.empty())))
+    start_thread({Dialect::signal_handler}, true);
   if (dialect_ == Dialect::dr_watson) parsed->frame.address = std::exchange(next_address_, parsed->return_address);
   const FrameId id = census_.add_frame(std::move(parsed->frame), std::move(parsed->offset));
   if (is_pc) {
@@ -132,7 +141,8 @@ bool LogChannel::take(std::string_view content) {
     if (dialect_ != Dialect::dr_watson) dialect_ = Dialect::windbg;
   } else if (content.starts_with("*** ") && dialect_ == Dialect::signal_handler) {
     if (!frames_.empty()) end_thread();
-  } else if (content.starts_with("(gdb)") || content.starts_with("(lldb)") || (dialect_ == Dialect::apple && content.starts_with("Thread "))) {
+  } else if (content.starts_with("(gdb)") || content.starts_with("(lldb)") ||
+             (dialect_ == Dialect::apple && content.starts_with("Thread "))) {
     end_thread();
   } else {
     return false;
@@ -141,9 +151,11 @@ bool LogChannel::take(std::string_view content) {
 }
 
 void LogChannel::take_other(std::string_view line) {
-  if (!pending_.empty() && !pending_says_frame_ && pending_.size() < longest_frame && !line.starts_with("warning:") && continues_frame(pending_, line)) {
+  if (!pending_.empty() && !pending_says_frame_ && pending_.size() < longest_frame && !line.starts_with("warning:") &&
+      continues_frame(pending_, line)) {
     // A tool indents what it wraps; a terminal breaks a line anywhere.
-    if (is_space(line.front()) || line.starts_with("at ") || line.starts_with("from ") || pending_.ends_with(" in")) pending_ += ' ';
+    if (is_space(line.front()) || line.starts_with("at ") || line.starts_with("from ") || pending_.ends_with(" in"))
+      pending_ += ' ';
     pending_ += trim(line);
     return;
   }

@@ -19,7 +19,8 @@ bool Snapshots::agree(StackId a, StackId b, bool top_only) const {
   for (std::size_t i = 0; i < std::min({first.size(), second.size(), top_only ? 1 : SIZE_MAX}); ++i) {
     const CensusFrame& x = census_.frame(first[i]);
     const CensusFrame& y = census_.frame(second[i]);
-    const bool same = x.frame.address && y.frame.address ? x.frame.address == y.frame.address : x.plain_name == y.plain_name && x.offset == y.offset;
+    const bool same = x.frame.address && y.frame.address ? x.frame.address == y.frame.address
+                                                         : x.plain_name == y.plain_name && x.offset == y.offset;
     if (!same) return false;
   }
   return true;
@@ -62,15 +63,19 @@ void Snapshots::end_listing() {
 
 void Snapshots::place_headless() {
   const auto depth = [&](const CensusThread& thread) { return census_.stack(thread.stack).size(); };
-  std::stable_sort(headless_.begin(), headless_.end(), [&](const auto& a, const auto& b) { return depth(a) > depth(b); });
+  std::stable_sort(headless_.begin(), headless_.end(),
+                   [&](const auto& a, const auto& b) { return depth(a) > depth(b); });
   const bool has_listing = finished.size() > sealed_;
   std::vector<CensusThread> kept;
   std::unordered_set<StackId> seen;
   for (const CensusThread& thread : headless_) {
-    const auto same = [&](const CensusThread& other) { return depth(other) > 0 && agree(other.stack, thread.stack, false); };
+    const auto same = [&](const CensusThread& other) {
+      return depth(other) > 0 && agree(other.stack, thread.stack, false);
+    };
     const bool lone_frame = depth(thread) == 1 && (has_listing || !kept.empty());
     if (lone_frame) continue;
-    const bool listed = has_listing && std::any_of(finished.back().threads.begin(), finished.back().threads.end(), same);
+    const bool listed =
+        has_listing && std::any_of(finished.back().threads.begin(), finished.back().threads.end(), same);
     if (listed || !seen.insert(thread.stack).second) {
       ++repeats;
     } else {
@@ -86,7 +91,8 @@ void Snapshots::place_headless() {
 void Snapshots::seal() {
   end_listing();
   // gdb prints its banner lines on both sides of the current frame, which must wait for the threads that follow.
-  const bool only_current_frame = finished.size() == sealed_ && headless_.size() == 1 && census_.stack(headless_[0].stack).size() == 1;
+  const bool only_current_frame =
+      finished.size() == sealed_ && headless_.size() == 1 && census_.stack(headless_[0].stack).size() == 1;
   if (only_current_frame) headless_.clear();
   place_headless();
   sealed_ = finished.size();
