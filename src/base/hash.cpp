@@ -1,6 +1,7 @@
 #include "base/hash.h"
 
 #include <fmt/core.h>
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 namespace inquest {

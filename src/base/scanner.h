@@ -53,10 +53,15 @@ class Scanner {
   }
 
   std::optional<std::int64_t> number() {
-    Scanner ahead = *this;
-    const auto value = parse_integer(ahead.digits());
-    if (value) *this = ahead;
-    return value;
+    constexpr std::size_t most_digits = 18;
+    std::int64_t value = 0;
+    std::size_t length = 0;
+    for (; length < rest_.size() && is_digit(rest_[length]); ++length) {
+      if (length == most_digits) return std::nullopt;
+      value = value * 10 + (rest_[length] - '0');
+    }
+    rest_.remove_prefix(length);
+    return length > 0 ? std::optional(value) : std::nullopt;
   }
 
   /// A hexadecimal number that starts with "0x".

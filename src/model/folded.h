@@ -61,9 +61,10 @@ struct ContendedLock {
 };
 
 struct ThreadReference {
-  std::size_t source = 0;
   std::optional<ThreadId> id;
-  std::string name;
+  /// Indexes into the sources and the thread names.
+  std::uint32_t source = 0;
+  std::uint32_t name = 0;
   /// Known only where a live process was sampled more than once.
   std::optional<bool> stuck;
 };
@@ -86,6 +87,8 @@ struct Outlier {
 
 struct FoldedStacks {
   std::vector<Source> sources;
+  /// The first is empty.
+  std::vector<std::string> thread_names;
   std::size_t threads = 0;
   std::size_t filtered_out = 0;
   /// Most threads first.

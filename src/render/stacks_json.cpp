@@ -60,7 +60,7 @@ void write_group(JsonWriter& json, const FoldedStacks& stacks, const StackGroup&
   json.key("threads").objects(group.threads, [&](const ThreadReference& thread) {
     json.key("source").string(stacks.sources[thread.source].name);
     json.key("id").integer(thread.id);
-    if (!thread.name.empty()) json.key("name").string(thread.name);
+    if (thread.name != 0) json.key("name").string(stacks.thread_names[thread.name]);
     if (thread.stuck) json.key("stuck").boolean(*thread.stuck);
   });
 }

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "base/ranges.h"
 #include "base/text.h"
@@ -87,8 +88,10 @@ void write_group(Page& page, const FoldedStacks& stacks, const StackGroup& group
                                                                               : Style::strong);
   std::set<std::string> names;
   std::size_t stuck = 0;
+  std::uint32_t last_name = 0;
   for (const ThreadReference& thread : group.threads) {
-    if (!thread.name.empty()) names.insert(thread.name);
+    if (thread.name != 0 && std::exchange(last_name, thread.name) != thread.name)
+      names.insert(stacks.thread_names[thread.name]);
     stuck += thread.stuck.value_or(false) ? 1 : 0;
   }
   if (group.threads.front().stuck)
@@ -114,8 +117,10 @@ std::string headline(const FoldedStacks& stacks) {
 }
 
 std::string whereabouts(const FoldedStacks& stacks, const StackGroup& group) {
-  std::set<std::size_t> sources;
-  for (const ThreadReference& thread : group.threads) sources.insert(thread.source);
+  std::vector<std::size_t> sources;
+  for (const ThreadReference& thread : group.threads) {
+    if (sources.empty() || sources.back() != thread.source) sources.push_back(thread.source);
+  }
   std::vector<std::string> labels;
   labels.reserve(sources.size());
   for (const std::size_t source : sources) labels.push_back(stacks.sources[source].label);

@@ -50,6 +50,7 @@ class Census {
   const std::vector<FrameId>& stack(StackId id) const { return stacks_[id]; }
   std::size_t stack_count() const { return stacks_.size(); }
   const std::string& text(std::uint32_t id) const { return texts_[id]; }
+  const std::deque<std::string>& texts() const { return texts_; }
 
   std::vector<CensusProcess> processes;
 

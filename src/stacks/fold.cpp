@@ -56,7 +56,7 @@ class Folder {
       }
       StackGroup& group = result.groups[group_of[thread.stack]];
       if (group.threads.empty()) describe(thread, group);
-      group.threads.push_back({source, thread.id, name, thread.stuck});
+      group.threads.push_back({thread.id, static_cast<std::uint32_t>(source), thread.name, thread.stuck});
       if (source < options_.processes_before.value_or(0)) ++group.before;
       ++result.threads;
     }
@@ -145,6 +145,7 @@ void add_waits(const Census& census, std::size_t source, FoldedStacks& result) {
 
 FoldedStacks fold(const Census& census, const FoldOptions& options) {
   FoldedStacks result{.is_comparison = options.processes_before.has_value()};
+  result.thread_names.assign(census.texts().begin(), census.texts().end());
   Folder folder(census, options);
   for (std::size_t source = 0; source < census.processes.size(); ++source) {
     result.sources.push_back(census.processes[source].source);

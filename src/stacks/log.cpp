@@ -19,8 +19,12 @@ class Demultiplexer {
 
   void take(std::string_view line) {
     const std::string_view content = trim(line);
-    if (content.empty() || take_saved(content) || plain_->take(content)) return;
+    // gdb announces each thread so before it lists them.
+    if (content.empty() || content.starts_with("[New ") || take_saved(content) || plain_->take(content)) return;
+    take_prefixed(line);
+  }
 
+  void take_prefixed(std::string_view line) {
     constexpr int max_prefixes = 5;
     LogChannel* channel = plain_;
     std::string_view for_channel = line;
@@ -90,7 +94,7 @@ class Demultiplexer {
   }
 
   bool take_saved(std::string_view content) {
-    if (!content.starts_with(saved_mark)) return false;
+    if (content.front() != saved_mark.front() || !content.starts_with(saved_mark)) return false;
     saved_.push_back(load_process(content, census_));
     return true;
   }

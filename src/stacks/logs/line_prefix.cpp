@@ -46,11 +46,12 @@ std::optional<LinePrefix> take_bracketed(Scanner text, char close) {
   if (!text.skip({&close, 1}) || inside.empty() || inside.size() > 100) return std::nullopt;
   if (text.skip("<stdout>") || text.skip("<stderr>"))
     return finish(Kind::rank, inside.substr(inside.find(',') + 1), text);
-  const std::vector<std::string_view> words = split_words(inside);
-  if (std::any_of(words.begin(), words.end(), is_stamp)) return finish(Kind::noise, {}, text);
+  for (Scanner words(inside); !words.done(); words.skip_spaces()) {
+    if (is_stamp(words.word())) return finish(Kind::noise, {}, text);
+  }
   const std::string_view number = inside.substr(inside.starts_with("rank") ? 4 : 0);
   if (parse_integer(number)) return finish(Kind::rank, number, text);
-  if (words.size() > 1 && !contains(inside, "pid=")) return std::nullopt;
+  if (contains(inside, " ") && !contains(inside, "pid=")) return std::nullopt;
   return finish(Kind::other, inside, text);
 }
 

@@ -37,8 +37,9 @@ std::optional<FrameCache::Entry> FrameCache::read(std::string_view rest, bool sa
   if (!parsed) return std::nullopt;
   constexpr std::size_t most_remembered = 1 << 20;
   if (by_text_.size() > most_remembered) by_text_.clear();
+  const bool is_complete = !says_frame && (parsed->frame.line > 0 || contains(rest, ") from "));
   const FrameId id = census_.add_frame(std::move(parsed->frame));
-  return by_text_[key] = {id, is_lock_function(census_.frame(id).plain_name)};
+  return by_text_[key] = {id, is_lock_function(census_.frame(id).plain_name), is_complete};
 }
 
 bool LogChannel::can_start_with(std::string_view content) {
@@ -80,6 +81,9 @@ void LogChannel::flush_pending() {
   if (pending_.empty()) return;
   if (const auto entry = cache_.read(pending_, pending_says_frame_)) {
     frames_.push_back(entry->id);
+    if (entry->is_complete && !entry->takes_lock && pending_hash_ != 0 && last_number_ <= INT32_MAX) {
+      cache_.slot_for(pending_hash_) = {pending_hash_, static_cast<std::int32_t>(last_number_), entry->id};
+    }
     const auto lock = entry->takes_lock && !wait_ ? parse_lock_argument(pending_) : std::nullopt;
     if (lock)
       wait_ = Wait{.kind = lock->is_rwlock ? Wait::Kind::rwlock : Wait::Kind::mutex,
@@ -91,15 +95,28 @@ void LogChannel::flush_pending() {
   pending_.clear();
 }
 
-void LogChannel::take_numbered(const NumberedLine& line) {
-  flush_pending();
-  if (!in_thread_ || line.number <= last_number_ || dialect_ == Dialect::signal_handler) {
-    // Each of PyTorch's traces is an exception of its own, where a debugger's may be one thread again.
-    start_thread({.id = current_thread_}, line.says_frame && !line.rest.starts_with("0x"));
+void LogChannel::begin_frame(std::int64_t number, bool is_own_trace) {
+  if (!pending_.empty()) flush_pending();
+  if (!in_thread_ || number <= last_number_ || dialect_ == Dialect::signal_handler)
+    start_thread({.id = current_thread_}, is_own_trace);
+  last_number_ = number;
+}
+
+bool LogChannel::take_numbered(std::string_view content) {
+  const std::uint64_t hash = content.starts_with('#') ? hash64(content) : 0;
+  if (const FrameCache::KnownLine known = cache_.slot_for(hash); hash != 0 && known.hash == hash) {
+    begin_frame(known.number, false);
+    frames_.push_back(known.id);
+    return true;
   }
-  last_number_ = line.number;
-  pending_ = line.rest.substr(0, longest_frame);
-  pending_says_frame_ = line.says_frame;
+  const auto line = split_numbered(content);
+  if (!line) return false;
+  // Each of PyTorch's traces is an exception of its own, where a debugger's may be one thread again.
+  begin_frame(line->number, line->says_frame && !line->rest.starts_with("0x"));
+  pending_ = line->rest.substr(0, longest_frame);
+  pending_says_frame_ = line->says_frame;
+  pending_hash_ = hash;
+  return true;
 }
 
 bool LogChannel::take_plain_frame(std::string_view content) {
@@ -122,9 +139,8 @@ bool LogChannel::take_plain_frame(std::string_view content) {
 }
 
 bool LogChannel::take(std::string_view content) {
-  if (const auto numbered = split_numbered(content)) {
-    take_numbered(*numbered);
-  } else if (const auto header = parse_thread_header(content)) {
+  if (take_numbered(content)) return true;
+  if (const auto header = parse_thread_header(content)) {
     start_thread(*header, true);
   } else if (take_plain_frame(content)) {
     return true;
@@ -157,6 +173,7 @@ void LogChannel::take_other(std::string_view line) {
     if (is_space(line.front()) || line.starts_with("at ") || line.starts_with("from ") || pending_.ends_with(" in"))
       pending_ += ' ';
     pending_ += trim(line);
+    pending_hash_ = 0;
     return;
   }
   flush_pending();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 #include <unordered_map>
 
@@ -14,14 +15,25 @@ class FrameCache {
   struct Entry {
     FrameId id = 0;
     bool takes_lock = false;
+    /// It ends with its file or module, so no further line can belong to it.
+    bool is_complete = false;
   };
 
   explicit FrameCache(Census& census) : census_(census) {}
   std::optional<Entry> read(std::string_view rest, bool says_frame);
 
+  /// A whole line that was lately read as a complete frame. Most lines are one, and then need no parsing at all.
+  struct KnownLine {
+    std::uint64_t hash = 0;
+    std::int32_t number = 0;
+    FrameId id = 0;
+  };
+  KnownLine& slot_for(std::uint64_t line_hash) { return known_lines_[line_hash % known_lines_.size()]; }
+
  private:
   Census& census_;
   std::unordered_map<std::uint64_t, Entry> by_text_;
+  std::array<KnownLine, 4096> known_lines_;
 };
 
 /// The lines of one writer in a log: the whole file, or one rank or host of it.
@@ -44,7 +56,8 @@ class LogChannel {
  private:
   void start_thread(const ThreadHeader& header, bool has_header);
   void end_thread();
-  void take_numbered(const NumberedLine& line);
+  void begin_frame(std::int64_t number, bool is_own_trace);
+  bool take_numbered(std::string_view content);
   bool take_plain_frame(std::string_view content);
   void flush_pending();
 
@@ -64,6 +77,8 @@ class LogChannel {
   /// A numbered frame is held until the next line shows whether it was wrapped.
   std::string pending_;
   bool pending_says_frame_ = false;
+  /// Of the line that it came from; 0 once another has been added to it.
+  std::uint64_t pending_hash_ = 0;
 };
 
 }  // namespace inquest

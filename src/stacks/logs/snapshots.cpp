@@ -4,10 +4,20 @@
 
 namespace inquest {
 
+/// Tools mostly list ids in order, so the set is filled only when one falls among those already seen.
+bool Snapshots::is_listed(ThreadId id) {
+  if (id < lowest_id_ || id > highest_id_) return false;
+  for (; indexed_ < listing_.threads.size(); ++indexed_) ids_.insert(listing_.threads[indexed_].id.value_or(-1));
+  return ids_.contains(id);
+}
+
 void Snapshots::add_thread(const CensusThread& thread, Dialect dialect, const std::optional<Wait>& wait) {
-  if (dialect != dialect_ || (thread.id && ids_.contains(*thread.id))) end_listing();
+  if (dialect != dialect_ || (thread.id && is_listed(*thread.id))) end_listing();
   dialect_ = dialect;
-  if (thread.id) ids_.insert(*thread.id);
+  if (thread.id) {
+    lowest_id_ = std::min(lowest_id_, *thread.id);
+    highest_id_ = std::max(highest_id_, *thread.id);
+  }
   listing_.threads.push_back(thread);
   if (wait) listing_.waits.push_back(*wait);
 }
@@ -54,11 +64,15 @@ void Snapshots::end_listing() {
     if (detail(listing_) >= detail(finished.back())) finished.back() = std::move(listing_);
     sealed_ = std::min(sealed_, finished.size() - 1);
   } else {
+    listing_.threads.shrink_to_fit();
     finished.push_back(std::move(listing_));
   }
   last_dialect_ = dialect_;
   listing_ = {};
   ids_.clear();
+  indexed_ = 0;
+  lowest_id_ = INT64_MAX;
+  highest_id_ = INT64_MIN;
 }
 
 void Snapshots::place_headless() {

@@ -24,6 +24,7 @@ class Snapshots {
   std::size_t repeats = 0;
 
  private:
+  bool is_listed(ThreadId id);
   void end_listing();
   bool agree(StackId a, StackId b, bool top_only) const;
   bool repeats_last_listing() const;
@@ -32,7 +33,11 @@ class Snapshots {
   const Census& census_;
   CensusProcess listing_;
   Dialect dialect_ = Dialect::numbered;
+  /// The ids of the listing's first `indexed_` threads, and the bounds of all of its ids.
   std::unordered_set<ThreadId> ids_;
+  std::size_t indexed_ = 0;
+  ThreadId lowest_id_ = INT64_MAX;
+  ThreadId highest_id_ = INT64_MIN;
   std::vector<CensusThread> headless_;
   /// How many of `finished` there were at the last seal.
   std::size_t sealed_ = 0;
