@@ -55,7 +55,8 @@ def main() -> None:
             finally:
                 process.kill()
         print(
-            f"live process: stands still 1/{theirs / ours:.0f} as long as under gdb ({ours:.3f} s against {theirs:.3f} s)"
+            f"live process: stands still 1/{theirs / ours:.0f} as long as under gdb "
+            f"({ours:.3f} s against {theirs:.3f} s)"
         )
 
         with start(program, "chains") as process:

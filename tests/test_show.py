@@ -43,6 +43,20 @@ def test_messages(crash, programs, db, mode, message):
     assert message in inquest("clusters", *db).stdout
 
 
+@pytest.mark.parametrize(
+    "mode, mechanism", [("oversized_frame", "stack-overflow"), ("wild_stack_pointer", "wild-pointer")]
+)
+def test_stack_pointer_far_outside_any_stack(show, mode, mechanism):
+    case = show(mode, limits="ulimit -c unlimited; ulimit -s 8192")
+    assert (case["mechanism"], case["site"]) == (mechanism, mode)
+
+
+def test_virtual_call_through_a_freed_object_in_a_low_heap(show, programs):
+    # There the mangled link can be a readable address, and the call then goes through whatever it holds.
+    for _ in range(8):
+        assert show("second_freed_virtual_call", program=programs.crasher("-no-pie"))["mechanism"] == "use-after-free"
+
+
 def test_sender_and_cpu(show, kernel_cores, programs, tmp_path):
     case = show("killed_by_child")
     assert case["fault_address"] is None and case["sender_pid"] not in (None, case["pid"])

@@ -1,5 +1,7 @@
 #include "unwind/signal_frame.h"
 
+#include <algorithm>
+
 namespace inquest {
 namespace {
 
@@ -48,6 +50,8 @@ std::optional<SignalFrame> read_signal_frame(ProcessImage& image, Address addres
 
 std::vector<SignalFrame> find_signal_frames(ProcessImage& image, Range range) {
   std::vector<SignalFrame> frames;
+  constexpr std::uint64_t most_searched = 64 << 10;
+  range.start = std::max(range.start, saturating_sub(range.end, most_searched));
   if (range.size() < 32) return frames;
   for (Address address = ((range.end - 16) & ~Address{15}) + 8; range.contains(address); address -= 16) {
     if (auto frame = read_signal_frame(image, address)) frames.push_back(*frame);

@@ -30,7 +30,7 @@ bool is_signal_trampoline(ProcessImage& image, Address address);
 /// Nothing unless the memory at `address` has the marks of a signal frame.
 std::optional<SignalFrame> read_signal_frame(ProcessImage& image, Address address);
 
-/// The signal frames that start inside `range`, highest first.
+/// The signal frames that start in the top 64 KiB of `range`, highest first.
 std::vector<SignalFrame> find_signal_frames(ProcessImage& image, Range range);
 
 }  // namespace inquest

@@ -173,6 +173,15 @@ SEPARATE void freed_virtual_call() {
   sink = stale->area();
 }
 
+SEPARATE void second_freed_virtual_call() {
+  Shape* first = hide<Shape*>(new Square);
+  Shape* second = hide<Shape*>(new Square);
+  Shape* stale = hide(second);
+  delete first;
+  delete second;
+  sink = stale->area();
+}
+
 SEPARATE void freed_list_walk() {
   auto* node = hide(new Node{1, new Node{2, nullptr, 3}, 4});
   Node* stale = hide(node);
@@ -195,6 +204,29 @@ long pong(long depth) {
 
 SEPARATE void endless_recursion() {
   sink = ping(0);
+}
+
+SEPARATE void oversized_frame() {
+  std::array<char, 64 << 20> buffer;
+  hide(buffer.data())[0] = 1;
+  sink = helper(1);
+}
+
+SEPARATE void wild_stack_pointer() {
+  asm volatile("mov $0x123456789000, %%rsp; push %%rax" ::: "memory");
+}
+
+SEPARATE void write_past_a_mapping() {
+  auto* page = static_cast<char*>(mmap(nullptr, 2 << 12, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  munmap(page + (1 << 12), 1 << 12);
+  hide(page)[1 << 12] = 1;
+}
+
+SEPARATE __attribute__((no_stack_protector)) void zero_filled_return() {
+  std::array<char, 32> buffer;
+  char* start = hide(buffer.data());
+  std::memset(start, 0, static_cast<char*>(__builtin_frame_address(0)) + 16 - start);
+  sink = 1;
 }
 
 SEPARATE void shrunken_file() {
@@ -362,9 +394,14 @@ SEPARATE void run_mode() {
   MODE(read_only_store);
   MODE(misaligned_store);
   MODE(freed_virtual_call);
+  MODE(second_freed_virtual_call);
   MODE(freed_list_walk);
   MODE(flipped_pointer);
   MODE(endless_recursion);
+  MODE(oversized_frame);
+  MODE(wild_stack_pointer);
+  MODE(write_past_a_mapping);
+  MODE(zero_filled_return);
   MODE(shrunken_file);
   MODE(smashed_canary);
   MODE(failed_assertion);

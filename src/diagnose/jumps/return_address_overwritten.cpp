@@ -22,7 +22,13 @@ struct Suspect {
   /// Had it just run, it would have left a return address that is not there, unless the damage took that too.
   bool lacks_leftover = false;
 
-  int rank() const { return (is_runtime ? 0 : 8) + (lacks_leftover ? 0 : 4) + (store ? 2 : 0) + (leftover ? 1 : 0); }
+  /// The words under its return address hold the same value, as after an overflow of one of its buffers.
+  bool overflowed = false;
+
+  int rank() const {
+    return (is_runtime ? 0 : 16) + (lacks_leftover ? 0 : 8) + (overflowed ? 4 : 0) + (store ? 2 : 0) +
+           (leftover ? 1 : 0);
+  }
   Address address() const { return exits.front().instruction.address; }
 };
 
@@ -135,6 +141,8 @@ class Inquiry {
       suspect.is_runtime = crash_.runtime.matches(symbolize(image_, {frame_at_exit(suspect.exits)}).back());
       if (!suspect.is_runtime) suspect.store = store_to_return_slot(image_, part, jump_.target);
       if (leftover != leftovers_.end()) suspect.leftover = *leftover;
+      suspect.overflowed = suspect.leftover && image_.word(jump_.return_slot - 8) == jump_.target &&
+                           image_.word(jump_.return_slot - 16) == jump_.target;
       suspect.lacks_leftover = !suspect.leftover && !jump_.refused_at && must_leave_a_leftover(image_, part);
     }
   }
@@ -204,6 +212,9 @@ class Inquiry {
           fmt::format("`{}` in {} {} that function's own return address.",
                       format_instruction(image_.architecture(), image_.code_at(at), at), place_label(image_, at),
                       guilty.store->operation == Operation::call ? "is given a pointer to" : "writes to"));
+    } else if (guilty.overflowed) {
+      diagnosis.evidence.push_back(
+          fmt::format("The words under it hold the same value, as after an overflow of a buffer in {}.", function));
     } else {
       diagnosis.evidence.emplace_back("The dump does not show who wrote the word.");
     }

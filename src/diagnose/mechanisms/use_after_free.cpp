@@ -7,6 +7,7 @@ namespace {
 
 /// Code adds a member's or a virtual function's offset to the pointer that it loaded.
 constexpr std::uint64_t largest_offset = 1024;
+constexpr std::uint64_t largest_table = 256;
 
 /// Which of the block's two overwritten words the bad value came from, if either.
 std::optional<std::string_view> source_of(const Crash& crash, const FreedBlock& block, std::uint64_t bad) {
@@ -15,11 +16,16 @@ std::optional<std::string_view> source_of(const Crash& crash, const FreedBlock& 
     if (block.second_word != 0 && bad - block.second_word < largest_offset) return "second";
     return std::nullopt;
   }
-  if (bad == 0) return std::nullopt;
-  if (bad == block.first_word) return "first";
-  if (bad == block.second_word) return "second";
-  // A virtual call through a link that happens to be readable.
-  for (std::uint64_t offset = 0; offset < 256; offset += 8) {
+  if (bad != 0 && bad == block.first_word) return "first";
+  if (bad != 0 && bad == block.second_word) return "second";
+  // A virtual call through a link that happens to be readable. Zeros are everywhere, so for a null call a register
+  // must still hold the link.
+  bool holds_link = false;
+  for (Register reg = 0; reg < crash.image.architecture().general_count; ++reg) {
+    holds_link = holds_link || crash.fault.registers.or_zero(reg) - block.first_word < largest_table;
+  }
+  for (std::uint64_t offset = 0; offset < largest_table && (bad != 0 || (holds_link && block.first_word % 16 != 0));
+       offset += 8) {
     if (crash.image.peek_word(block.first_word + offset) == bad && crash.image.word(block.first_word + offset))
       return "first";
   }
@@ -45,7 +51,7 @@ std::optional<Diagnosis> rules::use_after_free(const Crash& crash) {
                                 ? crash.jump->target
                                 : crash.fault.registers.get(pointer).value_or(crash.access ? crash.access->address : 0);
   // The lowest heap is at 0x400000, so no mangled link is smaller than this.
-  if (bad < 0x400) return std::nullopt;
+  if (bad < 0x400 && !crash.jump) return std::nullopt;
 
   std::vector<Address> candidates = nearby_pointers(crash);
   const std::vector<Address> cached = thread_cache_blocks(crash.image, crash.fault.registers);
@@ -61,7 +67,8 @@ std::optional<Diagnosis> rules::use_after_free(const Crash& crash) {
     Diagnosis diagnosis;
     if (crash.jump) {
       auto call = wild_jump(crash);
-      if (!call || call->mechanism != mechanisms::wild_call) return std::nullopt;
+      if (!call || (call->mechanism != mechanisms::wild_call && call->mechanism != mechanisms::null_call))
+        return std::nullopt;
       diagnosis = std::move(*call);
       diagnosis.summary = "A call went through an object that had been freed.";
     } else {
