@@ -162,6 +162,7 @@ void install_crash_handler(void (*handler)(int)) {
 
 }  // namespace
 
+// NOLINTNEXTLINE(bugprone-exception-escape): one of the bugs is an uncaught exception
 int main(int argc, char** argv) {
   if (argc != 4) return 2;
   bug = argv[1];

@@ -74,9 +74,6 @@ def cells():
             # These signals do not recur, so a handler that just returns survives them.
             if handler == "return" and mode in ("breakpoint", "killed_by_child"):
                 continue
-            # Without a siginfo, nothing records that the signal which led to abort() was a fatal one.
-            if handler == "abort" and mode == "killed_by_child":
-                continue
             for thread in ("main", "thread"):
                 yield mode, handler, thread
 

@@ -97,6 +97,12 @@ def test_a_listing_printed_twice_counts_once_but_a_later_snapshot_counts():
     assert inquest_json("stacks", "-", input=(log + log_of(IDLE, ["write", "main"])).encode())["threads"] == 4
 
 
+def test_processes_with_nothing_between_them_are_told_apart():
+    logs = [log_of(IDLE, ["compute", "main"], base=n << 32).replace("LWP ", f"LWP {n}") for n in (1, 2, 3)]
+    result = inquest_json("stacks", "-", input="".join(logs).encode())
+    assert (result["threads"], result["unique"], len(result["sources"])) == (6, 2, 3)
+
+
 def test_whole_addresses_count_within_a_process():
     log = "Thread 1 (LWP 1):\n#0  0x1001234 in ?? ()\nThread 2 (LWP 2):\n#0  0x1005234 in ?? ()\n"
     assert inquest_json("stacks", "-", input=log.encode())["unique"] == 2

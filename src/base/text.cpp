@@ -10,7 +10,7 @@ template <typename T>
 std::optional<T> parse_whole(std::string_view text, int base) {
   T value{};
   const char* end = text.data() + text.size();
-  const auto result = std::from_chars(text.data(), end, value, base);
+  const auto result = std::from_chars(end - text.size(), end, value, base);
   if (result.ec != std::errc() || result.ptr != end) return std::nullopt;
   return value;
 }

@@ -64,7 +64,7 @@ std::string demangle(std::string_view symbol) {
                                            llvm::MSDF_NoReturnType | llvm::MSDF_NoMemberType);
     return take_or(llvm::microsoftDemangle(symbol, nullptr, nullptr, flags), symbol);
   }
-  const std::string name(without_clone_suffix(symbol.substr(0, symbol.find('@', 1))));
+  std::string name(without_clone_suffix(symbol.substr(0, symbol.find('@', 1))));
   if (name.starts_with("_R")) return take_or(llvm::rustDemangle(name), name);
   if (!name.starts_with("_Z")) return name;
   // GNU's demangler spells lambdas and templates as gdb does, so names agree with users' logs.

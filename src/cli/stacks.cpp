@@ -13,8 +13,8 @@ namespace {
 
 double parse_interval(std::string_view text) {
   double value = -1;
-  const std::string_view unit(std::from_chars(text.data(), text.data() + text.size(), value).ptr,
-                              text.data() + text.size());
+  const char* end = text.data() + text.size();
+  const std::string_view unit(std::from_chars(end - text.size(), end, value).ptr, end);
   const double seconds = unit == "ms"                  ? value / 1000
                          : unit == "m"                 ? value * 60
                          : unit == "s" || unit.empty() ? value

@@ -17,7 +17,8 @@ struct LiveHandler {
 };
 
 /// The outermost handler of a fatal signal that the thread is still inside.
-std::optional<LiveHandler> find_live_handler(ProcessImage& image, const RawStack& stack, bool took_last_signal) {
+std::optional<LiveHandler> find_live_handler(ProcessImage& image, const Thread& thread, const RawStack& stack,
+                                             bool took_last_signal) {
   const Unwinder unwinder(image);
   for (std::size_t i = stack.frames.size() - 1; i-- > 0;) {
     if (!stack.frames[i].is_signal_trampoline) continue;
@@ -25,7 +26,9 @@ std::optional<LiveHandler> find_live_handler(ProcessImage& image, const RawStack
     const bool aborted =
         std::any_of(stack.frames.begin(), stack.frames.begin() + static_cast<std::ptrdiff_t>(i),
                     [&](const RawFrame& f) { return code_label(image, unwinder.place(f)).ends_with("abort"); });
-    const auto handled = frame ? identify_fatal_signal(image, *frame, took_last_signal && !aborted) : std::nullopt;
+    const auto handled =
+        frame ? identify_fatal_signal(image, *frame, took_last_signal && !aborted, thread.blocked_signals)
+              : std::nullopt;
     if (handled) return LiveHandler{*handled, i + 1};
   }
   return std::nullopt;
@@ -75,7 +78,7 @@ void recover_from_returned_handler(ProcessImage& image, Fault& fault) {
   for (const SignalFrame& frame : find_signal_frames(image, {stack_window(image, sp).start, sp})) {
     if (frame.registers.get(x86_64::rsp) != sp || frame.registers.get(x86_64::rip) != registers.get(x86_64::rip))
       continue;
-    if (const auto handled = identify_fatal_signal(image, frame, true)) {
+    if (const auto handled = identify_fatal_signal(image, frame, true, 0)) {
       adopt(*handled, fault);
       fault.handler = Handler::returned;
       fault.evidence.push_back(fmt::format(
@@ -106,7 +109,7 @@ Fault find_original_fault(ProcessImage& image, const std::vector<RawStack>& stac
   const bool any_thread = !fault.signal || (self_sent && fault.signal->code == signals::sent_by_kill);
 
   for (std::size_t i = 0; i < stacks.size(); ++i) {
-    const auto live = find_live_handler(image, stacks[i], i == 0 && self_sent);
+    const auto live = find_live_handler(image, process.threads[i], stacks[i], i == 0 && self_sent);
     if (!live) continue;
     ++fault.threads_in_handler;
     if (fault.handler != Handler::none || (i > 0 && !any_thread)) continue;

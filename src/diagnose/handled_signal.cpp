@@ -1,5 +1,7 @@
 #include "diagnose/handled_signal.h"
 
+#include <bit>
+
 namespace inquest {
 namespace {
 
@@ -83,7 +85,8 @@ bool was_faulting(const Registers& registers) {
   return (registers.or_zero(x86_64::eflags) & resume_flag) != 0;
 }
 
-std::optional<HandledSignal> identify_fatal_signal(ProcessImage& image, const SignalFrame& frame, bool re_raised) {
+std::optional<HandledSignal> identify_fatal_signal(ProcessImage& image, const SignalFrame& frame, bool re_raised,
+                                                   std::uint64_t blocked) {
   if (const auto signal = signal_of_trap(image, frame)) return HandledSignal{*signal, true};
   if (const auto signal = signal_sent_to_self(image, frame.registers)) return HandledSignal{*signal, false};
   const auto& last = image.process().signal;
@@ -94,6 +97,10 @@ std::optional<HandledSignal> identify_fatal_signal(ProcessImage& image, const Si
   }
   // Neither a fault nor this thread's own doing, so it came from outside; who sent it was not saved.
   if (last && re_raised) return HandledSignal{{.number = last->number}, false};
+  // A handler runs with its own signal blocked.
+  const std::uint64_t newly_blocked = blocked & ~frame.blocked_signals;
+  const int number = std::countr_zero(newly_blocked) + 1;
+  if (std::has_single_bit(newly_blocked) && is_core_signal(number)) return HandledSignal{{.number = number}, false};
   return std::nullopt;
 }
 

@@ -12,8 +12,9 @@ struct HandledSignal {
 };
 
 /// The fatal signal that a frame was pushed for; nothing if it was some other signal.
-/// `re_raised` says that the handler went on to raise the dump's signal itself.
-std::optional<HandledSignal> identify_fatal_signal(ProcessImage& image, const SignalFrame& frame, bool re_raised);
+/// `re_raised` says that the handler went on to raise the dump's signal itself; `blocked` is the mask it ran with.
+std::optional<HandledSignal> identify_fatal_signal(ProcessImage& image, const SignalFrame& frame, bool re_raised,
+                                                   std::uint64_t blocked);
 
 /// The CPU sets the resume flag in the state that it saves for a fault.
 bool was_faulting(const Registers& registers);

@@ -18,14 +18,10 @@ std::optional<std::string_view> source_of(const Crash& crash, const FreedBlock& 
   }
   if (bad != 0 && bad == block.first_word) return "first";
   if (bad != 0 && bad == block.second_word) return "second";
-  // A virtual call through a link that happens to be readable. Zeros are everywhere, so for a null call a register
-  // must still hold the link.
-  bool holds_link = false;
-  for (Register reg = 0; reg < crash.image.architecture().general_count; ++reg) {
-    holds_link = holds_link || crash.fault.registers.or_zero(reg) - block.first_word < largest_table;
-  }
-  for (std::uint64_t offset = 0; offset < largest_table && (bad != 0 || (holds_link && block.first_word % 16 != 0));
-       offset += 8) {
+  // A virtual call through a link that happens to be readable. Zeros are everywhere, so for a null call the block must
+  // also be the call's `this`.
+  if (bad == 0 && crash.fault.registers.get(x86_64::rdi) != block.object) return std::nullopt;
+  for (std::uint64_t offset = 0; offset < largest_table; offset += 8) {
     if (crash.image.peek_word(block.first_word + offset) == bad && crash.image.word(block.first_word + offset))
       return "first";
   }

@@ -15,6 +15,8 @@ struct ThreadHeader {
   /// The system's id where the line has it, else the tool's number for the thread.
   std::optional<ThreadId> id;
   std::string_view name;
+  /// gdb's own number for the thread, which starts again in each process.
+  std::optional<std::int64_t> number;
 };
 
 /// Lines are given without their indentation.

@@ -52,6 +52,7 @@ void LogChannel::start_thread(const ThreadHeader& header, bool has_header) {
   in_thread_ = true;
   has_header_ = has_header;
   dialect_ = header.dialect;
+  thread_number_ = header.number;
   thread_ = {.id = header.id, .name = census_.add_text(header.name)};
 }
 
@@ -67,7 +68,7 @@ void LogChannel::end_thread() {
   if (!has_header_) {
     if (!frames_.empty()) snapshots.add_headless(thread_);
   } else if (!frames_.empty() || dialect_ != Dialect::signal_handler) {
-    snapshots.add_thread(thread_, dialect_, wait_);
+    snapshots.add_thread(thread_, dialect_, thread_number_, wait_);
   }
   in_thread_ = false;
   frames_.clear();

@@ -67,6 +67,7 @@ class LogChannel {
   bool has_header_ = false;
   Dialect dialect_ = Dialect::numbered;
   CensusThread thread_;
+  std::optional<std::int64_t> thread_number_;
   std::vector<FrameId> frames_;
   std::int64_t last_number_ = -1;
   std::optional<Wait> wait_;

@@ -11,8 +11,17 @@ bool Snapshots::is_listed(ThreadId id) {
   return ids_.contains(id);
 }
 
-void Snapshots::add_thread(const CensusThread& thread, Dialect dialect, const std::optional<Wait>& wait) {
-  if (dialect != dialect_ || (thread.id && is_listed(*thread.id))) end_listing();
+void Snapshots::add_thread(const CensusThread& thread, Dialect dialect, std::optional<std::int64_t> number,
+                           const std::optional<Wait>& wait) {
+  // pstack prints nothing between processes; only its numbers start again. Some tools give the system's id there.
+  constexpr std::int64_t highest_number = 1 << 16;
+  if (number > highest_number) number.reset();
+  const bool renumbered = number && *number < std::ssize(numbers_) && numbers_[*number];
+  if (dialect != dialect_ || renumbered || (thread.id && is_listed(*thread.id))) end_listing();
+  if (number) {
+    numbers_.resize(std::max<std::size_t>(numbers_.size(), *number + 1));
+    numbers_[*number] = true;
+  }
   dialect_ = dialect;
   if (thread.id) {
     lowest_id_ = std::min(lowest_id_, *thread.id);
@@ -70,6 +79,7 @@ void Snapshots::end_listing() {
   last_dialect_ = dialect_;
   listing_ = {};
   ids_.clear();
+  numbers_.clear();
   indexed_ = 0;
   lowest_id_ = INT64_MAX;
   highest_id_ = INT64_MIN;
@@ -104,7 +114,7 @@ void Snapshots::place_headless() {
 
 void Snapshots::seal() {
   end_listing();
-  // gdb prints its banner lines on both sides of the current frame, which must wait for the threads that follow.
+  // A lone frame is the one that gdb prints on opening or attaching, not a stack.
   const bool only_current_frame =
       finished.size() == sealed_ && headless_.size() == 1 && census_.stack(headless_[0].stack).size() == 1;
   if (only_current_frame) headless_.clear();

@@ -13,7 +13,9 @@ class Snapshots {
  public:
   explicit Snapshots(const Census& census) : census_(census) {}
 
-  void add_thread(const CensusThread& thread, Dialect dialect, const std::optional<Wait>& wait);
+  /// `number` is the debugger's own for the thread.
+  void add_thread(const CensusThread& thread, Dialect dialect, std::optional<std::int64_t> number,
+                  const std::optional<Wait>& wait);
   /// A stack that had no header: a plain `bt`, or the current frame that gdb prints unasked.
   void add_headless(const CensusThread& thread) { headless_.push_back(thread); }
   /// What follows is another process, or another moment.
@@ -38,6 +40,8 @@ class Snapshots {
   std::size_t indexed_ = 0;
   ThreadId lowest_id_ = INT64_MAX;
   ThreadId highest_id_ = INT64_MIN;
+  /// Which of the debugger's thread numbers the listing has used.
+  std::vector<bool> numbers_;
   std::vector<CensusThread> headless_;
   /// How many of `finished` there were at the last seal.
   std::size_t sealed_ = 0;
