@@ -37,6 +37,7 @@ class Command {
 
 /// Each is one file in this folder.
 std::unique_ptr<Command> show_command();
+std::unique_ptr<Command> locate_command();
 std::unique_ptr<Command> ingest_command();
 std::unique_ptr<Command> clusters_command();
 std::unique_ptr<Command> explain_command();

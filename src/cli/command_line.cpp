@@ -41,7 +41,7 @@ void raise_open_file_limit() {
 
 int parse_and_run(Console& console, int argc, const char* const* argv) {
   const std::array commands = {show_command(),    ingest_command(), clusters_command(),
-                               explain_command(), sql_command(),    rediagnose_command()};
+                               explain_command(), sql_command(),    rediagnose_command(), locate_command()};
   CLI::App app("Explains the crashes and hangs that one debugger on one dump cannot.", "inquest");
   app.set_version_flag("--version", "inquest " INQUEST_VERSION);
   app.require_subcommand(0, 1);
