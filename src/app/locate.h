@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "binary/search_paths.h"
+#include "model/location.h"
+#include "model/results.h"
+
+namespace inquest {
+
+struct LocateOptions {
+  /// A paste or a dump; empty if `bytes` is given.
+  std::string input;
+  std::string bytes;
+  std::vector<std::string> files;
+  /// Which of the paste's runs to search for, from 1; 0 chooses.
+  int run = 0;
+  bool with_callers = true;
+  /// Where a dump's binaries are.
+  SearchPaths paths;
+};
+
+LocateResult locate(const LocateOptions& options, Warnings& warnings);
+
+}  // namespace inquest

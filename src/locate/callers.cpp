@@ -1,0 +1,175 @@
+#include "locate/callers.h"
+
+#include <algorithm>
+#include <deque>
+#include <map>
+#include <set>
+
+#include "base/text.h"
+#include "locate/search/decoding.h"
+
+namespace inquest {
+namespace {
+
+constexpr std::size_t most_routines = 200;
+constexpr std::size_t most_sites = 2000;
+constexpr int most_depth = 32;
+
+struct Site {
+  CodeImage* image = nullptr;
+  Reference reference;
+  std::string via;
+};
+
+/// The start of the instruction whose operand is at `site`; nothing if those bytes are no operand.
+std::optional<Address> instruction_with_operand(CodeImage& image, Address site) {
+  const std::vector<Address> starts = instruction_starts(image, {site, site + 1});
+  const auto decoded = starts.empty() ? std::nullopt : decode_outline(image.pointer_size, image.code_at(starts[0]));
+  if (!decoded || site == starts[0]) return std::nullopt;
+  const auto& raw = decoded->raw;
+  const bool is_immediate =
+      site == starts[0] + raw.imm[0].offset && (raw.imm[0].is_relative != 0 || raw.imm[0].size >= 32);
+  const bool is_displacement = site == starts[0] + raw.disp.offset && raw.disp.size >= 32;
+  return is_immediate || is_displacement ? std::optional(starts[0]) : std::nullopt;
+}
+
+void note(Caller& node, std::string reason) {
+  constexpr std::size_t most_reasons = 4;
+  if (node.unseen.size() < most_reasons && std::ranges::count(node.unseen, reason) == 0)
+    node.unseen.push_back(std::move(reason));
+}
+
+class CallerSearch {
+ public:
+  explicit CallerSearch(const std::vector<CodeImage*>& images) : images_(images) {}
+
+  /// Breadth first, so that a limit cuts the far callers rather than the near ones.
+  void run(Caller& root, CodeImage& image, const Routine& routine) {
+    for (queue_.push_back({&root, &image, routine, 0}); !queue_.empty(); queue_.pop_front()) {
+      const Pending& next = queue_.front();
+      if (!seen_.emplace(next.image, next.routine.start).second) {
+        next.node->repeated = true;
+      } else if (listed_ >= most_routines || next.depth == most_depth) {
+        next.node->cut = true;
+      } else {
+        expand(next);
+      }
+    }
+  }
+
+ private:
+  struct Pending {
+    Caller* node;
+    CodeImage* image;
+    Routine routine;
+    int depth;
+  };
+
+  std::deque<Site> sites_of(const Pending& callee) {
+    std::deque<Site> sites;
+    const Routine& routine = callee.routine;
+    // The compiler moves a routine's unlikely code into a part of its own, which is entered anywhere.
+    const Range entries = contains(routine.symbol, ".cold") ? Range(routine) : Range{routine.start, routine.start + 1};
+    for (const Reference& reference : callee.image->references_to(entries)) sites.push_back({callee.image, reference});
+    for (CodeImage* image : images_) {
+      for (const std::string& symbol : routine.exports) {
+        for (const Reference& reference : image->references_to(symbol))
+          sites.push_back({image, reference, image->linked ? "import" : ""});
+      }
+    }
+    return sites;
+  }
+
+  /// Queues the callers of a stub that only jumps on. False if nothing leads to it, so that it is no stub.
+  static bool pass_through(const Site& site, Address jump, std::deque<Site>& sites) {
+    constexpr std::string_view branch_marker = "\xf3\x0f\x1e";
+    const Address entry = as_text(site.image->code_at(jump - 4)).starts_with(branch_marker) ? jump - 4 : jump;
+    const bool is_plt = site.image->is_linkage_stub(jump);
+    bool is_entered = is_plt;
+    for (const Reference& reference : site.image->references_to(Range{entry, entry + 1})) {
+      sites.push_back({site.image, reference, is_plt ? "plt" : site.via.empty() ? "thunk" : site.via});
+      is_entered = is_entered || reference.kind == Reference::call;
+    }
+    return is_entered;
+  }
+
+  void expand(const Pending& callee) {
+    Caller& node = *callee.node;
+    std::map<std::pair<CodeImage*, Address>, std::size_t> positions;
+    std::vector<std::pair<std::size_t, Pending>> found;
+    std::deque<Site> sites = sites_of(callee);
+    for (std::size_t count = 0; !sites.empty(); sites.pop_front()) {
+      if (++count > most_sites || listed_ + node.callers.size() >= most_routines) {
+        node.cut = true;
+        break;
+      }
+      const Site site = sites.front();
+      CodeImage& image = *site.image;
+      const Reference::Kind kind = site.reference.kind;
+      if (kind == Reference::table) {
+        const std::string table = image.variable_at(site.reference.site);
+        note(node, table.empty() ? "its address is stored in data" : "its address is stored in " + table);
+        continue;
+      }
+      const auto instruction = instruction_with_operand(image, site.reference.site);
+      if (!instruction) continue;
+      const auto caller = image.routine_at(*instruction);
+      if (kind == Reference::address) {
+        note(node, "its address is taken" + (caller && !caller->name.empty() ? " in " + caller->name : ""));
+        continue;
+      }
+      if (kind == Reference::jump) {
+        if (&image == callee.image && callee.routine.contains(*instruction)) continue;
+        const bool is_import_thunk = caller && caller->start == *instruction && caller->name == callee.routine.name;
+        const bool is_stub = !caller || is_import_thunk || image.is_linkage_stub(*instruction);
+        if (is_stub && pass_through(site, *instruction, sites)) continue;
+      }
+      const Address start = caller ? caller->start : *instruction;
+      const auto [position, is_new] = positions.try_emplace({&image, start}, node.callers.size());
+      if (is_new) {
+        node.callers.push_back(describe(site, *instruction, caller));
+        if (caller) found.push_back({position->second, {nullptr, &image, *caller, callee.depth + 1}});
+      }
+      ++node.callers[position->second].sites;
+    }
+    if (callee.image->linked && !callee.routine.exports.empty()) note(node, "it is exported");
+    listed_ += node.callers.size();
+    for (auto& [position, pending] : found) {
+      pending.node = &node.callers[position];
+      queue_.push_back(std::move(pending));
+    }
+  }
+
+  static Caller describe(const Site& site, Address instruction, const std::optional<Routine>& routine) {
+    Caller caller{.file = site.image->name,
+                  .how = site.reference.kind == Reference::call ? "call" : "tail-call",
+                  .via = site.via};
+    const std::string name = routine ? routine->name : "";
+    const std::vector<SourcePlace> chain = source_chain(*site.image, instruction, name);
+    caller.place = chain.empty() ? SourcePlace{name} : chain.back();
+    if (site.image->linked) caller.address = routine ? routine->start : instruction;
+    if (!routine) caller.unseen.emplace_back("where it starts is not known");
+    return caller;
+  }
+
+  const std::vector<CodeImage*>& images_;
+  std::deque<Pending> queue_;
+  std::set<std::pair<CodeImage*, Address>> seen_;
+  std::size_t listed_ = 0;
+};
+
+}  // namespace
+
+Caller find_callers(CodeImage& image, const Routine& routine, const std::vector<CodeImage*>& images) {
+  Caller root{.file = image.name, .place = {routine.name}};
+  CallerSearch(images).run(root, image, routine);
+  return root;
+}
+
+std::vector<SourcePlace> source_chain(CodeImage& image, Address address, const std::string& routine) {
+  std::vector<SourcePlace> chain = image.source_at(address);
+  if (!chain.empty() && !routine.empty()) chain.back().function = routine;
+  return chain;
+}
+
+}  // namespace inquest

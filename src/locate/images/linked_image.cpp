@@ -1,0 +1,127 @@
+#include "locate/images/linked_image.h"
+
+#include <algorithm>
+
+namespace inquest {
+namespace {
+
+constexpr std::uint8_t call_opcode = 0xe8, jump_opcode = 0xe9, short_jump_opcode = 0xeb, indirect_opcode = 0xff,
+                       lea_opcode = 0x8d, load_opcode = 0x8b;
+
+bool is_direct_branch(std::uint8_t before, std::uint8_t last) {
+  return last == call_opcode || last == jump_opcode || (before == 0x0f && (last & 0xf0) == 0x80);
+}
+
+}  // namespace
+
+Reference::Kind use_of_operand(ByteView code, std::size_t operand) {
+  const std::uint8_t last = operand > 0 ? code[operand - 1] : 0;
+  const std::uint8_t before = operand > 1 ? code[operand - 2] : 0;
+  if (is_direct_branch(before, last)) return last == call_opcode ? Reference::call : Reference::jump;
+  const int operation = before == indirect_opcode ? last >> 3 & 7 : 0;
+  return operation == 2 ? Reference::call : operation == 4 ? Reference::jump : Reference::address;
+}
+
+void sort_by_target(std::vector<Reference>& references) {
+  std::sort(references.begin(), references.end(), [](const Reference& a, const Reference& b) {
+    return std::tie(a.target, a.site) < std::tie(b.target, b.site);
+  });
+}
+
+std::vector<Reference> references_in(const std::vector<Reference>& sorted, Range targets) {
+  const auto from = [&](Address target) {
+    return std::partition_point(sorted.begin(), sorted.end(), [&](const Reference& r) { return r.target < target; });
+  };
+  return {from(targets.start), from(std::max(targets.start, targets.end))};
+}
+
+bool LinkedImage::is_address(Address operand, std::uint64_t value) const {
+  if (absolute_addresses_.contains(value)) return true;
+  if (!got_) return false;
+  // Offsets from the GOT look like those into a structure or a frame, which are nearly always small.
+  const auto offset = static_cast<std::int32_t>(value);
+  const bool finds_got = operand + offset - *got_ < 16;
+  return finds_got || ((offset < -0x400 || offset > 0x400) && extent_.contains(*got_ + offset));
+}
+
+const LinkedImage::Imports& LinkedImage::imports() {
+  if (!imports_) imports_ = read_imports();
+  return *imports_;
+}
+
+void LinkedImage::scan_code(const CodeBlock& block, const std::vector<Address>& slots) {
+  const Range code{blocks.front().start, blocks.back().end};
+  const auto is_slot = [&](Address target) { return std::binary_search(slots.begin(), slots.end(), target); };
+  const std::uint8_t* bytes = block.bytes.data();
+  for (std::size_t at = 1; at + 4 <= block.bytes.size(); ++at) {
+    std::int32_t operand = 0;
+    std::memcpy(&operand, bytes + at, sizeof operand);
+    const Address site = block.start + at;
+    const Address relative = site + 4 + operand;
+    const Address absolute = static_cast<std::uint32_t>(operand);
+    const std::uint8_t last = bytes[at - 1];
+    const std::uint8_t before = at > 1 ? bytes[at - 2] : 0;
+    if (is_direct_branch(before, last) && code.contains(relative)) {
+      index_->push_back({site, relative, use_of_operand(block.bytes, at)});
+    } else if (absolute_addresses_.contains(absolute) && code.contains(absolute)) {
+      index_->push_back({site, absolute, Reference::address});
+    } else if (before == lea_opcode || before == load_opcode || before == indirect_opcode) {
+      const bool has_no_base = (last & 0xc7) == 0x05;
+      const bool from_got = got_ && (last & 0xc0) == 0x80;
+      if (!has_no_base && !from_got) continue;
+      const Address target = from_got ? *got_ + operand : pointer_size == 8 ? relative : absolute;
+      if (before == lea_opcode ? code.contains(target) : is_slot(target)) {
+        index_->push_back({site, target, use_of_operand(block.bytes, at)});
+      }
+    }
+  }
+}
+
+const std::vector<Reference>& LinkedImage::index() {
+  if (index_) return *index_;
+  std::vector<Address> slots;
+  for (const auto& [symbol, import] : imports()) slots.push_back(import.slot);
+  std::sort(slots.begin(), slots.end());
+  index_ = relocated_pointers();
+  for (const CodeBlock& block : blocks) scan_code(block, slots);
+  for (const CodeBlock& section : data_) {
+    for (ByteReader words(section.bytes, "data"); words.remaining() >= pointer_size;) {
+      const Address site = section.start + words.position();
+      const Address value = words.read_word(pointer_size);
+      if (find_range(blocks, value) != nullptr) index_->push_back({site, value, Reference::table});
+    }
+  }
+  sort_by_target(*index_);
+  return *index_;
+}
+
+void LinkedImage::add_short_jumps(Range targets, std::vector<Reference>& found) const {
+  const CodeBlock* block = find_range(blocks, targets.start);
+  if (block == nullptr) return;
+  const Address end = std::min(block->end, targets.end + 128);
+  for (Address site = std::max(block->start + 1, saturating_sub(targets.start, 128)); site < end; ++site) {
+    const std::uint8_t opcode = block->bytes[site - block->start - 1];
+    const Address target = site + 1 + static_cast<std::int8_t>(block->bytes[site - block->start]);
+    if ((opcode == short_jump_opcode || (opcode & 0xf0) == 0x70) && targets.contains(target)) {
+      found.push_back({site, target, Reference::jump});
+    }
+  }
+}
+
+std::vector<Reference> LinkedImage::references_to(Range targets) {
+  std::vector<Reference> found = references_in(index(), targets);
+  add_short_jumps(targets, found);
+  return found;
+}
+
+std::vector<Reference> LinkedImage::references_to(const std::string& symbol) {
+  std::vector<Reference> found;
+  for (auto [entry, end] = imports().equal_range(symbol); entry != end; ++entry) {
+    const Import& import = entry->second;
+    if (import.in_table) found.push_back({import.slot, import.slot, Reference::table});
+    for (const Reference& use : references_in(index(), {import.slot, import.slot + 1})) found.push_back(use);
+  }
+  return found;
+}
+
+}  // namespace inquest

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "base/bytes.h"
+
+namespace inquest {
+
+/// Symbols by address, as the linker spells them.
+using PublicSymbols = std::multimap<Address, std::string>;
+
+/// The .map file of an MSVC or lld-link program.
+struct LinkerMap {
+  /// The same as in the program's header.
+  std::uint64_t timestamp = 0;
+  PublicSymbols symbols;
+};
+
+bool is_linker_map(std::string_view start);
+LinkerMap read_linker_map(const std::string& path);
+
+}  // namespace inquest

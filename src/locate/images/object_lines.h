@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "model/location.h"
+
+namespace inquest {
+
+/// The source lines of an object, whose debug information means nothing until it is relocated.
+class ObjectLines {
+ public:
+  virtual ~ObjectLines() = default;
+  /// Innermost first; empty if nothing is known.
+  virtual std::vector<SourcePlace> at(std::size_t section, std::uint64_t offset) = 0;
+};
+
+std::unique_ptr<ObjectLines> read_dwarf_lines(ByteView object);
+
+/// A COFF object's .debug$S section.
+struct CodeViewSection {
+  struct Place {
+    std::size_t section = 0;
+    std::uint64_t offset = 0;
+  };
+  ByteView bytes;
+  /// Where each relocation points, by its offset.
+  std::map<std::uint64_t, Place> targets;
+};
+
+std::unique_ptr<ObjectLines> read_codeview_lines(const std::vector<CodeViewSection>& sections);
+
+}  // namespace inquest

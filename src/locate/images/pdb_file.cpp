@@ -1,0 +1,100 @@
+#include "locate/images/pdb_file.h"
+
+#include <llvm/DebugInfo/CodeView/SymbolDeserializer.h>
+#include <llvm/DebugInfo/PDB/IPDBLineNumber.h>
+#include <llvm/DebugInfo/PDB/IPDBSourceFile.h>
+#include <llvm/DebugInfo/PDB/Native/DbiStream.h>
+#include <llvm/DebugInfo/PDB/Native/InfoStream.h>
+#include <llvm/DebugInfo/PDB/Native/NativeSession.h>
+#include <llvm/DebugInfo/PDB/Native/PDBFile.h>
+#include <llvm/DebugInfo/PDB/Native/SymbolStream.h>
+#include <llvm/DebugInfo/PDB/Native/TpiStream.h>
+#include <llvm/DebugInfo/PDB/PDBSymbol.h>
+#include <llvm/DebugInfo/PDB/IPDBRawSymbol.h>
+#include <llvm/Object/COFF.h>
+
+#include <algorithm>
+
+#include "locate/images/llvm_support.h"
+
+namespace inquest {
+namespace {
+
+namespace codeview = llvm::codeview;
+namespace pdb = llvm::pdb;
+
+class NativePdb final : public PdbFile {
+ public:
+  NativePdb(std::unique_ptr<pdb::IPDBSession> session, Address image_base)
+      : session_(std::move(session)), image_base_(image_base) {
+    session_->setLoadAddress(image_base);
+    // LLVM's lookups assume that these streams are sound.
+    checked(file().getPDBDbiStream());
+    checked(file().getPDBTpiStream());
+    checked(file().getPDBIpiStream());
+  }
+
+  pdb::PDBFile& file() { return static_cast<pdb::NativeSession&>(*session_).getPDBFile(); }
+
+  PublicSymbols public_symbols() override {
+    PublicSymbols symbols;
+    const auto sections = checked(file().getPDBDbiStream()).getSectionHeaders();
+    bool damaged = false;
+    for (const codeview::CVSymbol& record : checked(file().getPDBSymbolStream()).getSymbols(&damaged)) {
+      if (record.kind() != codeview::S_PUB32) continue;
+      const auto symbol = checked(codeview::SymbolDeserializer::deserializeAs<codeview::PublicSym32>(record));
+      if (symbol.Segment == 0 || symbol.Segment > sections.size()) continue;
+      symbols.emplace(image_base_ + sections[symbol.Segment - 1].VirtualAddress + symbol.Offset, symbol.Name.str());
+    }
+    if (damaged) fail("its symbol records are damaged");
+    return symbols;
+  }
+
+  std::optional<Routine> procedure_at(Address address) override {
+    const auto symbol = session_->findSymbolByAddress(address, pdb::PDB_SymType::Function);
+    if (!symbol) return std::nullopt;
+    const pdb::IPDBRawSymbol& function = symbol->getRawSymbol();
+    const Range extent{function.getVirtualAddress(), function.getVirtualAddress() + function.getLength()};
+    return extent.contains(address) ? std::optional(Routine{extent, function.getName()}) : std::nullopt;
+  }
+
+  std::vector<SourcePlace> source_at(Address address) override {
+    std::vector<SourcePlace> places;
+    const auto function = session_->findSymbolByAddress(address, pdb::PDB_SymType::Function);
+    if (!function) return places;
+    if (const auto inlined = function->findInlineFramesByVA(address)) {
+      while (const auto frame = inlined->getNext()) {
+        places.push_back(place(*frame, frame->findInlineeLinesByVA(address, 1)));
+      }
+    }
+    places.push_back(place(*function, session_->findLineNumbersByAddress(address, 1)));
+    return places;
+  }
+
+ private:
+  SourcePlace place(const pdb::PDBSymbol& function, const std::unique_ptr<pdb::IPDBEnumLineNumbers>& lines) {
+    SourcePlace found{function.getName()};
+    const auto line = lines ? lines->getNext() : nullptr;
+    if (!line) return found;
+    if (const auto source = session_->getSourceFileById(line->getSourceFileId())) found.file = source->getFileName();
+    // Code that belongs to no line carries one of two reserved numbers.
+    constexpr std::uint32_t first_reserved_line = 0xf00f00;
+    if (line->getLineNumber() < first_reserved_line) found.line = static_cast<int>(line->getLineNumber());
+    return found;
+  }
+
+  std::unique_ptr<pdb::IPDBSession> session_;
+  Address image_base_;
+};
+
+}  // namespace
+
+std::unique_ptr<PdbFile> PdbFile::open(const std::string& path, ByteView guid, Address image_base) {
+  std::unique_ptr<pdb::IPDBSession> session;
+  check(pdb::NativeSession::createFromPdbPath(path, session));
+  auto opened = std::make_unique<NativePdb>(std::move(session), image_base);
+  const codeview::GUID own = checked(opened->file().getPDBInfoStream()).getGuid();
+  return std::ranges::equal(own.Guid, guid) ? std::move(opened) : nullptr;
+}
+
+}  // namespace inquest

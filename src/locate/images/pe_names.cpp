@@ -1,0 +1,113 @@
+#include "locate/images/pe_names.h"
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+
+#include "base/file.h"
+#include "base/text.h"
+
+namespace inquest {
+namespace {
+
+std::string stem_of(const std::string& path) {
+  return to_lower(std::filesystem::path(base_name(path)).stem().string());
+}
+
+}  // namespace
+
+PeNames::PeNames(PeIdentity identity, std::vector<std::string> debug_files, std::vector<std::string>& caveats)
+    : identity_(std::move(identity)) {
+  const std::filesystem::path program(identity_.path);
+  for (const auto& beside :
+       {program.parent_path() / base_name(identity_.pdb_name), std::filesystem::path(program).replace_extension(".pdb"),
+        std::filesystem::path(program).replace_extension(".map")}) {
+    if (std::ranges::count(debug_files, beside.string()) == 0 && is_debug_companion(beside))
+      debug_files.push_back(beside);
+  }
+  std::vector<std::string> refusals;
+  for (const std::string& path : debug_files) {
+    try {
+      const bool expected = debug_files.size() == 1 || stem_of(path) == stem_of(identity_.path);
+      if (!try_debug_file(path) && expected) refusals.push_back(path + " belongs to another build, and was not used");
+    } catch (const Error& error) {
+      refusals.push_back(fmt::format("{} was not used: {}", path, error.what()));
+    }
+    if (pdb_) return;
+  }
+  caveats.insert(caveats.end(), refusals.begin(), refusals.end());
+  if (symbols_.empty()) caveats.emplace_back("no PDB or linker map of this build was found; add one with --in");
+}
+
+bool PeNames::try_debug_file(const std::string& path) {
+  std::array<std::uint8_t, 1024> start{};
+  File::open(path).read_at(0, start);
+  if (as_text(start).starts_with("Microsoft C/C++ MSF")) {
+    auto pdb = PdbFile::open(path, identity_.pdb_guid, identity_.image_base);
+    if (!pdb) return false;
+    symbols_ = pdb->public_symbols();
+    pdb_ = std::move(pdb);
+    return true;
+  }
+  // A timestamp counts whole seconds, so two programs of one build can share it.
+  if (stem_of(std::string(trim(split(trim(as_text(start)), '\n').at(0))) + ".map") != stem_of(identity_.path) &&
+      stem_of(path) != stem_of(identity_.path)) {
+    return false;
+  }
+  LinkerMap map = read_linker_map(path);
+  if (map.timestamp != identity_.timestamp) return false;
+  symbols_ = std::move(map.symbols);
+  return true;
+}
+
+std::optional<Routine> PeNames::extent_at(Address address, Range section) {
+  if (auto procedure = pdb_ ? pdb_->procedure_at(address) : std::nullopt) return procedure;
+  const auto next = symbols_.upper_bound(address);
+  const Range* unwound = find_range(identity_.unwind_extents, address);
+  const Address last = next != symbols_.begin() ? std::prev(next)->first : 0;
+  if (unwound != nullptr && last <= unwound->start) return Routine{*unwound};
+  // An export is never stretched like this: most routines are not exported, so the nearest one is usually wrong.
+  if (!section.contains(last) || (pdb_ && pdb_->procedure_at(last))) return std::nullopt;
+  Routine routine{{last, next != symbols_.end() ? std::min(next->first, section.end) : section.end}};
+  routine.end_is_assumed = true;
+  return routine;
+}
+
+std::optional<Routine> PeNames::routine_at(Address address, Range section) {
+  std::optional<Routine> routine = extent_at(address, section);
+  if (!routine) return routine;
+  const auto add_name = [&](const std::string& symbol, bool has_c_decoration) {
+    std::string name = routine_name(symbol, has_c_decoration);
+    if (routine->name.empty()) routine->name = name;
+    if (routine->symbol.empty() && name == routine->name) {
+      routine->symbol = symbol;
+    } else if (name != routine->name && std::ranges::count(routine->aliases, name) == 0) {
+      routine->aliases.push_back(std::move(name));
+    }
+  };
+  for (auto [entry, end] = symbols_.equal_range(routine->start); entry != end; ++entry) {
+    add_name(entry->second, identity_.pointer_size == 4);
+  }
+  // A PDB and the demangler spell some names differently, and one symbol alone is no sign of folding.
+  if (symbols_.count(routine->start) == 1) {
+    routine->symbol = symbols_.find(routine->start)->second;
+    routine->aliases.clear();
+  }
+  for (auto [entry, end] = identity_.exports.equal_range(routine->start); entry != end; ++entry) {
+    if (symbols_.empty()) add_name(entry->second, false);
+    routine->exports.push_back(entry->second);
+  }
+  return routine;
+}
+
+std::vector<SourcePlace> PeNames::source_at(Address address) {
+  return pdb_ ? pdb_->source_at(address) : std::vector<SourcePlace>();
+}
+
+std::string PeNames::vtable_at(Address address) const {
+  const auto next = symbols_.upper_bound(address);
+  if (next == symbols_.begin() || !std::prev(next)->second.starts_with("??_7")) return {};
+  return routine_name(std::prev(next)->second, false);
+}
+
+}  // namespace inquest

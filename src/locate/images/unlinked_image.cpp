@@ -1,0 +1,82 @@
+#include "locate/images/unlinked_image.h"
+
+#include <algorithm>
+
+#include "binary/zydis_support.h"
+#include "locate/images/linked_image.h"
+
+namespace inquest {
+
+void UnlinkedImage::finish_reading() {
+  placeholders_ = merge_ranges(std::move(placeholders_));
+  for (std::vector<Definition>* definitions : {&routines_, &variables_}) {
+    std::ranges::stable_sort(*definitions, {}, &Definition::start);
+    for (Definition& definition : *definitions) {
+      if (definition.size() > 0) continue;
+      const auto next = std::ranges::upper_bound(*definitions, definition.start, {}, &Definition::start);
+      definition.end = next != definitions->end() ? next->start : UINT64_MAX;
+      if (const CodeBlock* block = find_range(blocks, definition.start))
+        definition.end = std::min(definition.end, block->end);
+    }
+  }
+}
+
+std::optional<Routine> UnlinkedImage::routine_at(Address address) {
+  const Definition* last = find_range(routines_, address);
+  if (last == nullptr) return std::nullopt;
+  Routine routine{*last};
+  for (const Definition& definition : std::ranges::equal_range(routines_, last->start, {}, &Definition::start)) {
+    std::string readable =
+        definition.name.empty() ? routine_name(definition.symbol, has_c_decoration_) : definition.name;
+    if (routine.name.empty()) {
+      routine.name = std::move(readable);
+      routine.symbol = definition.symbol;
+    } else if (readable != routine.name) {
+      routine.aliases.push_back(std::move(readable));
+    }
+    if (definition.is_global) routine.exports.push_back(definition.symbol);
+  }
+  return routine;
+}
+
+/// The assembler resolves branches within a section, so they have no relocation.
+void UnlinkedImage::add_resolved_branches() {
+  ZydisDecodedInstruction decoded;
+  Address at = 0;
+  for (const Definition& routine : routines_) {
+    for (at = std::max(at, routine.start); at < routine.end; at += decoded.length) {
+      const ByteView code = code_at(at);
+      if (!ZYAN_SUCCESS(
+              ZydisDecoderDecodeInstruction(&zydis_decoder(pointer_size), nullptr, code.data(), code.size(), &decoded)))
+        break;
+      if ((decoded.attributes & ZYDIS_ATTRIB_IS_RELATIVE) == 0) continue;
+      const bool is_branch = decoded.raw.imm[0].is_relative != 0;
+      const Address site = at + (is_branch ? decoded.raw.imm[0].offset : decoded.raw.disp.offset);
+      const Address target = at + decoded.length + (is_branch ? decoded.raw.imm[0].value.s : decoded.raw.disp.value);
+      const auto branch = decoded.mnemonic == ZYDIS_MNEMONIC_CALL ? Reference::call : Reference::jump;
+      if (!is_placeholder(site)) local_references_.push_back({site, target, is_branch ? branch : Reference::address});
+    }
+  }
+  sort_by_target(local_references_);
+}
+
+std::vector<Reference> UnlinkedImage::references_to(Range targets) {
+  if (!std::exchange(has_resolved_branches_, true)) add_resolved_branches();
+  return references_in(local_references_, targets);
+}
+
+std::vector<Reference> UnlinkedImage::references_to(const std::string& symbol) {
+  std::vector<Reference> found;
+  for (const std::string& spelling : {symbol, "__imp_" + symbol}) {
+    for (auto [entry, end] = named_references_.equal_range(spelling); entry != end; ++entry)
+      found.push_back(entry->second);
+  }
+  return found;
+}
+
+std::string UnlinkedImage::variable_at(Address address) {
+  const Definition* variable = find_range(variables_, address);
+  return variable != nullptr ? routine_name(variable->symbol, has_c_decoration_) : "";
+}
+
+}  // namespace inquest

@@ -1,0 +1,145 @@
+#include "locate/locator.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+#include <utility>
+
+#include "base/text.h"
+#include "locate/callers.h"
+#include "locate/match_details.h"
+#include "locate/search/byte_search.h"
+#include "locate/search/narrowing.h"
+#include "locate/search/text_search.h"
+
+namespace inquest {
+namespace {
+
+/// Further matches get a name and a line, but no listing or callers.
+constexpr std::size_t most_in_detail = 20;
+/// With one match the narrowing is only of interest, so it is not worth another pass over more code than this.
+constexpr std::size_t cheap_code_size = 8 << 20;
+
+CodeImages open_all(const std::vector<std::string>& paths, LocateResult& result) {
+  InputList inputs = list_inputs(paths);
+  result.failed = std::move(inputs.failed);
+  result.skipped = inputs.skipped;
+  std::vector<std::string> debug_files;
+  std::erase_if(inputs.files, [&](const Input& input) {
+    if (!is_debug_companion(input.path)) return false;
+    debug_files.push_back(input.path);
+    return true;
+  });
+  if (inputs.files.empty() && !debug_files.empty()) {
+    fail("{}: a PDB or a linker map holds no code; give the program too", debug_files.front());
+  }
+  CodeImages images;
+  std::set<std::string> seen;
+  for (const Input& input : inputs.files) {
+    // A library's folder holds it under several names.
+    std::error_code unresolved;
+    const std::string real_path = std::filesystem::canonical(input.path, unresolved);
+    if (!unresolved && !seen.insert(real_path).second) continue;
+    try {
+      open_images(input.path, debug_files, images);
+      ++result.files_searched;
+    } catch (const Error& error) {
+      if (!input.named && dynamic_cast<const WrongKind*>(&error) != nullptr) {
+        ++result.skipped;
+      } else {
+        result.failed.push_back({input.path, error.what()});
+      }
+    }
+  }
+  return images;
+}
+
+/// Names are read only when they are needed, so damage in them shows late. It then fails that file alone.
+class Guard {
+ public:
+  explicit Guard(std::vector<FailedInput>& failed) : failed_(failed) {}
+
+  template <typename Action>
+  void operator()(const CodeImage& image, const Action& action) const {
+    try {
+      action();
+    } catch (const Error& error) {
+      if (std::ranges::count(failed_, image.name, &FailedInput::path) == 0)
+        failed_.push_back({image.name, error.what()});
+    }
+  }
+
+ private:
+  std::vector<FailedInput>& failed_;
+};
+
+struct Found {
+  Hits hits;
+  std::optional<Hit> nearest_miss;
+};
+
+Found search_bytes(const Snippet& snippet, const std::vector<CodeImage*>& images, LocateResult& result) {
+  const Guard guard(result.failed);
+  Found found;
+  for (const MatchTier tier : {MatchTier::exact, MatchTier::masked, MatchTier::clipped}) {
+    for (CodeImage* image : images) guard(*image, [&] { find_bytes(snippet, tier, *image, found.hits); });
+    if (found.hits.count == 0) continue;
+    result.tier = tier;
+    std::size_t code_size = 0;
+    for (const CodeImage* image : images) {
+      for (const CodeBlock& block : image->blocks) code_size += block.size();
+    }
+    const Hit& first = found.hits.kept.front();
+    if (found.hits.count > 1 || code_size <= cheap_code_size) {
+      guard(*first.image, [&] { result.narrowing = narrowing_of(snippet, tier, first, images); });
+    }
+    return found;
+  }
+  found.nearest_miss = find_nearest_miss(snippet, images);
+  return found;
+}
+
+Found search_text(const Snippet& snippet, const std::vector<CodeImage*>& images, LocateResult& result) {
+  TextSearch search = find_instructions(snippet, images);
+  result.tier = MatchTier::text;
+  result.narrowing = std::move(search.narrowing);
+  return {std::move(search.hits), search.nearest_miss};
+}
+
+}  // namespace
+
+LocateResult find_snippet(const Snippet& snippet, const std::vector<std::string>& paths, bool with_callers,
+                          Warnings& warnings) {
+  LocateResult result;
+  const CodeImages owned = open_all(paths, result);
+  std::vector<CodeImage*> images;
+  for (const auto& image : owned) images.push_back(image.get());
+  const Found found =
+      snippet.bytes.empty() ? search_text(snippet, images, result) : search_bytes(snippet, images, result);
+  const std::vector<Hit>& hits = found.hits.kept;
+  const Guard guard(result.failed);
+
+  result.match_count = found.hits.count;
+  for (const Hit& hit : hits) {
+    const bool in_detail = result.matches.size() < most_in_detail;
+    Match& match = result.matches.emplace_back(Match{.file = hit.image->name});
+    guard(*hit.image, [&] {
+      match = describe_hit(snippet, hit, in_detail);
+      const auto routine = with_callers && in_detail ? routine_of(snippet, hit) : std::nullopt;
+      if (routine) match.callers = find_callers(*hit.image, *routine, images);
+    });
+    for (const std::string& caveat : std::exchange(hit.image->caveats, {}))
+      warnings.push_back(hit.image->name + ": " + caveat);
+  }
+  if (hits.size() > 1) guard(*hits[0].image, [&] { result.bytes_to_narrow = bytes_to_narrow(hits, result.tier); });
+  if (hits.empty() && found.nearest_miss) {
+    guard(*found.nearest_miss->image, [&] { result.nearest_miss = describe_hit(snippet, *found.nearest_miss, true); });
+  }
+  if (hits.size() > most_in_detail) {
+    warnings.push_back(fmt::format("{} match: {} are listed, and only the first {} have a listing and callers",
+                                   counted(result.match_count, "place"), with_commas(hits.size()), most_in_detail));
+  }
+  return result;
+}
+
+}  // namespace inquest

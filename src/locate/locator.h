@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/location.h"
+#include "model/results.h"
+
+namespace inquest {
+
+/// Searches files and folders for a snippet. The result lacks only the paste's runs.
+LocateResult find_snippet(const Snippet& snippet, const std::vector<std::string>& paths, bool with_callers,
+                          Warnings& warnings);
+
+}  // namespace inquest

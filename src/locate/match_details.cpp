@@ -1,0 +1,153 @@
+#include "locate/match_details.h"
+
+#include <algorithm>
+#include <map>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "base/unicode.h"
+#include "locate/callers.h"
+#include "locate/search/pattern.h"
+#include "model/function_name.h"
+
+namespace inquest {
+namespace {
+
+/// Lines of the source files that debug information names, where they are on this machine.
+class SourceFiles {
+ public:
+  std::string line(const SourcePlace& place) {
+    constexpr std::uint64_t max_size = 16 << 20;
+    const auto [entry, is_new] = files_.try_emplace(place.file);
+    if (is_new) {
+      const auto file = File::open_regular(place.file);
+      if (file && file->size() > 0 && file->size() <= max_size)
+        entry->second = decode_text(as_text(MappedFile(*file).bytes()));
+    }
+    const auto lines = split(entry->second, '\n');
+    const auto index = static_cast<std::size_t>(place.line) - 1;
+    return index < lines.size() ? std::string(trim(lines[index]).substr(0, 200)) : "";
+  }
+
+ private:
+  std::map<std::string, std::string> files_;
+};
+
+/// The instructions round the fault, or round the start of the match.
+std::vector<ListingLine> listing_of(const Snippet& snippet, const Hit& hit, const std::optional<Routine>& routine) {
+  constexpr std::size_t margin = 12, reach = 64;
+  CodeImage& image = *hit.image;
+  const Address focus = std::clamp(hit.start + focus_of(snippet), hit.compared.start, hit.compared.end - 1);
+  const Range bounds = routine ? Range(*routine) : Range(*find_range(image.blocks, focus));
+  const Range shown{std::max({bounds.start, saturating_sub(hit.compared.start, margin), saturating_sub(focus, reach)}),
+                    std::min({bounds.end, hit.compared.end + margin, focus + reach})};
+  std::vector<ListingLine> listing;
+  SourceFiles sources;
+  SourcePlace last;
+  for (const Address start : instruction_starts(image, shown)) {
+    ZydisInstruction decoded;
+    const bool valid = decoded.decode(image.pointer_size, image.code_at(start));
+    const ByteView bytes = image.code_at(start).first(valid ? decoded.info.length : 1);
+    const Address origin = routine ? routine->start : hit.start;
+    ListingLine line{
+        static_cast<std::int64_t>(start - origin), {bytes.begin(), bytes.end()}, image.instruction_text(start)};
+    if (line.text.empty()) line.text = valid ? decoded.text(image.linked ? start : start - origin) : "(no instruction)";
+    line.matched = start < hit.compared.end && start + bytes.size() > hit.compared.start;
+    line.faulting = snippet.marked && Range{start, start + bytes.size()}.contains(hit.start + *snippet.marked);
+    const std::vector<SourcePlace> chain = image.source_at(start);
+    if (!chain.empty() && chain[0].line != 0 && (chain[0].line != last.line || chain[0].file != last.file)) {
+      line.place = last = chain[0];
+      line.source_text = image.source_text(start);
+      if (line.source_text.empty()) line.source_text = sources.line(last);
+    }
+    listing.push_back(std::move(line));
+  }
+  return listing;
+}
+
+/// Drops what debuggers differ in: parameters, template arguments, C decoration and clone suffixes.
+std::string comparable_name(std::string_view name) {
+  std::string plain;
+  int depth = 0;
+  for (const char c : bare_name(public_name(routine_name(name, false)))) {
+    if (c == '<') ++depth;
+    if (depth == 0 && (is_letter(c) || is_digit(c))) plain += c;
+    if (c == '>' && depth > 0) --depth;
+  }
+  return plain;
+}
+
+bool bears_name(const Match& match, std::string_view pasted) {
+  const std::string wanted = comparable_name(pasted);
+  const auto fits = [&](const std::string& name) { return comparable_name(name) == wanted; };
+  const auto place_fits = [&](const SourcePlace& place) { return fits(place.function); };
+  return fits(match.function) || fits(match.symbol) || std::ranges::any_of(match.aliases, fits) ||
+         std::ranges::any_of(match.source, place_fits) || std::ranges::any_of(match.fault_source, place_fits);
+}
+
+void add_notes(const Snippet& snippet, const Hit& hit, const std::optional<Routine>& routine, Match& match) {
+  if (match.function.empty()) {
+    match.notes.emplace_back("No symbol covers this code, so its routine has no name here.");
+  } else if (!snippet.symbol.empty() && !bears_name(match, snippet.symbol)) {
+    match.contradicts_symbol = true;
+    match.notes.push_back(
+        fmt::format("The paste calls this code {}, but these bytes are in {}.", snippet.symbol, match.function));
+  }
+  if (routine && routine->end_is_assumed) {
+    match.notes.emplace_back(
+        "The routine's size is not recorded: its name is that of the last symbol before the match.");
+  }
+  if (routine && hit.compared.end > routine->end) {
+    match.notes.push_back(
+        fmt::format("The paste runs {} past the routine's end.", counted(hit.compared.end - routine->end, "byte")));
+  }
+  if (!snippet.instructions.empty() && routine && routine->contains(hit.start)) {
+    const std::vector<Address> starts = instruction_starts(*hit.image, {hit.start, hit.start + 1});
+    if (!starts.empty() && starts.front() != hit.start) {
+      match.notes.emplace_back("Here the bytes start inside another instruction, so this is likely chance.");
+    }
+  }
+}
+
+}  // namespace
+
+std::optional<Routine> routine_of(const Snippet& snippet, const Hit& hit) {
+  if (snippet.marked) return hit.image->routine_at(hit.start + *snippet.marked);
+  if (auto routine = hit.image->routine_at(hit.compared.start)) return routine;
+  for (Address at = hit.compared.start; at < hit.compared.end;) {
+    if (auto routine = hit.image->routine_at(at)) return routine;
+    const auto decoded = decode_outline(hit.image->pointer_size, hit.image->code_at(at));
+    if (!decoded || (decoded->mnemonic != ZYDIS_MNEMONIC_NOP && decoded->mnemonic != ZYDIS_MNEMONIC_INT3)) break;
+    at += decoded->length;
+  }
+  return std::nullopt;
+}
+
+Match describe_hit(const Snippet& snippet, const Hit& hit, bool with_listing) {
+  CodeImage& image = *hit.image;
+  const std::optional<Routine> routine = routine_of(snippet, hit);
+  Match match{.file = image.name};
+  if (image.linked) match.address = hit.start;
+  if (routine) {
+    match.function = routine->name;
+    match.symbol = routine->symbol;
+    match.aliases = routine->aliases;
+    match.offset = static_cast<std::int64_t>(hit.start - routine->start);
+    if (snippet.marked) match.fault_offset = *match.offset + static_cast<std::int64_t>(*snippet.marked);
+  }
+  if (match.offset.value_or(0) >= 0) match.source = source_chain(image, hit.start, match.function);
+  if (snippet.marked) match.fault_source = source_chain(image, hit.start + *snippet.marked, match.function);
+
+  const ByteView code = image.code_at(hit.compared.start);
+  for (std::size_t i = 0; i < hit.compared.size() && !snippet.bytes.empty(); ++i) {
+    const std::size_t offset = hit.compared.start + i - hit.start;
+    if (!snippet.known[offset]) continue;
+    ++match.compared;
+    if (code[i] == snippet.bytes[offset]) ++match.equal;
+  }
+  add_notes(snippet, hit, routine, match);
+  if (with_listing) match.listing = listing_of(snippet, hit, routine);
+  return match;
+}
+
+}  // namespace inquest

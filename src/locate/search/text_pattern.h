@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "locate/search/decoding.h"
+
+namespace inquest {
+
+/// What a line of disassembly, in Intel or AT&T syntax, says of its instruction.
+class TextPattern {
+ public:
+  /// Throws if the mnemonic is not known.
+  explicit TextPattern(const PastedInstruction& instruction);
+
+  /// The quick test, by mnemonic and length.
+  bool may_match(const ZydisDecodedInstruction& outline) const;
+  /// The length of the instruction at the address if it matches, else 0.
+  std::size_t match(const CodeImage& image, Address address) const;
+
+ private:
+  void read_operands(std::string_view operands);
+  bool has_registers(const ZydisInstruction& decoded) const;
+  bool has_numbers(const CodeImage& image, Address address, const ZydisDecodedInstruction& decoded) const;
+
+  std::size_t length_;
+  std::vector<ZydisMnemonic> mnemonics_;
+  /// In Intel's order.
+  std::vector<ZydisRegister> registers_;
+  std::vector<std::uint64_t> numbers_;
+};
+
+}  // namespace inquest

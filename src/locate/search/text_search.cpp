@@ -1,0 +1,55 @@
+#include "locate/search/text_search.h"
+
+#include "locate/search/text_pattern.h"
+
+namespace inquest {
+namespace {
+
+/// Calls `visit` for each instruction that passes the pattern's quick test.
+template <typename Visit>
+void sweep(const CodeImage& image, const TextPattern& pattern, const Visit& visit) {
+  ZydisDecoder decoder = zydis_decoder(image.pointer_size);
+  ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
+  ZydisDecodedInstruction outline;
+  for (const CodeBlock& block : image.blocks) {
+    for (std::size_t at = 0; at < block.bytes.size();) {
+      const ByteView code = block.bytes.subspan(at);
+      // Linkers pad with zeros, and an odd number of them would swallow the start of the next routine.
+      const bool valid = code[0] != 0 || (code.size() > 1 && code[1] >= 0xc0);
+      const bool decoded =
+          valid && ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, nullptr, code.data(), code.size(), &outline));
+      if (decoded && pattern.may_match(outline)) visit(block.start + at);
+      at += decoded ? outline.length : 1;
+    }
+  }
+}
+
+}  // namespace
+
+TextSearch find_instructions(const Snippet& snippet, const std::vector<CodeImage*>& images) {
+  const std::vector<TextPattern> patterns(snippet.instructions.begin(), snippet.instructions.end());
+  TextSearch search;
+  for (const PastedInstruction& instruction : snippet.instructions) search.narrowing.push_back({instruction.text});
+  std::size_t most_matched = std::max<std::size_t>(1, (patterns.size() - 1) / 2);
+  for (CodeImage* image : images) {
+    sweep(*image, patterns.front(), [&](Address start) {
+      Hit hit{image, start, {start, start}};
+      std::size_t matched = 0;
+      for (; matched < patterns.size(); ++matched) {
+        const std::size_t length = patterns[matched].match(*image, hit.compared.end);
+        if (length == 0) break;
+        hit.compared.end += length;
+        ++search.narrowing[matched].candidates;
+      }
+      if (matched == patterns.size()) {
+        search.hits.add(hit);
+      } else if (matched > most_matched) {
+        most_matched = matched;
+        search.nearest_miss = hit;
+      }
+    });
+  }
+  return search;
+}
+
+}  // namespace inquest

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "model/location.h"
+
+namespace inquest {
+
+constexpr std::size_t max_paste_size = 4 << 20;
+constexpr std::size_t max_snippet_bytes = 64 << 10;
+
+/// The runs of code in a debugger's output, in their order. Throws if there is none.
+std::vector<Snippet> read_paste(std::string_view text);
+
+/// Text that is known to be nothing but bytes.
+Snippet read_bytes(std::string_view text);
+
+/// The run to search for: the one with the faulting instruction, else the longest.
+std::size_t best_run(const std::vector<Snippet>& runs);
+
+}  // namespace inquest

@@ -1,0 +1,53 @@
+"""Makes pastes from what objdump says of a file, and reads locate's answers."""
+
+import re
+from collections import namedtuple
+
+from tests.support import PROGRAMS, inquest_json, run
+
+Instruction = namedtuple("Instruction", "address code text")
+
+
+def instructions(*arguments):
+    text = run("objdump", "--insn-width=16", "-Mintel", *arguments)
+    return [Instruction(int(address, 16), bytes.fromhex(code), rest)
+            for address, code, rest in re.findall(r"^ *([0-9a-f]+):\t([0-9a-f ]+)\t(.*)$", text, re.M)]
+
+
+def routine_code(file, symbol):
+    return b"".join(each.code for each in instructions(f"--disassemble={symbol}", file))
+
+
+def windbg_paste(code, address, fault, folder):
+    """What WinDbg shows of 32-bit code for which it has only the nearest export's name."""
+    (folder / "code.bin").write_bytes(code)
+    lines = ["service!DllUnregisterServer+0xa0c:"]
+    for i, each in enumerate(instructions("-D", "-bbinary", "-mi386", f"--adjust-vma={address}", folder / "code.bin")):
+        note = " ds:0023:0000002c=????????" if i == fault else ""
+        lines.append(f"{each.address:08x} {each.code.hex():<15} {each.text}{note}")
+    (folder / "windbg.txt").write_text("\n".join(lines) + "\n")
+    return folder / "windbg.txt"
+
+
+def locate_bytes(code, *files, **options):
+    return inquest_json("locate", "--bytes", code if isinstance(code, str) else code.hex(" "), "--in", *files, **options)
+
+
+def only_match(result):
+    assert len(result["matches"]) == 1, [match["function"] for match in result["matches"]]
+    return result["matches"][0]
+
+
+def bare(function):
+    return function and function.split("(")[0]
+
+
+def chain(node):
+    """The names upward, for as long as there is one caller."""
+    callers = node["callers"]
+    return [bare(callers[0]["function"])] + chain(callers[0]) if len(callers) == 1 else []
+
+
+def line_of(source, mark):
+    lines = (PROGRAMS / source).read_text().splitlines()
+    return next(number for number, line in enumerate(lines, 1) if line.endswith("// " + mark))
