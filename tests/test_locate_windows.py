@@ -86,6 +86,12 @@ def test_a_true_zero_beside_a_placeholder_is_not_masked(listing_case):
     assert result["matches"] == [] and result["nearest_miss"]["function"] == "ICertificate::GetIssuerName"
 
 
+def test_a_small_constant_is_not_taken_for_an_address(listing_case):
+    code = locate_listing.linked_instructions()
+    code[9] = bytes.fromhex("68 00 01 00 00")
+    assert locate_bytes(b"".join(code), listing_case[1], status=1)["matches"] == []
+
+
 def test_a_paste_may_run_past_the_routine(listing_case):
     code = b"".join(locate_listing.linked_instructions()[6:]) + bytes.fromhex("5e c3 cc cc cc 55 8b ec 83 ec 10")
     result = locate_bytes(code, listing_case[1])

@@ -80,17 +80,16 @@ class CallerSearch {
     return sites;
   }
 
-  /// Queues the callers of a stub that only jumps on. False if nothing leads to it, so that it is no stub.
+  /// Queues the callers of a stub that only jumps on. False if nothing calls it, so that it is no stub.
   static bool pass_through(const Site& site, Address jump, std::deque<Site>& sites) {
     constexpr std::string_view branch_marker = "\xf3\x0f\x1e";
     const Address entry = as_text(site.image->code_at(jump - 4)).starts_with(branch_marker) ? jump - 4 : jump;
     const bool is_plt = site.image->is_linkage_stub(jump);
-    bool is_entered = is_plt;
-    for (const Reference& reference : site.image->references_to(Range{entry, entry + 1})) {
-      sites.push_back({site.image, reference, is_plt ? "plt" : site.via.empty() ? "thunk" : site.via});
-      is_entered = is_entered || reference.kind == Reference::call;
-    }
-    return is_entered;
+    const std::vector<Reference> entries = site.image->references_to(Range{entry, entry + 1});
+    if (!is_plt && std::ranges::count(entries, Reference::call, &Reference::kind) == 0) return false;
+    const std::string via = is_plt ? "plt" : site.via.empty() ? "thunk" : site.via;
+    for (const Reference& reference : entries) sites.push_back({site.image, reference, via});
+    return true;
   }
 
   void expand(const Pending& callee) {

@@ -25,7 +25,10 @@ std::string short_position(SourcePlace place) {
 }
 
 std::string title(const Match& match) {
-  if (!match.function.empty()) return match.function + signed_hex(match.offset.value_or(0));
+  // A marked paste may start in the routine before, and then only the fault has a place in this one.
+  const std::int64_t offset = match.offset.value_or(0);
+  if (!match.function.empty())
+    return match.function + signed_hex(offset < 0 ? match.fault_offset.value_or(offset) : offset);
   return match.address ? "unnamed code at " + hex(*match.address) : "unnamed code";
 }
 
@@ -41,6 +44,8 @@ void write_chain(Page& page, std::string_view label, const std::vector<SourcePla
 
 void write_listing(Page& page, const std::vector<ListingLine>& listing) {
   if (!listing.empty()) page.line();
+  std::size_t width = 0;
+  for (const ListingLine& line : listing) width = std::max(width, 3 * line.bytes.size());
   for (const ListingLine& line : listing) {
     if (line.place.line != 0) {
       std::string source = line.source_text;
@@ -48,11 +53,11 @@ void write_listing(Page& page, const std::vector<ListingLine>& listing) {
       page.add("      ").add(short_position(line.place), Style::name).line("  " + source);
     }
     const Style style = line.faulting ? Style::alarm : line.matched ? Style::plain : Style::faint;
-    page.line(fmt::format("  {:<3} {:>7}  {:<23}  {}",
+    page.line(fmt::format("  {:<3} {:>7}  {:<{}} {}",
                           line.faulting  ? "=>"
                           : line.matched ? "|"
                                          : "",
-                          signed_hex(line.offset), hex_bytes(line.bytes, " "), line.text),
+                          signed_hex(line.offset), hex_bytes(line.bytes, " "), width, line.text),
               style);
   }
 }

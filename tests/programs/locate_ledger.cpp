@@ -23,7 +23,7 @@ static inline int weigh(const int* entry) {
 extern "C" OPAQUE int balance(const int* entry) {
   const int weight = weigh(entry);  // inlined call
   entries_posted += weight;
-  return (weight ^ 0x5a17) + entry[5] * 31 + entry[7];
+  return (weight ^ 0x5a17) + entry[weight & 7] * 31;
 }
 
 extern "C" OPAQUE int post_entry(const int* entry) {

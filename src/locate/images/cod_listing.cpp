@@ -18,8 +18,7 @@ bool is_symbol_char(char c) {
   return is_word_char(c) || c == '?' || c == '@' || c == '$' || c == '<' || c == '>' || (c & 0x80) != 0;
 }
 
-/// The symbols among an instruction's operands that the linker resolves. Stack variables, as in `_x$[esp+8]`,
-/// are constants, and so is a label that a jump goes to.
+/// The symbols among an instruction's operands, but for stack variables such as `_x$[esp+8]`, which are constants.
 std::vector<std::string_view> linked_symbols(std::string_view text) {
   static const std::set<std::string, std::less<>> not_symbols = [] {
     std::set<std::string, std::less<>> words;
@@ -41,9 +40,12 @@ std::vector<std::string_view> linked_symbols(std::string_view text) {
   while (operands.take_while([](char c) { return !is_symbol_char(c); }), !operands.done()) {
     const std::string_view word = operands.take_while(is_symbol_char);
     const std::string_view rest = operands.rest();
-    const bool on_stack =
-        rest.starts_with("[esp") || rest.starts_with("[ebp") || rest.starts_with("[rsp") || rest.starts_with("[rbp");
-    const bool is_local = rest.starts_with('[') && (on_stack || word.ends_with('$'));
+    const bool on_stack = rest.starts_with("[esp") || (rest.starts_with("[ebp") && !rest.starts_with("[ebp*")) ||
+                          rest.starts_with("[rsp") || rest.starts_with("[rbp");
+    // A funclet reaches its parent's variables through any register; their names end in "$" or "$1", or start "$T".
+    const bool named_as_local =
+        word.starts_with("$T") || word.substr(0, word.find_last_not_of("0123456789") + 1).ends_with('$');
+    const bool is_local = rest.starts_with('[') && !word.starts_with('?') && (on_stack || named_as_local);
     if (!is_digit(word.front()) && !is_local && !not_symbols.contains(word)) symbols.push_back(word);
   }
   return symbols;
@@ -52,10 +54,11 @@ std::vector<std::string_view> linked_symbols(std::string_view text) {
 class Listing final : public UnlinkedImage {
  public:
   explicit Listing(std::string_view text) {
-    const bool is_x86 =
-        contains(text, ".model") || contains(text, "[esp") || contains(text, "[ebp") || contains(text, "FLAT:_");
-    const bool is_x64 = contains(text, "[rsp") || contains(text, "rcx") || contains(text, " rax");
-    pointer_size = contains(text, "\t.model") || is_x86 > is_x64 ? 4 : 8;
+    // Only x86 listings have a .model line, but an excerpt may have lost it.
+    const bool uses_wide_registers = contains(text, "[rsp") || contains(text, " rax") || contains(text, " rcx");
+    const bool uses_narrow_stack = contains(text, "[esp") || contains(text, "[ebp");
+    const bool has_model = contains(text, "\t.model") || contains(text, " .model");
+    pointer_size = has_model || (uses_narrow_stack && !uses_wide_registers) ? 4 : 8;
     has_c_decoration_ = pointer_size == 4;
     for (const std::string_view line : split(text, '\n')) read_line(line);
     end_block();

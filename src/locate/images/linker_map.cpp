@@ -17,7 +17,11 @@ LinkerMap read_linker_map(const std::string& path) {
   LinkerMap map;
   for (const std::string_view line : split(text, '\n')) {
     const auto words = split_words(line);
+    if (map.program.empty()) map.program = trim(line);
     if (words.size() < 3) continue;
+    if (words[0].starts_with("0001:") && words[1].size() == 9 && words[1].ends_with('H')) {
+      map.code_size = parse_hex(words[0].substr(5)).value_or(0) + parse_hex(words[1].substr(0, 8)).value_or(0);
+    }
     if (words[0] == "Timestamp") map.timestamp = parse_hex(words[2]).value_or(0);
     // "0001:00000010  name  00401010 f  file.obj"; section 0 holds constants, not places.
     const bool is_symbol = words[0].size() == 13 && words[0][4] == ':' && !words[0].starts_with("0000");

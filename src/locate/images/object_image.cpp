@@ -87,7 +87,7 @@ class ObjectImage final : public UnlinkedImage {
   }
 
  private:
-  /// LLVM ends the process, rather than return an error, when it iterates over a damaged relocation table.
+  /// LLVM's iterators trust a relocation table.
   void check_relocations(const object::SectionRef& section) const {
     const auto check_table = [&](const auto* file) {
       if (file == nullptr) return;
@@ -192,6 +192,7 @@ void add_object(const std::string& name, llvm::MemoryBufferRef content, const Sh
 }  // namespace
 
 void open_objects(const std::string& path, const SharedMapping& mapping, CodeImages& images) {
+  throw_on_fatal_errors();
   const llvm::MemoryBufferRef content(as_text(mapping->bytes()), "");
   CodeImages found;
   if (content.getBuffer().starts_with("!<arch>")) {

@@ -2,6 +2,7 @@
 
 #include <llvm/DebugInfo/CodeView/SymbolDeserializer.h>
 #include <llvm/DebugInfo/PDB/IPDBLineNumber.h>
+#include <llvm/DebugInfo/PDB/IPDBRawSymbol.h>
 #include <llvm/DebugInfo/PDB/IPDBSourceFile.h>
 #include <llvm/DebugInfo/PDB/Native/DbiStream.h>
 #include <llvm/DebugInfo/PDB/Native/InfoStream.h>
@@ -10,7 +11,6 @@
 #include <llvm/DebugInfo/PDB/Native/SymbolStream.h>
 #include <llvm/DebugInfo/PDB/Native/TpiStream.h>
 #include <llvm/DebugInfo/PDB/PDBSymbol.h>
-#include <llvm/DebugInfo/PDB/IPDBRawSymbol.h>
 #include <llvm/Object/COFF.h>
 
 #include <algorithm>

@@ -111,7 +111,7 @@ class PeImage final : public LinkedImage {
 
   PeNames& names() {
     if (names_) return *names_;
-    PeIdentity identity{name, base_, pointer_size, file_->getTimeDateStamp()};
+    PeIdentity identity{name, base_, pointer_size, file_->getTimeDateStamp(), blocks.front().size()};
     const llvm::codeview::DebugInfo* debug = nullptr;
     llvm::StringRef pdb_name;
     check(file_->getDebugPDBInfo(debug, pdb_name));
@@ -139,6 +139,7 @@ class PeImage final : public LinkedImage {
 
 std::unique_ptr<CodeImage> open_pe(const std::string& path, SharedMapping mapping,
                                    const std::vector<std::string>& debug_files) {
+  throw_on_fatal_errors();
   return std::make_unique<PeImage>(path, std::move(mapping), debug_files);
 }
 

@@ -36,6 +36,8 @@ PeNames::PeNames(PeIdentity identity, std::vector<std::string> debug_files, std:
     if (pdb_) return;
   }
   caveats.insert(caveats.end(), refusals.begin(), refusals.end());
+  if (!unproven_map_.empty())
+    caveats.push_back(unproven_map_ + " has no timestamp; only its name and code size tie it to this build");
   if (symbols_.empty()) caveats.emplace_back("no PDB or linker map of this build was found; add one with --in");
 }
 
@@ -49,13 +51,15 @@ bool PeNames::try_debug_file(const std::string& path) {
     pdb_ = std::move(pdb);
     return true;
   }
-  // A timestamp counts whole seconds, so two programs of one build can share it.
-  if (stem_of(std::string(trim(split(trim(as_text(start)), '\n').at(0))) + ".map") != stem_of(identity_.path) &&
-      stem_of(path) != stem_of(identity_.path)) {
-    return false;
-  }
   LinkerMap map = read_linker_map(path);
-  if (map.timestamp != identity_.timestamp) return false;
+  // A timestamp counts whole seconds, so two programs of one build can share it.
+  const bool same_name =
+      stem_of(map.program + ".map") == stem_of(identity_.path) || stem_of(path) == stem_of(identity_.path);
+  const bool same_size = map.code_size == identity_.code_size;
+  const bool belongs =
+      map.timestamp == 0 ? same_name && same_size : map.timestamp == identity_.timestamp && (same_name || same_size);
+  if (!belongs) return false;
+  unproven_map_ = map.timestamp == 0 ? path : "";
   symbols_ = std::move(map.symbols);
   return true;
 }

@@ -10,6 +10,7 @@ struct PeIdentity {
   Address image_base = 0;
   unsigned pointer_size = 8;
   std::uint32_t timestamp = 0;
+  std::uint64_t code_size = 0;
   Bytes pdb_guid;
   std::string pdb_name;
   PublicSymbols exports;
@@ -36,6 +37,8 @@ class PeNames {
   PeIdentity identity_;
   std::unique_ptr<PdbFile> pdb_;
   PublicSymbols symbols_;
+  /// The map that the symbols came from, if nothing proves it to be this build's.
+  std::string unproven_map_;
 };
 
 }  // namespace inquest

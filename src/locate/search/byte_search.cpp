@@ -39,7 +39,7 @@ void find_exact(const Snippet& snippet, CodeImage& image, Hits& hits) {
   });
 }
 
-/// The file, not the paste, decides which operands are addresses: a constant that differs is no match.
+/// A constant that differs is no match: an operand must be an address in the file, and a possible one in the paste.
 bool differs_only_in_addresses(const Snippet& snippet, const Hit& hit, const Reading& reading) {
   std::vector<Address> starts;
   if (snippet.instructions.empty()) {
@@ -47,7 +47,16 @@ bool differs_only_in_addresses(const Snippet& snippet, const Hit& hit, const Rea
   } else {
     for (const std::size_t offset : reading.starts) starts.push_back(hit.start + offset);
   }
-  const std::vector<bool> is_address = address_bytes(*hit.image, hit.compared, starts);
+  std::vector<bool> is_address = address_bytes(*hit.image, hit.compared, starts);
+  for (const Address start : starts) {
+    if (!hit.compared.contains(start)) continue;
+    const auto pasted =
+        decode_outline(hit.image->pointer_size, slice(snippet, {start - hit.start, hit.compared.end - hit.start}));
+    for (const WideOperand& operand : pasted ? wide_operands(*pasted) : std::vector<WideOperand>()) {
+      if (operand.is_small_constant)
+        std::fill_n(is_address.begin() + (start + operand.offset - hit.compared.start), operand.size, false);
+    }
+  }
   const ByteView code = hit.image->code_at(hit.compared.start);
   for (std::size_t i = 0; i < hit.compared.size(); ++i) {
     const std::size_t offset = hit.compared.start + i - hit.start;

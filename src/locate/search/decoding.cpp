@@ -22,7 +22,11 @@ std::vector<WideOperand> wide_operands(const ZydisDecodedInstruction& instructio
         instruction.machine_mode == ZYDIS_MACHINE_MODE_LONG_64 && raw.modrm.mod == 0 && raw.modrm.rm == 5;
     operands.push_back({raw.disp.offset, raw.disp.size / 8U, is_relative || is_thread_local});
   }
-  if (raw.imm[0].size >= 32) operands.push_back({raw.imm[0].offset, raw.imm[0].size / 8U, raw.imm[0].is_relative != 0});
+  if (const auto& immediate = raw.imm[0]; immediate.size >= 32) {
+    const bool is_relative = immediate.is_relative != 0;
+    operands.push_back(
+        {immediate.offset, immediate.size / 8U, is_relative, !is_relative && immediate.value.u < 0x1000});
+  }
   return operands;
 }
 

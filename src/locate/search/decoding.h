@@ -19,6 +19,8 @@ struct WideOperand {
   std::size_t size = 0;
   /// A branch's distance, or an offset from the instruction pointer or the thread pointer.
   bool always_moves = false;
+  /// An immediate below the first page, where nothing is ever loaded.
+  bool is_small_constant = false;
 };
 
 std::vector<WideOperand> wide_operands(const ZydisDecodedInstruction& instruction);

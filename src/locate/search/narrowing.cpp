@@ -34,7 +34,9 @@ std::vector<Step> steps_of(const Snippet& snippet, MatchTier tier, const Hit& hi
     const auto decoded = decode_outline(hit.image->pointer_size, hit.image->code_at(start));
     if (start < hit.compared.start || !decoded || steps.size() == most_steps) continue;
     Step step{{start - hit.start, std::min(start + decoded->length, hit.compared.end) - hit.start}};
-    if (tier != MatchTier::exact) step.operands = wide_operands(*decoded);
+    const auto pasted = decode_outline(hit.image->pointer_size, ByteView(snippet.bytes).subspan(step.start));
+    if (tier != MatchTier::exact) step.operands = wide_operands(pasted.value_or(*decoded));
+    if (pasted) std::erase_if(step.operands, [](const WideOperand& operand) { return operand.is_small_constant; });
     for (std::size_t i = 0; i < step.size(); ++i) {
       const auto covers = [&](const WideOperand& operand) { return i - operand.offset < operand.size; };
       const bool may_move = tier != MatchTier::exact && hit.image->is_placeholder(start + i);

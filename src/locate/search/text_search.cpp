@@ -12,12 +12,13 @@ void sweep(const CodeImage& image, const TextPattern& pattern, const Visit& visi
   ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
   ZydisDecodedInstruction outline;
   for (const CodeBlock& block : image.blocks) {
+    bool in_zeros = false;
     for (std::size_t at = 0; at < block.bytes.size();) {
       const ByteView code = block.bytes.subspan(at);
       // Linkers pad with zeros, and an odd number of them would swallow the start of the next routine.
-      const bool valid = code[0] != 0 || (code.size() > 1 && code[1] >= 0xc0);
-      const bool decoded =
-          valid && ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, nullptr, code.data(), code.size(), &outline));
+      in_zeros = code[0] == 0 && (in_zeros || (code.size() > 1 && code[1] == 0));
+      const bool decoded = !in_zeros && ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, nullptr, code.data(),
+                                                                                   code.size(), &outline));
       if (decoded && pattern.may_match(outline)) visit(block.start + at);
       at += decoded ? outline.length : 1;
     }
