@@ -58,6 +58,12 @@ def test_gdb_pastes(ledger, flavor, command, tier):
     assert (result["tier"], match["function"], match["contradicts_symbol"]) == (tier, "balance", False)
 
 
+def test_an_unknown_mnemonic_is_compared_by_its_operands(ledger):
+    paste = gdb("-ex", "disassemble balance", ledger.library).replace("xor ", "exor ")
+    result = inquest_json("locate", "-", "--in", ledger.library, input=paste.encode())
+    assert only_match(result)["function"] == "balance" and "exor" in result["warnings"][0]
+
+
 def test_a_core_gives_the_fault_with_its_inline_chain(ledger, kernel_cores, tmp_path):
     core = collect_core([ledger.program], tmp_path / "core")
     match = only_match(inquest_json("locate", core, "--in", ledger.library, ledger.program))

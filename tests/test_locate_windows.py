@@ -136,6 +136,27 @@ def test_another_builds_names_are_refused(built, crash_site, tmp_path, name):
     assert any("another build" in warning for warning in result["warnings"])
 
 
+def test_a_pdb_whose_records_are_damaged_fails(built, crash_site, tmp_path):
+    copies(built, tmp_path, "service.dll")
+    pdb = bytearray((built / "service.pdb").read_bytes())
+    procedure = re.search(rb"\x10\x11\0{4}(.{4}).{27}ICertificate::GetIssuerName\0", pdb, re.S)
+    pdb[procedure.start(1)] += 1
+    (tmp_path / "service.pdb").write_bytes(pdb)
+    result = inquest_json("locate", crash_site[0], "--in", tmp_path, status=1)
+    assert "its PDB: it is damaged" in result["failed"][0]["error"]
+
+
+def test_callers_in_another_pe_through_its_imports(built, tmp_path):
+    (tmp_path / "host.c").write_text("int DllUnregisterServer(void); int start(void) { return DllUnregisterServer() + 2; }")
+    run("clang-cl-19", "--target=i686-pc-windows-msvc", "/O2", "/Z7", "/GS-", "/Zl", "/c", "host.c", cwd=tmp_path)
+    run("lld-link-19", "/debug", "/entry:start", "/subsystem:console", "/nodefaultlib", "host.obj", built / "service.lib",
+        cwd=tmp_path)
+    start = int(re.search(r"_DllUnregisterServer +([0-9a-f]+)", (built / "service.map").read_text())[1], 16)
+    code = b"".join(each.code for each in instructions("-d", f"--start-address={start}", built / "service.dll"))
+    match = only_match(locate_bytes(code, built / "service.dll", tmp_path / "host.exe"))
+    assert chain(match) == ["start"] and match["callers"][0]["via"] == "import"
+
+
 def test_x64_pe_and_object(tmp_path):
     folder = build(tmp_path, "x86_64", "0x180000000")
     code = b"".join(each.code for each in wrapper_code(folder))

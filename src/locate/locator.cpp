@@ -99,8 +99,13 @@ Found search_bytes(const Snippet& snippet, const std::vector<CodeImage*>& images
   return found;
 }
 
-Found search_text(const Snippet& snippet, const std::vector<CodeImage*>& images, LocateResult& result) {
+Found search_text(const Snippet& snippet, const std::vector<CodeImage*>& images, LocateResult& result,
+                  Warnings& warnings) {
   TextSearch search = find_instructions(snippet, images);
+  if (!search.unknown_mnemonics.empty()) {
+    warnings.push_back("only operands and length were compared where the mnemonic is not known: " +
+                       list_in_words(search.unknown_mnemonics));
+  }
   result.tier = MatchTier::text;
   result.narrowing = std::move(search.narrowing);
   return {std::move(search.hits), search.nearest_miss};
@@ -115,7 +120,7 @@ LocateResult find_snippet(const Snippet& snippet, const std::vector<std::string>
   std::vector<CodeImage*> images;
   for (const auto& image : owned) images.push_back(image.get());
   const Found found =
-      snippet.bytes.empty() ? search_text(snippet, images, result) : search_bytes(snippet, images, result);
+      snippet.bytes.empty() ? search_text(snippet, images, result, warnings) : search_bytes(snippet, images, result);
   const std::vector<Hit>& hits = found.hits.kept;
   const Guard guard(result.failed);
 

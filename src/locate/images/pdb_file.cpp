@@ -9,13 +9,14 @@
 #include <llvm/DebugInfo/PDB/Native/NativeSession.h>
 #include <llvm/DebugInfo/PDB/Native/PDBFile.h>
 #include <llvm/DebugInfo/PDB/Native/SymbolStream.h>
-#include <llvm/DebugInfo/PDB/Native/TpiStream.h>
 #include <llvm/DebugInfo/PDB/PDBSymbol.h>
 #include <llvm/Object/COFF.h>
 
 #include <algorithm>
+#include <set>
 
 #include "locate/images/llvm_support.h"
+#include "locate/images/pdb_checks.h"
 
 namespace inquest {
 namespace {
@@ -28,13 +29,10 @@ class NativePdb final : public PdbFile {
   NativePdb(std::unique_ptr<pdb::IPDBSession> session, Address image_base)
       : session_(std::move(session)), image_base_(image_base) {
     session_->setLoadAddress(image_base);
-    // LLVM's lookups assume that these streams are sound.
-    checked(file().getPDBDbiStream());
-    checked(file().getPDBTpiStream());
-    checked(file().getPDBIpiStream());
+    check_pdb_tables(native());
   }
 
-  pdb::PDBFile& file() { return static_cast<pdb::NativeSession&>(*session_).getPDBFile(); }
+  pdb::PDBFile& file() { return native().getPDBFile(); }
 
   PublicSymbols public_symbols() override {
     PublicSymbols symbols;
@@ -51,7 +49,7 @@ class NativePdb final : public PdbFile {
   }
 
   std::optional<Routine> procedure_at(Address address) override {
-    const auto symbol = session_->findSymbolByAddress(address, pdb::PDB_SymType::Function);
+    const auto symbol = function_at(address);
     if (!symbol) return std::nullopt;
     const pdb::IPDBRawSymbol& function = symbol->getRawSymbol();
     const Range extent{function.getVirtualAddress(), function.getVirtualAddress() + function.getLength()};
@@ -60,7 +58,7 @@ class NativePdb final : public PdbFile {
 
   std::vector<SourcePlace> source_at(Address address) override {
     std::vector<SourcePlace> places;
-    const auto function = session_->findSymbolByAddress(address, pdb::PDB_SymType::Function);
+    const auto function = function_at(address);
     if (!function) return places;
     if (const auto inlined = function->findInlineFramesByVA(address)) {
       while (const auto frame = inlined->getNext()) {
@@ -72,6 +70,20 @@ class NativePdb final : public PdbFile {
   }
 
  private:
+  pdb::NativeSession& native() { return static_cast<pdb::NativeSession&>(*session_); }
+
+  std::unique_ptr<pdb::PDBSymbol> function_at(Address address) {
+    // LLVM builds its map of modules in the first lookup, and this kind reads no module's records.
+    session_->findSymbolByAddress(address, pdb::PDB_SymType::Data);
+    std::uint16_t module = 0;
+    if (!native().moduleIndexForVA(address, module)) return nullptr;
+    if (!sound_modules_.contains(module)) {
+      naming_file("its PDB", [&] { check_pdb_module(native(), module); });
+      sound_modules_.insert(module);
+    }
+    return session_->findSymbolByAddress(address, pdb::PDB_SymType::Function);
+  }
+
   SourcePlace place(const pdb::PDBSymbol& function, const std::unique_ptr<pdb::IPDBEnumLineNumbers>& lines) {
     SourcePlace found{function.getName()};
     const auto line = lines ? lines->getNext() : nullptr;
@@ -85,6 +97,7 @@ class NativePdb final : public PdbFile {
 
   std::unique_ptr<pdb::IPDBSession> session_;
   Address image_base_;
+  std::set<std::uint16_t> sound_modules_;
 };
 
 }  // namespace

@@ -59,7 +59,6 @@ TextPattern::TextPattern(const PastedInstruction& instruction) : length_(instruc
   std::string_view word = scanner.word();
   while (is_instruction_prefix(word) && scanner.skip_spaces()) word = scanner.word();
   mnemonics_ = mnemonics_named(word);
-  if (mnemonics_.empty()) fail("the instruction '{}' is not one that is known; paste its bytes too", instruction.text);
   read_operands(scanner.rest());
 }
 
@@ -78,7 +77,8 @@ void TextPattern::read_operands(std::string_view text) {
 }
 
 bool TextPattern::may_match(const ZydisDecodedInstruction& outline) const {
-  return (length_ == 0 || outline.length == length_) && std::ranges::count(mnemonics_, outline.mnemonic) > 0;
+  return (length_ == 0 || outline.length == length_) &&
+         (!knows_mnemonic() || std::ranges::count(mnemonics_, outline.mnemonic) > 0);
 }
 
 bool TextPattern::has_registers(const ZydisInstruction& decoded) const {

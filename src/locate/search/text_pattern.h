@@ -10,8 +10,10 @@ namespace inquest {
 /// What a line of disassembly, in Intel or AT&T syntax, says of its instruction.
 class TextPattern {
  public:
-  /// Throws if the mnemonic is not known.
   explicit TextPattern(const PastedInstruction& instruction);
+
+  /// If not, the operands and the length alone are compared.
+  bool knows_mnemonic() const { return !mnemonics_.empty(); }
 
   /// The quick test, by mnemonic and length.
   bool may_match(const ZydisDecodedInstruction& outline) const;

@@ -31,6 +31,9 @@ TextSearch find_instructions(const Snippet& snippet, const std::vector<CodeImage
   const std::vector<TextPattern> patterns(snippet.instructions.begin(), snippet.instructions.end());
   TextSearch search;
   for (const PastedInstruction& instruction : snippet.instructions) search.narrowing.push_back({instruction.text});
+  for (std::size_t i = 0; i < patterns.size(); ++i) {
+    if (!patterns[i].knows_mnemonic()) search.unknown_mnemonics.push_back("'" + snippet.instructions[i].text + "'");
+  }
   std::size_t most_matched = std::max<std::size_t>(1, (patterns.size() - 1) / 2);
   for (CodeImage* image : images) {
     sweep(*image, patterns.front(), [&](Address start) {

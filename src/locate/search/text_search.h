@@ -8,6 +8,7 @@ namespace inquest {
 
 struct TextSearch {
   Hits hits;
+  std::vector<std::string> unknown_mnemonics;
   std::vector<NarrowingStep> narrowing;
   /// The first place that matches the most leading instructions, if that is at least half of them.
   std::optional<Hit> nearest_miss;

@@ -67,6 +67,10 @@ bool is_one_instruction(ByteView bytes) {
   return fits(4) || fits(8);
 }
 
+bool could_be_mnemonic(std::string_view word) {
+  return std::ranges::all_of(word, is_word_char) && !std::ranges::all_of(word, is_hex_digit) && is_letter(word.front());
+}
+
 /// Drops notes such as "ds:0023:00000010=????????", and evens out the spaces.
 void read_text(std::string_view text, CodeLine& line) {
   std::vector<std::string> words;
@@ -123,7 +127,9 @@ std::optional<CodeLine> read_code_line(std::string_view text, std::string_view n
     return line;
   }
   scanner.skip_spaces();
-  if (starts_with_mnemonic(scanner.rest())) {
+  const std::string_view first = Scanner(scanner).word();
+  line.has_unknown_mnemonic = !starts_with_mnemonic(first) && (first == "(bad)" || could_be_mnemonic(first));
+  if (line.has_unknown_mnemonic || starts_with_mnemonic(first)) {
     read_text(scanner.rest(), line);
     return line;
   }
@@ -132,10 +138,8 @@ std::optional<CodeLine> read_code_line(std::string_view text, std::string_view n
   read_text(scanner.rest(), line);
   if (line.text.empty() && starts_with_mnemonic(next)) read_text(next, line);
   if (starts_with_mnemonic(line.text)) return line;
-  const std::string_view word = Scanner(line.text).word();
-  const bool could_be_mnemonic = std::all_of(word.begin(), word.end(), is_word_char) && !parse_hex(word);
-  return !word.empty() && could_be_mnemonic && is_one_instruction(line.content.bytes) ? std::optional(line)
-                                                                                      : std::nullopt;
+  const bool is_code = could_be_mnemonic(Scanner(line.text).word()) && is_one_instruction(line.content.bytes);
+  return is_code ? std::optional(line) : std::nullopt;
 }
 
 std::string read_label(std::string_view text) {

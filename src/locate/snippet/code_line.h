@@ -16,6 +16,8 @@ struct CodeLine {
   Snippet content;
   std::string text;
   bool has_arrow = false;
+  /// It has no bytes either, so it is code only if it follows code.
+  bool has_unknown_mnemonic = false;
   /// WinDbg shows the memory operand's value beside the current instruction.
   bool has_operand_note = false;
 };

@@ -108,6 +108,7 @@ class PasteReader {
 
   void add_line(const CodeLine& line) {
     const bool continues = continues_run(line);
+    if (!continues && line.has_unknown_mnemonic && !line.has_arrow) return;
     if (!continues) runs_.push_back({.address = line.address});
     Snippet& run = runs_.back();
     const Snippet& content = line.content;
