@@ -16,7 +16,8 @@ def routine_bytes() -> list[list[str]]:
     symbols = subprocess.run(["nm", "-D", "-S", LIBRARY], check=True, capture_output=True, text=True).stdout
     start, size = (int(word, 16) for word in re.findall(rf"^(\w+) (\w+) T {ROUTINE}\b", symbols, re.M)[0])
     text = subprocess.run(["objdump", "-d", "--insn-width=16", f"--start-address={start}",
-                           f"--stop-address={start + size}", LIBRARY], check=True, capture_output=True, text=True).stdout
+                           f"--stop-address={start + size}", LIBRARY],
+                          check=True, capture_output=True, text=True).stdout
     return [code.split() for code in re.findall(r"^ *[0-9a-f]+:\t([0-9a-f ]+)\t", text, re.M)]
 
 

@@ -30,7 +30,8 @@ def windbg_paste(code, address, fault, folder):
 
 
 def locate_bytes(code, *files, **options):
-    return inquest_json("locate", "--bytes", code if isinstance(code, str) else code.hex(" "), "--in", *files, **options)
+    text = code if isinstance(code, str) else code.hex(" ")
+    return inquest_json("locate", "--bytes", text, "--in", *files, **options)
 
 
 def only_match(result):

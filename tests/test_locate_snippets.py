@@ -19,6 +19,7 @@ SAVED_AS = {
     "no-break-spaces": lambda text: text.replace(" ", "\xa0").encode(),
     "no-break-spaces-1252": lambda text: text.replace(" ", "\xa0").encode("cp1252"),
     "double-spaced": lambda text: text.replace("\n", "  \n\n").encode(),
+    "coloured": lambda text: re.sub(r"\w+", "\033[34m\\g<0>\033[m", text).encode(),
     "quoted": lambda text: re.sub(r"(?m)^", "> ", text).encode(),
 }
 
@@ -56,7 +57,8 @@ def test_samples(samples, read, form):
     ("0019ff10 77e89b01 00000000 kernel32!Wait+0x1\n00401000 8bec mov ebp,esp", ["8bec"]),
     ("  401000:\t48 b8 01 02 03 04 05 \tmovabs $0x807060504030201,%rax\n  401007:\t06 07 08", ["48b80102030405060708"]),
     ("  401000:\t55 \tpush %rbp\n  401020:\tc3 \tret", ["55", "c3"]),
-    ("00401000  55 8b ec 83 ec 10 53 56-57 8b 7d 08 33 db 3b fb  U.....SVW.}.3.;.", ["558bec83ec105356578b7d0833db3bfb"]),
+    ("00401000  55 8b ec 83 ec 10 53 56-57 8b 7d 08 33 db 3b fb  U.....SVW.}.3.;.",
+     ["558bec83ec105356578b7d0833db3bfb"]),
     ("8d 4c ?? 04\n0a 00", ["8d4c??040a00"]),
 ])
 def test_addresses_and_mnemonics_are_not_bytes(read, paste, expected):

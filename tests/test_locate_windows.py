@@ -34,7 +34,7 @@ def built(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def crash_site(tmp_path_factory):
-    """The paste from a copy at another base, which has the bytes that the loader would write; and the fault's offset."""
+    """The paste from a copy at another base, with the bytes that the loader would write; and the fault's offset."""
     folder = build(tmp_path_factory.mktemp("rebased"), base="0x6a400000")
     code = wrapper_code(folder)
     fault = next(i for i, each in enumerate(code) if each.text.startswith("call"))
@@ -101,7 +101,8 @@ def test_a_paste_may_run_past_the_routine(listing_case):
 def test_x64_listing_counts_a_repeated_funclet_once(tmp_path):
     funclet = locate_listing.routine("?dtor$0@?0??run@@YAXXZ@4HA", "`run'::`1'::dtor$0", "run.cpp", [(9, "}", [
         ("48 8d 8a 20 00 00 00", "lea\t rcx, QWORD PTR guard$[rdx]"),
-        ("48 8b 05 00 00 00 00", "mov\t rax, QWORD PTR ?counter@@3_KA"), ("e9 00 00 00 00", "jmp\t ??1Guard@@QEAA@XZ")])])
+        ("48 8b 05 00 00 00 00", "mov\t rax, QWORD PTR ?counter@@3_KA"),
+        ("e9 00 00 00 00", "jmp\t ??1Guard@@QEAA@XZ")])])
     (tmp_path / "run.cod").write_text("\n".join(funclet * 2))
     match = only_match(locate_bytes("48 8d 8a 20 00 00 00 48 8b 05 10 32 00 00 e9 44 fe ff ff", tmp_path))
     assert (match["function"], match["line"]) == ("`run'::`1'::dtor$0", 9)
@@ -147,10 +148,11 @@ def test_a_pdb_whose_records_are_damaged_fails(built, crash_site, tmp_path):
 
 
 def test_callers_in_another_pe_through_its_imports(built, tmp_path):
-    (tmp_path / "host.c").write_text("int DllUnregisterServer(void); int start(void) { return DllUnregisterServer() + 2; }")
+    (tmp_path / "host.c").write_text(
+        "int DllUnregisterServer(void); int start(void) { return DllUnregisterServer() + 2; }")
     run("clang-cl-19", "--target=i686-pc-windows-msvc", "/O2", "/Z7", "/GS-", "/Zl", "/c", "host.c", cwd=tmp_path)
-    run("lld-link-19", "/debug", "/entry:start", "/subsystem:console", "/nodefaultlib", "host.obj", built / "service.lib",
-        cwd=tmp_path)
+    run("lld-link-19", "/debug", "/entry:start", "/subsystem:console", "/nodefaultlib", "host.obj",
+        built / "service.lib", cwd=tmp_path)
     start = int(re.search(r"_DllUnregisterServer +([0-9a-f]+)", (built / "service.map").read_text())[1], 16)
     code = b"".join(each.code for each in instructions("-d", f"--start-address={start}", built / "service.dll"))
     match = only_match(locate_bytes(code, built / "service.dll", tmp_path / "host.exe"))

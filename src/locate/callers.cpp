@@ -39,6 +39,16 @@ void note(Caller& node, std::string reason) {
     node.unseen.push_back(std::move(reason));
 }
 
+/// Damage in one file must not cost the callers that the others hold.
+template <typename Action>
+void noting_damage(Caller& node, const CodeImage& image, const Action& action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    note(node, fmt::format("{}: {}", image.name, error.what()));
+  }
+}
+
 class CallerSearch {
  public:
   explicit CallerSearch(const std::vector<CodeImage*>& images) : images_(images) {}
@@ -72,10 +82,12 @@ class CallerSearch {
     const Range entries = contains(routine.symbol, ".cold") ? Range(routine) : Range{routine.start, routine.start + 1};
     for (const Reference& reference : callee.image->references_to(entries)) sites.push_back({callee.image, reference});
     for (CodeImage* image : images_) {
-      for (const std::string& symbol : routine.exports) {
-        for (const Reference& reference : image->references_to(symbol))
-          sites.push_back({image, reference, image->linked ? "import" : ""});
-      }
+      noting_damage(*callee.node, *image, [&] {
+        for (const std::string& symbol : routine.exports) {
+          for (const Reference& reference : image->references_to(symbol))
+            sites.push_back({image, reference, image->linked ? "import" : ""});
+        }
+      });
     }
     return sites;
   }
@@ -92,48 +104,57 @@ class CallerSearch {
     return true;
   }
 
-  void expand(const Pending& callee) {
-    Caller& node = *callee.node;
+  /// The state of the search for one routine's callers.
+  struct Expansion {
+    const Pending& callee;
+    std::deque<Site> sites;
+    /// Where each calling routine stands among the callee's callers.
     std::map<std::pair<CodeImage*, Address>, std::size_t> positions;
     std::vector<std::pair<std::size_t, Pending>> found;
-    std::deque<Site> sites = sites_of(callee);
-    for (std::size_t count = 0; !sites.empty(); sites.pop_front()) {
-      if (++count > most_sites || listed_ + node.callers.size() >= most_routines) {
-        node.cut = true;
-        break;
-      }
-      const Site site = sites.front();
-      CodeImage& image = *site.image;
-      const Reference::Kind kind = site.reference.kind;
-      if (kind == Reference::table) {
-        const std::string table = image.variable_at(site.reference.site);
-        note(node, table.empty() ? "its address is stored in data" : "its address is stored in " + table);
-        continue;
-      }
-      const auto instruction = instruction_with_operand(image, site.reference.site);
-      if (!instruction) continue;
-      const auto caller = image.routine_at(*instruction);
-      if (kind == Reference::address) {
-        note(node, "its address is taken" + (caller && !caller->name.empty() ? " in " + caller->name : ""));
-        continue;
-      }
-      if (kind == Reference::jump) {
-        if (&image == callee.image && callee.routine.contains(*instruction)) continue;
-        const bool is_import_thunk = caller && caller->start == *instruction && caller->name == callee.routine.name;
-        const bool is_stub = !caller || is_import_thunk || image.is_linkage_stub(*instruction);
-        if (is_stub && pass_through(site, *instruction, sites)) continue;
-      }
-      const Address start = caller ? caller->start : *instruction;
-      const auto [position, is_new] = positions.try_emplace({&image, start}, node.callers.size());
-      if (is_new) {
-        node.callers.push_back(describe(site, *instruction, caller));
-        if (caller) found.push_back({position->second, {nullptr, &image, *caller, callee.depth + 1}});
-      }
-      ++node.callers[position->second].sites;
+  };
+
+  static void follow(const Site& site, Expansion& state) {
+    const Pending& callee = state.callee;
+    Caller& node = *callee.node;
+    CodeImage& image = *site.image;
+    const Reference::Kind kind = site.reference.kind;
+    if (kind == Reference::table) {
+      const std::string table = image.variable_at(site.reference.site);
+      return note(node, "its address is stored in " + (table.empty() ? "data" : table));
+    }
+    const auto instruction = instruction_with_operand(image, site.reference.site);
+    if (!instruction) return;
+    const auto caller = image.routine_at(*instruction);
+    if (kind == Reference::address) {
+      return note(node, "its address is taken" + (caller && !caller->name.empty() ? " in " + caller->name : ""));
+    }
+    if (kind == Reference::jump) {
+      if (&image == callee.image && callee.routine.contains(*instruction)) return;
+      const bool is_import_thunk = caller && caller->start == *instruction && caller->name == callee.routine.name;
+      const bool is_stub = !caller || is_import_thunk || image.is_linkage_stub(*instruction);
+      if (is_stub && pass_through(site, *instruction, state.sites)) return;
+    }
+    const std::pair key(&image, caller ? caller->start : *instruction);
+    if (!state.positions.contains(key)) {
+      const std::size_t position = node.callers.size();
+      node.callers.push_back(describe(site, *instruction, caller));
+      state.positions[key] = position;
+      if (caller) state.found.push_back({position, {nullptr, &image, *caller, callee.depth + 1}});
+    }
+    ++node.callers[state.positions[key]].sites;
+  }
+
+  void expand(const Pending& callee) {
+    Caller& node = *callee.node;
+    Expansion state{callee, sites_of(callee)};
+    for (std::size_t count = 0; !state.sites.empty() && !node.cut; state.sites.pop_front()) {
+      const Site site = state.sites.front();
+      node.cut = ++count > most_sites || listed_ + node.callers.size() >= most_routines;
+      if (!node.cut) noting_damage(node, *site.image, [&] { follow(site, state); });
     }
     if (callee.image->linked && !callee.routine.exports.empty()) note(node, "it is exported");
     listed_ += node.callers.size();
-    for (auto& [position, pending] : found) {
+    for (auto& [position, pending] : state.found) {
       pending.node = &node.callers[position];
       queue_.push_back(std::move(pending));
     }

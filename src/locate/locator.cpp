@@ -141,7 +141,7 @@ LocateResult find_snippet(const Snippet& snippet, const std::vector<std::string>
     guard(*found.nearest_miss->image, [&] { result.nearest_miss = describe_hit(snippet, *found.nearest_miss, true); });
   }
   if (hits.size() > most_in_detail) {
-    warnings.push_back(fmt::format("{} match: {} are listed, and only the first {} have a listing and callers",
+    warnings.push_back(fmt::format("{} match: {} are listed, and callers are searched for the first {} at most",
                                    counted(result.match_count, "place"), with_commas(hits.size()), most_in_detail));
   }
   return result;

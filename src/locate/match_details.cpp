@@ -104,6 +104,7 @@ void add_notes(const Snippet& snippet, const Hit& hit, const std::optional<Routi
   if (!snippet.instructions.empty() && routine && routine->contains(hit.start)) {
     const std::vector<Address> starts = instruction_starts(*hit.image, {hit.start, hit.start + 1});
     if (!starts.empty() && starts.front() != hit.start) {
+      match.misaligned = true;
       match.notes.emplace_back("Here the bytes start inside another instruction, so this is likely chance.");
     }
   }

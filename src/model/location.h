@@ -88,6 +88,8 @@ struct Match {
   std::vector<SourcePlace> fault_source;
   /// The paste gives this code a name that it does not have here.
   bool contradicts_symbol = false;
+  /// The pasted instructions are not instructions here, only bytes within others.
+  bool misaligned = false;
   /// How many of the snippet's bytes were compared, and how many of those are equal.
   std::size_t compared = 0;
   std::size_t equal = 0;

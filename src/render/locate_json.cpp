@@ -57,6 +57,7 @@ void write_match(JsonWriter& json, const Match& match) {
   json.key("bytes_compared").integer(number(match.compared));
   json.key("bytes_equal").integer(number(match.equal));
   json.key("contradicts_symbol").boolean(match.contradicts_symbol);
+  json.key("misaligned").boolean(match.misaligned);
   json.key("notes").strings(match.notes);
   json.key("listing").objects(match.listing, [&](const ListingLine& line) {
     json.key("offset").integer(line.offset);

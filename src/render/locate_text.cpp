@@ -62,6 +62,11 @@ void write_listing(Page& page, const std::vector<ListingLine>& listing) {
   }
 }
 
+std::string caller_name(const Caller& caller) {
+  if (!caller.place.function.empty()) return caller.place.function;
+  return caller.address ? "unnamed code at " + hex(*caller.address) : "unnamed code";
+}
+
 void write_limits(Page& page, const Caller& node, const std::string& indent) {
   if (!node.unseen.empty())
     page.paragraph(indent + "?  ", "may have callers that cannot be seen: " + join(node.unseen, "; "), Style::faint);
@@ -80,9 +85,8 @@ void write_callers(Page& page, const Caller& callee, const std::string& indent) 
     if (!caller.via.empty()) details.push_back("via " + caller.via);
     if (caller.sites > 1) details.push_back(counted(caller.sites, "call"));
     if (caller.repeated) details.emplace_back("see its other entry");
-    const std::string& name = caller.place.function;
-    page.add(indent + (is_chain ? "<- " : "+- "))
-        .add(name.empty() ? "unnamed code at " + hex(caller.address.value_or(0)) : name, Style::name);
+
+    page.add(indent + (is_chain ? "<- " : "+- ")).add(caller_name(caller), Style::name);
     page.line("  " + join(details, ", "), Style::faint);
     write_callers(page, caller, is_chain ? indent : indent + (&caller == &callee.callers.back() ? "   " : "|  "));
   }
@@ -104,6 +108,13 @@ void write_match(Page& page, const Match& match, const std::string& heading) {
   page.line().line(match.callers->callers.empty() ? "  No direct caller is in the files given." : "  Callers",
                    Style::strong);
   write_callers(page, *match.callers, "    ");
+}
+
+std::string first_callers(const Match& match) {
+  if (!match.callers) return "(not searched)";
+  std::vector<std::string> names;
+  for (const Caller& caller : match.callers->callers) names.push_back(caller_name(caller));
+  return list_in_words(names, 2);
 }
 
 std::string verdict(const LocateResult& result) {
@@ -155,9 +166,16 @@ void write_result(Page& page, const LocateResult& result) {
     for (const Match& match : result.matches) {
       const auto& source = match.fault_source.empty() ? match.source : match.fault_source;
       const std::string aliases = match.aliases.empty() ? "" : " (also " + list_in_words(match.aliases) + ")";
-      rows.push_back({title(match) + aliases, source.empty() ? "" : short_position(source.front()), match.file});
+      rows.push_back({title(match) + aliases + (match.misaligned ? " (inside an instruction)" : ""),
+                      source.empty() ? "" : short_position(source.front()), match.file, first_callers(match)});
     }
-    page.line().table({"routine", "source", "file"}, rows, "", "  ");
+    if (std::ranges::all_of(result.matches, &Match::contradicts_symbol)) {
+      page.paragraph(
+          "",
+          "The paste calls this code " + result.runs[result.searched_run].symbol + ", but none of these has that name.",
+          Style::alarm);
+    }
+    page.line().table({"routine", "source", "file", "called by"}, rows, "", "  ");
   } else {
     for (const Match& match : result.matches) write_match(page, match, title(match));
   }

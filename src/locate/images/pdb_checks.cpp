@@ -36,7 +36,18 @@ class SectionNumbers final : public pdb::ISectionContribVisitor {
   std::uint32_t count_;
 };
 
-void check_scopes(const codeview::CVSymbolArray& symbols, const SectionNumbers& sections) {
+void check_type_offsets(pdb::TpiStream& types) {
+  std::uint32_t last = 0;
+  for (const codeview::TypeIndexOffset& entry : types.getTypeIndexOffsets()) {
+    const std::uint32_t index = entry.Type.getIndex();
+    const bool is_held = index >= types.TypeIndexBegin() && index < types.TypeIndexEnd();
+    if (!is_held || index <= last || entry.Offset >= types.typeArray().getUnderlyingStream().getLength())
+      fail("it is damaged: its index of types is out of order");
+    last = index;
+  }
+}
+
+void check_scopes(const codeview::CVSymbolArray& symbols, const SectionNumbers& sections, pdb::TpiStream& functions) {
   std::vector<std::uint64_t> ends;
   bool sound = true;
   for (auto record = symbols.begin(); sound && record != symbols.end(); ++record) {
@@ -44,7 +55,9 @@ void check_scopes(const codeview::CVSymbolArray& symbols, const SectionNumbers& 
     if (kind == codeview::S_GPROC32 || kind == codeview::S_LPROC32) {
       sections.require(checked(codeview::SymbolDeserializer::deserializeAs<codeview::ProcSym>(*record)).Segment);
     } else if (kind == codeview::S_INLINESITE) {
-      checked(codeview::SymbolDeserializer::deserializeAs<codeview::InlineSiteSym>(*record));
+      const auto site = checked(codeview::SymbolDeserializer::deserializeAs<codeview::InlineSiteSym>(*record));
+      if (site.Inlinee.isSimple() || site.Inlinee.getIndex() >= functions.TypeIndexEnd())
+        fail("it is damaged: an inlined call names no function");
     }
     if (codeview::symbolOpensScope(kind)) {
       ends.push_back(ByteReader({record->content().data(), record->content().size()}, "a record").seek(4).read_word(4));
@@ -60,25 +73,23 @@ void check_scopes(const codeview::CVSymbolArray& symbols, const SectionNumbers& 
 
 void check_pdb_tables(pdb::NativeSession& session) {
   pdb::PDBFile& file = session.getPDBFile();
-  checked(file.getPDBTpiStream());
-  checked(file.getPDBIpiStream());
+  check_type_offsets(checked(file.getPDBTpiStream()));
+  check_type_offsets(checked(file.getPDBIpiStream()));
   SectionNumbers sections(session);
   checked(file.getPDBDbiStream()).visitSectionContributions(sections);
 }
 
 void check_pdb_module(pdb::NativeSession& session, std::uint16_t module) {
-  if (module >= checked(session.getPDBFile().getPDBDbiStream()).modules().getModuleCount()) {
-    fail("it is damaged: it refers to a module that it does not hold");
-  }
-  auto stream = session.getModuleDebugStream(module);
-  if (!stream) {
-    // A module without debug information has no stream, and LLVM's lookups allow for that.
-    llvm::consumeError(stream.takeError());
-    return;
-  }
+  pdb::PDBFile& file = session.getPDBFile();
+  const pdb::DbiModuleList& modules = checked(file.getPDBDbiStream()).modules();
+  if (module >= modules.getModuleCount()) fail("it is damaged: it refers to a module that it does not hold");
+  const std::uint16_t index = modules.getModuleDescriptor(module).getModuleStreamIndex();
+  if (index == pdb::kInvalidStreamIndex) return;  // It was built without debug information.
+  if (index >= file.getNumStreams()) fail("it is damaged: it refers to a stream that it does not hold");
+  const pdb::ModuleDebugStreamRef stream = checked(session.getModuleDebugStream(module));
   const SectionNumbers sections(session);
-  check_scopes(stream->getSymbolArray(), sections);
-  for (const codeview::DebugSubsectionRecord& subsection : stream->subsections()) {
+  check_scopes(stream.getSymbolArray(), sections, checked(file.getPDBIpiStream()));
+  for (const codeview::DebugSubsectionRecord& subsection : stream.subsections()) {
     if (subsection.kind() != codeview::DebugSubsectionKind::Lines) continue;
     codeview::DebugLinesSubsectionRef lines;
     check(lines.initialize(llvm::BinaryStreamReader(subsection.getRecordData())));

@@ -12,6 +12,17 @@ namespace {
 constexpr std::size_t longest_instruction = 15;
 using Lines = std::vector<std::string_view>;
 
+/// Drops NULs, and the colour codes that a terminal's log keeps.
+std::string without_escapes(std::string_view text) {
+  std::string plain;
+  for (Scanner scanner(text); !scanner.done();) {
+    plain += scanner.take_while([](char c) { return c != '\033' && c != '\0'; });
+    if (scanner.skip("\033[")) scanner.take_while([](char c) { return is_digit(c) || c == ';' || c == '?'; });
+    if (!scanner.done()) scanner = Scanner(scanner.rest().substr(1));
+  }
+  return plain;
+}
+
 /// Without indentation or the quote marks of mail.
 Lines clean_lines(std::string_view text) {
   Lines lines;
@@ -167,7 +178,8 @@ Snippet read_hex(std::string text, bool may_hold_addresses) {
 }  // namespace
 
 std::vector<Snippet> read_paste(std::string_view text) {
-  const Lines lines = clean_lines(text);
+  const std::string plain = without_escapes(text);
+  const Lines lines = clean_lines(plain);
   if (lines.empty()) fail("it is empty");
   std::vector<Snippet> runs = PasteReader().read(lines);
   if (!runs.empty()) return runs;
