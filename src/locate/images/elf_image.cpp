@@ -69,7 +69,8 @@ class ElfImage final : public LinkedImage {
     std::optional<Range> extent;
     if (!symbols.empty() && symbols.front()->contains(address)) {
       extent = *symbols.front();
-    } else if ((extent = function_extent_from_eh_frame(*known.file, address))) {
+    } else if (const auto unwound = function_extent_from_eh_frame(*known.file, address)) {
+      extent = unwound;
       // Assembly often leaves a symbol without a size.
       symbols = known.functions.covering(extent->start);
       std::erase_if(symbols, [](const Symbol* symbol) { return symbol->size() > 0; });

@@ -26,8 +26,10 @@ class CodeViewLines final : public ObjectLines {
   }
 
   std::vector<SourcePlace> at(std::size_t section, std::uint64_t offset) override {
-    auto row = rows_.upper_bound({section, offset});
-    if (row == rows_.begin() || (--row)->first.first != section || row->second.line == 0) return {};
+    const auto next = rows_.upper_bound({section, offset});
+    if (next == rows_.begin()) return {};
+    const auto row = std::prev(next);
+    if (row->first.first != section || row->second.line == 0) return {};
     const std::uint64_t name = ByteReader(files_, "the file table").seek(row->second.file).read_word(4);
     return {{"", std::string(ByteReader(strings_, "the string table").seek(name).read_string()), row->second.line}};
   }

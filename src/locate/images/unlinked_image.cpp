@@ -1,6 +1,7 @@
 #include "locate/images/unlinked_image.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "binary/zydis_support.h"
 #include "locate/images/linked_image.h"
@@ -10,7 +11,7 @@ namespace inquest {
 void UnlinkedImage::finish_reading() {
   placeholders_ = merge_ranges(std::move(placeholders_));
   for (std::vector<Definition>* definitions : {&routines_, &variables_}) {
-    std::ranges::stable_sort(*definitions, {}, &Definition::start);
+    std::ranges::sort(*definitions, {}, [](const Definition& d) { return std::tie(d.start, d.symbol); });
     for (Definition& definition : *definitions) {
       if (definition.size() > 0) continue;
       const auto next = std::ranges::upper_bound(*definitions, definition.start, {}, &Definition::start);
