@@ -2,7 +2,7 @@
 
 import bisect
 import random
-from collections import defaultdict
+from collections import defaultdict, namedtuple
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -12,15 +12,16 @@ from tests.support import run
 
 LIBRARIES = [f"/usr/lib/llvm-19/lib/libLLVM{name}.a" for name in ("Core", "Support", "MC")]
 RUNS, SIZE = 1000, 32
+Run = namedtuple("Run", "code start symbol to_end")
 
 
-def link(output, libraries, padding):
+def link(output, libraries, padding, *flags):
     """`padding` moves the code, and each kind of data by another distance."""
     source = output.with_suffix(".s")
     source.write_text(f".text\n.globl main\nmain: ret\n.fill {padding},1,0xcc\n" + "".join(
         f".section {name}\n.zero {padding * scale}\n" for scale, name in enumerate([".rodata", ".data", ".bss"], 2)))
     run("g++", "-B/usr/lib/llvm-19/bin", "-fuse-ld=lld", source, "-Wl,--whole-archive", *libraries,
-        "-Wl,--no-whole-archive,--unresolved-symbols=ignore-all", "-o", output)
+        "-Wl,--no-whole-archive,--unresolved-symbols=ignore-all", *flags, "-o", output)
     return output
 
 
@@ -36,7 +37,7 @@ def starts_found(code, program):
 
 def search_all(runs, program):
     with ThreadPoolExecutor(2) as pool:
-        return list(pool.map(lambda each: starts_found(each[0], program), runs))
+        return list(pool.map(lambda each: starts_found(each.code, program), runs))
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +47,7 @@ def original(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def runs(original):
-    """Each is its bytes, and its routine's start and symbol. A run starts in a routine and may pass its end."""
+    """A run starts in a routine, and may pass its end."""
     known = routines(original)
     code = instructions("-d", "-j.text", original)
     assert len(code) > 400_000
@@ -56,14 +57,15 @@ def runs(original):
         i = chance.randrange(len(code) - SIZE)
         start, size, symbol = known[bisect.bisect(known, (code[i].address + 1,)) - 1]
         if start <= code[i].address < start + size:
-            chosen.append((b"".join(each.code for each in code[i:i + SIZE])[:SIZE], start, symbol))
+            chosen.append(Run(b"".join(each.code for each in code[i:i + SIZE])[:SIZE], start, symbol,
+                              start + size - code[i].address))
     return chosen
 
 
 def test_in_the_same_program(original, runs):
     content = original.read_bytes()
     unique = 0
-    for (code, start, symbol), found in zip(runs, search_all(runs, original)):
+    for (code, start, symbol, _), found in zip(runs, search_all(runs, original)):
         assert start in found, (symbol, code.hex())
         if content.find(code) == content.rfind(code):
             assert found == [start], (symbol, code.hex())
@@ -72,12 +74,28 @@ def test_in_the_same_program(original, runs):
     assert unique > RUNS / 2
 
 
-def test_after_relinking(original, runs):
-    relinked = link(original.with_name("relinked"), LIBRARIES[::-1], 70_000)
+def search_relinked(runs, program):
+    """The runs whose routine is among the matches."""
     starts = defaultdict(set)
-    for start, _, symbol in routines(relinked):
+    for start, _, symbol in routines(program):
         starts[symbol].add(start)
-    assert not any(start in starts[symbol] for _, start, symbol in runs)
-    right = [found for (_, _, symbol), found in zip(runs, search_all(runs, relinked)) if starts[symbol] & set(found)]
-    print(f"\nrelinked: found {len(right)} of {RUNS}; alone in {sum(len(found) == 1 for found in right)}")
-    assert len(right) >= 0.99 * RUNS
+    assert not any(each.start in starts[each.symbol] for each in runs)
+    results = list(zip(runs, search_all(runs, program)))
+    right = [(each, found) for each, found in results if starts[each.symbol] & set(found)]
+    print(f"\n{program.name}: found {len(right)} of {RUNS}; alone in {sum(len(found) == 1 for _, found in right)}; "
+          f"no match for {sum(not found for _, found in results)}")
+    return [each for each, _ in right]
+
+
+def test_after_relinking(original, runs):
+    assert len(search_relinked(runs, link(original.with_name("relinked"), LIBRARIES[::-1], 70_000))) >= 0.99 * RUNS
+
+
+def test_after_shuffling_the_routines(original, runs):
+    """A run that starts in a routine's last few bytes is then mostly code that no longer follows it."""
+    shuffled = link(original.with_name("shuffled"), LIBRARIES, 1 << 23, "-Wl,--shuffle-sections=*=7")
+    right = search_relinked(runs, shuffled)
+    inside = [each for each in runs if each.to_end >= SIZE]
+    missed = [each for each in inside if each not in right]
+    print(f"of the {len(inside)} that lie within one routine, {len(missed)} were missed")
+    assert len(missed) <= 0.01 * len(inside)
