@@ -18,7 +18,7 @@ def build(folder, target="i686", base="0x10000000", *flags):
     run("clang-cl-19", f"--target={target}-pc-windows-msvc", "/O2", "/Z7", "/GS-", "/GR-", "/Zl", "/c", *flags,
         "/Foservice.obj", "--", PROGRAMS / SOURCE, cwd=folder)
     run("lld-link-19", "/debug", "/dll", "/noentry", "/nodefaultlib", "/map", "/Brepro", f"/base:{base}",
-        "/out:service.dll", "service.obj", cwd=folder)
+        "/export:DllUnregisterServer", "/out:service.dll", "service.obj", cwd=folder)
     return folder
 
 

@@ -14,15 +14,15 @@ ICertificate* volatile certificate;
 volatile long last_error;
 volatile int lookups;
 
-__declspec(noinline) void IssueError(long result) {
+[[gnu::noinline]] void IssueError(long result) {
   last_error = result;
 }
 
-static __forceinline long Fetch(ICertificate* self, wchar_t** name) {
+[[gnu::always_inline]] static inline long Fetch(ICertificate* self, wchar_t** name) {
   return self->get_IssuerName(name);  // fault
 }
 
-__declspec(noinline) wchar_t* ICertificate::GetIssuerName() {
+[[gnu::noinline]] wchar_t* ICertificate::GetIssuerName() {
   wchar_t* name = nullptr;
   lookups = lookups + 1;
   const long result = Fetch(this, &name);  // inlined call
@@ -30,7 +30,7 @@ __declspec(noinline) wchar_t* ICertificate::GetIssuerName() {
   return name;
 }
 
-__declspec(noinline) int LogCertificate() {
+[[gnu::noinline]] int LogCertificate() {
   return certificate->GetIssuerName() != nullptr ? 7 : 3;  // caller
 }
 
@@ -41,6 +41,6 @@ int Service::Shutdown() {
 Service service;
 Service* volatile running = &service;
 
-extern "C" __declspec(dllexport) int DllUnregisterServer() {
+extern "C" int DllUnregisterServer() {
   return running->Shutdown() + 1;
 }
