@@ -160,7 +160,7 @@ def test_progress_bar_appears_only_on_a_terminal(crash, db):
     assert b"1 / 1" in os.read(ours, 4096)
 
 
-@pytest.mark.parametrize("command", ["show", "ingest", "clusters", "explain", "sql", "rediagnose", "stacks"])
+@pytest.mark.parametrize("command", ["show", "ingest", "clusters", "explain", "sql", "rediagnose", "stacks", "locate"])
 def test_help_has_an_example_and_wrong_usage_is_status_2(command):
     assert f"  inquest {command}" in inquest(command, "--help").stdout.split("Examples:")[1]
     assert inquest_json(command, "--no-such-flag", status=2)["error"]

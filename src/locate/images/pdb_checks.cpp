@@ -1,0 +1,100 @@
+#include "locate/images/pdb_checks.h"
+
+#include <llvm/DebugInfo/CodeView/DebugLinesSubsection.h>
+#include <llvm/DebugInfo/CodeView/SymbolDeserializer.h>
+#include <llvm/DebugInfo/CodeView/SymbolRecordHelpers.h>
+#include <llvm/DebugInfo/PDB/Native/DbiStream.h>
+#include <llvm/DebugInfo/PDB/Native/ISectionContribVisitor.h>
+#include <llvm/DebugInfo/PDB/Native/ModuleDebugStream.h>
+#include <llvm/DebugInfo/PDB/Native/NativeSession.h>
+#include <llvm/DebugInfo/PDB/Native/PDBFile.h>
+#include <llvm/DebugInfo/PDB/Native/TpiStream.h>
+#include <llvm/Object/COFF.h>
+
+#include "locate/images/llvm_support.h"
+
+namespace inquest {
+namespace {
+
+namespace codeview = llvm::codeview;
+namespace pdb = llvm::pdb;
+
+class SectionNumbers final : public pdb::ISectionContribVisitor {
+ public:
+  explicit SectionNumbers(pdb::NativeSession& session)
+      : count_(checked(session.getPDBFile().getPDBDbiStream()).getSectionHeaders().size()) {}
+
+  void require(std::uint32_t section) const {
+    if (section > count_) fail("it is damaged: it refers to section {} of {}", section, count_);
+  }
+  void visit(const pdb::SectionContrib& part) override {
+    if (part.Size != 0) require(part.ISect);
+  }
+  void visit(const pdb::SectionContrib2& part) override { visit(part.Base); }
+
+ private:
+  std::uint32_t count_;
+};
+
+void check_type_offsets(pdb::TpiStream& types) {
+  std::uint32_t last = 0;
+  for (const codeview::TypeIndexOffset& entry : types.getTypeIndexOffsets()) {
+    const std::uint32_t index = entry.Type.getIndex();
+    const bool is_held = index >= types.TypeIndexBegin() && index < types.TypeIndexEnd();
+    if (!is_held || index <= last || entry.Offset >= types.typeArray().getUnderlyingStream().getLength())
+      fail("it is damaged: its index of types is out of order");
+    last = index;
+  }
+}
+
+void check_scopes(const codeview::CVSymbolArray& symbols, const SectionNumbers& sections, pdb::TpiStream& functions) {
+  std::vector<std::uint64_t> ends;
+  bool sound = true;
+  for (auto record = symbols.begin(); sound && record != symbols.end(); ++record) {
+    const codeview::SymbolKind kind = record->kind();
+    if (kind == codeview::S_GPROC32 || kind == codeview::S_LPROC32) {
+      sections.require(checked(codeview::SymbolDeserializer::deserializeAs<codeview::ProcSym>(*record)).Segment);
+    } else if (kind == codeview::S_INLINESITE) {
+      const auto site = checked(codeview::SymbolDeserializer::deserializeAs<codeview::InlineSiteSym>(*record));
+      if (site.Inlinee.isSimple() || site.Inlinee.getIndex() >= functions.TypeIndexEnd())
+        fail("it is damaged: an inlined call names no function");
+    }
+    if (codeview::symbolOpensScope(kind)) {
+      ends.push_back(ByteReader({record->content().data(), record->content().size()}, "a record").seek(4).read_word(4));
+    } else if (!ends.empty() && record.offset() >= ends.back()) {
+      sound = record.offset() == ends.back() && codeview::symbolEndsScope(kind);
+      ends.pop_back();
+    }
+  }
+  if (!sound || !ends.empty()) fail("it is damaged: a procedure's records do not end where it says");
+}
+
+}  // namespace
+
+void check_pdb_tables(pdb::NativeSession& session) {
+  pdb::PDBFile& file = session.getPDBFile();
+  check_type_offsets(checked(file.getPDBTpiStream()));
+  check_type_offsets(checked(file.getPDBIpiStream()));
+  SectionNumbers sections(session);
+  checked(file.getPDBDbiStream()).visitSectionContributions(sections);
+}
+
+void check_pdb_module(pdb::NativeSession& session, std::uint16_t module) {
+  pdb::PDBFile& file = session.getPDBFile();
+  const pdb::DbiModuleList& modules = checked(file.getPDBDbiStream()).modules();
+  if (module >= modules.getModuleCount()) fail("it is damaged: it refers to a module that it does not hold");
+  const std::uint16_t index = modules.getModuleDescriptor(module).getModuleStreamIndex();
+  if (index == pdb::kInvalidStreamIndex) return;  // It was built without debug information.
+  if (index >= file.getNumStreams()) fail("it is damaged: it refers to a stream that it does not hold");
+  const pdb::ModuleDebugStreamRef stream = checked(session.getModuleDebugStream(module));
+  const SectionNumbers sections(session);
+  check_scopes(stream.getSymbolArray(), sections, checked(file.getPDBIpiStream()));
+  for (const codeview::DebugSubsectionRecord& subsection : stream.subsections()) {
+    if (subsection.kind() != codeview::DebugSubsectionKind::Lines) continue;
+    codeview::DebugLinesSubsectionRef lines;
+    check(lines.initialize(llvm::BinaryStreamReader(subsection.getRecordData())));
+    sections.require(lines.header()->RelocSegment);
+  }
+}
+
+}  // namespace inquest
