@@ -81,6 +81,7 @@ Snapshot snapshot_of_process(ThreadId pid) {
   }
   if (!standstill.unstopped.empty()) {
     std::vector<std::string> ids;
+    ids.reserve(standstill.unstopped.size());
     for (const ThreadId id : standstill.unstopped) ids.push_back(std::to_string(id));
     process.warnings.push_back(fmt::format("{} in uninterruptible sleep ({}), and read without being stopped",
                                            counted(ids.size(), "thread is", "threads are"), as_ranges(ids)));

@@ -66,6 +66,7 @@ void write_stack_picture(Page& page, const std::vector<StackWord>& words, Addres
 
 void write_modules(Page& page, const Case& shown) {
   std::vector<Page::Row> rows;
+  rows.reserve(shown.derived.modules.size());
   const auto& loaded = shown.observed.process.modules;
   for (const ModuleIdentity& module : shown.derived.modules) {
     rows.push_back({rows.size() < loaded.size() ? hex(loaded[rows.size()].start) : "", module.name, module.build_id,

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "render/frames.h"
 #include "render/stacks_report.h"
+#include "render/store_report.h"
 
 namespace inquest {
 namespace {
@@ -135,8 +136,7 @@ std::string whereabouts(const FoldedStacks& stacks, const StackGroup& group) {
 
 void write_answers(Page& page, const FoldedStacks& stacks) {
   page.line(headline(stacks), Style::strong);
-  for (const FailedInput& failure : stacks.failed)
-    page.line(fmt::format("  failed: {}: {}", failure.path, failure.error));
+  write_failures(page, stacks.failed);
   for (const Deadlock& deadlock : stacks.deadlocks) write_deadlock(page, stacks, deadlock);
   if (!stacks.outliers.empty()) page.line().line("The odd one out", Style::alarm);
   for (const Outlier& outlier : stacks.outliers) page.paragraph("  ", outlier.reason);

@@ -21,7 +21,8 @@ std::string name_of(const Frame& frame) {
 }
 
 /// The branches all share their first `depth` names. A run without forks stays at one indentation.
-void write_branches(Page& page, std::vector<const Branch*> branches, std::size_t depth, const std::string& indent) {
+void write_branches(Page& page, const std::vector<const Branch*>& branches, std::size_t depth,
+                    const std::string& indent) {
   for (;; ++depth) {
     std::map<std::string_view, std::pair<std::size_t, std::vector<const Branch*>>> by_name;
     bool some_end_here = false;

@@ -14,6 +14,10 @@ Overloaded(Cases...) -> Overloaded<Cases...>;
 
 }  // namespace
 
+void write_failures(Page& page, const std::vector<FailedInput>& failed) {
+  for (const FailedInput& failure : failed) page.line(fmt::format("  failed: {}: {}", failure.path, failure.error));
+}
+
 void write_failures(JsonWriter& json, const std::vector<FailedInput>& failed, std::string_view key) {
   json.key("failed").objects(failed, [&](const FailedInput& failure) {
     json.key(key).string(failure.path);
@@ -25,8 +29,7 @@ void write_result(Page& page, const IngestResult& result) {
   page.line(fmt::format("{} added, {}, {} skipped, {} failed.", counted(result.added, "case"),
                         counted(result.duplicates, "duplicate"), with_commas(result.skipped),
                         with_commas(result.failed.size())));
-  for (const FailedInput& failure : result.failed)
-    page.line(fmt::format("  failed: {}: {}", failure.path, failure.error));
+  write_failures(page, result.failed);
 }
 
 void write_result(JsonWriter& json, const IngestResult& result) {
@@ -40,8 +43,7 @@ void write_result(Page& page, const RediagnoseResult& result) {
   page.line(fmt::format("{} diagnosed again, of which {} changed cluster; {} skipped, {} failed.",
                         counted(result.rediagnosed, "case"), with_commas(result.changed), with_commas(result.skipped),
                         with_commas(result.failed.size())));
-  for (const FailedInput& failure : result.failed)
-    page.line(fmt::format("  failed: {}: {}", failure.path, failure.error));
+  write_failures(page, result.failed);
 }
 
 void write_result(JsonWriter& json, const RediagnoseResult& result) {

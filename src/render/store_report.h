@@ -15,6 +15,7 @@ void write_result(JsonWriter& json, const RediagnoseResult& result);
 void write_result(Page& page, const QueryResult& result);
 void write_result(JsonWriter& json, const QueryResult& result);
 
+void write_failures(Page& page, const std::vector<FailedInput>& failed);
 /// The `failed` member; `key` names what each entry's `path` holds.
 void write_failures(JsonWriter& json, const std::vector<FailedInput>& failed, std::string_view key = "path");
 

@@ -82,6 +82,7 @@ void write_clusters(Page& page, const std::vector<Cluster>& clusters) {
     return;
   }
   std::vector<Page::Row> rows;
+  rows.reserve(clusters.size());
   for (const Cluster& c : clusters) {
     rows.push_back({c.id, with_commas(c.count), with_commas(c.episodes), with_commas(c.hosts), day_of(c.last_seen),
                     c.mechanism, c.site + (c.message.empty() ? "" : "  (" + c.message + ")")});

@@ -69,6 +69,7 @@ class Inquiry {
   Inquiry(const Crash& crash, const BadJump& jump) : crash_(crash), image_(crash.image), jump_(jump) {
     std::vector<Address> entries;
     if (!jump.refused_at) leftovers_ = leftovers_under(image_, jump.return_slot);
+    entries.reserve(leftovers_.size() + 1);
     for (const Leftover& leftover : leftovers_) entries.push_back(function_code(image_, leftover.call.address).start);
     if (jump.refused_at) entries.push_back(function_code(image_, crash.pc).start);
     points_ = find_return_points(crash, jump.return_slot, entries);
@@ -87,6 +88,7 @@ class Inquiry {
 
   std::optional<Explanation> conclude() const {
     std::vector<const Suspect*> ranked;
+    ranked.reserve(suspects_.size());
     for (const auto& [start, suspect] : suspects_) ranked.push_back(&suspect);
     std::stable_sort(ranked.begin(), ranked.end(),
                      [](const Suspect* a, const Suspect* b) { return a->rank() > b->rank(); });

@@ -31,6 +31,7 @@ std::optional<std::string_view> source_of(const Crash& crash, const FreedBlock& 
 /// Where a pointer to the object may still be: a register, or the top of the stack in unoptimised code.
 std::vector<Address> nearby_pointers(const Crash& crash) {
   std::vector<Address> pointers;
+  pointers.reserve(64);
   for (Register reg = 0; reg < crash.image.architecture().general_count; ++reg)
     pointers.push_back(crash.fault.registers.or_zero(reg));
   for (Address slot = crash.sp - 64; slot != crash.sp + 128; slot += 8)
