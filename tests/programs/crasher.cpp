@@ -100,7 +100,7 @@ SEPARATE void zeroed_return() {
   static_cast<void* volatile*>(__builtin_frame_address(0))[1] = nullptr;
 }
 
-SEPARATE void clear_word(void* slot) {
+SEPARATE void clear_word(void** slot) {
   *static_cast<void* volatile*>(slot) = nullptr;
 }
 

@@ -90,7 +90,7 @@ SEPARATE void supervise() {
 
 namespace {
 
-SEPARATE void avoid_constraint(const char* text) {
+__attribute__((noinline)) void avoid_constraint(const char* text) {
   park();
   sink = text == nullptr ? 0 : 1;
 }
