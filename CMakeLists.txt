@@ -9,24 +9,29 @@ include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 
 # Data flows one way: a layer may include only the layers that it names here.
-inquest_layer(base LIBRARIES PkgConfig::xxhash PkgConfig::zstd PkgConfig::lz4 PkgConfig::lzma ZLIB::ZLIB)
-inquest_layer(model USES base LIBRARIES nlohmann_json::nlohmann_json)
-inquest_layer(binary USES base model LIBRARIES ZLIB::ZLIB PkgConfig::libdw Zydis::Zydis llvm_parts nlohmann_json::nlohmann_json)
+inquest_layer(base LIBRARIES PkgConfig::xxhash PkgConfig::zstd PkgConfig::lz4 PkgConfig::lzma ZLIB::ZLIB
+  PkgConfig::archive)
+inquest_layer(model USES base LIBRARIES nlohmann_json::nlohmann_json PkgConfig::simdjson)
+inquest_layer(net USES base LIBRARIES PkgConfig::httplib)
+inquest_layer(binary USES base model
+  LIBRARIES ZLIB::ZLIB PkgConfig::lzma PkgConfig::libdw Zydis::Zydis llvm_parts nlohmann_json::nlohmann_json)
 inquest_layer(dump USES base model binary)
 inquest_layer(unwind USES base model binary dump)
 inquest_layer(stacks USES base model binary dump unwind LIBRARIES nlohmann_json::nlohmann_json)
 inquest_layer(locate USES base model binary LIBRARIES PkgConfig::libdw Zydis::Zydis llvm_parts)
 inquest_layer(diagnose USES base model binary dump unwind stacks)
-inquest_layer(store USES base model LIBRARIES SQLite::SQLite3 nlohmann_json::nlohmann_json)
+inquest_layer(store USES base model net LIBRARIES SQLite::SQLite3 nlohmann_json::nlohmann_json)
 inquest_layer(study USES base model LIBRARIES Boost::headers)
 inquest_layer(app USES base model binary dump unwind stacks locate diagnose store study)
 inquest_layer(render USES base model)
-inquest_layer(cli USES base model binary stacks app store render LIBRARIES CLI11::CLI11)
+inquest_layer(collect USES base model net binary dump app LIBRARIES nlohmann_json::nlohmann_json)
+inquest_layer(server USES base model net store study app render LIBRARIES PkgConfig::httplib nlohmann_json::nlohmann_json)
+inquest_layer(cli USES base model net binary stacks app store render collect server LIBRARIES CLI11::CLI11)
 inquest_check_layers()
+inquest_list_commands()
 
 inquest_embed(model runtime_frames src/model/runtime_frames.txt)
-inquest_embed(render stacks_html src/render/web/stacks.html)
-inquest_embed(render stacks_js src/render/web/stacks.js)
+include(cmake/WebAssets.cmake)
 set_source_files_properties(src/cli/command_line.cpp PROPERTIES
   COMPILE_DEFINITIONS INQUEST_VERSION="${PROJECT_VERSION}"
   COMPILE_OPTIONS -Os)

@@ -1,7 +1,10 @@
 find_package(PkgConfig REQUIRED)
+pkg_check_modules(archive REQUIRED IMPORTED_TARGET libarchive)
+pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib openssl)
 pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw libelf)
 pkg_check_modules(lz4 REQUIRED IMPORTED_TARGET liblz4)
 pkg_check_modules(lzma REQUIRED IMPORTED_TARGET liblzma)
+pkg_check_modules(simdjson REQUIRED IMPORTED_TARGET simdjson)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 
@@ -17,4 +20,5 @@ find_package(zydis REQUIRED)
 find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
 add_library(llvm_parts INTERFACE)
 target_include_directories(llvm_parts SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
-target_link_libraries(llvm_parts INTERFACE LLVMDemangle LLVMObject LLVMDebugInfoPDB LLVMDebugInfoCodeView)
+target_link_libraries(llvm_parts INTERFACE LLVMDemangle LLVMObject LLVMDebugInfoPDB LLVMDebugInfoCodeView
+  LLVMAArch64Disassembler LLVMAArch64Desc LLVMAArch64Info)

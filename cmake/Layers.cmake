@@ -2,6 +2,10 @@
 function(inquest_layer name)
   cmake_parse_arguments(layer "" "" "USES;LIBRARIES" ${ARGN})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${name}/*.cpp)
+  if(NOT sources)
+    file(CONFIGURE OUTPUT ${name}.cpp CONTENT "")
+    set(sources ${PROJECT_BINARY_DIR}/${name}.cpp)
+  endif()
   add_library(inquest_${name} STATIC ${sources})
   target_include_directories(inquest_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   list(TRANSFORM layer_USES PREPEND inquest_ OUTPUT_VARIABLE used)
@@ -19,6 +23,27 @@ function(inquest_check_layers)
             -P ${PROJECT_SOURCE_DIR}/cmake/CheckLayers.cmake
     COMMENT "Checking the layers"
     VERBATIM)
+endfunction()
+
+# Defines `all_commands()` from the files in src/cli/commands.
+function(inquest_list_commands)
+  file(GLOB files CONFIGURE_DEPENDS src/cli/commands/*.cpp)
+  foreach(path IN LISTS files)
+    cmake_path(GET path STEM name)
+    string(APPEND declarations "std::unique_ptr<Command> ${name}_command();\n")
+    string(APPEND calls "  all.push_back(${name}_command());\n")
+  endforeach()
+  file(CONFIGURE OUTPUT all_commands.cpp @ONLY CONTENT [[
+#include "cli/command.h"
+namespace inquest {
+@declarations@
+std::vector<std::unique_ptr<Command>> all_commands() {
+  std::vector<std::unique_ptr<Command>> all;
+@calls@  return all;
+}
+}
+]])
+  target_sources(inquest_cli PRIVATE ${PROJECT_BINARY_DIR}/all_commands.cpp)
 endfunction()
 
 # Compiles a text file into a layer as `std::string_view inquest::embedded::NAME()`.

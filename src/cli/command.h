@@ -37,14 +37,7 @@ class Command {
   void add_analysis_options(AnalysisOptions& analysis);
 };
 
-/// Each is one file in this folder.
-std::unique_ptr<Command> show_command();
-std::unique_ptr<Command> locate_command();
-std::unique_ptr<Command> ingest_command();
-std::unique_ptr<Command> clusters_command();
-std::unique_ptr<Command> explain_command();
-std::unique_ptr<Command> sql_command();
-std::unique_ptr<Command> rediagnose_command();
-std::unique_ptr<Command> stacks_command();
+/// One for each file in commands/: NAME.cpp defines `NAME_command()`, and the build lists them.
+std::vector<std::unique_ptr<Command>> all_commands();
 
 }  // namespace inquest

@@ -28,7 +28,7 @@ void add_option(CLI::App& app, const Option& option) {
 
 void add_common_options(CLI::App& app, Console& console) {
   add_option(app, {"--json", &console.json, "", "Print one JSON object"});
-  add_option(app, {"--db", &console.store, "FILE", "The store of cases (default: $INQUEST_DB, else inquest.db)"});
+  add_option(app, {"--db", &console.store, "FILE|URL", "The store of cases (default: $INQUEST_DB, else inquest.db)"});
   add_option(app, {"--jobs", &console.jobs, "N", "Work on at most N inputs at once (default: one for each CPU)"});
 }
 
@@ -41,8 +41,7 @@ void raise_open_file_limit() {
 }
 
 int parse_and_run(Console& console, int argc, const char* const* argv) {
-  const std::array commands = {show_command(), ingest_command(),     clusters_command(), explain_command(),
-                               sql_command(),  rediagnose_command(), stacks_command(),   locate_command()};
+  const std::vector<std::unique_ptr<Command>> commands = all_commands();
   CLI::App app("Explains the crashes and hangs that one debugger on one dump cannot.", "inquest");
   app.set_version_flag("--version", "inquest " INQUEST_VERSION);
   app.require_subcommand(0, 1);
