@@ -33,8 +33,11 @@ class Registers {
   std::uint64_t known_ = 0;
 };
 
+enum class Cpu : std::uint8_t { x86_64, x86_32, aarch64 };
+
 /// What analysis must know of a CPU and its calling convention.
 struct Architecture {
+  Cpu cpu;
   std::string_view name;
   unsigned pointer_size;
   std::span<const std::string_view> register_names;
@@ -43,6 +46,8 @@ struct Architecture {
   Register pc;
   Register sp;
   Register fp;
+  /// Where a call leaves its return address, unless it pushes it.
+  Register link = no_register;
   Register thread_pointer;
   std::span<const Register> callee_saved;
   /// Bytes below the stack pointer that a signal leaves alone.
@@ -51,6 +56,9 @@ struct Architecture {
   std::string_view register_name(Register r) const;
   Register find_register(std::string_view register_name) const;
   bool is_callee_saved(Register r) const;
+  bool is_x86() const { return cpu != Cpu::aarch64; }
+  /// The address that an access through `pointer` reaches: a sum wraps at the word size, and AArch64 ignores a tag.
+  Address untagged(std::uint64_t pointer) const;
 };
 
 namespace x86_64 {
@@ -68,6 +76,27 @@ constexpr bool is_canonical(Address address) {
   return address >> 47 == 0 || address >> 47 == 0x1ffff;
 }
 }  // namespace x86_64
+
+/// Named "i386", which some compilers define as a macro.
+namespace x86_32 {
+enum : std::uint8_t { eax, ecx, edx, ebx, esp, ebp, esi, edi, eip, eflags, fs_base, gs_base, orig_eax };
+
+extern const Architecture architecture;
+}  // namespace x86_32
+
+namespace aarch64 {
+// clang-format off
+enum : std::uint8_t {
+  x0, x1, x2, x3, x4, x5, x6, x7, x8, x9, x10, x11, x12, x13, x14, x15,
+  x16, x17, x18, x19, x20, x21, x22, x23, x24, x25, x26, x27, x28, x29, x30, sp, pc,
+  pstate, tpidr,
+  /// The bits of a code pointer that pointer authentication fills with a signature.
+  pauth_cmask
+};
+// clang-format on
+
+extern const Architecture architecture;
+}  // namespace aarch64
 
 /// Null for a name that is not known.
 const Architecture* find_architecture(std::string_view name);
