@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/bytes.h"
+#include "base/time.h"
 #include "model/architecture.h"
 #include "model/signal.h"
 
@@ -36,7 +37,9 @@ struct Mapping : Range {
   bool allows(Permission permission) const { return (permissions & permission) != 0; }
 };
 
-/// A loaded program or library. Its range starts at its ELF header.
+enum class System : std::uint8_t { gnu_linux, windows, macos };
+
+/// A loaded program or library. Its range starts at its file header.
 struct Module : Range {
   std::string path;
   std::string build_id;
@@ -45,6 +48,22 @@ struct Module : Range {
   bool is_program = false;
   /// The vDSO has no file: its image is in the process's memory.
   bool in_memory = false;
+  /// A minidump's key to the module's PDB or Breakpad symbols, in capitals; and the PDB's name.
+  std::string debug_id;
+  std::string debug_file;
+  /// On Windows, the file's time stamp and size, as symbol servers spell them.
+  std::string code_id;
+};
+
+/// A Windows or macOS exception, as the system reported it.
+struct SystemException {
+  /// "EXCEPTION_ACCESS_VIOLATION" and "WRITE"; "EXC_BAD_ACCESS" and "KERN_INVALID_ADDRESS".
+  std::string name;
+  std::string detail;
+  std::uint32_t code = 0;
+  std::vector<std::uint64_t> parameters;
+  /// The text of a failed assertion.
+  std::string message;
 };
 
 /// Entries of the auxiliary vector.
@@ -60,13 +79,21 @@ struct Process {
   std::string command;
   /// The signal that ended it, which may be a handler's re-raise. It went to the first thread.
   std::optional<SignalInfo> signal;
+  System system = System::gnu_linux;
+  /// Where there is one, `signal` is the nearest that Linux has, if any.
+  std::optional<SystemException> exception;
   std::vector<Thread> threads;
   /// Both are sorted by address.
   std::vector<Mapping> mappings;
   std::vector<Module> modules;
+  /// False where the dump lists only modules and stacks, so that any other address may or may not be mapped.
+  bool mappings_are_complete = true;
   std::map<std::uint64_t, std::uint64_t> auxiliary;
   /// What was wrong with the dump.
   std::vector<std::string> warnings;
+  /// What the dump says of its own circumstances. A case keeps these with its labels, not here.
+  std::map<std::string, std::string> labels;
+  std::optional<Time> time;
 
   std::optional<std::uint64_t> auxiliary_value(std::uint64_t key) const {
     const auto found = auxiliary.find(key);
