@@ -1,9 +1,9 @@
 #include "app/analyser.h"
 
+#include "app/dump_formats.h"
 #include "base/inputs.h"
 #include "base/unicode.h"
 #include "diagnose/analyse.h"
-#include "dump/elf_core.h"
 
 namespace inquest {
 
@@ -45,7 +45,7 @@ Case Analyser::analyse_dump(const std::string& path) {
     circumstances.time = input.file->modified_time();
     circumstances.time_source = TimeSource::file;
   }
-  Case result = analyse(read_core(std::move(input)), state_->binaries, state_->runtime, state_->keep_memory);
+  Case result = analyse(read_dump(std::move(input)), state_->binaries, state_->runtime, state_->keep_memory);
   result.circumstances = std::move(circumstances);
   return result;
 }

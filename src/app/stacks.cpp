@@ -7,7 +7,7 @@
 #include <set>
 #include <thread>
 
-#include "dump/elf_core.h"
+#include "app/dump_formats.h"
 #include "dump/live_process.h"
 #include "dump/proc.h"
 #include "stacks/log.h"
@@ -80,11 +80,11 @@ class Gatherer {
 
   void read_file(const std::string& path) {
     OpenInput input = open_input(path);
-    if (!looks_like_core(input.stream->start())) {
+    if (!looks_like_dump(input.stream->start())) {
       read_log(*input.stream, path, census, warnings_);
       return;
     }
-    const Snapshot snapshot = read_core(std::move(input));
+    const Snapshot snapshot = read_dump(std::move(input));
     if (options_.compare || seen_.insert(snapshot.id).second) {
       census.processes.push_back(read(snapshot, binaries_, source_of_file(path), true));
     } else {

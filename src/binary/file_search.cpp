@@ -8,6 +8,12 @@
 
 namespace inquest {
 
+std::vector<std::string> FileSearch::folders() const {
+  std::vector<std::string> all = paths_.symbol_folders;
+  if (is_directory(paths_.store)) all.push_back(paths_.store);
+  return all;
+}
+
 std::vector<std::string> FileSearch::paths_by_build_id(const std::string& build_id) {
   if (build_id.size() < 4) return {};
   if (!symbol_folder_index_) {

@@ -16,6 +16,10 @@ class FileSearch {
  public:
   explicit FileSearch(SearchPaths paths) : paths_(std::move(paths)) {}
 
+  const SearchPaths& paths() const { return paths_; }
+  /// The folders that the user named, then the local store.
+  std::vector<std::string> folders() const;
+
   struct Result {
     std::unique_ptr<ElfFile> file;
     /// A file that was in the expected place, but is another build.

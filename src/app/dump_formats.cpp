@@ -1,0 +1,36 @@
+#include "app/dump_formats.h"
+
+#include <array>
+
+#include "dump/elf_core.h"
+
+namespace inquest {
+namespace {
+
+struct DumpFormat {
+  bool (*recognises)(std::string_view start);
+  Snapshot (*read)(OpenInput input);
+};
+
+constexpr std::array formats = {DumpFormat{looks_like_core, read_core}};
+
+const DumpFormat* format_of(std::string_view start) {
+  for (const DumpFormat& format : formats) {
+    if (format.recognises(start)) return &format;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+bool looks_like_dump(std::string_view start) {
+  return format_of(start) != nullptr;
+}
+
+Snapshot read_dump(OpenInput input) {
+  const DumpFormat* format = format_of(input.stream->start());
+  // The reader of cores says what else the input is.
+  return format != nullptr ? format->read(std::move(input)) : read_core(std::move(input));
+}
+
+}  // namespace inquest
