@@ -1,16 +1,40 @@
 #pragma once
 
+#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "model/finding.h"
+#include "model/fleet.h"
 #include "model/results.h"
+#include "model/selection.h"
 
 namespace inquest {
 
-std::vector<Cluster> list_clusters(const std::string& store, bool list_cases, Warnings& warnings);
+class Store;
 
-/// Studies the whole store. If `cluster` (an id, or its start) is given, the result holds that cluster alone.
-Study explain(const std::string& store, const std::string& cluster, Warnings& warnings);
+struct ExplainOptions {
+  Selection selection;
+  /// An id, or its start: the result then holds that cluster alone, with its parts.
+  std::string cluster;
+  /// A condition on the `cases` view: the result then holds the cases that meet it, as one cluster.
+  std::string where;
+  /// Without it, the hosts' own reports are the denominators, if the store has any.
+  std::optional<Fleet> fleet;
+  /// By cluster id. One under the empty id is for the cluster that was asked for.
+  std::map<std::string, Fix> fixes;
+  bool timelines = false;
+};
+
+std::vector<Cluster> list_clusters(Store& store, const Selection& selection, bool list_cases, Warnings& warnings);
+
+Study explain(Store& store, const ExplainOptions& options, Warnings& warnings);
+
+/// It has no clusters if nothing crashed there.
+HostHistory host_history(Store& store, const std::string& host, const Selection& selection);
+
+/// Reads a time, "KEY=VALUE" for a label, or "MODULE@VERSION".
+Fix parse_fix(std::string_view text);
 
 }  // namespace inquest

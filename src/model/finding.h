@@ -1,6 +1,9 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -8,6 +11,12 @@
 #include "model/population.h"
 
 namespace inquest {
+
+/// 95% confidence.
+struct Interval {
+  double low = 0;
+  double high = 0;
+};
 
 /// Something that a cluster goes with.
 struct Finding {
@@ -17,10 +26,18 @@ struct Finding {
   /// The cluster's episodes that have it, and their hosts.
   std::uint64_t episodes = 0;
   std::uint64_t hosts = 0;
+  /// Those episodes as a share of the cluster's.
+  double share = 0;
+  Interval share_interval;
+  /// Whether it was tested against the fleet's hours, or against other crashes.
+  bool compared_with_fleet = false;
+  /// The share of those that has it.
+  double expected_share = 0;
   /// The other crashes' episodes that have it, and all of those that were compared.
   std::uint64_t control_episodes = 0;
   std::uint64_t control_total = 0;
   double odds_ratio = 0;
+  Interval odds_ratio_interval;
   double p_adjusted = 1;
   /// Features that look significant only because of this one.
   std::vector<Feature> explains;
@@ -28,6 +45,87 @@ struct Finding {
   std::vector<Feature> ties;
 
   bool is_host() const { return feature.kind == Feature::Kind::label && feature.name == "host"; }
+};
+
+/// A measurement that most of a cluster has, and most other crashes lack.
+struct Trait {
+  Feature feature;
+  double share = 0;
+  double share_elsewhere = 0;
+};
+
+/// The moment at which a cluster began, or ended.
+struct Change {
+  Time time = 0;
+  /// It lies between these.
+  Time earliest = 0;
+  Time latest = 0;
+  /// Episodes on the quiet side (before an onset, after an end), and how many the busy side's rate would give there.
+  std::uint64_t observed = 0;
+  double expected = 0;
+  double p_adjusted = 1;
+  /// What came to the cluster's hosts then, or left them.
+  std::vector<Feature> arrived;
+  std::vector<Feature> left;
+};
+
+/// A window of each hour, day or week in which the episodes gather.
+struct Rhythm {
+  /// In seconds. `start` counts from the hour, from midnight or from Monday, in UTC.
+  Time period = 0;
+  Time start = 0;
+  Time width = 0;
+  /// The episodes in the window, and all that have a time.
+  std::uint64_t episodes = 0;
+  std::uint64_t total = 0;
+  double p_adjusted = 1;
+};
+
+enum class FixOutcome : std::uint8_t { held, too_early, reduced, failed };
+
+constexpr std::string_view fix_outcome_name(FixOutcome outcome) {
+  constexpr std::array<std::string_view, 4> names = {"held", "too-early", "reduced", "failed"};
+  return names.at(static_cast<std::size_t>(outcome));
+}
+
+/// What a user says fixed a cluster: all from a time on, or all that has a feature (a build, a module's version).
+struct Fix {
+  std::optional<Time> since;
+  std::optional<Feature> in;
+};
+
+struct FixCheck {
+  Fix fix;
+  FixOutcome outcome = FixOutcome::too_early;
+  /// Episodes with the fix, and how many there would have been without it.
+  std::uint64_t observed = 0;
+  double expected = 0;
+  /// The chance of so few if nothing had changed.
+  double p = 1;
+};
+
+/// Equal bins of time, shared by all of a study's timelines.
+struct TimeAxis {
+  Time start = 0;
+  Time step = 0;
+  std::size_t bins = 0;
+};
+
+struct HostTimeline {
+  std::string host;
+  /// These include the cases that have no time.
+  std::uint64_t count = 0;
+  std::uint64_t episodes = 0;
+  /// Cases by bin; empty bins are left out.
+  std::map<std::size_t, std::uint64_t> cases;
+};
+
+struct Timeline {
+  /// One for each bin.
+  std::vector<std::uint64_t> cases;
+  std::vector<std::uint64_t> episodes;
+  /// The hosts with most episodes, most first; then the rest together, under an empty name.
+  std::vector<HostTimeline> hosts;
 };
 
 enum class Verdict : std::uint8_t { hardware_suspected, host_specific, software, undetermined };
@@ -45,6 +143,12 @@ constexpr std::string_view verdict_name(Verdict verdict) {
   }
 }
 
+/// One step in telling a mixture's part from the rest.
+struct TraitTest {
+  Feature trait;
+  bool present = true;
+};
+
 struct ClusterStudy {
   Cluster cluster;
   Verdict verdict = Verdict::undetermined;
@@ -53,17 +157,51 @@ struct ClusterStudy {
   std::vector<Finding> findings;
   /// Why there is no finding, as a sentence; empty if there is one.
   std::string why_no_finding;
+  /// What all its cases have, given only where there is nothing to compare them with.
+  std::vector<Feature> shared;
+  std::vector<Trait> traits;
+  std::optional<Change> onset;
+  std::optional<Change> end;
+  std::optional<Rhythm> rhythm;
+  std::optional<FixCheck> fix;
+  /// A mixture lists the ids of its parts, which follow it in the study; each part names it, and what sets it apart.
+  std::vector<std::string> parts;
+  std::string parent;
+  std::vector<TraitTest> defined_by;
+  /// Only when asked for.
+  std::optional<Timeline> timeline;
 };
 
 struct SuspectHost {
   std::string host;
   Verdict verdict = Verdict::host_specific;
   std::string reason;
+  /// The episodes that it was named for, and the ids of their clusters.
+  std::uint64_t episodes = 0;
+  std::vector<std::string> clusters;
+  /// The CPU core on which they ended, if chance would hardly put them there.
+  std::optional<int> cpu;
 };
 
 struct Study {
+  /// Of all that was selected, even where only one cluster is listed.
+  std::uint64_t cases = 0;
+  /// How many hosts the denominators cover; 0 without any.
+  std::uint64_t fleet_hosts = 0;
   std::vector<ClusterStudy> clusters;
   std::vector<SuspectHost> suspect_hosts;
+  /// Only with timelines, and if any case has a time.
+  std::optional<TimeAxis> axis;
+};
+
+/// All that crashed on one host.
+struct HostHistory {
+  std::string host;
+  /// Those of its latest case.
+  std::map<std::string, std::string> labels;
+  std::optional<TimeAxis> axis;
+  /// Counted on this host alone, each with its latest cases and a timeline that has no `hosts`.
+  std::vector<std::pair<Cluster, Timeline>> clusters;
 };
 
 }  // namespace inquest

@@ -1,20 +1,28 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "base/time.h"
+#include "model/selection.h"
 
 namespace inquest {
 
 /// Cases with the same cluster, host and stack, each within this many seconds of the one before, are one episode.
 constexpr Time episode_gap = Time{30} * 60;
+/// Stands for "not known" in a cell, of which there can be millions.
+constexpr Time no_time = std::numeric_limits<Time>::min();
+/// The id of the cluster that a user's own condition makes.
+constexpr std::string_view where_cluster_id = "where";
 
 struct CaseReference {
   std::string id;
   std::string path;
+  std::optional<Time> time;
 };
 
 /// An episode of many cases: a process that kept restarting and crashing.
@@ -27,6 +35,7 @@ struct CrashLoop {
 
 struct Cluster {
   std::string id;
+  /// Empty only where a user's condition selects cases of several mechanisms.
   std::string mechanism;
   std::string site;
   std::uint64_t count = 0;
@@ -41,52 +50,88 @@ struct Cluster {
   std::string message;
   std::string site_module;
   std::string suspect_module;
+  /// A typical case: one with the commonest traits. The store turns the hash of its id into the reference.
+  std::uint64_t example_hash = 0;
   CaseReference example;
+  /// Longest first.
   std::vector<CrashLoop> loops;
   /// Only when asked for.
   std::optional<std::vector<CaseReference>> cases;
 };
 
-/// Something that a case was exposed to: a label, a module, or a module's version.
+/// Something that a case was exposed to (a module, a module's version, a label), or a trait of the crash itself.
 struct Feature {
   /// In the order in which they lead a tie.
-  enum class Kind : std::uint8_t { module, module_version, label };
+  enum class Kind : std::uint8_t { module, module_version, label, trait };
 
   Kind kind = Kind::label;
   std::string name;
   std::string value;
 
+  bool is_code() const { return kind == Kind::module || kind == Kind::module_version; }
   auto operator<=>(const Feature&) const = default;
 };
 
 using Index = std::uint32_t;
 
-/// The episodes and cases that share all of these.
+/// Cases that are alike in all of these, and fall in one slot of `episode_gap` seconds.
 struct Cell {
   Index cluster = 0;
   Index host = 0;
-  Index program = 0;
+  std::uint64_t stack = 0;
+  /// The times of the first and the last case.
+  Time first = no_time;
+  Time last = no_time;
+  /// Indexes into `feature_sets`.
   Index label_set = 0;
   Index module_set = 0;
+  Index trait_set = 0;
+  /// Indexes into `names`.
+  Index program = 0;
+  Index message = 0;
+  Index site_module = 0;
+  Index suspect_module = 0;
   /// The CPU that the thread last ran on; -1 if not known.
   std::int32_t cpu = -1;
-  std::uint32_t episodes = 0;
+
+  /// The least `hash64` of its cases' ids.
+  std::uint64_t example = 0;
   std::uint32_t cases = 0;
+  /// The episodes that begin here. With none, the cell goes on with the episode of the cell before it.
+  std::uint32_t episodes = 0;
 };
 
-/// A store's cases, reduced to the counts that the study needs.
+struct PopulationQuery {
+  Selection selection;
+  /// A condition on the `cases` view. The cases that meet it leave their clusters and form one of their own.
+  std::string where;
+  bool list_cases = false;
+};
+
+/// A store's cases, reduced to the counts that the study needs. It is the same in whatever order they were stored.
 struct Population {
   /// Largest first.
   std::vector<Cluster> clusters;
   /// A case without a host has an entry of its own, with an empty name.
   std::vector<std::string> hosts;
-  std::size_t program_count = 0;
+  /// Sorted, so the first is the empty one.
+  std::vector<std::string> names;
   std::vector<Feature> features;
-  /// Sorted indexes into `features`. Cells name one set for their labels and one for their modules.
+  /// Sorted indexes into `features`. The first set is empty.
   std::vector<std::vector<Index>> feature_sets;
-  /// Sorted by cluster, then host.
+  /// Sorted by cluster, host, stack and time.
   std::vector<Cell> cells;
   std::uint64_t cases_timed_by_file = 0;
 };
+
+/// Says which of the sorted cells begin an episode.
+void mark_episodes(std::span<Cell> cells);
+
+/// Counts one cluster's cells. `cluster` brings its id, mechanism and site.
+Cluster summarise(const Population& population, std::span<const Cell> cells, Cluster cluster);
+
+/// Counts every cluster again after its cells have changed, drops the empty ones and puts the largest first.
+/// The cells of each cluster must be together and in order.
+void recount_clusters(Population& population);
 
 }  // namespace inquest

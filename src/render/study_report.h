@@ -11,9 +11,10 @@ void write_clusters(JsonWriter& json, const std::vector<Cluster>& clusters);
 
 /// `store_flag` is what to add to a suggested command so that it finds the same store.
 void write_study(Page& page, const Study& study, const std::string& store_flag);
-void write_study(JsonWriter& json, const Study& study);
 
-/// A finding as one plain sentence, with its counts.
-std::string finding_sentence(const Cluster& cluster, const Finding& finding);
+/// These write the members of an object that the caller has opened. `host_maps` adds each timeline's `hosts`.
+void write_study(JsonWriter& json, const Study& study, bool host_maps = true);
+void write_cluster_study(JsonWriter& json, const ClusterStudy& entry, bool host_map = true);
+void write_host_history(JsonWriter& json, const HostHistory& history);
 
 }  // namespace inquest

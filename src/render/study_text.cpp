@@ -2,29 +2,10 @@
 
 #include "base/text.h"
 #include "render/study_report.h"
+#include "render/study_sentences.h"
 
 namespace inquest {
 namespace {
-
-/// A build id is long, and its start is enough to tell builds apart.
-std::string feature_in_words(const Feature& feature) {
-  if (feature.kind == Feature::Kind::label) return feature.name + " " + feature.value;
-  if (feature.kind == Feature::Kind::module) return "module " + feature.value;
-  const std::size_t at = feature.value.rfind('@');
-  const std::string version = feature.value.substr(at + 1);
-  const bool is_build_id = version.size() >= 16 && std::all_of(version.begin(), version.end(), is_hex_digit);
-  return feature.value.substr(0, at) + (is_build_id ? " build " + version.substr(0, 8) : " version " + version);
-}
-
-std::string features_in_words(const std::vector<Feature>& features) {
-  std::vector<std::string> words;
-  std::transform(features.begin(), features.end(), std::back_inserter(words), feature_in_words);
-  return list_in_words(words, 5);
-}
-
-std::string title_of(const Cluster& cluster) {
-  return cluster.mechanism + (cluster.site.empty() ? "" : " in " + cluster.site);
-}
 
 std::string day_of(std::optional<Time> time) {
   return time ? format_time(*time).substr(0, 10) : "";
@@ -38,10 +19,10 @@ std::string size_of(const Cluster& cluster) {
   return size;
 }
 
-void write_cluster_study(Page& page, const ClusterStudy& entry, const std::string& store_flag) {
+void write_entry(Page& page, const ClusterStudy& entry, const std::string& store_flag) {
   constexpr std::size_t loops_listed = 3;
   const Cluster& cluster = entry.cluster;
-  page.line().add(title_of(cluster), Style::strong).add(": ");
+  page.line().add(cluster_title(cluster), Style::strong).add(": ");
   page.add(verdict_name(entry.verdict), entry.findings.empty() ? Style::plain : Style::alarm)
       .line("  [" + cluster.id + "]", Style::faint);
   page.paragraph("  ", size_of(cluster) + ".");
@@ -64,18 +45,6 @@ void write_cluster_study(Page& page, const ClusterStudy& entry, const std::strin
 
 }  // namespace
 
-std::string finding_sentence(const Cluster& cluster, const Finding& finding) {
-  std::string subject = feature_in_words(finding.feature);
-  if (!finding.together_with.empty()) subject += " together with " + features_in_words(finding.together_with);
-  const std::string p = finding.p_adjusted < 1e-300 ? "< 1e-300" : fmt::format("= {:.1g}", finding.p_adjusted);
-  return fmt::format(
-      "It goes with {}: {} of its {}{}, against {} of {} of other crashes (odds ratio {}, adjusted p {}).", subject,
-      with_commas(finding.episodes), counted(cluster.episodes, "episode"),
-      finding.is_host() || cluster.hosts == 0 ? "" : ", on " + counted(finding.hosts, "host"),
-      with_commas(finding.control_episodes), counted(finding.control_total, "episode"),
-      fmt::format(fmt::runtime(finding.odds_ratio < 10 ? "{:.1f}" : "{:.0f}"), finding.odds_ratio), p);
-}
-
 void write_clusters(Page& page, const std::vector<Cluster>& clusters) {
   if (clusters.empty()) {
     page.line("The store holds no cases.");
@@ -90,7 +59,7 @@ void write_clusters(Page& page, const std::vector<Cluster>& clusters) {
   page.table({"cluster", "cases", "episodes", "hosts", "last seen", "mechanism", "site"}, rows, "lrrr");
   for (const Cluster& cluster : clusters) {
     if (!cluster.cases) continue;
-    page.heading(cluster.id + "  " + title_of(cluster));
+    page.heading(cluster.id + "  " + cluster_title(cluster));
     for (const CaseReference& member : *cluster.cases) page.line("  " + member.id + "  " + member.path);
   }
 }
@@ -109,7 +78,7 @@ void write_study(Page& page, const Study& study, const std::string& store_flag) 
   page.line(fmt::format("{} in {}; {} a finding.", counted(cases, "case"), counted(ordered.size(), "cluster"),
                         explained == 0 ? "none has" : counted(explained, "has", "have")),
             Style::strong);
-  for (const ClusterStudy* entry : ordered) write_cluster_study(page, *entry, store_flag);
+  for (const ClusterStudy* entry : ordered) write_entry(page, *entry, store_flag);
   if (!study.suspect_hosts.empty()) page.heading("Suspect hosts");
   for (const SuspectHost& suspect : study.suspect_hosts) {
     page.paragraph("  ", fmt::format("{}: {}. {}", suspect.host, verdict_name(suspect.verdict), suspect.reason));

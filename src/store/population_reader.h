@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "model/population.h"
 #include "store/sqlite.h"
 

@@ -37,7 +37,7 @@ struct Controls {
 class Search {
  public:
   explicit Search(Cohort& cohort)
-      : cohort_(cohort), population_(cohort.population), by_program_(population_.program_count) {
+      : cohort_(cohort), population_(cohort.population), by_program_(population_.names.size()) {
     for (Index cluster = 0; cluster < population_.clusters.size(); ++cluster) {
       count_as_control(cluster, 1);
       if (!cohort.is_studied(cluster)) continue;

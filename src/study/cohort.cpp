@@ -56,7 +56,7 @@ void Cohort::name_host(Index cluster, Index host) {
 }
 
 std::vector<bool> Cohort::comparable_programs(Index cluster) const {
-  std::vector<bool> comparable(population.program_count, !is_local(population.clusters[cluster].mechanism));
+  std::vector<bool> comparable(population.names.size(), !is_local(population.clusters[cluster].mechanism));
   for (const Cell& cell : cells_of(cluster)) comparable[cell.program] = true;
   return comparable;
 }

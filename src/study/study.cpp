@@ -42,7 +42,7 @@ Study study(const Population& population) {
   }
   const std::vector<NamedHost> hosts_of_rare_crashes = hosts_with_many_rare_crashes(cohort);
   const std::vector<std::vector<Cause>> causes = find_causes(cohort);
-  std::vector<std::uint64_t> episodes_by_program(population.program_count);
+  std::vector<std::uint64_t> episodes_by_program(population.names.size());
   for (const Cell& cell : population.cells) episodes_by_program[cell.program] += cell.episodes;
 
   Study result;

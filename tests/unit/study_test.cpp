@@ -16,7 +16,7 @@ constexpr Index host_count = 120;
 class Fleet {
  public:
   Fleet() {
-    population_.program_count = 1;
+    population_.names = {""};
     for (Index host = 0; host < host_count; ++host) {
       population_.hosts.push_back("h" + std::to_string(host));
       add_set({feature({Feature::Kind::label, "region", std::to_string(host % 4)}),
@@ -37,8 +37,7 @@ class Fleet {
     for (Index host = 0; host < host_count; ++host) {
       const std::uint32_t episodes = episodes_on(host);
       if (episodes == 0) continue;
-      population_.cells.push_back({static_cast<Index>(population_.clusters.size()), host, 0, 2 * host, 2 * host + 1, -1,
-                                   episodes, episodes * cases_each});
+      population_.cells.push_back({.cluster = static_cast<Index>(population_.clusters.size()), .host = host, .label_set = 2 * host, .module_set = 2 * host + 1, .cases = episodes * cases_each, .episodes = episodes});
       cluster.episodes += episodes;
       cluster.count += episodes * cases_each;
       ++cluster.hosts;

@@ -1,6 +1,7 @@
 #include "app/explain.h"
 #include "cli/command.h"
 #include "render/study_report.h"
+#include "store/store.h"
 
 namespace inquest {
 namespace {
@@ -15,7 +16,7 @@ class Clusters final : public Command {
   }
 
   ExitStatus run(Console& console) override {
-    const std::vector<Cluster> clusters = list_clusters(console.store, list_cases_, console.warnings);
+    const std::vector<Cluster> clusters = list_clusters(*open_store(console.store, StoreAccess::read), {}, list_cases_, console.warnings);
     console.print([&](auto& out) { write_clusters(out, clusters); });
     return exit_done;
   }

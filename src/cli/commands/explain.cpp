@@ -2,6 +2,7 @@
 
 #include "cli/command.h"
 #include "render/study_report.h"
+#include "store/store.h"
 
 namespace inquest {
 namespace {
@@ -16,7 +17,7 @@ class Explain final : public Command {
   }
 
   ExitStatus run(Console& console) override {
-    const Study study = explain(console.store, cluster_, console.warnings);
+    const Study study = explain(*open_store(console.store, StoreAccess::read), {.cluster = cluster_}, console.warnings);
     console.print([&]<typename Out>(Out& out) {
       if constexpr (std::is_same_v<Out, Page>) {
         write_study(out, study, console.store_flag());

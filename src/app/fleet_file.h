@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "model/fleet.h"
+
+namespace inquest {
+
+/// Reads a CSV with a `host` column; optionally `hours`, `from` and `until`; and any labels.
+Fleet read_fleet(const std::string& path);
+
+}  // namespace inquest

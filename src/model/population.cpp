@@ -1,0 +1,105 @@
+#include "model/population.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace inquest {
+namespace {
+
+constexpr std::uint64_t cases_in_a_loop = 10;
+
+/// The value of a field in most episodes, other than 0, which is "not known".
+Index commonest(std::span<const Cell> cells, Index Cell::* field) {
+  std::map<Index, std::uint64_t> counts;
+  for (const Cell& cell : cells) {
+    if (cell.*field != 0) counts[cell.*field] += cell.episodes;
+  }
+  const auto most =
+      std::max_element(counts.begin(), counts.end(), [](const auto& a, const auto& b) { return a.second < b.second; });
+  return most == counts.end() ? 0 : most->first;
+}
+
+std::vector<CrashLoop> find_loops(const Population& population, std::span<const Cell> cells) {
+  std::vector<CrashLoop> loops;
+  for (std::size_t i = 0; i < cells.size();) {
+    const Cell& start = cells[i];
+    std::uint64_t cases = 0;
+    Time until = start.last;
+    do {
+      cases += cells[i].cases;
+      until = std::max(until, cells[i].last);
+    } while (++i < cells.size() && cells[i].episodes == 0);
+    if (start.first != no_time && cases >= cases_in_a_loop)
+      loops.push_back({population.hosts[start.host], cases, start.first, until});
+  }
+  std::stable_sort(loops.begin(), loops.end(),
+                   [](const auto& a, const auto& b) { return std::tie(b.cases, a.from) < std::tie(a.cases, b.from); });
+  return loops;
+}
+
+}  // namespace
+
+void mark_episodes(std::span<Cell> cells) {
+  const Cell* previous = nullptr;
+  Time reached = no_time;
+  for (Cell& cell : cells) {
+    const bool goes_on = reached != no_time && previous->cluster == cell.cluster && previous->host == cell.host &&
+                         previous->stack == cell.stack && cell.first - reached <= episode_gap;
+    cell.episodes = cell.first == no_time ? cell.cases : goes_on ? 0 : 1;
+    reached = goes_on ? std::max(reached, cell.last) : cell.last;
+    previous = &cell;
+  }
+}
+
+Cluster summarise(const Population& population, std::span<const Cell> cells, Cluster cluster) {
+  Cluster result{.id = std::move(cluster.id),
+                 .mechanism = std::move(cluster.mechanism),
+                 .site = std::move(cluster.site),
+                 .cases = std::move(cluster.cases)};
+  const Index usual_traits = commonest(cells, &Cell::trait_set);
+  result.example_hash = std::numeric_limits<std::uint64_t>::max();
+  std::set<Index> programs;
+  for (const Cell& cell : cells) {
+    result.count += cell.cases;
+    result.episodes += cell.episodes;
+    if (&cell == cells.data() || cell.host != (&cell - 1)->host)
+      ++(population.hosts[cell.host].empty() ? result.cases_without_host : result.hosts);
+    if (cell.first != no_time) {
+      result.first_seen = std::min(cell.first, result.first_seen.value_or(cell.first));
+      result.last_seen = std::max(cell.last, result.last_seen.value_or(cell.last));
+    }
+    if (cell.program != 0) programs.insert(cell.program);
+    if (cell.trait_set == usual_traits) result.example_hash = std::min(result.example_hash, cell.example);
+  }
+  for (const Index program : programs) result.programs.push_back(population.names[program]);
+  result.message = population.names[commonest(cells, &Cell::message)];
+  result.site_module = population.names[commonest(cells, &Cell::site_module)];
+  result.suspect_module = population.names[commonest(cells, &Cell::suspect_module)];
+  result.loops = find_loops(population, cells);
+  return result;
+}
+
+void recount_clusters(Population& population) {
+  std::vector<std::pair<Cluster, std::span<const Cell>>> counted;
+  const std::vector<Cell>& cells = population.cells;
+  for (auto first = cells.begin(); first != cells.end();) {
+    const auto last = std::find_if(first, cells.end(), [&](const Cell& cell) { return cell.cluster != first->cluster; });
+    const std::span members(first, last);
+    counted.emplace_back(summarise(population, members, std::move(population.clusters[first->cluster])), members);
+    first = last;
+  }
+  std::sort(counted.begin(), counted.end(), [](const auto& a, const auto& b) {
+    return std::tie(b.first.count, a.first.id) < std::tie(a.first.count, b.first.id);
+  });
+  std::vector<Cell> ordered;
+  ordered.reserve(cells.size());
+  population.clusters.clear();
+  for (auto& [cluster, members] : counted) {
+    for (const Cell& cell : members) ordered.emplace_back(cell).cluster = static_cast<Index>(population.clusters.size());
+    population.clusters.push_back(std::move(cluster));
+  }
+  population.cells = std::move(ordered);
+}
+
+}  // namespace inquest

@@ -1,0 +1,240 @@
+#include "store/population_builder.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/hash.h"
+#include "model/traits.h"
+
+namespace inquest {
+namespace {
+
+/// A label on fewer cases can never be a finding.
+constexpr std::uint64_t least_cases_of_a_label = 3;
+constexpr Index dropped = std::numeric_limits<Index>::max();
+
+/// Sorts the wanted items and folds equal ones. Returns where each went.
+template <typename Item, typename Wanted>
+std::vector<Index> put_in_order(std::vector<Item>& items, const Wanted& is_wanted) {
+  std::vector<Index> order;
+  for (Index i = 0; i < items.size(); ++i) {
+    if (is_wanted(i)) order.push_back(i);
+  }
+  std::sort(order.begin(), order.end(), [&](Index a, Index b) { return items[a] < items[b]; });
+  std::vector<Index> places(items.size(), dropped);
+  std::vector<Item> ordered;
+  for (const Index i : order) {
+    if (ordered.empty() || ordered.back() != items[i]) ordered.push_back(std::move(items[i]));
+    places[i] = static_cast<Index>(ordered.size() - 1);
+  }
+  items = std::move(ordered);
+  return places;
+}
+
+Time slot_of(Time time) {
+  return time == no_time ? no_time : time / episode_gap - (time % episode_gap < 0 ? 1 : 0);
+}
+
+auto place_of(const Cell& c) {
+  return std::tie(c.cluster, c.host, c.stack);
+}
+
+auto kind_of(const Cell& c) {
+  return std::tie(c.label_set, c.module_set, c.trait_set, c.program, c.message, c.site_module, c.suspect_module, c.cpu);
+}
+
+bool in_time_order(const Cell& a, const Cell& b) {
+  if (place_of(a) != place_of(b)) return place_of(a) < place_of(b);
+  return a.first != b.first ? a.first < b.first : kind_of(a) < kind_of(b);
+}
+
+}  // namespace
+
+std::size_t PopulationBuilder::SetHash::operator()(const std::vector<Index>& set) const {
+  return hash64({reinterpret_cast<const char*>(set.data()), set.size() * sizeof(Index)});
+}
+
+PopulationBuilder::PopulationBuilder() {
+  name("");
+  set_of({});
+}
+
+Index PopulationBuilder::cluster(const std::string& id, const std::string& mechanism, const std::string& site) {
+  const auto [entry, is_new] = clusters_.try_emplace(id, static_cast<Index>(clusters_.size()));
+  if (is_new) population_.clusters.push_back({.id = id, .mechanism = mechanism, .site = site});
+  return entry->second;
+}
+
+Index PopulationBuilder::name(std::string_view text) {
+  const auto [entry, is_new] = names_.try_emplace(std::string(text), static_cast<Index>(names_.size()));
+  if (is_new) population_.names.emplace_back(text);
+  return entry->second;
+}
+
+Index PopulationBuilder::feature(Feature::Kind kind, std::string_view name, std::string_view value) {
+  key_.assign(1, static_cast<char>(kind)).append(std::to_string(name.size())).append(":").append(name).append(value);
+  const auto [entry, is_new] = features_.try_emplace(key_, static_cast<Index>(features_.size()));
+  if (is_new) population_.features.push_back({kind, std::string(name), std::string(value)});
+  return entry->second;
+}
+
+Index PopulationBuilder::set_of(std::vector<Index> features) {
+  std::sort(features.begin(), features.end());
+  features.erase(std::unique(features.begin(), features.end()), features.end());
+  return sets_.try_emplace(std::move(features), static_cast<Index>(sets_.size())).first->second;
+}
+
+Index PopulationBuilder::label_set(const Pairs& labels) {
+  std::vector<Index> features;
+  features.reserve(labels.size());
+  for (const auto& [key, value] : labels) features.push_back(feature(Feature::Kind::label, key, value));
+  return set_of(std::move(features));
+}
+
+Index PopulationBuilder::module_set(const Pairs& modules) {
+  std::vector<Index> features;
+  features.reserve(2 * modules.size());
+  for (const auto& [module, version] : modules) {
+    features.push_back(feature(Feature::Kind::module, "module", module));
+    if (!version.empty())
+      features.push_back(feature(Feature::Kind::module_version, "module_version", (module + "@").append(version)));
+  }
+  return set_of(std::move(features));
+}
+
+Index PopulationBuilder::trait_set(std::string_view encoded) {
+  std::vector<Index> features;
+  for (const Feature& trait : decode_traits(encoded)) features.push_back(feature(trait.kind, trait.name, trait.value));
+  return set_of(std::move(features));
+}
+
+void PopulationBuilder::add(const Cell& cell, bool selected) {
+  Cell& added = population_.cells.emplace_back(cell);
+  if (!selected) return;
+  const Cluster origin{.mechanism = population_.clusters[cell.cluster].mechanism,
+                       .site = population_.clusters[cell.cluster].site};
+  if (!selected_) selected_ = cluster(std::string(where_cluster_id), origin.mechanism, origin.site);
+  Cluster& joined = population_.clusters[*selected_];
+  if (joined.mechanism != origin.mechanism) joined.mechanism.clear();
+  if (joined.site != origin.site) joined.site.clear();
+  added.cluster = *selected_;
+}
+
+void PopulationBuilder::add_case(Index cluster, CaseReference reference) {
+  auto& cases = population_.clusters[cluster].cases;
+  if (!cases) cases.emplace();
+  cases->push_back(std::move(reference));
+}
+
+void PopulationBuilder::order_names() {
+  std::vector<bool> is_host(population_.names.size());
+  std::vector<bool> is_name(population_.names.size());
+  is_host[0] = is_name[0] = true;
+  for (const Cell& cell : population_.cells) {
+    is_host[cell.host] = true;
+    for (const Index name : {cell.program, cell.message, cell.site_module, cell.suspect_module}) is_name[name] = true;
+  }
+  population_.hosts = population_.names;
+  const std::vector<Index> hosts = put_in_order(population_.hosts, [&](Index i) { return is_host[i]; });
+  const std::vector<Index> names = put_in_order(population_.names, [&](Index i) { return is_name[i]; });
+  for (Cell& cell : population_.cells) {
+    cell.host = hosts[cell.host];
+    for (Index* name : {&cell.program, &cell.message, &cell.site_module, &cell.suspect_module}) *name = names[*name];
+  }
+}
+
+void PopulationBuilder::order_features() {
+  auto& sets = population_.feature_sets;
+  sets.resize(sets_.size());
+  while (!sets_.empty()) {
+    auto node = sets_.extract(sets_.begin());
+    sets[node.mapped()] = std::move(node.key());
+  }
+  std::vector<std::uint64_t> cases_by_set(sets.size());
+  for (const Cell& cell : population_.cells) {
+    for (const Index set : {cell.label_set, cell.module_set, cell.trait_set}) cases_by_set[set] += cell.cases;
+  }
+  std::vector<std::uint64_t> cases(population_.features.size());
+  for (Index set = 0; set < sets.size(); ++set) {
+    for (const Index feature : sets[set]) cases[feature] += cases_by_set[set];
+  }
+  const std::vector<Index> features = put_in_order(population_.features, [&](Index i) {
+    return cases[i] >= (population_.features[i].kind == Feature::Kind::label ? least_cases_of_a_label : 1);
+  });
+  for (std::vector<Index>& set : sets) {
+    for (Index& feature : set) feature = features[feature];
+    std::erase(set, dropped);
+    std::sort(set.begin(), set.end());
+  }
+  const std::vector<Index> places = put_in_order(sets, [&](Index i) { return i == 0 || cases_by_set[i] > 0; });
+  for (Cell& cell : population_.cells) {
+    for (Index* set : {&cell.label_set, &cell.module_set, &cell.trait_set}) *set = places[*set];
+  }
+}
+
+void PopulationBuilder::merge_cells() {
+  std::vector<Cell>& cells = population_.cells;
+  const std::vector<Index> ranks = [&] {
+    std::vector<std::string> ids;
+    ids.reserve(population_.clusters.size());
+    for (const Cluster& cluster : population_.clusters) ids.push_back(cluster.id);
+    return put_in_order(ids, [](Index) { return true; });
+  }();
+  std::sort(population_.clusters.begin(), population_.clusters.end(),
+            [](const Cluster& a, const Cluster& b) { return a.id < b.id; });
+  for (Cell& cell : cells) cell.cluster = ranks[cell.cluster];
+  std::sort(cells.begin(), cells.end(), in_time_order);
+
+  // Within a slot the first cell of each kind takes in the later ones, which keeps the order.
+  std::vector<Cell> merged;
+  merged.reserve(cells.size());
+  const auto by_kind = [&](std::size_t a, std::size_t b) { return kind_of(merged[a]) < kind_of(merged[b]); };
+  std::set<std::size_t, decltype(by_kind)> in_slot(by_kind);
+  const auto slot = [](const Cell& cell) { return cell.host == 0 ? cell.first : slot_of(cell.first); };
+  for (const Cell& cell : cells) {
+    const bool same_slot = !merged.empty() && place_of(merged.back()) == place_of(cell) && slot(merged.back()) == slot(cell);
+    if (!same_slot) in_slot.clear();
+    if (same_slot && in_slot.empty()) in_slot.insert(merged.size() - 1);
+    merged.push_back(cell);
+    if (!same_slot) continue;
+    const auto [kept, is_new] = in_slot.insert(merged.size() - 1);
+    if (is_new) continue;
+    merged.pop_back();
+    merged[*kept].cases += cell.cases;
+    merged[*kept].last = std::max(merged[*kept].last, cell.last);
+    merged[*kept].example = std::min(merged[*kept].example, cell.example);
+  }
+
+  // Each case without a host becomes a host of its own, after the cluster's real ones.
+  cells.clear();
+  for (auto first = merged.begin(); first != merged.end();) {
+    const auto last = std::find_if(first, merged.end(), [&](const Cell& c) { return c.cluster != first->cluster; });
+    const auto named = std::find_if(first, last, [](const Cell& cell) { return cell.host != 0; });
+    cells.insert(cells.end(), named, last);
+    for (; first != named; ++first) {
+      for (std::uint32_t i = 0; i < first->cases; ++i) {
+        Cell& own = cells.emplace_back(*first);
+        own.cases = 1;
+        own.host = static_cast<Index>(population_.hosts.size());
+        population_.hosts.emplace_back();
+      }
+    }
+    first = last;
+  }
+}
+
+Population PopulationBuilder::build() && {
+  order_names();
+  order_features();
+  merge_cells();
+  mark_episodes(population_.cells);
+  recount_clusters(population_);
+  for (Cluster& cluster : population_.clusters) {
+    if (!cluster.cases) continue;
+    std::sort(cluster.cases->begin(), cluster.cases->end(),
+              [](const auto& a, const auto& b) { return std::tie(a.path, a.id) < std::tie(b.path, b.id); });
+  }
+  return std::move(population_);
+}
+
+}  // namespace inquest

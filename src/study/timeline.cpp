@@ -1,0 +1,62 @@
+#include "study/timeline.h"
+
+#include <algorithm>
+
+namespace inquest {
+
+std::optional<TimeAxis> time_axis(const Population& population) {
+  constexpr Time most_bins = 120;
+  constexpr Time hour = 3600;
+  constexpr Time day = 24 * hour;
+  std::optional<Time> first;
+  Time last = no_time;
+  for (const Cluster& cluster : population.clusters) {
+    if (!cluster.first_seen || !cluster.last_seen) continue;
+    first = std::min(*cluster.first_seen, first.value_or(*cluster.first_seen));
+    last = std::max(*cluster.last_seen, last);
+  }
+  if (!first) return std::nullopt;
+  const Time least = (last - *first) / (most_bins - 2) + 1;
+  Time step = (least + 7 * day - 1) / (7 * day) * 7 * day;
+  for (const Time round : {day, 6 * hour, hour, episode_gap}) {
+    if (round >= least) step = round;
+  }
+  const Time start = *first - (*first % step + step) % step;
+  return TimeAxis{start, step, static_cast<std::size_t>((last - start) / step + 1)};
+}
+
+Timeline timeline(const Population& population, std::span<const Cell> cells, const std::optional<TimeAxis>& axis,
+                  std::size_t most_hosts) {
+  std::map<Index, std::uint64_t> episodes;
+  for (const Cell& cell : cells) {
+    if (!population.hosts[cell.host].empty()) episodes[cell.host] += cell.episodes;
+  }
+  std::vector<std::pair<Index, std::uint64_t>> busiest(episodes.begin(), episodes.end());
+  std::stable_sort(busiest.begin(), busiest.end(), [](const auto& a, const auto& b) { return a.second > b.second; });
+  busiest.resize(std::min(busiest.size(), most_hosts));
+
+  Timeline result;
+  std::map<Index, std::size_t> rows;
+  for (const auto& [host, count] : busiest) {
+    rows[host] = result.hosts.size();
+    result.hosts.push_back({.host = population.hosts[host]});
+  }
+  HostTimeline rest;
+  result.cases.resize(axis ? axis->bins : 0);
+  result.episodes.resize(result.cases.size());
+  for (const Cell& cell : cells) {
+    const auto own = rows.find(cell.host);
+    HostTimeline& row = own == rows.end() ? rest : result.hosts[own->second];
+    row.count += cell.cases;
+    row.episodes += cell.episodes;
+    if (!axis || cell.first == no_time) continue;
+    const auto bin = static_cast<std::size_t>((cell.first - axis->start) / axis->step);
+    result.cases[bin] += cell.cases;
+    result.episodes[bin] += cell.episodes;
+    row.cases[bin] += cell.cases;
+  }
+  if (most_hosts > 0 && rest.count > 0) result.hosts.push_back(std::move(rest));
+  return result;
+}
+
+}  // namespace inquest
