@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "base/bytes.h"
@@ -36,6 +37,18 @@ struct UnwindRule {
   std::vector<SavedRegister> saved;
   bool is_outermost = false;
   bool is_signal_frame = false;
+  /// The canonical frame address is only a lower bound.
+  bool frame_size_is_least = false;
+  /// What the function removes from its caller's stack as it returns.
+  std::uint32_t argument_size = 0;
+
+  /// The distance from the canonical frame address to a register's slot, if it has a plain one.
+  std::optional<std::int64_t> slot_of(Register reg) const {
+    for (const SavedRegister& entry : saved) {
+      if (entry.reg == reg && entry.expression.empty()) return entry.offset;
+    }
+    return std::nullopt;
+  }
 };
 
 }  // namespace inquest

@@ -42,6 +42,8 @@ class CodeImage {
   /// The path, with the member's name for an archive.
   std::string name;
   unsigned pointer_size = 8;
+  /// Else its code is x86 or x86-64.
+  bool is_aarch64 = false;
   bool linked = false;
   /// Sorted by address.
   std::vector<CodeBlock> blocks;
