@@ -1,9 +1,18 @@
+import os
 from pathlib import Path
 
 import pytest
 
 from demo.cores import collect_core, kernel_writes_cores_here
 from tests.support import Programs, inquest_json
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_stores(tmp_path_factory):
+    """Keeps the developer's symbols and caches out of the tests, and the tests' out of theirs."""
+    folder = tmp_path_factory.mktemp("home")
+    os.environ["INQUEST_SYMBOL_STORE"] = str(folder / "symbols")
+    os.environ["INQUEST_CACHE"] = str(folder / "cache")
 
 
 @pytest.fixture(scope="session")

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "dump/elf_core.h"
+#include "dump/minidump/minidump.h"
 
 namespace inquest {
 namespace {
@@ -12,7 +13,7 @@ struct DumpFormat {
   Snapshot (*read)(OpenInput input);
 };
 
-constexpr std::array formats = {DumpFormat{looks_like_core, read_core}};
+constexpr std::array formats = {DumpFormat{looks_like_core, read_core}, DumpFormat{looks_like_minidump, read_minidump}};
 
 const DumpFormat* format_of(std::string_view start) {
   for (const DumpFormat& format : formats) {

@@ -11,6 +11,7 @@
 namespace inquest {
 
 class FileSearch;
+class ForeignFiles;
 
 /// Opens each build once, so that a population of dumps shares the cost of its symbols.
 class BinaryCache {
@@ -22,6 +23,8 @@ class BinaryCache {
     std::shared_ptr<Binary> binary;
     /// A file that was in the expected place, but is another build.
     std::string refused;
+    /// Proven to be this build, and with its code: no other path could give more.
+    bool is_complete = false;
   };
 
   Found find(const Module& module, const Architecture& architecture);
@@ -29,7 +32,10 @@ class BinaryCache {
   std::shared_ptr<Binary> from_image(Bytes image, const Architecture& architecture);
 
  private:
+  Found open(const Module& module, const Architecture& architecture);
+
   std::shared_ptr<FileSearch> search_;
+  std::shared_ptr<ForeignFiles> foreign_;
   std::map<std::string, Found> by_build_id_;
   std::map<std::string, Found> by_path_;
 };

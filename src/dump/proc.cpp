@@ -30,8 +30,11 @@ std::vector<ThreadId> list_threads(ThreadId pid) {
 }
 
 std::vector<Mapping> read_mappings(ThreadId pid) {
+  return parse_mappings(read_proc(pid, "maps"));
+}
+
+std::vector<Mapping> parse_mappings(std::string_view maps) {
   std::vector<Mapping> mappings;
-  const std::string maps = read_proc(pid, "maps");
   for (const std::string_view text : split(maps, '\n')) {
     Scanner line(text);
     const auto field = [&] {

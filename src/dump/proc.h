@@ -12,6 +12,8 @@ namespace inquest {
 std::string read_proc(ThreadId pid, const std::string& name);
 std::vector<ThreadId> list_threads(ThreadId pid);
 std::vector<Mapping> read_mappings(ThreadId pid);
+/// From the text of /proc/PID/maps.
+std::vector<Mapping> parse_mappings(std::string_view maps);
 
 struct ThreadStatus {
   std::string name;

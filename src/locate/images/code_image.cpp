@@ -7,7 +7,6 @@
 
 #include "base/text.h"
 #include "base/unicode.h"
-#include "binary/demangle.h"
 #include "locate/images/formats.h"
 #include "locate/images/linker_map.h"
 
@@ -68,20 +67,6 @@ bool is_debug_companion(const std::string& path) {
   std::array<std::uint8_t, 1024> buffer{};
   const std::string_view start = file ? as_text({buffer.data(), file->read_at(0, buffer)}) : "";
   return start.starts_with("Microsoft C/C++ MSF 7.00") || is_linker_map(start);
-}
-
-std::string routine_name(std::string_view symbol, bool has_c_decoration) {
-  if (!symbol.starts_with('?')) {
-    if (has_c_decoration && (symbol.starts_with('_') || symbol.starts_with('@'))) symbol.remove_prefix(1);
-    return demangle(symbol);
-  }
-  std::string name = demangle(symbol);
-  int depth = 0;
-  for (std::size_t at = name.rfind(')') + 1; at-- > 0;) {
-    depth += (name[at] == ')' ? 1 : 0) - (name[at] == '(' ? 1 : 0);
-    if (depth == 0) return name.substr(0, at);
-  }
-  return name;
 }
 
 }  // namespace inquest

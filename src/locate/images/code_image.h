@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/bytes.h"
+#include "binary/pe/routine_name.h"
 #include "model/location.h"
 
 namespace inquest {
@@ -86,8 +87,5 @@ void open_images(const std::string& path, const std::vector<std::string>& debug_
 
 /// Whether the file is a PDB or a linker map, which holds no code but names another file's.
 bool is_debug_companion(const std::string& path);
-
-/// A routine's name as its platform's tools print it. MSVC's have no parameters, and no underscore on x86.
-std::string routine_name(std::string_view symbol, bool has_c_decoration);
 
 }  // namespace inquest

@@ -1,15 +1,11 @@
 #pragma once
 
-#include <map>
 #include <string>
 #include <string_view>
 
-#include "base/bytes.h"
+#include "binary/pe/pe_file.h"
 
 namespace inquest {
-
-/// Symbols by address, as the linker spells them.
-using PublicSymbols = std::multimap<Address, std::string>;
 
 /// The .map file of an MSVC or lld-link program.
 struct LinkerMap {

@@ -44,9 +44,9 @@ PeNames::PeNames(PeIdentity identity, std::vector<std::string> debug_files, std:
 bool PeNames::try_debug_file(const std::string& path) {
   std::array<std::uint8_t, 1024> start{};
   File::open(path).read_at(0, start);
-  if (as_text(start).starts_with("Microsoft C/C++ MSF")) {
-    auto pdb = PdbFile::open(path, identity_.pdb_guid, identity_.image_base);
-    if (!pdb) return false;
+  if (PdbFile::starts_like_one(as_text(start))) {
+    auto pdb = PdbFile::open(path, identity_.image_base);
+    if (pdb->debug_id() != identity_.debug_id) return false;
     symbols_ = pdb->public_symbols();
     pdb_ = std::move(pdb);
     return true;
@@ -65,7 +65,7 @@ bool PeNames::try_debug_file(const std::string& path) {
 }
 
 std::optional<Routine> PeNames::extent_at(Address address, Range section) {
-  if (auto procedure = pdb_ ? pdb_->procedure_at(address) : std::nullopt) return procedure;
+  if (auto procedure = pdb_ ? pdb_->procedure_at(address) : std::nullopt) return Routine{*procedure, procedure->name};
   const auto next = symbols_.upper_bound(address);
   const Range* unwound = find_range(identity_.unwind_extents, address);
   const Address last = next != symbols_.begin() ? std::prev(next)->first : 0;
@@ -105,7 +105,10 @@ std::optional<Routine> PeNames::routine_at(Address address, Range section) {
 }
 
 std::vector<SourcePlace> PeNames::source_at(Address address) {
-  return pdb_ ? pdb_->source_at(address) : std::vector<SourcePlace>();
+  std::vector<SourcePlace> places;
+  if (!pdb_) return places;
+  for (const SourceFrame& frame : pdb_->source_at(address)) places.push_back({frame.function, frame.file, frame.line});
+  return places;
 }
 
 std::string PeNames::vtable_at(Address address) const {

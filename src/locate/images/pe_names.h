@@ -1,6 +1,8 @@
 #pragma once
 
-#include "locate/images/pdb_file.h"
+#include "binary/pe/pdb_file.h"
+#include "locate/images/code_image.h"
+#include "locate/images/linker_map.h"
 
 namespace inquest {
 
@@ -11,7 +13,7 @@ struct PeIdentity {
   unsigned pointer_size = 8;
   std::uint32_t timestamp = 0;
   std::uint64_t code_size = 0;
-  Bytes pdb_guid;
+  std::string debug_id;
   std::string pdb_name;
   PublicSymbols exports;
   /// From the x64 unwind table, sorted.

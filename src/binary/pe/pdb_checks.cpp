@@ -1,4 +1,4 @@
-#include "locate/images/pdb_checks.h"
+#include "binary/pe/pdb_checks.h"
 
 #include <llvm/DebugInfo/CodeView/DebugLinesSubsection.h>
 #include <llvm/DebugInfo/CodeView/SymbolDeserializer.h>
@@ -11,7 +11,7 @@
 #include <llvm/DebugInfo/PDB/Native/TpiStream.h>
 #include <llvm/Object/COFF.h>
 
-#include "locate/images/llvm_support.h"
+#include "binary/llvm_support.h"
 
 namespace inquest {
 namespace {

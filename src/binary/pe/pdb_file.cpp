@@ -1,4 +1,4 @@
-#include "locate/images/pdb_file.h"
+#include "binary/pe/pdb_file.h"
 
 #include <llvm/DebugInfo/CodeView/SymbolDeserializer.h>
 #include <llvm/DebugInfo/PDB/IPDBLineNumber.h>
@@ -8,6 +8,7 @@
 #include <llvm/DebugInfo/PDB/Native/InfoStream.h>
 #include <llvm/DebugInfo/PDB/Native/NativeSession.h>
 #include <llvm/DebugInfo/PDB/Native/PDBFile.h>
+#include <llvm/DebugInfo/PDB/Native/PDBStringTable.h>
 #include <llvm/DebugInfo/PDB/Native/SymbolStream.h>
 #include <llvm/DebugInfo/PDB/PDBSymbol.h>
 #include <llvm/Object/COFF.h>
@@ -15,8 +16,9 @@
 #include <algorithm>
 #include <set>
 
-#include "locate/images/llvm_support.h"
-#include "locate/images/pdb_checks.h"
+#include "binary/debug_id.h"
+#include "binary/llvm_support.h"
+#include "binary/pe/pdb_checks.h"
 
 namespace inquest {
 namespace {
@@ -32,7 +34,11 @@ class NativePdb final : public PdbFile {
     check_pdb_tables(native());
   }
 
-  pdb::PDBFile& file() { return native().getPDBFile(); }
+  std::string debug_id() override {
+    // Tools that edit a PDB raise the age in its information stream; the program has the one in the DBI stream.
+    return debug_id_of_guid(checked(file().getPDBInfoStream()).getGuid().Guid,
+                            checked(file().getPDBDbiStream()).getAge());
+  }
 
   PublicSymbols public_symbols() override {
     PublicSymbols symbols;
@@ -48,28 +54,52 @@ class NativePdb final : public PdbFile {
     return symbols;
   }
 
-  std::optional<Routine> procedure_at(Address address) override {
+  std::optional<Procedure> procedure_at(Address address) override {
     const auto symbol = function_at(address);
     if (!symbol) return std::nullopt;
     const pdb::IPDBRawSymbol& function = symbol->getRawSymbol();
     const Range extent{function.getVirtualAddress(), function.getVirtualAddress() + function.getLength()};
-    return extent.contains(address) ? std::optional(Routine{extent, function.getName()}) : std::nullopt;
+    return extent.contains(address) ? std::optional(Procedure{extent, function.getName()}) : std::nullopt;
   }
 
-  std::vector<SourcePlace> source_at(Address address) override {
-    std::vector<SourcePlace> places;
+  std::vector<SourceFrame> source_at(Address address) override {
+    std::vector<SourceFrame> places;
     const auto function = function_at(address);
     if (!function) return places;
     if (const auto inlined = function->findInlineFramesByVA(address)) {
       while (const auto frame = inlined->getNext()) {
         places.push_back(place(*frame, frame->findInlineeLinesByVA(address, 1)));
+        places.back().inlined = true;
       }
     }
     places.push_back(place(*function, session_->findLineNumbersByAddress(address, 1)));
     return places;
   }
 
+  std::vector<FrameData> frame_data() override {
+    std::vector<FrameData> records;
+    const pdb::DbiStream& stream = checked(file().getPDBDbiStream());
+    const auto extent = [&](Address start, std::uint64_t size) {
+      return Range{image_base_ + start, image_base_ + start + size};
+    };
+    for (const llvm::object::FpoData& old : stream.getOldFpoRecords()) {
+      constexpr unsigned uses_ebp = 1 << 12;
+      const bool has_frame_pointer = old.getFP() == llvm::object::frame_type::NonFpo;
+      records.push_back({extent(old.Offset, old.Size), 4U * old.NumParams, 4U * old.getNumSavedRegs(),
+                         4 * old.NumLocals, has_frame_pointer ? "$eip $ebp 4 + ^ = $esp $ebp 8 + = $ebp $ebp ^ =" : "",
+                         (old.Attributes & uses_ebp) != 0});
+    }
+    if (!stream.hasNewFpoRecords()) return records;
+    const pdb::PDBStringTable& strings = checked(file().getStringTable());
+    for (const codeview::FrameData& data : stream.getNewFpoRecords()) {
+      records.push_back({extent(data.RvaStart, data.CodeSize), data.ParamsSize, data.SavedRegsSize, data.LocalSize,
+                         checked(strings.getStringForID(data.FrameFunc))});
+    }
+    return records;
+  }
+
  private:
+  pdb::PDBFile& file() { return native().getPDBFile(); }
   pdb::NativeSession& native() { return static_cast<pdb::NativeSession&>(*session_); }
 
   std::unique_ptr<pdb::PDBSymbol> function_at(Address address) {
@@ -84,8 +114,8 @@ class NativePdb final : public PdbFile {
     return session_->findSymbolByAddress(address, pdb::PDB_SymType::Function);
   }
 
-  SourcePlace place(const pdb::PDBSymbol& function, const std::unique_ptr<pdb::IPDBEnumLineNumbers>& lines) {
-    SourcePlace found{function.getName()};
+  SourceFrame place(const pdb::PDBSymbol& function, const std::unique_ptr<pdb::IPDBEnumLineNumbers>& lines) {
+    SourceFrame found{function.getName()};
     const auto line = lines ? lines->getNext() : nullptr;
     if (!line) return found;
     if (const auto source = session_->getSourceFileById(line->getSourceFileId())) found.file = source->getFileName();
@@ -102,12 +132,11 @@ class NativePdb final : public PdbFile {
 
 }  // namespace
 
-std::unique_ptr<PdbFile> PdbFile::open(const std::string& path, ByteView guid, Address image_base) {
+std::unique_ptr<PdbFile> PdbFile::open(const std::string& path, Address image_base) {
+  throw_on_fatal_errors();
   std::unique_ptr<pdb::IPDBSession> session;
   check(pdb::NativeSession::createFromPdbPath(path, session));
-  auto opened = std::make_unique<NativePdb>(std::move(session), image_base);
-  const codeview::GUID own = checked(opened->file().getPDBInfoStream()).getGuid();
-  return std::ranges::equal(own.Guid, guid) ? std::move(opened) : nullptr;
+  return std::make_unique<NativePdb>(std::move(session), image_base);
 }
 
 }  // namespace inquest

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string_view>
+
+#include "base/byte_source.h"
+#include "dump/snapshot.h"
+
+namespace inquest {
+
+bool looks_like_minidump(std::string_view start);
+
+/// Reads a minidump from Windows, Breakpad or Crashpad. A damaged stream costs a warning, unless it leaves no thread.
+Snapshot read_minidump(OpenInput input);
+
+}  // namespace inquest

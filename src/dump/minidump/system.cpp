@@ -1,0 +1,103 @@
+#include "base/text.h"
+#include "dump/minidump/parts.h"
+
+namespace inquest {
+namespace {
+
+using minidump::StreamType;
+
+const Architecture& architecture_of(minidump::ProcessorArchitecture processor) {
+  switch (processor) {
+    case minidump::ProcessorArchitecture::X86:
+      return x86_32::architecture;
+    case minidump::ProcessorArchitecture::AMD64:
+      return x86_64::architecture;
+    case minidump::ProcessorArchitecture::ARM64:
+    case minidump::ProcessorArchitecture::BP_ARM64:
+      return aarch64::architecture;
+    default:
+      fail("the minidump is from another kind of CPU (number {}); x86, x86-64 and ARM64 can be read",
+           static_cast<int>(processor));
+  }
+}
+
+/// The value in a line such as "Pid:\t12" or "model name\t: Xeon".
+std::string field_of(const Bytes& text, std::string_view name, char separator = ':') {
+  for (const std::string_view line : split(as_text(text), '\n')) {
+    const std::size_t at = line.find(separator);
+    if (at == std::string_view::npos || trim(line.substr(0, at)) != name) continue;
+    const std::string_view value = trim(line.substr(at + 1));
+    return std::string(value.size() > 1 && value.starts_with('"') ? value.substr(1, value.size() - 2) : value);
+  }
+  return {};
+}
+
+void add_label(Process& process, const char* key, const std::string& value) {
+  if (!value.empty()) process.labels[key] = value;
+}
+
+std::string x86_model(const minidump::SystemInfo& info) {
+  const std::string_view vendor(info.CPU.X86.VendorID, sizeof info.CPU.X86.VendorID);
+  // A 64-bit Windows puts feature bits where the vendor would be.
+  const bool has_vendor = std::ranges::all_of(vendor, [](char c) { return is_letter(c) || c == ' '; });
+  return fmt::format("{}family {} model {} stepping {}", has_vendor ? std::string(vendor) + " " : "",
+                     int{info.ProcessorLevel}, info.ProcessorRevision >> 8, info.ProcessorRevision & 0xff);
+}
+
+void read_linux_details(MinidumpStreams& streams, Process& process) {
+  const Bytes status = streams.read(StreamType::LinuxProcStatus);
+  process.pid = parse_integer(field_of(status, "Tgid")).value_or(process.pid);
+  process.command = field_of(status, "Name");
+  add_label(process, "cpu_model", field_of(streams.read(StreamType::LinuxCPUInfo), "model name"));
+  const Bytes release = streams.read(StreamType::LinuxLSBRelease);
+  for (const char* key : {"DISTRIB_DESCRIPTION", "PRETTY_NAME"})
+    add_label(process, "system", field_of(release, key, '='));
+
+  const Bytes vector = streams.read(StreamType::LinuxAuxv);
+  const unsigned word = process.architecture->pointer_size;
+  for (ByteReader reader(vector, "the auxiliary vector");
+       reader.remaining() >= 2 * word && process.auxiliary.size() < 256;) {
+    const std::uint64_t key = reader.read_word(word);
+    process.auxiliary.emplace(key, reader.read_word(word));
+  }
+}
+
+}  // namespace
+
+void read_system(MinidumpStreams& streams, Process& process) {
+  const Bytes bytes = streams.read(StreamType::SystemInfo);
+  const auto info = ByteReader(bytes, "the minidump's system information").read<minidump::SystemInfo>();
+  process.architecture = &architecture_of(info.ProcessorArch);
+  const std::string version =
+      fmt::format("{}.{}.{}", unsigned{info.MajorVersion}, unsigned{info.MinorVersion}, unsigned{info.BuildNumber});
+  const minidump::OSPlatform platform = info.PlatformId;
+  if (platform == minidump::OSPlatform::Win32NT || platform == minidump::OSPlatform::Win32Windows) {
+    process.system = System::windows;
+    add_label(process, "system", "Windows " + version);
+  } else if (platform == minidump::OSPlatform::MacOSX || platform == minidump::OSPlatform::IOS) {
+    process.system = System::macos;
+    add_label(process, "system", (platform == minidump::OSPlatform::IOS ? "iOS " : "macOS ") + version);
+  } else if (platform == minidump::OSPlatform::Linux || platform == minidump::OSPlatform::Android) {
+    add_label(process, "system", platform == minidump::OSPlatform::Linux ? "Linux" : "Android");
+    // The text is uname's: "Linux 6.1.0-18-amd64 #1 SMP ...".
+    const std::string uname = streams.read_string(info.CSDVersionRVA);
+    const std::vector<std::string_view> words = split_words(uname);
+    if (words.size() > 1 && words[0] == "Linux") add_label(process, "kernel", std::string(words[1]));
+  } else {
+    fail("the minidump is from another system (number {}); Windows, Linux and macOS can be read",
+         hex(static_cast<unsigned>(platform)));
+  }
+  if (process.architecture->is_x86() && info.ProcessorLevel != 0) add_label(process, "cpu_model", x86_model(info));
+  if (streams.header().TimeDateStamp != 0) process.time = streams.header().TimeDateStamp;
+}
+
+void read_process_details(MinidumpStreams& streams, Process& process) {
+  if (const Bytes misc = streams.read(StreamType::MiscInfo); !misc.empty()) {
+    ByteReader reader(misc, "the process information");
+    const bool has_pid = (reader.seek(4).read_word(4) & 1) != 0;
+    if (has_pid) process.pid = reader.read<std::uint32_t>();
+  }
+  if (process.system == System::gnu_linux) read_linux_details(streams, process);
+}
+
+}  // namespace inquest
