@@ -27,6 +27,7 @@ inquest_layer(render USES base model)
 inquest_layer(collect USES base model net binary dump app LIBRARIES nlohmann_json::nlohmann_json)
 inquest_layer(server USES base model net store study app render LIBRARIES PkgConfig::httplib nlohmann_json::nlohmann_json)
 inquest_layer(cli USES base model net binary stacks app store render collect server LIBRARIES CLI11::CLI11)
+inquest_layer(manual USES base cli)
 inquest_check_layers()
 inquest_list_commands()
 
@@ -39,8 +40,7 @@ set_source_files_properties(src/cli/command_line.cpp PROPERTIES
 add_executable(inquest src/main.cpp)
 target_link_libraries(inquest PRIVATE inquest_cli inquest_warnings)
 
-include(GNUInstallDirs)
-install(TARGETS inquest)
+include(cmake/Install.cmake)
 
 if(INQUEST_TESTS)
   enable_testing()

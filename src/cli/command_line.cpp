@@ -27,9 +27,7 @@ void add_option(CLI::App& app, const Option& option) {
 }
 
 void add_common_options(CLI::App& app, Console& console) {
-  add_option(app, {"--json", &console.json, "", "Print one JSON object"});
-  add_option(app, {"--db", &console.store, "FILE|URL", "The store of cases (default: $INQUEST_DB, else inquest.db)"});
-  add_option(app, {"--jobs", &console.jobs, "N", "Work on at most N inputs at once (default: one for each CPU)"});
+  for (const Option& option : common_options(console)) add_option(app, option);
 }
 
 /// Each build that a population ran is kept open.
@@ -42,7 +40,7 @@ void raise_open_file_limit() {
 
 int parse_and_run(Console& console, int argc, const char* const* argv) {
   const std::vector<std::unique_ptr<Command>> commands = all_commands();
-  CLI::App app("Explains the crashes and hangs that one debugger on one dump cannot.", "inquest");
+  CLI::App app(program_summary, "inquest");
   app.set_version_flag("--version", "inquest " INQUEST_VERSION);
   app.require_subcommand(0, 1);
   add_common_options(app, console);
@@ -75,6 +73,12 @@ int parse_and_run(Console& console, int argc, const char* const* argv) {
 }
 
 }  // namespace
+
+std::vector<Option> common_options(Console& console) {
+  return {{"--json", &console.json, "", "Print one JSON object"},
+          {"--db", &console.store, "FILE|URL", "The store of cases (default: $INQUEST_DB, else inquest.db)"},
+          {"--jobs", &console.jobs, "N", "Work on at most N inputs at once (default: one for each CPU)"}};
+}
 
 int run_command_line(int argc, const char* const* argv) {
   raise_open_file_limit();
