@@ -9,6 +9,8 @@ namespace inquest {
 /// Seconds since 1970, in UTC.
 using Time = std::int64_t;
 
+constexpr Time seconds_per_day = 86'400;
+
 /// RFC 3339: "2026-03-01T10:00:00Z".
 std::string format_time(Time time);
 

@@ -1,8 +1,40 @@
 #include "model/case.h"
 
 #include "base/hash.h"
+#include "base/text.h"
+#include "base/unicode.h"
 
 namespace inquest {
+
+const std::vector<Frame>& Derived::crashing_frames() const {
+  static const std::vector<Frame> none;
+  return threads.empty() ? none : threads.front().frames;
+}
+
+void add_label(Circumstances& circumstances, std::string_view key, std::string_view value) {
+  if (key.empty() || value.empty()) return;
+  const std::string lower = to_lower(key);
+  if (lower == "time") {
+    circumstances.time = parse_time(value);
+    circumstances.time_source = TimeSource::label;
+  } else {
+    circumstances.labels[lower == "host" ? lower : to_valid_utf8(key)] = to_valid_utf8(value);
+  }
+}
+
+bool merge_circumstances(Circumstances& stored, const Circumstances& given) {
+  const bool timed_by_label = given.time_source == TimeSource::label;
+  bool replaced = timed_by_label && stored.time_source == TimeSource::label && given.time != stored.time;
+  for (const auto& [key, value] : given.labels) {
+    const std::string previous = std::exchange(stored.labels[key], value);
+    replaced = replaced || (!previous.empty() && previous != value);
+  }
+  if (timed_by_label || given.time_source > stored.time_source) {
+    stored.time = given.time;
+    stored.time_source = given.time_source;
+  }
+  return replaced;
+}
 
 std::string cluster_id(std::string_view mechanism, std::string_view site) {
   return hash_in_hex(fmt::format("{}\n{}", mechanism, site), 12);
@@ -12,7 +44,7 @@ std::uint64_t stack_fingerprint(const std::vector<Frame>& frames) {
   std::string text;
   for (const Frame& frame : frames) {
     // An address outside any module differs from run to run, so it is left out.
-    text += fmt::format("{}\n{}+{}\n", frame.function, frame.module, frame.module_offset);
+    fmt::format_to(std::back_inserter(text), "{}\n{}+{}\n", frame.function, frame.module, frame.module_offset);
   }
   return hash64(text);
 }

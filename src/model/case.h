@@ -36,6 +36,8 @@ struct ModuleIdentity {
   std::string path;
   /// Debug information is looked for only in modules that hold a frame.
   SymbolLevel found = SymbolLevel::missing;
+
+  bool operator==(const ModuleIdentity&) const = default;
 };
 
 /// One word in the picture of the stack round the damage.
@@ -50,6 +52,7 @@ using Measurement = std::variant<std::int64_t, std::string>;
 
 /// What the analyser made of the observations. A later analyser may replace it. Empty strings mean "not known".
 struct Derived {
+  /// 0 for a case from another system, which has no observed part.
   int analyser_version = 0;
   std::string program;
   std::vector<ModuleIdentity> modules;
@@ -59,6 +62,7 @@ struct Derived {
   std::string signal_code;
   std::optional<Address> fault_address;
   std::optional<std::int64_t> sender_pid;
+  const Architecture* architecture = nullptr;
   Registers registers;
 
   std::string mechanism;
@@ -78,6 +82,10 @@ struct Derived {
   /// The names are those of `measurement_columns()`.
   std::map<std::string, Measurement> measurements;
   std::vector<std::string> warnings;
+
+  bool is_foreign() const { return analyser_version == 0; }
+  /// The crashing thread's; empty if there is none.
+  const std::vector<Frame>& crashing_frames() const;
 };
 
 using Labels = std::map<std::string, std::string>;
@@ -92,6 +100,8 @@ struct Circumstances {
   Labels labels;
   std::optional<Time> time;
   TimeSource time_source = TimeSource::none;
+
+  bool operator==(const Circumstances&) const = default;
 };
 
 /// All that outlives a dump.
@@ -105,6 +115,13 @@ struct Case {
 constexpr std::string_view time_source_name(TimeSource source) {
   return source == TimeSource::label ? "label" : source == TimeSource::file ? "file" : "";
 }
+
+/// Adds a label that a user gave. `host` and `time` are known in any letter case, and an empty value is no label.
+void add_label(Circumstances& circumstances, std::string_view key, std::string_view value);
+
+/// Takes over the labels of `given`, and its time unless that is less trusted.
+/// Returns whether a label that was there now has another value.
+bool merge_circumstances(Circumstances& stored, const Circumstances& given);
 
 /// A hash of the mechanism and the site.
 std::string cluster_id(std::string_view mechanism, std::string_view site);

@@ -1,15 +1,12 @@
 #include "model/case_codec.h"
 
-#include <nlohmann/json.hpp>
+#include <algorithm>
 
 #include "base/compression.h"
+#include "model/cbor.h"
 
 namespace inquest {
 namespace {
-
-using Json = nlohmann::json;
-
-constexpr std::uint64_t max_decoded_size = 1 << 30;
 
 // Each type lists its fields once, for both directions.
 void fields(auto& io, SignalInfo& v) {
@@ -23,7 +20,11 @@ void fields(auto& io, Mapping& v) {
 }
 void fields(auto& io, Module& v) {
   io("start", v.start)("end", v.end)("path", v.path)("build_id", v.build_id)("version", v.package_version);
-  io("program", v.is_program)("in_memory", v.in_memory);
+  io("program", v.is_program)("in_memory", v.in_memory)("debug_id", v.debug_id)("debug_file", v.debug_file);
+  io("code_id", v.code_id);
+}
+void fields(auto& io, SystemException& v) {
+  io("name", v.name)("detail", v.detail)("code", v.code)("parameters", v.parameters)("message", v.message);
 }
 void fields(auto& io, MemoryBlock& v) {
   io("start", v.start)("bytes", v.bytes);
@@ -32,6 +33,7 @@ void fields(auto& io, Observed& v) {
   Process& p = v.process;
   io("architecture", p.architecture)("pid", p.pid)("command", p.command)("signal", p.signal)("threads", p.threads);
   io("mappings", p.mappings)("modules", p.modules)("auxv", p.auxiliary)("warnings", p.warnings)("memory", v.memory);
+  io("system", p.system)("exception", p.exception)("all_mappings", p.mappings_are_complete);
 }
 void fields(auto& io, Frame& v) {
   io("address", v.address)("module", v.module)("offset", v.module_offset)("function", v.function);
@@ -52,142 +54,227 @@ void fields(auto& io, Derived& v) {
   io("registers", v.registers)("mechanism", v.mechanism)("confidence", v.confidence)("summary", v.summary);
   io("evidence", v.evidence)("message", v.message)("site", v.site)("site_module", v.site_module);
   io("suspect_module", v.suspect_module)("threads", v.threads)("stack_picture", v.stack_picture);
-  io("measurements", v.measurements)("warnings", v.warnings);
+  io("measurements", v.measurements)("warnings", v.warnings)("architecture", v.architecture);
 }
 
-template <typename T>
-concept Plain = std::is_arithmetic_v<T> || std::is_enum_v<T> || std::is_same_v<T, std::string> ||
-                std::is_same_v<T, decltype(Process::auxiliary)>;
+// A stored number past the last value of its kind is refused.
+constexpr Trust last_value(Trust /*kind*/) { return Trust::scan; }
+constexpr SymbolLevel last_value(SymbolLevel /*kind*/) { return SymbolLevel::debug_info; }
+constexpr Confidence last_value(Confidence /*kind*/) { return Confidence::high; }
+constexpr System last_value(System /*kind*/) { return System::macos; }
 
 class Writer {
  public:
+  explicit Writer(const void* left_out) : left_out_(left_out) {}
+
   template <typename T>
-  Writer& operator()(const char* name, const T& value) {
-    Json json = write(value);
-    const bool blank = json.is_null() || (json.is_string() && json.get_ref<const std::string&>().empty()) ||
-                       (json.is_array() && json.empty());
-    if (!blank) object_.emplace(name, std::move(json));
+  Writer& operator()(std::string_view name, const T& value) {
+    if (is_blank(value) || &value == left_out_) return *this;
+    out_.text(name);
+    write(value);
     return *this;
   }
 
   template <typename T>
-  static Json write(const T& value) {
-    if constexpr (Plain<T>) {
-      return value;
-    } else {
-      Writer writer;
-      fields(writer, const_cast<T&>(value));
-      return std::move(writer.object_);
-    }
+  Bytes finish(const T& value) {
+    write(value);
+    return compress(as_bytes(out_.output()));
   }
 
  private:
-  static Json write(const Bytes& bytes) { return Json::binary(bytes); }
-  static Json write(const Architecture* value) { return value != nullptr ? Json(value->name) : Json(); }
-  static Json write(const Registers& registers) {
-    Json values = Json::array();
-    for (Register r = 0; r < max_registers; ++r) {
-      if (registers.has(r)) values[r] = registers.or_zero(r);
-    }
-    return values;
-  }
-  static Json write(const std::map<std::string, Measurement>& measurements) {
-    Json object = Json::object();
-    for (const auto& [name, value] : measurements)
-      object[name] = std::visit([](const auto& v) { return Json(v); }, value);
-    return object;
-  }
   template <typename T>
-  static Json write(const std::optional<T>& value) {
-    return value ? write(*value) : Json();
-  }
-  template <typename T>
-  static Json write(const std::vector<T>& values) {
-    Json array = Json::array();
-    for (const T& value : values) array.push_back(write(value));
-    return array;
+  static bool is_blank(const T& value) {
+    if constexpr (requires { value.empty(); }) return value.empty();
+    if constexpr (std::is_pointer_v<T> || requires { value.has_value(); }) return !value;
+    return false;
   }
 
-  Json object_ = Json::object();
+  template <typename T>
+  void write(const T& value) {
+    if constexpr (std::is_signed_v<T>) {
+      out_.integer(value);
+    } else if constexpr (std::is_unsigned_v<T> || std::is_enum_v<T>) {
+      out_.head(CborType::number, static_cast<std::uint64_t>(value));
+    } else {
+      out_.open_map();
+      fields(*this, const_cast<T&>(value));
+      out_.close_map();
+    }
+  }
+  void write(const std::string& text) { out_.text(text); }
+  void write(const Bytes& bytes) { out_.bytes(bytes); }
+  void write(const Architecture* value) { out_.text(value->name); }
+  void write(const Measurement& value) { std::visit([&](const auto& v) { write(v); }, value); }
+  void write(const Registers& registers) {
+    out_.open_map();
+    for (Register r = 0; r < max_registers; ++r) {
+      if (!registers.has(r)) continue;
+      write(r);
+      write(registers.or_zero(r));
+    }
+    out_.close_map();
+  }
+  template <typename T>
+  void write(const std::optional<T>& value) {
+    if (value) write(*value);
+  }
+  template <typename T>
+  void write(const std::vector<T>& values) {
+    out_.head(CborType::array, values.size());
+    for (const T& value : values) write(value);
+  }
+  template <typename Key, typename Value>
+  void write(const std::map<Key, Value>& values) {
+    out_.open_map();
+    for (const auto& [key, value] : values) {
+      write(key);
+      write(value);
+    }
+    out_.close_map();
+  }
+
+  CborWriter out_;
+  const void* left_out_;
 };
 
 class Reader {
  public:
-  explicit Reader(const Json& object) : object_(object) {}
+  Reader(ByteView plain, std::uint64_t& allowance) : in_(plain), allowance_(allowance) { spend(plain.size(), 1); }
 
   template <typename T>
-  Reader& operator()(const char* name, T& value) {
-    if (const auto found = object_.find(name); found != object_.end()) read(*found, value);
-    return *this;
-  }
-
-  template <typename T>
-  static void read(const Json& json, T& value) {
-    if constexpr (Plain<T>) {
-      json.get_to(value);
+  void read(T& value) {
+    if constexpr (std::is_enum_v<T>) {
+      const std::uint64_t number = in_.head(CborType::number);
+      if (number > static_cast<std::uint64_t>(last_value(value))) fail("{} is not a value that is known", number);
+      value = static_cast<T>(number);
+    } else if constexpr (std::is_integral_v<T>) {
+      value = static_cast<T>(in_.integer());
     } else {
-      Reader reader(json);
-      fields(reader, value);
+      in_.each_in_map([&] {
+        Field field{*this, in_.text()};
+        fields(field, value);
+        if (!field.found) in_.skip();
+      });
     }
+  }
+  template <typename T>
+  void read(std::vector<T>& values) {
+    const std::uint64_t count = in_.head(CborType::array);
+    spend(count, sizeof(T));
+    values.assign(count, T());
+    for (T& value : values) read(value);
   }
 
  private:
-  static void read(const Json& json, Bytes& bytes) { bytes = json.get_binary(); }
-  static void read(const Json& json, const Architecture*& value) { value = find_architecture(json.get<std::string>()); }
-  static void read(const Json& json, Registers& registers) {
-    Register r = 0;
-    for (const Json& value : json) {
-      if (!value.is_null()) registers.set(r, value.get<std::uint64_t>());
-      ++r;
+  struct Field {
+    Reader& reader;
+    std::string_view name;
+    bool found = false;
+
+    template <typename T>
+    Field& operator()(std::string_view candidate, T& value) {
+      if (found || candidate != name) return *this;
+      found = true;
+      reader.read(value);
+      return *this;
     }
-  }
-  static void read(const Json& json, std::map<std::string, Measurement>& measurements) {
-    for (const auto& [name, value] : json.items()) {
-      measurements[name] = value.is_string() ? Measurement(value.get<std::string>()) : value.get<std::int64_t>();
-    }
-  }
-  template <typename T>
-  static void read(const Json& json, std::optional<T>& value) {
-    read(json, value.emplace());
-  }
-  template <typename T>
-  static void read(const Json& json, std::vector<T>& values) {
-    values.reserve(json.size());
-    for (const Json& element : json) read(element, values.emplace_back());
+  };
+
+  void spend(std::uint64_t count, std::uint64_t size) {
+    if (count > allowance_ / size) fail("it expands past the limit");
+    allowance_ -= count * size;
   }
 
-  const Json& object_;
+  void read(std::string& text) { text = in_.text(); }
+  void read(Bytes& bytes) {
+    const ByteView view = in_.bytes();
+    bytes.assign(view.begin(), view.end());
+  }
+  void read(const Architecture*& value) {
+    const std::string_view name = in_.text();
+    value = find_architecture(name);
+    if (value == nullptr) fail("the architecture '{:.40}' is not known", name);
+  }
+  void read(Measurement& value) {
+    value = in_.next_type() == CborType::text ? Measurement(std::string(in_.text())) : Measurement(in_.integer());
+  }
+  void read(Registers& registers) {
+    in_.each_in_map([&] {
+      const auto r = static_cast<Register>(in_.integer());
+      registers.set(r, in_.head(CborType::number));
+    });
+  }
+  template <typename T>
+  void read(std::optional<T>& value) {
+    read(value.emplace());
+  }
+  template <typename Key, typename Value>
+  void read(std::map<Key, Value>& values) {
+    constexpr std::size_t node_size = 48;
+    in_.each_in_map([&] {
+      spend(1, node_size + sizeof(Key) + sizeof(Value));
+      Key key{};
+      read(key);
+      read(values[key]);
+    });
+  }
+
+  CborReader in_;
+  std::uint64_t& allowance_;
 };
 
 template <typename T>
-T decode(ByteView encoded) {
+T decode(ByteView encoded, std::uint64_t* allowance) {
+  std::uint64_t usual = std::uint64_t{4} << 30;
+  std::uint64_t& left = allowance != nullptr ? *allowance : usual;
+  T value;
+  if (encoded.empty()) return value;
   try {
-    T value;
-    Reader::read(Json::from_cbor(decompress(encoded, max_decoded_size)), value);
-    return value;
-  } catch (const Json::exception& error) {
-    fail("a stored case is damaged: {}", error.what());
+    const Bytes plain = decompress(encoded, left);
+    Reader(plain, left).read(value);
+  } catch (const Error& error) {
+    fail("the case is damaged: {}", error.what());
   }
+  return value;
+}
+
+template <typename T>
+void sort_by_start(std::vector<T>& ranges) {
+  const auto before = [](const T& a, const T& b) { return a.start < b.start; };
+  if (!std::is_sorted(ranges.begin(), ranges.end(), before)) std::stable_sort(ranges.begin(), ranges.end(), before);
 }
 
 }  // namespace
 
 Bytes encode(const Observed& observed) {
-  return compress(Json::to_cbor(Writer::write(observed)));
+  return observed.process.architecture == nullptr ? Bytes() : Writer(nullptr).finish(observed);
 }
 
 Bytes encode(const Derived& derived) {
-  return compress(Json::to_cbor(Writer::write(derived)));
+  return Writer(nullptr).finish(derived);
 }
 
-Observed decode_observed(ByteView encoded) {
-  auto observed = decode<Observed>(encoded);
+Bytes encode_without_modules(const Derived& derived) {
+  return Writer(&derived.modules).finish(derived);
+}
+
+Bytes encode(const std::vector<ModuleIdentity>& modules) {
+  return Writer(nullptr).finish(modules);
+}
+
+Observed decode_observed(ByteView encoded, std::uint64_t* allowance) {
+  auto observed = decode<Observed>(encoded, allowance);
   for (MemoryBlock& block : observed.memory) block.end = saturating_add(block.start, block.bytes.size());
+  sort_by_start(observed.memory);
   return observed;
 }
 
-Derived decode_derived(ByteView encoded) {
-  return decode<Derived>(encoded);
+Derived decode_derived(ByteView encoded, std::uint64_t* allowance) {
+  return decode<Derived>(encoded, allowance);
+}
+
+std::vector<ModuleIdentity> decode_modules(ByteView encoded) {
+  return decode<std::vector<ModuleIdentity>>(encoded, nullptr);
 }
 
 }  // namespace inquest

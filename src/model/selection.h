@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -16,6 +17,14 @@ struct Selection {
   std::optional<Time> until;
   /// Keys and values; `host` is a key too. Of several values for one key, any will do.
   std::vector<std::pair<std::string, std::string>> labels;
+
+  bool is_everything() const { return !since && !until && labels.empty(); }
+
+  std::map<std::string, std::vector<std::string>> values_by_key() const {
+    std::map<std::string, std::vector<std::string>> values;
+    for (const auto& [key, value] : labels) values[key].push_back(value);
+    return values;
+  }
 };
 
 }  // namespace inquest

@@ -1,36 +1,36 @@
 #pragma once
 
-#include "store/sqlite.h"
+#include "store/dictionary.h"
 #include "store/store.h"
 
 namespace inquest {
 
-/// Reads and writes the rows of single cases. The caller holds the transaction.
+/// Writes the rows of single cases. The caller holds the transaction, and replaces this when it must the Dictionary.
 class CaseRows {
  public:
-  explicit CaseRows(Database& database) : database_(database) {}
+  explicit CaseRows(Database& database) : database_(database), dictionary_(database) {}
 
-  void add(const EncodedCase& incoming, AddOutcome& outcome);
-  /// Returns whether the case changed cluster.
-  bool replace_derived(const EncodedCase& incoming);
-  Case load(const std::string& id);
+  void add(const Store::NewCase& incoming, AddOutcome& outcome);
+  /// Returns whether a label was given another value; nothing if there is no such case.
+  std::optional<bool> merge(const std::string& id, const Circumstances& given);
+  std::optional<ClusterMove> replace_derived(const std::string& id, const Derived& derived);
+  void add(const HostReport& report);
+
+  std::size_t remembered() const { return dictionary_.remembered(); }
 
  private:
-  std::int64_t row_of(const std::string& id);
-  Circumstances read_circumstances(std::int64_t row);
-  void write_circumstances(std::int64_t row, const Circumstances& circumstances);
-  /// Returns the cluster's id.
-  std::string write_derived(std::int64_t row, const Bytes& encoded);
+  struct Place {
+    std::optional<std::int64_t> host;
+    std::int64_t label_set = 0;
+  };
 
-  std::optional<std::int64_t> name_number(const std::string& name);
-  bool is_shared(const std::string& key, const std::string& value);
-  /// The number of the set that `content` describes; `fill` adds its rows if it is new.
-  template <typename Fill>
-  std::int64_t set_number(const std::string& content, const Fill& fill);
-  std::int64_t module_set(std::vector<ModuleIdentity> modules);
-  std::int64_t stack_set(const std::vector<Frame>& frames);
+  Place write_labels(std::int64_t row, const Labels& labels);
+  void write_facts(std::int64_t row, const std::string& id, const Circumstances& circumstances, const Derived& derived,
+                   const CaseFacts& facts);
 
   Database& database_;
+  Dictionary dictionary_;
+  FactFinder facts_;
 };
 
 }  // namespace inquest

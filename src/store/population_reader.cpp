@@ -1,7 +1,12 @@
 #include "store/population_reader.h"
 
+#include <algorithm>
+#include <unordered_set>
+
 #include "model/case.h"
 #include "store/population_builder.h"
+#include "store/selection_sql.h"
+#include "store/user_query.h"
 
 namespace inquest {
 namespace {
@@ -25,6 +30,12 @@ class Translation {
   std::unordered_map<std::size_t, std::optional<Index>> sparse_;
 };
 
+CaseReference reference(Database& database, std::int64_t row) {
+  Rows rows = database.select("SELECT id, path, time FROM case_details JOIN case_facts USING (n) WHERE n = ?", row);
+  rows.next();
+  return {rows.text(0), rows.text(1), rows.optional_integer(2)};
+}
+
 class Reader {
  public:
   explicit Reader(Database& database) : database_(database) {
@@ -34,10 +45,12 @@ class Reader {
     while (rows.next()) own_labels_[rows.integer(0)].emplace_back(rows.text(1), rows.text(2));
   }
 
-  Population read(bool list_cases) && {
-    Rows rows = database_.select(
-        "SELECT n, cluster, host, stack_fingerprint, time, label_set, module_set, 0, program, message, site_module, "
-        "suspect_module, coalesce(cpu, -1), n, time_source FROM case_facts f");
+  Population read(const PopulationQuery& query) && {
+    const std::vector<std::int64_t> selected = query.where.empty() ? std::vector<std::int64_t>() : rows_where(database_, query.where);
+    Rows rows = database_.select_once(
+        "SELECT n, cluster, host, stack_fingerprint, time, label_set, module_set, traits, program, message, "
+        "site_module, suspect_module, coalesce(cpu, -1), id_hash, time_source FROM case_facts f WHERE " +
+        selection_sql(query.selection));
     while (rows.next()) {
       const std::int64_t row = rows.integer(0);
       const Time time = rows.optional_integer(4).value_or(no_time);
@@ -56,13 +69,11 @@ class Reader {
                       .cpu = static_cast<std::int32_t>(rows.integer(12)),
                       .example = static_cast<std::uint64_t>(rows.integer(13)),
                       .cases = 1};
-      builder_.add(cell);
+      builder_.add(cell, std::ranges::binary_search(selected, row));
       if (rows.integer(14) == static_cast<int>(TimeSource::file)) builder_.count_timed_by_file(1);
-      if (list_cases) builder_.add_case(cell.cluster, reference(row));
+      if (query.list_cases) builder_.add_case(cell.cluster, reference(database_, row));
     }
-    Population population = std::move(builder_).build();
-    for (Cluster& cluster : population.clusters) cluster.example = reference(static_cast<std::int64_t>(cluster.example_hash));
-    return population;
+    return std::move(builder_).build();
   }
 
  private:
@@ -112,12 +123,6 @@ class Reader {
     return entry->second;
   }
 
-  CaseReference reference(std::int64_t row) {
-    Rows rows = database_.select("SELECT id, path, time FROM case_details JOIN case_facts USING (n) WHERE n = ?", row);
-    rows.next();
-    return {rows.text(0), rows.text(1), rows.optional_integer(2)};
-  }
-
   Database& database_;
   PopulationBuilder builder_;
   Translation names_;
@@ -130,9 +135,20 @@ class Reader {
 
 }  // namespace
 
-Population read_population(Database& database, bool list_cases) {
+Population read_population(Database& database, const PopulationQuery& query) {
   const Transaction snapshot(database, false);
-  return Reader(database).read(list_cases);
+  return Reader(database).read(query);
+}
+
+std::vector<CaseReference> read_case_references(Database& database, std::span<const std::uint64_t> id_hashes) {
+  if (id_hashes.empty()) return {};
+  const std::unordered_set<std::uint64_t> wanted(id_hashes.begin(), id_hashes.end());
+  const Transaction snapshot(database, false);
+  std::vector<CaseReference> found;
+  for (Rows rows = database.select("SELECT n, id_hash FROM case_facts"); rows.next();) {
+    if (wanted.contains(rows.integer(1))) found.push_back(reference(database, rows.integer(0)));
+  }
+  return found;
 }
 
 }  // namespace inquest

@@ -20,13 +20,13 @@ constexpr std::array migrations = {R"sql(
   -- Strings that many cases share.
   CREATE TABLE names (n INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);
   CREATE TABLE cluster_keys (n INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, mechanism TEXT NOT NULL, site TEXT);
-  CREATE TABLE cluster_moves (old TEXT, new TEXT, cases INTEGER NOT NULL, PRIMARY KEY (old, new)) WITHOUT ROWID;
 
   -- Each distinct set of labels, set of modules and stack is kept once.
   CREATE TABLE sets (n INTEGER PRIMARY KEY, digest TEXT NOT NULL UNIQUE);
   CREATE TABLE set_labels (in_set INTEGER, key TEXT, value TEXT, PRIMARY KEY (in_set, key)) WITHOUT ROWID;
   CREATE TABLE set_modules (in_set INTEGER, position INTEGER, name TEXT, version TEXT, build_id TEXT,
                             PRIMARY KEY (in_set, position)) WITHOUT ROWID;
+  CREATE TABLE module_lists (in_set INTEGER PRIMARY KEY, module_set INTEGER NOT NULL, encoded BLOB);
   CREATE TABLE set_frames (in_set INTEGER, level INTEGER, function TEXT, module TEXT, module_offset INTEGER, file TEXT,
                            line INTEGER, inlined INTEGER, trust TEXT, PRIMARY KEY (in_set, level)) WITHOUT ROWID;
 
@@ -38,9 +38,16 @@ constexpr std::array migrations = {R"sql(
   CREATE TABLE case_facts (n INTEGER PRIMARY KEY, host INTEGER, time INTEGER, time_source INTEGER NOT NULL DEFAULT 0,
                            label_set INTEGER, cluster INTEGER, program INTEGER, module_set INTEGER, stack INTEGER,
                            stack_fingerprint INTEGER, cpu INTEGER, message INTEGER, site_module INTEGER,
-                           suspect_module INTEGER);
+                           suspect_module INTEGER, traits INTEGER, id_hash INTEGER, module_list INTEGER);
   CREATE TABLE case_details (n INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, path TEXT, columns TEXT);
   CREATE TABLE case_blobs (n INTEGER PRIMARY KEY, derived BLOB, observed BLOB);
+
+  CREATE TABLE host_reports (host INTEGER, time INTEGER, label_set INTEGER NOT NULL, PRIMARY KEY (host, time))
+    WITHOUT ROWID;
+  -- Notes, moves between clusters and announcements, each as the line that `export` writes.
+  CREATE TABLE entries (kind TEXT, key TEXT, line TEXT NOT NULL, PRIMARY KEY (kind, key)) WITHOUT ROWID;
+  CREATE TABLE revision (changes INTEGER NOT NULL, removals INTEGER NOT NULL);
+  INSERT INTO revision VALUES (0, 0);
 )sql"};
 
 constexpr std::int64_t current_version = migrations.size();
@@ -72,12 +79,17 @@ void migrate(Database& database) {
 }
 
 /// Two processes that create a database at once both want the lock that this needs, and SQLite does not wait for it.
-void use_write_ahead_log(Database& database) {
+void use_write_ahead_log(Database& database, bool is_new) {
+  // Whether `prune` can shrink the file is settled with the first page.
+  const char* const settings = is_new ? "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL" : "PRAGMA journal_mode = WAL";
   for (int attempt = 0; attempt < 200; ++attempt) {
-    if (sqlite3_exec(database.handle(), "PRAGMA journal_mode = WAL", nullptr, nullptr, nullptr) != SQLITE_BUSY) break;
+    if (sqlite3_exec(database.handle(), settings, nullptr, nullptr, nullptr) != SQLITE_BUSY) break;
     sqlite3_sleep(10);
   }
-  database.execute("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
+  // Ids arrive in no order, so a bulk import needs much of their index in memory.
+  database.execute(
+      "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -65536; "
+      "PRAGMA wal_autocheckpoint = 8192; PRAGMA journal_size_limit = 67108864");
 }
 
 std::unique_ptr<Database> connect(const std::string& path, StoreAccess access) {
@@ -100,7 +112,7 @@ std::unique_ptr<Database> connect(const std::string& path, StoreAccess access) {
 std::unique_ptr<Database> open_database(const std::string& path, StoreAccess access) {
   if (contains(path, "://")) fail("{}: only a file can be a store", path);
   if (access != StoreAccess::create && !path_exists(path)) {
-    fail("{}: there is no such database; make one with `inquest ingest`, or name another with --db", path);
+    fail("{}: there is no such database; make one with `inquest ingest` or `inquest import`, or name another with --db", path);
   }
   std::unique_ptr<Database> database = connect(path, access);
   const std::int64_t version = [&] {
@@ -108,7 +120,7 @@ std::unique_ptr<Database> open_database(const std::string& path, StoreAccess acc
     return checked_version(*database);
   }();
   if (access != StoreAccess::read) {
-    use_write_ahead_log(*database);
+    use_write_ahead_log(*database, version == 0);
     migrate(*database);
   } else if (version < current_version) {
     // An ingest that was killed at once leaves an empty file, which is an empty store.

@@ -2,10 +2,39 @@
 
 #include <sqlite3.h>
 
+#include <cstring>
+
 namespace inquest {
+namespace {
+
+std::string explain_error(sqlite3* handle) {
+  const int cause = sqlite3_system_errno(handle);
+  switch (sqlite3_errcode(handle)) {
+    case SQLITE_BUSY:
+      return "another process has kept the database locked; try again when it has finished";
+    case SQLITE_FULL:
+      return "the disk is full; what was stored before is safe, so make room and run this again";
+    case SQLITE_READONLY:
+      return "the database is read-only; it and its folder must both be writable";
+    case SQLITE_NOTADB:
+      return "it is not an inquest database";
+    case SQLITE_CORRUPT:
+      return "the database is damaged; `sqlite3 FILE .recover` can save what is left";
+    case SQLITE_CANTOPEN:
+      return fmt::format("cannot open the database or its log: {}", std::strerror(cause));
+    case SQLITE_IOERR:
+      return fmt::format("cannot read or write the database ({}); if the disk or a quota is full, make room and run this "
+                         "again: what was stored before is safe",
+                         cause != 0 ? std::strerror(cause) : sqlite3_errmsg(handle));
+    default:
+      return sqlite3_errmsg(handle);
+  }
+}
+
+}  // namespace
 
 Rows::~Rows() {
-  sqlite3_reset(statement_);
+  (owned_ ? sqlite3_finalize : sqlite3_reset)(statement_);
 }
 
 bool Rows::next() {
@@ -57,8 +86,9 @@ Database::Database(std::string name, const std::string& target, int flags) : nam
   constexpr int lock_wait_ms = 20'000;
   const int status = sqlite3_open_v2(target.c_str(), &handle_, flags | SQLITE_OPEN_NOMUTEX, nullptr);
   if (status != SQLITE_OK) {
+    const std::string why = explain_error(handle_);
     sqlite3_close(handle_);
-    fail("{}: {}", name_, sqlite3_errstr(status));
+    fail("{}: {}", name_, why);
   }
   sqlite3_busy_timeout(handle_, lock_wait_ms);
   sqlite3_db_config(handle_, SQLITE_DBCONFIG_DEFENSIVE, 1, nullptr);
@@ -70,22 +100,27 @@ Database::~Database() {
 }
 
 void Database::fail_with_last_error() const {
-  const bool locked = sqlite3_errcode(handle_) == SQLITE_BUSY;
-  fail("{}: {}", name_,
-       locked ? "another process has kept the database locked; try again when it has finished"
-              : sqlite3_errmsg(handle_));
+  fail("{}: {}", name_, explain_error(handle_));
 }
 
 void Database::execute(const std::string& sql) {
   if (sqlite3_exec(handle_, sql.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK) fail_with_last_error();
 }
 
-sqlite3_stmt* Database::prepared(std::string_view sql) {
-  if (const auto known = statements_.find(sql); known != statements_.end()) return known->second;
+sqlite3_stmt* Database::prepare(std::string_view sql) {
   sqlite3_stmt* statement = nullptr;
   if (sqlite3_prepare_v2(handle_, sql.data(), static_cast<int>(sql.size()), &statement, nullptr) != SQLITE_OK)
     fail_with_last_error();
-  return statements_[std::string(sql)] = statement;
+  return statement;
+}
+
+sqlite3_stmt* Database::prepared(std::string_view sql) {
+  if (const auto known = statements_.find(sql); known != statements_.end()) return known->second;
+  return statements_[std::string(sql)] = prepare(sql);
+}
+
+std::int64_t Database::changed_rows() const {
+  return sqlite3_changes64(handle_);
 }
 
 std::int64_t Database::last_row() const {

@@ -19,8 +19,10 @@ class Database;
 /// A statement in use. It is reset when this goes away.
 class Rows {
  public:
-  Rows(Database& database, sqlite3_stmt* statement) : database_(database), statement_(statement) {}
-  Rows(Rows&& other) noexcept : database_(other.database_), statement_(std::exchange(other.statement_, nullptr)) {}
+  Rows(Database& database, sqlite3_stmt* statement, bool owned = false)
+      : database_(database), statement_(statement), owned_(owned) {}
+  Rows(Rows&& other) noexcept
+      : database_(other.database_), statement_(std::exchange(other.statement_, nullptr)), owned_(other.owned_) {}
   ~Rows();
 
   bool next();
@@ -38,9 +40,10 @@ class Rows {
  private:
   Database& database_;
   sqlite3_stmt* statement_;
+  bool owned_;
 };
 
-/// A connection that keeps its prepared statements. Values reach SQL only as bound parameters.
+/// A connection that keeps its prepared statements. 
 class Database {
  public:
   /// `name` is what errors call it; `flags` are sqlite3_open_v2's.
@@ -65,6 +68,9 @@ class Database {
     return rows;
   }
 
+  /// For a statement that is not worth keeping, such as one that holds a selection.
+  Rows select_once(std::string_view sql) { return {*this, prepare(sql), true}; }
+
   /// The first column of the first row, if there is one.
   template <typename... Args>
   std::optional<std::int64_t> integer(std::string_view sql, const Args&... args) {
@@ -79,7 +85,11 @@ class Database {
     return last_row();
   }
 
+  /// By the last `change`.
+  std::int64_t changed_rows() const;
+
  private:
+  sqlite3_stmt* prepare(std::string_view sql);
   sqlite3_stmt* prepared(std::string_view sql);
   std::int64_t last_row() const;
 

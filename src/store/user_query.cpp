@@ -2,8 +2,11 @@
 
 #include <sqlite3.h>
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "model/case_codec.h"
+#include "store/columns.h"
 #include "store/views.h"
 
 namespace inquest {
@@ -137,6 +140,19 @@ QueryResult run_user_query(Database& database, const std::string& sql) {
       row.push_back(value_at(statement.get(), rows, static_cast<int>(i), is_address[i]));
   }
   return result;
+}
+
+std::vector<std::int64_t> rows_where(Database& database, const std::string& condition) {
+  const UserSession session(database);
+  const std::string sql =
+      fmt::format("SELECT case_row FROM (SELECT f.n AS case_row, {}) AS cases WHERE ({}\n)", cases_view_body(), condition);
+  const char* rest = sql.c_str();
+  const Statement statement = naming_file("--where", [&] { return prepare_next(database, rest); });
+  if (*rest != 0) fail("--where: give one condition");
+  std::vector<std::int64_t> found;
+  for (Rows rows(database, statement.get()); rows.next();) found.push_back(rows.integer(0));
+  std::ranges::sort(found);
+  return found;
 }
 
 }  // namespace inquest

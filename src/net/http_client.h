@@ -1,0 +1,59 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "net/url.h"
+
+namespace inquest {
+
+struct HttpOptions {
+  /// The certificates to trust, in place of the system's.
+  std::string ca_file;
+  /// Without one, a user and password in the URL are sent as Basic authentication.
+  std::string bearer_token;
+  /// For a whole request, from connecting to the last byte of the answer.
+  std::chrono::milliseconds deadline = std::chrono::seconds(30);
+  std::uint64_t max_response_size = 1 << 20;
+};
+
+struct HttpRequest {
+  std::string method = "POST";
+  /// Follows the URL's own path: "/api/v1/cases". Empty for the URL as it stands.
+  std::string target;
+  std::string content_type;
+  std::string body;
+  /// If set, it takes the body of a 2xx answer piece by piece, and no limit on size applies.
+  std::function<void(std::string_view)> sink;
+};
+
+struct HttpResponse {
+  int status = 0;
+  /// Names are in lower case.
+  std::map<std::string, std::string> headers;
+  std::string body;
+
+  bool ok() const { return status >= 200 && status < 300; }
+};
+
+/// Makes one connection for each request. It uses no proxy and follows no redirect.
+class HttpClient {
+ public:
+  /// Refuses a scheme other than http or https, and a CA file that cannot be read.
+  HttpClient(Url url, HttpOptions options);
+
+  /// Any status is an answer. Without a whole answer, it throws an Error that names the URL's origin and the cause.
+  HttpResponse send(HttpRequest request) const;
+
+  const Url& url() const { return url_; }
+
+ private:
+  Url url_;
+  HttpOptions options_;
+};
+
+}  // namespace inquest
