@@ -39,14 +39,14 @@ std::string resolve_cluster(Store& store, const Population& population, const st
 
 }  // namespace
 
-std::vector<Cluster> list_clusters(Store& store, const Selection& /*selection*/, bool list_cases, Warnings& warnings) {
-  Population population = store.population(list_cases);
+std::vector<Cluster> list_clusters(Store& store, const Selection& selection, bool list_cases, Warnings& warnings) {
+  Population population = store.population({.selection = selection, .list_cases = list_cases});
   warn_of_file_times(population, warnings);
   return std::move(population.clusters);
 }
 
 Study explain(Store& store, const ExplainOptions& options, Warnings& warnings) {
-  const Population population = store.population(false);
+  const Population population = store.population({});
   const std::string wanted =
       options.cluster.empty() ? "" : resolve_cluster(store, population, options.cluster, warnings);
   warn_of_file_times(population, warnings);
@@ -71,7 +71,7 @@ Study explain(Store& store, const ExplainOptions& options, Warnings& warnings) {
 }
 
 HostHistory host_history(Store& store, const std::string& host, const Selection& /*selection*/) {
-  Population population = store.population(false);
+  Population population = store.population({});
   std::erase_if(population.cells, [&](const Cell& cell) { return population.hosts[cell.host] != host; });
   recount_clusters(population);
   HostHistory history{.host = host, .axis = time_axis(population)};

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "base/time.h"
 #include "base/unicode.h"
 
 namespace inquest {
@@ -104,19 +105,76 @@ CsvTable read_table(RowReader reader, std::string_view required_column) {
   return table;
 }
 
+void settle_dates(CsvTable& table) {
+  const auto each_date = [&](const auto& visit) {
+    for (std::size_t i = 0; i < table.columns.size(); ++i) {
+      if (table.columns[i] != "time" && table.columns[i] != "from" && table.columns[i] != "until") continue;
+      for (CsvRow& row : table.rows) visit(row.cells[i], row.line);
+    }
+  };
+  std::optional<DateOrder> order;
+  std::size_t settled_on = 0;
+  each_date([&](const std::string& cell, std::size_t line) {
+    const auto shown = order_shown_by(cell);
+    if (!shown || shown == order) return;
+    if (order) fail("lines {} and {} disagree on whether the day or the month comes first; write dates as 2026-03-01", settled_on, line);
+    order = shown;
+    settled_on = line;
+  });
+  if (!order) return;
+  each_date([&](std::string& cell, std::size_t line) {
+    if (!cell.empty()) cell = naming_file(fmt::format("line {}", line), [&] { return format_time(parse_time(cell, order)); });
+  });
+}
+
+/// Where the separator is a semicolon, a spreadsheet starts a cell after each one, even inside quotes.
+std::string without_formulas(const std::string& cell) {
+  const bool is_number = cell.starts_with('-') && cell.size() > 1 && cell.find_first_not_of("0123456789.", 1) == std::string::npos;
+  std::string safe;
+  bool at_start = !is_number;
+  for (const char c : cell) {
+    if (at_start && (c == '=' || c == '+' || c == '-' || c == '@')) safe += '\'';
+    at_start = c == ';' || (at_start && (c == ' ' || c == '"'));
+    safe += c;
+  }
+  return safe;
+}
+
 }  // namespace
 
 CsvTable parse_csv(std::string_view content, std::string_view required_column) {
+  return parse_csv_by_any(content, {required_column});
+}
+
+CsvTable parse_csv_by_any(std::string_view content, const std::vector<std::string_view>& key_columns) {
   const std::string text = decode_text(content);
   std::string_view rest = text;
   for (std::size_t line = 1; line <= max_title_rows && !rest.empty(); ++line) {
     const std::string_view candidate = rest.substr(0, rest.find('\n'));
-    if (const auto separator = header_separator(candidate, required_column)) {
-      return read_table(RowReader(rest, *separator, line), required_column);
+    for (const std::string_view column : key_columns) {
+      const auto separator = header_separator(candidate, column);
+      if (!separator) continue;
+      CsvTable table = read_table(RowReader(rest, *separator, line), column);
+      settle_dates(table);
+      return table;
     }
     rest.remove_prefix(std::min(rest.size(), candidate.size() + 1));
   }
-  fail("no header row has a column named '{}'", required_column);
+  if (content.starts_with("PK\3\4")) fail("it is a spreadsheet's own file; save it as CSV");
+  fail("no header row has a column named '{}'", join({key_columns.begin(), key_columns.end()}, "' or '"));
+}
+
+std::string format_csv_row(const std::vector<std::string>& cells) {
+  std::string row;
+  for (const std::string& cell : cells) {
+    if (&cell != cells.data()) row += ',';
+    const std::string safe = without_formulas(printable(cell));
+    const bool quoted = safe.find_first_of(",;\"") != std::string::npos || trim(safe).size() != safe.size();
+    if (quoted) row += '"';
+    for (const char c : safe) row.append(c == '"' ? 2 : 1, c);
+    if (quoted) row += '"';
+  }
+  return row;
 }
 
 }  // namespace inquest

@@ -43,7 +43,13 @@ void skip_weekday(Scanner& text) {
   }
 }
 
-std::optional<Date> take_date(Scanner& text, std::string_view original) {
+void skip_ordinal_ending(Scanner& text) {
+  for (const std::string_view ending : {"st", "nd", "rd", "th"}) {
+    if (text.skip(ending)) return;
+  }
+}
+
+std::optional<Date> take_date(Scanner& text, std::string_view original, std::optional<DateOrder> order) {
   skip_weekday(text);
   std::array<std::int64_t, 3> parts{};
   std::optional<std::size_t> named_month;
@@ -55,17 +61,30 @@ std::optional<Date> take_date(Scanner& text, std::string_view original) {
     if (!part) part = text.number();
     if (!part) return std::nullopt;
     if (i == 0 && *part > 10'000'000) return Date{*part / 10000, *part / 100 % 100, *part % 100};
+    if (i < 2) skip_ordinal_ending(text);
     parts[i] = *part;
   }
   const auto [first, second, third] = parts;
-  if (first > 31) return Date{first, second, third};
+  if (first > 99) return Date{first, second, third};
+  if (third < 100) fail("the time '{}' has no year of four digits; write it as 2026-03-01T10:00:00Z", original);
   if (named_month == 0U || second > 12) return Date{third, first, second};
-  if (named_month || dotted || first > 12 || first == second) return Date{third, second, first};
+  if (!named_month && first <= 12 && order == DateOrder::month_first) return Date{third, first, second};
+  if (named_month || order || dotted || first > 12 || first == second) return Date{third, second, first};
   fail("the time '{}' could have its day or its month first; write it as 2026-03-01T10:00:00Z", original);
 }
 
+/// `date` prints the year last: "Sun Mar  1 10:00:00 UTC 2026".
+std::string with_year_before_clock(std::string text) {
+  const std::size_t colon = text.find(':');
+  const std::size_t clock = text.rfind(' ', colon);
+  const std::size_t last = text.rfind(' ');
+  if (colon == std::string::npos || clock == std::string::npos || last < colon || text.size() - last != 5 || !is_digit(text[last + 1]))
+    return text;
+  return text.substr(0, clock) + text.substr(last) + text.substr(clock, last - clock);
+}
+
 std::optional<std::int64_t> take_clock(Scanner& text) {
-  if (!text.skip("t") && !text.skip("_")) skip_separators(text);
+  if (!text.skip("t") && !text.skip("_") && !text.skip(":") && !text.skip(" at ")) skip_separators(text);
   if (text.done()) return 0;
   Scanner compact = text;
   const bool run_together = compact.digits().size() == 6;
@@ -132,16 +151,30 @@ std::string format_time(Time time) {
                      parts.tm_hour, parts.tm_min, parts.tm_sec);
 }
 
-Time parse_time(std::string_view written) {
-  const std::string lower = to_lower(trim(written));
+Time parse_time(std::string_view written, std::optional<DateOrder> order) {
+  const std::string lower = with_year_before_clock(to_lower(trim(written)));
   if (const auto time = parse_unix_time(lower)) return *time;
   Scanner text(lower);
-  const auto date = take_date(text, written);
+  const auto date = take_date(text, written, order);
   const auto midnight = date ? midnight_of(*date) : std::nullopt;
   const auto clock = take_clock(text);
+  const std::string_view zone_text = trim(text.rest());
   const auto zone = take_zone(text);
-  if (!midnight || !clock || !zone) fail("'{}' is not a time; write it as 2026-03-01T10:00:00Z", written);
-  return *midnight + *clock - *zone;
+  if (midnight && clock && zone && is_plausible_time(*midnight + *clock - *zone)) return *midnight + *clock - *zone;
+  if (midnight && clock && !zone && is_letter(zone_text.front()))
+    fail("the time '{}' names its zone, which can mean several; give an offset, as in 2026-03-01T10:00:00+01:00", written);
+  if (Scanner days(lower); days.digits().size() == 5 && (days.done() || days.skip(".") || days.skip(",")))
+    fail("the time '{}' looks like a spreadsheet's count of days; format the column as dates and save it again", written);
+  fail("'{:.100}' is not a time; write it as 2026-03-01T10:00:00Z", written);
+}
+
+std::optional<DateOrder> order_shown_by(std::string_view written) {
+  Scanner text(written);
+  const auto first = text.number();
+  skip_separators(text);
+  const auto second = text.number();
+  if (!first || !second || *first > 31 || *second > 31 || (*first > 12) == (*second > 12)) return std::nullopt;
+  return *first > 12 ? DateOrder::day_first : DateOrder::month_first;
 }
 
 }  // namespace inquest

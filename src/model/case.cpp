@@ -44,7 +44,7 @@ std::uint64_t stack_fingerprint(const std::vector<Frame>& frames) {
   std::string text;
   for (const Frame& frame : frames) {
     // An address outside any module differs from run to run, so it is left out.
-    fmt::format_to(std::back_inserter(text), "{}\n{}+{}\n", frame.function, frame.module, frame.module_offset);
+    text += fmt::format("{}\n{}+{}\n", frame.function, frame.module, frame.module_offset);
   }
   return hash64(text);
 }

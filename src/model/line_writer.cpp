@@ -82,7 +82,7 @@ std::string format_line(const Case& stored) {
   JsonObject line(out);
   line.text("id", stored.id);
   line.text("cluster", cluster_id(derived.mechanism, derived.site));
-  if (circumstances.time) line.text("time", format_time(*circumstances.time));
+  if (is_plausible_time(circumstances.time.value_or(-1))) line.text("time", format_time(*circumstances.time));
   if (circumstances.time_source != TimeSource::label)
     line.text("time_source", time_source_name(circumstances.time_source));
   line.text("path", circumstances.path);

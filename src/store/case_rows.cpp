@@ -46,7 +46,7 @@ void CaseRows::add(const Store::NewCase& incoming, AddOutcome& outcome) {
                                             incoming.id, to_valid_utf8(incoming.circumstances.path), facts.columns);
   if (database_.changed_rows() == 0) {
     ++outcome.duplicates;
-    outcome.relabelled += merge(incoming.id, incoming.circumstances).value_or(false) ? 1 : 0;
+    outcome.relabelled += merge({incoming.id, incoming.circumstances}).value_or(false) ? 1 : 0;
     return;
   }
   database_.change("INSERT INTO case_blobs VALUES (?, ?, ?)", row, ByteView(encode_without_modules(incoming.derived)),
@@ -55,12 +55,12 @@ void CaseRows::add(const Store::NewCase& incoming, AddOutcome& outcome) {
   ++outcome.added;
 }
 
-std::optional<bool> CaseRows::merge(const std::string& id, const Circumstances& given) {
-  const auto row = database_.integer("SELECT n FROM case_details WHERE id = ?", id);
+std::optional<bool> CaseRows::merge(const CaseLabels& given) {
+  const auto row = database_.integer("SELECT n FROM case_details WHERE id = ?", given.id);
   if (!row) return std::nullopt;
   const Circumstances before = CaseReader(database_).circumstances(*row);
   Circumstances merged = before;
-  const bool replaced = merge_circumstances(merged, given);
+  const bool replaced = given.apply_to(merged);
   if (merged == before) return false;
   database_.change("DELETE FROM own_labels WHERE of_case = ?", row);
   const Place place = write_labels(*row, merged.labels);

@@ -12,7 +12,7 @@ class CaseRows {
 
   void add(const Store::NewCase& incoming, AddOutcome& outcome);
   /// Returns whether a label was given another value; nothing if there is no such case.
-  std::optional<bool> merge(const std::string& id, const Circumstances& given);
+  std::optional<bool> merge(const CaseLabels& given);
   std::optional<ClusterMove> replace_derived(const std::string& id, const Derived& derived);
   void add(const HostReport& report);
 

@@ -50,7 +50,7 @@ std::string case_columns(const Derived& derived) {
     columns.text("confidence", confidence_name(derived.confidence));
     if (!derived.threads.empty()) number("crashing_thread", derived.threads.front().id);
   }
-  if (const Architecture* architecture = derived.architecture) {
+  if (const Architecture* architecture = derived.architecture != nullptr || derived.is_foreign() ? derived.architecture : &x86_64::architecture) {
     columns.text("architecture", architecture->name);
     Register r = 0;
     for (const std::string_view name : architecture->register_names) {

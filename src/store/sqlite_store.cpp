@@ -21,7 +21,7 @@ class SqliteStore final : public Store {
   std::size_t add_labels(std::span<const CaseLabels> labels) override {
     std::size_t replaced = 0;
     write([&](CaseRows& rows) {
-      for (const CaseLabels& one : labels) replaced += rows.merge(one.id, one.circumstances).value_or(false) ? 1 : 0;
+      for (const CaseLabels& one : labels) replaced += rows.merge(one).value_or(false) ? 1 : 0;
     });
     return replaced;
   }
@@ -71,6 +71,13 @@ class SqliteStore final : public Store {
     std::vector<std::string> ids;
     Rows rows = database_->select("SELECT id FROM case_details WHERE id >= coalesce(?, '') ORDER BY id", prefix);
     while (ids.size() < limit && rows.next() && rows.text(0).starts_with(prefix)) ids.push_back(rows.text(0));
+    return ids;
+  }
+
+  std::vector<std::string> cluster_ids() override {
+    std::vector<std::string> ids;
+    Rows rows = database_->select("SELECT id FROM cluster_keys WHERE n IN (SELECT cluster FROM case_facts) ORDER BY id");
+    while (rows.next()) ids.push_back(rows.text(0));
     return ids;
   }
 

@@ -35,6 +35,13 @@ struct CaseLabels {
   std::string id;
   /// Its path is not used.
   Circumstances circumstances;
+  std::vector<std::string> removed_keys;
+
+  /// Returns whether a label that was there now has another value.
+  bool apply_to(Circumstances& stored) const {
+    for (const std::string& key : removed_keys) stored.labels.erase(key);
+    return merge_circumstances(stored, circumstances);
+  }
 };
 
 struct CaseQuery {
@@ -78,6 +85,8 @@ class Store {
 
   /// Up to `limit` ids that start with `prefix`, in order.
   virtual std::vector<std::string> case_ids(const std::string& prefix, std::size_t limit) = 0;
+  /// Of the clusters that have cases, in order.
+  virtual std::vector<std::string> cluster_ids() = 0;
   virtual Case load(const std::string& id) = 0;
   /// Without regard to the query's offset and limit.
   virtual std::uint64_t count_cases(const CaseQuery& query) = 0;
