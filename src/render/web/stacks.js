@@ -73,19 +73,39 @@ function drawDeadlock({ source, waits, queued }) {
     if (alone) add(byId("graphs"), "p", `It waits for ${lockName(wait)}, which it holds itself.`);
     else drawWait(svg, places[i], places[(i + 1) % waits.length], lockName(wait), radius ? 0 : 22 * i - 8);
   });
-  add(byId("graphs"), "p", `Each arrow leads from a waiter to the holder. Queued behind: ${threads(queued.length)}.`, "faint");
+  add(
+    byId("graphs"),
+    "p",
+    `Each arrow leads from a waiter to the holder. Queued behind: ${threads(queued.length)}.`,
+    "faint",
+  );
 }
 
 function drawLocks() {
   const shown = data.locks.slice(0, 20);
   if (!shown.length) return;
-  add(byId("graphs"), "h2", `Locks with waiters${shown.length < data.locks.length ? ` (20 of ${data.locks.length})` : ""}`);
+  add(
+    byId("graphs"),
+    "h2",
+    `Locks with waiters${shown.length < data.locks.length ? ` (20 of ${data.locks.length})` : ""}`,
+  );
   const svg = shape(byId("graphs"), "svg", { width: 900, viewBox: `0 0 900 ${shown.length * 46}` });
   shown.forEach((lock, i) => {
-    const [from, to] = [{ x: 150, y: 23 + 46 * i }, { x: 750, y: 23 + 46 * i }];
-    const note = { exited: "has exited", readers: "held for reading", "other-process": "in another process" }[lock.holder];
+    const [from, to] = [
+      { x: 150, y: 23 + 46 * i },
+      { x: 750, y: 23 + 46 * i },
+    ];
+    const note = { exited: "has exited", readers: "held for reading", "other-process": "in another process" }[
+      lock.holder
+    ];
     drawThread(svg, from, threads(lock.waiters.length), lock.source);
-    drawThread(svg, to, lock.owner ? `thread ${lock.owner}` : "owner unknown", note || "", lock.holder === "exited" ? "cycle" : "");
+    drawThread(
+      svg,
+      to,
+      lock.owner ? `thread ${lock.owner}` : "owner unknown",
+      note || "",
+      lock.holder === "exited" ? "cycle" : "",
+    );
     drawWait(svg, from, to, lockName(lock));
   });
 }
@@ -105,7 +125,8 @@ for (const stack of data.stacks) {
 let focused = root;
 
 /** @param {string} name */
-const matches = (name) => byId("search").value !== "" && name.toLowerCase().includes(byId("search").value.toLowerCase());
+const matches = (name) =>
+  byId("search").value !== "" && name.toLowerCase().includes(byId("search").value.toLowerCase());
 
 /** @param {Branch} branch @param {number} depth @param {number} left @param {number} width */
 function drawFrame(branch, depth, left, width) {
@@ -142,7 +163,9 @@ function drawTree() {
 function zoom(branch) {
   focused = branch;
   const places = [...new Set(branch.stacks.map((stack) => stack.where))];
-  byId("detail").textContent = `${branch.name}: ${threads(total(branch.stacks))}; ${places.slice(0, 5).join("; ")}${places.length > 5 ? "; …" : ""}`;
+  byId("detail").textContent =
+    `${branch.name}: ${threads(total(branch.stacks))}; ${places.slice(0, 5).join("; ")}` +
+    (places.length > 5 ? "; …" : "");
   drawTree();
 }
 

@@ -1,0 +1,139 @@
+// What the API and the report's data hold; docs/api.md describes it.
+
+declare const Chart: any;
+
+type Child = Node | string | number | null | undefined | false | Child[];
+type Labels = Record<string, string>;
+
+interface Feature { feature: string; value: string }
+interface Axis { start: string; step_seconds: number; bins: number }
+interface Sentenced { sentence: string }
+interface HostRow { host: string | null; count: number; episodes: number; bins: [number, number][] }
+interface Timeline { cases: number[]; episodes: number[]; hosts?: HostRow[] }
+
+interface Finding extends Feature, Sentenced {
+  and: Feature[];
+  episodes: number;
+  hosts: number;
+  share: number;
+  share_interval: [number, number];
+  expected_share: number;
+  odds_ratio: number | null;
+  odds_ratio_interval: [number | null, number | null];
+  p_adjusted: number;
+  compared_with: string;
+  explains: Feature[];
+  ties: Feature[];
+}
+
+interface Cluster {
+  id: string;
+  mechanism: string;
+  site: string | null;
+  count: number;
+  episodes: number;
+  hosts: number;
+  first_seen: string | null;
+  last_seen: string | null;
+  programs: string[];
+  message: string | null;
+  example: { id: string | null };
+  timeline?: Timeline;
+}
+
+interface StudiedCluster extends Cluster {
+  verdict: string;
+  reason: string | null;
+  findings: Finding[];
+  why_no_finding: string | null;
+  shared: Feature[];
+  loops: { host: string | null; cases: number; from: string; until: string }[];
+  traits: (Feature & { share: number; share_elsewhere: number })[];
+  onset: string | null;
+  onset_evidence: Sentenced | null;
+  end: string | null;
+  end_evidence: Sentenced | null;
+  rhythm: Sentenced | null;
+  fix: Sentenced | null;
+  parts: string[];
+  parent: string | null;
+  defined_by: (Feature & { present: boolean })[];
+}
+
+interface Note { time: string; author: string | null; text: string | null; status: string | null; build: string | null }
+interface Triage { status: string; since: string | null; build: string | null; notes: Note[] }
+interface SuspectHost { host: string; verdict: string; reason: string }
+
+interface Survey {
+  as_of: string;
+  conclusions: { sentence: string; cluster: string | null; host: string | null }[];
+  cases: number;
+  fleet_hosts: number;
+  axis?: Axis | null;
+  clusters: StudiedCluster[];
+  suspect_hosts: SuspectHost[];
+  triage: Record<string, Triage>;
+  warnings: string[];
+}
+
+interface ReportData extends Survey { title: string; selection: string | null; typical_cases: Record<string, Case> }
+
+interface Frame {
+  address: string | null;
+  module: string | null;
+  module_offset: string | null;
+  function: string | null;
+  file: string | null;
+  line: number | null;
+  inlined: boolean;
+  trust: string | null;
+}
+
+interface Thread { id: number; frames: Frame[]; incomplete: string | null }
+
+interface CaseSummary {
+  id: string;
+  cluster: string;
+  mechanism: string;
+  site: string | null;
+  program: string | null;
+  signal: string | null;
+  message: string | null;
+  time: string | null;
+  labels: Labels;
+}
+
+interface Case extends CaseSummary {
+  architecture: string | null;
+  signal_code: string | null;
+  fault_address: string | null;
+  confidence: string;
+  summary: string | null;
+  evidence: string[];
+  cpu: number | null;
+  registers: Labels;
+  threads: Thread[];
+  modules: { name: string; version: string | null; build_id: string | null; path: string | null }[];
+  measurements: Record<string, string | number | null>;
+  stack_words: { address: string; value: string | null; points_to: string | null; remark: string | null }[];
+  warnings: string[];
+}
+
+interface CaseList { total: number; cases: CaseSummary[] }
+
+interface HostHistory {
+  host: string;
+  labels: Labels;
+  axis: Axis | null;
+  clusters: Cluster[];
+  suspect: SuspectHost | null;
+  reports: { first: string; last: string; count: number; labels: Labels }[];
+}
+
+/** Where things are. The report has no page for a host or a case, so those give null there. */
+interface Links {
+  cluster(id: string): string;
+  host(name: string): string | null;
+  case(id: string): string | null;
+  label(key: string, value: string): string | null;
+}

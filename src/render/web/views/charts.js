@@ -1,0 +1,189 @@
+// Crashes over time: curves, sparklines, and the map of hosts that lines up under a curve.
+
+import { el, firstFew, link, set, svg } from "./dom.js";
+import { counted, dayOf, duration, number, sum, when } from "./words.js";
+
+/** The widths of the host map's first and last columns, which a curve above it leaves free. */
+const [NAME_WIDTH, TOTAL_WIDTH] = [170, 64];
+export const SERIES_COLOURS = ["#3f76c9", "#e58b2a", "#3fa079", "#b45fb0", "#d95f5f", "#49b3c9", "#b3a23c"];
+export const OTHERS_COLOUR = "#a9b1bd";
+
+/** @param {string} name */
+const themed = (name) => getComputedStyle(document.documentElement).getPropertyValue(name).trim();
+/** @param {Axis} axis @param {number} bin */
+const binStart = (axis, bin) => new Date(Date.parse(axis.start) + bin * axis.step_seconds * 1000);
+/** @param {Axis} axis @param {number} bin */
+const binName = (axis, bin) =>
+  `${when(binStart(axis, bin).toISOString())} UTC, for ${duration(axis.step_seconds).replace(/^(?=\D)/, "1 ")}`;
+
+/** @param {Axis} axis @param {number} bin */
+function tickName(axis, bin) {
+  const date = binStart(axis, bin);
+  const days = (axis.bins * axis.step_seconds) / 86400;
+  if (days > 300) return `${dayOf(date)} ${date.getUTCFullYear()}`;
+  const clock = date.toISOString().slice(11, 16);
+  return axis.step_seconds >= 86400 || clock === "00:00" ? dayOf(date) : days > 1 ? `${dayOf(date)} ${clock}` : clock;
+}
+
+/**
+ * Up to nine bins to name, on whole days where there are enough.
+ * @param {Axis} axis
+ */
+function namedBins(axis) {
+  const all = [...Array(axis.bins).keys()];
+  const midnights = all.filter((bin) => binStart(axis, bin).getTime() % 86400000 === 0);
+  const pool = midnights.length >= 3 ? midnights : all;
+  return pool.filter((_, index) => index % Math.ceil(pool.length / 9) === 0);
+}
+
+/**
+ * Draws a dashed line at each moment.
+ * @param {Axis} axis @param {[string, ?string][]} moments
+ */
+function momentMarks(axis, moments) {
+  /** @param {any} chart */
+  const afterDatasetsDraw = ({ ctx, chartArea: area }) => {
+    moments.forEach(([name, time], row) => {
+      const along = (Date.parse(time || "") - Date.parse(axis.start)) / 1000 / axis.step_seconds / axis.bins;
+      if (!(along >= 0 && along <= 1)) return;
+      const x = area.left + along * area.width;
+      ctx.save();
+      ctx.strokeStyle = ctx.fillStyle = themed("--alarm");
+      ctx.setLineDash([4, 3]);
+      ctx.stroke(new Path2D(`M${x} ${area.top}V${area.bottom}`));
+      ctx.textAlign = row === 0 && along > 0.1 ? "right" : along > 0.9 ? "right" : "left";
+      ctx.fillText(name, x + (ctx.textAlign === "right" ? -5 : 5), area.top + 10 + 13 * Math.max(0, row - 1));
+      ctx.restore();
+    });
+  };
+  return { id: "moments", afterDatasetsDraw };
+}
+
+/**
+ * Stacked bars.
+ * @param {Axis} axis @param {string} unit
+ * @param {{label: string, data: number[], backgroundColor: string, hidden?: boolean}[]} series
+ * @param {{aboveMap?: boolean, legend?: boolean, moments?: [string, ?string][]}} options
+ */
+export function curve(axis, unit, series, { aboveMap = false, legend = false, moments = [] }) {
+  const title = `${unit} per ${duration(axis.step_seconds)}`;
+  const canvas = set(el("canvas"), { role: "img", "aria-label": title });
+  const frame = el("div.curve", canvas);
+  const named = namedBins(axis);
+  Chart.defaults.color = themed("--faint");
+  Chart.defaults.borderColor = themed("--rule");
+  Chart.defaults.font.family = "system-ui, sans-serif";
+  new Chart(canvas, {
+    type: "bar",
+    data: { labels: series[0].data.map((_, bin) => binName(axis, bin)), datasets: series },
+    plugins: [momentMarks(axis, moments)],
+    options: {
+      animation: false,
+      maintainAspectRatio: false,
+      interaction: { mode: "index", intersect: false },
+      layout: { autoPadding: false, padding: { top: 8 } },
+      datasets: { bar: { categoryPercentage: 1, barPercentage: 0.86, maxBarThickness: 120 } },
+      plugins: {
+        legend: { display: legend, align: "end", labels: { boxWidth: 12 } },
+        tooltip: { filter: (/** @type {any} */ item) => item.raw > 0 || series.length === 1 },
+      },
+      scales: {
+        x: {
+          stacked: true,
+          grid: { display: false },
+          ticks: {
+            maxRotation: 0,
+            autoSkipPadding: 12,
+            callback: (/** @type {number} */ bin) => (named.includes(bin) ? tickName(axis, bin) : null),
+          },
+        },
+        y: {
+          stacked: true,
+          ticks: { precision: 0, maxTicksLimit: 5 },
+          grid: { drawBorder: false },
+          title: { display: !aboveMap, text: title },
+          afterFit: (/** @type {any} */ scale) => aboveMap && (scale.width = NAME_WIDTH),
+        },
+        margin: {
+          axis: "y",
+          position: "right",
+          ticks: { display: false },
+          grid: { display: false, drawBorder: false },
+          afterFit: (/** @type {any} */ scale) => (scale.width = aboveMap ? TOTAL_WIDTH : 16),
+        },
+      },
+    },
+  });
+  if (aboveMap) frame.append(el("span.unit", title));
+  return frame;
+}
+
+/** Frees the charts of a view that has left the page. */
+export function forgetCharts() {
+  for (const chart of Object.values(Chart.instances)) if (!chart.canvas.isConnected) chart.destroy();
+}
+
+/** @param {number[]} counts @param {string} colour */
+export function sparkline(counts, colour) {
+  const merged = Math.ceil(counts.length / 32);
+  const bars = Array.from({ length: Math.ceil(counts.length / merged) }, (_, bar) =>
+    sum(counts.slice(bar * merged, (bar + 1) * merged)),
+  );
+  const peak = Math.max(3, ...bars);
+  const d = bars
+    .map((count, x) => (count > 0 ? `M${x} 20v${-Math.max(1.5, (20 * count) / peak)}h.8V20z` : ""))
+    .join("");
+  const box = { class: "spark", viewBox: `0 0 ${bars.length} 20`, preserveAspectRatio: "none", "aria-hidden": "true" };
+  return svg("svg", box, svg("path", { d, fill: colour }));
+}
+
+/**
+ * One row for each host: when it crashed, or with no times, how often.
+ * @param {Axis | null | undefined} axis @param {HostRow[]} rows @param {Cluster} cluster
+ * @param {Set<string>} suspects @param {Links} links
+ */
+export function hostMap(axis, rows, cluster, suspects, links) {
+  const named = rows.filter((row) => row.host !== null);
+  const busiest = Math.max(1, ...named.map((row) => row.count));
+  /** @param {HostRow[]} among */
+  const peakOf = (among) => Math.max(2, ...among.flatMap((row) => row.bins.map(([, cases]) => cases)));
+  const peak = peakOf(named);
+
+  /** @param {HostRow} row */
+  function strip(row) {
+    const box = { viewBox: `0 0 ${axis ? axis.bins : busiest} 1`, preserveAspectRatio: "none" };
+    if (!axis) return svg("svg", box, row.host !== null && svg("rect", { width: row.count, height: 1, opacity: 0.7 }));
+    const scale = Math.log(row.host === null ? peakOf([row]) : peak);
+    const cells = row.bins.map(([bin, cases]) => {
+      const cell = { x: bin + 0.07, width: 0.86, height: 1, opacity: 0.4 + (0.6 * Math.log(cases)) / scale };
+      return svg("rect", cell, svg("title", {}, `${counted(cases, "case")}: ${binName(axis, bin)}`));
+    });
+    return svg("svg", box, cells);
+  }
+
+  /** @param {HostRow} row */
+  function line(row) {
+    const others = cluster.hosts - named.length;
+    const name = row.host !== null ? row.host : others > 0 ? counted(others, "other host") : "host not known";
+    const kind = row.host === null ? ".rest" : suspects.has(row.host) ? ".suspect" : "";
+    const label = set(link(row.host && links.host(row.host), name), { title: name });
+    return el(`div.row${kind}`, label, strip(row), el("span.number", number(row.count)));
+  }
+
+  const list = el("div");
+  const more = firstFew(list, named, 14, line);
+  const map = el(
+    "div.map",
+    el(
+      "div.row.head",
+      el("span", "Host"),
+      el("span", axis && "A stronger colour is more cases"),
+      el("span.number", "Cases"),
+    ),
+    list,
+    more,
+    rows.filter((row) => row.host === null).map(line),
+  );
+  map.style.setProperty("--columns", `${NAME_WIDTH}px minmax(0, 1fr) ${TOTAL_WIDTH}px`);
+  return map;
+}

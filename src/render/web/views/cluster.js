@@ -1,0 +1,204 @@
+// One cluster: its verdict, findings, curve and host map.
+
+import { OTHERS_COLOUR, SERIES_COLOURS, curve, hostMap } from "./charts.js";
+import { card, el, firstFew, link, svg } from "./dom.js";
+import {
+  badge,
+  clusterName,
+  counted,
+  featureName,
+  figures,
+  findingName,
+  number,
+  percent,
+  rounded,
+  sum,
+  when,
+} from "./words.js";
+
+/** @param {Survey} survey @param {StudiedCluster} cluster @returns {Triage | undefined} */
+export const triageOf = (survey, cluster) => survey.triage[cluster.parent || cluster.id];
+
+/** @param {Triage | undefined} triage */
+export function statusBadge(triage) {
+  if (!triage || triage.status === "open") return null;
+  return badge(
+    triage.status,
+    triage.status === "fixed" ? `fixed${triage.build ? ` in ${triage.build}` : ""}` : "back again",
+  );
+}
+
+/** @param {StudiedCluster} cluster */
+export function partName({ defined_by: tests }) {
+  return tests.map((test) => `${test.present ? "with" : "without"} ${featureName(test)}`).join(", ");
+}
+
+/** @param {Survey} survey @param {StudiedCluster} cluster */
+export function clusterTitle(survey, cluster) {
+  const part = cluster.parent && el("span.faint", ` ${partName(cluster)}`);
+  return [clusterName(cluster), part, " ", badge(cluster.verdict), " ", statusBadge(triageOf(survey, cluster))];
+}
+
+/** @param {string} name @param {number} share @param {[number, number]} [interval] */
+function shareBar(name, share, interval) {
+  const whisker = interval && svg("path", { d: `M${interval[0]} .2v.6m0-.3H${interval[1]}m0-.3v.6` });
+  return el(
+    interval ? "div.share.own" : "div.share",
+    el("span", name),
+    svg("svg", { viewBox: "0 0 1 1", preserveAspectRatio: "none" }, svg("rect", { width: share, height: 1 }), whisker),
+    el(
+      "span",
+      el("b", percent(share)),
+      interval && el("span.faint", ` (${percent(interval[0])} to ${percent(interval[1])})`),
+    ),
+  );
+}
+
+/** @param {string} lead @param {Feature[]} features */
+function featureList(lead, features) {
+  const list = el("span");
+  const more = firstFew(list, features, 6, (feature) => [el("code.chip", featureName(feature)), " "]);
+  return features.length > 0 && el("p.aside", el("span.faint", lead, " "), list, more);
+}
+
+/** @param {Finding} finding @param {Links} links */
+function findingBlock(finding, links) {
+  const [low, high] = finding.odds_ratio_interval;
+  const odds = `${rounded(finding.odds_ratio)} (${rounded(low)} to ${rounded(high)})`;
+  const p = finding.p_adjusted;
+  const chance = p < 1e-300 ? "< 1e-300" : `= ${p < 0.001 ? p.toExponential(0) : rounded(p)}`;
+  return el(
+    "div.finding",
+    el(
+      "div.pair",
+      el(
+        "div",
+        el("h4", link(finding.feature === "host" ? links.host(finding.value) : null, findingName(finding))),
+        el("p", finding.sentence),
+      ),
+      el(
+        "div",
+        shareBar("This cluster", finding.share, finding.share_interval),
+        shareBar(finding.compared_with === "fleet" ? "The fleet" : "Other crashes", finding.expected_share),
+        el("p.faint.aside", `Odds ratio ${odds}, adjusted p ${chance}. Intervals are 95%.`),
+      ),
+    ),
+    featureList("The data cannot tell it from", finding.ties),
+    featureList("It also accounts for", finding.explains),
+  );
+}
+
+/** @param {StudiedCluster} cluster @param {Links} links */
+function findingsCard(cluster, links) {
+  const traits = cluster.traits.map((trait) =>
+    el(
+      "li",
+      el("code", featureName(trait)),
+      `: ${percent(trait.share)} here, ${percent(trait.share_elsewhere)} elsewhere`,
+    ),
+  );
+  return card(
+    "Findings",
+    cluster.findings.map((finding) => findingBlock(finding, links)),
+    cluster.why_no_finding && el("p", cluster.why_no_finding),
+    featureList("All its cases share", cluster.shared),
+    cluster.parts.length > 0 &&
+      el(
+        "p",
+        "It is a mixture. Its parts: ",
+        cluster.parts.map((id) => [link(links.cluster(id), el("code", id)), " "]),
+      ),
+    traits.length > 0 && [el("h4", "What sets its crashes apart"), el("ul.traits", traits)],
+  );
+}
+
+/** @param {Axis} axis @param {Timeline} timeline @param {[string, ?string][]} moments */
+function clusterCurve(axis, { cases, episodes }, moments) {
+  const repeats = cases.map((count, bin) => Math.max(0, count - episodes[bin]));
+  const series = [{ label: "Episodes", data: episodes, backgroundColor: SERIES_COLOURS[0], hidden: false }];
+  // One crash loop would flatten all else.
+  const hidden = Math.max(...repeats) > 3 * Math.max(...episodes);
+  if (sum(repeats) > 0)
+    series.push({
+      label: `Repeats within episodes${hidden ? " (click to show)" : ""}`,
+      data: repeats,
+      backgroundColor: OTHERS_COLOUR,
+      hidden,
+    });
+  return curve(axis, "Episodes", series, { aboveMap: true, legend: series.length > 1, moments });
+}
+
+/** @param {Survey} survey @param {StudiedCluster} cluster @param {Links} links */
+function timeCard(survey, cluster, links) {
+  const { timeline } = cluster;
+  const timed = timeline ? sum(timeline.cases) : 0;
+  const axis = timed > 0 ? survey.axis : null;
+  const triage = triageOf(survey, cluster);
+  /** @type {[string, ?string][]} */
+  const moments = [
+    ["began", cluster.onset],
+    ["ended", cluster.end],
+    ["marked fixed", triage && triage.status !== "open" ? triage.since : null],
+  ];
+  const sentences = [cluster.onset_evidence, cluster.end_evidence, cluster.rhythm, cluster.fix];
+  const loops = el("ul");
+  const moreLoops = firstFew(loops, cluster.loops, 3, (loop) =>
+    el(
+      "li",
+      `A crash loop of ${counted(loop.cases, "case")}`,
+      loop.host && [" on ", link(links.host(loop.host), loop.host)],
+      `, ${when(loop.from)} to ${when(loop.until)}.`,
+    ),
+  );
+  const suspects = new Set(survey.suspect_hosts.map((suspect) => suspect.host));
+  const untimed = cluster.first_seen ? cluster.count - timed : cluster.count;
+  return card(
+    "When and where",
+    sentences.map((entry) => entry && el("p", entry.sentence)),
+    cluster.loops.length > 0 && [loops, moreLoops],
+    timeline && axis && clusterCurve(axis, timeline, moments),
+    timeline && timeline.hosts && cluster.hosts > 0 && hostMap(axis, timeline.hosts, cluster, suspects, links),
+    !cluster.first_seen && el("p.faint", "None of its cases has a time, so there is no curve."),
+    axis && untimed > 0 && el("p.faint", `Not on the time axis: ${counted(untimed, "case")}.`),
+    cluster.hosts === 0 && el("p.faint", "None of its cases names a host, so there is no map."),
+  );
+}
+
+/**
+ * All but the title and the typical case.
+ * @param {Survey} survey @param {StudiedCluster} cluster @param {Links} links
+ */
+export function clusterBody(survey, cluster, links) {
+  return [
+    cluster.reason && el("p.lead", cluster.reason),
+    cluster.parent &&
+      el("p", "It is a part of the mixture ", link(links.cluster(cluster.parent), el("code", cluster.parent)), "."),
+    figures([
+      ["Cases", number(cluster.count)],
+      ["Episodes", number(cluster.episodes)],
+      ["Hosts", cluster.hosts > 0 ? number(cluster.hosts) : null],
+      ["First (UTC)", cluster.first_seen && when(cluster.first_seen)],
+      ["Last (UTC)", cluster.last_seen && when(cluster.last_seen)],
+      [
+        cluster.programs.length > 1 ? "Programs" : "Program",
+        cluster.programs.slice(0, 4).join(", ") + (cluster.programs.length > 4 ? ", …" : ""),
+      ],
+    ]),
+    findingsCard(cluster, links),
+    timeCard(survey, cluster, links),
+  ];
+}
+
+/** @param {Note[]} notes */
+export function noteList(notes) {
+  /** @param {Note} note */
+  const deed = ({ status, build }) =>
+    status === "fixed" ? badge("fixed", `fixed${build ? ` in ${build}` : ""}`) : status && badge("plain", "reopened");
+  return notes.map((note) =>
+    el(
+      "div.note",
+      el("p.faint", note.author && [el("b", note.author), " · "], `${when(note.time)} UTC `, deed(note)),
+      note.text && el("p.text", note.text),
+    ),
+  );
+}

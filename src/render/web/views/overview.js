@@ -1,0 +1,195 @@
+// The whole study: conclusions first, then every cluster.
+
+import { OTHERS_COLOUR, SERIES_COLOURS, curve, sparkline } from "./charts.js";
+import { partName, statusBadge, triageOf } from "./cluster.js";
+import { button, card, el, fill, firstFew, input, link, set } from "./dom.js";
+import { badge, caveats, clusterName, counted, dayOf, findingName, number, sum, when } from "./words.js";
+
+/** @type {Record<string, (cluster: Cluster) => number>} */
+const SORT_KEYS = {
+  cases: (cluster) => cluster.count,
+  episodes: (cluster) => cluster.episodes,
+  hosts: (cluster) => cluster.hosts,
+  last: (cluster) => Date.parse(cluster.last_seen || "") || 0,
+};
+
+/**
+ * The clusters with most episodes get a colour each, in the curve and in the table.
+ * @param {Cluster[]} clusters
+ */
+export function coloursOf(clusters) {
+  const busiest = [...clusters].sort((a, b) => b.episodes - a.episodes).slice(0, SERIES_COLOURS.length);
+  return new Map(busiest.map((cluster, rank) => [cluster.id, SERIES_COLOURS[rank]]));
+}
+
+/** @param {Axis} axis @param {Cluster[]} clusters */
+export function stackedCurve(axis, clusters) {
+  const colours = coloursOf(clusters);
+  const others = Array(axis.bins).fill(0);
+  const series = [];
+  for (const { id, mechanism, site, timeline } of clusters) {
+    const data = timeline ? timeline.episodes : [];
+    const backgroundColor = colours.get(id);
+    if (backgroundColor)
+      series.push({ label: `${mechanism}${site ? ` in ${site}` : ""}`.slice(0, 70), data, backgroundColor });
+    else data.forEach((count, bin) => (others[bin] += count));
+  }
+  if (sum(others) > 0) series.push({ label: "all other clusters", data: others, backgroundColor: OTHERS_COLOUR });
+  return curve(axis, "Episodes", series, {});
+}
+
+/** @param {Survey} survey */
+export function surveyLine({ cases, clusters, fleet_hosts: fleet }) {
+  const whole = clusters.filter((cluster) => !cluster.parent);
+  const times = whole
+    .flatMap((cluster) => [cluster.first_seen, cluster.last_seen])
+    .filter(Boolean)
+    .sort();
+  const span = times.length > 0 ? `, from ${when(times[0])} to ${when(times[times.length - 1])} UTC` : "";
+  const compared = fleet > 0 ? ` Compared with a fleet of ${counted(fleet, "host")}.` : "";
+  return `${counted(cases, "case")} in ${counted(whole.length, "cluster")}${span}.${compared}`;
+}
+
+/** @param {Survey} survey @param {Links} links */
+function conclusions(survey, links) {
+  const clusters = new Map(survey.clusters.map((cluster) => [cluster.id, cluster]));
+  const list = el("ol.conclusions");
+  const more = firstFew(list, survey.conclusions, 6, ({ sentence, cluster: id, host }) => {
+    const cluster = clusters.get(id || "");
+    const subject = survey.suspect_hosts.find((suspect) => suspect.host === host) || cluster;
+    const hostPage = host && links.host(host);
+    const onward = [cluster && link(links.cluster(cluster.id), "The evidence"), hostPage && link(hostPage, "The host")];
+    return el(`li.${subject ? subject.verdict : "undetermined"}`, el("p", sentence), el("p.onward", onward));
+  });
+  return card("Conclusions", list, more);
+}
+
+/** @param {Survey} survey @param {StudiedCluster} cluster @param {string} colour @param {Links} links */
+function clusterRow(survey, cluster, colour, links) {
+  const triage = triageOf(survey, cluster);
+  const remarks = [
+    cluster.parts.length > 0 && `a mixture of ${cluster.parts.length}`,
+    cluster.onset && `began ${dayOf(new Date(cluster.onset))}`,
+    cluster.end && `ended ${dayOf(new Date(cluster.end))}`,
+    cluster.rhythm && "has a rhythm",
+    cluster.loops.length > 0 && counted(cluster.loops.length, "crash loop"),
+    triage && counted(triage.notes.length, "note"),
+  ].filter(Boolean);
+  const name = cluster.parent ? ["↳ the part ", partName(cluster)] : clusterName(cluster);
+  return el(
+    cluster.parent ? "tr.part" : "tr",
+    el(
+      "td.name",
+      link(links.cluster(cluster.id), name),
+      " ",
+      statusBadge(triage),
+      remarks.length > 0 && el("div.faint.aside", remarks.join(" · ")),
+    ),
+    el("td", badge(cluster.verdict)),
+    el(
+      "td.cause",
+      cluster.findings.map((finding) => el("div", findingName(finding))),
+    ),
+    survey.axis && el("td", cluster.timeline && sparkline(cluster.timeline.episodes, colour)),
+    [cluster.count, cluster.episodes, cluster.hosts].map((count) => el("td.number", count > 0 ? number(count) : "–")),
+    survey.axis && el("td.number.faint", when(cluster.last_seen)),
+  );
+}
+
+/**
+ * @param {Survey} survey @param {Links} links
+ * @param {URLSearchParams} state Holds the search and the order. @param {() => void} changed
+ */
+function clusterTable(survey, links, state, changed) {
+  const whole = survey.clusters.filter((cluster) => !cluster.parent);
+  const colours = coloursOf(whole);
+  const search = input("find", "Find a cluster", {
+    type: "search",
+    placeholder: "Find a function, cause, verdict…",
+    value: state.get("find") || "",
+  });
+  const [head, body, foot] = [el("thead"), el("tbody"), el("div")];
+
+  /** @param {string} key @param {string} value */
+  function choose(key, value) {
+    if (value) state.set(key, value);
+    else state.delete(key);
+    changed();
+    draw();
+  }
+
+  function draw() {
+    const order = Object.keys(SORT_KEYS).find((key) => key === state.get("sort")) || "cases";
+    /** @param {string} title @param {string} key */
+    const sorter = (title, key) =>
+      set(
+        el(
+          "th.number",
+          button("button.sort", title, () => choose("sort", key)),
+        ),
+        { "aria-sort": key === order ? "descending" : "none" },
+      );
+    const titles = ["Cluster", "Verdict", "Goes with", survey.axis && "Trend"].map((title) => title && el("th", title));
+    fill(
+      head,
+      el(
+        "tr",
+        titles,
+        sorter("Cases", "cases"),
+        sorter("Episodes", "episodes"),
+        sorter("Hosts", "hosts"),
+        survey.axis && sorter("Last (UTC)", "last"),
+      ),
+    );
+
+    const words = search.value.toLowerCase().split(/\s+/);
+    /** @param {StudiedCluster} cluster */
+    const matches = (cluster) => {
+      const { id, mechanism, site, message, verdict, programs, findings } = cluster;
+      const status = (triageOf(survey, cluster) || { status: "open" }).status;
+      const text = [id, mechanism, site, message, verdict, status, programs, findings.map(findingName)]
+        .join(" ")
+        .toLowerCase();
+      return words.every((word) => text.includes(word));
+    };
+    const families = [...whole]
+      .sort((a, b) => SORT_KEYS[order](b) - SORT_KEYS[order](a))
+      .map((cluster) => [
+        cluster,
+        ...(cluster.parts.length > 0 ? survey.clusters.filter((part) => part.parent === cluster.id) : []),
+      ])
+      .filter((family) => family.some(matches));
+    const more = firstFew(body, families, 25, (family) =>
+      family.map((cluster) => clusterRow(survey, cluster, colours.get(family[0].id) || OTHERS_COLOUR, links)),
+    );
+    fill(foot, more, families.length === 0 && el("p.faint", "No cluster matches."));
+  }
+
+  search.addEventListener("input", () => choose("find", search.value));
+  draw();
+  return el(
+    "section.card",
+    el("div.spread", el("h3", "Clusters"), (whole.length > 8 || search.value) && search),
+    survey.axis ? stackedCurve(survey.axis, whole) : el("p.faint", "No case has a time, so there are no trends."),
+    el("div.scroll", el("table.clusters", head, body)),
+    foot,
+    el(
+      "p.faint.aside",
+      "An episode is a run of like crashes on one host, at most 30 minutes apart: a crash loop counts once.",
+    ),
+  );
+}
+
+/** @param {Survey} survey @param {Links} links @param {URLSearchParams} state @param {() => void} changed */
+export function overview(survey, links, state, changed) {
+  const suspects = el("div.suspects");
+  const more = firstFew(suspects, survey.suspect_hosts, 5, ({ host, verdict, reason }) =>
+    el("p", link(links.host(host), el("b", host)), " ", badge(verdict), " ", reason),
+  );
+  return [
+    conclusions(survey, links),
+    caveats(survey.warnings),
+    clusterTable(survey, links, state, changed),
+    survey.suspect_hosts.length > 0 && card("Suspect hosts", suspects, more),
+  ];
+}

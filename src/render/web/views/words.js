@@ -1,0 +1,88 @@
+// Numbers, times and names as people read them. All times are UTC.
+
+import { el, link, set } from "./dom.js";
+
+const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
+
+/** @param {number} count */
+export const number = (count) => count.toLocaleString("en");
+/** @param {number} count @param {string} noun */
+export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+/** @param {number[]} counts */
+export const sum = (counts) => counts.reduce((total, count) => total + count, 0);
+/** @param {?string} time */
+export const when = (time) => (time ? time.slice(0, 16).replace("T", " ") : "no time");
+/** @param {Date} date */
+export const dayOf = (date) => `${date.getUTCDate()} ${MONTHS[date.getUTCMonth()]}`;
+
+/**
+ * Rounding never turns "some" into none, nor "most" into all.
+ * @param {number} share
+ */
+export function percent(share) {
+  if (share > 0 && share < 0.001) return "<0.1%";
+  if (share > 0.99 && share < 1) return ">99%";
+  return `${Number((share * 100).toFixed(share < 0.1 ? 1 : 0))}%`;
+}
+
+/** @param {?number} value */
+export const rounded = (value) => (value === null ? "∞" : value.toLocaleString("en", { maximumSignificantDigits: 2 }));
+
+/** @param {number} seconds */
+export function duration(seconds) {
+  const units = /** @type {const} */ ([
+    ["week", 604800],
+    ["day", 86400],
+    ["hour", 3600],
+    ["minute", 60],
+    ["second", 1],
+  ]);
+  const [unit, size] = units.find((entry) => seconds % entry[1] === 0) || units[4];
+  return seconds === size ? unit : counted(seconds / size, unit);
+}
+
+/** @param {Feature} feature */
+export function featureName({ feature, value }) {
+  if (feature === "module") return value;
+  return feature === "module_version" ? value.replace(/(@[0-9a-f]{12})[0-9a-f]{8,}$/, "$1…") : `${feature} ${value}`;
+}
+
+/** @param {Finding} finding */
+export const findingName = (finding) => [finding, ...finding.and].map(featureName).join(" + ");
+
+/** @param {{mechanism: string, site: ?string}} cluster */
+export function clusterName({ mechanism, site }) {
+  return [el("b", mechanism), site && [" in ", set(el("code.site", site), { title: site })]];
+}
+
+/** @param {string} kind One of the API's own words, never text from a crash. */
+export const badge = (kind, text = kind.replace(/-/g, " ")) => el(`span.badge.${kind}`, text);
+
+/** @param {Labels} labels @param {Links} links */
+export function labelChips(labels, links) {
+  const chips = Object.entries(labels).map(([key, value]) => {
+    const chip = link(key === "host" ? links.host(value) : links.label(key, value), el("span.faint", key), " ", value);
+    return set(chip, { class: "chip" });
+  });
+  return chips.length > 0 && el("p.chips", chips);
+}
+
+/** @param {[string, Child][]} pairs */
+export function figures(pairs) {
+  const known = pairs.filter(([, value]) => value !== null && value !== "");
+  return el(
+    "dl.figures",
+    known.map(([name, value]) => el("div", el("dt", name), el("dd", value))),
+  );
+}
+
+/** @param {string[]} warnings */
+export function caveats(warnings) {
+  return (
+    warnings.length > 0 &&
+    el(
+      "ul.caveats",
+      warnings.map((text) => el("li", el("b", "Warning: "), text)),
+    )
+  );
+}

@@ -1,0 +1,131 @@
+#include "server/access.h"
+
+#include <openssl/crypto.h>
+#include <openssl/evp.h>
+#include <openssl/sha.h>
+
+#include <algorithm>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "net/url.h"
+#include "server/http/address.h"
+
+namespace inquest {
+namespace {
+
+constexpr std::size_t shortest_token = 16;
+
+/// Digests are compared, so that the time taken says nothing of a token's content or length.
+std::array<std::uint8_t, SHA256_DIGEST_LENGTH> digest_of(std::string_view token) {
+  std::array<std::uint8_t, SHA256_DIGEST_LENGTH> digest{};
+  SHA256(reinterpret_cast<const std::uint8_t*>(token.data()), token.size(), digest.data());
+  return digest;
+}
+
+std::string from_base64(std::string_view text) {
+  Bytes decoded(text.size());
+  const int size = EVP_DecodeBlock(decoded.data(), reinterpret_cast<const std::uint8_t*>(text.data()),
+                                   static_cast<int>(text.size()));
+  std::string plain(as_text(decoded).substr(0, std::max(size, 0)));
+  while (plain.ends_with('\0')) plain.pop_back();
+  return plain;
+}
+
+/// Programs send a bearer token. A browser sends it as the password of Basic authentication, which is the one way in
+/// that needs no page before it.
+std::string token_in(std::string_view authorization) {
+  const std::vector<std::string_view> words = split_words(authorization);
+  if (words.size() != 2) return {};
+  if (to_lower(words[0]) == "bearer") return std::string(words[1]);
+  if (to_lower(words[0]) != "basic") return {};
+  const std::string pair = from_base64(words[1]);
+  const std::size_t colon = pair.rfind(':');
+  if (colon == std::string::npos) return {};
+  return std::string(trim(colon + 1 == pair.size() ? pair.substr(0, colon) : pair.substr(colon + 1)));
+}
+
+}  // namespace
+
+Access::Access(const AccessSettings& settings, bool on_loopback) : on_loopback_(on_loopback) {
+  for (const std::string& host : settings.allowed_hosts) {
+    if (contains(host, "/")) fail("--allow-host takes a host's name, such as crashes.example.org, not '{}'", host);
+    allowed_hosts_.push_back(host_of(host));
+  }
+  if (settings.upload_token_file.empty() != settings.read_token_file.empty())
+    fail("give both --upload-token-file and --read-token-file: with one alone, the other half would be open to all");
+  if (!settings.read_token_file.empty()) {
+    load_tokens(settings.upload_token_file, Role::uploader);
+    load_tokens(settings.read_token_file, Role::reader);
+  } else if (!on_loopback) {
+    fail("any address but loopback needs tokens: give --upload-token-file and --read-token-file (`openssl rand -hex 32` "
+         "makes a token)");
+  }
+}
+
+void Access::load_tokens(const std::string& path, Role role) {
+  naming_file(path, [&] {
+    const std::string content = read_file(path, 1 << 20);
+    const std::size_t before = tokens_.size();
+    std::size_t number = 0;
+    for (std::string_view line : split(content, '\n')) {
+      if (++number == 1 && line.starts_with("\xef\xbb\xbf")) line.remove_prefix(3);
+      line = trim(line);
+      if (line.empty() || line.starts_with('#')) continue;
+      if (line.size() < shortest_token ||
+          !std::ranges::all_of(line, [](char c) { return is_word_char(c) || contains("-.~+/=", {&c, 1}); })) {
+        fail("line {}: a token is {} or more letters, digits or -._~+/=", number, shortest_token);
+      }
+      if (const Role known = role_of(line); known != Role::anyone && known != role)
+        fail("line {}: this token is for uploading too; the two kinds must differ", number);
+      tokens_.emplace_back(digest_of(line), role);
+    }
+    if (tokens_.size() == before) fail("it holds no token");
+  });
+}
+
+Role Access::role_of(std::string_view token) const {
+  const Digest given = digest_of(token);
+  Role found = Role::anyone;
+  for (const auto& [digest, role] : tokens_) {
+    if (CRYPTO_memcmp(digest.data(), given.data(), given.size()) == 0) found = role;
+  }
+  return found;
+}
+
+bool Access::is_allowed_host(const std::string& host) const {
+  return std::ranges::find(allowed_hosts_, host) != allowed_hosts_.end();
+}
+
+void Access::check_site(const Request& request) const {
+  const std::string_view authority = request.header("host");
+  const std::string host = host_of(authority);
+  if (on_loopback_ && (contains(authority, ",") || !(is_loopback(host) || is_allowed_host(host))))
+    throw Refusal(403, "the Host header must name loopback, or a name given with --allow-host");
+  if (!request.headers.contains("origin")) return;
+  const std::string origin = to_lower(request.header("origin"));
+  const std::string_view sender = origin.starts_with("http://")    ? std::string_view(origin).substr(7)
+                                  : origin.starts_with("https://") ? std::string_view(origin).substr(8)
+                                                                   : std::string_view();
+  if (sender.empty() || (sender != to_lower(authority) && !is_allowed_host(host_of(sender))))
+    throw Refusal(403, "requests from the pages of another origin are refused");
+}
+
+void Access::check_token(const Request& request, Role role) const {
+  if (role == Role::anyone || !uses_tokens()) return;
+  const std::string_view authorization = request.header("authorization");
+  const Role held = role_of(token_in(authorization));
+  if (held == role) return;
+  const std::string_view needed = role == Role::reader ? "a read token" : "an upload token";
+  // A browser asks again after a 401, but would go on sending a password that got a 403.
+  if (held != Role::anyone && to_lower(authorization).starts_with("bearer"))
+    throw Refusal(403, fmt::format("this needs {}; the token given is of the other kind", needed));
+  throw Refusal(401,
+                fmt::format("this needs {}: send `Authorization: Bearer TOKEN`, or in a browser give the token as the "
+                            "password, with any user name",
+                            needed),
+                {{"WWW-Authenticate", R"(Basic realm="inquest: the token is the password", charset="UTF-8")"},
+                 {"WWW-Authenticate", R"(Bearer realm="inquest")"}});
+}
+
+}  // namespace inquest

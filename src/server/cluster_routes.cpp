@@ -1,0 +1,115 @@
+#include <algorithm>
+
+#include "base/text.h"
+#include "render/survey_json.h"
+#include "server/api.h"
+#include "server/note_request.h"
+#include "server/query.h"
+
+namespace inquest {
+namespace {
+
+Reply survey_reply(const Survey& survey, bool host_maps) {
+  return json_reply([&](JsonWriter& json) { write_survey(json, survey, host_maps); }, survey.warnings);
+}
+
+template <typename Wanted>
+Survey narrowed(const Survey& all, const Wanted& wanted) {
+  Survey some{.as_of = all.as_of,
+              .study = {.cases = all.study.cases,
+                        .fleet_hosts = all.study.fleet_hosts,
+                        .suspect_hosts = all.study.suspect_hosts,
+                        .axis = all.study.axis},
+              .histories = all.histories,
+              .warnings = all.warnings};
+  std::ranges::copy_if(all.study.clusters, std::back_inserter(some.study.clusters), wanted);
+  return some;
+}
+
+/// By its id, the start of it, or an id that it had before its cases were diagnosed again. Null if there is none.
+const ClusterStudy* find_cluster(StorePool& pool, const Study& study, const std::string& given) {
+  constexpr int most_moves = 32;
+  std::optional<std::string> prefix = given;
+  for (int moves = 0; prefix && moves < most_moves; ++moves) {
+    std::vector<const ClusterStudy*> found;
+    for (const ClusterStudy& entry : study.clusters) {
+      if (entry.cluster.id == *prefix) return &entry;
+      if (entry.parent.empty() && entry.cluster.id.starts_with(*prefix)) found.push_back(&entry);
+    }
+    if (found.size() > 1) throw Refusal(400, fmt::format("'{}' starts several clusters' ids; give more of it", given));
+    if (found.size() == 1) return found.front();
+    pool.read([&](Store& store) { prefix = store.successor_of_cluster(*prefix); });
+  }
+  return nullptr;
+}
+
+/// The survey, and the cluster in it.
+std::pair<std::shared_ptr<const Survey>, const ClusterStudy*> survey_with(StorePool& pool, Surveys& surveys,
+                                                                          const Selection& selection,
+                                                                          bool stale_will_do, const std::string& id) {
+  auto survey = surveys.get(selection, stale_will_do);
+  const ClusterStudy* entry = find_cluster(pool, survey->study, id);
+  if (entry == nullptr && stale_will_do) return survey_with(pool, surveys, selection, false, id);
+  if (entry == nullptr)
+    throw Refusal(404, fmt::format("there is no cluster '{}'{}", id, selection.is_everything() ? "" : " under this filter"));
+  return {std::move(survey), entry};
+}
+
+Reply one_cluster(StorePool& pool, Surveys& surveys, const Request& request, const std::string& given) {
+  const Query query(request, {"stale"});
+  const auto [all, found] = survey_with(pool, surveys, query.selection(), query.stale_will_do(), given);
+  const std::string& id = found->cluster.id;
+  const std::string& parent = found->parent;
+  Survey one = narrowed(*all, [&](const ClusterStudy& entry) {
+    return entry.cluster.id == id || entry.parent == id || entry.cluster.id == parent;
+  });
+  std::ranges::stable_partition(one.study.clusters, [&](const ClusterStudy& entry) { return entry.cluster.id == id; });
+  return survey_reply(one, true);
+}
+
+Reply findings(Surveys& surveys, const Request& request) {
+  const Query query(request, {"stale"});
+  Survey found = narrowed(*surveys.get(query.selection(), query.stale_will_do()),
+                          [](const ClusterStudy& entry) { return !entry.findings.empty(); });
+  found.study.axis.reset();
+  for (ClusterStudy& entry : found.study.clusters) entry.timeline.reset();
+  return survey_reply(found, false);
+}
+
+Reply add_note(StorePool& pool, Surveys& surveys, const Request& request, const std::string& given) {
+  ClusterNote note = read_note(request);
+  const auto [survey, entry] = survey_with(pool, surveys, {}, true, given);
+  // A part exists only in one study, so its notes are kept with the whole.
+  note.cluster = entry->parent.empty() ? entry->cluster.id : entry->parent;
+  const std::string& example = entry->cluster.example.id;
+  Case typical;
+  if (!note.build.empty()) pool.read([&](Store& store) { typical = store.load(example); });
+  note.build = qualified_build(note.build, typical);
+  pool.write([&](Store& store) { store.add_note(note); });
+  Reply reply = json_reply([&](JsonWriter& json) {
+    json.key("cluster").string(note.cluster);
+    json.key("time").time(note.time);
+    json.key("build").text(note.build);
+  });
+  reply.status = 201;
+  return reply;
+}
+
+}  // namespace
+
+std::vector<Route> cluster_routes(StorePool& store, Surveys& surveys) {
+  return {
+      {"GET", "/api/v1/clusters", Role::reader,
+       [&](const Request& request, const std::string&) {
+         const Query query(request, {"stale"});
+         return survey_reply(*surveys.get(query.selection(), query.stale_will_do()), false);
+       }},
+      {"GET", "/api/v1/findings", Role::reader, [&](auto& request, auto&) { return findings(surveys, request); }},
+      {"POST", "/api/v1/clusters/{id}/notes", Role::reader,
+       [&](auto& request, auto& id) { return add_note(store, surveys, request, id); }},
+      {"GET", "/api/v1/clusters/{id}", Role::reader,
+       [&](auto& request, auto& id) { return one_cluster(store, surveys, request, id); }},
+  };
+}
+
+}  // namespace inquest

@@ -1,0 +1,75 @@
+#include "server/query.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "base/unicode.h"
+
+namespace inquest {
+namespace {
+
+constexpr std::size_t most_parameters = 100;
+
+}  // namespace
+
+Query::Query(const Request& request, std::initializer_list<std::string_view> others) : fields_(request.query) {
+  std::vector<std::string> known = {"since", "until", "label", "host"};
+  known.insert(known.end(), others.begin(), others.end());
+  if (fields_.size() > most_parameters) throw Refusal(400, fmt::format("more than {} parameters", most_parameters));
+  for (const auto& [name, value] : fields_) {
+    if (std::ranges::find(known, name) == known.end())
+      throw Refusal(400, fmt::format("there is no parameter '{}'; this route takes {}", name, list_in_words(known, 10)));
+    if (name != "label" && name != "host" && std::ranges::count(fields_, name, &Fields::value_type::first) > 1)
+      throw Refusal(400, name + " is given twice");
+    if (value.find('\0') != std::string::npos) throw Refusal(400, name + " holds a null character");
+  }
+}
+
+std::string Query::text(std::string_view name) const {
+  const auto found = std::ranges::find(fields_, name, &Fields::value_type::first);
+  return found == fields_.end() ? "" : found->second;
+}
+
+std::optional<Time> Query::time(std::string_view name) const {
+  const std::string given = text(name);
+  try {
+    return given.empty() ? std::nullopt : std::optional(parse_time(given));
+  } catch (const Error& error) {
+    throw Refusal(400, fmt::format("{}: {}", name, error.what()));
+  }
+}
+
+Selection Query::selection() const {
+  Selection selection{.since = time("since"), .until = time("until")};
+  if (selection.since && selection.until && selection.since >= selection.until)
+    throw Refusal(400, "since must be earlier than until");
+  for (const auto& [name, value] : fields_) {
+    if (name != "host" && name != "label") continue;
+    const std::string pair = to_valid_utf8(name == "host" ? "host=" + value : value);
+    const std::size_t equals = pair.find('=');
+    if (equals == 0 || equals == std::string::npos || equals + 1 == pair.size())
+      throw Refusal(400, fmt::format("label '{}': write it as KEY=VALUE", pair));
+    const std::string key = pair.substr(0, equals);
+    if (to_lower(key) == "time") throw Refusal(400, "select by time with since and until");
+    selection.labels.emplace_back(to_lower(key) == "host" ? "host" : key, pair.substr(equals + 1));
+  }
+  std::ranges::sort(selection.labels);
+  return selection;
+}
+
+std::uint64_t Query::count(std::string_view name, std::uint64_t fallback, std::uint64_t most) const {
+  const std::string given = text(name);
+  if (given.empty()) return fallback;
+  const std::int64_t value = parse_integer(given).value_or(-1);
+  if (value < 0 || std::cmp_greater(value, most))
+    throw Refusal(400, fmt::format("{} must be a number from 0 to {}", name, with_commas(most)));
+  return value;
+}
+
+bool Query::stale_will_do() const {
+  const std::string given = text("stale");
+  if (!given.empty() && given != "ok") throw Refusal(400, "stale can only be 'ok'");
+  return !given.empty();
+}
+
+}  // namespace inquest

@@ -1,0 +1,87 @@
+#include "server/serve.h"
+
+#include <sys/signalfd.h>
+
+#include <csignal>
+
+#include "app/fleet_file.h"
+#include "server/api.h"
+#include "server/http/listener.h"
+#include "server/uploads.h"
+#include "server/webhook.h"
+
+namespace inquest {
+namespace {
+
+constexpr int bodies_held_at_once = 8;
+
+void check(const ServerSettings& settings) {
+  if (settings.tls_certificate.empty() != settings.tls_key.empty()) fail("give both --tls-cert and --tls-key");
+  if (settings.largest_body_mib < 1 || settings.largest_body_mib > 1024) fail("--max-body must be from 1 to 1024");
+  if (settings.requests_per_second < 0) fail("--rate-limit must be 0 or more");
+  if (settings.timeout_seconds < 1 || settings.timeout_seconds > 3600) fail("--timeout must be from 1 to 3600");
+}
+
+/// Becomes readable on SIGINT or SIGTERM. It must be made before any thread, so that all of them block those.
+File stop_signals() {
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGINT);
+  sigaddset(&signals, SIGTERM);
+  File stop(signalfd(-1, &signals, SFD_CLOEXEC));
+  if (stop.descriptor() < 0) fail("cannot watch for signals: {}", system_error_text());
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  return stop;
+}
+
+std::optional<HttpClient> webhook_client(const ServerSettings& settings) {
+  if (settings.webhook.empty()) return std::nullopt;
+  return naming_file("--webhook", [&] {
+    return HttpClient(parse_url(settings.webhook), {.ca_file = settings.webhook_ca_file, .deadline = std::chrono::seconds(10)});
+  });
+}
+
+std::vector<Route> upload_routes(Uploads& uploads) {
+  using enum Uploads::Takes;
+  return {
+      {"POST", "/api/v1/cases", Role::uploader,
+       [&](auto& request, auto&) { return uploads.receive(request, cases_and_host_reports); }},
+      {"POST", "/api/v1/hosts", Role::uploader,
+       [&](auto& request, auto&) { return uploads.receive(request, host_reports); }},
+  };
+}
+
+}  // namespace
+
+void serve(const ServerSettings& settings, const std::function<void(const std::string&)>& ready, const Log& log) {
+  check(settings);
+  const SocketAddress address = resolve_address(settings.listen);
+  const bool on_loopback = is_loopback(address.host());
+  const Access access(settings.access, on_loopback);
+  const TlsContext tls = settings.tls_key.empty() ? nullptr : load_tls(settings.tls_certificate, settings.tls_key);
+  if (!on_loopback && !tls) log("without --tls-cert, tokens and stack memory cross the network unencrypted");
+  std::optional<Fleet> fleet = settings.fleet_file.empty() ? std::nullopt : std::optional(read_fleet(settings.fleet_file));
+  std::optional<HttpClient> webhook_target = webhook_client(settings);
+  const std::int64_t largest_body = std::int64_t{settings.largest_body_mib} << 20;
+  Listener listener({address, tls, std::chrono::seconds(settings.timeout_seconds), bodies_held_at_once * largest_body});
+
+  StorePool store(settings.store);
+  const File stop = stop_signals();
+  Metrics metrics;
+  Uploads uploads(store, metrics, largest_body, settings.jobs);
+  Surveys surveys(store, std::move(fleet), metrics);
+  std::optional<Webhook> webhook;
+  if (webhook_target) webhook.emplace(std::move(*webhook_target), store, surveys, metrics, log);
+  std::vector<Route> routes;
+  for (const auto& group : {service_routes(store, surveys, metrics, log), upload_routes(uploads),
+                            cluster_routes(store, surveys), case_routes(store), host_routes(store, surveys)}) {
+    routes.insert(routes.end(), group.begin(), group.end());
+  }
+  Router router(std::move(routes), access, settings.requests_per_second, metrics, log);
+  ready(listener.url());
+  listener.run([&](const Request& request) { return router.answer(request); }, stop);
+}
+
+}  // namespace inquest

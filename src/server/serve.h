@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "server/access.h"
+#include "server/router.h"
+
+namespace inquest {
+
+struct ServerSettings {
+  std::string store;
+  std::string listen = "127.0.0.1:8470";
+  AccessSettings access;
+  /// Both or neither.
+  std::string tls_certificate;
+  std::string tls_key;
+  int largest_body_mib = 32;
+  /// For each address; 0 is no limit.
+  int requests_per_second = 200;
+  int timeout_seconds = 15;
+  int jobs = 1;
+  std::string fleet_file;
+  std::string webhook;
+  std::string webhook_ca_file;
+};
+
+/// Serves until SIGINT or SIGTERM. `ready` is given the server's URL once requests will be answered.
+void serve(const ServerSettings& settings, const std::function<void(const std::string&)>& ready, const Log& log);
+
+}  // namespace inquest

@@ -1,0 +1,53 @@
+#include <algorithm>
+
+#include "render/web_pages.h"
+#include "server/api.h"
+
+namespace inquest {
+namespace {
+
+/// Anyone may ask, so the cause of a failure goes only to the log.
+Reply health(StorePool& store, const Log& log) {
+  try {
+    store.revision();
+  } catch (const Error& error) {
+    log(error.what());
+    throw Refusal(503, "the store does not answer", {{"Retry-After", "5"}});
+  }
+  return json_reply([](JsonWriter& json) { json.key("status").string("ok"); });
+}
+
+/// The counters matter most when the store is down, so its failure is only one of the figures.
+Reply scrape(Surveys& surveys, Metrics& metrics) {
+  try {
+    const auto survey = surveys.get({}, true);
+    const Study& study = survey->study;
+    const auto clusters = std::ranges::count_if(study.clusters, [](const auto& entry) { return entry.parent.empty(); });
+    metrics.set(Metric::cases, static_cast<double>(study.cases));
+    metrics.set(Metric::clusters, static_cast<double>(clusters));
+    metrics.set(Metric::suspect_hosts, static_cast<double>(study.suspect_hosts.size()));
+    metrics.set(Metric::store_up, 1);
+  } catch (const Error&) {
+    metrics.set(Metric::store_up, 0);
+  }
+  return {.type = "text/plain; version=0.0.4", .body = metrics.text()};
+}
+
+Route file_route(std::string_view path, const std::string& type, std::string_view content) {
+  const Reply reply{.type = type + "; charset=utf-8", .body = std::string(content)};
+  return {"GET", path, Role::reader, [reply](auto&, auto&) { return Reply(reply); }};
+}
+
+}  // namespace
+
+std::vector<Route> service_routes(StorePool& store, Surveys& surveys, Metrics& metrics, const Log& log) {
+  return {
+      {"GET", "/healthz", Role::anyone, [&](auto&, auto&) { return health(store, log); }},
+      {"GET", "/metrics", Role::reader, [&](auto&, auto&) { return scrape(surveys, metrics); }},
+      file_route("/", "text/html", page_html()),
+      file_route("/page.css", "text/css", page_css()),
+      file_route("/page.js", "text/javascript", page_js()),
+  };
+}
+
+}  // namespace inquest

@@ -1,0 +1,43 @@
+#include "server/store_pool.h"
+
+namespace inquest {
+
+StorePool::StorePool(std::string location)
+    : location_(std::move(location)), writer_(open_store(location_, StoreAccess::create, Durability::synced)) {}
+
+/// A connection that failed is not used again: the next request starts afresh, when the disk or the shard may be back.
+void StorePool::use(std::unique_ptr<Store>& store, const Action& action) const {
+  try {
+    if (!store) store = open_store(location_, &store == &writer_ ? StoreAccess::write : StoreAccess::read, Durability::synced);
+    action(*store);
+  } catch (...) {
+    store.reset();
+    throw;
+  }
+}
+
+void StorePool::read(const Action& action) {
+  const std::scoped_lock place(reading_);
+  std::unique_ptr<Store> store;
+  if (const std::scoped_lock lock(idle_mutex_); !idle_.empty()) {
+    store = std::move(idle_.back());
+    idle_.pop_back();
+  }
+  use(store, action);
+  const std::scoped_lock lock(idle_mutex_);
+  idle_.push_back(std::move(store));
+}
+
+void StorePool::write(const Action& action) {
+  const std::scoped_lock place(writing_);
+  use(writer_, action);
+}
+
+std::uint64_t StorePool::revision() {
+  const std::scoped_lock place(watching_);
+  std::uint64_t revision = 0;
+  use(watcher_, [&](Store& store) { revision = store.revision(); });
+  return revision;
+}
+
+}  // namespace inquest

@@ -1,0 +1,124 @@
+#include "server/webhook.h"
+
+#include <condition_variable>
+
+#include "base/text.h"
+#include "render/study_report.h"
+#include "render/study_sentences.h"
+#include "render/survey_json.h"
+
+namespace inquest {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::string_view baseline_subject = "baseline";
+
+/// Chat services read <...> as a link or a call to everyone, and @name as a mention.
+std::string for_chat(std::string_view text) {
+  constexpr std::size_t longest = 1000;
+  std::string safe;
+  for (const char c : text.substr(0, longest))
+    safe += c == '<' ? "&lt;" : c == '>' ? "&gt;" : c == '&' ? "&amp;" : c == '@' ? "@\u200b" : std::string(1, c);
+  return safe;
+}
+
+std::string event_body(std::string_view kind, const std::string& subject, const std::string& sentence,
+                       const std::function<void(JsonWriter&)>& write_details) {
+  JsonWriter json;
+  json.object([&] {
+    json.key("event").string(kind);
+    json.key("id").string(subject);
+    json.key("text").string(for_chat(sentence));
+    write_details(json);
+  });
+  return json.output();
+}
+
+}  // namespace
+
+Webhook::Webhook(HttpClient client, StorePool& store, Surveys& surveys, Metrics& metrics, Log log)
+    : client_(std::move(client)), store_(store), surveys_(surveys), metrics_(metrics), log_(std::move(log)) {
+  store_.read([&](Store& cases) { std::ranges::move(cases.announced(), std::inserter(told_, told_.end())); });
+  if (!told_.contains(std::string(baseline_subject))) {
+    std::vector<Event> existing = untold_events();
+    existing.push_back({.subject = std::string(baseline_subject)});
+    mark_told(existing);
+  }
+  thread_ = std::jthread([this](const std::stop_token& stop) { watch(stop); });
+}
+
+std::vector<Webhook::Event> Webhook::untold_events() {
+  const auto survey = surveys_.get({}, true);
+  std::vector<Event> events;
+  for (const SuspectHost& suspect : survey->study.suspect_hosts) {
+    const std::string subject = "host:" + suspect.host;
+    if (told_.contains(subject)) continue;
+    const std::string sentence =
+        fmt::format("New suspect host {} ({}). {}", suspect.host, verdict_name(suspect.verdict), suspect.reason);
+    events.push_back({subject, event_body("suspect-host", subject, sentence, [&](JsonWriter& json) {
+                        json.key("host").object([&] { write_suspect(json, suspect); });
+                      })});
+  }
+  for (const ClusterStudy& studied : survey->study.clusters) {
+    const std::string subject = "cluster:" + studied.cluster.id;
+    if (!studied.parent.empty() || told_.contains(subject)) continue;
+    const std::string sentence = fmt::format("New cluster {}: {}, with {} so far.", studied.cluster.id,
+                                             cluster_title(studied.cluster), counted(studied.cluster.count, "case"));
+    ClusterStudy entry = studied;
+    entry.timeline.reset();
+    events.push_back({subject, event_body("new-cluster", subject, sentence, [&](JsonWriter& json) {
+                        json.key("cluster").object([&] { write_cluster_study(json, entry, false); });
+                      })});
+  }
+  return events;
+}
+
+void Webhook::mark_told(const std::vector<Event>& events) {
+  std::vector<SideRecord> records;
+  records.reserve(events.size());
+  for (const Event& event : events) {
+    told_.insert(event.subject);
+    records.emplace_back(Announcement{event.subject});
+  }
+  store_.write([&](Store& store) { store.add_records(records); });
+}
+
+void Webhook::deliver(const Event& event) {
+  const auto count = [&](std::string_view outcome) {
+    metrics_.add(Metric::webhook_events, 1, fmt::format("outcome=\"{}\"", outcome));
+  };
+  try {
+    const HttpResponse response = client_.send({.content_type = "application/json", .body = event.body});
+    // An event whose content the receiver rejects must not hold up those behind it.
+    const bool rejected = response.status == 400 || response.status == 413 || response.status == 422;
+    if (!response.ok() && !rejected) fail("{} answered with status {}", client_.url().origin(), response.status);
+    if (rejected) log_(fmt::format("webhook: {} was rejected with status {}, and is dropped", event.subject, response.status));
+    count(rejected ? "rejected" : "delivered");
+  } catch (const Error&) {
+    count("failed");
+    throw;
+  }
+  mark_told({event});
+}
+
+void Webhook::watch(const std::stop_token& stop) {
+  constexpr std::chrono::seconds usual_pause = 1s;
+  constexpr std::chrono::seconds longest_pause = 5min;
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any sleep;
+  for (auto pause = usual_pause; !sleep.wait_for(lock, stop, pause, [&] { return stop.stop_requested(); });) {
+    try {
+      for (const Event& event : untold_events()) {
+        if (!stop.stop_requested()) deliver(event);
+      }
+      pause = usual_pause;
+    } catch (const std::exception& error) {
+      log_(fmt::format("webhook: {}; it will be tried again", error.what()));
+      pause = std::min(2 * pause, longest_pause);
+    }
+  }
+}
+
+}  // namespace inquest

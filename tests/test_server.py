@@ -1,0 +1,239 @@
+"""The server's API: uploads, access, and what it gives back."""
+
+import base64
+import gzip
+import http.client
+import json
+import resource
+import ssl
+import urllib.request
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.serving import READ_TOKEN, UPLOAD_TOKEN, case, lines, report, serving, token_flags, two_causes
+from tests.support import inquest, inquest_json, run, sql
+
+CASES = "/api/v1/cases"
+
+
+@pytest.fixture
+def server(db):
+    with serving(db) as running:
+        yield running
+
+
+def counts(answer):
+    return answer["added"], answer["duplicates"], [entry["line"] for entry in answer["failed"]]
+
+
+def test_each_line_is_stored_or_refused_and_a_retry_adds_nothing(server, db):
+    note = json.dumps({"record": "note", "cluster": "c", "time": "2026-03-01T00:00:00Z", "text": "planted"})
+    body = lines([case(1)]) + b"\n{broken\n" + lines([{"id": "x"}, case(2), case(1)]) + note.encode()
+    assert counts(server.request("POST", CASES, body).json) == (2, 1, [3, 4, 7])
+    assert counts(server.request("POST", CASES, body).json) == (0, 3, [3, 4, 7])
+    assert counts(server.upload([report("h1"), case(3)], "/api/v1/hosts")) == (1, 0, [2])
+    assert counts(server.upload([])) == (0, 0, [])
+    assert sql(db, "SELECT id FROM cases ORDER BY id") == [{"id": "c1"}, {"id": "c2"}]
+    assert "planted" not in inquest("export", *db).stdout
+
+
+def test_the_same_cases_from_many_senders_are_added_once(server):
+    with ThreadPoolExecutor(16) as pool:
+        answers = list(pool.map(lambda start: server.upload(map(case, range(start, start + 50))), range(0, 160, 5)))
+    assert sum(answer["added"] for answer in answers) == server.get(CASES)["total"] == 205
+
+
+def test_an_export_of_a_real_core_arrives_whole(crash, db, tmp_path):
+    source = ["--db", tmp_path / "source.db"]
+    inquest("ingest", crash("null_read"), "--label", "host=h1", *source)
+    exported = inquest("export", *source).stdout
+    with serving(db) as server:
+        assert counts(server.request("POST", CASES, gzip.compress(exported.encode())).json) == (1, 0, [])
+        [listed] = server.get(CASES)["cases"]
+        assert server.get(f"{CASES}/{listed['id'][:8]}") == inquest_json("show", listed["id"], *source)
+    assert inquest("export", *db).stdout == exported
+
+
+def test_what_was_acknowledged_survives_a_kill(db):
+    for number in range(5):
+        with serving(db) as server:
+            assert counts(server.upload(map(case, range(number + 1)))) == (1, number, [])
+            server.process.kill()
+            server.process.wait()
+
+
+def test_a_store_that_cannot_grow_says_try_later_and_recovers(server):
+    server.upload([case(0)])
+    _, most = resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (40_000, most))
+    answer = server.request("POST", CASES, lines(map(case, range(2000))))
+    assert (answer.status, answer.headers["Retry-After"]) == (503, "5")
+    assert "cases.db" in answer.json["error"] and "cases.db" in server.log()
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (most, most))
+    assert counts(server.upload(map(case, range(2000)))) == (1999, 1, [])
+
+
+def test_the_api_gives_the_study_that_explain_gives(server, db):
+    server.upload(two_causes())
+    for query, flags in [("", []), ("?label=region=west&since=2026-03-03", ["--label", "region=west", "--since", "2026-03-03"])]:
+        served, explained = server.get("/api/v1/clusters" + query), inquest_json("explain", *db, *flags)
+        for cluster in served["clusters"]:
+            assert sum(cluster.pop("timeline")["cases"]) == cluster["count"]
+        assert {key: served[key] for key in explained} == explained
+
+    found = {c["findings"][0]["value"]: c for c in server.get("/api/v1/findings")["clusters"]}
+    assert set(found) == {"h7", "libunwind.so.8"}
+    [cluster] = server.get(f"/api/v1/clusters/{found['h7']['id'][:6]}")["clusters"]
+    assert [(row["host"], row["count"]) for row in cluster["timeline"]["hosts"]] == [("h7", cluster["count"])]
+    pages = [server.get(f"{CASES}?cluster={cluster['id']}&limit=7&offset={offset}") for offset in range(0, 35, 7)]
+    times = [entry["time"] for page in pages for entry in page["cases"]]
+    assert len(times) == pages[0]["total"] == cluster["count"] and times == sorted(times, reverse=True)
+    assert server.get("/api/v1/hosts/h7")["suspect"]["verdict"] == "hardware-suspected"
+    assert server.get("/api/v1/hosts/h8")["suspect"] is None
+
+
+def test_a_change_by_another_process_is_seen(server, db):
+    assert server.get("/api/v1/clusters")["clusters"] == []
+    inquest("import", "-", *db, input=lines([case(1)]))
+    assert server.get("/api/v1/clusters")["cases"] == 1
+
+
+def test_a_host_that_only_reports_has_a_history(server):
+    reports = [report("a/b c", hour, kernel="6.1" if hour < 2 else "6.6") for hour in range(5)]
+    server.upload([*reports, report("other")], "/api/v1/hosts")
+    history = server.get("/api/v1/hosts/a%2Fb%20c")
+    assert [(run["labels"]["kernel"], run["count"]) for run in history["reports"]] == [("6.1", 2), ("6.6", 3)]
+    assert [(run["host"], run["count"]) for run in server.get("/api/v1/hosts")["hosts"]] == [("a/b c", 3), ("other", 1)]
+
+
+def test_a_fixed_cluster_is_back_again_only_with_the_fix(server):
+    server.upload(case(number, build="1.0") for number in range(30))
+    cluster = server.get(CASES)["cases"][0]["cluster"]
+
+    def note(**fields):
+        return server.request("POST", f"/api/v1/clusters/{cluster}/notes", json.dumps(fields))
+
+    def status():
+        return server.get("/api/v1/clusters")["triage"][cluster]["status"]
+
+    assert note(status="fixed", build="1.1").json["build"] == "build=1.1"
+    server.upload([case(30, build="1.0")])
+    assert status() == "fixed"
+    server.upload([case(31, build="1.1")])
+    assert status() == "back-again"
+    assert note(status="open", text="Not fixed after all.").status == 201 and status() == "open"
+    assert note(status="fixed").status == 201 and status() == "fixed"
+    server.upload([{**case(32), "time": "2099-01-01T00:00:00Z"}])
+    assert status() == "back-again"
+    for wrong in [{}, {"text": 1}, {"txt": "a"}, {"status": "done"}, {"text": "a", "build": "1"}, {"text": "a" * 20000}]:
+        assert note(**wrong).status == 400
+    assert server.request("POST", f"/api/v1/clusters/{cluster}/notes", "[" * 60000 + "]" * 60000).status == 400
+
+
+@pytest.mark.parametrize(
+    "path, status, word",
+    [
+        ("clusters?sinse=2026-03-01", 400, "sinse"),
+        ("clusters?since=yesterweek", 400, "since"),
+        ("clusters?label=west", 400, "KEY=VALUE"),
+        ("cases?limit=1001", 400, "limit"),
+        ("cases/c", 400, "several"),
+        ("cases/c3", 404, "c3"),
+        ("cases/%00'%ff", 404, "no case"),
+        ("clusters/zz", 404, "zz"),
+        ("hosts/nowhere", 404, "nowhere"),
+        ("sql?query=SELECT+1", 404, "route"),
+    ],
+)
+def test_a_wrong_question_is_told_why(server, path, status, word):
+    server.upload([case(1), case(2)])
+    answer = server.request("GET", f"/api/v1/{path}")
+    assert answer.status == status and word in answer.json["error"]
+
+
+def test_metrics_count_what_arrived(server):
+    server.upload([case(1), case(1), case(2), {}])
+    server.request("GET", '/no"such\\route')
+    text = server.request("GET", "/metrics").body.decode()
+    values = dict(line.rsplit(" ", 1) for line in text.splitlines() if not line.startswith("#"))
+    assert [values[f'inquest_cases_received_total{{outcome="{o}"}}'] for o in ("added", "duplicate", "failed")] == list("211")
+    assert values['inquest_http_requests_total{method="other",route="other",status="404"}'] == "1"
+    assert (values["inquest_cases"], values["inquest_clusters"], values["inquest_store_up"]) == ("2", "1", "1")
+
+
+def test_with_tokens_only_health_answers_without_the_right_one(db, tmp_path):
+    def basic(pair):
+        return "Basic " + base64.b64encode(pair.encode()).decode()
+
+    with serving(db, *token_flags(tmp_path), "--rate-limit", 0) as server:
+        server.upload([case(1)], token=UPLOAD_TOKEN)
+        cluster = server.get(CASES, token=READ_TOKEN)["cases"][0]["cluster"]
+        api = ["clusters", f"clusters/{cluster}", "findings", "cases", "cases/c1", "hosts", "hosts/h1"]
+        routes = [("GET", path, READ_TOKEN) for path in ["/", "/page.js", "/page.css", "/metrics"]]
+        routes += [("GET", f"/api/v1/{path}", READ_TOKEN) for path in api]
+        routes += [("POST", f"/api/v1/clusters/{cluster}/notes", READ_TOKEN)]
+        routes += [("POST", path, UPLOAD_TOKEN) for path in (CASES, "/api/v1/hosts")]
+        for method, path, right in routes:
+            other = UPLOAD_TOKEN if right == READ_TOKEN else READ_TOKEN
+
+            def status(authorization, method=method):
+                body = '{"text": "a"}' if method == "POST" else None
+                headers = {"Authorization": authorization} if authorization else {}
+                return server.request(method, path, body, headers=headers).status
+
+            for wrong in [None, "Bearer", f"Bearer {right[:-1]}", f"Bearer {right}x", right, basic(":"), "Basic !", basic(f"a:{other}")]:
+                assert status(wrong) == 401, (path, wrong)
+            assert status(f"Bearer {other}") == 403
+            assert {status(None, verb) for verb in ("HEAD", "PUT", "DELETE", "OPTIONS", "PATCH")} == {401}
+            assert {status(f"Bearer {right}"), status(basic(f"anyone:{right}"))} <= {200, 201}
+        for path in ["/nothing", "/healthz/../metrics", "/healthz/", "//metrics", f"/metrics?token={READ_TOKEN}"]:
+            assert server.request("GET", path).status == 401
+        assert server.get("/healthz")["status"] == "ok"
+
+
+def test_other_sites_cannot_use_a_browser_to_reach_it(db):
+    with serving(db, "--allow-host", "crashes.example.org") as server:
+
+        def status(**headers):
+            return server.request("POST", CASES, b"", headers=headers).status
+
+        for host in ["example.org", "localhost.example.org", "127.0.0.1.example.org:80", ""]:
+            assert status(Host=host) == 403
+        for origin in ["http://example.org", "null", "http://127.0.0.1:1", server.url + ".example.org"]:
+            assert status(Origin=origin) == 403
+        assert {status(Host=host) for host in ["localhost:9", "[::1]:9", "CRASHES.example.org"]} == {200}
+        assert status(Origin=server.url) == status(Origin="https://crashes.example.org") == 200
+
+
+def test_it_refuses_to_start_unsafely(db, tmp_path):
+    def refusal(*flags):
+        return inquest("serve", *db, *flags, status=2).stderr
+
+    tokens = token_flags(tmp_path)
+    for address in ["0.0.0.0:0", "[::]:0"]:
+        assert "needs tokens" in refusal("--listen", address)
+    assert "give both" in refusal(*tokens[:2])
+    assert "must differ" in refusal(*tokens[:3], tokens[1])
+    for content, why in [("# none\n", "holds no token"), ("short\n", "line 1")]:
+        tokens[3].write_text(content)
+        assert why in refusal(*tokens)
+    assert "give both" in refusal("--tls-cert", "cert.pem")
+    assert "missing.pem" in refusal("--tls-cert", "missing.pem", "--tls-key", "key.pem")
+    assert "address and a port" in refusal("--listen", "8470")
+    assert "--webhook" in refusal("--webhook", "ftp://127.0.0.1/")
+    assert not db[1].exists()
+    with serving(db) as server:
+        assert "in use" in refusal("--listen", f"127.0.0.1:{server.address[1]}")
+
+
+def test_tls(db, tmp_path):
+    key, certificate = tmp_path / "key.pem", tmp_path / "cert.pem"
+    run(*"openssl req -x509 -newkey ed25519 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1".split(), "-keyout", key, "-out", certificate)
+    with serving(db, "--tls-cert", certificate, "--tls-key", key) as server:
+        with pytest.raises((OSError, http.client.HTTPException)):
+            server.request("GET", "/healthz")
+        secure = urllib.request.HTTPSHandler(context=ssl.create_default_context(cafile=certificate))
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}), secure)
+        assert json.load(opener.open(server.url + CASES, lines(map(case, range(3000)))))["added"] == 3000
+        assert len(json.load(opener.open(server.url + CASES + "?limit=1000"))["cases"]) == 1000
