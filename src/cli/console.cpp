@@ -10,6 +10,8 @@
 #include "base/process_pool.h"
 #include "base/text.h"
 #include "base/unicode.h"
+#include "base/working_on.h"
+#include "store/store.h"
 
 namespace inquest {
 namespace {
@@ -28,6 +30,7 @@ bool write_to(std::FILE* stream, std::string_view text) {
 Console::Console() : store(environment("INQUEST_DB")), jobs(static_cast<int>(available_cpus())) {
   if (store.empty()) store = "inquest.db";
   default_store_ = store;
+  WorkingOn::report_mishaps(json, exit_failed);
   if (isatty(STDOUT_FILENO) == 0) return;
   terminal_.colour = environment("NO_COLOR").empty() && environment("TERM") != "dumb";
   winsize size{};
@@ -81,10 +84,11 @@ void Console::show_progress(std::size_t done, std::size_t total) {
 
 std::string Console::store_flag() const {
   if (store == default_store_) return {};
-  if (std::all_of(store.begin(), store.end(), [](char c) { return is_word_char(c) || contains("/.-+:", {&c, 1}); }))
-    return " --db " + store;
+  const std::string shown = store_name(store);
+  if (std::ranges::all_of(shown, [](char c) { return is_word_char(c) || contains("/.-+:", {&c, 1}); }))
+    return " --db " + shown;
   std::string quoted;
-  for (const char c : store) quoted += c == '\'' ? "'\\''" : std::string(1, c);
+  for (const char c : shown) quoted += c == '\'' ? "'\\''" : std::string(1, c);
   return " --db '" + quoted + "'";
 }
 

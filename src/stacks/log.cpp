@@ -12,10 +12,13 @@
 namespace inquest {
 namespace {
 
+constexpr std::size_t most_writers = 1'000'000;
+
 /// Sends each line to the channel of the rank or host that wrote it.
 class Demultiplexer {
  public:
-  explicit Demultiplexer(Census& census) : census_(census), cache_(census), plain_(&open("", {}).channel) {}
+  explicit Demultiplexer(Census& census)
+      : census_(census), cache_(census), loader_(census), plain_(&open("", {}).channel) {}
 
   void take(std::string_view line) {
     const std::string_view content = trim(line);
@@ -81,6 +84,8 @@ class Demultiplexer {
   };
 
   Writer& open(const std::string& key, const std::vector<LinePrefix>& prefixes) {
+    if (writers_.size() > most_writers)
+      fail("it has more than the limit of {} ranks or hosts", with_commas(most_writers));
     Source source;
     std::vector<std::string> parts;
     for (const LinePrefix& prefix : prefixes) {
@@ -95,12 +100,13 @@ class Demultiplexer {
 
   bool take_saved(std::string_view content) {
     if (content.front() != saved_mark.front() || !content.starts_with(saved_mark)) return false;
-    saved_.push_back(load_process(content, census_));
+    saved_.push_back(loader_.load(content));
     return true;
   }
 
   Census& census_;
   FrameCache cache_;
+  ProcessLoader loader_;
   std::map<std::string, Writer> writers_;
   std::vector<Writer*> in_order_;
   LogChannel* plain_;

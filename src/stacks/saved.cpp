@@ -12,20 +12,62 @@ using Json = nlohmann::json;
 
 // Records are arrays, to keep them small. A field may be added at the end of one without a new version.
 constexpr int format_version = 1;
+constexpr int max_depth = 8;
+constexpr std::size_t max_values = 4'000'000;
+constexpr std::uint64_t max_expansion = 100;
 
 template <typename T>
 Json or_null(const std::optional<T>& value) {
   return value ? Json(*value) : Json();
 }
 
+[[noreturn]] void fail_as_damaged() {
+  fail(
+      "a line of saved stacks is damaged or cut short; if a launcher joined several outputs, save to one file for "
+      "each");
+}
+
+/// The library would convert any number, even one that does not fit.
+template <typename T>
+T integer(const Json& json) {
+  if (json.is_number_float()) fail_as_damaged();
+  return json.get<T>();
+}
+
 template <typename T>
 std::optional<T> unless_null(const Json& json) {
-  return json.is_null() ? std::nullopt : std::optional(json.get<T>());
+  return json.is_null() ? std::nullopt : std::optional(integer<T>(json));
+}
+
+/// A parsed value takes many times its text, so they are counted first.
+void check_limits(std::string_view json) {
+  int depth = 0;
+  std::size_t values = 0;
+  bool in_string = false;
+  for (std::size_t i = 0; i < json.size(); ++i) {
+    const char c = json[i];
+    if (c == '\\') ++i;
+    if (c == '"') in_string = !in_string;
+    if (in_string) continue;
+    if (c == ']' || c == '}') --depth;
+    if ((c == '[' || c == '{') && ++depth > max_depth) fail("the saved stacks are nested too deeply");
+    if ((c == ',' || c == '[' || c == '{') && ++values > max_values)
+      fail("a line of saved stacks holds more than the limit of {} values", with_commas(max_values));
+  }
+}
+
+std::uint64_t expanded_size(const Census& census, StackId stack) {
+  std::uint64_t size = 0;
+  for (const FrameId id : census.stack(stack)) {
+    const auto& [frame, offset, plain_name] = census.frame(id);
+    size += sizeof frame + frame.function.size() + frame.module.size() + frame.file.size() + offset.size();
+  }
+  return size;
 }
 
 template <typename Enum>
 Enum enum_up_to(const Json& json, Enum last) {
-  if (json.get<std::uint64_t>() > static_cast<std::uint64_t>(last))
+  if (integer<std::uint64_t>(json) > static_cast<std::uint64_t>(last))
     fail("the saved stacks hold an unknown kind of wait");
   return json.get<Enum>();
 }
@@ -60,34 +102,39 @@ Json save_process(const Census& census, const CensusProcess& process) {
           {"waits", waits}};
 }
 
-CensusProcess load(const Json& json, Census& census) {
+CensusProcess load_process(const Json& json, Census& census, std::uint64_t& allowance) {
   std::vector<FrameId> frames;
   for (const Json& f : json.at("frames")) {
     frames.push_back(census.add_frame({.address = unless_null<Address>(f.at(0)),
                                        .module = f.at(2),
-                                       .module_offset = f.at(3),
+                                       .module_offset = integer<Address>(f.at(3)),
                                        .function = f.at(1),
                                        .file = f.at(4),
-                                       .line = f.at(5),
+                                       .line = integer<int>(f.at(5)),
                                        .inlined = f.at(6)},
                                       f.at(7)));
   }
   std::vector<StackId> stacks;
   for (const Json& numbers : json.at("stacks")) {
     std::vector<FrameId> stack;
-    for (const Json& number : numbers) stack.push_back(frames.at(number));
+    for (const Json& number : numbers) stack.push_back(frames.at(integer<std::size_t>(number)));
+    const std::size_t known = census.stack_count();
     stacks.push_back(census.add_stack(stack));
+    const std::uint64_t size = stacks.back() < known ? 0 : expanded_size(census, stacks.back());
+    if (size > allowance) fail("the saved stacks expand to more than the limit of {} times their size", max_expansion);
+    allowance -= size;
   }
   CensusProcess process{
       {.label = json.at("label"), .host = json.at("host"), .rank = unless_null<std::int64_t>(json.at("rank"))}};
   for (const Json& t : json.at("threads")) {
-    process.threads.push_back({unless_null<ThreadId>(t.at(0)), stacks.at(t.at(1)),
+    process.threads.push_back({unless_null<ThreadId>(t.at(0)), stacks.at(integer<std::size_t>(t.at(1))),
                                census.add_text(t.at(2).get<std::string>()), census.add_text(t.at(3).get<std::string>()),
                                unless_null<bool>(t.at(4))});
   }
   for (const Json& w : json.at("waits")) {
-    process.waits.push_back({w.at(0), enum_up_to(w.at(1), Wait::Kind::join), w.at(2), w.at(3),
-                             enum_up_to(w.at(4), Wait::Holder::not_shown), w.at(5), w.at(6), w.at(7)});
+    process.waits.push_back({integer<ThreadId>(w.at(0)), enum_up_to(w.at(1), Wait::Kind::join),
+                             integer<Address>(w.at(2)), w.at(3), enum_up_to(w.at(4), Wait::Holder::not_shown),
+                             integer<ThreadId>(w.at(5)), w.at(6), w.at(7)});
   }
   return process;
 }
@@ -103,20 +150,17 @@ std::string save_census(const Census& census) {
   return lines;
 }
 
-CensusProcess load_process(std::string_view line, Census& census) {
+CensusProcess ProcessLoader::load(std::string_view line) {
   Scanner text(line.substr(saved_mark.size()));
   if (text.number() != format_version) fail("the stacks were saved by a newer inquest; upgrade this one");
-  constexpr int max_depth = 8;
-  const auto limit_depth = [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
-    if (depth > max_depth) fail("the saved stacks are nested too deeply");
-    return true;
-  };
+  check_limits(text.rest());
+  allowance_ += max_expansion * line.size();
   try {
-    return load(Json::parse(text.rest(), limit_depth), census);
-  } catch (const std::exception&) {
-    fail(
-        "a line of saved stacks is damaged or cut short; if a launcher joined several outputs, save to one file for "
-        "each");
+    return load_process(Json::parse(text.rest()), census_, allowance_);
+  } catch (const Json::exception&) {
+    fail_as_damaged();
+  } catch (const std::out_of_range&) {
+    fail_as_damaged();
   }
 }
 

@@ -11,6 +11,17 @@ namespace inquest {
 constexpr std::string_view saved_mark = "inquest-stacks ";
 
 std::string save_census(const Census& census);
-CensusProcess load_process(std::string_view line, Census& census);
+
+/// Reads the saved lines of one file.
+class ProcessLoader {
+ public:
+  explicit ProcessLoader(Census& census) : census_(census) {}
+  CensusProcess load(std::string_view line);
+
+ private:
+  Census& census_;
+  /// A stack names its frames by number, so a short line can stand for a great deal of text. This much is left.
+  std::uint64_t allowance_ = 64 << 20;
+};
 
 }  // namespace inquest

@@ -13,6 +13,9 @@ namespace {
 
 /// Each run of offsets gets addresses of its own, this far from the last.
 constexpr Address block_spacing = Address{1} << 32;
+constexpr std::size_t longest_line = 1 << 20;
+/// Each part of a routine has a copy of its name.
+constexpr std::size_t max_name_expansion = 4;
 
 bool is_symbol_char(char c) {
   return is_word_char(c) || c == '?' || c == '@' || c == '$' || c == '<' || c == '>' || (c & 0x80) != 0;
@@ -60,7 +63,12 @@ class Listing final : public UnlinkedImage {
     const bool has_model = contains(text, "\t.model") || contains(text, " .model");
     pointer_size = has_model || (uses_narrow_stack && !uses_wide_registers) ? 4 : 8;
     has_c_decoration_ = pointer_size == 4;
-    for (const std::string_view line : split(text, '\n')) read_line(line);
+    name_allowance_ = (1 << 20) + max_name_expansion * text.size();
+    for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
+      end = std::min(text.find('\n', start), text.size());
+      if (end - start > longest_line) fail("a line is longer than the limit of {} bytes", with_commas(longest_line));
+      read_line(text.substr(start, end - start));
+    }
     end_block();
     if (blocks.empty()) fail("the listing holds no code bytes; compile with /FAcs and without /GL");
     if (!open_routine_.symbol.empty()) caveats.push_back("the listing is cut short inside " + open_routine_.symbol);
@@ -177,6 +185,9 @@ class Listing final : public UnlinkedImage {
   void end_block() {
     awaits_text_ = false;
     if (!bytes_.empty() && !is_repeat_) {
+      const std::size_t name_size = open_routine_.symbol.size() + open_routine_.name.size();
+      if (name_size > name_allowance_) fail("the listing is damaged: a routine's offsets break off too often");
+      name_allowance_ -= name_size;
       const Range range{block_start_, block_start_ + bytes_.size()};
       blocks.push_back({range, storage_.emplace_back(std::move(bytes_))});
       Address& entry = defined_[open_routine_.symbol];
@@ -256,6 +267,7 @@ class Listing final : public UnlinkedImage {
   Address next_offset_ = 0;
   Address next_data_ = 1;
   std::size_t instruction_start_ = 0;
+  std::size_t name_allowance_ = 0;
   int line_number_ = 0;
   bool awaits_text_ = false;
   bool is_repeat_ = false;

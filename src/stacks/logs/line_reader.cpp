@@ -42,13 +42,16 @@ void remove_escapes_and_returns(std::string& text) {
 void remove_pager_prompts(std::string& text) {
   std::string kept;
   std::size_t from = 0;
+  std::size_t line_end = 0;
   for (std::size_t at = text.find("--Type <"); at != npos; at = text.find("--Type <", std::max(from, at + 1))) {
     const std::size_t close = text.find("--", at + 2);
-    const std::size_t line_end = text.find('\n', at);
+    if (line_end <= at) line_end = text.find('\n', at);
     if (line_end == npos) break;
     if (close > line_end) continue;
     const std::size_t after = text.find_first_not_of('-', close);
-    const bool only_a_reply = trim(std::string_view(text).substr(after, line_end - after)).size() <= 1;
+    constexpr std::size_t longest_reply = 80;
+    const std::string_view rest = std::string_view(text).substr(after, line_end - after);
+    const bool only_a_reply = rest.size() <= longest_reply && trim(rest).size() <= 1;
     kept.append(text, from, at - from - (at > from && text[at - 1] == '-' ? 1 : 0));
     from = only_a_reply ? line_end + 1 : after;
   }

@@ -9,7 +9,10 @@
 namespace inquest {
 namespace {
 
-constexpr std::size_t longest_frame = 256 << 10;
+constexpr std::size_t longest_frame = 64 << 10;
+/// Each further line has the whole frame examined again.
+constexpr int most_lines_in_a_frame = 256;
+constexpr std::size_t most_frames_in_a_stack = 4'000'000;
 
 bool is_windbg_heading(std::string_view content) {
   return (content.starts_with("Child") || content.starts_with("# Child")) && contains(content, "RetAddr");
@@ -38,8 +41,13 @@ std::optional<FrameCache::Entry> FrameCache::read(std::string_view rest, bool sa
   constexpr std::size_t most_remembered = 1 << 20;
   if (by_text_.size() > most_remembered) by_text_.clear();
   const bool is_complete = !says_frame && (parsed->frame.line > 0 || contains(rest, ") from "));
+  // The key leaves out the position, so short lines could otherwise stand for a huge one.
+  constexpr std::size_t longest_remembered_position = 1024;
+  const bool remember = parsed->frame.file.size() + parsed->frame.module.size() <= longest_remembered_position;
   const FrameId id = census_.add_frame(std::move(parsed->frame));
-  return by_text_[key] = {id, is_lock_function(census_.frame(id).plain_name), is_complete};
+  const Entry entry{id, is_lock_function(census_.frame(id).plain_name), is_complete};
+  if (remember) by_text_[key] = entry;
+  return entry;
 }
 
 bool LogChannel::can_start_with(std::string_view content) {
@@ -117,6 +125,7 @@ bool LogChannel::take_numbered(std::string_view content) {
   pending_ = line->rest.substr(0, longest_frame);
   pending_says_frame_ = line->says_frame;
   pending_hash_ = hash;
+  pending_lines_ = 1;
   return true;
 }
 
@@ -140,7 +149,10 @@ bool LogChannel::take_plain_frame(std::string_view content) {
 }
 
 bool LogChannel::take(std::string_view content) {
+  if (frames_.size() > most_frames_in_a_stack)
+    fail("a stack is deeper than the limit of {} frames", with_commas(most_frames_in_a_stack));
   if (take_numbered(content)) return true;
+  content = content.substr(0, longest_frame);
   if (const auto header = parse_thread_header(content)) {
     start_thread(*header, true);
   } else if (take_plain_frame(content)) {
@@ -168,12 +180,13 @@ bool LogChannel::take(std::string_view content) {
 }
 
 void LogChannel::take_other(std::string_view line) {
-  if (!pending_.empty() && !pending_says_frame_ && pending_.size() < longest_frame && !line.starts_with("warning:") &&
-      continues_frame(pending_, line)) {
+  if (!pending_.empty() && !pending_says_frame_ && pending_.size() < longest_frame &&
+      pending_lines_ < most_lines_in_a_frame && !line.starts_with("warning:") && continues_frame(pending_, line)) {
     // A tool indents what it wraps; a terminal breaks a line anywhere.
     if (is_space(line.front()) || line.starts_with("at ") || line.starts_with("from ") || pending_.ends_with(" in"))
       pending_ += ' ';
-    pending_ += trim(line);
+    pending_ += trim(line).substr(0, longest_frame);
+    ++pending_lines_;
     pending_hash_ = 0;
     return;
   }

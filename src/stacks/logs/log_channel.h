@@ -78,6 +78,7 @@ class LogChannel {
   /// A numbered frame is held until the next line shows whether it was wrapped.
   std::string pending_;
   bool pending_says_frame_ = false;
+  int pending_lines_ = 0;
   /// Of the line that it came from; 0 once another has been added to it.
   std::uint64_t pending_hash_ = 0;
 };

@@ -1,6 +1,7 @@
 #include "stacks/logs/snapshots.h"
 
 #include <algorithm>
+#include <span>
 
 namespace inquest {
 
@@ -45,12 +46,24 @@ bool Snapshots::agree(StackId a, StackId b, bool top_only) const {
   return true;
 }
 
-bool Snapshots::repeats_last_listing() const {
+std::size_t Snapshots::frame_count(const CensusProcess& listing) const {
+  std::size_t frames = 0;
+  for (const CensusThread& thread : listing.threads) frames += census_.stack(thread.stack).size();
+  return frames;
+}
+
+const Snapshots::Index& Snapshots::last_index() {
+  if (last_) return *last_;
+  Index& index = last_.emplace(Index{.frames = frame_count(finished.back())});
+  for (const CensusThread& thread : finished.back().threads) index.stack_of[thread.id.value_or(-1)] = thread.stack;
+  return index;
+}
+
+bool Snapshots::repeats_last_listing() {
   // coredumpctl prints its summary and then starts gdb on the same core.
   const bool after_summary = last_dialect_ == Dialect::coredumpctl;
   if (finished.empty() || (finished.size() == sealed_ && !after_summary)) return false;
-  std::unordered_map<ThreadId, StackId> earlier;
-  for (const CensusThread& thread : finished.back().threads) earlier[thread.id.value_or(-1)] = thread.stack;
+  const auto& earlier = last_index().stack_of;
   std::size_t shared = 0;
   for (const CensusThread& thread : listing_.threads) {
     const auto same = thread.id ? earlier.find(*thread.id) : earlier.end();
@@ -64,21 +77,24 @@ bool Snapshots::repeats_last_listing() const {
 void Snapshots::end_listing() {
   if (listing_.threads.empty()) return;
   if (repeats_last_listing()) {
-    const auto detail = [&](const CensusProcess& listing) {
-      std::size_t frames = 0;
-      for (const CensusThread& thread : listing.threads) frames += census_.stack(thread.stack).size();
+    const auto detail = [&](const CensusProcess& listing, std::size_t frames) {
       return std::pair(listing.threads.size(), last_dialect_ != dialect_ ? 0 : frames);
     };
     repeats += std::min(listing_.threads.size(), finished.back().threads.size());
-    if (detail(listing_) >= detail(finished.back())) finished.back() = std::move(listing_);
+    if (detail(listing_, frame_count(listing_)) >= detail(finished.back(), last_index().frames)) {
+      finished.back() = std::move(listing_);
+      last_.reset();
+    }
     sealed_ = std::min(sealed_, finished.size() - 1);
   } else {
     listing_.threads.shrink_to_fit();
     finished.push_back(std::move(listing_));
+    last_.reset();
   }
   last_dialect_ = dialect_;
   listing_ = {};
-  ids_.clear();
+  // `clear` would keep the buckets of the longest listing, and wipe them again after each short one.
+  ids_ = std::unordered_set<ThreadId>();
   numbers_.clear();
   indexed_ = 0;
   lowest_id_ = INT64_MAX;
@@ -86,21 +102,25 @@ void Snapshots::end_listing() {
 }
 
 void Snapshots::place_headless() {
+  if (headless_.empty()) return;
   const auto depth = [&](const CensusThread& thread) { return census_.stack(thread.stack).size(); };
   std::stable_sort(headless_.begin(), headless_.end(),
                    [&](const auto& a, const auto& b) { return depth(a) > depth(b); });
   const bool has_listing = finished.size() > sealed_;
   std::vector<CensusThread> kept;
+  std::unordered_set<StackId> listed;
+  for (const CensusThread& thread : has_listing ? std::span(finished.back().threads) : std::span<CensusThread>()) {
+    if (depth(thread) > 0) listed.insert(thread.stack);
+  }
+  // A person types `bt` a few times. Further stacks must be equal to a listed one, which needs no search.
+  int searches_left = 100;
   std::unordered_set<StackId> seen;
   for (const CensusThread& thread : headless_) {
-    const auto same = [&](const CensusThread& other) {
-      return depth(other) > 0 && agree(other.stack, thread.stack, false);
-    };
+    const auto same = [&](StackId other) { return agree(other, thread.stack, false); };
     const bool lone_frame = depth(thread) == 1 && (has_listing || !kept.empty());
     if (lone_frame) continue;
-    const bool listed =
-        has_listing && std::any_of(finished.back().threads.begin(), finished.back().threads.end(), same);
-    if (listed || !seen.insert(thread.stack).second) {
+    if (!seen.insert(thread.stack).second || listed.contains(thread.stack) ||
+        (searches_left-- > 0 && std::ranges::any_of(listed, same))) {
       ++repeats;
     } else {
       kept.push_back(thread);
@@ -109,6 +129,7 @@ void Snapshots::place_headless() {
   headless_.clear();
   if (kept.empty()) return;
   if (!has_listing) finished.emplace_back();
+  last_.reset();
   finished.back().threads.insert(finished.back().threads.end(), kept.begin(), kept.end());
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+#include <unordered_map>
 #include <unordered_set>
 #include <vector>
 
@@ -26,10 +28,18 @@ class Snapshots {
   std::size_t repeats = 0;
 
  private:
+  /// A finished listing, in the form in which later ones are compared with it.
+  struct Index {
+    std::unordered_map<ThreadId, StackId> stack_of;
+    std::size_t frames = 0;
+  };
+
+  std::size_t frame_count(const CensusProcess& listing) const;
+  const Index& last_index();
   bool is_listed(ThreadId id);
   void end_listing();
   bool agree(StackId a, StackId b, bool top_only) const;
-  bool repeats_last_listing() const;
+  bool repeats_last_listing();
   void place_headless();
 
   const Census& census_;
@@ -43,6 +53,8 @@ class Snapshots {
   /// Which of the debugger's thread numbers the listing has used.
   std::vector<bool> numbers_;
   std::vector<CensusThread> headless_;
+  /// Of `finished.back()`, once it has been needed.
+  std::optional<Index> last_;
   /// How many of `finished` there were at the last seal.
   std::size_t sealed_ = 0;
   Dialect last_dialect_ = Dialect::numbered;
