@@ -1,5 +1,6 @@
 #include "binary/foreign_files.h"
 
+#include <algorithm>
 #include <array>
 
 #include "base/inputs.h"

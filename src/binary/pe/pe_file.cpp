@@ -20,10 +20,28 @@ const Architecture& architecture_of(std::uint16_t machine) {
   throw WrongKind("its code is not x86, x86-64 or ARM64");
 }
 
+/// Entries can share one long name, or one table, so only their total bounds the work.
+class Allowance {
+ public:
+  explicit Allowance(std::uint64_t bytes) : left_(bytes) {}
+
+  std::string_view spend_on(std::string_view name) {
+    if (name.size() >= left_) fail("its tables of names are larger than the file");
+    left_ -= name.size() + 1;
+    return name;
+  }
+
+ private:
+  std::uint64_t left_;
+};
+
 }  // namespace
 
 PeFile::PeFile(const std::string& path, std::shared_ptr<const MappedFile> mapping) : mapping_(std::move(mapping)) {
   throw_on_fatal_errors();
+  // LLVM follows this offset without checking it.
+  ByteReader start(mapping_->bytes(), "the PE header");
+  start.seek(start.seek(0x3c).read_word(4)).take(24);
   const auto file = checked(llvm::object::COFFObjectFile::create({as_text(mapping_->bytes()), path}));
   architecture = &architecture_of(file->getMachine());
   if (file->getPE32Header() == nullptr && file->getPE32PlusHeader() == nullptr) fail("it has no PE header");
@@ -76,10 +94,11 @@ PublicSymbols PeFile::exports() const {
   ByteReader header = directory(coff::EXPORT_TABLE);
   if (header.remaining() == 0) return found;
   const auto table = header.read<llvm::object::export_directory_table_entry>();
+  Allowance names(mapping_->bytes().size());
   for (std::uint64_t i = 0; i < table.NumberOfNamePointers; ++i) {
     const std::uint64_t ordinal = at(table.OrdinalTableRVA).seek(2 * i).read_word(2);
     found.emplace(extent.start + at(table.ExportAddressTableRVA).seek(4 * ordinal).read_word(4),
-                  at(at(table.NamePointerRVA).seek(4 * i).read_word(4)).read_string());
+                  names.spend_on(at(at(table.NamePointerRVA).seek(4 * i).read_word(4)).read_string()));
   }
   return found;
 }
@@ -87,6 +106,7 @@ PublicSymbols PeFile::exports() const {
 std::vector<std::pair<std::string, Address>> PeFile::imports() const {
   std::vector<std::pair<std::string, Address>> found;
   const unsigned word_size = architecture->pointer_size;
+  Allowance names(mapping_->bytes().size());
   using Entry = llvm::object::coff_import_directory_table_entry;
   for (ByteReader libraries = directory(coff::IMPORT_TABLE); libraries.remaining() >= sizeof(Entry);) {
     const auto library = libraries.read<Entry>();
@@ -96,7 +116,8 @@ std::vector<std::pair<std::string, Address>> PeFile::imports() const {
     Address slot = extent.start + library.ImportAddressTableRVA;
     for (std::uint64_t word = 0; (word = lookup.read_word(word_size)) != 0; slot += word_size) {
       const bool by_ordinal = word >> (8 * word_size - 1) != 0;
-      if (!by_ordinal) found.emplace_back(at(word).seek(2).read_string(), slot);
+      const std::string_view name = names.spend_on(by_ordinal ? "" : at(word).seek(2).read_string());
+      if (!by_ordinal) found.emplace_back(name, slot);
     }
   }
   return found;
