@@ -1,8 +1,11 @@
 #include "app/analyser.h"
 
-#include "app/dump_formats.h"
+#include "app/dump_input.h"
+#include "app/environment.h"
+#include "app/labelling.h"
 #include "base/inputs.h"
 #include "base/unicode.h"
+#include "binary/debuginfod.h"
 #include "diagnose/analyse.h"
 
 namespace inquest {
@@ -10,7 +13,7 @@ namespace inquest {
 struct Analyser::State {
   BinaryCache binaries;
   RuntimeFrames runtime;
-  bool keep_memory;
+  AnalysisOptions options;
 };
 
 void check_search_paths(const SearchPaths& paths) {
@@ -21,6 +24,7 @@ void check_search_paths(const SearchPaths& paths) {
   for (const std::string& folder : paths.symbol_folders) {
     if (!path_exists(folder)) fail("--symbols {}: there is no such folder", folder);
   }
+  if (paths.debuginfod) start_debuginfod();
 }
 
 RuntimeFrames load_runtime_frames(const AnalysisOptions& options) {
@@ -32,21 +36,27 @@ RuntimeFrames load_runtime_frames(const AnalysisOptions& options) {
 }
 
 Analyser::Analyser(const AnalysisOptions& options)
-    : state_(new State{BinaryCache(options.paths), load_runtime_frames(options), options.keep_memory}) {
+    : state_(new State{BinaryCache(options.paths), load_runtime_frames(options), options}) {
   check_search_paths(options.paths);
+  check_environment_requests(options.environment_labels);
 }
 
 Analyser::~Analyser() = default;
 
-Case Analyser::analyse_dump(const std::string& path) {
-  OpenInput input = open_input(path);
-  Circumstances circumstances{.path = path == "-" ? path : absolute_path(path)};
-  if (input.file->is_regular()) {
-    circumstances.time = input.file->modified_time();
-    circumstances.time_source = TimeSource::file;
-  }
-  Case result = analyse(read_dump(std::move(input)), state_->binaries, state_->runtime, state_->keep_memory);
-  result.circumstances = std::move(circumstances);
+Case Analyser::analyse_dump(OpenInput input, const std::string& path) {
+  const std::optional<Time> file_time = input.facts->file_time;
+  Snapshot snapshot = read_wrapped_dump(std::move(input));
+  Process& process = snapshot.process;
+  Labels labels = labels_from_environment(snapshot, state_->options.environment_labels, process.warnings);
+  labels.merge(process.labels);
+  process.labels.clear();
+  const std::optional<Time> time = std::exchange(process.time, std::nullopt);
+
+  Case result = analyse(snapshot, state_->binaries, state_->runtime, state_->options.keep_memory);
+  result.circumstances = {.path = path.starts_with("-/") || path == "-" ? path : absolute_path(path),
+                          .time = time ? time : file_time,
+                          .time_source = time ? TimeSource::label : file_time ? TimeSource::file : TimeSource::none};
+  add_labels(labels, result.circumstances);
   return result;
 }
 

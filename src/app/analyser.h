@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include "base/byte_source.h"
 #include "binary/search_paths.h"
 #include "model/case.h"
 #include "model/runtime_frames.h"
@@ -13,10 +14,13 @@ struct AnalysisOptions {
   SearchPaths paths;
   /// Files that name further runtime frames.
   std::vector<std::string> runtime_frame_files;
+  /// Each is NAME or LABEL=NAME.
+  std::vector<std::string> environment_labels;
   bool keep_memory = true;
 };
 
 /// Refuses search paths that do not exist, which would otherwise pass unnoticed as missing symbols.
+/// Readies debuginfod, if that was asked for.
 void check_search_paths(const SearchPaths& paths);
 
 RuntimeFrames load_runtime_frames(const AnalysisOptions& options);
@@ -28,7 +32,7 @@ class Analyser {
   ~Analyser();
 
   /// Errors give the cause alone. WrongKind means that the file is no dump.
-  Case analyse_dump(const std::string& path);
+  Case analyse_dump(OpenInput input, const std::string& path);
   Derived analyse_stored(const Case& stored);
 
  private:

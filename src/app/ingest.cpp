@@ -3,41 +3,64 @@
 #include <algorithm>
 #include <map>
 
+#include "app/missing_builds.h"
 #include "base/process_pool.h"
 #include "base/text.h"
+#include "base/unpack.h"
+#include "binary/debuginfod.h"
 #include "model/case_codec.h"
 
 namespace inquest {
 namespace {
 
-enum Field : std::uint8_t { id_field, path_field, time_field, observed_field, derived_field, first_warning_field };
+enum Field : std::uint8_t {
+  id_field,
+  path_field,
+  time_field,
+  time_source_field,
+  labels_field,
+  observed_field,
+  derived_field,
+  missing_field,
+  first_warning_field
+};
 
 /// An empty reply means that the file is of another kind.
-Bytes analyse_in_worker(Analyser& analyser, const Input& input) {
+Bytes analyse_in_worker(Analyser& analyser, const UnpackedInput& input) {
   Case result;
   try {
-    result = analyser.analyse_dump(input.path);
+    result = analyser.analyse_dump(input.open(), input.path);
   } catch (const WrongKind&) {
     if (input.named) throw;
     return {};
   }
-  const std::string time = result.circumstances.time ? std::to_string(*result.circumstances.time) : "";
+  Circumstances& circumstances = result.circumstances;
+  const std::string time = circumstances.time ? std::to_string(*circumstances.time) : "";
+  std::vector<ByteView> keys_and_values;
+  for (const auto& [key, value] : circumstances.labels)
+    keys_and_values.insert(keys_and_values.end(), {as_bytes(key), as_bytes(value)});
+  const Bytes labels = pack_fields(keys_and_values);
   const Bytes observed = encode(result.observed);
   const Bytes derived = encode(result.derived);
-  std::vector<ByteView> fields = {as_bytes(result.id), as_bytes(result.circumstances.path), as_bytes(time), observed,
-                                  derived};
+  const Bytes missing = pack_missing_builds(result.derived);
+  std::vector<ByteView> fields = {
+      as_bytes(result.id), as_bytes(circumstances.path), as_bytes(time), writable_bytes(circumstances.time_source), labels, observed, derived, missing};
   for (const std::string& warning : result.derived.warnings) fields.push_back(as_bytes(warning));
   return pack_fields(fields);
 }
 
 EncodedCase case_from_reply(const std::vector<ByteView>& fields) {
-  const auto time = parse_integer(as_text(fields.at(time_field)));
-  return {.id = std::string(as_text(fields.at(id_field))),
-          .circumstances = {.path = std::string(as_text(fields.at(path_field))),
-                            .time = time,
-                            .time_source = time ? TimeSource::file : TimeSource::none},
-          .observed = {fields.at(observed_field).begin(), fields.at(observed_field).end()},
-          .derived = {fields.at(derived_field).begin(), fields.at(derived_field).end()}};
+  EncodedCase encoded{
+      .id = std::string(as_text(fields.at(id_field))),
+      .circumstances = {.path = std::string(as_text(fields.at(path_field))),
+                        .time = parse_integer(as_text(fields.at(time_field))),
+                        .time_source = ByteReader(fields.at(time_source_field), "a worker's reply").read<TimeSource>()},
+      .observed = {fields.at(observed_field).begin(), fields.at(observed_field).end()},
+      .derived = {fields.at(derived_field).begin(), fields.at(derived_field).end()}};
+  const std::vector<ByteView> labels = unpack_fields(fields.at(labels_field));
+  for (std::size_t i = 0; i + 1 < labels.size(); i += 2)
+    encoded.circumstances.labels.emplace(as_text(labels[i]), as_text(labels[i + 1]));
+  return encoded;
 }
 
 /// Many dumps give the same warning, so each is said once.
@@ -69,9 +92,12 @@ class DumpWarnings {
 }  // namespace
 
 IngestResult ingest(const IngestOptions& options, Warnings& warnings) {
-  const InputList inputs = list_inputs(options.paths);
-  Labeller labeller(options.labels, inputs.files, warnings);
   Analyser analyser(options.analysis);
+  const UnpackedInputs inputs = unpack_inputs(options.paths);
+  std::vector<std::string> paths;
+  paths.reserve(inputs.files.size());
+  for (const UnpackedInput& input : inputs.files) paths.push_back(input.path);
+  Labeller labeller(options.labels, paths, warnings);
   const std::unique_ptr<Store> store = open_store(options.store, StoreAccess::create);
 
   IngestResult result{.skipped = inputs.skipped, .failed = inputs.failed};
@@ -83,6 +109,7 @@ IngestResult ingest(const IngestOptions& options, Warnings& warnings) {
     relabelled += outcome.relabelled;
   });
   DumpWarnings dump_warnings;
+  MissingBuilds missing;
   std::size_t done = 0;
   ProcessPoolJob job{.tasks = inputs.files.size(), .workers = options.jobs};
   job.work = [&](std::size_t task) { return analyse_in_worker(analyser, inputs.files[task]); };
@@ -99,6 +126,7 @@ IngestResult ingest(const IngestOptions& options, Warnings& warnings) {
         EncodedCase encoded = case_from_reply(fields);
         labeller.apply(task, encoded.circumstances);
         batch.add(std::move(encoded));
+        missing.add(fields.at(missing_field));
       } catch (const Error& error) {
         job.on_failure(task, error.what());
         return;
@@ -116,6 +144,8 @@ IngestResult ingest(const IngestOptions& options, Warnings& warnings) {
   batch.flush();
 
   std::sort(result.failed.begin(), result.failed.end(), [](const auto& a, const auto& b) { return a.path < b.path; });
+  result.missing_builds = missing.list();
+  add_debuginfod_warnings(warnings);
   labeller.report_gaps(warnings);
   dump_warnings.report(warnings);
   if (relabelled > 0)

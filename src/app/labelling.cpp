@@ -33,13 +33,27 @@ std::string path_ending(std::string written) {
 
 }  // namespace
 
-Labeller::Labeller(const LabelOptions& options, const std::vector<Input>& inputs, Warnings& warnings) {
-  for (const Input& input : inputs) paths_.push_back(to_valid_utf8(absolute_path(input.path)));
-  for (const std::string& flag : options.flags) {
+Labels parse_label_flags(const std::vector<std::string>& flags) {
+  Labels labels;
+  for (const std::string& flag : flags) {
     const std::size_t equals = flag.find('=');
     if (equals == 0 || equals == std::string::npos) fail("--label '{}': write it as KEY=VALUE", flag);
-    naming_file("--label", [&] { set_label(from_flags_, flag.substr(0, equals), flag.substr(equals + 1)); });
+    naming_file("--label", [&] { set_label(labels, flag.substr(0, equals), flag.substr(equals + 1)); });
   }
+  return labels;
+}
+
+void add_labels(const Labels& labels, Circumstances& circumstances) {
+  for (const auto& [key, value] : labels) set_label(circumstances.labels, key, value);
+  if (const auto time = circumstances.labels.extract("time")) {
+    circumstances.time = parse_time(time.mapped());
+    circumstances.time_source = TimeSource::label;
+  }
+}
+
+Labeller::Labeller(const LabelOptions& options, const std::vector<std::string>& paths, Warnings& warnings)
+    : from_flags_(parse_label_flags(options.flags)) {
+  for (const std::string& path : paths) paths_.push_back(to_valid_utf8(absolute_path(path)));
   if (!options.path_pattern.empty()) pattern_.emplace(options.path_pattern);
   if (!options.csv_path.empty()) naming_file(options.csv_path, [&] { read_csv(options.csv_path, warnings); });
 }
@@ -95,12 +109,7 @@ void Labeller::apply(std::size_t input, Circumstances& circumstances) {
       if (!labels.contains(key)) set_label(labels, key, value);
     }
   }
-  if (const auto time = labels.extract("time")) {
-    circumstances.time = parse_time(time.mapped());
-    circumstances.time_source = TimeSource::label;
-  }
-  labels.merge(circumstances.labels);
-  circumstances.labels = std::move(labels);
+  add_labels(labels, circumstances);
 }
 
 void Labeller::report_gaps(Warnings& warnings) const {

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "app/path_pattern.h"
-#include "base/inputs.h"
 #include "model/case.h"
 #include "model/results.h"
 
@@ -18,11 +17,16 @@ struct LabelOptions {
   std::string path_pattern;
 };
 
-/// Decides each input's labels: a flag beats the CSV, which beats the pattern.
+/// Reads the values of --label.
+Labels parse_label_flags(const std::vector<std::string>& flags);
+/// The new labels beat those that are there. One named `time` sets the time.
+void add_labels(const Labels& labels, Circumstances& circumstances);
+
+/// Decides each input's labels: a flag beats the CSV, which beats the pattern, which beats the dump.
 class Labeller {
  public:
   /// Refuses flags and a CSV that are wrong, so that nothing is stored under the wrong labels.
-  Labeller(const LabelOptions& options, const std::vector<Input>& inputs, Warnings& warnings);
+  Labeller(const LabelOptions& options, const std::vector<std::string>& paths, Warnings& warnings);
 
   void apply(std::size_t input, Circumstances& circumstances);
   /// Warns of the inputs, among those labelled, that the CSV or the pattern did not cover.

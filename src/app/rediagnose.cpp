@@ -5,6 +5,7 @@
 #include "app/show.h"
 #include "base/process_pool.h"
 #include "base/text.h"
+#include "binary/debuginfod.h"
 #include "model/case_codec.h"
 
 namespace inquest {
@@ -15,6 +16,7 @@ constexpr std::size_t cases_per_round = 2000;
 /// The reply's two fields are the new derived part, or else why the old one stays.
 Bytes rediagnose_in_worker(Analyser& analyser, const Case& stored) {
   const auto keep = [](const std::string& why) { return pack_fields({{}, as_bytes(why)}); };
+  if (stored.observed.process.architecture == nullptr) return keep("they came from another system, without a dump");
   if (stored.observed.memory.empty()) return keep("they were stored without memory");
   const Derived derived = analyser.analyse_stored(stored);
   for (std::size_t i = 0; i < derived.modules.size() && i < stored.derived.modules.size(); ++i) {
@@ -79,6 +81,7 @@ RediagnoseResult rediagnose(const RediagnoseOptions& options, Warnings& warnings
     run_in_processes(job);
   }
   batch.flush();
+  add_debuginfod_warnings(warnings);
   for (const auto& [reason, count] : reasons_for_keeping)
     warnings.push_back(fmt::format("{} left unchanged: {}", counted(count, "case"), reason));
   return result;

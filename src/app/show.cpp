@@ -1,6 +1,7 @@
 #include "app/show.h"
 
-#include "base/file.h"
+#include "app/dump_input.h"
+#include "base/unpack.h"
 
 namespace inquest {
 
@@ -13,9 +14,13 @@ std::string complete_case_id(Store& store, const std::string& prefix) {
 
 Case find_case(const std::string& dump_or_id, const std::string& store, const AnalysisOptions& options) {
   if (is_directory(dump_or_id)) fail("{}: it is a folder; show takes one dump, and `inquest ingest` many", dump_or_id);
-  if (dump_or_id == "-" || path_exists(dump_or_id)) {
+  if (leads_to_file(dump_or_id)) {
     Analyser analyser(options);
-    return naming_file(dump_or_id, [&] { return analyser.analyse_dump(dump_or_id); });
+    return naming_file(dump_or_id, [&] {
+      std::string path = dump_or_id;
+      OpenInput input = open_one_input(path);
+      return analyser.analyse_dump(std::move(input), path);
+    });
   }
   if (!path_exists(store))
     fail("{}: there is no such file, and no database {} in which it could be a case's id", dump_or_id, store);

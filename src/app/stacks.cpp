@@ -7,7 +7,9 @@
 #include <set>
 #include <thread>
 
-#include "app/dump_formats.h"
+#include "app/dump_input.h"
+#include "base/unpack.h"
+#include "binary/debuginfod.h"
 #include "dump/live_process.h"
 #include "dump/proc.h"
 #include "stacks/log.h"
@@ -34,12 +36,12 @@ class Gatherer {
         runtime_(load_runtime_frames(options.analysis)) {}
 
   void read_files(const std::vector<std::string>& paths) {
-    const InputList inputs = list_inputs(paths);
+    const UnpackedInputs inputs = unpack_inputs(paths);
     skipped += inputs.skipped;
     failed.insert(failed.end(), inputs.failed.begin(), inputs.failed.end());
-    for (const Input& input : inputs.files) {
+    for (const UnpackedInput& input : inputs.files) {
       try {
-        if (options_.compare || seen_.insert(absolute_path(input.path)).second) read_file(input.path);
+        if (options_.compare || seen_.insert(absolute_path(input.path)).second) read_file(input.open(), input.path);
       } catch (const Error& error) {
         if (input.named || dynamic_cast<const WrongKind*>(&error) == nullptr) {
           failed.push_back({input.path, error.what()});
@@ -78,15 +80,17 @@ class Gatherer {
     return process;
   }
 
-  void read_file(const std::string& path) {
-    OpenInput input = open_input(path);
+  void read_file(OpenInput input, const std::string& path) {
     if (!looks_like_dump(input.stream->start())) {
       read_log(*input.stream, path, census, warnings_);
       return;
     }
-    const Snapshot snapshot = read_dump(std::move(input));
+    const Snapshot snapshot = read_wrapped_dump(std::move(input));
     if (options_.compare || seen_.insert(snapshot.id).second) {
-      census.processes.push_back(read(snapshot, binaries_, source_of_file(path), true));
+      Source source = source_of_file(path);
+      if (const auto host = snapshot.process.labels.find("host"); host != snapshot.process.labels.end())
+        source.host = host->second;
+      census.processes.push_back(read(snapshot, binaries_, std::move(source), true));
     } else {
       warnings_.push_back(path + ": it is a copy of another input, and is not counted again");
     }
@@ -166,6 +170,7 @@ StacksResult fold_stacks(const StacksOptions& options, Warnings& warnings) {
     gatherer.read_processes();
     gatherer.read_files(options.inputs);
   }
+  add_debuginfod_warnings(warnings);
   StacksResult result{fold(gatherer.census, fold_options), options.save ? save_census(gatherer.census) : ""};
   result.folded.skipped = gatherer.skipped;
   result.folded.failed = std::move(gatherer.failed);

@@ -1,21 +1,18 @@
 #include "base/byte_source.h"
 
 #include <algorithm>
-#include <deque>
-#include <unordered_map>
-#include <unordered_set>
 
-#include "base/compression.h"
+#include "base/apport.h"
 #include "base/inflating_stream.h"
+#include "base/streamed_source.h"
+#include "base/systemd_coredump.h"
 
 namespace inquest {
 namespace {
 
-constexpr std::size_t block_size = 16 << 10;
-
-class PlainSource final : public ByteSource {
+class FileSource final : public ByteSource {
  public:
-  explicit PlainSource(File file) : file_(std::move(file)) {}
+  explicit FileSource(File file) : file_(std::move(file)) {}
   std::size_t read_at(std::uint64_t offset, ByteSpan out) override { return file_.read_at(offset, out); }
   std::uint64_t size() override { return file_.size(); }
 
@@ -23,105 +20,102 @@ class PlainSource final : public ByteSource {
   File file_;
 };
 
-/// Keeps the blocks that are expected or were lately read, and starts the stream again for any other.
-class RereadSource final : public ByteSource {
+class Part final : public ByteSource {
  public:
-  explicit RereadSource(File file) : file_(std::move(file)) {}
-
+  Part(std::shared_ptr<ByteSource> whole, Range range) : whole_(std::move(whole)), range_(range) {}
   std::size_t read_at(std::uint64_t offset, ByteSpan out) override {
-    std::size_t done = 0;
-    while (done < out.size()) {
-      const Bytes* block = fetch((offset + done) / block_size);
-      const std::size_t within = (offset + done) % block_size;
-      if (block == nullptr || within >= block->size()) break;
-      const std::size_t count = std::min(out.size() - done, block->size() - within);
-      std::copy_n(block->data() + within, count, out.data() + done);
-      done += count;
-    }
-    return done;
+    if (offset >= range_.size()) return 0;
+    return whole_->read_at(range_.start + offset, out.first(std::min(out.size(), range_.size() - offset)));
   }
+  std::uint64_t size() override { return saturating_sub(std::min(range_.end, whole_->size()), range_.start); }
 
-  void expect(const std::vector<Range>& ranges) override {
-    for (const Range& range : ranges) {
-      for (std::uint64_t index = range.start / block_size; index < (range.end - 1) / block_size + 1; ++index) {
-        if (range.size() == 0 || expected_.size() >= max_expected) break;
-        expected_.insert(index);
-      }
-    }
-  }
+ private:
+  std::shared_ptr<ByteSource> whole_;
+  Range range_;
+};
 
-  std::uint64_t size() override {
-    while (!size_) advance(false);
-    return *size_;
+class SourceStream final : public Stream {
+ public:
+  explicit SourceStream(std::shared_ptr<ByteSource> source) : source_(std::move(source)) {}
+  std::size_t read(ByteSpan out) override {
+    const std::size_t count = source_->read_at(position_, out);
+    position_ += count;
+    return count;
   }
 
  private:
-  static constexpr std::size_t max_expected = (160 << 20) / block_size;
-  static constexpr std::size_t max_recent = (48 << 20) / block_size;
-  /// What lies round a wanted block is likely to be wanted next, and going back costs a whole pass.
-  static constexpr std::uint64_t neighbours = (1 << 20) / block_size;
-
-  const Bytes* fetch(std::uint64_t index) {
-    if (!blocks_.contains(index)) {
-      if (size_ && index > *size_ / block_size) return nullptr;
-      if (index < next_) stream_.reset();
-      bool more = true;
-      while (more && (!stream_ || next_ <= index)) more = advance((stream_ ? next_ : 0) + neighbours >= index);
-    }
-    const auto found = blocks_.find(index);
-    return found == blocks_.end() ? nullptr : &found->second;
-  }
-
-  bool advance(bool wanted) {
-    if (!stream_) {
-      stream_ = open_stream(file_);
-      next_ = 0;
-    }
-    const std::size_t count = stream_->read(scratch_);
-    const std::uint64_t index = next_++;
-    if (count < block_size && !size_) size_ = index * block_size + count;
-    const bool expected = expected_.contains(index);
-    if ((wanted || expected) && blocks_.try_emplace(index, scratch_.data(), scratch_.data() + count).second) {
-      if (!expected) recent_.push_back(index);
-    }
-    if (recent_.size() > max_recent) {
-      if (!expected_.contains(recent_.front())) blocks_.erase(recent_.front());
-      recent_.pop_front();
-    }
-    return count == block_size;
-  }
-
-  File file_;
-  std::unique_ptr<Stream> stream_;
-  std::uint64_t next_ = 0;
-  std::optional<std::uint64_t> size_;
-  Bytes scratch_ = Bytes(block_size);
-  std::unordered_map<std::uint64_t, Bytes> blocks_;
-  std::unordered_set<std::uint64_t> expected_;
-  std::deque<std::uint64_t> recent_;
+  std::shared_ptr<ByteSource> source_;
+  std::uint64_t position_ = 0;
 };
 
-File spool(Stream& stream) {
-  File file = File::temporary();
-  Bytes chunk(1 << 20);
-  while (const std::size_t count = stream.read(chunk)) file.write(compress(ByteView(chunk).first(count)));
-  return file;
+class PipeStream final : public Stream {
+ public:
+  explicit PipeStream(File pipe) : pipe_(std::move(pipe)) {}
+  std::size_t read(ByteSpan out) override { return pipe_.read(out); }
+
+ private:
+  File pipe_;
+};
+
+bool is_wrapped(std::string_view start) {
+  return is_compressed(start) || is_apport_report(start);
+}
+
+/// The deepest that occurs is a compressed apport report, whose core is compressed too.
+std::unique_ptr<PeekableStream> unwrap(std::unique_ptr<PeekableStream> stream,
+                                       const std::shared_ptr<WrapperFacts>& facts) {
+  constexpr int max_layers = 4;
+  bool in_report = false;
+  for (int layer = 0; layer < max_layers; ++layer) {
+    if (is_compressed(stream->start())) {
+      stream = std::make_unique<PeekableStream>(inflating_stream(std::move(stream)));
+    } else if (is_apport_report(stream->start()) && !std::exchange(in_report, true)) {
+      stream = std::make_unique<PeekableStream>(core_in_apport_report(std::move(stream), facts));
+    }
+  }
+  return stream;
 }
 
 }  // namespace
 
 OpenInput open_input(const std::string& path) {
-  OpenInput input{std::make_unique<File>(File::open(path)), nullptr};
-  input.stream = open_stream(*input.file);
+  return open_input(File::open(path), path);
+}
+
+OpenInput open_input(File file, std::string_view path) {
+  if (file.is_regular()) {
+    WrapperFacts facts = systemd_coredump_facts(path, extended_attributes(file));
+    facts.file_time = file.modified_time();
+    return open_input(std::make_shared<FileSource>(std::move(file)), std::move(facts));
+  }
+  OpenInput pipe{std::make_unique<PeekableStream>(std::make_unique<PipeStream>(std::move(file))),
+                 std::make_shared<WrapperFacts>()};
+  // It is cheaper to spool what is compressed already as it is.
+  if (is_wrapped(pipe.stream->start())) return open_input(random_access(std::move(pipe)), {});
+  return pipe;
+}
+
+OpenInput open_input(const std::shared_ptr<ByteSource>& wrapped, WrapperFacts facts) {
+  OpenInput input{std::make_unique<PeekableStream>(stream_over(wrapped)),
+                  std::make_shared<WrapperFacts>(std::move(facts))};
+  if (!is_wrapped(input.stream->start())) input.plain = wrapped;
+  input.stream = unwrap(std::move(input.stream), input.facts);
+  input.reopen = [wrapped, shared = input.facts]() -> std::unique_ptr<Stream> {
+    return unwrap(std::make_unique<PeekableStream>(stream_over(wrapped)), shared);
+  };
   return input;
 }
 
 std::unique_ptr<ByteSource> random_access(OpenInput input) {
-  if (!input.file->is_regular()) return std::make_unique<RereadSource>(spool(*input.stream));
-  Bytes start(8);
-  start.resize(input.file->read_at(0, start));
-  if (is_compressed(as_text(start))) return std::make_unique<RereadSource>(std::move(*input.file));
-  return std::make_unique<PlainSource>(std::move(*input.file));
+  return input.plain ? part_of(input.plain, {0, UINT64_MAX}) : streamed_source(std::move(input));
+}
+
+std::unique_ptr<ByteSource> part_of(std::shared_ptr<ByteSource> whole, Range range) {
+  return std::make_unique<Part>(std::move(whole), range);
+}
+
+std::unique_ptr<Stream> stream_over(std::shared_ptr<ByteSource> source) {
+  return std::make_unique<SourceStream>(std::move(source));
 }
 
 }  // namespace inquest

@@ -3,10 +3,12 @@
 #include <lz4frame.h>
 #include <lzma.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 #define ZLIB_CONST
 #include <zlib.h>
 
 #include <algorithm>
+#include <array>
 
 namespace inquest {
 namespace {
@@ -14,7 +16,7 @@ namespace {
 constexpr std::uint64_t max_xz_memory = 256 << 20;
 constexpr std::size_t max_step = 1 << 30;
 
-enum class Step : std::uint8_t { more, frame_ended, damaged };
+enum class Step : std::uint8_t { more, frame_ended, damaged, too_demanding };
 
 class Codec {
  public:
@@ -35,6 +37,7 @@ class Zstd final : public Codec {
     const std::size_t result = ZSTD_decompressStream(context_, &target, &source);
     in = in.subspan(source.pos);
     out = out.subspan(target.pos);
+    if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge) return Step::too_demanding;
     return ZSTD_isError(result) != 0 ? Step::damaged : result == 0 ? Step::frame_ended : Step::more;
   }
 
@@ -79,6 +82,7 @@ class Xz final : public Codec {
   ~Xz() override { lzma_end(&state_); }
   Step inflate(ByteView& in, ByteSpan& out) override {
     const lzma_ret result = run_on_buffers(state_, in, out, [&] { return lzma_code(&state_, LZMA_RUN); });
+    if (result == LZMA_MEMLIMIT_ERROR) return Step::too_demanding;
     if (result != LZMA_STREAM_END) return result == LZMA_OK || result == LZMA_BUF_ERROR ? Step::more : Step::damaged;
     restart();
     return Step::frame_ended;
@@ -106,12 +110,32 @@ class Gzip final : public Codec {
   z_stream state_{};
 };
 
-std::unique_ptr<Codec> codec_for(std::string_view start) {
-  if (start.starts_with("\x28\xb5\x2f\xfd") || start.starts_with("\x50\x2a\x4d\x18")) return std::make_unique<Zstd>();
-  if (start.starts_with("\x04\x22\x4d\x18")) return std::make_unique<Lz4>();
-  if (start.starts_with("\xfd\x37zXZ")) return std::make_unique<Xz>();
-  if (start.starts_with("\x1f\x8b")) return std::make_unique<Gzip>();
+struct Format {
+  std::string_view magic;
+  std::unique_ptr<Codec> (*make)();
+};
+
+template <typename Kind>
+std::unique_ptr<Codec> make() {
+  return std::make_unique<Kind>();
+}
+
+const Format* format_of(std::string_view start) {
+  // The second is the skippable frame with which pzstd starts.
+  static constexpr std::array<Format, 5> formats = {{{"\x28\xb5\x2f\xfd", make<Zstd>},
+                                                     {"\x50\x2a\x4d\x18", make<Zstd>},
+                                                     {"\x04\x22\x4d\x18", make<Lz4>},
+                                                     {"\xfd\x37zXZ", make<Xz>},
+                                                     {"\x1f\x8b", make<Gzip>}}};
+  for (const Format& format : formats) {
+    if (start.starts_with(format.magic)) return &format;
+  }
   return nullptr;
+}
+
+std::unique_ptr<Codec> codec_for(std::string_view start) {
+  const Format* format = format_of(start);
+  return format != nullptr ? format->make() : nullptr;
 }
 
 class InflatingStream final : public Stream {
@@ -125,8 +149,10 @@ class InflatingStream final : public Stream {
       if (pending_.empty()) pending_ = ByteView(buffer_).first(source_->read(buffer_));
       const std::size_t before = pending_.size() + out.size();
       const Step step = codec_->inflate(pending_, out);
-      if (step == Step::damaged) {
-        damage_ = "the compressed data is damaged";
+      if (step == Step::damaged || step == Step::too_demanding) {
+        damage_ = step == Step::damaged
+                      ? "the compressed data is damaged"
+                      : "it was compressed with a window larger than the limit (128 MiB for zstd, 256 MiB for xz)";
         ended_ = true;
       } else if (pending_.size() + out.size() < before || step == Step::frame_ended) {
         inside_frame_ = step == Step::more;
@@ -138,7 +164,10 @@ class InflatingStream final : public Stream {
     return wanted - out.size();
   }
 
-  std::string damage() const override { return damage_; }
+  std::string damage() const override {
+    std::string outer = source_->damage();
+    return outer.empty() ? damage_ : outer;
+  }
 
  private:
   std::unique_ptr<Codec> codec_;
@@ -153,11 +182,26 @@ class InflatingStream final : public Stream {
 }  // namespace
 
 bool is_compressed(std::string_view start) {
-  return codec_for(start) != nullptr;
+  return format_of(start) != nullptr;
 }
 
 std::unique_ptr<Stream> inflating_stream(std::unique_ptr<PeekableStream> compressed) {
   return std::make_unique<InflatingStream>(std::move(compressed));
+}
+
+std::optional<Bytes> inflate_all(ByteView compressed, std::size_t limit) {
+  const std::unique_ptr<Codec> codec = codec_for(as_text(compressed));
+  Bytes plain;
+  while (codec && plain.size() <= limit) {
+    const std::size_t before = plain.size();
+    plain.resize(before + (256 << 10));
+    ByteSpan out = ByteSpan(plain).subspan(before);
+    const Step step = codec->inflate(compressed, out);
+    plain.resize(plain.size() - out.size());
+    if (step == Step::frame_ended && format_of(as_text(compressed)) == nullptr) return plain;
+    if (step != Step::frame_ended && (step != Step::more || plain.size() == before)) break;
+  }
+  return std::nullopt;
 }
 
 }  // namespace inquest

@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "base/inflating_stream.h"
 #include "base/text.h"
 #include "binary/call_frame_info.h"
 #include "binary/demangle.h"
+#include "binary/dwarf_image.h"
 #include "binary/dwarf_index.h"
 #include "binary/symbol_table.h"
 #include "model/function_name.h"
@@ -17,8 +19,13 @@ namespace {
 
 using DwarfHandle = std::unique_ptr<Dwarf, decltype(&dwarf_end)>;
 
-DwarfHandle open_dwarf(const ElfFile* file) {
-  return {file != nullptr ? dwarf_begin_elf(file->handle(), DWARF_C_READ, nullptr) : nullptr, dwarf_end};
+/// Fedora and its kin keep a stripped binary's function names in a small ELF file inside it, compressed with xz.
+std::unique_ptr<ElfFile> open_mini_debug_info(const ElfFile& file) {
+  const ByteView packed = file.content(file.find_section(".gnu_debugdata"));
+  if (packed.empty()) return nullptr;
+  constexpr std::size_t max_size = 256 << 20;
+  std::optional<Bytes> image = inflate_all(packed, max_size);
+  return image ? ElfFile::from_image(std::move(*image)) : nullptr;
 }
 
 class ElfBinary final : public Binary {
@@ -34,7 +41,7 @@ class ElfBinary final : public Binary {
   Address link_base() const override { return file_->link_base(); }
   std::string soname() const override { return soname_; }
   const std::vector<Section>& sections() const override { return sections_; }
-  bool has_debug_info() override { return debug_file() != nullptr; }
+  bool has_debug_info() override { return debug_file() != nullptr && debug_file()->has_dwarf(); }
 
   const UnwindRule* unwind_rule(Address address) override {
     const auto [entry, is_new] = rules_.try_emplace(address);
@@ -87,11 +94,17 @@ class ElfBinary final : public Binary {
   }
 
  private:
-  /// The file that holds the DWARF, which may be the binary itself.
+  /// The file that holds the DWARF or the full symbol table, which may be the binary itself.
   const ElfFile* debug_file() {
     if (file_->has_dwarf()) return file_.get();
     if (!separate_debug_file_) separate_debug_file_ = search_->find_debug_file(*file_);
     return separate_debug_file_->get();
+  }
+
+  DwarfHandle open_dwarf(const ElfFile* file) {
+    if (file == nullptr) return {nullptr, dwarf_end};
+    if (auto mended = mended_for_libdw(*file)) file = mended_files_.emplace_back(std::move(mended)).get();
+    return {dwarf_begin_elf(file->handle(), DWARF_C_READ, nullptr), dwarf_end};
   }
 
   Dwarf* dwarf() {
@@ -108,15 +121,18 @@ class ElfBinary final : public Binary {
     const void* id = nullptr;
     const ssize_t length = dwelf_dwarf_gnu_debugaltlink(main, &name, &id);
     if (length <= 0) return;
-    shared_file_ =
-        search_->find_debug_file(hex_bytes({static_cast<const std::uint8_t*>(id), static_cast<std::size_t>(length)}));
+    const ByteView build_id(static_cast<const std::uint8_t*>(id), static_cast<std::size_t>(length));
+    shared_file_ = search_->find_shared_file(hex_bytes(build_id), *debug_file(), name);
     shared_dwarf_ = open_dwarf(shared_file_.get());
     if (shared_dwarf_) dwarf_setalt(main, shared_dwarf_.get());
   }
 
   void visit_symbols(const std::function<void(const Symbol&)>& visit) {
     for_each_symbol(*file_, visit);
-    if (debug_file() != nullptr && debug_file() != file_.get()) for_each_symbol(*debug_file(), visit);
+    if (debug_file() == file_.get()) return;
+    if (debug_file() == nullptr && !mini_debug_info_) mini_debug_info_ = open_mini_debug_info(*file_);
+    const ElfFile* more = debug_file() != nullptr ? debug_file() : mini_debug_info_.get();
+    if (more != nullptr) for_each_symbol(*more, visit);
   }
 
   const SymbolTable& symbol_table() {
@@ -159,7 +175,9 @@ class ElfBinary final : public Binary {
   std::string soname_;
   std::unique_ptr<Dwarf_CFI, decltype(&dwarf_cfi_end)> eh_frame_;
   std::optional<std::unique_ptr<ElfFile>> separate_debug_file_;
+  std::unique_ptr<ElfFile> mini_debug_info_;
   std::unique_ptr<ElfFile> shared_file_;
+  std::vector<std::unique_ptr<ElfFile>> mended_files_;
   DwarfHandle shared_dwarf_{nullptr, dwarf_end};
   std::optional<DwarfHandle> dwarf_;
   std::optional<DwarfIndex> dwarf_index_;

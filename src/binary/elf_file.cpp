@@ -8,11 +8,15 @@ namespace inquest {
 
 std::unique_ptr<ElfFile> ElfFile::open(const std::string& path) {
   auto file = File::open_regular(path);
-  if (!file) return nullptr;
+  return file ? open(std::move(*file), path, {}) : nullptr;
+}
+
+std::unique_ptr<ElfFile> ElfFile::open(File file, std::string path, std::string recorded_path) {
   elf_version(EV_CURRENT);
   auto result = std::make_unique<ElfFile>();
-  result->path_ = path;
-  result->file_ = std::move(*file);
+  result->path_ = std::move(path);
+  result->recorded_path_ = std::move(recorded_path);
+  result->file_ = std::move(file);
   result->elf_ = elf_begin(result->file_.descriptor(), ELF_C_READ_MMAP, nullptr);
   return result->read_headers() ? std::move(result) : nullptr;
 }
@@ -119,6 +123,15 @@ std::string ElfFile::soname() const {
 
 bool ElfFile::has_dwarf() const {
   return !content(find_section(".debug_info")).empty() || !content(find_section(".zdebug_info")).empty();
+}
+
+int ElfFile::richness() const {
+  if (has_dwarf()) return 2;
+  return content(find_section(".symtab")).empty() ? 0 : 1;
+}
+
+bool ElfFile::is_cut_short() const {
+  return saturating_add(header_.e_shoff, std::uint64_t{header_.e_shnum} * header_.e_shentsize) > bytes_.size();
 }
 
 bool ElfFile::has_code() const {

@@ -22,6 +22,8 @@ class ElfFile {
 
   /// Null unless the path is a regular file that holds an ELF program, library, object or debug file.
   static std::unique_ptr<ElfFile> open(const std::string& path);
+  /// `recorded_path` is its path inside another root, if it was found in one.
+  static std::unique_ptr<ElfFile> open(File file, std::string path, std::string recorded_path);
   static std::unique_ptr<ElfFile> from_image(Bytes image);
 
   ElfFile() = default;
@@ -32,6 +34,7 @@ class ElfFile {
   Elf* handle() const { return elf_; }
   const GElf_Ehdr& header() const { return header_; }
   const std::string& path() const { return path_; }
+  const std::string& recorded_path() const { return recorded_path_; }
   const std::string& build_id() const { return build_id_; }
   ByteView bytes() const { return bytes_; }
   const std::vector<NamedSection>& named_sections() const { return sections_; }
@@ -44,6 +47,9 @@ class ElfFile {
   Address link_base() const;
   std::string soname() const;
   bool has_dwarf() const;
+  /// 2 with DWARF, else 1 with a full symbol table, else 0.
+  int richness() const;
+  bool is_cut_short() const;
   /// False for a separate debug file.
   bool has_code() const;
 
@@ -52,6 +58,7 @@ class ElfFile {
   ByteView slice(std::uint64_t offset, std::uint64_t size) const;
 
   std::string path_;
+  std::string recorded_path_;
   File file_;
   Bytes image_;
   Elf* elf_ = nullptr;

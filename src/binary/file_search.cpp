@@ -3,10 +3,26 @@
 #include <elfutils/libdwelf.h>
 #include <zlib.h>
 
+#include <algorithm>
+
+#include "base/confined.h"
 #include "base/inputs.h"
 #include "base/text.h"
+#include "binary/debuginfod.h"
 
 namespace inquest {
+
+bool is_build_id(std::string_view text) {
+  return text.size() >= 4 && text.size() <= 128 && std::all_of(text.begin(), text.end(), is_hex_digit);
+}
+
+std::string build_id_path(const std::string& build_id) {
+  return fmt::format(".build-id/{}/{}", build_id.substr(0, 2), build_id.substr(2));
+}
+
+FileSearch::FileSearch(SearchPaths paths) : paths_(std::move(paths)) {
+  if (!paths_.sysroot.empty()) root_ = open_folder(paths_.sysroot);
+}
 
 std::vector<std::string> FileSearch::folders() const {
   std::vector<std::string> all = paths_.symbol_folders;
@@ -14,70 +30,110 @@ std::vector<std::string> FileSearch::folders() const {
   return all;
 }
 
-std::vector<std::string> FileSearch::paths_by_build_id(const std::string& build_id) {
-  if (build_id.size() < 4) return {};
+std::unique_ptr<ElfFile> FileSearch::open_recorded(const std::string& path) const {
+  if (!paths_.open_recorded && paths_.sysroot.empty()) return ElfFile::open(path);
+  auto file = paths_.open_recorded ? paths_.open_recorded(path) : open_inside(root_, path, Links::follow_inside);
+  return file ? ElfFile::open(std::move(*file), paths_.sysroot + path, path) : nullptr;
+}
+
+std::unique_ptr<ElfFile> FileSearch::open_from(const ElfFile& file, const std::string& path) const {
+  const bool inside = !file.recorded_path().empty();
+  const std::string own = inside ? file.recorded_path() : absolute_path(file.path());
+  const std::string whole = path.starts_with('/') ? path : fmt::format("{}/{}", directory_name(own), path);
+  return inside || paths_.open_recorded ? open_recorded(whole) : ElfFile::open(whole);
+}
+
+bool FileSearch::search_by_build_id(const std::string& build_id, const Take& take) {
+  if (!is_build_id(build_id)) return false;
+  const auto offer = [&](std::unique_ptr<ElfFile> file) {
+    return file && file->build_id() == build_id && take(std::move(file));
+  };
   if (!symbol_folder_index_) {
     symbol_folder_index_.emplace();
     for (const Input& input : list_inputs(paths_.symbol_folders).files) {
       if (const auto file = ElfFile::open(input.path)) symbol_folder_index_->emplace(file->build_id(), input.path);
     }
   }
-  std::vector<std::string> paths;
   const auto [first, last] = symbol_folder_index_->equal_range(build_id);
-  for (auto entry = first; entry != last; ++entry) paths.push_back(entry->second);
-  const std::string link =
-      fmt::format("/usr/lib/debug/.build-id/{}/{}.debug", build_id.substr(0, 2), build_id.substr(2));
-  if (!paths_.sysroot.empty()) paths.push_back(paths_.sysroot + link);
-  paths.push_back(link);
-  return paths;
+  if (std::any_of(first, last, [&](const auto& entry) { return offer(ElfFile::open(entry.second)); })) return true;
+  const std::string key = "/" + build_id_path(build_id);
+  if (!paths_.store.empty() &&
+      (offer(ElfFile::open(paths_.store + key)) || offer(ElfFile::open(paths_.store + key + ".debug"))))
+    return true;
+  const std::string installed = "/usr/lib/debug" + key + ".debug";
+  const bool has_root = paths_.open_recorded || !paths_.sysroot.empty();
+  return (has_root && offer(open_recorded(installed))) || offer(ElfFile::open(installed));
+}
+
+bool FileSearch::search_by_debug_link(const ElfFile& binary, const Take& take) const {
+  GElf_Word checksum = 0;
+  const char* link = dwelf_elf_gnu_debuglink(binary.handle(), &checksum);
+  if (link == nullptr) return false;
+  const auto offer = [&](std::unique_ptr<ElfFile> file) {
+    if (!file || file->build_id() != binary.build_id()) return false;
+    if (binary.build_id().empty() && crc32_z(0, file->bytes().data(), file->bytes().size()) != checksum) return false;
+    return take(std::move(file));
+  };
+  const std::string name(base_name(link));
+  const std::string own = binary.recorded_path().empty() ? absolute_path(binary.path()) : binary.recorded_path();
+  for (const std::string& path :
+       {name, ".debug/" + name, fmt::format("/usr/lib/debug{}/{}", directory_name(own), name)}) {
+    if (offer(open_from(binary, path))) return true;
+  }
+  return std::any_of(paths_.symbol_folders.begin(), paths_.symbol_folders.end(),
+                     [&](const std::string& folder) { return offer(ElfFile::open(folder + "/" + name)); });
+}
+
+std::unique_ptr<ElfFile> FileSearch::download(const std::string& build_id, bool debug_file) const {
+  if (!paths_.debuginfod || !is_build_id(build_id)) return nullptr;
+  auto file = ElfFile::open(fetch_from_debuginfod(build_id, debug_file ? Served::debuginfo : Served::executable));
+  return file && file->build_id() == build_id ? std::move(file) : nullptr;
 }
 
 FileSearch::Result FileSearch::find_binary(const std::string& path, const std::string& build_id, bool is_program) {
-  std::vector<std::string> expected;
-  // With a build id to check, --exe may be offered for any module, and so also serves for a library.
-  if (!paths_.executable.empty() && (is_program || !build_id.empty())) expected.push_back(paths_.executable);
-  if (!paths_.sysroot.empty()) expected.push_back(paths_.sysroot + path);
-  if (paths_.sysroot.empty() || !build_id.empty()) expected.push_back(path);
-
   Result result;
-  for (const std::string& candidate : expected) {
-    auto file = ElfFile::open(candidate);
-    if (!file) continue;
-    if (build_id.empty() || file->build_id() == build_id) return {std::move(file), result.refused};
-    if (result.refused.empty() && (is_program || candidate != paths_.executable)) result.refused = candidate;
-  }
-  for (const std::string& candidate : paths_by_build_id(build_id)) {
-    auto file = ElfFile::open(candidate);
-    if (file && file->build_id() == build_id && (!result.file || file->has_code())) result.file = std::move(file);
-  }
+  const Take take = [&](std::unique_ptr<ElfFile> file) {
+    const bool has_code = file && file->has_code();
+    if (has_code || !result.file) result.file = std::move(file);
+    return has_code;
+  };
+  const auto expect = [&](std::unique_ptr<ElfFile> file, bool meant_for_it) {
+    if (!file) return false;
+    if (build_id.empty() || file->build_id() == build_id) return take(std::move(file));
+    if (result.refused.empty() && meant_for_it) result.refused = file->path();
+    return false;
+  };
+  // With a build id to check, --exe may be offered for any module, and so also serves for a library.
+  if ((is_program || !build_id.empty()) && expect(ElfFile::open(paths_.executable), is_program)) return result;
+  if (expect(open_recorded(path), true)) return result;
+  if (!paths_.sysroot.empty() && !build_id.empty() && expect(ElfFile::open(path), true)) return result;
+  if (!search_by_build_id(build_id, take) && !take(download(build_id, false)) && !result.file)
+    result.file = download(build_id, true);
   return result;
 }
 
-std::unique_ptr<ElfFile> FileSearch::find_debug_file(const std::string& build_id) {
-  for (const std::string& candidate : paths_by_build_id(build_id)) {
-    auto file = ElfFile::open(candidate);
-    if (file && file->build_id() == build_id && file->has_dwarf()) return file;
-  }
-  return nullptr;
+std::unique_ptr<ElfFile> FileSearch::find_debug_file(const ElfFile& binary) {
+  std::unique_ptr<ElfFile> best;
+  const Take take = [&](std::unique_ptr<ElfFile> file) {
+    if (file && file->richness() > (best ? *best : binary).richness()) best = std::move(file);
+    return best && best->has_dwarf();
+  };
+  if (!search_by_build_id(binary.build_id(), take) && !search_by_debug_link(binary, take))
+    take(download(binary.build_id(), true));
+  return best;
 }
 
-std::unique_ptr<ElfFile> FileSearch::find_debug_file(const ElfFile& binary) {
-  if (auto file = find_debug_file(binary.build_id())) return file;
-  GElf_Word checksum = 0;
-  const char* link = dwelf_elf_gnu_debuglink(binary.handle(), &checksum);
-  if (link == nullptr) return nullptr;
-
-  const std::string folder(directory_name(absolute_path(binary.path())));
-  const std::string root = paths_.sysroot.empty() ? "" : absolute_path(paths_.sysroot);
-  const std::string inside_root = folder.starts_with(root) ? folder.substr(root.size()) : folder;
-  std::vector<std::string> places = {folder, folder + "/.debug", root + "/usr/lib/debug/" + inside_root};
-  places.insert(places.end(), paths_.symbol_folders.begin(), paths_.symbol_folders.end());
-  for (const std::string& place : places) {
-    auto file = ElfFile::open(fmt::format("{}/{}", place, base_name(link)));
-    if (!file || file->build_id() != binary.build_id() || !file->has_dwarf()) continue;
-    if (!binary.build_id().empty() || crc32_z(0, file->bytes().data(), file->bytes().size()) == checksum) return file;
-  }
-  return nullptr;
+std::unique_ptr<ElfFile> FileSearch::find_shared_file(const std::string& build_id, const ElfFile& user,
+                                                      const std::string& name) {
+  std::unique_ptr<ElfFile> found;
+  const Take take = [&](std::unique_ptr<ElfFile> file) {
+    if (file && file->build_id() == build_id) found = std::move(file);
+    return found != nullptr;
+  };
+  if (!search_by_build_id(build_id, take) && !take(open_from(user, name)) &&
+      !(name.starts_with('/') && take(open_recorded(name))))
+    take(download(build_id, true));
+  return found;
 }
 
 }  // namespace inquest

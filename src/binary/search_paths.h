@@ -1,7 +1,11 @@
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <string>
 #include <vector>
+
+#include "base/file.h"
 
 namespace inquest {
 
@@ -17,6 +21,8 @@ struct SearchPaths {
   std::string store = default_symbol_store();
   /// Whether the servers in DEBUGINFOD_URLS may be asked.
   bool debuginfod = false;
+  /// If set, this alone opens the paths that a dump or its binaries name.
+  std::function<std::optional<File>(const std::string& path)> open_recorded;
 };
 
 }  // namespace inquest

@@ -7,12 +7,18 @@ void Command::add_search_options(SearchPaths& paths) {
   options.push_back({"--sysroot", &paths.sysroot, "DIR", "A copy of the root folder in which it ran"});
   options.push_back(
       {"--symbols", &paths.symbol_folders, "DIR", "Binaries and debug files, searched by build id (repeatable)"});
+  options.push_back({"--debuginfod", &paths.debuginfod, "", "Ask the servers in $DEBUGINFOD_URLS for what is missing"});
 }
 
 void Command::add_analysis_options(AnalysisOptions& analysis) {
   add_search_options(analysis.paths);
   options.push_back({"--runtime-frames", &analysis.runtime_frame_files, "FILE",
                      "More frames to pass over when choosing a crash's site"});
+}
+
+void Command::add_environment_option(AnalysisOptions& analysis) {
+  options.push_back({"--env-label", &analysis.environment_labels, "[LABEL=]NAME",
+                     "A label from a variable of the crashed process's environment (repeatable)"});
 }
 
 }  // namespace inquest

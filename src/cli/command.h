@@ -35,6 +35,7 @@ class Command {
  protected:
   void add_search_options(SearchPaths& paths);
   void add_analysis_options(AnalysisOptions& analysis);
+  void add_environment_option(AnalysisOptions& analysis);
 };
 
 /// One for each file in commands/: NAME.cpp defines `NAME_command()`, and the build lists them.

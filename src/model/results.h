@@ -11,8 +11,36 @@ namespace inquest {
 
 using Warnings = std::vector<std::string>;
 
+/// A build that dumps named, and that was not at hand.
+struct MissingBuild {
+  std::string build_id;
+  std::string name;
+  std::string path;
+  /// Otherwise only its symbols are missing.
+  bool lacks_binary = false;
+  std::size_t cases = 0;
+  std::size_t cases_with_unnamed_frames = 0;
+};
+
 struct IngestResult {
   std::size_t added = 0;
+  std::size_t duplicates = 0;
+  std::size_t skipped = 0;
+  std::vector<FailedInput> failed;
+  std::vector<MissingBuild> missing_builds;
+};
+
+struct SymbolsResult {
+  struct Added {
+    std::string path;
+    /// Its path within the store.
+    std::string key;
+    std::string build_id;
+    std::string kind;
+  };
+
+  std::string store;
+  std::vector<Added> added;
   std::size_t duplicates = 0;
   std::size_t skipped = 0;
   std::vector<FailedInput> failed;

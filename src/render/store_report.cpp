@@ -12,6 +12,21 @@ struct Overloaded : Cases... {
 template <typename... Cases>
 Overloaded(Cases...) -> Overloaded<Cases...>;
 
+void write_missing_builds(Page& page, const std::vector<MissingBuild>& builds) {
+  constexpr std::size_t most = 30;
+  if (builds.empty()) return;
+  std::vector<Page::Row> rows;
+  for (const MissingBuild& build : builds) {
+    if (rows.size() == most) break;
+    rows.push_back({build.build_id, build.lacks_binary ? "binary" : "symbols", with_commas(build.cases),
+                    with_commas(build.cases_with_unnamed_frames), build.path});
+  }
+  page.heading("Missing builds");
+  page.table({"build id", "lacks", "cases", "unnamed", "path"}, rows, "llrrl", "  ");
+  if (builds.size() > most) page.line(fmt::format("  and {} more, which --json lists", with_commas(builds.size() - most)));
+  page.line("Give them to `inquest symbols add`, then run `inquest rediagnose`.");
+}
+
 }  // namespace
 
 void write_failures(Page& page, const std::vector<FailedInput>& failed) {
@@ -30,6 +45,7 @@ void write_result(Page& page, const IngestResult& result) {
                         counted(result.duplicates, "duplicate"), with_commas(result.skipped),
                         with_commas(result.failed.size())));
   write_failures(page, result.failed);
+  write_missing_builds(page, result.missing_builds);
 }
 
 void write_result(JsonWriter& json, const IngestResult& result) {
@@ -37,6 +53,40 @@ void write_result(JsonWriter& json, const IngestResult& result) {
   json.key("duplicates").integer(result.duplicates);
   json.key("skipped").integer(result.skipped);
   write_failures(json, result.failed);
+  json.key("missing_builds").objects(result.missing_builds, [&](const MissingBuild& build) {
+    json.key("build_id").string(build.build_id);
+    json.key("name").string(build.name);
+    json.key("path").string(build.path);
+    json.key("lacks").string(build.lacks_binary ? "binary" : "symbols");
+    json.key("cases").integer(build.cases);
+    json.key("cases_with_unnamed_frames").integer(build.cases_with_unnamed_frames);
+  });
+}
+
+void write_result(Page& page, const SymbolsResult& result) {
+  page.line(fmt::format("{} added to {}, {} there already, {} skipped, {} failed.", counted(result.added.size(), "file"),
+                        result.store, with_commas(result.duplicates), with_commas(result.skipped),
+                        with_commas(result.failed.size())));
+  std::vector<Page::Row> rows;
+  rows.reserve(result.added.size());
+  for (const SymbolsResult::Added& file : result.added)
+    rows.push_back({file.build_id.empty() ? file.key : file.build_id, file.kind, file.path});
+  if (!rows.empty()) page.table({}, rows, {}, "  ");
+  write_failures(page, result.failed);
+}
+
+void write_result(JsonWriter& json, const SymbolsResult& result) {
+  json.key("store").string(result.store);
+  json.key("added").integer(result.added.size());
+  json.key("duplicates").integer(result.duplicates);
+  json.key("skipped").integer(result.skipped);
+  write_failures(json, result.failed);
+  json.key("files").objects(result.added, [&](const SymbolsResult::Added& file) {
+    json.key("path").string(file.path);
+    json.key("key").string(file.key);
+    json.key("build_id").text(file.build_id);
+    json.key("kind").string(file.kind);
+  });
 }
 
 void write_result(Page& page, const RediagnoseResult& result) {

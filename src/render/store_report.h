@@ -9,6 +9,9 @@ namespace inquest {
 void write_result(Page& page, const IngestResult& result);
 void write_result(JsonWriter& json, const IngestResult& result);
 
+void write_result(Page& page, const SymbolsResult& result);
+void write_result(JsonWriter& json, const SymbolsResult& result);
+
 void write_result(Page& page, const RediagnoseResult& result);
 void write_result(JsonWriter& json, const RediagnoseResult& result);
 

@@ -1,5 +1,6 @@
 #include "app/show.h"
 
+#include "binary/debuginfod.h"
 #include "cli/command.h"
 #include "render/case_report.h"
 
@@ -18,6 +19,7 @@ class Show final : public Command {
                {"--threads", &sections_.threads, "", "Show every thread"},
                {"--modules", &sections_.modules, "", "Show the modules and their build ids"},
                {"--all", &sections_.full, "", "All four, and every frame in full"}};
+    add_environment_option(analysis_);
     add_analysis_options(analysis_);
   }
 
@@ -25,6 +27,7 @@ class Show final : public Command {
     if (sections_.full) sections_ = {true, true, true, true, true};
     const Case shown = find_case(dump_, console.store, analysis_);
     console.warnings = shown.derived.warnings;
+    add_debuginfod_warnings(console.warnings);
     console.print([&]<typename Out>(Out& out) {
       if constexpr (std::is_same_v<Out, Page>) {
         write_case(out, shown, sections_);
