@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "model/json_object.h"
 
 namespace inquest {
@@ -75,6 +76,12 @@ std::string case_columns(const Derived& derived) {
 bool is_address_column(std::string_view name) {
   const MeasurementColumn* column = find_column(stored_columns(), name);
   return name == "module_offset" || (column != nullptr && column->type == ColumnType::address);
+}
+
+void check_result_size(const QueryResult& result) {
+  constexpr std::size_t max_values = 20'000'000;
+  if (result.rows.size() * result.columns.size() > max_values)
+    fail("the result has more than the limit of {} values; add a LIMIT", with_commas(max_values));
 }
 
 }  // namespace inquest

@@ -6,6 +6,7 @@
 
 #include "model/case.h"
 #include "model/measurements.h"
+#include "model/results.h"
 
 namespace inquest {
 
@@ -17,5 +18,8 @@ std::string case_columns(const Derived& derived);
 
 /// Whether a result column of this name is shown in hexadecimal.
 bool is_address_column(std::string_view name);
+
+/// Refuses to let a result grow past the limit.
+void check_result_size(const QueryResult& result);
 
 }  // namespace inquest

@@ -110,7 +110,6 @@ std::unique_ptr<Database> connect(const std::string& path, StoreAccess access) {
 }  // namespace
 
 std::unique_ptr<Database> open_database(const std::string& path, StoreAccess access) {
-  if (contains(path, "://")) fail("{}: only a file can be a store", path);
   if (access != StoreAccess::create && !path_exists(path)) {
     fail("{}: there is no such database; make one with `inquest ingest` or `inquest import`, or name another with --db", path);
   }

@@ -119,7 +119,6 @@ bool is_word_call(std::string_view name) {
 }  // namespace
 
 QueryResult run_user_query(Database& database, const std::string& sql) {
-  constexpr std::size_t max_values = 20'000'000;
   const UserSession session(database);
   const char* rest = sql.c_str();
   const Statement statement = prepare_next(database, rest);
@@ -133,8 +132,7 @@ QueryResult run_user_query(Database& database, const std::string& sql) {
     is_address.push_back(is_address_column(name) || is_word_call(name));
   }
   for (Rows rows(database, statement.get()); rows.next();) {
-    if (result.rows.size() * result.columns.size() > max_values)
-      fail("the result has more than the limit of {} values; add a LIMIT", with_commas(max_values));
+    check_result_size(result);
     auto& row = result.rows.emplace_back();
     for (std::size_t i = 0; i < result.columns.size(); ++i)
       row.push_back(value_at(statement.get(), rows, static_cast<int>(i), is_address[i]));

@@ -1,0 +1,95 @@
+#include "store/clickhouse/case_row.h"
+
+#include "base/hash.h"
+#include "base/text.h"
+#include "base/unicode.h"
+#include "model/case_codec.h"
+#include "store/clickhouse/connection.h"
+
+namespace inquest::clickhouse {
+
+Place Place::of(const Circumstances& circumstances) {
+  Place place{.path = to_valid_utf8(circumstances.path)};
+  if (circumstances.time >= 0) {
+    place.time = circumstances.time.value_or(-1);
+    place.time_source = static_cast<std::uint8_t>(circumstances.time_source);
+  }
+  for (const auto& [key, value] : circumstances.labels) {
+    if (key == "host") {
+      place.host = value;
+    } else if (!key.empty() && !value.empty()) {
+      place.keys.push_back(key);
+      place.values.push_back(value);
+    }
+  }
+  return place;
+}
+
+Labels labels_of(const std::vector<std::string>& keys, const std::vector<std::string>& values) {
+  Labels labels;
+  for (std::size_t i = 0; i < std::min(keys.size(), values.size()); ++i) labels[keys[i]] = values[i];
+  return labels;
+}
+
+Circumstances Place::circumstances() const {
+  Circumstances result{.path = path, .labels = labels_of(keys, values), .time_source = static_cast<TimeSource>(time_source)};
+  if (time >= 0) result.time = time;
+  if (!host.empty()) result.labels["host"] = host;
+  return result;
+}
+
+void CaseRow::set_derived(const Derived& source, CaseFacts facts) {
+  cluster = std::move(facts.cluster);
+  mechanism = source.mechanism;
+  site = source.site;
+  program = source.program;
+  signal = to_valid_utf8(source.signal);
+  message = source.message;
+  site_module = source.site_module;
+  suspect_module = source.suspect_module;
+  traits = std::move(facts.traits);
+  cpu = static_cast<std::int32_t>(facts.cpu.value_or(-1));
+  fingerprint = facts.fingerprint;
+  stack = hash64(facts.stack_digest);
+  modules = hash64(facts.modules_digest);
+  view_columns = std::move(facts.columns);
+  derived = as_text(encode_without_modules(source));
+}
+
+void CaseRow::read(Answer& answer) {
+  std::uint64_t hash = 0;
+  answer.read(id, version, hash, hash, hash);
+  place.read(answer);
+  answer.read(cluster, mechanism, site, program, signal, message, site_module, suspect_module, traits, cpu, fingerprint,
+              stack, modules, view_columns, derived, observed);
+}
+
+void CaseRow::write(RowWriter& rows) const {
+  // The study groups by these hashes, and fetches the strings behind each only once.
+  std::string kind;
+  for (const std::string* part : {&cluster, &program, &message, &site_module, &suspect_module, &traits})
+    append_part(kind, *part);
+  RowWriter labels;
+  labels.add(place.keys, place.values);
+  rows.add(id, version, hash64(id), hash64(kind), hash64(labels.bytes()));
+  rows.add(place.path, place.host, place.time, place.time_source, place.keys, place.values);
+  rows.add(cluster, mechanism, site, program, signal, message, site_module, suspect_module, traits, cpu, fingerprint,
+           stack, modules, view_columns, derived, observed);
+}
+
+std::string condition(const Selection& selection) {
+  std::string sql = selection.since || selection.until ? fmt::format("c_time >= {}", std::max<Time>(0, selection.since.value_or(0))) : "1";
+  if (selection.until) sql += fmt::format(" AND c_time < {}", *selection.until);
+  for (auto [key, values] : selection.values_by_key()) {
+    for (std::string& value : values) value = literal(value);
+    const std::string column = key == "host" ? "c_host" : fmt::format("c_values[indexOf(c_keys, {})]", literal(key));
+    sql += fmt::format(" AND {0} != '' AND {0} IN ({1})", column, join(values, ", "));
+  }
+  return sql;
+}
+
+std::string condition(const CaseQuery& query) {
+  return condition(query.selection) + (query.cluster.empty() ? "" : " AND c_cluster = " + literal(query.cluster));
+}
+
+}  // namespace inquest::clickhouse

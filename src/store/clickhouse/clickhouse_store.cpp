@@ -1,0 +1,167 @@
+#include "store/clickhouse/clickhouse_store.h"
+
+#include "store/clickhouse/case_writer.h"
+#include "store/clickhouse/pruning.h"
+#include "store/clickhouse/reading.h"
+
+namespace inquest {
+namespace clickhouse {
+namespace {
+
+class ClickHouseStore final : public Store {
+ public:
+  ClickHouseStore(const std::string& url, StoreAccess access)
+      : connection_(parse_location(url)), layout_(open_tables(connection_, access)), writer_(connection_) {}
+
+  std::size_t add_labels(std::span<const CaseLabels> labels) override { return writer_.add_labels(labels); }
+
+  std::size_t replace_derived(std::span<const EncodedCase> cases) override {
+    const std::vector<ClusterMove> moved = writer_.replace_derived(cases);
+    put_entries(entries_after(moved));
+    return moved.size();
+  }
+
+  PruneCounts count_before(Time time) override {
+    const std::string old = condition(Selection{.until = time});
+    return {count("case_rows", old), count("report_rows", old)};
+  }
+
+  PruneCounts remove_before(Time time) override {
+    const PruneCounts counts = count_before(time);
+    delete_before(connection_, layout_, time);
+    if (const std::uint64_t left = count_before(time).cases; left > 0) {
+      fail("{}: {} old cases are still there: they have just arrived, or lie on a server that `shards` does not name",
+           connection_.location().name, left);
+    }
+    return counts;
+  }
+
+  std::uint64_t revision() override { return read_revision(connection_); }
+
+  std::vector<std::string> case_ids(const std::string& prefix, std::size_t limit) override {
+    // No id holds the byte 0xff, so this is a range of the key.
+    return texts(fmt::format("SELECT DISTINCT c_id FROM case_rows WHERE c_id >= {} AND c_id < {} ORDER BY c_id LIMIT {}",
+                             literal(prefix), literal(prefix + "\xff"), bounded(limit)));
+  }
+
+  std::vector<std::string> cluster_ids() override {
+    return texts("SELECT c_cluster FROM case_rows FINAL GROUP BY c_cluster ORDER BY c_cluster");
+  }
+
+  Case load(const std::string& id) override {
+    std::optional<Case> found;
+    read_cases(connection_, "c_id = " + literal(id), [&](const Case& stored) { found = stored; });
+    if (!found) fail("{}: there is no case {}", connection_.location().name, id);
+    return std::move(*found);
+  }
+
+  std::uint64_t count_cases(const CaseQuery& query) override { return count("case_rows", condition(query)); }
+
+  void visit_summaries(const CaseQuery& query, const Visitor<CaseSummary>& visit) override {
+    const std::string page = query.limit || query.offset > 0
+                                 ? fmt::format("LIMIT {}, {}", bounded(query.offset), bounded(query.limit.value_or(UINT64_MAX)))
+                                 : "";
+    if (query.limit == 0U) return;
+    Answer rows = connection_.select(
+        fmt::format("SELECT c_id, c_cluster, c_mechanism, c_site, c_program, c_signal, c_message, {} FROM case_rows FINAL "
+                    "WHERE {} ORDER BY c_time DESC, toInt64(c_id_hash) {}",
+                    Place::columns, condition(query), page),
+        sort_on_disk);
+    CaseSummary one;
+    for (Place place; rows.more();) {
+      rows.read(one.id, one.cluster, one.mechanism, one.site, one.program, one.signal, one.message);
+      place.read(rows);
+      one.circumstances = place.circumstances();
+      visit(one);
+    }
+  }
+
+  void visit_cases(const CaseQuery& query, const Visitor<Case>& visit) override {
+    read_cases(connection_, condition(query), visit);
+  }
+
+  void visit_host_reports(const Selection& selection, const Visitor<HostReport>& visit) override {
+    Answer rows = connection_.select(
+        fmt::format("SELECT c_host, c_time, c_keys, c_values {} ORDER BY c_host, c_time", reports_in(selection)), sort_on_disk);
+    for (Place place; rows.more();) {
+      rows.read(place.host, place.time, place.keys, place.values);
+      visit({place.host, place.time, labels_of(place.keys, place.values)});
+    }
+  }
+
+  Population population(const PopulationQuery& query) override { return read_population(connection_, query); }
+
+  std::vector<CaseReference> case_references(std::span<const std::uint64_t> id_hashes) override {
+    return read_references(connection_, id_hashes);
+  }
+
+  QueryResult query(const std::string& sql) override { return run_user_query(connection_, sql); }
+
+ private:
+  static constexpr std::string_view sort_on_disk = "&max_bytes_before_external_sort=400000000";
+
+  AddOutcome add_cases(std::span<const NewCase> cases) override { return writer_.add(cases); }
+
+  void add_host_reports(std::span<const HostReport> reports) override {
+    RowWriter rows;
+    for (const HostReport& report : reports) {
+      const Place place = Place::of({.labels = report.labels});
+      rows.add(report.host, report.time, place.keys, place.values);
+    }
+    connection_.insert("report_rows", rows);
+  }
+
+  void visit_host_days(const Selection& selection, const Visitor<HostSpan>& visit) override {
+    Answer rows = connection_.select(
+        fmt::format("SELECT c_host, c_keys, c_values, min(c_time) AS earliest, max(c_time), count() {} "
+                    "GROUP BY c_host, c_keys, c_values, intDiv(c_time, {}) ORDER BY c_host, earliest",
+                    reports_in(selection), seconds_per_day),
+        sort_on_disk);
+    HostSpan day;
+    for (Place place; rows.more();) {
+      rows.read(day.host, place.keys, place.values, day.first, day.last, day.reports);
+      day.labels = labels_of(place.keys, place.values);
+      visit(day);
+    }
+  }
+
+  void put_entries(std::span<const Entry> entries) override {
+    const auto now = static_cast<std::uint64_t>(std::chrono::system_clock::now().time_since_epoch().count());
+    RowWriter rows;
+    for (const Entry& entry : entries) rows.add(entry.kind, entry.key, entry.line, now);
+    connection_.insert("entry_rows", rows);
+  }
+
+  std::vector<std::string> entry_lines(std::string_view kind) override {
+    return texts(fmt::format("SELECT c_line FROM entry_rows FINAL WHERE c_kind = {} ORDER BY c_key", literal(kind)));
+  }
+
+  static std::uint64_t bounded(std::uint64_t count) { return std::min<std::uint64_t>(count, std::uint64_t{1} << 40); }
+
+  static std::string reports_in(const Selection& selection) {
+    return "FROM report_rows FINAL WHERE " + condition(Selection{selection.since, selection.until});
+  }
+
+  std::uint64_t count(std::string_view table, const std::string& where) const {
+    return connection_.select(fmt::format("SELECT count() FROM {} FINAL WHERE {}", table, where)).next<std::uint64_t>();
+  }
+
+  std::vector<std::string> texts(const std::string& sql) const {
+    std::vector<std::string> all;
+    for (Answer rows = connection_.select(sql); rows.more();) all.push_back(rows.next<std::string>());
+    return all;
+  }
+
+  Connection connection_;
+  Layout layout_;
+  CaseWriter writer_;
+};
+
+}  // namespace
+}  // namespace clickhouse
+
+std::unique_ptr<Store> open_clickhouse_store(const std::string& url, StoreAccess access) {
+  return std::make_unique<clickhouse::ClickHouseStore>(url, access);
+}
+
+}  // namespace inquest

@@ -1,0 +1,120 @@
+#include "store/clickhouse/connection.h"
+
+#include <algorithm>
+
+#include "base/scanner.h"
+
+namespace inquest::clickhouse {
+namespace {
+
+// Without the first, an error in mid-answer comes with status 200; with the second on, a dead shard is passed over.
+// PREWHERE would see rows that FINAL replaces.
+constexpr std::string_view always = "/?wait_end_of_query=1&skip_unavailable_shards=0&optimize_move_to_prewhere=0";
+
+std::string_view meaning_of(int code) {
+  switch (code) {
+    case 192: case 193: case 194: case 516:
+      return "the user or the password is wrong";
+    case 32: case 209: case 210: case 279:
+      return "a shard cannot be reached, so nothing is given rather than a part; try again when it is back";
+    case 241:
+      return "the query needs more memory than the server's max_memory_usage allows";
+    case 243:
+      return "a server's disk is full";
+    default:
+      return "ClickHouse refused";
+  }
+}
+
+/// The server's own words, without its stack trace.
+std::string shortened(std::string text, const std::string& password) {
+  constexpr std::size_t longest = 400;
+  for (std::size_t at = 0; !password.empty() && (at = text.find(password, at)) != std::string::npos; at += 3)
+    text.replace(at, password.size(), "***");
+  for (const char* noise : {"Stack trace", ", e.what() ="}) text.resize(std::min(text.size(), text.find(noise)));
+  if (Scanner words(text); words.skip_past("DB::Exception: ")) text = std::string(words.rest());
+  std::ranges::replace(text, '\n', ' ');
+  return std::string(trim(text).substr(0, longest));
+}
+
+}  // namespace
+
+Connection::Connection(Location location) : location_(std::move(location)), client_(location_.server, location_.http) {}
+
+Connection Connection::outside_database() const {
+  Location outside = location_;
+  outside.database = "system";
+  return Connection(outside);
+}
+
+void Connection::fail_with(const HttpResponse& response) const {
+  Scanner body(response.body);
+  const int code = body.skip("Code: ") ? static_cast<int>(body.number().value_or(0)) : 0;
+  const std::string words = shortened(response.body, location_.server.password);
+  if (code == 0)
+    fail("{}: status {} is no answer of ClickHouse's; give its HTTP port, usually 8123: {}", location_.name, response.status, words);
+  throw ServerError(fmt::format("{}: {} (code {}: {})", location_.name, meaning_of(code), code, words), code);
+}
+
+Answer Connection::send(std::string parameters, std::string body) const {
+  Answer answer;
+  HttpRequest request{.target = fmt::format("{}&database={}{}", always, location_.database, parameters),
+                      .content_type = "application/octet-stream",
+                      .body = std::move(body),
+                      .sink = [&](std::string_view piece) { answer.append(piece); }};
+  HttpResponse response;
+  try {
+    response = client_.send(std::move(request));
+  } catch (const Error& error) {
+    const bool late = contains(error.what(), "within");
+    fail("{}: {}{}", location_.name, error.what(),
+         late ? "; the server or one of its shards may be frozen (`timeout=SECONDS` in the URL allows a query longer)" : "");
+  }
+  if (!response.ok()) fail_with(response);
+  answer.finish();
+  return answer;
+}
+
+Answer Connection::select(const std::string& sql, std::string_view settings) const {
+  return send(std::string(settings), sql + " FORMAT RowBinary");
+}
+
+Answer Connection::select_read_only(const std::string& sql, std::string_view format) const {
+  return send("&readonly=1", fmt::format("{}\nFORMAT {}", sql, format));
+}
+
+void Connection::execute(const std::string& sql) const {
+  send({}, sql);
+}
+
+void Connection::insert(std::string_view table, const RowWriter& rows) const {
+  if (rows.bytes().empty()) return;
+  send("&insert_distributed_sync=1&query=" + percent_encoded(fmt::format("INSERT INTO {} FORMAT RowBinary", table)), rows.bytes());
+}
+
+std::string literal(std::string_view text) {
+  std::string sql = "'";
+  for (const char c : text) {
+    if (is_word_char(c) || c == '-' || c == '.') {
+      sql += c;
+    } else {
+      sql += fmt::format("\\x{:02x}", static_cast<std::uint8_t>(c));
+    }
+  }
+  return sql + "'";
+}
+
+std::vector<std::string> in_lists(std::span<const std::string> items) {
+  constexpr std::size_t longest = 120'000;
+  std::vector<std::string> lists;
+  for (const std::string& item : items) {
+    if (lists.empty() || lists.back().size() > longest) {
+      lists.push_back(item);
+    } else {
+      lists.back().append(", ").append(item);
+    }
+  }
+  return lists;
+}
+
+}  // namespace inquest::clickhouse

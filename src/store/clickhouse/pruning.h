@@ -1,0 +1,10 @@
+#pragma once
+
+#include "store/clickhouse/tables.h"
+
+namespace inquest::clickhouse {
+
+/// Deletes on each server, and returns when all have finished.
+void delete_before(const Connection& connection, const Layout& layout, Time time);
+
+}  // namespace inquest::clickhouse

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "store/clickhouse/connection.h"
+#include "store/store.h"
+
+namespace inquest::clickhouse {
+
+using ModuleLists = std::unordered_map<std::uint64_t, std::vector<ModuleIdentity>>;
+
+/// Fills in the lists of these keys.
+void read_module_lists(const Connection& connection, const std::vector<std::uint64_t>& keys, ModuleLists& lists);
+
+/// The cases that meet a condition on `case_rows`, in order of id, a few thousand at a time.
+void read_cases(const Connection& connection, const std::string& where, const Store::Visitor<Case>& visit);
+
+/// The counting is done on the shards; each distinct text and set then comes once.
+Population read_population(const Connection& connection, const PopulationQuery& query);
+std::vector<CaseReference> read_references(const Connection& connection, std::span<const std::uint64_t> id_hashes);
+
+QueryResult run_user_query(const Connection& connection, std::string_view sql);
+
+}  // namespace inquest::clickhouse

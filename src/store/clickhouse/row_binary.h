@@ -1,0 +1,81 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/file.h"
+
+namespace inquest::clickhouse {
+
+/// Builds rows in ClickHouse's RowBinary format. Each value's type must be just that of its column.
+class RowWriter {
+ public:
+  template <typename... Values>
+  void add(const Values&... values) {
+    (put(values), ...);
+  }
+  const std::string& bytes() const { return bytes_; }
+
+ private:
+  void put_size(std::uint64_t size) {
+    for (; size >= 0x80; size >>= 7) bytes_ += static_cast<char>(size | 0x80);
+    bytes_ += static_cast<char>(size);
+  }
+  void put(std::string_view text) {
+    put_size(text.size());
+    bytes_ += text;
+  }
+  void put(const std::vector<std::string>& texts) {
+    put_size(texts.size());
+    for (const std::string& text : texts) put(text);
+  }
+  void put(std::integral auto number) { bytes_ += as_text(writable_bytes(number)); }
+
+  std::string bytes_;
+};
+
+/// A server's whole answer. A long one goes to a temporary file, so that memory stays bounded.
+class Answer {
+ public:
+  void append(std::string_view piece);
+  /// Call it once, before reading.
+  void finish();
+
+  ByteView bytes() const { return mapped_ ? mapped_->bytes() : as_bytes(short_); }
+  bool more() const { return position_ < bytes().size(); }
+
+  /// Reads values of RowBinary.
+  template <typename... Values>
+  void read(Values&... values) {
+    ByteReader in(bytes(), "ClickHouse's answer");
+    in.seek(position_);
+    (take(in, values), ...);
+    position_ = in.position();
+  }
+
+  template <typename T>
+  T next() {
+    T value{};
+    read(value);
+    return value;
+  }
+
+ private:
+  static std::uint64_t take_size(ByteReader& in);
+  static void take(ByteReader& in, std::string& text) { text = as_text(in.take(take_size(in))); }
+  static void take(ByteReader& in, std::vector<std::string>& texts);
+  template <std::integral T>
+  static void take(ByteReader& in, T& number) {
+    number = in.read<T>();
+  }
+
+  void spill();
+
+  std::string short_;
+  File long_;
+  std::unique_ptr<MappedFile> mapped_;
+  std::size_t position_ = 0;
+};
+
+}  // namespace inquest::clickhouse
