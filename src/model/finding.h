@@ -43,6 +43,8 @@ struct Finding {
   std::vector<Feature> explains;
   /// Features that the data cannot tell from this one.
   std::vector<Feature> ties;
+  /// In a mixture, the id of the part that it is about, and to which its counts refer.
+  std::string part;
 
   bool is_host() const { return feature.kind == Feature::Kind::label && feature.name == "host"; }
 };

@@ -67,6 +67,7 @@ void write_finding(JsonWriter& json, const Cluster& cluster, const Finding& find
   json.key("compared_with").text(finding.compared_with_fleet ? "fleet" : "other-crashes");
   write_features(json.key("explains"), finding.explains);
   write_features(json.key("ties"), finding.ties);
+  json.key("part").text(finding.part);
   json.key("sentence").text(finding_sentence(cluster, finding));
 }
 

@@ -77,8 +77,8 @@ std::string headline(const ClusterStudy& entry) {
   if (!subjects.empty()) clauses.push_back("goes with " + list_in_words(subjects, 3));
   if (subjects.empty() && !cluster.suspect_module.empty())
     clauses.push_back("comes from " + cluster.suspect_module + ", by the evidence in its dumps");
-  if (entry.onset) clauses.push_back("began on " + format_time(entry.onset->time).substr(0, 10));
-  if (entry.end) clauses.push_back("ended on " + format_time(entry.end->time).substr(0, 10));
+  if (entry.onset) clauses.push_back((entry.onset->observed == 0 ? "began on " : "surged on ") + format_time(entry.onset->time).substr(0, 10));
+  if (entry.end) clauses.push_back((entry.end->observed == 0 ? "ended on " : "fell away on ") + format_time(entry.end->time).substr(0, 10));
   if (entry.rhythm) clauses.push_back("comes " + when(*entry.rhythm));
   if (clauses.empty() && !entry.fix) return "";
   std::string text = (entry.parent.empty() ? "" : "One part of ") + cluster_title(cluster);
@@ -107,21 +107,24 @@ std::string finding_sentence(const Cluster& cluster, const Finding& finding) {
           ? percent(finding.expected_share) + " of the fleet's hours"
           : fmt::format("{} of {} of other crashes", with_commas(finding.control_episodes),
                         counted(finding.control_total, "episode"));
-  return fmt::format("It goes with {}: {} of its {}{}, against {} (odds ratio {}, adjusted {}).", subject_of(finding),
-                     with_commas(finding.episodes), counted(cluster.episodes, "episode"),
+  const auto total = static_cast<std::uint64_t>(std::llround(static_cast<double>(finding.episodes) / finding.share));
+  return fmt::format("{} goes with {}: {} of its {}{}, against {} (odds ratio {}, adjusted {}).",
+                     finding.part.empty() ? "It" : "Its part " + finding.part, subject_of(finding),
+                     with_commas(finding.episodes), counted(total, "episode"),
                      finding.is_host() || cluster.hosts == 0 ? "" : ", on " + counted(finding.hosts, "host"), against,
                      about(finding.odds_ratio), p_in_words(finding.p_adjusted));
 }
 
 std::string onset_sentence(const Change& onset) {
-  return fmt::format("It began about {}: before that it had {}, where its later rate would give {}.{}",
+  return fmt::format("It {} about {}: before that it had {}, where its later rate would give {}.{}",
+                     onset.observed == 0 ? "began" : "surged",
                      minute_of(onset.time), counted(onset.observed, "episode"), about(onset.expected),
                      what_changed(onset));
 }
 
 std::string end_sentence(const Change& end) {
   return fmt::format("It {} about {}: since then it has had {}, where its earlier rate would give {}.{}",
-                     end.observed == 0 ? "ended" : "all but ended", minute_of(end.time),
+                     end.observed == 0 ? "ended" : "fell away", minute_of(end.time),
                      counted(end.observed, "episode"), about(end.expected), what_changed(end));
 }
 

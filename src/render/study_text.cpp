@@ -19,35 +19,59 @@ std::string size_of(const Cluster& cluster) {
   return size;
 }
 
-void write_entry(Page& page, const ClusterStudy& entry, const std::string& store_flag) {
-  constexpr std::size_t loops_listed = 3;
-  const Cluster& cluster = entry.cluster;
-  page.line().add(cluster_title(cluster), Style::strong).add(": ");
-  page.add(verdict_name(entry.verdict), entry.findings.empty() ? Style::plain : Style::alarm)
-      .line("  [" + cluster.id + "]", Style::faint);
-  page.paragraph("  ", size_of(cluster) + ".");
-  if (!cluster.message.empty()) page.paragraph("  Message: ", cluster.message);
+void write_findings(Page& page, const ClusterStudy& entry) {
   for (const Finding& finding : entry.findings) {
-    page.paragraph("  * ", finding_sentence(cluster, finding), Style::strong);
+    page.paragraph("  * ", finding_sentence(entry.cluster, finding), Style::strong);
     if (!finding.ties.empty())
       page.paragraph("    ", "The counts cannot tell it from " + features_in_words(finding.ties) + ".");
     if (!finding.explains.empty())
       page.paragraph("    ", "It accounts for the seeming link with " + features_in_words(finding.explains) + ".");
   }
-  for (std::size_t i = 0; i < std::min(cluster.loops.size(), loops_listed); ++i) {
-    const CrashLoop& loop = cluster.loops[i];
+}
+
+void write_details(Page& page, const ClusterStudy& entry) {
+  constexpr std::size_t loops_listed = 3;
+  if (entry.onset) page.paragraph("  * ", onset_sentence(*entry.onset));
+  if (entry.end) page.paragraph("  * ", end_sentence(*entry.end));
+  if (entry.rhythm) page.paragraph("  * ", rhythm_sentence(*entry.rhythm));
+  if (entry.fix) page.paragraph("  * ", fix_sentence(*entry.fix), Style::strong);
+  const std::vector<CrashLoop>& loops = entry.cluster.loops;
+  for (std::size_t i = 0; i < std::min(loops.size(), loops_listed); ++i) {
     page.paragraph("  ", fmt::format("A crash loop of {} on {}, from {}, counts as one episode.",
-                                     counted(loop.cases, "case"), loop.host, format_time(loop.from)));
+                                     counted(loops[i].cases, "case"), loops[i].host, format_time(loops[i].from)));
   }
+  if (loops.size() > loops_listed) page.paragraph("  ", fmt::format("So does each of {}.", counted(loops.size() - loops_listed, "shorter loop")));
+  std::vector<Feature> traits;
+  traits.reserve(entry.traits.size());
+  for (const Trait& trait : entry.traits) traits.push_back(trait.feature);
+  if (!traits.empty()) page.paragraph("  Set apart by: ", features_in_words(traits, 4) + ".");
+  if (!entry.shared.empty()) page.paragraph("  All its cases share: ", features_in_words(entry.shared, 12) + ".");
+}
+
+void write_entry(Page& page, const ClusterStudy& entry, const std::string& store_flag) {
+  const Cluster& cluster = entry.cluster;
+  page.line().add(cluster_title(cluster), Style::strong).add(": ");
+  page.add(entry.parts.empty() ? verdict_name(entry.verdict) : "a mixture", entry.findings.empty() ? Style::plain : Style::alarm)
+      .line("  [" + cluster.id + "]", Style::faint);
+  page.paragraph("  ", size_of(cluster) + ".");
+  if (!entry.parent.empty()) page.paragraph("  ", part_sentence(entry));
+  if (!cluster.message.empty()) page.paragraph("  Message: ", cluster.message);
+  if (entry.parts.empty()) write_findings(page, entry);
+  write_details(page, entry);
   page.paragraph("  ", std::string(trim(entry.why_no_finding + " " + entry.reason)));
-  page.add("  Example: ").line(fmt::format("inquest show {}{}", cluster.example.id, store_flag), Style::name);
+  if (entry.parts.empty())
+    page.add("  Example: ").line(fmt::format("inquest show {}{}", cluster.example.id, store_flag), Style::name);
+}
+
+bool is_notable(const ClusterStudy& entry) {
+  return !entry.findings.empty() || !entry.parts.empty() || !entry.parent.empty() || entry.onset || entry.end || entry.rhythm || entry.fix;
 }
 
 }  // namespace
 
 void write_clusters(Page& page, const std::vector<Cluster>& clusters) {
   if (clusters.empty()) {
-    page.line("The store holds no cases.");
+    page.line("There are no cases.");
     return;
   }
   std::vector<Page::Row> rows;
@@ -65,23 +89,36 @@ void write_clusters(Page& page, const std::vector<Cluster>& clusters) {
 }
 
 void write_study(Page& page, const Study& study, const std::string& store_flag) {
+  constexpr std::size_t most_plain_clusters = 20;
   std::vector<const ClusterStudy*> ordered;
   std::uint64_t cases = 0;
+  std::size_t clusters = 0;
+  std::size_t explained = 0;
   for (const ClusterStudy& entry : study.clusters) {
     ordered.push_back(&entry);
+    if (!entry.parent.empty() && study.clusters.size() > 1) continue;
     cases += entry.cluster.count;
+    ++clusters;
+    explained += entry.findings.empty() ? 0 : 1;
   }
-  const auto explained = static_cast<std::size_t>(
-      std::stable_partition(ordered.begin(), ordered.end(),
-                            [](const ClusterStudy* entry) { return !entry->findings.empty(); }) -
-      ordered.begin());
-  page.line(fmt::format("{} in {}; {} a finding.", counted(cases, "case"), counted(ordered.size(), "cluster"),
+  page.line(fmt::format("{} in {}{}; {} a finding.", counted(cases, "case"), counted(clusters, "cluster"),
+                        study.fleet_hosts > 0 ? ", from a fleet of " + counted(study.fleet_hosts, "host") : "",
                         explained == 0 ? "none has" : counted(explained, "has", "have")),
             Style::strong);
+  for (const Conclusion& conclusion : conclusions(study)) {
+    if (!conclusion.cluster.empty() || !conclusion.host.empty()) page.paragraph("  - ", conclusion.sentence);
+  }
+  const auto plain = std::ranges::stable_partition(ordered, [](const ClusterStudy* entry) { return is_notable(*entry); });
+  const std::size_t left_out = plain.size() - std::min(plain.size(), most_plain_clusters);
+  ordered.resize(ordered.size() - left_out);
   for (const ClusterStudy* entry : ordered) write_entry(page, *entry, store_flag);
+  if (left_out > 0) {
+    page.line().paragraph("", fmt::format("Nothing was found in {}; `inquest clusters` and --json list them.", counted(left_out, "smaller cluster")));
+  }
   if (!study.suspect_hosts.empty()) page.heading("Suspect hosts");
   for (const SuspectHost& suspect : study.suspect_hosts) {
-    page.paragraph("  ", fmt::format("{}: {}. {}", suspect.host, verdict_name(suspect.verdict), suspect.reason));
+    page.paragraph("  ", fmt::format("{}: {}{}, in {}", suspect.host, verdict_name(suspect.verdict),
+                                     suspect.cpu ? fmt::format(" (CPU {})", *suspect.cpu) : "", list_in_words(suspect.clusters)));
   }
 }
 

@@ -12,12 +12,14 @@ struct Cause {
   std::vector<Index> features;
   std::vector<Index> ties;
   double p_adjusted = 1;
-  /// The other crashes that it was compared with.
-  Cells controls;
+  /// Its share of the hours, if it was compared with the fleet.
+  std::optional<double> fleet_share;
 };
 
-/// Finds each cluster's causes. The clearest cluster goes first, and is then taken out of the others' controls, so
-/// that a large cluster tied to a library does not make all the rest look tied to its absence.
-std::vector<std::vector<Cause>> find_causes(Cohort& cohort);
+using CauseVisitor = std::function<void(Index cluster, const std::vector<Cause>& causes)>;
+
+/// Finds each cluster's causes. The clearest cluster goes first, and after its visit is taken out of the others'
+/// controls, so that a large cluster tied to a library does not make all the rest look tied to its absence.
+void find_causes(Cohort& cohort, const CauseVisitor& visit);
 
 }  // namespace inquest

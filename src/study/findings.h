@@ -12,4 +12,18 @@ namespace inquest {
 std::vector<Finding> describe_findings(const Cohort& cohort, Index cluster, const std::vector<NamedHost>& hosts,
                                        const std::vector<Cause>& causes);
 
+/// Whether a label with this key says which code ran.
+constexpr bool names_a_build(std::string_view key) {
+  return key == "build" || key == "version" || key == "release";
+}
+
+/// Code that runs on this host and nowhere else, which is as good a suspect as the host.
+std::vector<Feature> builds_only_on(const Cohort& cohort, const Cells& on_host);
+
+/// Whether the programs of these crashes have crashed on any other host.
+bool crashes_elsewhere(const Cohort& cohort, const Cells& on_host);
+
+/// The host, labels and modules that all of a cluster's episodes have.
+std::vector<Feature> shared_by_all(const Cohort& cohort, Index cluster);
+
 }  // namespace inquest

@@ -1,8 +1,6 @@
 #include "study/hosts.h"
 
 #include <algorithm>
-#include <cmath>
-#include <map>
 #include <utility>
 
 #include "model/mechanism.h"
@@ -13,82 +11,88 @@ namespace {
 
 constexpr std::uint64_t least_episodes = 3;
 
-/// How busy each host is, judging by the controls.
+/// How busy each host is, judging by the fleet and by the crashes that are not being tested.
 class Exposure {
  public:
-  Exposure(const Cohort& cohort, const Cells& cases, const Cells& controls) {
-    for (const Cell* cell : cases) by_host_[cell->host];
-    for (const Cell* cell : controls) {
-      by_host_[cell->host] += cohort.control_weight(*cell);
-      total_ += cohort.control_weight(*cell);
+  /// `prior` is how many episodes' worth of trust the share of hours gets.
+  Exposure(const Cohort& cohort, const Stratum& stratum, const Cells& tested, double prior)
+      : fleet_(cohort.fleet), stratum_(stratum), prior_(prior), total_(stratum.load.weight) {
+    for (const Cell* cell : tested) {
+      const double weight = cell->episodes * cohort.load_scale(cell->cluster);
+      tested_[cell->host] += weight;
+      total_ -= weight;
     }
   }
 
-  double hosts() const { return static_cast<double>(by_host_.size()); }
-  double controls_on(Index host) const { return by_host_.at(host); }
+  double hosts() const {
+    return static_cast<double>(std::max(stratum_.by_host.size(), fleet_ != nullptr ? fleet_->hosts : 0));
+  }
 
-  /// `prior` is how many episodes' worth of trust an equal share gets.
-  double expected_share(Index host, double prior) const {
-    const double equal = 1 / hosts();
-    return std::max(equal, equal * (prior + controls_on(host)) / (prior + equal * total_));
+  double controls_on(Index host) const { return std::max(0.0, stratum_.by_host.at(host).weight - tested_.at(host)); }
+
+  double expected_share(Index host) const {
+    const double equal = 1 / static_cast<double>(stratum_.by_host.size());
+    double share = fleet_ != nullptr && fleet_->hours > 0 ? fleet_->host_hours[host] / fleet_->hours : equal;
+    // The fleet's other hosts may not run what was selected.
+    if (fleet_ != nullptr && (!fleet_->fits_selection || !stratum_.programs.empty()) && stratum_.by_host.size() > 1)
+      share = std::max(share, equal);
+    return std::max(share, share * (prior_ + controls_on(host)) / (prior_ + share * std::max(total_, 0.0)));
   }
 
  private:
-  std::unordered_map<Index, double> by_host_;
-  double total_ = 0;
+  const Denominators* fleet_;
+  const Stratum& stratum_;
+  double prior_;
+  double total_;
+  std::unordered_map<Index, double> tested_;
 };
 
 using Shape = std::function<double(Index host)>;
 
-std::vector<NamedHost> find_hosts(const Cells& cases, const Exposure& exposure, double prior, const Shape& shape,
+std::vector<NamedHost> test_hosts(std::map<Index, std::uint64_t> episodes, const Exposure& exposure, const Shape& shape,
                                   double limit) {
-  std::map<Index, std::uint64_t> episodes;
-  for (const Cell* cell : cases) episodes[cell->host] += cell->episodes;
-  std::uint64_t total = count_episodes(cases);
+  std::uint64_t total = 0;
+  for (const auto& [host, count] : episodes) total += count;
+  std::erase_if(episodes, [](const auto& entry) { return entry.second < least_episodes; });
   std::vector<NamedHost> named;
   for (;;) {
     std::optional<NamedHost> best;
     for (const auto& [host, count] : episodes) {
-      const double p0 = exposure.expected_share(host, prior);
-      if (count < least_episodes || p0 >= 1 ||
-          static_cast<double>(count) < std::min(10 * p0, 0.8) * static_cast<double>(total))
-        continue;
+      const double p0 = exposure.expected_share(host);
+      if (p0 >= 1 || static_cast<double>(count) < std::min(10 * p0, 0.8) * static_cast<double>(total)) continue;
       const double p = beta_binomial_tail(count, total, shape(host), shape(host) * (1 - p0) / p0) * exposure.hosts();
-      if (p <= limit && (!best || p < best->p_adjusted)) best = {host, p};
+      if (p <= limit && (!best || p < best->p_adjusted)) best = {host, p, p0};
     }
     if (!best) return named;
     named.push_back(*best);
-    total -= std::exchange(episodes[best->host], 1) - 1;
+    total -= episodes.extract(best->host).mapped() - 1;
   }
-}
-
-bool any_host_has_enough(const Cells& cases) {
-  std::map<Index, std::uint64_t> episodes;
-  return std::any_of(cases.begin(), cases.end(),
-                     [&](const Cell* cell) { return (episodes[cell->host] += cell->episodes) >= least_episodes; });
 }
 
 }  // namespace
 
-std::vector<NamedHost> name_hosts(Cohort& cohort, Index cluster) {
-  const Cells cases = pointers_to(cohort.cells_of(cluster));
-  if (!any_host_has_enough(cases)) return {};
+std::map<Index, std::uint64_t> episodes_by_host(const Cells& cells) {
+  std::map<Index, std::uint64_t> episodes;
+  for (const Cell* cell : cells) {
+    if (cell->episodes > 0) episodes.try_emplace(episodes.end(), cell->host)->second += cell->episodes;
+  }
+  return episodes;
+}
+
+std::vector<NamedHost> find_hosts(const Cohort& cohort, Index cluster, const Cells& cases) {
+  std::map<Index, std::uint64_t> episodes = episodes_by_host(cases);
+  if (std::ranges::none_of(episodes, [](const auto& entry) { return entry.second >= least_episodes; })) return {};
   // A physical mechanism makes a bad host likely beforehand, so it needs less evidence.
-  const double limit = is_physical(cohort.population.clusters[cluster].mechanism)
-                           ? 0.05
-                           : 0.001 / static_cast<double>(cohort.studied_count());
-  std::vector<NamedHost> named =
-      find_hosts(cases, Exposure(cohort, cases, cohort.controls_of(cluster)), 1, [](Index) { return 1.0; }, limit);
-  for (const NamedHost& host : named) cohort.name_host(cluster, host.host);
-  return named;
+  const double limit = is_physical(cohort.population.clusters[cluster].mechanism) ? 0.05 : 0.001 / cohort.studied_count();
+  return test_hosts(std::move(episodes), Exposure(cohort, cohort.stratum_of(cluster), cases, 1), [](Index) { return 1.0; }, limit);
 }
 
 std::vector<NamedHost> hosts_with_many_rare_crashes(const Cohort& cohort) {
   constexpr double prior = 4;
-  const Cells all = pointers_to(cohort.population.cells);
-  const Cells rare = select(all, [&](const Cell& cell) { return !cohort.is_studied(cell.cluster); });
-  const Exposure exposure(cohort, rare, select(all, [&](const Cell& cell) { return cohort.is_studied(cell.cluster); }));
-  return find_hosts(rare, exposure, prior, [&](Index host) { return prior + exposure.controls_on(host); }, 0.05);
+  const Cells rare =
+      select(pointers_to(cohort.population.cells), [&](const Cell& cell) { return !cohort.is_studied(cell.cluster); });
+  const Exposure exposure(cohort, cohort.everything(), rare, prior);
+  return test_hosts(episodes_by_host(rare), exposure, [&](Index host) { return prior + exposure.controls_on(host); }, 0.05);
 }
 
 }  // namespace inquest

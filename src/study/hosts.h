@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <map>
 #include <vector>
 
 #include "study/cohort.h"
@@ -10,10 +10,14 @@ namespace inquest {
 struct NamedHost {
   Index host = 0;
   double p_adjusted = 1;
+  /// The share of the episodes that it was expected to have.
+  double expected_share = 0;
 };
 
-/// Finds the hosts that have more of a cluster than their share of other crashes explains, and lowers their weight.
-std::vector<NamedHost> name_hosts(Cohort& cohort, Index cluster);
+std::map<Index, std::uint64_t> episodes_by_host(const Cells& cells);
+
+/// The hosts that have more of `cases`, which are some or all of a cluster, than their size explains.
+std::vector<NamedHost> find_hosts(const Cohort& cohort, Index cluster, const Cells& cases);
 
 /// Finds the hosts that have too many of the rare crashes, each of which is too small a cluster to study.
 std::vector<NamedHost> hosts_with_many_rare_crashes(const Cohort& cohort);

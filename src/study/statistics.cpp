@@ -7,6 +7,8 @@
 namespace inquest {
 namespace {
 
+constexpr double z_95 = 1.959964;
+
 double log_gamma(double x) {
   return boost::math::lgamma(x, boost::math::policies::make_policy(boost::math::policies::promote_double<false>()));
 }
@@ -60,6 +62,45 @@ double TwoByTwo::log_likelihood_ratio() const {
   const auto fit = [](double yes, double no) { return x_log_share(yes, yes + no) + x_log_share(no, yes + no); };
   return fit(with, without) + fit(controls_with, controls_without) -
          fit(with + controls_with, without + controls_without);
+}
+
+double TwoByTwo::chi_squared() const {
+  const double cases = with + without;
+  const double controls = controls_with + controls_without;
+  const double cross = with * controls_without - without * controls_with;
+  const double margins = cases * controls * (with + controls_with) * (without + controls_without);
+  return margins > 0 ? (cases + controls) * cross * cross / margins : 0;
+}
+
+double TwoByTwo::log_odds_error() const {
+  return std::sqrt(1 / (with + 0.5) + 1 / (without + 0.5) + 1 / (controls_with + 0.5) + 1 / (controls_without + 0.5));
+}
+
+double binomial_tail(double k, double n, double p) {
+  const double hits = std::round(k);
+  const double trials = hits + std::max(0.0, std::round(n - k));
+  if (hits <= 0 || p >= 1) return 1;
+  if (p <= 0) return 0;
+  const double log_first = log_choose(trials, hits) + hits * std::log(p) + (trials - hits) * std::log1p(-p);
+  return sum_tail(log_first, static_cast<std::uint64_t>(hits), static_cast<std::uint64_t>(trials),
+                  [&](double x) { return (trials - x) * p / ((x + 1) * (1 - p)); });
+}
+
+double binomial_fit(double k, double n, double p) {
+  constexpr double least = 1e-12;
+  return x_log_share(k, n * std::max(p, least)) + x_log_share(n - k, n * std::max(1 - p, least));
+}
+
+Interval share_interval(double share, double n) {
+  if (n <= 0) return {0, 1};
+  const double spread = z_95 * z_95 / n;
+  const double middle = share + spread / 2;
+  const double half = std::sqrt(spread * (share * (1 - share) + spread / 4));
+  return {std::clamp((middle - half) / (1 + spread), 0.0, share), std::clamp((middle + half) / (1 + spread), share, 1.0)};
+}
+
+Interval ratio_interval(double ratio, double log_error) {
+  return {ratio * std::exp(-z_95 * log_error), ratio * std::exp(z_95 * log_error)};
 }
 
 double beta_binomial_tail(std::uint64_t k, std::uint64_t n, double alpha, double beta) {

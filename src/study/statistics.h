@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include "model/finding.h"
+
 namespace inquest {
 
 /// A cluster against its controls, with and without a feature. The counts may be fractions.
@@ -16,7 +18,19 @@ struct TwoByTwo {
   /// Fisher's exact test that the cluster has more of the feature, on the rounded counts.
   double fisher_p() const;
   double log_likelihood_ratio() const;
+  /// The square of the usual z score: a cheap way to pass over tables that are nowhere near significant.
+  double chi_squared() const;
+  /// Woolf's standard error of the odds ratio's logarithm.
+  double log_odds_error() const;
 };
+
+/// P(X >= k) for X ~ Binomial(n, p), on the rounded counts.
+double binomial_tail(double k, double n, double p);
+/// How much better k of n is fitted by its own share than by p.
+double binomial_fit(double k, double n, double p);
+/// Wilson's interval for a share of n.
+Interval share_interval(double share, double n);
+Interval ratio_interval(double ratio, double log_error);
 
 /// P(X >= k) for X ~ BetaBinomial(n, alpha, beta).
 double beta_binomial_tail(std::uint64_t k, std::uint64_t n, double alpha, double beta);

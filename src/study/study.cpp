@@ -1,73 +1,208 @@
 #include "study/study.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/text.h"
 #include "study/findings.h"
+#include "study/fleet_join.h"
+#include "study/history.h"
+#include "study/mixtures.h"
+#include "study/timeline.h"
+#include "study/traits.h"
 #include "study/verdict.h"
 
 namespace inquest {
 namespace {
 
-std::string why_no_finding(const Cohort& cohort, Index cluster, const std::vector<std::uint64_t>& episodes_by_program) {
-  if (!cohort.is_studied(cluster)) return "It has too few episodes to study; three are needed.";
-  const std::vector<bool> comparable = cohort.comparable_programs(cluster);
-  std::uint64_t episodes = 0;
-  for (Index program = 0; program < comparable.size(); ++program)
-    episodes += comparable[program] ? episodes_by_program[program] : 0;
-  if (episodes == cohort.population.clusters[cluster].episodes)
-    return "There are no other crashes of this program to compare it with.";
-  return "No host, label or module goes with it more than with the other crashes.";
+constexpr std::size_t hosts_in_a_map = 24;
+
+/// Says all of a cluster that does not depend on its findings.
+class Portraits {
+ public:
+  Portraits(const Cohort& cohort, const StudyOptions& options, const std::optional<TimeAxis>& axis)
+      : cohort_(cohort), options_(options), axis_(axis), traits_(cohort), historian_(cohort, options.selection.until) {}
+
+  ClusterStudy of(Index cluster) {
+    ClusterStudy entry{.cluster = cohort_.population.clusters[cluster]};
+    if (cohort_.is_studied(cluster)) {
+      entry.traits = traits_.traits_of(cluster);
+      historian_.place_in_time(cluster, entry);
+    }
+    if (const auto fix = options_.fixes.find(entry.cluster.id); fix != options_.fixes.end())
+      entry.fix = historian_.check_fix(cluster, fix->second, entry.onset);
+    if (options_.timelines) entry.timeline = timeline(cohort_.population, cohort_.cells_of(cluster), axis_, hosts_in_a_map);
+    return entry;
+  }
+
+ private:
+  const Cohort& cohort_;
+  const StudyOptions& options_;
+  const std::optional<TimeAxis>& axis_;
+  TraitFinder traits_;
+  Historian historian_;
+};
+
+struct Mixture {
+  ClusterStudy whole;
+  std::vector<Part> parts;
+};
+
+/// Makes each part of a mixture a cluster of the population.
+std::vector<Mixture> split_mixtures(Population& population, const Denominators* fleet, const StudyOptions& options,
+                                    const std::optional<TimeAxis>& axis) {
+  std::vector<Mixture> mixtures;
+  {
+    const Cohort cohort(population, fleet);
+    std::optional<Portraits> portraits;
+    for (Index cluster = 0; cluster < population.clusters.size(); ++cluster) {
+      std::vector<Part> parts = cohort.is_studied(cluster) ? split_mixture(cohort, cluster) : std::vector<Part>();
+      if (parts.empty()) continue;
+      if (!portraits) portraits.emplace(cohort, options, axis);
+      mixtures.push_back({portraits->of(cluster), std::move(parts)});
+    }
+  }
+  if (mixtures.empty()) return mixtures;
+  std::vector<Cell>& cells = population.cells;
+  for (auto& [whole, parts] : mixtures) {
+    for (Part& part : parts) {
+      whole.parts.push_back(fmt::format("{}.{}", whole.cluster.id, whole.parts.size() + 1));
+      for (const Cell* start : std::exchange(part.cells, {})) {
+        // An episode goes whole, with its first cell.
+        auto cell = cells.begin() + (start - cells.data());
+        do {
+          cell->cluster = static_cast<Index>(population.clusters.size());
+        } while (++cell != cells.end() && cell->episodes == 0);
+      }
+      population.clusters.push_back({whole.parts.back(), whole.cluster.mechanism, whole.cluster.site});
+    }
+  }
+  std::ranges::stable_sort(cells, {}, &Cell::cluster);
+  recount_clusters(population);
+  return mixtures;
 }
 
-void add_suspect(std::vector<SuspectHost>& suspects, const std::string& host, const Judgement& judgement,
-                 const std::string& named_for) {
-  const SuspectHost suspect{host, judgement.verdict, named_for + " " + judgement.reason};
-  const auto known =
-      std::find_if(suspects.begin(), suspects.end(), [&](const SuspectHost& other) { return other.host == host; });
-  if (known == suspects.end()) {
-    suspects.push_back(suspect);
-  } else if (suspect.verdict < known->verdict) {
-    *known = suspect;
+void say_why_no_finding(const Cohort& cohort, Index cluster, ClusterStudy& entry) {
+  if (!cohort.is_studied(cluster)) {
+    entry.why_no_finding = "It has too few episodes to study; three are needed.";
+    return;
   }
+  if (cohort.stratum_of(cluster).load.episodes > entry.cluster.episodes) {
+    entry.why_no_finding = "No host, label or module goes with it more than with the other crashes.";
+    return;
+  }
+  entry.shared = shared_by_all(cohort, cluster);
+  entry.why_no_finding = cohort.fleet != nullptr && !cohort.fleet->shares.empty()
+                             ? "No host or label has more of it than the fleet's hours explain. For its modules there is "
+                               "nothing to compare with: this program has no other crashes."
+                             : "There is nothing to compare with: this program has no other crashes, and no fleet's labels are known.";
+}
+
+Judgement add_suspect(const Cohort& cohort, const Cells& on_host, const std::string& named_for, Study& result) {
+  Judgement judgement = judge_host(cohort, on_host);
+  const std::string& host = cohort.population.hosts[on_host.front()->host];
+  auto suspect = std::ranges::find(result.suspect_hosts, host, &SuspectHost::host);
+  if (suspect == result.suspect_hosts.end())
+    suspect = result.suspect_hosts.insert(suspect, {.host = host, .verdict = Verdict::undetermined});
+  if (judgement.verdict < suspect->verdict) {
+    suspect->verdict = judgement.verdict;
+    suspect->reason = fmt::format("It has {} of {}. {}", counted(count_episodes(on_host), "episode"), named_for, judgement.reason);
+  }
+  if (!suspect->cpu) suspect->cpu = judgement.cpu;
+  suspect->episodes += count_episodes(on_host);
+  for (const Cell* cell : on_host) {
+    const std::string& id = cohort.population.clusters[cell->cluster].id;
+    if (suspect->clusters.empty() || suspect->clusters.back() != id) suspect->clusters.push_back(id);
+  }
+  return judgement;
+}
+
+void judge(const Cohort& cohort, Index cluster, Study& result) {
+  ClusterStudy& entry = result.clusters[cluster];
+  std::optional<Judgement> of_host;
+  for (const Finding& finding : entry.findings) {
+    if (!finding.is_host()) continue;
+    const Cells on_host = select(pointers_to(cohort.cells_of(cluster)), [&](const Cell& cell) {
+      return cohort.population.hosts[cell.host] == finding.feature.value;
+    });
+    Judgement judgement = add_suspect(cohort, on_host, entry.cluster.mechanism.empty() ? "the selected crashes" : entry.cluster.mechanism, result);
+    if (!of_host) of_host = std::move(judgement);
+  }
+  Judgement judgement = of_host ? *of_host : judge_cluster(cohort, cluster, entry.findings);
+  entry.verdict = judgement.verdict;
+  entry.reason = std::move(judgement.reason);
+  if (entry.findings.empty()) say_why_no_finding(cohort, cluster, entry);
+}
+
+void study_clusters(Cohort& cohort, const StudyOptions& options, Study& result) {
+  const auto count = static_cast<Index>(cohort.population.clusters.size());
+  std::vector<std::vector<NamedHost>> hosts(count);
+  for (Index cluster = 0; cluster < count; ++cluster) {
+    if (cohort.is_studied(cluster)) hosts[cluster] = find_hosts(cohort, cluster, pointers_to(cohort.cells_of(cluster)));
+    for (const NamedHost& named : hosts[cluster]) cohort.name_host(cluster, named.host);
+  }
+  Portraits portraits(cohort, options, result.axis);
+  for (Index cluster = 0; cluster < count; ++cluster) result.clusters.push_back(portraits.of(cluster));
+
+  find_causes(cohort, [&](Index cluster, const std::vector<Cause>& causes) {
+    result.clusters[cluster].findings = describe_findings(cohort, cluster, std::exchange(hosts[cluster], {}), causes);
+  });
+  for (Index cluster = 0; cluster < count; ++cluster) {
+    if (!hosts[cluster].empty()) result.clusters[cluster].findings = describe_findings(cohort, cluster, hosts[cluster], {});
+    judge(cohort, cluster, result);
+  }
+  for (const NamedHost& named : hosts_with_many_rare_crashes(cohort)) {
+    const Cells rare = select(pointers_to(cohort.population.cells), [&](const Cell& cell) {
+      return cell.host == named.host && !cohort.is_studied(cell.cluster);
+    });
+    add_suspect(cohort, rare, "crashes that are rare anywhere else", result);
+  }
+  std::ranges::stable_sort(result.suspect_hosts, {}, &SuspectHost::verdict);
+}
+
+/// A mixture has the findings of its parts, and their verdict if they agree.
+void add_whole(Mixture& mixture, std::vector<ClusterStudy>& entries) {
+  ClusterStudy& whole = mixture.whole;
+  std::set<Verdict> verdicts;
+  for (std::size_t i = 0; i < whole.parts.size(); ++i) {
+    ClusterStudy& part = *std::ranges::find(entries, whole.parts[i], [](const ClusterStudy& e) { return e.cluster.id; });
+    part.parent = whole.cluster.id;
+    part.defined_by = std::move(mixture.parts[i].defined_by);
+    verdicts.insert(part.verdict);
+    for (Finding finding : part.findings) {
+      finding.part = part.cluster.id;
+      whole.findings.push_back(std::move(finding));
+    }
+  }
+  std::ranges::stable_sort(whole.findings, std::greater(), &Finding::episodes);
+  whole.verdict = verdicts.size() == 1 ? *verdicts.begin() : Verdict::undetermined;
+  whole.reason = fmt::format("It is a mixture of {} populations, each of which is studied alone.", whole.parts.size());
+  if (whole.findings.empty()) whole.why_no_finding = "None of its parts has a finding.";
+  entries.push_back(std::move(whole));
 }
 
 }  // namespace
 
-Study study(const Population& population) {
-  Cohort cohort(population);
-  std::vector<std::vector<NamedHost>> hosts(population.clusters.size());
-  for (Index cluster = 0; cluster < hosts.size(); ++cluster) {
-    if (cohort.is_studied(cluster)) hosts[cluster] = name_hosts(cohort, cluster);
-  }
-  const std::vector<NamedHost> hosts_of_rare_crashes = hosts_with_many_rare_crashes(cohort);
-  const std::vector<std::vector<Cause>> causes = find_causes(cohort);
-  std::vector<std::uint64_t> episodes_by_program(population.names.size());
-  for (const Cell& cell : population.cells) episodes_by_program[cell.program] += cell.episodes;
+Study study(Population population, StudyOptions options, Warnings& warnings) {
+  std::optional<Denominators> denominators;
+  if (options.fleet) denominators = join_fleet(population, std::move(*options.fleet), options.selection, warnings);
+  const Denominators* fleet = denominators && denominators->hours > 0 ? &*denominators : nullptr;
 
-  Study result;
-  for (Index cluster = 0; cluster < hosts.size(); ++cluster) {
-    const Cluster& summary = population.clusters[cluster];
-    std::vector<Finding> findings = describe_findings(cohort, cluster, hosts[cluster], causes[cluster]);
-    for (const Finding& finding : findings) {
-      if (!finding.is_host()) continue;
-      const Cells on_host = on_host_named(cohort, pointers_to(cohort.cells_of(cluster)), finding.feature.value);
-      add_suspect(result.suspect_hosts, finding.feature.value, judge_host(cohort, on_host, !finding.ties.empty()),
-                  fmt::format("It has {} of {}.", counted(finding.episodes, "episode"), summary.mechanism));
-    }
-    Judgement judgement = judge_cluster(cohort, cluster, findings);
-    std::string no_finding = findings.empty() ? why_no_finding(cohort, cluster, episodes_by_program) : "";
-    result.clusters.push_back(
-        {summary, judgement.verdict, std::move(judgement.reason), std::move(findings), std::move(no_finding)});
+  Study result{.fleet_hosts = fleet != nullptr ? fleet->hosts : 0};
+  if (options.timelines) result.axis = time_axis(population);
+  std::map<std::string, std::size_t> places;
+  for (const Cluster& cluster : population.clusters) {
+    result.cases += cluster.count;
+    places.emplace(cluster.id, places.size());
   }
-  for (const NamedHost& named : hosts_of_rare_crashes) {
-    const Cells rare = select(pointers_to(population.cells), [&](const Cell& cell) {
-      return cell.host == named.host && !cohort.is_studied(cell.cluster);
-    });
-    add_suspect(
-        result.suspect_hosts, population.hosts[named.host], judge_host(cohort, rare, false),
-        fmt::format("It has {} of crashes that are rare anywhere else.", counted(count_episodes(rare), "episode")));
-  }
+  std::vector<Mixture> mixtures = split_mixtures(population, fleet, options, result.axis);
+  Cohort cohort(population, fleet);
+  study_clusters(cohort, options, result);
+  if (mixtures.empty()) return result;
+  for (Mixture& mixture : mixtures) add_whole(mixture, result.clusters);
+  std::ranges::sort(result.clusters, {}, [&](const ClusterStudy& entry) {
+    return std::pair(places.at(entry.parent.empty() ? entry.cluster.id : entry.parent), std::string_view(entry.cluster.id));
+  });
   return result;
 }
 

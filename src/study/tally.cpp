@@ -1,60 +1,117 @@
 #include "study/tally.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace inquest {
+
+Cells pointers_to(std::span<const Cell> cells) {
+  Cells pointers;
+  pointers.reserve(cells.size());
+  for (const Cell& cell : cells) pointers.push_back(&cell);
+  return pointers;
+}
+
+Cells select(const Cells& cells, const CellTest& wanted) {
+  Cells selected;
+  std::copy_if(cells.begin(), cells.end(), std::back_inserter(selected),
+               [&](const Cell* cell) { return wanted(*cell); });
+  return selected;
+}
+
+std::uint64_t count_episodes(const Cells& cells) {
+  std::uint64_t episodes = 0;
+  for (const Cell* cell : cells) episodes += cell->episodes;
+  return episodes;
+}
+
+bool has_feature(const Population& population, const Cell& cell, Index feature) {
+  const Feature& wanted = population.features[feature];
+  const auto& set = population.feature_sets[wanted.is_code()                      ? cell.module_set
+                                            : wanted.kind == Feature::Kind::label ? cell.label_set
+                                                                                  : cell.trait_set];
+  return std::binary_search(set.begin(), set.end(), feature);
+}
+
+CellTest has_all(const Population& population, std::vector<Index> features) {
+  return [&population, features = std::move(features)](const Cell& cell) {
+    return std::all_of(features.begin(), features.end(), [&](Index f) { return has_feature(population, cell, f); });
+  };
+}
 
 void FewHosts::add(Index host) {
   if (!is_full() && std::find(hosts.begin(), hosts.begin() + count, host) == hosts.begin() + count)
     hosts[count++] = host;
 }
 
-double Tally::weight_of(Index feature) const {
-  const auto found = features.find(feature);
-  return found == features.end() ? 0 : found->second.weight;
+double Mass::effective_size() const {
+  return total > 1e-6 && sum_of_squares > 1e-9 ? std::min(witnesses, 2 * total * total / sum_of_squares) : 0;
 }
 
-void Tally::add(const Tally& other, double sign) {
-  total += sign * other.total;
-  witnesses += sign * other.witnesses;
-  sum_of_squares += sign * other.sum_of_squares;
-  for (const auto& [feature, count] : other.features) features[feature].weight += sign * count.weight;
-}
-
-Tally tally(const Population& population, const std::vector<const Cell*>& cells,
-            const std::function<double(const Cell&)>& weight_of) {
-  Tally result;
-  // Cells share a few sets, so they are summed by set before the sets are opened.
-  std::unordered_map<Index, Tally::Count> by_set;
-  double witness_weight = 0;
+Mass mass_of(const Cells& cells, const CellWeight& weight_of) {
+  Mass mass;
+  double weight = 0;
   for (std::size_t i = 0; i < cells.size(); ++i) {
-    const Cell& cell = *cells[i];
-    const double weight = weight_of(cell);
-    witness_weight += weight;
-    for (const Index set : {cell.label_set, cell.module_set}) {
-      if (weight <= 0) break;
-      Tally::Count& count = by_set[set];
-      count.weight += weight;
-      count.hosts.add(cell.host);
-    }
-    if (i + 1 < cells.size() && cells[i + 1]->host == cell.host && cells[i + 1]->cluster == cell.cluster) continue;
-    result.total += witness_weight;
-    result.witnesses += witness_weight > 0 ? 1 : 0;
-    result.sum_of_squares += witness_weight * witness_weight;
-    witness_weight = 0;
+    weight += weight_of(*cells[i]);
+    if (i + 1 < cells.size() && cells[i + 1]->host == cells[i]->host && cells[i + 1]->cluster == cells[i]->cluster)
+      continue;
+    mass.total += weight;
+    mass.witnesses += weight > 0 ? 1 : 0;
+    mass.sum_of_squares += weight * weight;
+    weight = 0;
   }
-  for (const auto& [set, of_set] : by_set) {
-    for (const Index feature : population.feature_sets[set]) {
-      Tally::Count& count = result.features[feature];
-      count.weight += of_set.weight;
-      for (std::size_t i = 0; i < of_set.hosts.count; ++i) count.hosts.add(of_set.hosts.hosts[i]);
+  return mass;
+}
+
+double Tally::weight_of(Index feature) const {
+  const auto found = std::lower_bound(features.begin(), features.end(), feature,
+                                      [](const Count& count, Index wanted) { return count.feature < wanted; });
+  return found != features.end() && found->feature == feature ? found->weight : 0;
+}
+
+Tallier::Tallier(const Population& population)
+    : population_(population), by_set_(population.feature_sets.size()), by_feature_(population.features.size()) {}
+
+Tally Tallier::exposures(const Cells& cells, const CellWeight& weight_of) {
+  return tally(cells, weight_of, {&Cell::label_set, &Cell::module_set});
+}
+
+Tally Tallier::traits(const Cells& cells, const CellWeight& weight_of) {
+  return tally(cells, weight_of, {&Cell::trait_set});
+}
+
+Tally Tallier::tally(const Cells& cells, const CellWeight& weight_of, std::initializer_list<Index Cell::*> fields) {
+  // Cells share a few sets, so they are summed by set before the sets are opened.
+  std::vector<Index> sets;
+  Tally result{mass_of(cells, [&](const Cell& cell) {
+    const double weight = weight_of(cell);
+    if (weight <= 0) return 0.0;
+    for (const auto field : fields) {
+      Sum& sum = by_set_[cell.*field];
+      if (sum.hosts.count == 0) sets.push_back(cell.*field);
+      sum.weight += weight;
+      sum.hosts.add(cell.host);
     }
+    return weight;
+  })};
+  std::vector<Index> features;
+  for (const Index set : sets) {
+    const Sum of_set = std::exchange(by_set_[set], {});
+    for (const Index feature : population_.feature_sets[set]) {
+      Sum& sum = by_feature_[feature];
+      sum.weight += of_set.weight;
+      if (sum.hosts.is_full()) continue;
+      if (sum.hosts.count == 0) features.push_back(feature);
+      for (std::size_t i = 0; i < of_set.hosts.count; ++i) sum.hosts.add(of_set.hosts.hosts[i]);
+    }
+  }
+  std::sort(features.begin(), features.end());
+  result.features.reserve(features.size());
+  for (const Index feature : features) {
+    const Sum sum = std::exchange(by_feature_[feature], {});
+    result.features.push_back({feature, sum.hosts.count, sum.weight});
   }
   return result;
-}
-
-double effective_size(double total, double witnesses, double sum_of_squares) {
-  return sum_of_squares > 1e-9 ? std::min(witnesses, 2 * total * total / sum_of_squares) : 0;
 }
 
 }  // namespace inquest

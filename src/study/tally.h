@@ -2,12 +2,27 @@
 
 #include <array>
 #include <functional>
-#include <unordered_map>
+#include <span>
 #include <vector>
 
 #include "model/population.h"
 
 namespace inquest {
+
+/// Always in the population's order.
+using Cells = std::vector<const Cell*>;
+using CellTest = std::function<bool(const Cell&)>;
+using CellWeight = std::function<double(const Cell&)>;
+
+Cells pointers_to(std::span<const Cell> cells);
+Cells select(const Cells& cells, const CellTest& wanted);
+std::uint64_t count_episodes(const Cells& cells);
+inline double episodes_of(const Cell& cell) {
+  return cell.episodes;
+}
+
+bool has_feature(const Population& population, const Cell& cell, Index feature);
+CellTest has_all(const Population& population, std::vector<Index> features);
 
 /// Up to three distinct hosts, which is as many as a feature needs to be a candidate.
 struct FewHosts {
@@ -18,29 +33,54 @@ struct FewHosts {
   void add(Index host);
 };
 
-/// The weight of some cells, in all and by feature.
-struct Tally {
-  struct Count {
-    double weight = 0;
-    FewHosts hosts;
-  };
-
+/// The weight of some cells.
+struct Mass {
   double total = 0;
   /// The number of (cluster, host) pairs, and the sum of the squares of their weights.
   double witnesses = 0;
   double sum_of_squares = 0;
-  std::unordered_map<Index, Count> features;
 
-  double weight_of(Index feature) const;
-  /// Adds another's weights, multiplied by 1 or -1. Hosts are not carried over.
-  void add(const Tally& other, double sign);
+  /// Episodes on one host are not independent, so a sample counts for no more than its hosts, and less if a few dominate.
+  double effective_size() const;
 };
 
-/// The cells must be in the population's order.
-Tally tally(const Population& population, const std::vector<const Cell*>& cells,
-            const std::function<double(const Cell&)>& weight_of);
+Mass mass_of(const Cells& cells, const CellWeight& weight_of);
 
-/// Episodes on one host are not independent, so a sample counts for no more than its hosts, and less if a few dominate.
-double effective_size(double total, double witnesses, double sum_of_squares);
+/// The same, by feature as well.
+struct Tally : Mass {
+  struct Count {
+    Index feature = 0;
+    /// Counting no higher than 3.
+    std::uint8_t hosts = 0;
+    double weight = 0;
+  };
+
+  /// In order of feature.
+  std::vector<Count> features;
+
+  double weight_of(Index feature) const;
+  double share_of(Index feature) const { return total > 0 ? std::min(weight_of(feature) / total, 1.0) : 0; }
+};
+
+/// Keeps the working space that makes a tally cost only as much as the sets that it opens.
+class Tallier {
+ public:
+  explicit Tallier(const Population& population);
+
+  Tally exposures(const Cells& cells, const CellWeight& weight_of);
+  Tally traits(const Cells& cells, const CellWeight& weight_of);
+
+ private:
+  struct Sum {
+    double weight = 0;
+    FewHosts hosts;
+  };
+
+  Tally tally(const Cells& cells, const CellWeight& weight_of, std::initializer_list<Index Cell::*> fields);
+
+  const Population& population_;
+  std::vector<Sum> by_set_;
+  std::vector<Sum> by_feature_;
+};
 
 }  // namespace inquest

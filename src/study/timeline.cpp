@@ -2,26 +2,23 @@
 
 #include <algorithm>
 
+#include "study/denominators.h"
+
 namespace inquest {
 
 std::optional<TimeAxis> time_axis(const Population& population) {
   constexpr Time most_bins = 120;
   constexpr Time hour = 3600;
   constexpr Time day = 24 * hour;
-  std::optional<Time> first;
-  Time last = no_time;
-  for (const Cluster& cluster : population.clusters) {
-    if (!cluster.first_seen || !cluster.last_seen) continue;
-    first = std::min(*cluster.first_seen, first.value_or(*cluster.first_seen));
-    last = std::max(*cluster.last_seen, last);
-  }
-  if (!first) return std::nullopt;
-  const Time least = (last - *first) / (most_bins - 2) + 1;
+  const std::optional<Period> period = period_of(population);
+  if (!period) return std::nullopt;
+  const auto [first, last] = *period;
+  const Time least = (last - first) / (most_bins - 2) + 1;
   Time step = (least + 7 * day - 1) / (7 * day) * 7 * day;
   for (const Time round : {day, 6 * hour, hour, episode_gap}) {
     if (round >= least) step = round;
   }
-  const Time start = *first - (*first % step + step) % step;
+  const Time start = first - (first % step + step) % step;
   return TimeAxis{start, step, static_cast<std::size_t>((last - start) / step + 1)};
 }
 

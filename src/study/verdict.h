@@ -8,14 +8,14 @@ namespace inquest {
 struct Judgement {
   Verdict verdict;
   std::string reason;
+  /// The CPU core on which a host's crashes gather.
+  std::optional<int> cpu;
 };
 
 /// Whether a host that stands out should be suspected of bad hardware. `on_host` are the crashes that it was named for.
-Judgement judge_host(const Cohort& cohort, const Cells& on_host, bool has_build_of_its_own);
+Judgement judge_host(const Cohort& cohort, const Cells& on_host);
 
+/// For a cluster whose first finding is not a host.
 Judgement judge_cluster(const Cohort& cohort, Index cluster, const std::vector<Finding>& findings);
-
-/// The cells of a host, by name, among `cells`.
-Cells on_host_named(const Cohort& cohort, const Cells& cells, const std::string& host);
 
 }  // namespace inquest

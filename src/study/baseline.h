@@ -1,0 +1,73 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "study/cohort.h"
+
+namespace inquest {
+
+constexpr double significance = 0.05;
+/// With fewer controls than this, their shares say little.
+constexpr double enough_controls = 20;
+
+/// A feature that a sample has more of than it should.
+struct Excess {
+  Index feature = 0;
+  /// Corrected for the number of features.
+  double p_adjusted = 1;
+  /// The log-likelihood ratio, by which features are ranked.
+  double fit = 0;
+  double share = 0;
+  bool by_fleet = false;
+  /// Set if it passes only together with this.
+  std::optional<Index> partner;
+};
+
+/// What a cluster is compared with: the fleet for the labels that it knows, and other crashes for the rest.
+class Baseline {
+ public:
+  /// All of a cluster's controls, and the whole fleet.
+  Baseline(const Cohort& cohort, Index cluster);
+  /// Only those that have all of `required`, and none of the combinations in `excluded`.
+  Baseline(const Cohort& cohort, Index cluster, const std::vector<Index>& required,
+           const std::vector<std::vector<Index>>& excluded);
+  Baseline(const Baseline&) = delete;
+  Baseline& operator=(const Baseline&) = delete;
+  ~Baseline() = default;
+
+  double control_size() const { return control_size_; }
+  double control_share(Index feature) const;
+  /// Nothing if the fleet does not know the feature, or cannot be trusted on it for this cluster.
+  std::optional<double> fleet_share(Index feature) const;
+  /// By the fleet, else by the controls, if there are any.
+  std::optional<double> expected_share(Index feature) const;
+
+  /// `size` is the sample's effective size.
+  std::optional<Excess> test(Index feature, double share, double size, double limit) const;
+  /// All that pass, best fit first.
+  std::vector<Excess> test(const Tally& cases, double limit) const;
+
+ private:
+  /// Its p-value is not yet corrected. Nothing if the excess is slight.
+  std::optional<Excess> compare(Index feature, double share, double size) const;
+  /// The features that every case has. Few could do so by chance, so their correction is far smaller.
+  std::vector<Excess> test_universal(const Tally& cases, double limit) const;
+  bool is_bound_to_be_there(Index feature) const;
+  bool program_has_hosts_of_its_own() const;
+  void doubt_fleet();
+
+  const Cohort& cohort_;
+  Index cluster_;
+  /// The controls are the first less the second.
+  const Tally* added_ = &narrowed_;
+  Tally removed_;
+  Tally narrowed_;
+  double control_total_ = 0;
+  double control_size_ = 0;
+  const Shares* shares_ = nullptr;
+  Shares narrowed_shares_;
+  bool among_other_programs_ = false;
+};
+
+}  // namespace inquest

@@ -1,0 +1,58 @@
+#include "study/denominators.h"
+
+#include <algorithm>
+
+namespace inquest {
+
+Period Stint::span(const Period& whole) const {
+  return {from.value_or(whole.from), until.value_or(whole.until)};
+}
+
+Period overlap(const Period& a, const Period& b) {
+  const Time from = std::max(a.from, b.from);
+  return {from, std::max(from, std::min(a.until, b.until))};
+}
+
+std::optional<Period> period_of(const Population& population) {
+  std::optional<Period> period;
+  for (const Cluster& cluster : population.clusters) {
+    if (!cluster.first_seen || !cluster.last_seen) continue;
+    const Period known = period.value_or(Period{*cluster.first_seen, *cluster.last_seen});
+    period = {std::min(known.from, *cluster.first_seen), std::max(known.until, *cluster.last_seen)};
+  }
+  return period;
+}
+
+Time Stint::distance_to(Time time) const {
+  if (time == no_time) return 0;
+  if (from && time < *from) return *from - time;
+  return until && time >= *until ? time - *until + 1 : 0;
+}
+
+Shares Denominators::shares_among(const Population& population,
+                                  const std::function<bool(const std::vector<Index>&)>& wanted) const {
+  Shares among;
+  // Hosts on which a key is blank are left out of its whole, as they could have any value.
+  std::unordered_map<std::string_view, double> by_key;
+  for (const Stint& stint : stints) {
+    const auto& labels = population.feature_sets[stint.label_set];
+    if (stint.hours <= 0 || !wanted(labels)) continue;
+    for (const Index label : labels) {
+      by_key[population.features[label].name] += stint.hours;
+      if (shares.contains(label)) among[label] += stint.hours;
+    }
+  }
+  for (auto& [label, share] : among) share /= by_key[population.features[label].name];
+  return among;
+}
+
+double Denominators::hours_in(const Period& part, const Period& whole) const {
+  double sum = 0;
+  for (const Stint& stint : stints) {
+    const Period span = overlap(stint.span(whole), whole);
+    if (span.length() > 0) sum += stint.hours * overlap(span, part).length() / span.length();
+  }
+  return sum;
+}
+
+}  // namespace inquest

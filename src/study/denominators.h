@@ -1,0 +1,65 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "model/population.h"
+
+namespace inquest {
+
+/// From the first moment to the last.
+struct Period {
+  Time from = 0;
+  Time until = 0;
+
+  double length() const { return static_cast<double>(until - from); }
+};
+
+/// It has no length if they do not meet.
+Period overlap(const Period& a, const Period& b);
+
+/// The times of the population's first and last case, if any has one.
+std::optional<Period> period_of(const Population& population);
+
+/// A fleet's entry, in a population's terms.
+struct Stint {
+  /// A host that never crashed has a number past the population's.
+  Index host = 0;
+  Index label_set = 0;
+  std::optional<Time> from;
+  std::optional<Time> until;
+  /// Within the time that is studied.
+  double hours = 0;
+
+  /// An end that is not given is that of `whole`.
+  Period span(const Period& whole) const;
+  /// How far outside it a time lies.
+  Time distance_to(Time time) const;
+};
+
+/// Each label's share of the hours.
+using Shares = std::unordered_map<Index, double>;
+
+/// How much each host and each label ran.
+struct Denominators {
+  /// In order of host.
+  std::vector<Stint> stints;
+  /// For each of the population's hosts.
+  std::vector<double> host_hours;
+  double hours = 0;
+  std::size_t hosts = 0;
+  /// Only the labels on which the fleet and the cases agree.
+  Shares shares;
+  /// False if the fleet may hold hosts whose crashes were not selected.
+  bool fits_selection = true;
+  /// The time that was watched, if every entry says.
+  std::optional<Period> period;
+
+  Shares shares_among(const Population& population, const std::function<bool(const std::vector<Index>&)>& wanted) const;
+  /// The hours in part of `whole`, over which the stints without dates are spread.
+  double hours_in(const Period& part, const Period& whole) const;
+};
+
+}  // namespace inquest

@@ -1,0 +1,183 @@
+#include "study/mixtures.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "model/traits.h"
+#include "study/baseline.h"
+#include "study/hosts.h"
+#include "study/statistics.h"
+
+namespace inquest {
+namespace {
+
+constexpr double least_episodes = 3;
+constexpr std::size_t most_traits = 40;
+constexpr std::size_t most_parts = 8;
+/// An exposure must cover this much of a part to account for it.
+constexpr double least_coverage = 0.6;
+/// No table under this can pass once it is multiplied by the number of tests.
+constexpr double least_chi_squared = 8;
+
+/// A way to cut some cells in two.
+struct Cut {
+  Index trait = 0;
+  Cells with;
+  Cells without;
+};
+
+/// One side of a cut, against the other.
+struct Sides {
+  const Cells& cells;
+  Mass ours;
+  Mass theirs;
+};
+
+class Splitter {
+ public:
+  Splitter(const Cohort& cohort, Index cluster) : cohort_(cohort), population_(cohort.population), cluster_(cluster) {}
+
+  std::optional<Cut> best_cut(const Cells& cells) {
+    const std::vector<Index> traits = candidates(cells);
+    if (traits.empty()) return std::nullopt;
+    tests_ = static_cast<double>(traits.size());
+    whole_ = cohort_.tallier().exposures(cells, episodes_of);
+    by_host_ = episodes_by_host(cells);
+    std::erase_if(by_host_, [](const auto& entry) { return static_cast<double>(entry.second) < least_episodes; });
+    std::optional<Cut> best;
+    best_fit_ = 0;
+    for (const Index trait : traits) {
+      Cut cut{.trait = trait};
+      for (const Cell* cell : cells) (has_feature(population_, *cell, trait) ? cut.with : cut.without).push_back(cell);
+      const double before = best_fit_;
+      weigh(cut);
+      if (best_fit_ > before) best = std::move(cut);
+    }
+    return best;
+  }
+
+ private:
+  /// One trait for each distinct way to cut, the most even first. A measurement is preferred to a frame.
+  std::vector<Index> candidates(const Cells& cells) const {
+    Tally tally = cohort_.tallier().traits(cells, episodes_of);
+    const auto smaller_side = [&](const Tally::Count& count) { return std::min(count.weight, tally.total - count.weight); };
+    std::erase_if(tally.features, [&](const auto& count) { return smaller_side(count) < least_episodes; });
+    if (tally.features.empty()) return {};
+    std::ranges::stable_sort(tally.features, {}, [&](const Tally::Count& count) {
+      return std::pair(-smaller_side(count), population_.features[count.feature].name == frame_trait);
+    });
+    std::set<Index> sets;
+    for (const Cell* cell : cells) sets.insert(cell->trait_set);
+    std::set<std::vector<bool>> seen;
+    std::vector<Index> traits;
+    for (const Tally::Count& count : tally.features) {
+      std::vector<bool> pattern;
+      for (const Index set : sets) pattern.push_back(std::ranges::binary_search(population_.feature_sets[set], count.feature));
+      if (pattern.front()) pattern.flip();
+      if (seen.insert(std::move(pattern)).second) traits.push_back(count.feature);
+      if (traits.size() == most_traits) break;
+    }
+    return traits;
+  }
+
+  void weigh(const Cut& cut) {
+    const bool with_is_smaller = cut.with.size() < cut.without.size();
+    const Cells& smaller = with_is_smaller ? cut.with : cut.without;
+    const Cells& larger = with_is_smaller ? cut.without : cut.with;
+    const Tally tally = cohort_.tallier().exposures(smaller, episodes_of);
+    const Sides small{smaller, tally, mass_of(larger, episodes_of)};
+    const Sides large{larger, small.theirs, small.ours};
+    auto own = tally.features.begin();
+    for (const Tally::Count& count : whole_.features) {
+      const double in_smaller = own != tally.features.end() && own->feature == count.feature ? (own++)->weight : 0;
+      if (count.hosts < 3) continue;
+      weigh_feature(count.feature, small, in_smaller, count.weight - in_smaller);
+      weigh_feature(count.feature, large, count.weight - in_smaller, in_smaller);
+    }
+    for (const auto& [host, episodes] : by_host_) {
+      if (static_cast<double>(episodes) < least_coverage * small.ours.total) continue;
+      const auto in_smaller = static_cast<double>(count_episodes(select(smaller, [h = host](const Cell& cell) { return cell.host == h; })));
+      weigh_host(host, small, in_smaller, static_cast<double>(episodes) - in_smaller);
+      weigh_host(host, large, static_cast<double>(episodes) - in_smaller, in_smaller);
+    }
+  }
+
+  /// The table of episodes, if it beats the best so far and is significant after `tests` tests.
+  std::optional<TwoByTwo> contender(const Sides& sides, double ours, double theirs, double tests) const {
+    const TwoByTwo table{ours, sides.ours.total - ours, theirs, sides.theirs.total - theirs};
+    if (ours < least_coverage * sides.ours.total || ours * sides.theirs.total <= theirs * sides.ours.total ||
+        table.chi_squared() < least_chi_squared || table.odds_ratio() < 4 || table.log_likelihood_ratio() <= best_fit_ ||
+        table.fisher_p() * tests > limit())
+      return std::nullopt;
+    return table;
+  }
+
+  double limit() const { return significance / cohort_.studied_count(); }
+
+  void weigh_host(Index host, const Sides& sides, double ours, double theirs) {
+    const auto table = contender(sides, ours, theirs, tests_ * static_cast<double>(by_host_.size()));
+    if (table && std::ranges::count(find_hosts(cohort_, cluster_, sides.cells), host, &NamedHost::host) > 0)
+      best_fit_ = table->log_likelihood_ratio();
+  }
+
+  void weigh_feature(Index feature, const Sides& sides, double ours, double theirs) {
+    const double tests = tests_ * cohort_.testable_features();
+    const auto table = contender(sides, ours, theirs, tests);
+    if (!table || sides.ours.witnesses < 3) return;
+    if (!baseline_) baseline_.emplace(cohort_, cluster_);
+    const double share = ours / sides.ours.total;
+    const double other_share = theirs / sides.theirs.total;
+    const double size = sides.ours.effective_size();
+    const double other_size = sides.theirs.effective_size();
+    // A host may always crash in the same way, so the link must hold by hosts too: alone, or borne out by the baseline.
+    const double p = TwoByTwo{share * size, (1 - share) * size, other_share * other_size, (1 - other_share) * other_size}.fisher_p();
+    const bool holds = p * tests <= limit() || (p <= 0.01 && baseline_->test(feature, share, size, limit()));
+    if (holds && !merely_mirrors(feature, other_share)) best_fit_ = table->log_likelihood_ratio();
+  }
+
+  /// One bug looks different in a build that renames a function: that look takes the other's place, and adds no crashes.
+  bool merely_mirrors(Index feature, double other_share) const {
+    const auto expected = baseline_->expected_share(feature);
+    if (!expected) return other_share == 0;
+    if (other_share > *expected / 4) return false;
+    const double controls = baseline_->fleet_share(feature) ? 0 : 1 / baseline_->control_size();
+    const double error = std::sqrt(*expected * (1 - *expected) * (1 / whole_.effective_size() + controls));
+    return whole_.share_of(feature) < *expected + 2.5 * error;
+  }
+
+  const Cohort& cohort_;
+  const Population& population_;
+  Index cluster_;
+  std::optional<Baseline> baseline_;
+  /// These are about the cells being cut.
+  Tally whole_;
+  std::map<Index, std::uint64_t> by_host_;
+  double tests_ = 1;
+  double best_fit_ = 0;
+};
+
+}  // namespace
+
+std::vector<Part> split_mixture(const Cohort& cohort, Index cluster) {
+  Splitter splitter(cohort, cluster);
+  std::vector<Part> parts = {{.cells = select(pointers_to(cohort.cells_of(cluster)), [](const Cell& cell) { return cell.episodes > 0; })}};
+  for (std::size_t i = 0; i < parts.size() && parts.size() < most_parts;) {
+    auto cut = splitter.best_cut(parts[i].cells);
+    if (!cut) {
+      ++i;
+      continue;
+    }
+    const Feature& trait = cohort.population.features[cut->trait];
+    Part rest{std::move(cut->without), parts[i].defined_by};
+    rest.defined_by.push_back({trait, false});
+    parts[i].cells = std::move(cut->with);
+    parts[i].defined_by.push_back({trait, true});
+    parts.push_back(std::move(rest));
+  }
+  if (parts.size() == 1) return {};
+  std::ranges::stable_sort(parts, std::greater(), [](const Part& part) { return count_episodes(part.cells); });
+  return parts;
+}
+
+}  // namespace inquest

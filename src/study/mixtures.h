@@ -1,0 +1,20 @@
+#pragma once
+
+#include <vector>
+
+#include "model/finding.h"
+#include "study/cohort.h"
+
+namespace inquest {
+
+struct Part {
+  /// The cells that begin its episodes.
+  Cells cells;
+  std::vector<TraitTest> defined_by;
+};
+
+/// Splits a cluster wherever a trait of the crashes goes with something that they were exposed to.
+/// The parts are in order of episodes, most first. There are none if it is one population.
+std::vector<Part> split_mixture(const Cohort& cohort, Index cluster);
+
+}  // namespace inquest

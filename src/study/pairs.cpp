@@ -1,0 +1,45 @@
+#include "study/pairs.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "study/statistics.h"
+
+namespace inquest {
+
+std::optional<Excess> find_rare_pair(const Cohort& cohort, Index cluster, const Baseline& baseline, const Tally& cases,
+                                     double limit) {
+  constexpr double common = 0.6;
+  constexpr std::size_t most_tried = 4;
+  // A pair in every case is one of the first host's, so those are the tests, and the other hosts are the witnesses.
+  const double size = cases.effective_size() - 1;
+  if (size < 3 || baseline.control_size() < enough_controls) return std::nullopt;
+  std::vector<std::pair<double, Index>> in_all;
+  double on_a_case = 0;
+  for (const Tally::Count& count : cases.features) {
+    const double share = baseline.control_share(count.feature);
+    if (share > common) continue;
+    on_a_case += count.weight / cases.total;
+    if (count.weight >= cases.total * (1 - 1e-9)) in_all.emplace_back(share, count.feature);
+  }
+  std::sort(in_all.begin(), in_all.end());
+  in_all.resize(std::min(in_all.size(), most_tried));
+  const double tests = std::max(cohort.testable_features(), on_a_case * (on_a_case - 1) / 2);
+
+  std::optional<Excess> best;
+  for (auto first = in_all.begin(); first + 1 < in_all.end(); ++first) {
+    // Narrowing the controls is costly, so it is done only if the two could pass while keeping somewhat apart.
+    if (std::pow(first->first * (first + 1)->first / 4, size) * tests > limit) break;
+    const Baseline within(cohort, cluster, {first->second}, {});
+    for (auto second = first + 1; second != in_all.end(); ++second) {
+      const double share = first->first * within.control_share(second->second);
+      const TwoByTwo table{size, 0, share * baseline.control_size(), (1 - share) * baseline.control_size()};
+      const double p = table.fisher_p() * tests;
+      if (p <= limit && share * 2 <= first->first && (!best || p < best->p_adjusted))
+        best = {.feature = first->second, .p_adjusted = p, .fit = table.log_likelihood_ratio(), .share = 1, .partner = second->second};
+    }
+  }
+  return best;
+}
+
+}  // namespace inquest

@@ -1,0 +1,81 @@
+#include "study/rhythm.h"
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "study/statistics.h"
+
+namespace inquest {
+namespace {
+
+constexpr Time minute = 60;
+constexpr Time hour = 60 * minute;
+constexpr Time day = 24 * hour;
+/// 1970 began on a Thursday.
+constexpr Time first_monday = 4 * day;
+
+struct Cycle {
+  Time period;
+  Time bin;
+  /// In bins.
+  std::array<std::size_t, 5> widths;
+};
+
+/// The longest first, since what comes every Monday at eight also comes at eight.
+constexpr std::array cycles = {Cycle{7 * day, hour, {1, 2, 4, 12, 24}}, Cycle{day, 10 * minute, {1, 3, 6, 12, 18}},
+                               Cycle{hour, minute, {1, 2, 3, 5, 10}}};
+
+Time phase_of(Time time, Time period) {
+  return ((time - first_monday) % period + period) % period;
+}
+
+std::optional<Rhythm> test_cycle(std::span<const Time> times, const Cycle& cycle, double limit) {
+  // Times that were rounded to the hour or the day would all seem to come on the stroke.
+  if (std::ranges::all_of(times, [&](Time time) { return time % cycle.period == 0; })) return std::nullopt;
+
+  // Each turn of the cycle is one witness, so that a single burst is no rhythm.
+  const auto bins = static_cast<std::size_t>(cycle.period / cycle.bin);
+  std::vector<double> weights(bins);
+  double turns = 0;
+  for (auto first = times.begin(); first != times.end(); ++turns) {
+    const auto last = std::lower_bound(first, times.end(), *first - phase_of(*first, cycle.period) + cycle.period);
+    const double weight = 1 / static_cast<double>(last - first);
+    for (; first != last; ++first) weights[phase_of(*first, cycle.period) / cycle.bin] += weight;
+  }
+  if (turns < 3) return std::nullopt;
+
+  Rhythm best{.period = cycle.period, .total = times.size()};
+  double best_fit = 0;
+  double best_weight = 0;
+  for (std::size_t start = 0; start < bins; ++start) {
+    double weight = 0;
+    std::size_t summed = 0;
+    for (const std::size_t width : cycle.widths) {
+      for (; summed < width; ++summed) weight += weights[(start + summed) % bins];
+      if (weight < turns / 2 || weights[start] == 0) continue;
+      const double fit = binomial_fit(std::min(weight, turns), turns, static_cast<double>(width) / static_cast<double>(bins));
+      if (fit <= best_fit) continue;
+      best_fit = fit;
+      best_weight = weight;
+      best.start = static_cast<Time>(start) * cycle.bin;
+      best.width = static_cast<Time>(width) * cycle.bin;
+    }
+  }
+  if (best_fit == 0) return std::nullopt;
+  const auto tests = static_cast<double>(cycles.size() * bins * cycle.widths.size());
+  best.p_adjusted = tests * binomial_tail(best_weight, turns, static_cast<double>(best.width) / static_cast<double>(cycle.period));
+  best.episodes = std::ranges::count_if(times, [&](Time time) { return phase_of(time - best.start, cycle.period) < best.width; });
+  return best.p_adjusted <= limit && best.episodes * 2 >= best.total ? std::optional(best) : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Rhythm> find_rhythm(std::span<const Time> times, double limit) {
+  for (const Cycle& cycle : cycles) {
+    if (const auto rhythm = test_cycle(times, cycle, limit)) return rhythm;
+  }
+  return std::nullopt;
+}
+
+}  // namespace inquest

@@ -1,0 +1,50 @@
+#include "study/successors.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/text.h"
+#include "study/findings.h"
+
+namespace inquest {
+namespace {
+
+constexpr Time never = std::numeric_limits<Time>::max();
+
+std::vector<Time> first_sightings(const Population& population) {
+  std::vector<Time> by_set(population.feature_sets.size(), never);
+  for (const Cell& cell : population.cells) {
+    if (cell.first == no_time) continue;
+    for (const Index set : {cell.label_set, cell.module_set}) by_set[set] = std::min(by_set[set], cell.first);
+  }
+  std::vector<Time> by_feature(population.features.size(), never);
+  for (Index set = 0; set < by_set.size(); ++set) {
+    for (const Index feature : population.feature_sets[set]) by_feature[feature] = std::min(by_feature[feature], by_set[set]);
+  }
+  return by_feature;
+}
+
+}  // namespace
+
+std::vector<Index> with_successors(const Population& population, const Feature& feature) {
+  const auto found = std::ranges::find(population.features, feature);
+  if (found == population.features.end()) return {};
+  std::vector<Index> line = {static_cast<Index>(found - population.features.begin())};
+  const bool is_version = feature.kind == Feature::Kind::module_version;
+  if (!is_version && !names_a_build(feature.name)) return line;
+
+  const std::string module = is_version ? feature.value.substr(0, feature.value.rfind('@') + 1) : "";
+  const std::string version = feature.value.substr(module.size());
+  // A hash has no order, so only the time at which it first appeared can place it.
+  const bool is_hash = version.size() >= 7 && std::ranges::all_of(version, is_hex_digit) && std::ranges::any_of(version, is_letter);
+  const std::vector<Time> seen = first_sightings(population);
+  for (Index other = 0; other < population.features.size(); ++other) {
+    const Feature& later = population.features[other];
+    if (later.kind == feature.kind && later.name == feature.name && later.value.starts_with(module) &&
+        seen[other] > seen[line.front()] && (is_hash || strverscmp(later.value.c_str(), feature.value.c_str()) > 0))
+      line.push_back(other);
+  }
+  return line;
+}
+
+}  // namespace inquest

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <map>
+#include <string_view>
+#include <vector>
+
+#include "model/finding.h"
+#include "study/cohort.h"
+
+namespace inquest {
+
+/// Finds the measurements that set a cluster apart from all other crashes.
+class TraitFinder {
+ public:
+  explicit TraitFinder(const Cohort& cohort);
+
+  /// The most telling first.
+  std::vector<Trait> traits_of(Index cluster) const;
+
+ private:
+  /// The weight that has any value of each measurement. Imported cases may have none.
+  std::map<std::string_view, double> measured(const Tally& tally) const;
+  Tally tally_controls(const Cells& cells) const;
+
+  const Cohort& cohort_;
+  Tally all_;
+  std::map<std::string_view, double> all_measured_;
+};
+
+}  // namespace inquest
