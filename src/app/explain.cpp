@@ -70,7 +70,8 @@ void find_examples(Store& store, Items& items, const ClusterOf& cluster_of) {
 void keep_only(const std::string& id, Study& study) {
   const auto is_kept = [&](const std::string& other) { return other == id || other.starts_with(id + "."); };
   std::erase_if(study.clusters, [&](const ClusterStudy& entry) { return !is_kept(entry.cluster.id); });
-  std::erase_if(study.suspect_hosts, [&](const SuspectHost& host) { return std::ranges::none_of(host.clusters, is_kept); });
+  std::erase_if(study.suspect_hosts,
+                [&](const SuspectHost& host) { return std::ranges::none_of(host.clusters, is_kept); });
 }
 
 }  // namespace
@@ -87,7 +88,8 @@ Study explain(Store& store, const ExplainOptions& options, Warnings& warnings) {
     fail("give a cluster or --where, not both; the condition can say \"cluster LIKE '{}%'\"", options.cluster);
   PopulationQuery query{.selection = options.selection, .where = options.where};
   // Cases may get a label from the fleet, which the store cannot select by.
-  std::erase_if(query.selection.labels, [&](const auto& label) { return options.fleet && fleet_has_label(*options.fleet, label.first); });
+  std::erase_if(query.selection.labels,
+                [&](const auto& label) { return options.fleet && fleet_has_label(*options.fleet, label.first); });
   Population population = store.population(query);
 
   std::string wanted;
@@ -100,17 +102,19 @@ Study explain(Store& store, const ExplainOptions& options, Warnings& warnings) {
   warn_of_file_times(population, warnings);
   warn_of_missing_hosts(population, warnings);
 
-  StudyOptions study_options{.fleet = options.fleet ? options.fleet : reported_fleet(store, options.selection, population),
-                             .selection = options.selection,
-                             .fixes = noted_fixes(store, population),
-                             .timelines = options.timelines};
+  StudyOptions study_options{
+      .fleet = options.fleet ? options.fleet : reported_fleet(store, options.selection, population),
+      .selection = options.selection,
+      .fixes = noted_fixes(store, population),
+      .timelines = options.timelines};
   for (const auto& [id, fix] : options.fixes) {
     if (id.empty() && wanted.empty()) fail("say which cluster was fixed: give its id, or --where");
     study_options.fixes[id.empty() ? wanted : id] = fix;
   }
   Study result = study(std::move(population), std::move(study_options), warnings);
   if (!wanted.empty()) keep_only(wanted, result);
-  if (result.clusters.empty() && !options.cluster.empty()) fail("there is no cluster or part '{}' among the selected cases", options.cluster);
+  if (result.clusters.empty() && !options.cluster.empty())
+    fail("there is no cluster or part '{}' among the selected cases", options.cluster);
   if (result.clusters.empty() && !options.where.empty()) warnings.emplace_back("no case meets the condition");
   find_examples(store, result.clusters, &ClusterStudy::cluster);
   return result;
@@ -130,10 +134,12 @@ HostHistory host_history(Store& store, const std::string& host, const Selection&
     Cluster& cluster = population.clusters[index];
     auto& cases = cluster.cases.emplace();
     for (const CaseSummary& summary : latest) {
-      if (summary.cluster == cluster.id) cases.push_back({summary.id, summary.circumstances.path, summary.circumstances.time});
+      if (summary.cluster == cluster.id)
+        cases.push_back({summary.id, summary.circumstances.path, summary.circumstances.time});
     }
     const auto cells = std::ranges::equal_range(population.cells, index, {}, &Cell::cluster);
-    history.clusters.emplace_back(std::move(cluster), timeline(population, {cells.begin(), cells.end()}, history.axis, 0));
+    history.clusters.emplace_back(std::move(cluster),
+                                  timeline(population, {cells.begin(), cells.end()}, history.axis, 0));
   }
   return history;
 }

@@ -38,7 +38,8 @@ std::map<std::string, Fix> noted_fixes(Store& store, const Population& populatio
     const std::size_t mark = build.find_first_of("=@");
     if (build.empty()) {
       fixes[cluster.id] = {.since = found->second.status_time};
-    } else if (mark != std::string::npos && !trim(build.substr(0, mark)).empty() && !trim(build.substr(mark + 1)).empty() && !build.ends_with('=')) {
+    } else if (mark != std::string::npos && !trim(build.substr(0, mark)).empty() &&
+               !trim(build.substr(mark + 1)).empty() && !build.ends_with('=')) {
       fixes[cluster.id] = parse_fix(build);
     } else {
       fixes[cluster.id] = {.in = build_named(population, cluster, build)};

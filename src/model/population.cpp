@@ -84,7 +84,8 @@ void recount_clusters(Population& population) {
   std::vector<std::pair<Cluster, std::span<const Cell>>> counted;
   const std::vector<Cell>& cells = population.cells;
   for (auto first = cells.begin(); first != cells.end();) {
-    const auto last = std::find_if(first, cells.end(), [&](const Cell& cell) { return cell.cluster != first->cluster; });
+    const auto last =
+        std::find_if(first, cells.end(), [&](const Cell& cell) { return cell.cluster != first->cluster; });
     const std::span members(first, last);
     counted.emplace_back(summarise(population, members, std::move(population.clusters[first->cluster])), members);
     first = last;
@@ -96,7 +97,8 @@ void recount_clusters(Population& population) {
   ordered.reserve(cells.size());
   population.clusters.clear();
   for (auto& [cluster, members] : counted) {
-    for (const Cell& cell : members) ordered.emplace_back(cell).cluster = static_cast<Index>(population.clusters.size());
+    for (const Cell& cell : members)
+      ordered.emplace_back(cell).cluster = static_cast<Index>(population.clusters.size());
     population.clusters.push_back(std::move(cluster));
   }
   population.cells = std::move(ordered);

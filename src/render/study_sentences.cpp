@@ -27,7 +27,8 @@ std::string feature_in_words(const Feature& feature) {
 
 std::string subject_of(const Finding& finding) {
   const std::string subject = feature_in_words(finding.feature);
-  return finding.together_with.empty() ? subject : subject + " together with " + features_in_words(finding.together_with);
+  return finding.together_with.empty() ? subject
+                                       : subject + " together with " + features_in_words(finding.together_with);
 }
 
 std::string about(double number) {
@@ -62,8 +63,9 @@ std::string when(const Rhythm& rhythm) {
   const Time end = rhythm.start + rhythm.width;
   if (rhythm.period == hour) return fmt::format("every hour from :{:02} to :{:02}", rhythm.start / 60, end % hour / 60);
   const std::string each(rhythm.period == day ? "day" : days.at(rhythm.start / day % 7));
-  return fmt::format("every {} at {} UTC, for up to {}", each, clock(rhythm.start),
-                     rhythm.width % hour == 0 ? counted(rhythm.width / hour, "hour") : counted(rhythm.width / 60, "minute"));
+  return fmt::format(
+      "every {} at {} UTC, for up to {}", each, clock(rhythm.start),
+      rhythm.width % hour == 0 ? counted(rhythm.width / hour, "hour") : counted(rhythm.width / 60, "minute"));
 }
 
 std::string headline(const ClusterStudy& entry) {
@@ -77,8 +79,12 @@ std::string headline(const ClusterStudy& entry) {
   if (!subjects.empty()) clauses.push_back("goes with " + list_in_words(subjects, 3));
   if (subjects.empty() && !cluster.suspect_module.empty())
     clauses.push_back("comes from " + cluster.suspect_module + ", by the evidence in its dumps");
-  if (entry.onset) clauses.push_back((entry.onset->observed == 0 ? "began on " : "surged on ") + format_time(entry.onset->time).substr(0, 10));
-  if (entry.end) clauses.push_back((entry.end->observed == 0 ? "ended on " : "fell away on ") + format_time(entry.end->time).substr(0, 10));
+  if (entry.onset)
+    clauses.push_back((entry.onset->observed == 0 ? "began on " : "surged on ") +
+                      format_time(entry.onset->time).substr(0, 10));
+  if (entry.end)
+    clauses.push_back((entry.end->observed == 0 ? "ended on " : "fell away on ") +
+                      format_time(entry.end->time).substr(0, 10));
   if (entry.rhythm) clauses.push_back("comes " + when(*entry.rhythm));
   if (clauses.empty() && !entry.fix) return "";
   std::string text = (entry.parent.empty() ? "" : "One part of ") + cluster_title(cluster);
@@ -102,11 +108,10 @@ std::string cluster_title(const Cluster& cluster) {
 }
 
 std::string finding_sentence(const Cluster& cluster, const Finding& finding) {
-  const std::string against =
-      finding.compared_with_fleet
-          ? percent(finding.expected_share) + " of the fleet's hours"
-          : fmt::format("{} of {} of other crashes", with_commas(finding.control_episodes),
-                        counted(finding.control_total, "episode"));
+  const std::string against = finding.compared_with_fleet
+                                  ? percent(finding.expected_share) + " of the fleet's hours"
+                                  : fmt::format("{} of {} of other crashes", with_commas(finding.control_episodes),
+                                                counted(finding.control_total, "episode"));
   const auto total = static_cast<std::uint64_t>(std::llround(static_cast<double>(finding.episodes) / finding.share));
   return fmt::format("{} goes with {}: {} of its {}{}, against {} (odds ratio {}, adjusted {}).",
                      finding.part.empty() ? "It" : "Its part " + finding.part, subject_of(finding),
@@ -117,15 +122,14 @@ std::string finding_sentence(const Cluster& cluster, const Finding& finding) {
 
 std::string onset_sentence(const Change& onset) {
   return fmt::format("It {} about {}: before that it had {}, where its later rate would give {}.{}",
-                     onset.observed == 0 ? "began" : "surged",
-                     minute_of(onset.time), counted(onset.observed, "episode"), about(onset.expected),
-                     what_changed(onset));
+                     onset.observed == 0 ? "began" : "surged", minute_of(onset.time),
+                     counted(onset.observed, "episode"), about(onset.expected), what_changed(onset));
 }
 
 std::string end_sentence(const Change& end) {
   return fmt::format("It {} about {}: since then it has had {}, where its earlier rate would give {}.{}",
-                     end.observed == 0 ? "ended" : "fell away", minute_of(end.time),
-                     counted(end.observed, "episode"), about(end.expected), what_changed(end));
+                     end.observed == 0 ? "ended" : "fell away", minute_of(end.time), counted(end.observed, "episode"),
+                     about(end.expected), what_changed(end));
 }
 
 std::string rhythm_sentence(const Rhythm& rhythm) {
@@ -134,13 +138,14 @@ std::string rhythm_sentence(const Rhythm& rhythm) {
 }
 
 std::string fix_sentence(const FixCheck& check) {
-  constexpr std::array<std::string_view, 4> outcomes = {"The fix has held", "It is too early to say that the fix has held",
-                                                        "The fix has made it rarer, but not ended it",
-                                                        "The fix has not held"};
-  return fmt::format("{}: {} {}, where {} were to be expected without it.",
-                     outcomes.at(static_cast<std::size_t>(check.outcome)), counted(check.observed, "episode"),
-                     check.fix.in ? "with " + feature_in_words(*check.fix.in) : "since " + minute_of(check.fix.since.value_or(0)),
-                     about(check.expected));
+  constexpr std::array<std::string_view, 4> outcomes = {
+      "The fix has held", "It is too early to say that the fix has held", "The fix has made it rarer, but not ended it",
+      "The fix has not held"};
+  return fmt::format(
+      "{}: {} {}, where {} were to be expected without it.", outcomes.at(static_cast<std::size_t>(check.outcome)),
+      counted(check.observed, "episode"),
+      check.fix.in ? "with " + feature_in_words(*check.fix.in) : "since " + minute_of(check.fix.since.value_or(0)),
+      about(check.expected));
 }
 
 std::string part_sentence(const ClusterStudy& part) {
@@ -155,20 +160,24 @@ std::vector<Conclusion> conclusions(const Study& study) {
   std::vector<Conclusion> list;
   for (const SuspectHost& suspect : study.suspect_hosts) {
     const bool hardware = suspect.verdict == Verdict::hardware_suspected;
-    list.push_back({suspect.clusters.size() == 1 ? suspect.clusters.front() : "", suspect.host,
-                    fmt::format("{} {}. {}", suspect.host, hardware ? "may have faulty hardware" : "stands out", suspect.reason)});
+    list.push_back(
+        {suspect.clusters.size() == 1 ? suspect.clusters.front() : "", suspect.host,
+         fmt::format("{} {}. {}", suspect.host, hardware ? "may have faulty hardware" : "stands out", suspect.reason)});
   }
   for (const bool with_findings : {true, false}) {
     for (const ClusterStudy& entry : study.clusters) {
-      const bool said = !entry.findings.empty() && !entry.onset && !entry.end && !entry.rhythm && !entry.fix &&
-                        std::all_of(entry.findings.begin(), entry.findings.end(), [](const Finding& f) { return f.is_host(); });
+      const bool said =
+          !entry.findings.empty() && !entry.onset && !entry.end && !entry.rhythm && !entry.fix &&
+          std::all_of(entry.findings.begin(), entry.findings.end(), [](const Finding& f) { return f.is_host(); });
       if (said || (!entry.parts.empty() && !entry.fix) || entry.findings.empty() == with_findings) continue;
-      if (std::string sentence = headline(entry); !sentence.empty()) list.push_back({entry.cluster.id, "", std::move(sentence)});
+      if (std::string sentence = headline(entry); !sentence.empty())
+        list.push_back({entry.cluster.id, "", std::move(sentence)});
     }
   }
   if (list.empty()) {
-    list.push_back({.sentence = study.clusters.empty() ? "There are no cases."
-                                                       : "No cluster was found to go with a host, a label, a module or a time."});
+    list.push_back({.sentence = study.clusters.empty()
+                                    ? "There are no cases."
+                                    : "No cluster was found to go with a host, a label, a module or a time."});
   }
   return list;
 }

@@ -40,7 +40,8 @@ void write_details(Page& page, const ClusterStudy& entry) {
     page.paragraph("  ", fmt::format("A crash loop of {} on {}, from {}, counts as one episode.",
                                      counted(loops[i].cases, "case"), loops[i].host, format_time(loops[i].from)));
   }
-  if (loops.size() > loops_listed) page.paragraph("  ", fmt::format("So does each of {}.", counted(loops.size() - loops_listed, "shorter loop")));
+  if (loops.size() > loops_listed)
+    page.paragraph("  ", fmt::format("So does each of {}.", counted(loops.size() - loops_listed, "shorter loop")));
   std::vector<Feature> traits;
   traits.reserve(entry.traits.size());
   for (const Trait& trait : entry.traits) traits.push_back(trait.feature);
@@ -51,7 +52,8 @@ void write_details(Page& page, const ClusterStudy& entry) {
 void write_entry(Page& page, const ClusterStudy& entry, const std::string& store_flag) {
   const Cluster& cluster = entry.cluster;
   page.line().add(cluster_title(cluster), Style::strong).add(": ");
-  page.add(entry.parts.empty() ? verdict_name(entry.verdict) : "a mixture", entry.findings.empty() ? Style::plain : Style::alarm)
+  page.add(entry.parts.empty() ? verdict_name(entry.verdict) : "a mixture",
+           entry.findings.empty() ? Style::plain : Style::alarm)
       .line("  [" + cluster.id + "]", Style::faint);
   page.paragraph("  ", size_of(cluster) + ".");
   if (!entry.parent.empty()) page.paragraph("  ", part_sentence(entry));
@@ -64,7 +66,8 @@ void write_entry(Page& page, const ClusterStudy& entry, const std::string& store
 }
 
 bool is_notable(const ClusterStudy& entry) {
-  return !entry.findings.empty() || !entry.parts.empty() || !entry.parent.empty() || entry.onset || entry.end || entry.rhythm || entry.fix;
+  return !entry.findings.empty() || !entry.parts.empty() || !entry.parent.empty() || entry.onset || entry.end ||
+         entry.rhythm || entry.fix;
 }
 
 }  // namespace
@@ -108,17 +111,20 @@ void write_study(Page& page, const Study& study, const std::string& store_flag) 
   for (const Conclusion& conclusion : conclusions(study)) {
     if (!conclusion.cluster.empty() || !conclusion.host.empty()) page.paragraph("  - ", conclusion.sentence);
   }
-  const auto plain = std::ranges::stable_partition(ordered, [](const ClusterStudy* entry) { return is_notable(*entry); });
+  const auto plain =
+      std::ranges::stable_partition(ordered, [](const ClusterStudy* entry) { return is_notable(*entry); });
   const std::size_t left_out = plain.size() - std::min(plain.size(), most_plain_clusters);
   ordered.resize(ordered.size() - left_out);
   for (const ClusterStudy* entry : ordered) write_entry(page, *entry, store_flag);
   if (left_out > 0) {
-    page.line().paragraph("", fmt::format("Nothing was found in {}; `inquest clusters` and --json list them.", counted(left_out, "smaller cluster")));
+    page.line().paragraph("", fmt::format("Nothing was found in {}; `inquest clusters` and --json list them.",
+                                          counted(left_out, "smaller cluster")));
   }
   if (!study.suspect_hosts.empty()) page.heading("Suspect hosts");
   for (const SuspectHost& suspect : study.suspect_hosts) {
-    page.paragraph("  ", fmt::format("{}: {}{}, in {}", suspect.host, verdict_name(suspect.verdict),
-                                     suspect.cpu ? fmt::format(" (CPU {})", *suspect.cpu) : "", list_in_words(suspect.clusters)));
+    page.paragraph(
+        "  ", fmt::format("{}: {}{}, in {}", suspect.host, verdict_name(suspect.verdict),
+                          suspect.cpu ? fmt::format(" (CPU {})", *suspect.cpu) : "", list_in_words(suspect.clusters)));
   }
 }
 

@@ -192,7 +192,8 @@ void PopulationBuilder::merge_cells() {
   std::set<std::size_t, decltype(by_kind)> in_slot(by_kind);
   const auto slot = [](const Cell& cell) { return cell.host == 0 ? cell.first : slot_of(cell.first); };
   for (const Cell& cell : cells) {
-    const bool same_slot = !merged.empty() && place_of(merged.back()) == place_of(cell) && slot(merged.back()) == slot(cell);
+    const bool same_slot =
+        !merged.empty() && place_of(merged.back()) == place_of(cell) && slot(merged.back()) == slot(cell);
     if (!same_slot) in_slot.clear();
     if (same_slot && in_slot.empty()) in_slot.insert(merged.size() - 1);
     merged.push_back(cell);

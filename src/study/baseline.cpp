@@ -67,7 +67,8 @@ bool Baseline::program_has_hosts_of_its_own() const {
   const Stratum& own = cohort_.stratum_of(cluster_);
   const Tally ours = cohort_.tallier().exposures(own.sample, episodes_of);
   const Tally theirs = cohort_.tallier().exposures(
-      select(cohort_.everything().sample, [&](const Cell& cell) { return !std::ranges::binary_search(own.programs, cell.program); }),
+      select(cohort_.everything().sample,
+             [&](const Cell& cell) { return !std::ranges::binary_search(own.programs, cell.program); }),
       episodes_of);
   return std::ranges::any_of(cohort_.fleet->shares, [&](const auto& label) {
     const double size = theirs.effective_size();
@@ -102,7 +103,8 @@ std::optional<Excess> Baseline::compare(Index feature, double share, double size
                        (1 - among_controls) * control_size_};
   Excess excess{.feature = feature, .share = share};
   if (const auto expected = fleet_share(feature)) {
-    if ((table.with + 0.5) * (1 - *expected) < least_odds_ratio * (table.without + 0.5) * *expected || share <= *expected)
+    if ((table.with + 0.5) * (1 - *expected) < least_odds_ratio * (table.without + 0.5) * *expected ||
+        share <= *expected)
       return std::nullopt;
     excess.by_fleet = true;
     excess.fit = binomial_fit(table.with, size, *expected);
@@ -160,7 +162,8 @@ std::vector<Excess> Baseline::test_universal(const Tally& cases, double limit) c
   std::vector<Excess> passing;
   for (const Tally::Count& count : cases.features) {
     if (count.hosts < 3 || count.weight < cases.total * (1 - 1e-9) || is_bound_to_be_there(count.feature)) continue;
-    if (const auto excess = compare(count.feature, 1, size); excess && excess->p_adjusted <= limit) passing.push_back(*excess);
+    if (const auto excess = compare(count.feature, 1, size); excess && excess->p_adjusted <= limit)
+      passing.push_back(*excess);
   }
   if (passing.empty()) return passing;
   // Each feature's chance of being in every case. The correction sums those that would be at least as surprising.

@@ -77,7 +77,8 @@ class Search {
     const std::string& suspect = population_.clusters[cluster].suspect_module;
     const auto rank = [&](const Excess& candidate) {
       const Feature& f = population_.features[candidate.feature];
-      const bool pointed_at = f.is_code() && !suspect.empty() && (f.value == suspect || f.value.starts_with(suspect + "@"));
+      const bool pointed_at =
+          f.is_code() && !suspect.empty() && (f.value == suspect || f.value.starts_with(suspect + "@"));
       return std::pair(!pointed_at, f.kind);
     };
     std::stable_sort(candidates.begin(), candidates.end(),
@@ -118,7 +119,9 @@ class Search {
     Cells cases = pointers_to(cohort_.cells_of(cluster));
     for (;;) {
       if (cases.empty()) return causes;
-      std::vector<Excess> passing = found.empty() ? test_whole(cluster, limit) : Baseline(cohort_, cluster, {}, found).test(cohort_.tally_cases(cases), limit);
+      std::vector<Excess> passing = found.empty()
+                                        ? test_whole(cluster, limit)
+                                        : Baseline(cohort_, cluster, {}, found).test(cohort_.tally_cases(cases), limit);
       if (passing.empty()) return causes;
       auto best = best_cause(cluster, cases, passing, found);
       // The region in which two features meet can fit better than either does alone; but they cover more of the cases.

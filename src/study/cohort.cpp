@@ -55,7 +55,8 @@ void Cohort::choose_sample() {
       if (is_first || cell.host != (&cell - 1)->host) {
         turn += step;
         turn -= static_cast<double>(static_cast<std::int64_t>(turn));
-        taken = turn < rate || population.clusters[cluster].hosts + population.clusters[cluster].cases_without_host <= 30;
+        taken =
+            turn < rate || population.clusters[cluster].hosts + population.clusters[cluster].cases_without_host <= 30;
       }
       sampled_[place(cell)] = taken && cell.episodes > 0;
     }
@@ -70,12 +71,12 @@ void Cohort::count_hosts_by_feature() {
     by_set[cell.module_set].add(cell.host);
   }
   hosts_with_.resize(population.features.size());
-    for (Index set = 0; set < by_set.size(); ++set) {
-      for (const Index feature : population.feature_sets[set]) {
-        for (std::size_t i = 0; i < by_set[set].count && !hosts_with_[feature].is_full(); ++i)
-          hosts_with_[feature].add(by_set[set].hosts[i]);
-      }
+  for (Index set = 0; set < by_set.size(); ++set) {
+    for (const Index feature : population.feature_sets[set]) {
+      for (std::size_t i = 0; i < by_set[set].count && !hosts_with_[feature].is_full(); ++i)
+        hosts_with_[feature].add(by_set[set].hosts[i]);
     }
+  }
   testable_features_ = std::max(1.0, static_cast<double>(std::ranges::count_if(hosts_with_, &FewHosts::is_full)));
   if (fleet == nullptr) return;
   for (const Stint& stint : fleet->stints) {
@@ -95,7 +96,8 @@ void Cohort::set_scale(Index cluster, double scale) {
   scales_[cluster] = scale;
   const std::vector<Index>& own = programs_[cluster];
   for (auto& [programs, known] : strata_) {
-    if (own.empty() || programs.empty() || std::ranges::find_first_of(programs, own) != programs.end()) known.tally.reset();
+    if (own.empty() || programs.empty() || std::ranges::find_first_of(programs, own) != programs.end())
+      known.tally.reset();
   }
 }
 

@@ -48,7 +48,9 @@ class Cohort {
   /// A cell's episodes, less where its host has been named.
   double weight(const Cell& cell) const { return weights_[place(cell)]; }
   /// The same, scaled so that no large cluster swamps the controls; 0 outside the sample.
-  double control_weight(const Cell& cell) const { return sampled_[place(cell)] ? weight(cell) * scales_[cell.cluster] : 0; }
+  double control_weight(const Cell& cell) const {
+    return sampled_[place(cell)] ? weight(cell) * scales_[cell.cluster] : 0;
+  }
   /// What each of a cluster's episodes adds to a host's load.
   double load_scale(Index cluster) const;
   /// From now on the host's episodes in this cluster weigh 1 in all.

@@ -52,7 +52,8 @@ void find_what_changed(const Cohort& cohort, Index cluster, const Period& busy, 
            (cell.cluster != cluster || !is_busy(cell));
   });
   const Time edge = is_onset ? change.earliest : change.latest;
-  const Tally quiet = tally_nearest(cohort, select(others, [&](const Cell& cell) { return is_onset ? cell.first < edge : cell.first > edge; }), edge);
+  const Tally quiet = tally_nearest(
+      cohort, select(others, [&](const Cell& cell) { return is_onset ? cell.first < edge : cell.first > edge; }), edge);
   const Tally alongside = cohort.tallier().exposures(select(others, is_busy), episodes_of);
   const Shares by_fleet = labels_at(cohort, hosts, edge);
 
@@ -69,7 +70,8 @@ void find_what_changed(const Cohort& cohort, Index cluster, const Period& busy, 
     const double when_quiet = dated != by_fleet.end() ? dated->second : quiet.share_of(feature);
     // A label that differs from crash to crash has not changed, unless it changed for the other crashes as well.
     const double shift = alongside.share_of(feature) - when_quiet;
-    const bool unwitnessed = dated != by_fleet.end() || (alongside.total < 3 && cohort.population.features[feature].is_code());
+    const bool unwitnessed =
+        dated != by_fleet.end() || (alongside.total < 3 && cohort.population.features[feature].is_code());
     if (ours.share_of(feature) >= 0.8 && when_quiet <= 0.25 && (unwitnessed || shift >= 0.35)) {
       with_cluster.push_back(cohort.population.features[feature]);
     } else if (ours.share_of(feature) <= 0.1 && when_quiet >= 0.7 && (unwitnessed || shift <= -0.35)) {

@@ -54,7 +54,7 @@ struct Denominators {
   Shares shares;
   /// False if the fleet may hold hosts whose crashes were not selected.
   bool fits_selection = true;
-  /// The time that was watched, if every entry says.
+  /// The time that was watched, where the fleet's dates say it and the cases cannot.
   std::optional<Period> period;
 
   Shares shares_among(const Population& population, const std::function<bool(const std::vector<Index>&)>& wanted) const;

@@ -22,7 +22,8 @@ std::set<Index> plainly_significant(const Cohort& cohort, const Cells& cases, co
   for (const auto& [feature, hosts, weight] : ours.features) {
     double p = 1;
     if (weight / ours.total > theirs.share_of(feature) && theirs.total > 0) {
-      p = TwoByTwo{weight, ours.total - weight, theirs.weight_of(feature), theirs.total - theirs.weight_of(feature)}.fisher_p();
+      p = TwoByTwo{weight, ours.total - weight, theirs.weight_of(feature), theirs.total - theirs.weight_of(feature)}
+              .fisher_p();
     } else if (theirs.total == 0 && cohort.fleet != nullptr && cohort.fleet->shares.contains(feature)) {
       p = binomial_tail(weight, ours.total, cohort.fleet->shares.at(feature));
     }
@@ -43,7 +44,8 @@ class Describer {
   Finding describe(const Cause& cause) const {
     const auto& features = cohort_.population.features;
     Finding finding{.feature = features[cause.features.front()], .p_adjusted = cause.p_adjusted};
-    for (std::size_t i = 1; i < cause.features.size(); ++i) finding.together_with.push_back(features[cause.features[i]]);
+    for (std::size_t i = 1; i < cause.features.size(); ++i)
+      finding.together_with.push_back(features[cause.features[i]]);
     for (const Index tie : cause.ties) finding.ties.push_back(features[tie]);
     const CellTest covers = has_all(cohort_.population, cause.features);
     finding.control_episodes = count_episodes(select(controls_, covers));
@@ -136,11 +138,13 @@ std::vector<Finding> describe_findings(const Cohort& cohort, Index cluster, cons
   findings.reserve(causes.size() + hosts.size());
   for (const Cause& cause : causes) findings.push_back(describer.describe(cause));
   for (const NamedHost& named : hosts) {
-    const auto wider = std::ranges::find_if(causes, [&](const Cause& cause) { return describer.covers_most_of(cause, named.host); });
+    const auto wider =
+        std::ranges::find_if(causes, [&](const Cause& cause) { return describer.covers_most_of(cause, named.host); });
     if (wider == causes.end()) {
       findings.push_back(describer.describe(named));
     } else {
-      findings[wider - causes.begin()].explains.push_back({Feature::Kind::label, "host", cohort.population.hosts[named.host]});
+      findings[wider - causes.begin()].explains.push_back(
+          {Feature::Kind::label, "host", cohort.population.hosts[named.host]});
     }
   }
   std::stable_sort(findings.begin(), findings.end(),
@@ -152,7 +156,8 @@ bool crashes_elsewhere(const Cohort& cohort, const Cells& on_host) {
   std::set<Index> programs;
   for (const Cell* cell : on_host) programs.insert(cell->program);
   return std::ranges::any_of(cohort.population.cells, [&](const Cell& cell) {
-    return cell.host != on_host.front()->host && !cohort.population.hosts[cell.host].empty() && programs.contains(cell.program);
+    return cell.host != on_host.front()->host && !cohort.population.hosts[cell.host].empty() &&
+           programs.contains(cell.program);
   });
 }
 
@@ -177,7 +182,8 @@ std::vector<Feature> shared_by_all(const Cohort& cohort, Index cluster) {
   for (const Tally::Count& count : all.features) {
     if (count.weight == all.total) shared.push_back(cohort.population.features[count.feature]);
   }
-  std::sort(shared.begin(), shared.end(), [](const Feature& a, const Feature& b) { return std::tie(b.kind, a) < std::tie(a.kind, b); });
+  std::sort(shared.begin(), shared.end(),
+            [](const Feature& a, const Feature& b) { return std::tie(b.kind, a) < std::tie(a.kind, b); });
   if (const std::string& host = cohort.population.hosts[cases.front()->host]; all.witnesses == 1 && !host.empty())
     shared.insert(shared.begin(), {Feature::Kind::label, "host", host});
   return shared;

@@ -26,8 +26,10 @@ class Join {
     for (const auto& [key, value] : selection.labels) wanted[key].insert(value);
     std::erase_if(wanted, [&](const auto& filter) {
       if (filter.first == "host" || fleet_has_label(fleet, filter.first)) return false;
-      warnings_.push_back(fmt::format("the fleet has no label '{}', so its hours cannot be narrowed to the selected "
-                                      "cases; labels are compared with other crashes instead", filter.first));
+      warnings_.push_back(
+          fmt::format("the fleet has no label '{}', so its hours cannot be narrowed to the selected "
+                      "cases; labels are compared with other crashes instead",
+                      filter.first));
       result_.fits_selection = false;
       return true;
     });
@@ -63,21 +65,27 @@ class Join {
     return set_of(std::move(features));
   }
 
-  /// The time that the hours are counted in: the selection's, else that of the cases, else the fleet's own.
+  /// The time that the hours are counted in: that in which crashes were collected, within the selection.
   Period window(const Fleet& fleet, const Selection& selection) {
     std::optional<Period> dated;
     bool all_dated = true;
     for (const FleetEntry& entry : fleet) {
       all_dated = all_dated && entry.from && entry.until;
       for (const auto& time : {entry.from, entry.until}) {
-        if (time) dated = dated ? Period{std::min(dated->from, *time), std::max(dated->until, *time)} : Period{*time, *time};
+        if (time)
+          dated = dated ? Period{std::min(dated->from, *time), std::max(dated->until, *time)} : Period{*time, *time};
       }
     }
     const auto narrowed = [&](Period period) {
       return overlap(period, {selection.since.value_or(period.from), selection.until.value_or(period.until)});
     };
-    if (all_dated && dated) result_.period = narrowed(*dated);
-    const Period seen = period_of(population_).value_or(dated.value_or(Period{}));
+    Period seen = period_of(population_).value_or(dated.value_or(Period{}));
+    // Several clusters show between them when crashes were collected. One alone may just have begun late.
+    if (all_dated && dated &&
+        std::ranges::count_if(population_.clusters, [](const Cluster& c) { return c.episodes >= 3; }) < 2) {
+      seen = {std::min(seen.from, dated->from), std::max(seen.until, dated->until)};
+      result_.period = narrowed(seen);
+    }
     return narrowed({seen.from - episode_gap, seen.until + episode_gap});
   }
 
@@ -89,7 +97,8 @@ class Join {
     // Host names are matched in any letter case, where they do not match as they are.
     std::unordered_map<std::string, Index> numbers;
     for (Index host = 0; host < population_.hosts.size(); ++host) numbers.emplace(population_.hosts[host], host);
-    for (Index host = 0; host < population_.hosts.size(); ++host) numbers.emplace(to_lower(population_.hosts[host]), host);
+    for (Index host = 0; host < population_.hosts.size(); ++host)
+      numbers.emplace(to_lower(population_.hosts[host]), host);
     auto unseen = static_cast<Index>(population_.hosts.size());
 
     const Period whole = window(fleet, selection);
@@ -236,8 +245,9 @@ class Join {
   void find_shares() {
     if (!result_.fits_selection) return;
     if (uncovered_ * 2 > covered_) {
-      warnings_.push_back("over a third of the crashes are on hosts, or at times, that the fleet does not cover; labels "
-                          "are compared with other crashes instead");
+      warnings_.push_back(
+          "over a third of the crashes are on hosts, or at times, that the fleet does not cover; labels "
+          "are compared with other crashes instead");
       return;
     }
     std::set<std::string> keys;
@@ -257,8 +267,10 @@ class Join {
     }
     result_.shares = result_.shares_among(population_, [](const auto&) { return true; });
     if (disputed.empty()) return;
-    warnings_.push_back(fmt::format("cases have {} where the fleet says otherwise of their hosts; these labels are "
-                                    "compared with other crashes instead", list_in_words({disputed.begin(), disputed.end()}, 3)));
+    warnings_.push_back(
+        fmt::format("cases have {} where the fleet says otherwise of their hosts; these labels are "
+                    "compared with other crashes instead",
+                    list_in_words({disputed.begin(), disputed.end()}, 3)));
   }
 
   Population& population_;

@@ -51,7 +51,8 @@ Busy find_busy_run(const std::vector<Time>& times, const Period& watched) {
       if ((step % 2 == 0) == onset_first) {
         for (std::size_t i = 0; i <= from.last; ++i) consider(run, i, from.last, {times[i], times[from.last]});
       } else {
-        for (std::size_t i = from.first; i < times.size(); ++i) consider(run, from.first, i, {times[from.first], times[i]});
+        for (std::size_t i = from.first; i < times.size(); ++i)
+          consider(run, from.first, i, {times[from.first], times[i]});
       }
     }
     if (run.fit > best.fit) best = run;
@@ -103,10 +104,12 @@ Historian::Historian(const Cohort& cohort, std::optional<Time> until)
   }
 }
 
-Historian::Contrast Historian::contrast(Index cluster, const Period& quiet, double in_quiet, const Period& busy, double in_busy) {
+Historian::Contrast Historian::contrast(Index cluster, const Period& quiet, double in_quiet, const Period& busy,
+                                        double in_busy) {
   double ratio = quiet.length() / (busy.length() + episode_gap);
   if (const Denominators* fleet = cohort_.fleet) {
-    const Period whole{std::min(quiet.from, watched_.value_or(quiet).from) - hour, std::max(quiet.until, watched_.value_or(quiet).until) + hour};
+    const Period whole{std::min(quiet.from, watched_.value_or(quiet).from) - hour,
+                       std::max(quiet.until, watched_.value_or(quiet).until) + hour};
     const double busy_hours = fleet->hours_in({busy.from, busy.until + episode_gap}, whole);
     if (busy_hours > 0) ratio = std::min(ratio, fleet->hours_in(quiet, whole) / busy_hours);
   }
@@ -132,7 +135,8 @@ std::optional<Change> Historian::test_edge(Index cluster, const std::vector<Time
   const auto in_busy = static_cast<double>(last - first + 1);
   const std::size_t observed = is_onset ? first : times.size() - 1 - last;
   const auto in_quiet = static_cast<double>(observed);
-  if (quiet.until - quiet.from < least_quiet || in_quiet * least_ratio * busy.length() > in_busy * quiet.length()) return std::nullopt;
+  if (quiet.until - quiet.from < least_quiet || in_quiet * least_ratio * busy.length() > in_busy * quiet.length())
+    return std::nullopt;
 
   const double scale = independence(std::span(times).subspan(first, last - first + 1));
   const Contrast found = contrast(cluster, quiet, in_quiet * scale, busy, in_busy * scale);
@@ -162,7 +166,8 @@ void Historian::place_in_time(Index cluster, ClusterStudy& entry) {
   // Times that all lie close together are likelier to be those of a copy than of the crashes.
   if (times.size() < 3 || !watched_ || watched_->length() < 2 * hour) return;
   entry.rhythm = find_rhythm(times, significance / cohort_.studied_count());
-  const Time least_quiet = std::max(std::min(day, (watched_->until - watched_->from) / 5), entry.rhythm ? 2 * entry.rhythm->period : 0);
+  const Time least_quiet =
+      std::max(std::min(day, (watched_->until - watched_->from) / 5), entry.rhythm ? 2 * entry.rhythm->period : 0);
   const Busy run = find_busy_run(times, *watched_);
   if (run.fit == 0) return;
   entry.onset = test_edge(cluster, times, run.first, run.last, true, least_quiet);
@@ -181,8 +186,9 @@ FixCheck Historian::check_fix(Index cluster, const Fix& fix, const std::optional
   const Time until = watched_ ? std::max(watched_->until, until_.value_or(no_time)) : no_time;
   if (watched_ && first < split && until > since) {
     const double scale = independence({first, split});
-    const Contrast found = contrast(cluster, {since, until}, static_cast<double>(check.observed) * scale,
-                                    {onset ? onset->time : watched_->from, since - 1}, static_cast<double>(split - first) * scale);
+    const Contrast found =
+        contrast(cluster, {since, until}, static_cast<double>(check.observed) * scale,
+                 {onset ? onset->time : watched_->from, since - 1}, static_cast<double>(split - first) * scale);
     check.expected = found.expected / scale;
     check.p = found.p;
   }
@@ -209,8 +215,9 @@ FixCheck Historian::check_fix_in(Index cluster, const Fix& fix) const {
     // Half a crash on the unfixed side keeps the estimate finite where every other crash has the fix.
     share = std::min(share, 1 - 0.5 / std::max(controls, before));
     check.expected = before * share / (1 - share);
-    check.p = baseline.fleet_share(fixed.front()) ? binomial_tail(size, size + observed, 1 - share)
-                                                  : TwoByTwo{size, observed, (1 - share) * controls, share * controls}.fisher_p();
+    check.p = baseline.fleet_share(fixed.front())
+                  ? binomial_tail(size, size + observed, 1 - share)
+                  : TwoByTwo{size, observed, (1 - share) * controls, share * controls}.fisher_p();
   }
   check.outcome = outcome_of(check);
   return check;

@@ -83,8 +83,10 @@ std::vector<NamedHost> find_hosts(const Cohort& cohort, Index cluster, const Cel
   std::map<Index, std::uint64_t> episodes = episodes_by_host(cases);
   if (std::ranges::none_of(episodes, [](const auto& entry) { return entry.second >= least_episodes; })) return {};
   // A physical mechanism makes a bad host likely beforehand, so it needs less evidence.
-  const double limit = is_physical(cohort.population.clusters[cluster].mechanism) ? 0.05 : 0.001 / cohort.studied_count();
-  return test_hosts(std::move(episodes), Exposure(cohort, cohort.stratum_of(cluster), cases, 1), [](Index) { return 1.0; }, limit);
+  const double limit =
+      is_physical(cohort.population.clusters[cluster].mechanism) ? 0.05 : 0.001 / cohort.studied_count();
+  return test_hosts(
+      std::move(episodes), Exposure(cohort, cohort.stratum_of(cluster), cases, 1), [](Index) { return 1.0; }, limit);
 }
 
 std::vector<NamedHost> hosts_with_many_rare_crashes(const Cohort& cohort) {
@@ -92,7 +94,8 @@ std::vector<NamedHost> hosts_with_many_rare_crashes(const Cohort& cohort) {
   const Cells rare =
       select(pointers_to(cohort.population.cells), [&](const Cell& cell) { return !cohort.is_studied(cell.cluster); });
   const Exposure exposure(cohort, cohort.everything(), rare, prior);
-  return test_hosts(episodes_by_host(rare), exposure, [&](Index host) { return prior + exposure.controls_on(host); }, 0.05);
+  return test_hosts(
+      episodes_by_host(rare), exposure, [&](Index host) { return prior + exposure.controls_on(host); }, 0.05);
 }
 
 }  // namespace inquest

@@ -61,7 +61,9 @@ class Splitter {
   /// One trait for each distinct way to cut, the most even first. A measurement is preferred to a frame.
   std::vector<Index> candidates(const Cells& cells) const {
     Tally tally = cohort_.tallier().traits(cells, episodes_of);
-    const auto smaller_side = [&](const Tally::Count& count) { return std::min(count.weight, tally.total - count.weight); };
+    const auto smaller_side = [&](const Tally::Count& count) {
+      return std::min(count.weight, tally.total - count.weight);
+    };
     std::erase_if(tally.features, [&](const auto& count) { return smaller_side(count) < least_episodes; });
     if (tally.features.empty()) return {};
     std::ranges::stable_sort(tally.features, {}, [&](const Tally::Count& count) {
@@ -73,7 +75,8 @@ class Splitter {
     std::vector<Index> traits;
     for (const Tally::Count& count : tally.features) {
       std::vector<bool> pattern;
-      for (const Index set : sets) pattern.push_back(std::ranges::binary_search(population_.feature_sets[set], count.feature));
+      for (const Index set : sets)
+        pattern.push_back(std::ranges::binary_search(population_.feature_sets[set], count.feature));
       if (pattern.front()) pattern.flip();
       if (seen.insert(std::move(pattern)).second) traits.push_back(count.feature);
       if (traits.size() == most_traits) break;
@@ -97,7 +100,8 @@ class Splitter {
     }
     for (const auto& [host, episodes] : by_host_) {
       if (static_cast<double>(episodes) < least_coverage * small.ours.total) continue;
-      const auto in_smaller = static_cast<double>(count_episodes(select(smaller, [h = host](const Cell& cell) { return cell.host == h; })));
+      const auto in_smaller =
+          static_cast<double>(count_episodes(select(smaller, [h = host](const Cell& cell) { return cell.host == h; })));
       weigh_host(host, small, in_smaller, static_cast<double>(episodes) - in_smaller);
       weigh_host(host, large, static_cast<double>(episodes) - in_smaller, in_smaller);
     }
@@ -107,8 +111,8 @@ class Splitter {
   std::optional<TwoByTwo> contender(const Sides& sides, double ours, double theirs, double tests) const {
     const TwoByTwo table{ours, sides.ours.total - ours, theirs, sides.theirs.total - theirs};
     if (ours < least_coverage * sides.ours.total || ours * sides.theirs.total <= theirs * sides.ours.total ||
-        table.chi_squared() < least_chi_squared || table.odds_ratio() < 4 || table.log_likelihood_ratio() <= best_fit_ ||
-        table.fisher_p() * tests > limit())
+        table.chi_squared() < least_chi_squared || table.odds_ratio() < 4 ||
+        table.log_likelihood_ratio() <= best_fit_ || table.fisher_p() * tests > limit())
       return std::nullopt;
     return table;
   }
@@ -131,12 +135,14 @@ class Splitter {
     const double size = sides.ours.effective_size();
     const double other_size = sides.theirs.effective_size();
     // A host may always crash in the same way, so the link must hold by hosts too: alone, or borne out by the baseline.
-    const double p = TwoByTwo{share * size, (1 - share) * size, other_share * other_size, (1 - other_share) * other_size}.fisher_p();
+    const double p =
+        TwoByTwo{share * size, (1 - share) * size, other_share * other_size, (1 - other_share) * other_size}.fisher_p();
     const bool holds = p * tests <= limit() || (p <= 0.01 && baseline_->test(feature, share, size, limit()));
     if (holds && !merely_mirrors(feature, other_share)) best_fit_ = table->log_likelihood_ratio();
   }
 
-  /// One bug looks different in a build that renames a function: that look takes the other's place, and adds no crashes.
+  /// One bug looks different in a build that renames a function: that look takes the other's place, and adds no
+  /// crashes.
   bool merely_mirrors(Index feature, double other_share) const {
     const auto expected = baseline_->expected_share(feature);
     if (!expected) return other_share == 0;
@@ -161,7 +167,8 @@ class Splitter {
 
 std::vector<Part> split_mixture(const Cohort& cohort, Index cluster) {
   Splitter splitter(cohort, cluster);
-  std::vector<Part> parts = {{.cells = select(pointers_to(cohort.cells_of(cluster)), [](const Cell& cell) { return cell.episodes > 0; })}};
+  std::vector<Part> parts = {
+      {.cells = select(pointers_to(cohort.cells_of(cluster)), [](const Cell& cell) { return cell.episodes > 0; })}};
   for (std::size_t i = 0; i < parts.size() && parts.size() < most_parts;) {
     auto cut = splitter.best_cut(parts[i].cells);
     if (!cut) {

@@ -36,7 +36,11 @@ std::optional<Excess> find_rare_pair(const Cohort& cohort, Index cluster, const 
       const TwoByTwo table{size, 0, share * baseline.control_size(), (1 - share) * baseline.control_size()};
       const double p = table.fisher_p() * tests;
       if (p <= limit && share * 2 <= first->first && (!best || p < best->p_adjusted))
-        best = {.feature = first->second, .p_adjusted = p, .fit = table.log_likelihood_ratio(), .share = 1, .partner = second->second};
+        best = {.feature = first->second,
+                .p_adjusted = p,
+                .fit = table.log_likelihood_ratio(),
+                .share = 1,
+                .partner = second->second};
     }
   }
   return best;

@@ -54,7 +54,8 @@ std::optional<Rhythm> test_cycle(std::span<const Time> times, const Cycle& cycle
     for (const std::size_t width : cycle.widths) {
       for (; summed < width; ++summed) weight += weights[(start + summed) % bins];
       if (weight < turns / 2 || weights[start] == 0) continue;
-      const double fit = binomial_fit(std::min(weight, turns), turns, static_cast<double>(width) / static_cast<double>(bins));
+      const double fit =
+          binomial_fit(std::min(weight, turns), turns, static_cast<double>(width) / static_cast<double>(bins));
       if (fit <= best_fit) continue;
       best_fit = fit;
       best_weight = weight;
@@ -64,8 +65,10 @@ std::optional<Rhythm> test_cycle(std::span<const Time> times, const Cycle& cycle
   }
   if (best_fit == 0) return std::nullopt;
   const auto tests = static_cast<double>(cycles.size() * bins * cycle.widths.size());
-  best.p_adjusted = tests * binomial_tail(best_weight, turns, static_cast<double>(best.width) / static_cast<double>(cycle.period));
-  best.episodes = std::ranges::count_if(times, [&](Time time) { return phase_of(time - best.start, cycle.period) < best.width; });
+  best.p_adjusted =
+      tests * binomial_tail(best_weight, turns, static_cast<double>(best.width) / static_cast<double>(cycle.period));
+  best.episodes =
+      std::ranges::count_if(times, [&](Time time) { return phase_of(time - best.start, cycle.period) < best.width; });
   return best.p_adjusted <= limit && best.episodes * 2 >= best.total ? std::optional(best) : std::nullopt;
 }
 

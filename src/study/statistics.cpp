@@ -96,7 +96,8 @@ Interval share_interval(double share, double n) {
   const double spread = z_95 * z_95 / n;
   const double middle = share + spread / 2;
   const double half = std::sqrt(spread * (share * (1 - share) + spread / 4));
-  return {std::clamp((middle - half) / (1 + spread), 0.0, share), std::clamp((middle + half) / (1 + spread), share, 1.0)};
+  return {std::clamp((middle - half) / (1 + spread), 0.0, share),
+          std::clamp((middle + half) / (1 + spread), share, 1.0)};
 }
 
 Interval ratio_interval(double ratio, double log_error) {

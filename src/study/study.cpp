@@ -31,7 +31,8 @@ class Portraits {
     }
     if (const auto fix = options_.fixes.find(entry.cluster.id); fix != options_.fixes.end())
       entry.fix = historian_.check_fix(cluster, fix->second, entry.onset);
-    if (options_.timelines) entry.timeline = timeline(cohort_.population, cohort_.cells_of(cluster), axis_, hosts_in_a_map);
+    if (options_.timelines)
+      entry.timeline = timeline(cohort_.population, cohort_.cells_of(cluster), axis_, hosts_in_a_map);
     return entry;
   }
 
@@ -92,10 +93,11 @@ void say_why_no_finding(const Cohort& cohort, Index cluster, ClusterStudy& entry
     return;
   }
   entry.shared = shared_by_all(cohort, cluster);
-  entry.why_no_finding = cohort.fleet != nullptr && !cohort.fleet->shares.empty()
-                             ? "No host or label has more of it than the fleet's hours explain. For its modules there is "
-                               "nothing to compare with: this program has no other crashes."
-                             : "There is nothing to compare with: this program has no other crashes, and no fleet's labels are known.";
+  entry.why_no_finding =
+      cohort.fleet != nullptr && !cohort.fleet->shares.empty()
+          ? "No host or label has more of it than the fleet's hours explain. For its modules there is "
+            "nothing to compare with: this program has no other crashes."
+          : "There is nothing to compare with: this program has no other crashes, and no fleet's labels are known.";
 }
 
 Judgement add_suspect(const Cohort& cohort, const Cells& on_host, const std::string& named_for, Study& result) {
@@ -106,7 +108,8 @@ Judgement add_suspect(const Cohort& cohort, const Cells& on_host, const std::str
     suspect = result.suspect_hosts.insert(suspect, {.host = host, .verdict = Verdict::undetermined});
   if (judgement.verdict < suspect->verdict) {
     suspect->verdict = judgement.verdict;
-    suspect->reason = fmt::format("It has {} of {}. {}", counted(count_episodes(on_host), "episode"), named_for, judgement.reason);
+    suspect->reason =
+        fmt::format("It has {} of {}. {}", counted(count_episodes(on_host), "episode"), named_for, judgement.reason);
   }
   if (!suspect->cpu) suspect->cpu = judgement.cpu;
   suspect->episodes += count_episodes(on_host);
@@ -125,7 +128,8 @@ void judge(const Cohort& cohort, Index cluster, Study& result) {
     const Cells on_host = select(pointers_to(cohort.cells_of(cluster)), [&](const Cell& cell) {
       return cohort.population.hosts[cell.host] == finding.feature.value;
     });
-    Judgement judgement = add_suspect(cohort, on_host, entry.cluster.mechanism.empty() ? "the selected crashes" : entry.cluster.mechanism, result);
+    Judgement judgement = add_suspect(
+        cohort, on_host, entry.cluster.mechanism.empty() ? "the selected crashes" : entry.cluster.mechanism, result);
     if (!of_host) of_host = std::move(judgement);
   }
   Judgement judgement = of_host ? *of_host : judge_cluster(cohort, cluster, entry.findings);
@@ -148,7 +152,8 @@ void study_clusters(Cohort& cohort, const StudyOptions& options, Study& result) 
     result.clusters[cluster].findings = describe_findings(cohort, cluster, std::exchange(hosts[cluster], {}), causes);
   });
   for (Index cluster = 0; cluster < count; ++cluster) {
-    if (!hosts[cluster].empty()) result.clusters[cluster].findings = describe_findings(cohort, cluster, hosts[cluster], {});
+    if (!hosts[cluster].empty())
+      result.clusters[cluster].findings = describe_findings(cohort, cluster, hosts[cluster], {});
     judge(cohort, cluster, result);
   }
   for (const NamedHost& named : hosts_with_many_rare_crashes(cohort)) {
@@ -165,7 +170,8 @@ void add_whole(Mixture& mixture, std::vector<ClusterStudy>& entries) {
   ClusterStudy& whole = mixture.whole;
   std::set<Verdict> verdicts;
   for (std::size_t i = 0; i < whole.parts.size(); ++i) {
-    ClusterStudy& part = *std::ranges::find(entries, whole.parts[i], [](const ClusterStudy& e) { return e.cluster.id; });
+    ClusterStudy& part =
+        *std::ranges::find(entries, whole.parts[i], [](const ClusterStudy& e) { return e.cluster.id; });
     part.parent = whole.cluster.id;
     part.defined_by = std::move(mixture.parts[i].defined_by);
     verdicts.insert(part.verdict);
@@ -201,7 +207,8 @@ Study study(Population population, StudyOptions options, Warnings& warnings) {
   if (mixtures.empty()) return result;
   for (Mixture& mixture : mixtures) add_whole(mixture, result.clusters);
   std::ranges::sort(result.clusters, {}, [&](const ClusterStudy& entry) {
-    return std::pair(places.at(entry.parent.empty() ? entry.cluster.id : entry.parent), std::string_view(entry.cluster.id));
+    return std::pair(places.at(entry.parent.empty() ? entry.cluster.id : entry.parent),
+                     std::string_view(entry.cluster.id));
   });
   return result;
 }

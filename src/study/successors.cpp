@@ -19,7 +19,8 @@ std::vector<Time> first_sightings(const Population& population) {
   }
   std::vector<Time> by_feature(population.features.size(), never);
   for (Index set = 0; set < by_set.size(); ++set) {
-    for (const Index feature : population.feature_sets[set]) by_feature[feature] = std::min(by_feature[feature], by_set[set]);
+    for (const Index feature : population.feature_sets[set])
+      by_feature[feature] = std::min(by_feature[feature], by_set[set]);
   }
   return by_feature;
 }
@@ -36,7 +37,8 @@ std::vector<Index> with_successors(const Population& population, const Feature& 
   const std::string module = is_version ? feature.value.substr(0, feature.value.rfind('@') + 1) : "";
   const std::string version = feature.value.substr(module.size());
   // A hash has no order, so only the time at which it first appeared can place it.
-  const bool is_hash = version.size() >= 7 && std::ranges::all_of(version, is_hex_digit) && std::ranges::any_of(version, is_letter);
+  const bool is_hash =
+      version.size() >= 7 && std::ranges::all_of(version, is_hex_digit) && std::ranges::any_of(version, is_letter);
   const std::vector<Time> seen = first_sightings(population);
   for (Index other = 0; other < population.features.size(); ++other) {
     const Feature& later = population.features[other];

@@ -40,7 +40,8 @@ struct Mass {
   double witnesses = 0;
   double sum_of_squares = 0;
 
-  /// Episodes on one host are not independent, so a sample counts for no more than its hosts, and less if a few dominate.
+  /// Episodes on one host are not independent, so a sample counts for no more than its hosts, and less if a few
+  /// dominate.
   double effective_size() const;
 };
 

@@ -17,7 +17,8 @@ Tally TraitFinder::tally_controls(const Cells& cells) const {
 
 std::map<std::string_view, double> TraitFinder::measured(const Tally& tally) const {
   std::map<std::string_view, double> weights;
-  for (const Tally::Count& count : tally.features) weights[cohort_.population.features[count.feature].name] += count.weight;
+  for (const Tally::Count& count : tally.features)
+    weights[cohort_.population.features[count.feature].name] += count.weight;
   weights[frame_trait] = tally.total;
   return weights;
 }
@@ -46,7 +47,8 @@ std::vector<Trait> TraitFinder::traits_of(Index cluster) const {
     const Trait trait{feature, count.weight / ours.total, with < 1e-6 ? 0 : with / others};
     if (trait.share - trait.share_elsewhere < least_difference) continue;
     const double p = TwoByTwo{count.weight, ours.total - count.weight, with, others - with}.fisher_p();
-    if (p * static_cast<double>(ours.features.size()) <= significance) (is_frame ? frames : measurements).push_back(trait);
+    if (p * static_cast<double>(ours.features.size()) <= significance)
+      (is_frame ? frames : measurements).push_back(trait);
   }
   for (auto* traits : {&measurements, &frames})
     std::ranges::stable_sort(*traits, {}, [](const Trait& trait) { return trait.share_elsewhere - trait.share; });

@@ -38,7 +38,8 @@ std::optional<BusyCore> busy_core(const Cohort& cohort, const Cells& on_host) {
     if (cell->cpu == most->first) others_on_core += cell->episodes;
   }
   // The first episode only picks the core.
-  const double chance = binomial_tail(static_cast<double>(most->second - 1), known - 1, (others_on_core + 1) / (others + 1));
+  const double chance =
+      binomial_tail(static_cast<double>(most->second - 1), known - 1, (others_on_core + 1) / (others + 1));
   return chance < 0.001 ? std::optional(BusyCore{most->first, most->second}) : std::nullopt;
 }
 
@@ -56,9 +57,11 @@ Judgement judge_host(const Cohort& cohort, const Cells& on_host) {
   const std::string& host = population.hosts[on_host.front()->host];
   const auto core = busy_core(cohort, on_host);
   Judgement judgement{.verdict = Verdict::host_specific, .cpu = core ? std::optional(core->cpu) : std::nullopt};
-  const bool runs_elsewhere = crashes_elsewhere(cohort, on_host) || (cohort.fleet != nullptr && cohort.fleet->hosts > 1);
+  const bool runs_elsewhere =
+      crashes_elsewhere(cohort, on_host) || (cohort.fleet != nullptr && cohort.fleet->hosts > 1);
   if (!runs_elsewhere || !builds_only_on(cohort, on_host).empty()) {
-    judgement.reason = fmt::format("{} runs code that was seen on no other host, so the machine and that code cannot be told apart.", host);
+    judgement.reason = fmt::format(
+        "{} runs code that was seen on no other host, so the machine and that code cannot be told apart.", host);
     return judgement;
   }
   const auto physical = std::find_if(on_host.begin(), on_host.end(), [&](const Cell* cell) {
@@ -73,7 +76,8 @@ Judgement judge_host(const Cohort& cohort, const Cells& on_host) {
                         : fmt::format("{} of these episodes were on CPU {}", with_commas(core->episodes), core->cpu));
   }
   if (signs.empty()) {
-    judgement.reason = fmt::format("Nothing in the dumps points at hardware; look at the data, configuration and load of {}.", host);
+    judgement.reason =
+        fmt::format("Nothing in the dumps points at hardware; look at the data, configuration and load of {}.", host);
     return judgement;
   }
   judgement.verdict = Verdict::hardware_suspected;

@@ -62,14 +62,18 @@ void run(const std::vector<std::string>& arguments) {
       measure(scenario, number(arguments[1]), number(arguments[2]));
     return;
   }
-  const std::map<std::string, void (*)(const World&)> printers = {{"cases", print_cases}, {"fleet", print_fleet}, {"truth", print_truth}};
+  const std::map<std::string, void (*)(const World&)> printers = {
+      {"cases", print_cases}, {"fleet", print_fleet}, {"truth", print_truth}};
   if (arguments.size() != 3 || !printers.contains(arguments[0])) {
-    fail("usage: simulate measure FIRST_SEED FLEETS [SCENARIO]...\n"
-         "       simulate cases|fleet|truth SEED SCENARIO|CASES\n"
-         "A number of cases gives the large fleet. The scenarios are: {}", join(scenario_names(), " "));
+    fail(
+        "usage: simulate measure FIRST_SEED FLEETS [SCENARIO]...\n"
+        "       simulate cases|fleet|truth SEED SCENARIO|CASES\n"
+        "A number of cases gives the large fleet. The scenarios are: {}",
+        join(scenario_names(), " "));
   }
   const std::uint64_t seed = number(arguments[1]);
-  printers.at(arguments[0])(parse_integer(arguments[2]) ? make_large_world(seed, number(arguments[2])) : make_world(arguments[2], seed));
+  printers.at(arguments[0])(parse_integer(arguments[2]) ? make_large_world(seed, number(arguments[2]))
+                                                        : make_world(arguments[2], seed));
 }
 
 }  // namespace

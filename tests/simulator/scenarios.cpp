@@ -44,7 +44,9 @@ Bug on_a_pair(World& world) {
   Bug bug = on_a_library(world, "lib0.so", 0.3);
   const Bug kernel = on_a_label(world, "kernel", 0.3);
   bug.cause.push_back(kernel.cause.front());
-  bug.risk = [first = bug.risk, second = kernel.risk](const Host& host, Time time) { return first(host, time) * second(host, time); };
+  bug.risk = [first = bug.risk, second = kernel.risk](const Host& host, Time time) {
+    return first(host, time) * second(host, time);
+  };
   // By chance the two may hardly meet; then they are made to.
   while (std::ranges::count_if(world.hosts, [&](const Host& host) { return bug.risk(host, 0) > 0; }) < 10) {
     Host& host = world.hosts[world.below(world.hosts.size())];
@@ -71,7 +73,8 @@ void add_services(World& world) {
     host.modules[fmt::format("libservice{}.so", service)] = "1.0";
     host.labels["role"] = host.program;
   }
-  for (const std::size_t service : {0, 1, 2}) world.add_background(4 - service, 200 - 60 * service, fmt::format("service{}", service));
+  for (const std::size_t service : {0, 1, 2})
+    world.add_background(4 - service, 200 - 60 * service, fmt::format("service{}", service));
 }
 
 void add_loop(World& world, Time gap) {
@@ -79,12 +82,14 @@ void add_loop(World& world, Time gap) {
   world.bad_host = world.hosts[host].name;
   world.bugs.push_back({.site = "looping", .cause = {{Feature::Kind::label, "host", world.bad_host}}});
   for (Time i = 0; i < 500; ++i)
-    world.crashes.push_back({.bug = static_cast<Index>(world.bugs.size() - 1), .host = host, .time = first_day + day + i * gap});
+    world.crashes.push_back(
+        {.bug = static_cast<Index>(world.bugs.size() - 1), .host = host, .time = first_day + day + i * gap});
 }
 
 void add_onset(World& world, std::size_t episodes) {
   const Time length = world.until - first_day;
-  world.add({.site = "planted", .onset = world.time_between(first_day + length * 3 / 10, first_day + length * 7 / 10)}, episodes);
+  world.add({.site = "planted", .onset = world.time_between(first_day + length * 3 / 10, first_day + length * 7 / 10)},
+            episodes);
 }
 
 struct Scenario {
@@ -104,13 +109,15 @@ const std::vector<Scenario>& scenarios() {
       {"pair", [](World& w) { w.add(on_a_pair(w), planted_episodes); }},
       {"nothing", [](World&) {}},
       {"one-huge", [](World& w) { w.add(on_a_library(w, "lib0.so", 0.2), 1500); }},
-      {"two-huge", [](World& w) {
+      {"two-huge",
+       [](World& w) {
          w.add(on_a_library(w, "lib0.so", 0.2), 1500);
          w.add(on_a_library(w, "lib1.so", 0.5), 1500);
        }},
       {"services", add_services, 300, false},
       {"three-skews", [](World& w) { w.add(on_a_host(w, "stack-pointer-skew"), 3); }, 1000},
-      {"six-rare", [](World& w) {
+      {"six-rare",
+       [](World& w) {
          for (int i = 0; i < 26; ++i) {
            Bug bug = i < 6 ? on_a_host(w) : Bug();
            bug.site = fmt::format("rare{}", i);
@@ -119,16 +126,19 @@ const std::vector<Scenario>& scenarios() {
        }},
       {"loop", [](World& w) { add_loop(w, 30); }},
       {"slow-loop", [](World& w) { add_loop(w, episode_gap + 60); }},
-      {"mixture", [=](World& w) {
+      {"mixture",
+       [=](World& w) {
          const Bug library = on_a_library(w, "lib0.so", 0.2);
          add_mixture(w, library, on_a_host(w), misalign);
        }},
-      {"mixture-by-stack", [](World& w) {
-         add_mixture(w, {}, on_a_library(w, "lib0.so", 0.2), [](Look& look) { look.caller = 9; });
-       }},
+      {"mixture-by-stack",
+       [](World& w) { add_mixture(w, {}, on_a_library(w, "lib0.so", 0.2), [](Look& look) { look.caller = 9; }); }},
       {"onset", [](World& w) { add_onset(w, 40); }},
       {"onset-of-20", [](World& w) { add_onset(w, planted_episodes); }},
-      {"end", [](World& w) { w.add({.site = "planted", .end = w.time_between(first_day + 4 * day, first_day + 10 * day)}, 40); }},
+      {"end",
+       [](World& w) {
+         w.add({.site = "planted", .end = w.time_between(first_day + 4 * day, first_day + 10 * day)}, 40);
+       }},
       {"daily", [](World& w) { w.add({.site = "planted", .is_daily = true}, planted_episodes); }},
       {"half-the-fleet", [](World& w) { w.add(on_a_library(w, "lib0.so", 0.5), planted_episodes); }},
       {"forty-hosts", [](World& w) { w.add(on_a_label(w, "cpu", 0.2), planted_episodes); }, 40},
@@ -162,7 +172,8 @@ World make_large_world(std::uint64_t seed, std::size_t cases) {
   world.add(on_a_host(world, "stack-pointer-skew"), cases / 5000);
   world.add(on_a_label(world, "cpu", 0.2), cases / 200);
   world.add(on_the_new_build(), cases / 200);
-  for (const char* library : {"lib1.so", "lib2.so", "lib3.so"}) world.add(on_a_library(world, library, 0.2), cases / 100);
+  for (const char* library : {"lib1.so", "lib2.so", "lib3.so"})
+    world.add(on_a_library(world, library, 0.2), cases / 100);
   add_mixture(world, {}, on_a_library(world, "lib4.so", 0.1), [](Look& look) { look.stack_alignment = 8; });
   world.add_background(1992, cases - std::min(cases, world.crashes.size()));
   // Cases reach a store in order of time.

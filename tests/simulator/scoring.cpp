@@ -24,7 +24,8 @@ std::vector<const Bug*> bugs_in(const World& world, const std::string& id) {
 }
 
 bool names(const Finding& finding, const Feature& feature) {
-  return finding.feature == feature || std::ranges::count(finding.ties, feature) + std::ranges::count(finding.together_with, feature) > 0;
+  return finding.feature == feature ||
+         std::ranges::count(finding.ties, feature) + std::ranges::count(finding.together_with, feature) > 0;
 }
 
 /// It names the whole cause, and is a pair only if the cause is.
@@ -67,15 +68,19 @@ bool splits_purely(const World& world, const Study& study, const ClusterStudy& w
 void score_first_finding(const ClusterStudy& entry, const Bug& bug, Scores& scores) {
   if (bug.cause.empty()) return;
   const Finding first = entry.findings.empty() ? Finding() : entry.findings.front();
-  scores["cause_first"].add(std::ranges::all_of(bug.cause, [&](const Feature& feature) { return names(first, feature); }));
+  scores["cause_first"].add(
+      std::ranges::all_of(bug.cause, [&](const Feature& feature) { return names(first, feature); }));
   if (bug.cause.size() == 2) scores["given_as_a_pair"].add(is_right(first, bug));
 }
 
 void score_times(const ClusterStudy& entry, const Bug& bug, Scores& scores) {
-  const auto near = [](const std::optional<Change>& change, Time truth) { return change && std::abs(change->time - truth) <= day; };
+  const auto near = [](const std::optional<Change>& change, Time truth) {
+    return change && std::abs(change->time - truth) <= day;
+  };
   if (bug.onset) scores["onset_within_a_day"].add(near(entry.onset, *bug.onset));
   if (bug.end) scores["end_within_a_day"].add(near(entry.end, *bug.end));
-  if (bug.is_daily) scores["rhythm_found"].add(entry.rhythm && entry.rhythm->period == day && entry.rhythm->start == 8 * hour);
+  if (bug.is_daily)
+    scores["rhythm_found"].add(entry.rhythm && entry.rhythm->period == day && entry.rhythm->start == 8 * hour);
   if (bug.site == "planted_build")
     scores["change_names_build"].add(entry.onset && std::ranges::count(entry.onset->arrived, bug.cause.front()) > 0);
   if (bug.onset || bug.end || bug.is_daily || !bug.cause.empty()) return;
@@ -88,7 +93,8 @@ void score_times(const ClusterStudy& entry, const Bug& bug, Scores& scores) {
 
 void score_study(const World& world, const Population& population, bool with_fleet, Scores& scores) {
   Warnings warnings;
-  const Study result = study(population, {.fleet = with_fleet ? std::optional(fleet_of(world)) : std::nullopt}, warnings);
+  const Study result =
+      study(population, {.fleet = with_fleet ? std::optional(fleet_of(world)) : std::nullopt}, warnings);
   bool has_false = false;
   for (const ClusterStudy& entry : result.clusters) {
     if (!entry.parent.empty()) continue;
@@ -115,8 +121,9 @@ void score_study(const World& world, const Population& population, bool with_fle
   scores["hardware_suspected"].add(blames_hardware);
   const std::string& region = std::ranges::find(world.hosts, world.bad_host, &Host::name)->labels.at("region");
   scores["its_region_blamed"].add(std::ranges::any_of(result.clusters, [&](const ClusterStudy& entry) {
-    return entry.cluster.site == world.bugs.front().site &&
-           std::ranges::any_of(entry.findings, [&](const Finding& f) { return names(f, {Feature::Kind::label, "region", region}); });
+    return entry.cluster.site == world.bugs.front().site && std::ranges::any_of(entry.findings, [&](const Finding& f) {
+             return names(f, {Feature::Kind::label, "region", region});
+           });
   }));
 }
 
@@ -159,8 +166,9 @@ void score_plain_test(const World& world, const Population& population, Scores& 
     has_false = has_false || (bugs.size() == 1 && cause.empty() && first != tests.end());
     if (bugs.size() > 1 || cause.empty() || population.clusters[cluster].episodes < 3) continue;
     scores["cause_first"].add(cause.size() == 1 && std::ranges::any_of(tests, [&](const Test& test) {
-      return test.cluster == cluster && test.feature == cause[0] && test.fit >= first->fit - 2;
-    }));
+                                return test.cluster == cluster && test.feature == cause[0] &&
+                                       test.fit >= first->fit - 2;
+                              }));
   }
   scores["false_finding"].add(has_false);
 }

@@ -30,7 +30,8 @@ World::World(std::uint64_t seed, std::size_t host_count, std::size_t libraries, 
     deal([&](Host& host, std::size_t value) { host.modules[name] = fmt::format("1.{}", value); }, 3);
   }
   // Half the fleet is upgraded, host by host, which gives the new build about a fifth of the hours.
-  on_share(0.5, [&](Host& host) { host.upgraded = time_between(first_day + length * 4 / 10, first_day + length * 8 / 10); });
+  on_share(0.5,
+           [&](Host& host) { host.upgraded = time_between(first_day + length * 4 / 10, first_day + length * 8 / 10); });
 }
 
 std::vector<double> World::uneven_weights(std::size_t count) {

@@ -44,7 +44,8 @@ std::vector<std::string> environments_in_json(const World& world) {
       std::vector<std::string> modules;
       for (const auto& [name, version] : modules_of(host, is_new))
         modules.push_back(fmt::format(R"({{"name":"{}","version":"{}"}})", name, version));
-      std::string text = fmt::format(R"("program":"{}","modules":[{}],"labels":{{"host":"{}")", host.program, join(modules, ","), host.name);
+      std::string text = fmt::format(R"("program":"{}","modules":[{}],"labels":{{"host":"{}")", host.program,
+                                     join(modules, ","), host.name);
       for (const auto& [key, value] : labels_of(host, is_new)) text += fmt::format(R"(,"{}":"{}")", key, value);
       texts.push_back(std::move(text));
     }
@@ -58,7 +59,8 @@ Fleet fleet_of(const World& world) {
   Fleet fleet;
   for (const Host& host : world.hosts) {
     const auto add = [&](Time from, Time until, bool is_new) {
-      fleet.push_back({host.name, host.size * static_cast<double>(until - from) / hour, from, until, labels_of(host, is_new)});
+      fleet.push_back(
+          {host.name, host.size * static_cast<double>(until - from) / hour, from, until, labels_of(host, is_new)});
     };
     add(first_day, host.upgraded.value_or(world.until), false);
     if (host.upgraded) add(*host.upgraded, world.until, true);
@@ -78,12 +80,15 @@ Population population_of(const World& world) {
       Names labels = labels_of(host, is_new);
       labels["workload"] = fmt::format("w{}", crash.workload);
       const Names modules = modules_of(host, is_new);
-      environment->second = {builder.label_set({labels.begin(), labels.end()}), builder.module_set({modules.begin(), modules.end()})};
+      environment->second = {builder.label_set({labels.begin(), labels.end()}),
+                             builder.module_set({modules.begin(), modules.end()})};
     }
-    const auto [look, is_new_look] = looks.try_emplace({crash.bug, crash.look.caller, crash.look.stack_alignment, crash.look.has_handler});
+    const auto [look, is_new_look] =
+        looks.try_emplace({crash.bug, crash.look.caller, crash.look.stack_alignment, crash.look.has_handler});
     if (is_new_look) {
       const Bug& bug = world.bugs[crash.bug];
-      Derived derived{.measurements = {{"stack_alignment", std::int64_t{crash.look.stack_alignment}}, {"handler", handler_of(crash.look)}}};
+      Derived derived{.measurements = {{"stack_alignment", std::int64_t{crash.look.stack_alignment}},
+                                       {"handler", handler_of(crash.look)}}};
       std::vector<Frame>& frames = derived.threads.emplace_back().frames;
       for (const std::string& function : stack_of(bug, crash.look)) frames.push_back({.function = function});
       const std::string site = is_local(bug.mechanism) ? bug.site : "";
@@ -111,10 +116,12 @@ void print_cases(const World& world) {
   for (const Crash& crash : world.crashes) {
     const Bug& bug = world.bugs[crash.bug];
     fmt::print(R"({{"id":"c{:07}","time":"{}","mechanism":"{}","stack":["{}"],"signal":"SIGSEGV",)"
-               R"("measurements":{{"stack_alignment":{},"handler":"{}"}},{},"workload":"w{}"}}}})" "\n",
+               R"("measurements":{{"stack_alignment":{},"handler":"{}"}},{},"workload":"w{}"}}}})"
+               "\n",
                number++, format_time(crash.time), bug.mechanism, join(stack_of(bug, crash.look), R"(",")"),
                crash.look.stack_alignment, handler_of(crash.look),
-               environments[2 * crash.host + (world.hosts[crash.host].runs_new_build(crash.time) ? 1 : 0)], crash.workload);
+               environments[2 * crash.host + (world.hosts[crash.host].runs_new_build(crash.time) ? 1 : 0)],
+               crash.workload);
   }
 }
 
@@ -123,7 +130,8 @@ void print_fleet(const World& world) {
   fmt::print("host,hours,from,until");
   for (const auto& [key, value] : fleet.front().labels) fmt::print(",{}", key);
   for (const FleetEntry& entry : fleet) {
-    fmt::print("\n{},{},{},{}", entry.host, entry.hours.value_or(0), format_time(entry.from.value_or(0)), format_time(entry.until.value_or(0)));
+    fmt::print("\n{},{},{},{}", entry.host, entry.hours.value_or(0), format_time(entry.from.value_or(0)),
+               format_time(entry.until.value_or(0)));
     for (const auto& [key, value] : entry.labels) fmt::print(",{}", value);
   }
   fmt::print("\n");

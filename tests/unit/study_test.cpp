@@ -24,20 +24,22 @@ class SmallFleet {
   }
 
   /// Adds a cluster with this many episodes on each host.
-  void add(const char* mechanism, const std::function<std::uint32_t(Index)>& episodes_on, std::uint32_t cases_each = 1) {
+  void add(const char* mechanism, const std::function<std::uint32_t(Index)>& episodes_on,
+           std::uint32_t cases_each = 1) {
     last_id_ = std::to_string(clusters_++);
     const Index cluster = builder_.cluster(last_id_, mechanism, "site");
     for (Index host = 0; host < host_count; ++host) {
       PopulationBuilder::Pairs modules;
       if (host >= 60) modules.emplace_back("libx", "");
-      if (host == 5) modules.emplace_back("server", "canary");
+      modules.emplace_back("server", host == 5 ? "canary" : "1");
       for (std::uint32_t episode = 0; episode < episodes_on(host); ++episode) {
         builder_.add({.cluster = cluster,
                       .host = builder_.name("h" + std::to_string(host)),
                       .stack = episode,
                       .first = 0,
                       .last = 0,
-                      .label_set = builder_.label_set({{"region", std::to_string(host % 4)}, {"kernel", host / 10 % 2 == 1 ? "6" : "5"}}),
+                      .label_set = builder_.label_set(
+                          {{"region", std::to_string(host % 4)}, {"kernel", host / 10 % 2 == 1 ? "6" : "5"}}),
                       .module_set = builder_.module_set(modules),
                       .cases = cases_each});
       }
@@ -108,7 +110,8 @@ std::string study_as_json(const std::vector<Row>& rows, bool grouped) {
                     .example = row.id,
                     .cases = 1};
     const Time slot = row.host == 0 || !row.time ? time : time / episode_gap;
-    const auto [group, is_new] = groups.try_emplace({row.cluster, row.host, row.label, slot, grouped ? 0 : row.id}, cell);
+    const auto [group, is_new] =
+        groups.try_emplace({row.cluster, row.host, row.label, slot, grouped ? 0 : row.id}, cell);
     if (is_new) continue;
     Cell& sum = group->second;
     sum.first = std::min(sum.first, time);
@@ -129,7 +132,8 @@ TEST(Population, DependsNeitherOnOrderNorOnGrouping) {
   std::mt19937 random(1);  // NOLINT(cert-msc*)
   std::vector<Row> rows;
   for (std::uint64_t id = 1; id <= 3000; ++id) {
-    Row row{static_cast<int>(random() % 5), static_cast<int>(random() % 12), static_cast<int>(random() % 3), random() % 80'000, id};
+    Row row{static_cast<int>(random() % 5), static_cast<int>(random() % 12), static_cast<int>(random() % 3),
+            random() % 80'000, id};
     if (row.cluster == 0) row.label = 7;
     if (id % 50 == 0) row.time.reset();
     rows.push_back(row);

@@ -12,13 +12,15 @@ class Clusters final : public Command {
   Clusters() {
     name = "clusters";
     summary = "List the stored cases by mechanism and site, largest first";
-    examples = {"inquest clusters", "inquest clusters --since 2026-03-01 --label region=west", "inquest clusters --cases --json"};
+    examples = {"inquest clusters", "inquest clusters --since 2026-03-01 --label region=west",
+                "inquest clusters --cases --json"};
     options = {{"--cases", &list_cases_, "", "List each cluster's cases too"}};
     selection_.add_to(options);
   }
 
   ExitStatus run(Console& console) override {
-    const std::vector<Cluster> clusters = list_clusters(*open_store(console.store, StoreAccess::read), selection_.selection(), list_cases_, console.warnings);
+    const std::vector<Cluster> clusters = list_clusters(*open_store(console.store, StoreAccess::read),
+                                                        selection_.selection(), list_cases_, console.warnings);
     console.print([&](auto& out) { write_clusters(out, clusters); });
     return exit_done;
   }

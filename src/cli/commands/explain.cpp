@@ -14,19 +14,24 @@ class Explain final : public Command {
   Explain() {
     name = "explain";
     summary = "Find what each cluster goes with: a host, a label, a library, a version";
-    examples = {"inquest explain", "inquest explain --fleet hosts.csv --since 2026-03-01", "inquest explain 5c1e --json",
-                "inquest explain 5c1e --fixed build=2041", "inquest explain --where 'stack_alignment = 8'"};
+    examples = {"inquest explain", "inquest explain --fleet hosts.csv --since 2026-03-01",
+                "inquest explain 5c1e --json", "inquest explain 5c1e --fixed build=2041",
+                "inquest explain --where 'stack_alignment = 8'"};
     options = {
         {"CLUSTER", &cluster_, "", "The start of one cluster's id (default: every cluster)"},
-        {"--fleet", &fleet_, "FILE", "A CSV of all hosts: `host`, and optionally `hours`, `from`, `until` and labels (default: the hosts' own reports)"},
+        {"--fleet", &fleet_, "FILE",
+         "A CSV of all hosts: `host`, and optionally `hours`, `from`, `until` and labels (default: the hosts' own "
+         "reports)"},
         {"--where", &where_, "SQL", "Study the cases that meet this condition on the `cases` view, as one cluster"},
-        {"--fixed", &fixed_, "FIX", "Say whether the cluster's fix has held: since a time, in KEY=VALUE, or in MODULE@VERSION"},
+        {"--fixed", &fixed_, "FIX",
+         "Say whether the cluster's fix has held: since a time, in KEY=VALUE, or in MODULE@VERSION"},
         {"--timelines", &timelines_, "", "With --json, add each cluster's counts by time and by host"}};
     selection_.add_to(options);
   }
 
   ExitStatus run(Console& console) override {
-    ExplainOptions asked{.selection = selection_.selection(), .cluster = cluster_, .where = where_, .timelines = timelines_};
+    ExplainOptions asked{
+        .selection = selection_.selection(), .cluster = cluster_, .where = where_, .timelines = timelines_};
     if (!fleet_.empty()) asked.fleet = read_fleet(fleet_);
     if (!fixed_.empty()) asked.fixes[""] = parse_fix(fixed_);
     const Study study = explain(*open_store(console.store, StoreAccess::read), asked, console.warnings);
