@@ -1,56 +1,66 @@
-"""Ingest beside gdb on the demo's 200 cores; and a core with 4 GiB of heap beside a small one."""
+"""Ingest of 1,000 of the demo's cores beside gdb and eu-stack; and a core with 4 GiB of heap beside a small one."""
 
 import json
+import os
 import tempfile
 from pathlib import Path
+from statistics import mean
 
-from bench.measure import INQUEST, Cost, compile_program, measure, report
+from bench.measure import INQUEST, Cost, compile_program, empty_cache, measure, report
+from bench.peers import agreement, peer_commands
 from demo.cores import collect_core
-from demo.fleet import make_fleet
+from demo.fleet import ORDINARY_BUGS, make_fleet
+
+PEERS_READ_ONE_IN = 10
 
 
-def ingest(cores: Path, folder: Path, expected: int) -> Cost:
+def ingest(cores: Path, folder: Path, expected: int, jobs: int = 1, cpus: int = 1) -> Cost:
     store = folder / "bench.db"
-    cost = measure(
-        [INQUEST, "ingest", cores, "--jobs", "1", "--db", store, "--json"],
-        runs=3,
-        before=lambda: store.unlink(missing_ok=True),
-    )
+
+    def start_afresh() -> None:
+        store.unlink(missing_ok=True)
+        empty_cache()
+
+    allowed = ",".join(map(str, sorted(os.sched_getaffinity(0))[:cpus]))
+    command = [INQUEST, "ingest", cores, "--jobs", str(jobs), "--db", store, "--json"]
+    cost = measure(["taskset", "-c", allowed, *map(str, command)], runs=5, before=start_afresh)
     assert json.loads(cost.output)["added"] == expected
     return cost
 
 
-def main() -> None:
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        crashes = make_fleet(folder)
-        gdb = sum(
-            measure(
-                [
-                    "gdb",
-                    "-nx",
-                    "-batch",
-                    "-ex",
-                    "thread apply all bt",
-                    folder / crash.host.build / "service",
-                    folder / "cores" / crash.file,
-                ]
-            ).seconds
-            for crash in crashes
-        )
-        report("ingest of 200 cores, one job", ingest(folder / "cores", folder, len(crashes)), "gdb", gdb)
+def many_small_cores(folder: Path) -> None:
+    fleets = [(folder / str(seed), crash) for seed in range(5) for crash in make_fleet(folder / str(seed), seed)]
+    seconds: dict[str, list[float]] = {"gdb": [], "eu-stack -i -s": []}
+    for fleet, crash in fleets[::PEERS_READ_ONE_IN]:
+        core = fleet / "cores" / crash.file
+        case = measure([INQUEST, "show", core, "--json"]).output
+        commands = peer_commands(fleet / crash.host.build / "service", core)
+        for peer, times in seconds.items():
+            cost = measure(commands[peer], check=False)
+            # After a wild jump the peers cannot find the callers, so there is nothing to agree with.
+            assert crash.bug not in ORDINARY_BUGS or agreement(case, cost.output) >= 0.6, (peer, core)
+            times.append(cost.seconds)
+    one = ingest(folder, folder, len(fleets))
+    for peer, times in seconds.items():
+        report("ingest of 1,000 cores, one job on one CPU", one, peer, mean(times) * len(fleets))
+    two = ingest(folder, folder, len(fleets), jobs=2, cpus=2)
+    report("the same, two jobs on two CPUs", two, "one job on one CPU", one.seconds)
+    report("the same", two, "one job on two CPUs", ingest(folder, folder, len(fleets), cpus=2).seconds)
 
-        crasher = compile_program("crasher.cpp", folder / "crasher")
-        small, huge = (
-            collect_core([crasher, mode, "none", "main"], folder / mode, timeout=300)
-            for mode in ("null_write", "huge_heap")
-        )
-        report(
-            "ingest of a core with 4 GiB of heap",
-            ingest(huge, folder, 1),
-            "a small core",
-            ingest(small, folder, 1).seconds,
-        )
+
+def huge_core(folder: Path) -> None:
+    crasher = compile_program("crasher.cpp", folder / "crasher")
+    small, huge = (
+        ingest(collect_core([crasher, mode, "none", "main"], folder / mode, timeout=300), folder, 1)
+        for mode in ("null_write", "huge_heap")
+    )
+    report("ingest of a core with 4 GiB of heap", huge, "a small core", small.seconds)
+
+
+def main() -> None:
+    for run in (many_small_cores, huge_core):
+        with tempfile.TemporaryDirectory() as name:
+            run(Path(name))
 
 
 if __name__ == "__main__":

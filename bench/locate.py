@@ -1,4 +1,4 @@
-"""A search of a binary of over 100 MB, without callers, beside `objdump -d | grep`."""
+"""A search of a binary of over 100 MB, without callers, beside `grep -P` and `objdump -d | grep`."""
 
 import json
 import re
@@ -26,12 +26,17 @@ def main() -> None:
     code = routine_bytes()
     moved = [["e8", "11", "22", "33", "00"] if each[0] == "e8" else each for each in code]
     peer = measure(["sh", "-c", 'objdump -d "$0" | grep -c "$1"', LIBRARY, " ".join(max(code, key=len)[:7])])
+    pattern = "".join(f"\\x{byte}" for byte in sum(code, []))
+    grep = measure(["env", "LC_ALL=C", "grep", "-c", "-obUaP", pattern, LIBRARY], runs=10)
+    assert int(grep.output) >= 1
     for tier, snippet in [("exact", code), ("masked", moved)]:
         ours = measure([INQUEST, "locate", "--bytes", " ".join(sum(snippet, [])), "--in", LIBRARY, "--no-callers",
-                        "--json"], runs=3)
+                        "--json"], runs=10)
         result = json.loads(ours.output)
         assert result["tier"] == tier and ROUTINE in [match["function"] for match in result["matches"]]
-        report(f"locate in {LIBRARY.stat().st_size // 10**6} MB, {tier}", ours, "objdump -d | grep", peer.seconds)
+        work = f"locate in {LIBRARY.stat().st_size // 10**6} MB, {tier}"
+        report(work, ours, "objdump -d | grep", peer.seconds)
+        report(work, ours, "grep -P", grep.seconds)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """Times a command beside its peer, in one run, and reports the ratio."""
 
+import os
+import shutil
 import subprocess
 import tempfile
 import time
@@ -11,6 +13,8 @@ from demo.cores import Argument
 
 ROOT = Path(__file__).resolve().parents[1]
 INQUEST = ROOT / "build" / "inquest"
+CACHE = ROOT / "build" / "bench-cache"
+os.environ["INQUEST_CACHE"] = str(CACHE)
 
 
 @dataclass(frozen=True)
@@ -20,7 +24,13 @@ class Cost:
     output: str
 
 
-def measure(command: Sequence[Argument], runs: int = 1, before: Optional[Callable[[], None]] = None) -> Cost:
+def empty_cache() -> None:
+    shutil.rmtree(CACHE, ignore_errors=True)
+
+
+def measure(
+    command: Sequence[Argument], runs: int = 1, before: Optional[Callable[[], None]] = None, check: bool = True
+) -> Cost:
     """The fastest of `runs`. The peak is that of the largest single process."""
     costs = []
     for _ in range(runs):
@@ -30,12 +40,12 @@ def measure(command: Sequence[Argument], runs: int = 1, before: Optional[Callabl
             start = time.perf_counter()
             finished = subprocess.run(
                 ["/usr/bin/time", "-f", "%M", "-o", peak.name, *command],
-                check=True,
+                check=check,
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
             )
             seconds = time.perf_counter() - start
-            costs.append(Cost(seconds, int(peak.read()) / 1024, finished.stdout.decode(errors="replace")))
+            costs.append(Cost(seconds, int(peak.read().split()[-1]) / 1024, finished.stdout.decode(errors="replace")))
     return min(costs, key=lambda cost: cost.seconds)
 
 

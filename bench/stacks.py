@@ -1,6 +1,8 @@
-"""`stacks` beside pt-pmp on a 500 MB log, and beside gdb on a core and a live process with 2,220 threads."""
+"""`stacks` beside pt-pmp on a 500 MB log, and beside the debuggers on cores and a live process."""
 
 import json
+import os
+import re
 import signal
 import subprocess
 import tempfile
@@ -9,14 +11,15 @@ from pathlib import Path
 from typing import Sequence
 
 from bench.measure import INQUEST, compile_program, measure, report
+from bench.peers import agreement, peer_commands
 from demo.cores import Argument
 
 GDB = ["gdb", "-nx", "-batch", "-ex", "thread apply all bt"]
 
 
-def start(program: Path, mode: str) -> "subprocess.Popen[str]":
+def start(program: Path, mode: str, threads: int) -> "subprocess.Popen[str]":
     process = subprocess.Popen(
-        ["sh", "-c", 'ulimit -c unlimited; exec "$@"', "sh", program, mode, "2220"],
+        ["sh", "-c", 'ulimit -c unlimited; exec "$@"', "sh", program, mode, str(threads)],
         cwd=program.parent,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
@@ -44,34 +47,56 @@ def standstill(process: "subprocess.Popen[str]", command: Sequence[Argument]) ->
     return sorted(gaps)[1]
 
 
+def parked_core(program: Path, threads: int) -> Path:
+    with start(program, "chains", threads) as process:
+        process.send_signal(signal.SIGABRT)
+    return next(path for path in program.parent.iterdir() if path != program)
+
+
+def live_process(program: Path) -> None:
+    with start(program, "heartbeat", 2220) as process:
+        try:
+            ours = standstill(process, [INQUEST, "stacks", "--pid", str(process.pid)])
+            theirs = standstill(process, [*GDB, "-p", str(process.pid)])
+        finally:
+            process.kill()
+    print(f"live process: stands still 1/{theirs / ours:.0f} as long as under gdb ({ours:.3f} s against {theirs:.3f} s)")
+
+
+def core(program: Path, threads: int, peers: Sequence[str]) -> str:
+    """Gives gdb's log."""
+    dump = parked_core(program, threads)
+    cost = measure([INQUEST, "stacks", dump, "--json"], runs=5)
+    assert json.loads(cost.output)["unique"] == 27
+    case = measure([INQUEST, "show", dump, "--json"]).output
+    commands = peer_commands(program, dump)
+    costs = {peer: measure(commands[peer], check=False) for peer in peers}
+    dump.unlink()
+    for peer, theirs in costs.items():
+        assert agreement(case, theirs.output) >= 0.6, peer
+        report(f"core with {threads:,} threads", cost, peer, theirs.seconds)
+    return costs["gdb"].output
+
+
+def long_log(path: Path, one_process: str) -> None:
+    copies = 500_000_000 // len(one_process) + 1
+    path.write_text(one_process * copies)
+    os.sync()
+    cost = measure([INQUEST, "stacks", path], runs=5)
+    assert cost.output.startswith(f"{2220 * copies:,} threads in 27 ")
+    pt_pmp = measure(["pt-pmp", path], runs=2)
+    assert len(re.findall(r"^ *\d+ \S", pt_pmp.output, re.M)) == 27
+    report("500 MB log", cost, "pt-pmp", pt_pmp.seconds)
+    report("500 MB log", cost, "wc -l", measure(["wc", "-l", path], runs=5).seconds)
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        program = compile_program("parked.cpp", folder / "parked")
-        with start(program, "heartbeat") as process:
-            try:
-                ours = standstill(process, [INQUEST, "stacks", "--pid", str(process.pid)])
-                theirs = standstill(process, [*GDB, "-p", str(process.pid)])
-            finally:
-                process.kill()
-        print(
-            f"live process: stands still 1/{theirs / ours:.0f} as long as under gdb "
-            f"({ours:.3f} s against {theirs:.3f} s)"
-        )
-
-        with start(program, "chains") as process:
-            process.send_signal(signal.SIGABRT)
-        core = next(path for path in folder.iterdir() if path != program)
-        gdb = measure([*GDB, program, core], runs=3)
-        cost = measure([INQUEST, "stacks", core, "--json"], runs=3)
-        assert json.loads(cost.output)["unique"] == 27
-        report("core with 2,220 threads", cost, "gdb", gdb.seconds)
-
-        copies = 500_000_000 // len(gdb.output) + 1
-        (folder / "log").write_text(gdb.output * copies)
-        cost = measure([INQUEST, "stacks", folder / "log"], runs=3)
-        assert cost.output.startswith(f"{2220 * copies:,} threads in 27 ")
-        report("500 MB log", cost, "pt-pmp", measure(["pt-pmp", folder / "log"], runs=2).seconds)
+        program = compile_program("parked.cpp", Path(name) / "parked")
+        live_process(program)
+        # eu-stack is left out at 10,000 threads, where it needs minutes.
+        core(program, 10_000, ["gdb", "lldb", "drgn"])
+        long_log(Path(name) / "log", core(program, 2220, ["gdb", "lldb", "drgn", "eu-stack -i -s"]))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "base/disk_cache.h"
+#include "binary/binary.h"
+
+namespace inquest {
+
+/// What one debug file has said of each address, in this run or an earlier one.
+class CachedAnswers {
+ public:
+  CachedAnswers(const DiskCache& cache, std::string key);
+
+  std::optional<std::vector<SourceFrame>> find(Address address) const;
+  void add(Address address, const std::vector<SourceFrame>& frames);
+
+ private:
+  const DiskCache& cache_;
+  std::string key_;
+  std::optional<MappedFile> file_;
+  std::unordered_map<Address, ByteView> records_;
+  std::uint64_t size_ = 0;
+};
+
+}  // namespace inquest
