@@ -14,7 +14,7 @@ inquest_layer(base LIBRARIES PkgConfig::xxhash PkgConfig::zstd PkgConfig::lz4 Pk
 inquest_layer(model USES base LIBRARIES nlohmann_json::nlohmann_json PkgConfig::simdjson)
 inquest_layer(net USES base LIBRARIES PkgConfig::httplib)
 inquest_layer(binary USES base model
-  LIBRARIES ZLIB::ZLIB PkgConfig::lzma PkgConfig::libdw Zydis::Zydis llvm_parts nlohmann_json::nlohmann_json)
+  LIBRARIES ZLIB::ZLIB PkgConfig::deflate PkgConfig::zstd PkgConfig::libdw Zydis::Zydis llvm_parts nlohmann_json::nlohmann_json)
 inquest_layer(dump USES base model binary LIBRARIES llvm_parts)
 inquest_layer(unwind USES base model binary dump)
 inquest_layer(stacks USES base model binary dump unwind LIBRARIES nlohmann_json::nlohmann_json)

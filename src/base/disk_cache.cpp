@@ -20,7 +20,8 @@ constexpr std::string_view prefix = "inquest-cached-";
 
 std::string chosen_folder() {
   if (const char* own = std::getenv("INQUEST_CACHE")) return own;
-  if (const char* shared = std::getenv("XDG_CACHE_HOME"); shared != nullptr && *shared == '/') return std::string(shared) + "/inquest";
+  if (const char* shared = std::getenv("XDG_CACHE_HOME"); shared != nullptr && *shared == '/')
+    return std::string(shared) + "/inquest";
   const char* home = std::getenv("HOME");
   return home != nullptr && *home == '/' ? std::string(home) + "/.cache/inquest" : "";
 }

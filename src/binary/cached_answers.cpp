@@ -41,7 +41,8 @@ std::optional<std::vector<SourceFrame>> CachedAnswers::find(Address address) con
   if (found == records_.end()) return std::nullopt;
   std::vector<SourceFrame> frames;
   for (ByteReader reader(found->second, "the cache"); reader.remaining() > 0;) {
-    frames.push_back({std::string(reader.read_string()), std::string(reader.read_string()), reader.read<int>(), reader.read_word(1) != 0});
+    frames.push_back({std::string(reader.read_string()), std::string(reader.read_string()), reader.read<int>(),
+                      reader.read_word(1) != 0});
   }
   return frames;
 }

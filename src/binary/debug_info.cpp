@@ -47,7 +47,8 @@ Dwarf* DebugInfo::dwarf() {
   const ssize_t length = main != nullptr ? dwelf_dwarf_gnu_debugaltlink(main, &name, &id) : 0;
   if (length <= 0) return main;
   // libdw would look for dwz's shared file only on this machine, not in a sysroot or a symbol folder.
-  shared_file_ = search_.find_shared_file(hex_bytes({static_cast<const std::uint8_t*>(id), static_cast<std::size_t>(length)}), file_, name);
+  shared_file_ = search_.find_shared_file(
+      hex_bytes({static_cast<const std::uint8_t*>(id), static_cast<std::size_t>(length)}), file_, name);
   lacks_shared_file_ = !shared_file_ || !shared_.emplace(*shared_file_, cache_).dwarf;
   if (!lacks_shared_file_) dwarf_setalt(main, shared_->dwarf.get());
   return main;

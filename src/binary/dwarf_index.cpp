@@ -65,6 +65,7 @@ DwarfIndex::DwarfIndex(Dwarf* dwarf) {
   std::uint8_t type = 0;
   while (dwarf_get_units(dwarf, unit, &unit, nullptr, &type, &die, nullptr) == 0) {
     if (type == DW_UT_compile || type == DW_UT_skeleton) add_ranges(die, units_);
+    is_split_ = is_split_ || type == DW_UT_skeleton;
   }
   sort_by_start(units_);
 }

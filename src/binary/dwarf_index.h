@@ -21,6 +21,9 @@ class DwarfIndex {
   /// which stands in where DWARF has no mangled name.
   std::vector<SourceFrame> describe(Address address, std::string_view symbol);
 
+  /// Whether its entries are in other files.
+  bool is_split() const { return is_split_; }
+
  private:
   struct DieRange : Range {
     Dwarf_Die die;
@@ -38,6 +41,7 @@ class DwarfIndex {
   std::string function_name(Dwarf_Die die, std::string_view symbol);
 
   std::vector<DieRange> units_;
+  bool is_split_ = false;
   std::unordered_map<const void*, UnitIndex> indexes_;
 };
 

@@ -1,23 +1,19 @@
 #include "binary/elf_binary.h"
 
-#include <elfutils/libdwelf.h>
-
 #include <algorithm>
 #include <unordered_map>
 
 #include "base/inflating_stream.h"
 #include "base/text.h"
 #include "binary/call_frame_info.h"
+#include "binary/debug_info.h"
 #include "binary/demangle.h"
-#include "binary/dwarf_image.h"
-#include "binary/dwarf_index.h"
+#include "binary/remembered.h"
 #include "binary/symbol_table.h"
 #include "model/function_name.h"
 
 namespace inquest {
 namespace {
-
-using DwarfHandle = std::unique_ptr<Dwarf, decltype(&dwarf_end)>;
 
 /// Fedora and its kin keep a stripped binary's function names in a small ELF file inside it, compressed with xz.
 std::unique_ptr<ElfFile> open_mini_debug_info(const ElfFile& file) {
@@ -44,27 +40,24 @@ class ElfBinary final : public Binary {
   bool has_debug_info() override { return debug_file() != nullptr && debug_file()->has_dwarf(); }
 
   const UnwindRule* unwind_rule(Address address) override {
-    const auto [entry, is_new] = rules_.try_emplace(address);
-    std::optional<UnwindRule>& rule = entry->second;
-    if (is_new) {
-      rule = read_unwind_rule(eh_frame_.get(), address, architecture_);
-      const bool has_debug_frame = !rule && has_debug_info() && (debug_file()->find_section(".debug_frame") != nullptr);
-      if (has_debug_frame) rule = read_unwind_rule(dwarf_getcfi(dwarf()), address, architecture_);
-    }
+    const auto& rule = rules_.get(address, [&] {
+      auto from_eh_frame = read_unwind_rule(eh_frame_.get(), address, architecture_);
+      if (from_eh_frame || !has_debug_info()) return from_eh_frame;
+      return read_unwind_rule(debug_info().debug_frame(), address, architecture_);
+    });
     return rule ? &*rule : nullptr;
   }
 
   const std::vector<SourceFrame>& describe(Address address) override {
-    const auto [entry, is_new] = descriptions_.try_emplace(address);
-    std::vector<SourceFrame>& frames = entry->second;
-    if (!is_new) return frames;
-    const std::vector<const Symbol*> symbols = function_symbols(address);
-    const std::string_view symbol = symbols.empty() ? "" : symbols.front()->name;
-    if (!dwarf_index_ && dwarf() != nullptr) dwarf_index_.emplace(dwarf());
-    if (dwarf_index_) frames = dwarf_index_->describe(address, symbol);
-    if (frames.empty()) frames.push_back({.function = demangle(symbol)});
-    add_aliases(symbols, frames.back());
-    return frames;
+    return descriptions_.get(address, [&] {
+      const std::vector<const Symbol*> symbols = function_symbols(address);
+      const std::string_view symbol = symbols.empty() ? "" : symbols.front()->name;
+      std::vector<SourceFrame> frames;
+      if (has_debug_info()) frames = debug_info().describe(address, symbol);
+      if (frames.empty()) frames.push_back({.function = demangle(symbol)});
+      add_aliases(symbols, frames.back());
+      return frames;
+    });
   }
 
   std::optional<Range> function_at(Address address) override {
@@ -101,31 +94,7 @@ class ElfBinary final : public Binary {
     return separate_debug_file_->get();
   }
 
-  DwarfHandle open_dwarf(const ElfFile* file) {
-    if (file == nullptr) return {nullptr, dwarf_end};
-    if (auto mended = mended_for_libdw(*file)) file = mended_files_.emplace_back(std::move(mended)).get();
-    return {dwarf_begin_elf(file->handle(), DWARF_C_READ, nullptr), dwarf_end};
-  }
-
-  Dwarf* dwarf() {
-    if (!dwarf_) {
-      dwarf_ = open_dwarf(debug_file());
-      if (*dwarf_) attach_shared_dwarf(dwarf_->get());
-    }
-    return dwarf_->get();
-  }
-
-  /// libdw would look for dwz's shared file only on this machine, not in a sysroot or a symbol folder.
-  void attach_shared_dwarf(Dwarf* main) {
-    const char* name = nullptr;
-    const void* id = nullptr;
-    const ssize_t length = dwelf_dwarf_gnu_debugaltlink(main, &name, &id);
-    if (length <= 0) return;
-    const ByteView build_id(static_cast<const std::uint8_t*>(id), static_cast<std::size_t>(length));
-    shared_file_ = search_->find_shared_file(hex_bytes(build_id), *debug_file(), name);
-    shared_dwarf_ = open_dwarf(shared_file_.get());
-    if (shared_dwarf_) dwarf_setalt(main, shared_dwarf_.get());
-  }
+  DebugInfo& debug_info() { return debug_info_ ? *debug_info_ : debug_info_.emplace(*debug_file(), *search_); }
 
   void visit_symbols(const std::function<void(const Symbol&)>& visit) {
     for_each_symbol(*file_, visit);
@@ -176,14 +145,10 @@ class ElfBinary final : public Binary {
   std::unique_ptr<Dwarf_CFI, decltype(&dwarf_cfi_end)> eh_frame_;
   std::optional<std::unique_ptr<ElfFile>> separate_debug_file_;
   std::unique_ptr<ElfFile> mini_debug_info_;
-  std::unique_ptr<ElfFile> shared_file_;
-  std::vector<std::unique_ptr<ElfFile>> mended_files_;
-  DwarfHandle shared_dwarf_{nullptr, dwarf_end};
-  std::optional<DwarfHandle> dwarf_;
-  std::optional<DwarfIndex> dwarf_index_;
+  std::optional<DebugInfo> debug_info_;
   std::optional<SymbolTable> symbol_table_;
-  std::unordered_map<Address, std::optional<UnwindRule>> rules_;
-  std::unordered_map<Address, std::vector<SourceFrame>> descriptions_;
+  Remembered<std::optional<UnwindRule>> rules_;
+  Remembered<std::vector<SourceFrame>> descriptions_;
   std::unordered_map<std::string, std::optional<Address>> addresses_;
 };
 

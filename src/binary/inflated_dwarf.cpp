@@ -27,6 +27,11 @@ struct Part {
   std::uint64_t size = 0;
 };
 
+/// dwz writes such files, and libdw 0.188 refuses them.
+bool holds_only_strings(const ElfFile& file) {
+  return !file.has_dwarf() && file.find_section(".debug_line") == nullptr && file.find_section(".debug_str") != nullptr;
+}
+
 std::vector<Part> list_parts(const ElfFile& file) {
   std::vector<Part> parts;
   for (const std::string_view name : needed_sections) {
@@ -41,14 +46,19 @@ std::vector<Part> list_parts(const ElfFile& file) {
       parts.push_back({name, stored.subspan(header_size), header.ch_type, header.ch_size});
     }
   }
+  static constexpr std::array<std::uint8_t, 4> unused_table{};
+  if (holds_only_strings(file)) parts.push_back({".debug_line", unused_table, 0, unused_table.size()});
   return parts;
 }
 
 bool inflate(const Part& part, ByteSpan out) {
-  if (part.compression == zstd_compression) return ZSTD_decompress(out.data(), out.size(), part.stored.data(), part.stored.size()) == out.size();
+  if (part.compression == zstd_compression)
+    return ZSTD_decompress(out.data(), out.size(), part.stored.data(), part.stored.size()) == out.size();
   if (part.compression == ELFCOMPRESS_ZLIB) {
-    const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> inflater(libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
-    return inflater && libdeflate_zlib_decompress(inflater.get(), part.stored.data(), part.stored.size(), out.data(), out.size(), nullptr) == LIBDEFLATE_SUCCESS;
+    const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> inflater(
+        libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+    return inflater && libdeflate_zlib_decompress(inflater.get(), part.stored.data(), part.stored.size(), out.data(),
+                                                  out.size(), nullptr) == LIBDEFLATE_SUCCESS;
   }
   if (part.stored.size() != out.size()) return false;
   std::ranges::copy(part.stored, out.begin());
@@ -69,7 +79,8 @@ ByteSpan build_image(const ElfFile& file) {
   std::uint64_t stored = 0;
   for (const Part& part : parts) stored += part.stored.size();
   std::uint64_t table_offset = sections_offset;
-  for (const Part& part : parts) table_offset = saturating_add(table_offset, aligned(std::min(part.size, UINT64_MAX / 2)));
+  for (const Part& part : parts)
+    table_offset = saturating_add(table_offset, aligned(std::min(part.size, UINT64_MAX / 2)));
   if (table_offset > always_allowed_size + max_expansion * stored) return {};
 
   std::vector<SectionHeader> table(2);
@@ -90,7 +101,10 @@ ByteSpan build_image(const ElfFile& file) {
       return {};
     }
     std::ranges::copy(part.name, &image[names_offset + name]);
-    table.push_back({.sh_name = name, .sh_type = SHT_PROGBITS, .sh_offset = static_cast<Size>(offset), .sh_size = static_cast<Size>(part.size)});
+    table.push_back({.sh_name = name,
+                     .sh_type = SHT_PROGBITS,
+                     .sh_offset = static_cast<Size>(offset),
+                     .sh_size = static_cast<Size>(part.size)});
     name += static_cast<std::uint32_t>(part.name.size() + 1);
     offset += aligned(part.size);
   }
@@ -111,14 +125,17 @@ ByteSpan build_image(const ElfFile& file) {
 }  // namespace
 
 bool InflatedDwarf::is_needed_for(const ElfFile& file) {
-  return file.header().e_ident[EI_DATA] == ELFDATA2LSB && std::ranges::any_of(file.named_sections(), [](const ElfFile::NamedSection& section) {
-           return (section.header.sh_flags & SHF_COMPRESSED) != 0;
-         });
+  const auto is_compressed = [](const ElfFile::NamedSection& section) {
+    return (section.header.sh_flags & SHF_COMPRESSED) != 0;
+  };
+  return file.header().e_ident[EI_DATA] == ELFDATA2LSB &&
+         (holds_only_strings(file) || std::ranges::any_of(file.named_sections(), is_compressed));
 }
 
 InflatedDwarf::InflatedDwarf(const ElfFile& file, const DiskCache& cache, const std::string& key) {
   if (!key.empty() && map_cached(cache, key)) return;
-  adopt(file.header().e_ident[EI_CLASS] == ELFCLASS64 ? build_image<Elf64_Ehdr, Elf64_Shdr>(file) : build_image<Elf32_Ehdr, Elf32_Shdr>(file));
+  adopt(file.header().e_ident[EI_CLASS] == ELFCLASS64 ? build_image<Elf64_Ehdr, Elf64_Shdr>(file)
+                                                      : build_image<Elf32_Ehdr, Elf32_Shdr>(file));
   if (key.empty() || image_.empty()) return;
   cache.store(key, image_);
   // Mapped from the cache, only the pages in use take this process's memory.
@@ -138,7 +155,9 @@ void InflatedDwarf::adopt(ByteSpan image) {
 
 bool InflatedDwarf::map_cached(const DiskCache& cache, const std::string& key) {
   const auto file = cache.open(key);
-  void* start = file ? mmap(nullptr, file->size(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, file->descriptor(), 0) : MAP_FAILED;
+  void* start =
+      file ? mmap(nullptr, file->size(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, file->descriptor(), 0)
+           : MAP_FAILED;
   if (start == MAP_FAILED) return false;
   const ByteSpan image(static_cast<std::uint8_t*>(start), file->size());
   Elf* trial = elf_memory(static_cast<char*>(start), image.size());

@@ -40,8 +40,8 @@ class Allowance {
 PeFile::PeFile(const std::string& path, std::shared_ptr<const MappedFile> mapping) : mapping_(std::move(mapping)) {
   throw_on_fatal_errors();
   // LLVM follows this offset without checking it.
-  ByteReader start(mapping_->bytes(), "the PE header");
-  start.seek(start.seek(0x3c).read_word(4)).take(24);
+  ByteReader headers(mapping_->bytes(), "the PE header");
+  headers.seek(headers.seek(0x3c).read_word(4)).take(24);
   const auto file = checked(llvm::object::COFFObjectFile::create({as_text(mapping_->bytes()), path}));
   architecture = &architecture_of(file->getMachine());
   if (file->getPE32Header() == nullptr && file->getPE32PlusHeader() == nullptr) fail("it has no PE header");
