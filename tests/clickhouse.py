@@ -7,9 +7,10 @@ import socket
 import subprocess
 import time
 import urllib.request
+from pathlib import Path
+from typing import Iterator, Optional
 
-from tests.support import ROOT
-
+ROOT = Path(__file__).resolve().parents[1]
 PASSWORD = "pa55/word@"
 CREDENTIALS = "writer:pa55%2Fword%40@"
 
@@ -36,24 +37,28 @@ USERS = f"""<yandex>
 </yandex>"""
 
 
-def unpack():
+def database_of(url: str) -> str:
+    return url.split("?")[0].split("/")[-1]
+
+
+def unpack() -> str:
     return subprocess.run([ROOT / "scripts" / "unpack-clickhouse"], check=True, capture_output=True, text=True).stdout.strip()
 
 
-def free_ports(count):
+def free_ports(count: int) -> list[int]:
     with contextlib.ExitStack() as stack:
         return [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
 
 
 class Shard:
-    def __init__(self, root, folder, http, config):
+    def __init__(self, root: str, folder: Path, http: int, config: str) -> None:
         self.root, self.folder, self.port = root, folder, http
         folder.mkdir()
         (folder / "config.xml").write_text(config)
         (folder / "users.xml").write_text(USERS)
-        self.process = None
+        self.process: Optional[subprocess.Popen[bytes]] = None
 
-    def start(self):
+    def start(self) -> None:
         libraries = [f"{self.root}/usr/lib{part}" for part in ("", "/x86_64-linux-gnu", "/x86_64-linux-gnu/clickhouse")]
         with open(self.folder / "log", "a") as log:
             self.process = subprocess.Popen(
@@ -65,22 +70,25 @@ class Shard:
             )
         for _ in range(600):
             with contextlib.suppress(OSError):
-                return self.ask("SELECT 1")
+                self.ask("SELECT 1")
+                return
             assert self.process.poll() is None, (self.folder / "log").read_text()
             time.sleep(0.1)
         raise TimeoutError("ClickHouse did not start")
 
-    def stop(self):
+    def stop(self) -> None:
         if self.process:
             self.process.kill()
             self.process.wait()
 
-    def ask(self, sql):
+    def ask(self, sql: str) -> str:
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        return direct.open(f"http://127.0.0.1:{self.port}/", sql.encode(), timeout=600).read().decode().strip()
+        with direct.open(f"http://127.0.0.1:{self.port}/", sql.encode(), timeout=600) as answer:
+            return str(answer.read(), "utf-8").strip()
 
     @contextlib.contextmanager
-    def frozen(self):
+    def frozen(self) -> Iterator[None]:
+        assert self.process
         self.process.send_signal(signal.SIGSTOP)
         try:
             yield
@@ -88,7 +96,7 @@ class Shard:
             self.process.send_signal(signal.SIGCONT)
 
     @contextlib.contextmanager
-    def down(self):
+    def down(self) -> Iterator[None]:
         self.stop()
         try:
             yield
@@ -97,7 +105,7 @@ class Shard:
 
 
 class Cluster:
-    def __init__(self, root, folder):
+    def __init__(self, root: str, folder: Path) -> None:
         ports = free_ports(4)
         shards = "".join(SHARD.format(port) for port in ports[2:])
         self.shards = [
@@ -106,7 +114,7 @@ class Cluster:
         ]
         self.databases = 0
 
-    def __enter__(self):
+    def __enter__(self) -> "Cluster":
         with contextlib.ExitStack() as stack:
             for shard in self.shards:
                 stack.callback(shard.stop)
@@ -114,10 +122,10 @@ class Cluster:
             self.stops = stack.pop_all()
         return self
 
-    def __exit__(self, *_):
+    def __exit__(self, *_: object) -> None:
         self.stops.close()
 
-    def new_url(self):
+    def new_url(self) -> str:
         """Of a store that does not exist yet, and will lie on both shards."""
         self.databases += 1
         first, second = (f"127.0.0.1:{shard.port}" for shard in self.shards)

@@ -1,4 +1,4 @@
-"""Fixtures that run a test on each engine, and seeded cases to fill a store with."""
+"""Fixtures that run a test on each engine, and seeded cases to fill a store with. PYTEST_DONT_REWRITE"""
 
 import itertools
 import json

@@ -1,14 +1,13 @@
 """What only ClickHouse has: shards that fail, passwords, and the duty to answer just as SQLite does."""
 
 import os
-import re
 import subprocess
 
 import pytest
 
-from tests.clickhouse import CREDENTIALS, PASSWORD
+from tests.clickhouse import CREDENTIALS, PASSWORD, database_of
 from tests.store_support import as_lines, case, exported, other_records, put, random_cases
-from tests.support import INQUEST, inquest, inquest_json
+from tests.support import INQUEST, inquest, inquest_json, run
 
 pytest_plugins = ["tests.store_support"]
 
@@ -42,10 +41,6 @@ def assert_same_answers(url, db):
     assert ours == theirs and exported(stores[0]) == exported(db)
 
 
-def database_of(url):
-    return re.search(r"/(\w+)\?", url)[1]
-
-
 @pytest.fixture
 def filled(clickhouse):
     db = ["--db", clickhouse.new_url()]
@@ -61,6 +56,14 @@ def test_one_server_answers_as_sqlite_does(clickhouse, db):
     assert_same_answers(clickhouse.new_url().split("?")[0], db)
 
 
+def test_the_unit_tests_of_a_store_pass_on_two_shards(clickhouse):
+    program = INQUEST.parent / "tests" / "unit" / "unit_tests"
+    if not program.exists():
+        pytest.skip("the unit tests are not built")
+    url = clickhouse.new_url().replace(CREDENTIALS, "").replace("?", "_%?")
+    assert "[  PASSED  ] 4" in run(program, "--gtest_filter=AnyStore.*", env={**os.environ, "INQUEST_TEST_STORE": url})
+
+
 def test_racing_duplicates_fold_and_any_shard_can_be_asked(clickhouse, tmp_path):
     url = clickhouse.new_url()
     put(["--db", url], [])
@@ -72,6 +75,25 @@ def test_racing_duplicates_fold_and_any_shard_can_be_asked(clickhouse, tmp_path)
     assert sum(shares) == 500 and min(shares) > 200
     assert [len(exported(["--db", door])) for door in doors] == [500, 500]
     assert inquest_json("prune", "--before", "2027-01-01", "--yes", "--db", doors[1])["kept"] == len(exported(["--db", url]))
+
+
+def test_writers_can_make_the_store_at_once(clickhouse, tmp_path):
+    db = ["--db", clickhouse.new_url()]
+    for number in range(4):
+        (tmp_path / str(number)).write_bytes(as_lines([case(number)]))
+    writers = [subprocess.Popen([INQUEST, "import", tmp_path / str(number), *db]) for number in range(4)]
+    assert [writer.wait(100) for writer in writers] == [0] * 4
+    assert inquest_json("sql", "SELECT count() FROM cases", *db)["rows"] == [[4]]
+
+
+def test_a_writer_renews_the_views_of_an_older_inquest(clickhouse, filled):
+    first, database = clickhouse.shards[0], database_of(filled[1])
+    stamp = first.ask(f"SHOW TABLES FROM {database} LIKE 'inquest_views%'")
+    for name in (stamp, "cases"):
+        first.ask(f"DROP TABLE {database}.{name}")
+    first.ask(f"CREATE VIEW {database}.cases AS SELECT 'old' AS id")
+    put(filled, [])
+    assert inquest_json("sql", "SELECT count(mechanism) FROM cases", *filled)["rows"] == [[100]]
 
 
 COMMANDS = [["clusters"], ["export"], ["sql", "SELECT count() FROM cases"], ["import", "-"], ["prune", "--before", "2027-01-01"]]

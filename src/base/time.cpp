@@ -90,6 +90,7 @@ std::optional<std::int64_t> take_clock(Scanner& text) {
   const bool run_together = compact.digits().size() == 6;
   std::int64_t hour = text.number().value_or(-1);
   std::int64_t minute = text.skip(":") ? text.number().value_or(-1) : -1;
+  if (const std::string_view rest = trim(text.rest()); minute < 0 && (rest.starts_with("am") || rest.starts_with("pm"))) minute = 0;
   std::int64_t second = text.skip(":") ? text.number().value_or(-1) : 0;
   if (run_together) {
     second = hour % 100;
@@ -114,6 +115,8 @@ std::optional<std::int64_t> take_zone(Scanner& text) {
   const std::int64_t number = parse_integer(digits).value_or(-1);
   const std::int64_t hours = digits.size() == 4 ? number / 100 : number;
   const std::int64_t minutes = digits.size() == 4 ? number % 100 : text.skip(":") ? text.number().value_or(-1) : 0;
+  // The zone's name may follow its offset.
+  if (text.skip_spaces()) text.take_while([](char c) { return is_letter(c) || c == '(' || c == ')'; });
   if (hours < 0 || hours > 23 || minutes < 0 || minutes > 59 || !text.done()) return std::nullopt;
   return (hours * 3600 + minutes * 60) * (west ? -1 : 1);
 }

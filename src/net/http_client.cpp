@@ -100,8 +100,10 @@ HttpResponse HttpClient::send(HttpRequest request) const {
   const bool whole = client.send(sent, received, error);
   if (stopped) std::rethrow_exception(stopped);
   // An answer with no stated length looks whole when the deadline cuts it off.
-  if (deadline.has_passed())
-    fail("{}: no whole answer came within {:g} seconds", url_.origin(), std::chrono::duration<double>(options_.deadline).count());
+  if (deadline.has_passed()) {
+    throw DeadlinePassed(fmt::format("{}: no whole answer came within {:g} s", url_.origin(),
+                                     std::chrono::duration<double>(options_.deadline).count()));
+  }
   if (!whole) fail("{}: {}", url_.origin(), failure_text(error, client.get_openssl_verify_result()));
   response.status = received.status;
   for (const auto& [name, value] : received.headers) response.headers[to_lower(name)] = value;

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/error.h"
 #include "net/url.h"
 
 namespace inquest {
@@ -38,6 +39,11 @@ struct HttpResponse {
   std::string body;
 
   bool ok() const { return status >= 200 && status < 300; }
+};
+
+class DeadlinePassed : public Error {
+ public:
+  using Error::Error;
 };
 
 /// Makes one connection for each request. It uses no proxy and follows no redirect.

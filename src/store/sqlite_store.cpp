@@ -43,14 +43,20 @@ class SqliteStore final : public Store {
   }
 
   PruneCounts remove_before(Time time) override {
+    database_->execute("PRAGMA secure_delete = ON");
     // Small steps keep the log short and let other writers in.
-    constexpr std::string_view step = "(SELECT n FROM case_facts WHERE time < ? ORDER BY n LIMIT 5000)";
+    constexpr std::int64_t step = 10'000;
     PruneCounts removed;
-    for (std::int64_t count = 1; count > 0; removed.cases += count) {
+    for (std::int64_t next = 0;; next += step) {
+      const auto first = database_->integer("SELECT n FROM case_facts WHERE n >= ? AND time < ? ORDER BY n", next, time);
+      if (!first) break;
+      next = *first;
       write([&](CaseRows&) {
-        for (const char* rows : {"own_labels WHERE of_case", "case_blobs WHERE n", "case_details WHERE n", "case_facts WHERE n"})
-          database_->change(fmt::format("DELETE FROM {} IN {}", rows, step), time);
-        count = database_->changed_rows();
+        for (const char* rows : {"own_labels WHERE of_case", "case_blobs WHERE n", "case_details WHERE n", "case_facts WHERE n"}) {
+          database_->change(fmt::format("DELETE FROM {} IN (SELECT n FROM case_facts WHERE n >= ? AND n < ? AND time < ?)", rows),
+                            next, next + step, time);
+        }
+        removed.cases += database_->changed_rows();
       });
     }
     write([&](CaseRows&) {

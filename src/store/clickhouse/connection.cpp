@@ -1,6 +1,7 @@
 #include "store/clickhouse/connection.h"
 
 #include <algorithm>
+#include <thread>
 
 #include "base/scanner.h"
 
@@ -65,10 +66,11 @@ Answer Connection::send(std::string parameters, std::string body) const {
   HttpResponse response;
   try {
     response = client_.send(std::move(request));
+  } catch (const DeadlinePassed& error) {
+    fail("{}: {}; the server or one of its shards may be frozen (`timeout=SECONDS` in the URL allows a query longer)",
+         location_.name, error.what());
   } catch (const Error& error) {
-    const bool late = contains(error.what(), "within");
-    fail("{}: {}{}", location_.name, error.what(),
-         late ? "; the server or one of its shards may be frozen (`timeout=SECONDS` in the URL allows a query longer)" : "");
+    fail("{}: {}", location_.name, error.what());
   }
   if (!response.ok()) fail_with(response);
   answer.finish();
@@ -84,7 +86,17 @@ Answer Connection::select_read_only(const std::string& sql, std::string_view for
 }
 
 void Connection::execute(const std::string& sql) const {
-  send({}, sql);
+  // In spite of IF NOT EXISTS, an old server refuses to make what another client is making at that moment.
+  constexpr int table_exists = 57, database_exists = 82, attempts = 50;
+  for (int attempt = 1;; ++attempt) {
+    try {
+      send({}, sql);
+      return;
+    } catch (const ServerError& error) {
+      if (attempt == attempts || (error.code != table_exists && error.code != database_exists)) throw;
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  }
 }
 
 void Connection::insert(std::string_view table, const RowWriter& rows) const {

@@ -77,7 +77,7 @@ void create_on(const Connection& shard, const Layout& layout) {
                     ? "CREATE VIEW IF NOT EXISTS part_rows AS SELECT database, table, name, active FROM system.parts"
                     : fmt::format("CREATE TABLE IF NOT EXISTS part_rows (database String, table String, name String, active UInt8) "
                                   "ENGINE = Distributed({}, 'system', 'parts')", literal(layout.cluster)));
-  for (const auto& [name, select] : views(database)) shard.execute(fmt::format("CREATE VIEW IF NOT EXISTS {} AS {}", name, select));
+  refresh_views(shard, table_names(outside, database));
 }
 
 Layout layout_named_in(const Location& location) {
@@ -154,9 +154,10 @@ Layout open_tables(const Connection& connection, StoreAccess access) {
   Location impatient = connection.location();
   impatient.http.deadline = std::min<std::chrono::milliseconds>(impatient.http.deadline, std::chrono::seconds(15));
   const Connection probe(impatient);
-  if (table_names(probe.outside_database(), impatient.database).contains(std::string(marker))) {
+  if (const auto names = table_names(probe.outside_database(), impatient.database); names.contains(std::string(marker))) {
     Layout layout = read_layout(probe);
     read_revision(probe);
+    if (access != StoreAccess::read) refresh_views(connection, names);
     return layout;
   }
   if (access != StoreAccess::create) {

@@ -1,5 +1,8 @@
 #include "store/clickhouse/views.h"
 
+#include <algorithm>
+
+#include "base/hash.h"
 #include "base/text.h"
 #include "store/columns.h"
 
@@ -31,8 +34,6 @@ std::string cases_view(const std::string& cases) {
   return fmt::format("SELECT {} FROM {}", join(columns, ", "), cases);
 }
 
-}  // namespace
-
 std::vector<std::pair<std::string, std::string>> views(const std::string& database) {
   const std::string cases = fmt::format("`{}`.case_rows FINAL", database);
   // Only ALL INNER JOIN, with named subqueries, means the same to old and new servers.
@@ -52,6 +53,25 @@ std::vector<std::pair<std::string, std::string>> views(const std::string& databa
                              "arrayConcat(c_values, [c_host, if(c_time_source = {}, {}, '')]) AS value WHERE value != ''",
                              cases, static_cast<int>(TimeSource::label), time_text)},
   };
+}
+
+}  // namespace
+
+void refresh_views(const Connection& connection, const std::set<std::string>& table_names) {
+  // A server respells the SQL that it keeps, so an empty view's name records which text they were made from.
+  constexpr std::string_view stamp_start = "inquest_views_";
+  const auto all = views(connection.location().database);
+  std::string text;
+  for (const auto& [name, select] : all) text += select;
+  const std::string stamp = std::string(stamp_start) + hash_in_hex(text, 12);
+  if (table_names.contains(stamp)) return;
+  for (const std::string& name : table_names) {
+    const bool is_view = std::ranges::any_of(all, [&](const auto& view) { return view.first == name; });
+    if (is_view || (name.starts_with(stamp_start) && std::ranges::all_of(name, is_word_char)))
+      connection.execute("DROP TABLE IF EXISTS " + name);
+  }
+  for (const auto& [name, select] : all) connection.execute(fmt::format("CREATE VIEW IF NOT EXISTS {} AS {}", name, select));
+  connection.execute(fmt::format("CREATE VIEW IF NOT EXISTS {} AS SELECT 1", stamp));
 }
 
 }  // namespace inquest::clickhouse

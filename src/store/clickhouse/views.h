@@ -1,12 +1,14 @@
 #pragma once
 
+#include <set>
 #include <string>
-#include <utility>
-#include <vector>
+
+#include "store/clickhouse/connection.h"
 
 namespace inquest::clickhouse {
 
-/// The name and the SELECT of each view that `sql` offers. They give the same columns and values as SQLite's.
-std::vector<std::pair<std::string, std::string>> views(const std::string& database);
+/// Makes the views that `sql` offers on one server, unless its `table_names` show that they are today's.
+/// They give the same columns and values as SQLite's.
+void refresh_views(const Connection& connection, const std::set<std::string>& table_names);
 
 }  // namespace inquest::clickhouse

@@ -1,0 +1,67 @@
+"""The HTTP client against servers that misbehave, reached as a store's URL."""
+
+import contextlib
+import socket
+import ssl
+import threading
+import time
+
+import pytest
+
+from tests.support import inquest, run
+
+EMPTY = b"HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n"
+
+
+@contextlib.contextmanager
+def answering(pieces, tls=None):
+    """Serves one request, with a pause after each piece of the answer."""
+
+    def serve():
+        with contextlib.suppress(OSError), listener.accept()[0] as plain:
+            with tls.wrap_socket(plain, server_side=True) if tls else plain as connection:
+                request = b""
+                while b"RowBinary" not in request and (more := connection.recv(4096)):
+                    request += more
+                for piece in pieces:
+                    connection.sendall(piece)
+                    time.sleep(0.1)
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=serve, daemon=True).start()
+        yield listener.getsockname()[1]
+
+
+def error_from(url):
+    return inquest("clusters", "--db", url, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "pieces, message",
+    [
+        ([b"HTTP/1.1 200 OK\r\n\r\n"] + [b"\0"] * 3000, "within 2 s"),
+        ([b"HTTP/1.1 200 OK\r\nX: "] + [b"x"] * 3000, "within 2 s"),
+        ([b"HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\n\0"], "before a whole HTTP answer"),
+        ([b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n1\r\n\0\r\n"], "before a whole HTTP answer"),
+        ([b"HTTP/1.1 500 No\r\n\r\n" + b"x" * (2 << 20)], "longer than the limit"),
+        ([b"HTTP/1.1 302 Found\r\nLocation: /elsewhere\r\nContent-Length: 0\r\n\r\n"], "status 302"),
+        ([b"HTTP/1.1 403 No\r\n\r\nCode: 516. hunter2 is wrong\033[2J"], "*** is wrong\\x1b"),
+    ],
+)
+def test_an_answer_that_is_not_whole_and_good_is_an_error(pieces, message):
+    with answering(pieces) as port:
+        assert message in error_from(f"clickhouse://me:hunter2@127.0.0.1:{port}/x?timeout=2")
+
+
+@pytest.mark.parametrize(
+    "name, trusted, message",
+    [("IP:127.0.0.1", True, "no such database"), ("IP:127.0.0.1", False, "not trusted"), ("DNS:other", True, "another host")],
+)
+def test_tls_checks_the_issuer_and_the_name(tmp_path, name, trusted, message):
+    certificate, key = tmp_path / "certificate", tmp_path / "key"
+    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=test".split()
+    run(*request, "-addext", f"subjectAltName={name}", "-out", certificate, "-keyout", key)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    with answering([EMPTY], tls) as port:
+        assert message in error_from(f"clickhouses://127.0.0.1:{port}/x" + (f"?ca={certificate}" if trusted else ""))
