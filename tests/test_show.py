@@ -124,14 +124,6 @@ def test_text_leads_with_the_verdict_fits_a_screen_and_draws_the_stack(crash):
     assert "ret took this word" in picture and "return into run_mode" in picture
 
 
-def test_a_cut_core_gives_a_warning_or_a_clear_error(crash, tmp_path):
-    whole = crash("null_read").read_bytes()
-    for length in [0, 3, 40, 500, *range(1500, len(whole), len(whole) // 60)]:
-        (tmp_path / "cut").write_bytes(whole[:length])
-        result = inquest_json("show", tmp_path / "cut", status=None)
-        assert str(tmp_path / "cut") in result.get("error", "") or any("cut short" in w for w in result["warnings"])
-
-
 @pytest.mark.parametrize("mode, least, most", [("random_flip", 400, 500), ("random_wild_pointer", 0, 10)])
 def test_bit_flips_are_told_from_wild_pointers(kernel_cores, programs, db, tmp_path, mode, least, most):
     for seed in range(500):

@@ -1,10 +1,10 @@
 #include "app/locate.h"
 
 #include "app/analyser.h"
+#include "app/dump_formats.h"
 #include "base/text.h"
 #include "base/unicode.h"
 #include "diagnose/analyse.h"
-#include "dump/elf_core.h"
 #include "dump/process_image.h"
 #include "locate/locator.h"
 #include "locate/snippet/snippet.h"
@@ -21,8 +21,6 @@ Snippet snippet_of_dump(const Snapshot& snapshot, const LocateOptions& options) 
   BinaryCache binaries(paths);
   const Registers registers = analyse(snapshot, binaries, {}, false).derived.registers;
   ProcessImage image(snapshot, binaries);
-  if (!image.architecture().name.starts_with("x86") && image.architecture().name != "i386")
-    fail("its code is not x86 or x86-64");
   const auto pc = registers.get(image.architecture().pc);
   if (!pc) fail("it does not hold the program counter");
   if (!image.value<std::uint8_t>(*pc)) {
@@ -33,7 +31,7 @@ Snippet snippet_of_dump(const Snapshot& snapshot, const LocateOptions& options) 
   }
   Address start = *pc;
   while (*pc - start < reach && start > 0 && image.value<std::uint8_t>(start - 1)) --start;
-  Snippet snippet{.address = start, .marked = *pc - start};
+  Snippet snippet{.address = start, .marked = *pc - start, .is_aarch64 = !image.architecture().is_x86() && start % 4 == 0};
   for (Address at = start; at < saturating_add(*pc, reach); ++at) {
     const auto byte = image.value<std::uint8_t>(at);
     if (!byte) break;
@@ -46,7 +44,7 @@ Snippet snippet_of_dump(const Snapshot& snapshot, const LocateOptions& options) 
 std::vector<Snippet> read_input(const LocateOptions& options) {
   if (is_directory(options.input)) fail("it is a folder; folders to search go after --in");
   OpenInput input = open_input(options.input);
-  if (looks_like_core(input.stream->start())) return {snippet_of_dump(read_core(std::move(input)), options)};
+  if (looks_like_dump(input.stream->start())) return {snippet_of_dump(read_dump(std::move(input)), options)};
   if (input.stream->start().starts_with("\177ELF") || input.stream->start().starts_with("MZ")) {
     fail("it is a program, not a paste or a dump; files to search go after --in");
   }

@@ -59,8 +59,18 @@ std::optional<UnwindRule> read_unwind_rule(Dwarf_CFI* table, Address address, co
     if (reg != architecture.sp || !is_cfa) rule.saved.push_back(std::move(saved));
     return true;
   };
-  for (Register reg = 0; reg < architecture.general_count; ++reg) read_column(reg, reg);
-  rule.is_outermost = !read_column(return_column, architecture.pc);
+  for (Register reg = 0; reg < architecture.general_count; ++reg) {
+    if (reg != return_column) read_column(reg, reg);
+  }
+  if (read_column(return_column, architecture.pc)) return rule;
+  // libdw gives no operations for "undefined", and a null pointer as well for "same value".
+  if (return_column == architecture.link && ops == nullptr) {
+    rule.saved.push_back({.reg = architecture.pc,
+                          .expression = {{DW_OP_bregx, static_cast<std::uint64_t>(architecture.link), 0}},
+                          .is_value = true});
+  } else {
+    rule.is_outermost = true;
+  }
   return rule;
 }
 

@@ -1,16 +1,19 @@
 #include "binary/instruction.h"
 
+#include "binary/aarch64_decoder.h"
 #include "binary/zydis_support.h"
 
 namespace inquest {
 namespace {
 
-Register general_register(ZydisRegister reg) {
+Register general_register(const Architecture& architecture, ZydisRegister reg) {
   using namespace x86_64;
   constexpr std::array<Register, 16> in_zydis_order = {rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi,
                                                        r8,  r9,  r10, r11, r12, r13, r14, r15};
   const ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg);
   if (whole < ZYDIS_REGISTER_RAX || whole > ZYDIS_REGISTER_R15) return no_register;
+  // i386 numbers its registers as the instruction encoding does.
+  if (architecture.cpu == Cpu::x86_32) return whole - ZYDIS_REGISTER_RAX;
   return in_zydis_order[whole - ZYDIS_REGISTER_RAX];
 }
 
@@ -51,7 +54,10 @@ Operation operation_of(const ZydisDecodedInstruction& info) {
     case ZYDIS_MNEMONIC_INT3:
       return Operation::trap;
     case ZYDIS_MNEMONIC_SYSCALL:
+    case ZYDIS_MNEMONIC_SYSENTER:
       return Operation::system_call;
+    case ZYDIS_MNEMONIC_INT:
+      return info.raw.imm[0].value.u == 0x80 ? Operation::system_call : Operation::other;
     default:
       if (info.meta.category == ZYDIS_CATEGORY_COND_BR) return Operation::branch;
       const bool privileged = (info.attributes & ZYDIS_ATTRIB_IS_PRIVILEGED) != 0 ||
@@ -61,18 +67,19 @@ Operation operation_of(const ZydisDecodedInstruction& info) {
   }
 }
 
-void convert_memory(const ZydisDecodedOperand& source, const Instruction& instruction, Operand& operand) {
+void convert_memory(const Architecture& architecture, const ZydisDecodedOperand& source, const Instruction& instruction, Operand& operand) {
   const auto& memory = source.mem;
   operand.kind = Operand::Kind::memory;
-  operand.base = general_register(memory.base);
-  operand.index = general_register(memory.index);
+  operand.base = general_register(architecture, memory.base);
+  operand.index = general_register(architecture, memory.index);
   operand.scale = memory.scale;
+  operand.architecture = &architecture;
   operand.value = memory.disp.value + (memory.base == ZYDIS_REGISTER_RIP ? instruction.end() : 0);
   operand.is_computable = memory.type != ZYDIS_MEMOP_TYPE_VSIB;
-  if (memory.segment == ZYDIS_REGISTER_FS) operand.segment = x86_64::fs_base;
-  if (memory.segment == ZYDIS_REGISTER_GS) operand.segment = x86_64::gs_base;
+  if (memory.segment == ZYDIS_REGISTER_FS) operand.segment = architecture.find_register("fs_base");
+  if (memory.segment == ZYDIS_REGISTER_GS) operand.segment = architecture.find_register("gs_base");
   // A push or a call writes below the stack pointer, though its implied operand names the stack pointer itself.
-  if (source.visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN && operand.base == x86_64::rsp && operand.is_written) {
+  if (source.visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN && operand.base == architecture.sp && operand.is_written) {
     operand.value -= operand.size;
   }
 }
@@ -80,6 +87,7 @@ void convert_memory(const ZydisDecodedOperand& source, const Instruction& instru
 }  // namespace
 
 std::optional<Instruction> decode_instruction(const Architecture& architecture, ByteView bytes, Address address) {
+  if (architecture.cpu == Cpu::aarch64) return aarch64::decode(bytes, address);
   ZydisInstruction decoded;
   if (!decoded.decode(architecture.pointer_size, bytes)) return std::nullopt;
   Instruction instruction{.address = address,
@@ -94,9 +102,9 @@ std::optional<Instruction> decode_instruction(const Architecture& architecture, 
     operand.is_written = (source.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0;
     if (source.type == ZYDIS_OPERAND_TYPE_REGISTER) {
       operand.kind = Operand::Kind::reg;
-      operand.base = general_register(source.reg.value);
+      operand.base = general_register(architecture, source.reg.value);
     } else if (source.type == ZYDIS_OPERAND_TYPE_MEMORY) {
-      convert_memory(source, instruction, operand);
+      convert_memory(architecture, source, instruction, operand);
     } else if (source.type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
       operand.kind = Operand::Kind::immediate;
       operand.value = source.imm.value.u + (source.imm.is_relative != 0 ? instruction.end() : 0);
@@ -106,6 +114,7 @@ std::optional<Instruction> decode_instruction(const Architecture& architecture, 
 }
 
 std::string format_instruction(const Architecture& architecture, ByteView bytes, Address address) {
+  if (architecture.cpu == Cpu::aarch64) return aarch64::disassemble(bytes, address);
   ZydisInstruction decoded;
   return decoded.decode(architecture.pointer_size, bytes) ? decoded.text(address) : "";
 }
@@ -115,8 +124,11 @@ std::optional<Address> effective_address(const Operand& operand, const Registers
   for (const Register needed : {operand.base, operand.index, operand.segment}) {
     if (needed != no_register && !registers.has(needed)) return std::nullopt;
   }
-  return operand.value + registers.or_zero(operand.base) + registers.or_zero(operand.index) * operand.scale +
-         registers.or_zero(operand.segment);
+  std::uint64_t index = registers.or_zero(operand.index);
+  if (operand.extension == Operand::Extension::unsigned_word) index = static_cast<std::uint32_t>(index);
+  if (operand.extension == Operand::Extension::signed_word) index = static_cast<std::int32_t>(index);
+  return operand.architecture->untagged(operand.value + registers.or_zero(operand.base) + index * operand.scale +
+                                        registers.or_zero(operand.segment));
 }
 
 }  // namespace inquest

@@ -28,9 +28,25 @@ std::optional<Address> first_bad_byte(const ProcessImage& image, const Fault& fa
   return std::nullopt;
 }
 
+/// A CPU with FPAC stops at the instruction that checks a return address, rather than at the address.
+bool failed_authentication(const Fault& fault, const std::optional<Instruction>& instruction) {
+  if (!instruction || !fault.by_instruction || !fault.signal || fault.signal->number != signals::illegal) return false;
+  const std::string_view name = instruction->mnemonic;
+  // The first two do nothing on a CPU that lacks them.
+  return name == "autiasp" || name == "autibsp" ||
+         (name.starts_with("reta") && fault.signal->code == signals::illegal_operand);
+}
+
 }  // namespace
 
 bool is_misaligned(const Instruction& instruction, const Operand& operand, Address address) {
+  if (!operand.architecture->is_x86()) {
+    // Only exclusive, ordered and atomic accesses must be aligned.
+    const std::string_view name = instruction.mnemonic;
+    const bool is_strict = (operand.is_read && operand.is_written) || name.starts_with("ldx") ||
+                           name.starts_with("lda") || name.starts_with("stx") || name.starts_with("stl");
+    return is_strict && operand.size > 0 && address % operand.size != 0;
+  }
   if (operand.size < 16 || address % std::min<unsigned>(operand.size, 64) == 0) return false;
   const std::string_view name = instruction.mnemonic;
   // AVX asks for alignment only in its aligned moves; SSE asks for it in all but its unaligned ones.
@@ -41,14 +57,18 @@ bool is_misaligned(const Instruction& instruction, const Operand& operand, Addre
 
 std::optional<BadJump> find_bad_jump(ProcessImage& image, const Fault& fault,
                                      const std::optional<Instruction>& instruction) {
-  if (!fault.signal || !is_memory_fault(fault)) return std::nullopt;
   const Architecture& architecture = image.architecture();
   const Address pc = fault.registers.or_zero(architecture.pc);
   const Address sp = fault.registers.or_zero(architecture.sp);
-  if (!image.is_code(pc) && fault.signal->address.value_or(pc) == pc) {
+  if (failed_authentication(fault, instruction))
+    return BadJump{fault.registers.or_zero(architecture.link), instruction, sp - architecture.pointer_size};
+  if (!fault.signal || !is_memory_fault(fault)) return std::nullopt;
+  const bool can_run = image.is_code(pc) && (architecture.is_x86() || pc % 4 == 0);
+  if (!can_run && architecture.untagged(fault.signal->address.value_or(pc)) == architecture.untagged(pc)) {
     return BadJump{.target = pc, .return_slot = sp - architecture.pointer_size};
   }
-  if (!instruction || !instruction->transfers_control() || fault.signal->address) return std::nullopt;
+  if (architecture.cpu != Cpu::x86_64 || !instruction || !instruction->transfers_control() || fault.signal->address)
+    return std::nullopt;
   const auto target = instruction->operation == Operation::ret
                           ? image.word(sp)
                           : Emulator(image, fault.registers).value_of(instruction->operands[0]);
@@ -59,9 +79,11 @@ std::optional<BadJump> find_bad_jump(ProcessImage& image, const Fault& fault,
 std::optional<BadAccess> find_bad_access(ProcessImage& image, const Fault& fault,
                                          const std::optional<Instruction>& instruction) {
   if (!fault.signal || !is_memory_fault(fault)) return std::nullopt;
-  const std::optional<Address> reported =
-      fault.signal->code == signals::bus_misaligned && fault.signal->number == signals::bus ? std::nullopt
-                                                                                            : fault.signal->address;
+  // An asynchronous tag check reports an access that is long past.
+  if (fault.signal->number == signals::segv && fault.signal->code == signals::segv_wrong_tag_earlier) return std::nullopt;
+  const bool by_alignment = fault.signal->code == signals::bus_misaligned && fault.signal->number == signals::bus;
+  std::optional<Address> reported;
+  if (fault.signal->address && !by_alignment) reported = image.architecture().untagged(*fault.signal->address);
   if (instruction && instruction->operation != Operation::load_address && instruction->operation != Operation::nop) {
     for (const Operand& operand : instruction->operands) {
       const auto address = effective_address(operand, fault.registers);

@@ -18,9 +18,10 @@ struct BadAccess {
 /// A transfer of control to something that is not code.
 struct BadJump {
   Address target = 0;
-  /// The CPU refuses an impossible address before it leaves the instruction. Otherwise only the target is known.
+  /// The CPU refuses an impossible address, or a wrong signature, before it leaves the instruction.
+  /// Otherwise only the target is known.
   std::optional<Instruction> refused_at;
-  /// The word that a `ret` would have taken the target from.
+  /// The word that a `ret` would have taken the target from. With a link register, the last word of the frame.
   Address return_slot = 0;
 };
 

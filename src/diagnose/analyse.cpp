@@ -16,6 +16,7 @@ namespace inquest {
 namespace {
 
 void record_fault(const Crash& crash, Derived& derived) {
+  derived.architecture = &crash.image.architecture();
   derived.registers = crash.fault.registers;
   if (const auto& signal = crash.fault.signal) {
     derived.signal = signal_name(signal->number);
@@ -50,7 +51,13 @@ void record_verdict(const Crash& crash, const Diagnosis& diagnosis, Derived& der
   derived.message = diagnosis.message;
   derived.suspect_module = diagnosis.suspect_module;
   const Frame* own = crash.runtime.innermost_own(derived.threads.front().frames);
-  if (own == nullptr || !is_local(diagnosis.mechanism)) return;
+  if (own == nullptr || !is_local(diagnosis.mechanism) || diagnosis.site_is_unknown) return;
+  if (crash.site_is_lost() && diagnosis.site.empty() && crash.runtime.matches(*own)) {
+    derived.evidence.emplace_back("The dump lacks the stack that would show where in the program this happened.");
+    // Any narrower cause, or a fault that a handler turned into this abort, would have been on that stack.
+    if (diagnosis.mechanism == mechanisms::abort) derived.confidence = Confidence::low;
+    return;
+  }
   derived.site = diagnosis.site.empty() ? bare_name(frame_label(*own)) : diagnosis.site;
   derived.site_module = own->module;
 }
@@ -64,12 +71,21 @@ std::string program_name(ProcessImage& image) {
 
 }  // namespace
 
-Case analyse(const Snapshot& snapshot, BinaryCache& binaries, const RuntimeFrames& runtime, bool keep_memory) {
+void check_switched_off(const std::vector<std::string>& without) {
+  const std::vector<std::string> names(mechanisms::narrow.begin(), mechanisms::narrow.end());
+  for (const std::string& name : without) {
+    if (std::ranges::count(names, name) == 0)
+      fail("'{}' is not a mechanism that can be switched off; those are {}", name, list_in_words(names, names.size()));
+  }
+}
+
+Case analyse(const Snapshot& snapshot, BinaryCache& binaries, const RuntimeFrames& runtime, bool keep_memory,
+ const std::vector<std::string>& without) {
   ProcessImage image(snapshot, binaries);
   std::vector<RawStack> stacks;
   stacks.reserve(snapshot.process.threads.size());
   for (const Thread& thread : snapshot.process.threads) stacks.push_back(Unwinder(image).walk({thread.registers}));
-  const Crash crash(image, runtime, stacks);
+  const Crash crash(image, runtime, stacks, without);
   const Diagnosis diagnosis = apply_rules(crash);
   const RawStack& crashing = diagnosis.stack ? *diagnosis.stack : crash.fault.stack;
 
@@ -91,8 +107,7 @@ Case analyse(const Snapshot& snapshot, BinaryCache& binaries, const RuntimeFrame
 
   result.observed.process = snapshot.process;
   if (keep_memory) {
-    result.observed.memory = memory_to_keep(
-        image, {crash.sp, snapshot.process.threads[crash.fault.thread].registers.or_zero(image.architecture().sp)});
+    result.observed.memory = memory_to_keep(crash);
   } else {
     derived.stack_picture.clear();
     for (const char* word : {"sp_minus_16", "sp_minus_8", "sp_plus_0", "sp_plus_8"}) derived.measurements.erase(word);

@@ -11,6 +11,11 @@ namespace inquest {
 constexpr int analyser_version = 1;
 
 /// Turns a snapshot into a case. `keep_memory` says whether the case may hold the process's own bytes.
-Case analyse(const Snapshot& snapshot, BinaryCache& binaries, const RuntimeFrames& runtime, bool keep_memory);
+/// The mechanisms in `without` are never given: their crashes get the next rule that fits.
+Case analyse(const Snapshot& snapshot, BinaryCache& binaries, const RuntimeFrames& runtime, bool keep_memory,
+             const std::vector<std::string>& without = {});
+
+/// Throws unless each name is a mechanism that can be switched off.
+void check_switched_off(const std::vector<std::string>& without);
 
 }  // namespace inquest

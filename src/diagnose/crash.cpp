@@ -9,21 +9,27 @@
 
 namespace inquest {
 
-Crash::Crash(ProcessImage& process_image, const RuntimeFrames& runtime_frames, const std::vector<RawStack>& stacks)
+Crash::Crash(ProcessImage& process_image, const RuntimeFrames& runtime_frames, const std::vector<RawStack>& stacks,
+ const std::vector<std::string>& without)
     : image(process_image),
       runtime(runtime_frames),
       all_stacks(stacks),
+      switched_off(without),
       fault(find_original_fault(image, stacks)),
       pc(fault.registers.or_zero(image.architecture().pc)),
       sp(fault.registers.or_zero(image.architecture().sp)),
       frames(symbolize(image, fault.stack.frames)) {
-  if (image.is_code(pc)) {
+  if (image.is_code(pc) && (image.architecture().is_x86() || pc % 4 == 0)) {
     instruction = image.instruction_at(pc);
     instruction_text = format_instruction(image.architecture(), image.code_at(pc), pc);
   }
   jump = find_bad_jump(image, fault, instruction);
   if (!jump) access = find_bad_access(image, fault, instruction);
   if (aborted()) abort_message = read_abort_message(image);
+}
+
+bool Crash::may_be(std::string_view mechanism) const {
+  return std::ranges::count(switched_off, mechanism) == 0;
 }
 
 bool Crash::aborted() const {
@@ -53,6 +59,16 @@ Register Crash::pointer_register() const {
   return swapped ? operand.index : operand.base;
 }
 
+std::optional<Address> Crash::pointer() const {
+  const auto value = fault.registers.get(pointer_register());
+  return value ? std::optional(image.architecture().untagged(*value)) : std::nullopt;
+}
+
+bool Crash::site_is_lost() const {
+  const Frame* own = runtime.innermost_own(frames);
+  return fault.stack.memory_lost && (own == nullptr || runtime.matches(*own));
+}
+
 std::string Crash::describe_access() const {
   if (!access) return {};
   if (!access->operand) return "The kernel reports a fault at " + hex(access->address);
@@ -64,7 +80,7 @@ std::string Crash::describe_access() const {
   }
   return fmt::format("`{}` {} {}{}{}", instruction_text, access->operand->is_written ? "wrote to" : "read",
                      hex(access->address), values.empty() ? "" : ", with " + join(values, " and "),
-                     access->computed ? " (computed from the instruction: the kernel gave no address)" : "");
+                     access->computed ? " (computed from the instruction: the dump gives no address)" : "");
 }
 
 }  // namespace inquest

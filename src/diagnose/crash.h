@@ -14,12 +14,14 @@ namespace inquest {
 
 /// The facts that every mechanism's rule starts from.
 struct Crash {
-  Crash(ProcessImage& process_image, const RuntimeFrames& runtime_frames, const std::vector<RawStack>& stacks);
+  Crash(ProcessImage& process_image, const RuntimeFrames& runtime_frames, const std::vector<RawStack>& stacks,
+ const std::vector<std::string>& without);
 
   ProcessImage& image;
   const RuntimeFrames& runtime;
   /// Each thread's whole stack, in the process's order.
   const std::vector<RawStack>& all_stacks;
+  const std::vector<std::string>& switched_off;
   Fault fault;
   Address pc;
   Address sp;
@@ -34,6 +36,7 @@ struct Crash {
   std::string abort_message;
 
   int signal_number() const { return fault.signal ? fault.signal->number : 0; }
+  bool may_be(std::string_view mechanism) const;
   /// Whether the process sent itself SIGABRT.
   bool aborted() const;
   /// The place in `frames` of one of these runtime functions, looking no further than the program's own code.
@@ -42,6 +45,10 @@ struct Crash {
   std::string own_function() const;
   /// The register that holds the pointer of the bad access.
   Register pointer_register() const;
+  /// What that register holds, without a tag.
+  std::optional<Address> pointer() const;
+  /// Whether the dump lacks the stack that would lead to the program's own code.
+  bool site_is_lost() const;
   /// "`mov rax, [rdi+0x18]` read 0x18, with rdi = 0x0".
   std::string describe_access() const;
 };
@@ -63,6 +70,7 @@ struct Diagnosis {
   std::string suspect_module;
   /// Set where the site is not simply the program's innermost function.
   std::string site;
+  bool site_is_unknown = false;
   /// Set where the rule has recovered a better stack than a plain walk gives.
   std::optional<RawStack> stack;
   std::vector<StackMark> marks;

@@ -1,5 +1,7 @@
 #include "diagnose/cxx_exceptions.h"
 
+#include <set>
+
 #include "binary/demangle.h"
 #include "diagnose/emulator.h"
 
@@ -7,30 +9,59 @@ namespace inquest {
 namespace {
 
 constexpr std::uint64_t gnu_cxx_class = 0x474e5543432b2b00;  // "GNUCC++\0"; a 1 in the last byte marks a rethrown copy
-constexpr std::uint64_t unwind_header_offset = 80, selector_offset = 44, landing_pad_offset = 64, object_offset = 112;
+
+/// Offsets from the start of an exception's header.
+struct Layout {
+  explicit Layout(const ProcessImage& image) : word(image.architecture().pointer_size) {}
+
+  std::uint64_t word;
+  std::uint64_t next = 4 * word;
+  std::uint64_t handlers = 5 * word;
+  std::uint64_t selector = handlers + 4;
+  std::uint64_t landing_pad = 7 * word + 8;
+  std::uint64_t unwind_header = word == 8 ? 80 : 48;
+  std::uint64_t object = unwind_header + 32;
+};
 
 std::string type_name(ProcessImage& image, Address type_info) {
-  return image.text(image.word(type_info + 8).value_or(0), 1024).value_or("");
+  return image.text(image.word(type_info + Layout(image).word).value_or(0), 1024).value_or("");
 }
 
 /// Where std::exception lies inside an object of this type.
 std::optional<std::uint64_t> std_exception_offset(ProcessImage& image, Address type_info, int& budget) {
   if (--budget < 0) return std::nullopt;
   if (type_name(image, type_info) == "St9exception") return 0;
+  const std::uint64_t word = Layout(image).word;
   const Address vtable = image.word(type_info).value_or(0);
-  const std::string kind = type_name(image, image.word(vtable - 8).value_or(0));
+  const std::string kind = type_name(image, image.word(vtable - word).value_or(0));
   if (kind == "N10__cxxabiv120__si_class_type_infoE") {
-    return std_exception_offset(image, image.word(type_info + 16).value_or(0), budget);
+    return std_exception_offset(image, image.word(type_info + 2 * word).value_or(0), budget);
   }
   if (kind != "N10__cxxabiv121__vmi_class_type_infoE") return std::nullopt;
-  const std::uint32_t bases = image.value<std::uint32_t>(type_info + 20).value_or(0);
+  const std::uint32_t bases = image.value<std::uint32_t>(type_info + 2 * word + 4).value_or(0);
   for (std::uint64_t i = 0; i < bases && budget > 0; ++i) {
-    const std::uint64_t placement = image.word(type_info + 32 + 16 * i).value_or(1);
-    const auto inside = std_exception_offset(image, image.word(type_info + 24 + 16 * i).value_or(0), budget);
+    const Address base = type_info + 8 + 2 * word * (i + 1);
+    const std::uint64_t placement = image.word(base + word).value_or(1);
+    const auto inside = std_exception_offset(image, image.word(base).value_or(0), budget);
     const bool is_virtual = (placement & 1) != 0;
     if (inside && !is_virtual) return (placement >> 8) + *inside;
   }
   return std::nullopt;
+}
+
+/// The class of the _Unwind_Exception at an address, if it is that of C++.
+std::optional<std::uint64_t> cxx_class_at(ProcessImage& image, Address unwind_header) {
+  std::uint64_t mark = 0;
+  if (image.peek_dump(unwind_header, writable_bytes(mark)) != ReadStatus::ok) return std::nullopt;
+  return (mark & ~std::uint64_t{1}) == gnu_cxx_class ? image.value<std::uint64_t>(unwind_header) : std::nullopt;
+}
+
+/// free() overwrites the count of references, which lies before the header.
+bool is_being_handled(ProcessImage& image, Address header) {
+  constexpr std::uint32_t most_references = 1000;
+  const auto mark = cxx_class_at(image, header + Layout(image).unwind_header);
+  if (!mark || image.value<std::int32_t>(header + Layout(image).handlers).value_or(0) == 0) return false;
+  return mark != gnu_cxx_class || image.value<std::uint32_t>(header - 16).value_or(0) - 1 < most_references;
 }
 
 /// Runs __cxa_get_globals for the thread, standing in for the loader's __tls_get_addr.
@@ -57,13 +88,15 @@ std::optional<Address> exception_globals(ProcessImage& image, Address thread) {
 }  // namespace
 
 std::optional<CxxException> read_exception(ProcessImage& image, Address unwind_header) {
-  if ((image.peek_word(unwind_header).value_or(0) & ~std::uint64_t{1}) != gnu_cxx_class) return std::nullopt;
-  const Address header = unwind_header - unwind_header_offset;
-  CxxException exception{.object = header + object_offset,
-                         .landing_pad = image.word(header + landing_pad_offset).value_or(0),
-                         .selector = image.value<std::int32_t>(header + selector_offset).value_or(0)};
-  if (image.word(unwind_header) != gnu_cxx_class) exception.object = image.word(header).value_or(0);
-  exception.type_info = image.word(exception.object - object_offset).value_or(0);
+  const auto mark = cxx_class_at(image, unwind_header);
+  if (!mark) return std::nullopt;
+  const Layout layout(image);
+  const Address header = unwind_header - layout.unwind_header;
+  CxxException exception{.object = header + layout.object,
+                         .landing_pad = image.word(header + layout.landing_pad).value_or(0),
+                         .selector = image.value<std::int32_t>(header + layout.selector).value_or(0)};
+  if (mark != gnu_cxx_class) exception.object = image.word(header).value_or(0);
+  exception.type_info = image.word(exception.object - layout.object).value_or(0);
   exception.type = demangle_type(type_name(image, exception.type_info));
   return exception;
 }
@@ -74,18 +107,42 @@ std::string exception_text(ProcessImage& image, const CxxException& exception) {
   if (!offset) return {};
   const Address base = exception.object + *offset;
   // what() follows the two destructors in the virtual table.
-  const auto what = image.word(image.word(base).value_or(0) + 16);
+  const auto what = image.word(image.word(base).value_or(0) + 2 * Layout(image).word);
   auto text = what ? Emulator::call(image, *what, base) : std::nullopt;
   return text ? image.text(*text, 4096).value_or("") : "";
 }
 
 std::optional<ThreadExceptions> read_thread_exceptions(ProcessImage& image, const Registers& registers) {
+  if (image.architecture().cpu != Cpu::x86_64) return std::nullopt;
   const auto globals = exception_globals(image, registers.or_zero(image.architecture().thread_pointer));
   const auto caught = globals ? image.word(*globals) : std::nullopt;
   const auto in_flight = globals ? image.value<std::uint32_t>(*globals + 8) : std::nullopt;
   constexpr std::uint32_t most_plausible = 1000;
   if (!caught || !in_flight || *in_flight > most_plausible) return std::nullopt;
-  return ThreadExceptions{read_exception(image, *caught + unwind_header_offset), *in_flight};
+  return ThreadExceptions{read_exception(image, *caught + Layout(image).unwind_header), *in_flight};
+}
+
+std::optional<CxxException> find_held_exception(ProcessImage& image, const RawStack& stack) {
+  constexpr std::size_t most_frames = 12;
+  constexpr std::uint64_t most_stack = 4096;
+  const Layout layout(image);
+  const Unwinder unwinder(image);
+  const auto frames = std::span(stack.frames).first(std::min(most_frames, stack.frames.size()));
+  std::set<Address> headers;
+  const auto consider = [&](Address pointer) {
+    for (const std::uint64_t offset : {std::uint64_t{0}, layout.unwind_header, layout.object}) {
+      if (is_being_handled(image, pointer - offset)) headers.insert(pointer - offset);
+    }
+  };
+  for (const RawFrame& frame : frames) {
+    for (const Register reg : image.architecture().callee_saved) consider(frame.registers.or_zero(reg));
+  }
+  const Address start = unwinder.sp(frames.front());
+  for (Address slot = start; slot < unwinder.sp(frames.back()) && slot - start < most_stack; slot += layout.word)
+    consider(image.peek_word(slot).value_or(0));
+  // One that was thrown while another was being handled points at that other.
+  for (const Address header : std::set(headers)) headers.erase(image.word(header + layout.next).value_or(0));
+  return headers.size() == 1 ? read_exception(image, *headers.begin() + layout.unwind_header) : std::nullopt;
 }
 
 }  // namespace inquest

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "dump/process_image.h"
+#include "unwind/unwinder.h"
 
 namespace inquest {
 
@@ -30,6 +30,10 @@ struct ThreadExceptions {
   std::uint32_t in_flight = 0;
 };
 
+/// Reads the runtime's thread-local record, which is found on x86-64 only.
 std::optional<ThreadExceptions> read_thread_exceptions(ProcessImage& image, const Registers& registers);
+
+/// The exception being handled, from the pointers to it that the runtime's frames at the top of `stack` still hold.
+std::optional<CxxException> find_held_exception(ProcessImage& image, const RawStack& stack);
 
 }  // namespace inquest

@@ -4,14 +4,19 @@ namespace inquest {
 namespace {
 
 using Value = std::optional<std::uint64_t>;
-using x86_64::rsp;
 
 }  // namespace
+
+std::array<Register, 2> argument_registers(const Architecture& architecture) {
+  if (architecture.cpu == Cpu::x86_64) return {x86_64::rdi, x86_64::rsi};
+  if (architecture.cpu == Cpu::aarch64) return {aarch64::x0, aarch64::x1};
+  return {no_register, no_register};
+}
 
 Value Emulator::load(Address address, std::size_t size) {
   if (const auto own = stored_.find(address); own != stored_.end()) return own->second;
   if (size == 4) return image_.value<std::uint32_t>(address);
-  return size == 8 ? image_.word(address) : std::nullopt;
+  return size == 8 ? image_.value<std::uint64_t>(address) : std::nullopt;
 }
 
 Value Emulator::value_of(const Operand& operand) {
@@ -28,16 +33,16 @@ void Emulator::assign(const Operand& operand, Value value) {
 }
 
 void Emulator::push(Value value) {
-  if (!registers.has(rsp)) return;
-  registers.set(rsp, registers.or_zero(rsp) - 8);
-  stored_[registers.or_zero(rsp)] = value;
+  if (!registers.has(architecture_.sp)) return;
+  registers.set(architecture_.sp, registers.or_zero(architecture_.sp) - architecture_.pointer_size);
+  stored_[registers.or_zero(architecture_.sp)] = value;
 }
 
 Value Emulator::pop() {
-  const auto top = registers.get(rsp);
+  const auto top = registers.get(architecture_.sp);
   if (!top) return std::nullopt;
-  registers.set(rsp, *top + 8);
-  return load(*top, 8);
+  registers.set(architecture_.sp, *top + architecture_.pointer_size);
+  return load(*top, architecture_.pointer_size);
 }
 
 void Emulator::execute(const Instruction& instruction) {
@@ -52,8 +57,8 @@ void Emulator::execute(const Instruction& instruction) {
       break;
     case Operation::add:
     case Operation::subtract: {
-      const Value left = value_of(target);
-      const Value right = value_of(source);
+      const Value left = value_of(architecture_.is_x86() ? target : source);
+      const Value right = value_of(architecture_.is_x86() ? source : instruction.operands[2]);
       const bool adds = instruction.operation == Operation::add;
       assign(target, left && right ? Value(adds ? *left + *right : *left - *right) : std::nullopt);
       break;
@@ -70,12 +75,12 @@ void Emulator::execute(const Instruction& instruction) {
       assign(target, pop());
       break;
     case Operation::leave:
-      registers.set(rsp, registers.get(x86_64::rbp));
-      registers.set(x86_64::rbp, pop());
+      registers.set(architecture_.sp, registers.get(architecture_.fp));
+      registers.set(architecture_.fp, pop());
       break;
     case Operation::call:
-      for (Register reg = 0; reg < image_.architecture().general_count; ++reg) {
-        if (reg != rsp && !image_.architecture().is_callee_saved(reg)) registers.set(reg, std::nullopt);
+      for (Register reg = 0; reg < architecture_.general_count; ++reg) {
+        if (reg != architecture_.sp && !architecture_.is_callee_saved(reg)) registers.set(reg, std::nullopt);
       }
       break;
     default:
@@ -83,24 +88,38 @@ void Emulator::execute(const Instruction& instruction) {
         if (operand.is_written) assign(operand, std::nullopt);
       }
   }
+  for (const Operand& operand : instruction.operands) {
+    if (operand.write_back != 0 && registers.has(operand.base))
+      registers.set(operand.base, registers.or_zero(operand.base) + operand.write_back);
+  }
 }
 
 Value Emulator::call(ProcessImage& image, Address function, Value argument) {
   constexpr int max_steps = 100;
   Emulator cpu(image, {});
-  cpu.registers.set(rsp, emulated_stack);
-  cpu.registers.set(x86_64::rdi, argument);
+  const Architecture& architecture = image.architecture();
+  cpu.registers.set(architecture.sp, emulated_frame(architecture));
+  cpu.registers.set(argument_registers(architecture)[0], argument);
+  if (architecture.is_x86()) {
+    cpu.push(argument);
+    cpu.push(std::nullopt);
+  }
+  int depth = 0;
   Value pc = function;
   for (int step = 0; step < max_steps && pc; ++step) {
     const auto instruction = image.instruction_at(*pc);
     if (!instruction || instruction->operation == Operation::branch || instruction->operation == Operation::trap) break;
     pc = instruction->end();
     if (instruction->operation == Operation::ret) {
-      if (cpu.registers.get(rsp) == emulated_stack) return cpu.registers.get(x86_64::rax);
-      pc = cpu.pop();
+      // On each CPU the result is in register 0.
+      if (depth-- == 0) return cpu.registers.get(0);
+      pc = architecture.is_x86() ? cpu.pop() : cpu.registers.get(architecture.link);
     } else if (instruction->transfers_control()) {
       pc = cpu.value_of(instruction->operands[0]);
-      if (instruction->operation == Operation::call) cpu.push(instruction->end());
+      if (instruction->operation != Operation::call) continue;
+      ++depth;
+      cpu.registers.set(architecture.link, instruction->end());
+      if (architecture.is_x86()) cpu.push(instruction->end());
     } else {
       cpu.execute(*instruction);
     }

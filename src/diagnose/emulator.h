@@ -7,11 +7,11 @@
 
 namespace inquest {
 
-/// Follows moves and additions through straight-line x86-64 code. Any other result becomes unknown.
+/// Follows moves and additions through straight-line code. Any other result becomes unknown.
 /// Its stores are its own: the image is only read.
 class Emulator {
  public:
-  Emulator(ProcessImage& image, const Registers& start) : registers(start), image_(image) {}
+  Emulator(ProcessImage& image, const Registers& start) : registers(start), image_(image), architecture_(image.architecture()) {}
 
   std::optional<std::uint64_t> value_of(const Operand& operand);
   /// Applies one instruction. A call is stepped over, and costs the registers that a callee may change.
@@ -29,10 +29,16 @@ class Emulator {
   std::optional<std::uint64_t> pop();
 
   ProcessImage& image_;
+  const Architecture& architecture_;
   std::map<Address, std::optional<std::uint64_t>> stored_;
 };
 
-/// A stack pointer for emulated code. It is not canonical, so it cannot be confused with the process's memory.
-constexpr Address emulated_stack = 0x5a5a'0000'0000'0008;
+/// A canonical frame address for emulated code, where no process has memory.
+inline Address emulated_frame(const Architecture& architecture) {
+  return architecture.pointer_size == 8 ? 0x005a'0000'0000'0000 : 0xffff'ff00;
+}
+
+/// The registers that carry a function's first two arguments; `no_register` where the stack does.
+std::array<Register, 2> argument_registers(const Architecture& architecture);
 
 }  // namespace inquest

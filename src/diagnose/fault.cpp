@@ -6,6 +6,7 @@
 #include "diagnose/handled_signal.h"
 #include "unwind/signal_frame.h"
 #include "unwind/symbolize.h"
+#include "unwind/system_call.h"
 
 namespace inquest {
 namespace {
@@ -14,6 +15,8 @@ struct LiveHandler {
   HandledSignal handled;
   /// The interrupted frame's place in the thread's stack.
   std::size_t frame = 0;
+  /// Of the signal frame.
+  Address address = 0;
 };
 
 /// The outermost handler of a fatal signal that the thread is still inside.
@@ -22,14 +25,14 @@ std::optional<LiveHandler> find_live_handler(ProcessImage& image, const Thread& 
   const Unwinder unwinder(image);
   for (std::size_t i = stack.frames.size() - 1; i-- > 0;) {
     if (!stack.frames[i].is_signal_trampoline) continue;
-    const auto frame = read_signal_frame(image, unwinder.sp(stack.frames[i]) - image.architecture().pointer_size);
+    const auto frame = signal_frame_at_trampoline(image, stack.frames[i].registers);
     const bool aborted =
         std::any_of(stack.frames.begin(), stack.frames.begin() + static_cast<std::ptrdiff_t>(i),
                     [&](const RawFrame& f) { return code_label(image, unwinder.place(f)).ends_with("abort"); });
     const auto handled =
         frame ? identify_fatal_signal(image, *frame, took_last_signal && !aborted, thread.blocked_signals)
               : std::nullopt;
-    if (handled) return LiveHandler{*handled, i + 1};
+    if (handled) return LiveHandler{*handled, i + 1, frame->address};
   }
   return std::nullopt;
 }
@@ -50,33 +53,39 @@ void start_from_handler(ProcessImage& image, const LiveHandler& live, const RawS
   const Unwinder unwinder(image);
   adopt(live.handled, fault);
   fault.stack = {{stack.frames.begin() + static_cast<std::ptrdiff_t>(live.frame), stack.frames.end()},
-                 stack.incomplete};
+                 stack.incomplete, stack.memory_lost};
   RawFrame& first = fault.stack.frames.front();
   first.trust = Trust::context;
-  for (const Register kept : {x86_64::fs_base, x86_64::gs_base})
+  // A signal frame lacks the registers that a handler does not change.
+  for (const std::string_view name : {"fs_base", "gs_base", "tpidr", "pauth_cmask"}) {
+    const Register kept = image.architecture().find_register(name);
     first.registers.set(kept, stack.frames.front().registers.get(kept));
+  }
   fault.registers = first.registers;
 
   constexpr std::uint64_t largest_signal_frame = 16 << 10;
-  const Address handler_sp = unwinder.sp(stack.frames[live.frame - 1]);
-  const bool same_stack = unwinder.sp(first) - handler_sp < largest_signal_frame;
+  const bool same_stack = unwinder.sp(first) - live.address < largest_signal_frame;
   fault.handler = same_stack ? Handler::same_stack : Handler::alternate_stack;
   const auto& last = image.process().signal;
   fault.evidence.push_back(fmt::format(
       "A signal handler{} ran{}, and the dump was taken{}; the original {} was read from the signal frame at {}.",
       handler_name(image, live, stack), same_stack ? "" : " on an alternate stack",
       last ? " on a later " + signal_name(last->number) : " inside it", signal_name(live.handled.signal.number),
-      hex(handler_sp - image.architecture().pointer_size)));
+      hex(live.address)));
 }
 
 /// A handler that raises the signal while it is blocked and then returns leaves the fault's registers in the notes,
 /// with the siginfo of its own raise.
 void recover_from_returned_handler(ProcessImage& image, Fault& fault) {
   const Registers& registers = fault.registers;
-  if (!fault.signal || registers.get(x86_64::orig_rax) != UINT64_MAX) return;
-  const Address sp = registers.or_zero(x86_64::rsp);
+  const Architecture& architecture = image.architecture();
+  if (!fault.signal) return;
+  const bool faulting = was_faulting(image, registers, fault.signal->number);
+  if (!faulting && (is_in_system_call(image, registers) == true || (!architecture.is_x86() && signal_sent_to_self(image, registers))))
+    return;
+  const Address sp = registers.or_zero(architecture.sp);
   for (const SignalFrame& frame : find_signal_frames(image, {stack_window(image, sp).start, sp})) {
-    if (frame.registers.get(x86_64::rsp) != sp || frame.registers.get(x86_64::rip) != registers.get(x86_64::rip))
+    if (frame.registers.get(architecture.sp) != sp || frame.registers.get(architecture.pc) != registers.get(architecture.pc))
       continue;
     if (const auto handled = identify_fatal_signal(image, frame, true, 0)) {
       adopt(*handled, fault);
@@ -87,12 +96,26 @@ void recover_from_returned_handler(ProcessImage& image, Fault& fault) {
       return;
     }
   }
-  if (was_faulting(registers) && is_fault_signal(fault.signal->number)) {
+  if (faulting) {
     adopt({{.number = fault.signal->number}, true}, fault);
     fault.handler = Handler::returned;
     fault.evidence.emplace_back(
-        "A signal handler raised the signal again and returned; its frame was not found, but the CPU's resume flag "
+        "A signal handler raised the signal again and returned; its frame was not found, but the thread's state "
         "shows that this instruction faulted.");
+  }
+}
+
+/// Kernels before 3.7, and qemu, write only the signal's number. The registers say where it came from.
+void infer_origin(ProcessImage& image, Fault& fault) {
+  if (!fault.signal || fault.signal->code || image.process().system != System::gnu_linux) return;
+  const int number = fault.signal->number;
+  const auto own = signal_sent_to_self(image, fault.registers);
+  if (own && own->number == number) {
+    fault.signal = own;
+    fault.by_instruction = false;
+    fault.evidence.emplace_back("The dump does not say who sent the signal; the thread's registers hold its own call to kill.");
+  } else if (!was_faulting(image, fault.registers, number) && is_in_system_call(image, fault.registers) == true) {
+    fault.by_instruction = false;
   }
 }
 
@@ -104,9 +127,11 @@ Fault find_original_fault(ProcessImage& image, const std::vector<RawStack>& stac
   // A debugger that takes a dump of a live process reports its own stop.
   if (fault.signal && fault.signal->number == signals::stop) fault.signal.reset();
   fault.by_instruction = fault.signal && is_fault_signal(fault.signal->number) && !fault.signal->was_sent();
+  infer_origin(image, fault);
   const bool self_sent = fault.signal && fault.signal->sender_pid == process.pid;
   // kill(getpid(), ...) may be delivered to any thread, not only the one whose handler called it.
-  const bool any_thread = !fault.signal || (self_sent && fault.signal->code == signals::sent_by_kill);
+  const bool any_thread = !fault.signal || (self_sent && fault.signal->code == signals::sent_by_kill) ||
+                          (!fault.signal->code && !fault.by_instruction);
 
   for (std::size_t i = 0; i < stacks.size(); ++i) {
     const auto live = find_live_handler(image, process.threads[i], stacks[i], i == 0 && self_sent);
@@ -127,10 +152,10 @@ Range arguments_and_environment(const ProcessImage& image) {
   return stack != nullptr ? Range{*random, stack->end} : Range{};
 }
 
-Range stack_window(const ProcessImage& image, Address sp) {
-  constexpr std::uint64_t above = 32 << 10;
+Range stack_window(const ProcessImage& image, Address sp, std::uint64_t above) {
   const std::uint64_t signal_frame = image.process().auxiliary_value(auxv::min_signal_stack).value_or(0);
-  const std::uint64_t below = std::clamp<std::uint64_t>(signal_frame + 512, 4 << 10, 16 << 10);
+  const std::uint64_t least = image.architecture().is_x86() ? 4 << 10 : 8 << 10;
+  const std::uint64_t below = std::clamp<std::uint64_t>(signal_frame + 512, least, 16 << 10);
   Range window{saturating_sub(sp, below), saturating_add(sp, above)};
   // After an overflow the stack pointer is below the stack.
   const auto& mappings = image.process().mappings;

@@ -24,7 +24,7 @@ std::optional<std::int64_t> read_last_cpu(ProcessImage& image, const Registers& 
   }
   const auto offset = image.word(*offset_variable);
   // The kernel keeps the number in two fields, which agree while the area is registered.
-  const auto ids = offset ? image.value<std::array<std::int32_t, 2>>(*thread + *offset) : std::nullopt;
+  const auto ids = offset ? image.value<std::array<std::int32_t, 2>>(image.architecture().untagged(*thread + *offset)) : std::nullopt;
   if (!ids || (*ids)[0] != (*ids)[1] || (*ids)[0] < 0) return std::nullopt;
   return (*ids)[0];
 }
@@ -33,6 +33,7 @@ std::optional<CpuModel> read_cpu_model(ProcessImage& image) {
   struct Features {
     std::uint32_t vendor, max_leaf, family, model, stepping, signature;
   };
+  if (!image.architecture().is_x86()) return std::nullopt;
   auto address = image.runtime_symbol("_dl_x86_cpu_features");
   if (const auto getter = image.runtime_symbol("_dl_x86_get_cpu_features"); getter && !address) {
     address = Emulator::call(image, *getter, std::nullopt);

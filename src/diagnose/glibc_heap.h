@@ -8,7 +8,7 @@
 
 namespace inquest {
 
-// Addresses here are those that malloc returns, 16 bytes into a chunk.
+// Addresses here are those that malloc returns, two words into a chunk.
 
 /// The size of the block at `object`, if its header and its neighbour's are those of a block in use.
 /// A block in a per-thread cache still counts as in use.

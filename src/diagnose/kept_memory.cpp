@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "diagnose/fault.h"
-
 namespace inquest {
 namespace {
 
@@ -18,11 +16,33 @@ void add_readable(const ProcessImage& image, Range range, std::vector<Range>& ra
   }
 }
 
+bool lacks_a_binary(const Crash& crash) {
+  ProcessImage& image = crash.image;
+  const auto is_missing = [&](const Module* module) { return module != nullptr && image.binary_of(*module).binary == nullptr; };
+  return is_missing(image.module_at(image.process().auxiliary_value(auxv::entry).value_or(0))) ||
+         std::ranges::any_of(crash.all_stacks[crash.fault.thread].frames, [&](const RawFrame& frame) {
+           return is_missing(image.module_at(Unwinder(image).place(frame)));
+         });
+}
+
 }  // namespace
 
-std::vector<MemoryBlock> memory_to_keep(const ProcessImage& image, const std::vector<Address>& stack_pointers) {
-  std::vector<Range> ranges = image.ranges_read();
-  for (const Address sp : stack_pointers) add_readable(image, stack_window(image, sp), ranges);
+std::vector<MemoryBlock> memory_to_keep(const Crash& crash) {
+  const ProcessImage& image = crash.image;
+  const Architecture& architecture = image.architecture();
+  std::vector<Range> ranges;
+  if (lacks_a_binary(crash)) {
+    // Unwind tables reach further than a scan, and the code will name operands that only the registers hint at now.
+    constexpr std::uint64_t deep_stack = 2 << 20, operand_reach = 64;
+    add_readable(image, stack_window(image, crash.sp, deep_stack), ranges);
+    for (Register reg = 0; reg < architecture.general_count; ++reg) {
+      const Address pointer = architecture.untagged(crash.fault.registers.or_zero(reg));
+      add_readable(image, {pointer, saturating_add(pointer, operand_reach)}, ranges);
+    }
+  }
+  ranges.insert(ranges.end(), image.ranges_read().begin(), image.ranges_read().end());
+  for (const Address sp : {crash.sp, image.process().threads[crash.fault.thread].registers.or_zero(architecture.sp)})
+    add_readable(image, stack_window(image, sp), ranges);
 
   const Range strings = arguments_and_environment(image);
   std::vector<MemoryBlock> blocks;

@@ -2,12 +2,12 @@
 
 #include <vector>
 
-#include "dump/process_image.h"
+#include "diagnose/crash.h"
 
 namespace inquest {
 
-/// The stack round each of `stack_pointers`, and every other byte that the analysis read, but never the arguments or
-/// the environment.
-std::vector<MemoryBlock> memory_to_keep(const ProcessImage& image, const std::vector<Address>& stack_pointers);
+/// The stack round the fault and round any handler, and every other byte that the analysis read, but never the
+/// arguments or the environment. Where a binary was missing, also what an analysis with it is likely to read.
+std::vector<MemoryBlock> memory_to_keep(const Crash& crash);
 
 }  // namespace inquest

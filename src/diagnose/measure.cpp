@@ -79,6 +79,8 @@ void measure_runtime(const Crash& crash, Sheet& sheet) {
     for (Register r = 0; state->in_flight > 0 && r < image.architecture().general_count; ++r) {
       if (auto held = read_exception(image, registers.or_zero(r))) exception = std::move(held);
     }
+  } else if (crash.aborted()) {
+    exception = find_held_exception(image, crash.fault.stack);
   }
   if (exception) sheet.text("exception_type", exception->type);
   sheet.number("cpu", read_last_cpu(image, registers));

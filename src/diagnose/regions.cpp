@@ -12,8 +12,9 @@ bool is_stack(const ProcessImage& image, const Mapping& mapping) {
   return mapping.contains(process.auxiliary_value(auxv::random_bytes).value_or(0)) ||
          std::any_of(process.threads.begin(), process.threads.end(), [&](const Thread& thread) {
            // A thread's control block sits at the top of its stack, except for the main thread's.
+           const Address sp = thread.registers.or_zero(image.architecture().sp);
            return thread.id != process.pid &&
-                  mapping.contains(thread.registers.or_zero(image.architecture().thread_pointer));
+                  mapping.contains(thread.registers.get(image.architecture().thread_pointer).value_or(sp));
          });
 }
 
@@ -21,8 +22,8 @@ bool is_stack(const ProcessImage& image, const Mapping& mapping) {
 
 std::string_view region_of(const ProcessImage& image, Address address) {
   const Mapping* mapping = image.mapping_at(address);
-  if (mapping == nullptr)
-    return address < null_region_end ? "null" : x86_64::is_canonical(address) ? "unmapped" : "non-canonical";
+  const bool is_possible = image.architecture().cpu != Cpu::x86_64 || x86_64::is_canonical(address);
+  if (mapping == nullptr) return address < null_region_end ? "null" : is_possible ? "unmapped" : "non-canonical";
   if (mapping->permissions == 0) return "no-access";
   if (is_stack(image, *mapping)) return "stack";
   if (image.is_code(address)) return "code";

@@ -17,7 +17,7 @@ Diagnosis apply_rules(const Crash& crash) {
       rules::wild_pointer,
   };
   for (const auto rule : ordered) {
-    if (auto diagnosis = rule(crash)) return std::move(*diagnosis);
+    if (auto diagnosis = rule(crash); diagnosis && crash.may_be(diagnosis->mechanism)) return std::move(*diagnosis);
   }
   return rules::unknown(crash);
 }

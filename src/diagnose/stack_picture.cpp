@@ -12,6 +12,7 @@ namespace {
 
 std::string meaning_of(const Crash& crash, std::uint64_t value) {
   ProcessImage& image = crash.image;
+  if (!calls_before(image, value).empty()) value = image.code_address(value);
   const std::string_view region = region_of(image, value);
   if (region == "code") {
     return calls_before(image, value).empty() ? "code of " + code_label(image, value)
@@ -21,7 +22,7 @@ std::string meaning_of(const Crash& crash, std::uint64_t value) {
   if (region == "stack" && distance > -(1 << 20) && distance < (1 << 20)) return fmt::format("stack, sp{:+}", distance);
   if (region == "data") return "data of " + image.module_name(*image.module_at(value));
   if (image.mapping_at(value) != nullptr) return std::string(region);
-  const std::string_view text = as_text(writable_bytes(value));
+  const std::string_view text = as_text(writable_bytes(value).first(image.architecture().pointer_size));
   const bool is_text = std::all_of(text.begin(), text.end(), [](char c) { return c >= ' ' && c <= '~'; });
   return is_text ? fmt::format("text \"{}\"", text) : "";
 }

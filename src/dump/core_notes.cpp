@@ -7,22 +7,64 @@
 namespace inquest {
 namespace {
 
+constexpr std::uint32_t pointer_authentication_masks = 0x406;
+
+/// gs_base holds the selector until the note with the thread's descriptors is read.
+Registers read_i386_registers(ByteReader& reader) {
+  using namespace x86_32;
+  constexpr Register skip = no_register;
+  constexpr std::array<Register, 16> order = {ebx,  ecx,  edx,     esi,      edi, ebp,  eax,    skip,
+                                              skip, skip, gs_base, orig_eax, eip, skip, eflags, esp};
+  Registers registers;
+  for (const Register reg : order) registers.set(reg, reader.read<std::uint32_t>());
+  return registers;
+}
+
+Registers read_registers(const Architecture& architecture, ByteReader& reader) {
+  if (architecture.cpu == Cpu::x86_64) return read_general_registers(reader.take(reader.remaining()));
+  if (architecture.cpu == Cpu::x86_32) return read_i386_registers(reader);
+  Registers registers;
+  for (Register reg = 0; reg <= aarch64::pstate; ++reg) registers.set(reg, reader.read<std::uint64_t>());
+  return registers;
+}
+
 void read_thread(ByteView note, Process& process) {
   ByteReader reader(note, "a thread's status note");
+  const std::uint64_t word = process.architecture->pointer_size;
   Thread thread;
   const int signal = reader.seek(12).read<std::int16_t>();
-  thread.blocked_signals = reader.seek(24).read<std::uint64_t>();
+  thread.blocked_signals = reader.seek(16 + word).read_word(word);
   thread.id = thread.inner_id = reader.read<std::int32_t>();
-  thread.registers = read_general_registers(reader.seek(112).take(reader.remaining()));
+  thread.registers = read_registers(*process.architecture, reader.seek(32 + 10 * word));
   if (process.threads.empty() && signal != 0 && !process.signal) process.signal = SignalInfo{.number = signal};
   process.threads.push_back(std::move(thread));
 }
 
+/// These notes follow the status of the thread that they belong to.
+void read_further_registers(const ElfNote& note, std::uint64_t gs_selector, Process& process) {
+  ByteReader reader(note.content, "a thread's registers");
+  Registers& registers = process.threads.back().registers;
+  if (process.architecture->cpu == Cpu::aarch64) {
+    if (note.type == NT_ARM_TLS) registers.set(aarch64::tpidr, reader.read<std::uint64_t>());
+    if (note.type == pointer_authentication_masks)
+      registers.set(aarch64::pauth_cmask, reader.seek(8).read<std::uint64_t>());
+  } else if (process.architecture->cpu == Cpu::x86_32 && note.type == NT_386_TLS) {
+    struct Descriptor {
+      std::uint32_t entry, base, limit, flags;
+    };
+    while (reader.remaining() >= sizeof(Descriptor)) {
+      const auto descriptor = reader.read<Descriptor>();
+      if (descriptor.entry == (gs_selector & 0xffff) >> 3) registers.set(x86_32::gs_base, descriptor.base);
+    }
+  }
+}
+
 void read_process_info(ByteView note, Process& process) {
   ByteReader reader(note, "the process information note");
-  process.pid = reader.seek(24).read<std::int32_t>();
+  const std::size_t ids = process.architecture->pointer_size == 8 ? 24 : 12;
+  process.pid = reader.seek(ids).read<std::int32_t>();
   // The arguments follow, and are left out because they can hold secrets.
-  process.command = ByteReader(reader.seek(40).take(16), "the command").read_string();
+  process.command = ByteReader(reader.seek(ids + 16).take(16), "the command").read_string();
 }
 
 void read_signal(ByteView note, Process& process) {
@@ -80,9 +122,17 @@ std::string without_deleted_mark(std::string_view path) {
 }
 
 void read_core_notes(ByteView notes, Process& process) {
+  std::uint64_t gs_selector = 0;
   const bool whole = for_each_note(notes, 4, [&](const ElfNote& note) {
+    if (note.owner == "LINUX" && !process.threads.empty()) read_further_registers(note, gs_selector, process);
     if (note.owner != "CORE") return;
-    if (note.type == NT_PRSTATUS) read_thread(note.content, process);
+    if (note.type == NT_PRSTATUS) {
+      read_thread(note.content, process);
+      if (process.architecture->cpu == Cpu::x86_32) {
+        gs_selector = process.threads.back().registers.or_zero(x86_32::gs_base);
+        process.threads.back().registers.set(x86_32::gs_base, std::nullopt);
+      }
+    }
     if (note.type == NT_PRPSINFO) read_process_info(note.content, process);
     if (note.type == NT_SIGINFO) read_signal(note.content, process);
     if (note.type == NT_FILE) read_mapped_files(note.content, process);

@@ -10,7 +10,7 @@ namespace inquest {
 /// Adds what a core's note segment says to `process`. Its mappings are then the file-backed ones only.
 void read_core_notes(ByteView notes, Process& process);
 
-/// Reads a user_regs_struct, as cores and ptrace give it.
+/// Reads an x86-64 user_regs_struct, as cores and ptrace give it.
 Registers read_general_registers(ByteView bytes);
 
 std::map<std::uint64_t, std::uint64_t> read_auxiliary_vector(ByteView bytes, unsigned pointer_size);

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "dump/core_memory.h"
 #include "dump/core_notes.h"
+#include "dump/elf_headers.h"
 #include "dump/modules.h"
 
 namespace inquest {
@@ -15,13 +16,6 @@ namespace {
 
 constexpr std::uint64_t max_segments = 4'000'000;
 constexpr std::uint64_t max_notes_size = 1ULL << 30;
-
-template <typename T>
-T read_struct(ByteSource& source, std::uint64_t offset, std::string_view what) {
-  T value{};
-  if (source.read_at(offset, writable_bytes(value)) != sizeof value) fail("the core is cut short in its {}", what);
-  return value;
-}
 
 /// Grows with what is really there, so that a false size cannot claim memory.
 Bytes read_up_to(ByteSource& source, std::uint64_t offset, std::uint64_t size) {
@@ -37,23 +31,51 @@ Bytes read_up_to(ByteSource& source, std::uint64_t offset, std::uint64_t size) {
   return bytes;
 }
 
-std::vector<Elf64_Phdr> read_program_headers(ByteSource& source) {
-  const auto header = read_struct<Elf64_Ehdr>(source, 0, "ELF header");
-  if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_ident[EI_DATA] != ELFDATA2LSB ||
-      header.e_machine != EM_X86_64) {
-    fail("the core is from another kind of CPU (ELF machine {}); only x86-64 cores can be read", header.e_machine);
+const Architecture& architecture_of(const Elf64_Ehdr& header) {
+  const bool is_wide = header.e_ident[EI_CLASS] == ELFCLASS64;
+  if (header.e_ident[EI_DATA] == ELFDATA2LSB) {
+    if (is_wide && header.e_machine == EM_X86_64) return x86_64::architecture;
+    if (is_wide && header.e_machine == EM_AARCH64) return aarch64::architecture;
+    if (header.e_ident[EI_CLASS] == ELFCLASS32 && header.e_machine == EM_386) return x86_32::architecture;
   }
-  if (header.e_phentsize != sizeof(Elf64_Phdr)) fail("the core's ELF header is damaged");
-  const std::uint64_t count = header.e_phnum == PN_XNUM
-                                  ? read_struct<Elf64_Shdr>(source, header.e_shoff, "section header").sh_info
-                                  : header.e_phnum;
+  fail("the core is from another kind of CPU (ELF machine {}); x86-64, i386 and AArch64 cores can be read",
+       header.e_machine);
+}
+
+/// A count too large for the ELF header is in sh_info of section 0.
+std::uint64_t segment_count(ByteSource& source, const Elf64_Ehdr& header) {
+  if (header.e_phnum != PN_XNUM) return header.e_phnum;
+  const std::size_t field =
+      header.e_ident[EI_CLASS] == ELFCLASS32 ? offsetof(Elf32_Shdr, sh_info) : offsetof(Elf64_Shdr, sh_info);
+  std::uint32_t count = 0;
+  if (source.read_at(saturating_add(header.e_shoff, field), writable_bytes(count)) == sizeof count) return count;
+  // The kernel writes that section last. The first segment, the notes, starts where the table ends.
+  const auto first = parse_segment_headers(header, read_up_to(source, header.e_phoff, header.e_phentsize));
+  if (first.empty() || first[0].p_type != PT_NOTE) fail("the core is cut short in its table of segments");
+  return saturating_sub(first[0].p_offset, header.e_phoff) / header.e_phentsize;
+}
+
+std::vector<Elf64_Phdr> read_program_headers(ByteSource& source, const Elf64_Ehdr& header) {
+  if (header.e_phentsize != segment_header_size(header)) fail("the core's ELF header is damaged");
+  const std::uint64_t count = segment_count(source, header);
   if (count > max_segments) fail("the core claims {} segments, more than the limit of {}", count, max_segments);
-  const Bytes table = read_up_to(source, header.e_phoff, count * sizeof(Elf64_Phdr));
-  if (table.size() < count * sizeof(Elf64_Phdr)) fail("the core is cut short in its table of segments");
-  std::vector<Elf64_Phdr> headers(count);
-  ByteReader reader(table, "the table of segments");
-  for (Elf64_Phdr& entry : headers) entry = reader.read<Elf64_Phdr>();
-  return headers;
+  const Bytes table = read_up_to(source, header.e_phoff, count * header.e_phentsize);
+  if (table.size() < count * header.e_phentsize) fail("the core is cut short in its table of segments");
+  return parse_segment_headers(header, table);
+}
+
+void warn_of_missing_stacks(Process& process, const std::vector<CoreSegment>& segments) {
+  std::size_t count = 0;
+  for (const Thread& thread : process.threads) {
+    // After an overflow the stack pointer is in a guard page, which is never dumped.
+    const Address sp = thread.registers.or_zero(process.architecture->sp);
+    const CoreSegment* stack = find_range(segments, sp);
+    if (stack != nullptr && (stack->permissions & may_write) != 0 && stack->dumped == 0) ++count;
+  }
+  if (count == 0) return;
+  process.warnings.push_back(
+      fmt::format("the dump leaves out the stack of {}, as when coredump_filter lacks bit 0 (anonymous memory)",
+                  counted(count, "thread")));
 }
 
 /// The kernel lists every mapping as a segment; gcore lists some only as mapped files.
@@ -100,13 +122,16 @@ Snapshot read_core(OpenInput input) {
   std::unique_ptr<ByteSource> source = random_access(std::move(input));
   Snapshot snapshot;
   Process& process = snapshot.process;
-  process.architecture = &x86_64::architecture;
+  const auto elf_header = parse_elf_header(read_up_to(*source, 0, sizeof(Elf64_Ehdr)));
+  if (!elf_header) fail("the core is cut short in its ELF header");
+  process.architecture = &architecture_of(*elf_header);
 
   std::vector<CoreSegment> segments;
   std::string notes_hash;
   std::uint64_t notes_size = 0;
-  std::uint64_t full_size = 0;
-  for (const Elf64_Phdr& header : read_program_headers(*source)) {
+  std::uint64_t full_size =
+      saturating_add(elf_header->e_shoff, std::uint64_t{elf_header->e_shnum} * elf_header->e_shentsize);
+  for (const Elf64_Phdr& header : read_program_headers(*source, *elf_header)) {
     if (header.p_filesz > 0) full_size = std::max(full_size, saturating_add(header.p_offset, header.p_filesz));
     if (header.p_type == PT_LOAD && header.p_memsz > 0) {
       segments.push_back({{header.p_vaddr, saturating_add(header.p_vaddr, header.p_memsz)},
@@ -127,6 +152,7 @@ Snapshot read_core(OpenInput input) {
   }
   std::sort(segments.begin(), segments.end(), [](const auto& a, const auto& b) { return a.start < b.start; });
   merge_mappings(segments, process.mappings);
+  warn_of_missing_stacks(process, segments);
 
   ByteSource& content = *source;
   snapshot.memory = core_memory(std::move(source), std::move(segments), process);

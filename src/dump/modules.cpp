@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "binary/elf_notes.h"
+#include "dump/elf_headers.h"
+#include "dump/link_map.h"
 
 namespace inquest {
 namespace {
@@ -15,15 +17,12 @@ constexpr std::size_t max_notes_size = 4096;
 
 /// The program headers, moved to where they were loaded; none if there is no ELF header at `start`.
 std::vector<Elf64_Phdr> loaded_segments(Address start, Memory& memory) {
-  Elf64_Ehdr header{};
-  if (memory.read(start, writable_bytes(header)) != ReadStatus::ok) return {};
-  if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64) return {};
-  std::vector<Elf64_Phdr> segments(std::min<std::size_t>(header.e_phnum, max_segments));
-  Address at = start + header.e_phoff;
-  for (Elf64_Phdr& segment : segments) {
-    if (memory.read(at, writable_bytes(segment)) != ReadStatus::ok) return {};
-    at += sizeof segment;
-  }
+  Bytes bytes(sizeof(Elf64_Ehdr));
+  const auto header = memory.read(start, bytes) == ReadStatus::ok ? parse_elf_header(bytes) : std::nullopt;
+  if (!header) return {};
+  bytes.resize(std::min<std::size_t>(header->e_phnum, max_segments) * segment_header_size(*header));
+  if (memory.read(start + header->e_phoff, bytes) != ReadStatus::ok) return {};
+  std::vector<Elf64_Phdr> segments = parse_segment_headers(*header, bytes);
   const auto first = std::find_if(segments.begin(), segments.end(), [](const auto& s) { return s.p_type == PT_LOAD; });
   if (first == segments.end()) return {};
   const Address bias = start - (first->p_vaddr & ~page_mask);
@@ -72,6 +71,34 @@ bool extend_over_file(std::size_t first, const Process& process, Module& module)
   return has_code;
 }
 
+/// With neither header nor path, a module runs on through its dynamic section and its first writable mapping.
+Address end_of_data(const LinkedFile& file, Address next_file, const Process& process) {
+  constexpr std::uint64_t largest_gap = 2 << 20;
+  Address end = file.start;
+  auto mapping = std::ranges::upper_bound(process.mappings, file.start, {}, &Mapping::end);
+  for (; mapping != process.mappings.end() && mapping->start < next_file; ++mapping) {
+    if (saturating_sub(mapping->start, end) > largest_gap) break;
+    end = std::min(mapping->end, next_file);
+    if (mapping->allows(may_write) && end > file.dynamic) break;
+  }
+  return end;
+}
+
+void add_linked_modules(Process& process, Memory& memory) {
+  const std::vector<LinkedFile> files = read_link_map(process, memory);
+  const std::vector<Module> known = process.modules;
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    const LinkedFile& file = files[i];
+    if (find_range(known, file.start) != nullptr) continue;
+    Module module{{file.start, file.start}, file.path};
+    read_segments(loaded_segments(file.start, memory), memory, process, module);
+    if (module.size() == 0) module.end = end_of_data(file, i + 1 < files.size() ? files[i + 1].start : UINT64_MAX, process);
+    module.is_program = module.contains(process.auxiliary_value(auxv::entry).value_or(0));
+    if (module.size() > 0) process.modules.push_back(std::move(module));
+  }
+  std::ranges::sort(process.modules, {}, &Module::start);
+}
+
 }  // namespace
 
 void find_modules(Process& process, Memory& memory) {
@@ -98,6 +125,8 @@ void find_modules(Process& process, Memory& memory) {
     module.is_program = module.contains(entry);
     process.modules.push_back(std::move(module));
   }
+  if (std::ranges::all_of(process.mappings, [](const Mapping& mapping) { return mapping.path.empty(); }))
+    add_linked_modules(process, memory);
 }
 
 }  // namespace inquest

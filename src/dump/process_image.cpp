@@ -1,13 +1,30 @@
 #include "dump/process_image.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "base/text.h"
 
 namespace inquest {
+namespace {
+
+std::uint64_t code_address_bits(const Process& process) {
+  if (process.architecture->cpu != Cpu::aarch64) return UINT64_MAX;
+  constexpr std::uint64_t below_tag = (1ULL << 55) - 1, smallest_space = (1ULL << 39) - 1;
+  for (const Thread& thread : process.threads) {
+    if (const auto signature = thread.registers.get(aarch64::pauth_cmask)) return below_tag & ~*signature;
+  }
+  // A signature takes the bits above the address space, which reaches at least as far as the last mapping.
+  Address highest = smallest_space;
+  if (!process.mappings.empty()) highest |= process.mappings.back().end - 1;
+  if (!process.modules.empty()) highest |= process.modules.back().end - 1;
+  return below_tag & (UINT64_MAX >> std::countl_zero(highest));
+}
+
+}  // namespace
 
 ProcessImage::ProcessImage(const Snapshot& snapshot, BinaryCache& binaries)
-    : snapshot_(snapshot), binaries_(binaries), found_(snapshot.process.modules.size()) {}
+    : snapshot_(snapshot), binaries_(binaries), found_(snapshot.process.modules.size()), address_bits_(code_address_bits(snapshot.process)) {}
 
 ReadStatus ProcessImage::read_unnoted(Address address, ByteSpan out, bool& from_snapshot) {
   const ReadStatus status = snapshot_.memory->read(address, out);
@@ -71,10 +88,23 @@ bool ProcessImage::is_writable(Address address) const {
   return mapping != nullptr && mapping->allows(may_write);
 }
 
+/// With no build id to compare, a file can still be seen to be another build, or another CPU's.
+bool ProcessImage::fits_mappings(const Module& module, const Binary& binary) const {
+  const Address bias = module.start - binary.link_base();
+  return std::ranges::all_of(binary.sections(), [&](const Section& section) {
+    return !section.executable || (is_code(section.start + bias) && is_code(section.end - 1 + bias));
+  });
+}
+
 const BinaryCache::Found& ProcessImage::found(const Module& module) {
   std::optional<BinaryCache::Found>& entry = found_[&module - process().modules.data()];
   if (entry) return *entry;
-  if (!module.in_memory) return entry.emplace(binaries_.find(module, architecture()));
+  if (!module.in_memory) {
+    BinaryCache::Found& file = entry.emplace(binaries_.find(module, architecture()));
+    if (file.binary && module.build_id.empty() && !fits_mappings(module, *file.binary))
+      file = {.refused = "the file found for " + module.path};
+    return file;
+  }
   constexpr std::uint64_t max_image_size = 1 << 20;
   BinaryCache::Found& image_found = entry.emplace();
   Bytes image(std::min(module.size(), max_image_size));

@@ -39,6 +39,8 @@ class ProcessImage {
   const Module* module_at(Address address) const { return find_range(process().modules, address); }
   bool is_code(Address address) const;
   bool is_writable(Address address) const;
+  /// A saved code pointer without its signature or tag, on a CPU that has such things.
+  Address code_address(std::uint64_t pointer) const { return pointer & address_bits_; }
 
   /// A module's binary, and what to add to its addresses to get the process's.
   struct Loaded {
@@ -64,12 +66,14 @@ class ProcessImage {
 
  private:
   const BinaryCache::Found& found(const Module& module);
+  bool fits_mappings(const Module& module, const Binary& binary) const;
   ReadStatus read_unnoted(Address address, ByteSpan out, bool& from_snapshot);
 
   const Snapshot& snapshot_;
   BinaryCache& binaries_;
   std::vector<std::optional<BinaryCache::Found>> found_;
   std::vector<Range> ranges_read_;
+  std::uint64_t address_bits_;
 };
 
 }  // namespace inquest

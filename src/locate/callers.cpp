@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "binary/aarch64_code.h"
 #include "locate/search/decoding.h"
 
 namespace inquest {
@@ -23,6 +24,7 @@ struct Site {
 
 /// The start of the instruction whose operand is at `site`; nothing if those bytes are no operand.
 std::optional<Address> instruction_with_operand(CodeImage& image, Address site) {
+  if (image.is_aarch64) return site;
   const std::vector<Address> starts = instruction_starts(image, {site, site + 1});
   const auto decoded = starts.empty() ? std::nullopt : decode_outline(image.pointer_size, image.code_at(starts[0]));
   if (!decoded || site == starts[0]) return std::nullopt;
@@ -95,7 +97,9 @@ class CallerSearch {
   /// Queues the callers of a stub that only jumps on. False if nothing calls it, so that it is no stub.
   static bool pass_through(const Site& site, Address jump, std::deque<Site>& sites) {
     constexpr std::string_view branch_marker = "\xf3\x0f\x1e";
-    const Address entry = as_text(site.image->code_at(jump - 4)).starts_with(branch_marker) ? jump - 4 : jump;
+    const ByteView before = site.image->code_at(jump - 4);
+    const bool is_marked = site.image->is_aarch64 ? aarch64::word_at(before, 0) == aarch64::branch_target_marker : as_text(before).starts_with(branch_marker);
+    const Address entry = is_marked ? jump - 4 : jump;
     const bool is_plt = site.image->is_linkage_stub(jump);
     const std::vector<Reference> entries = site.image->references_to(Range{entry, entry + 1});
     if (!is_plt && std::ranges::count(entries, Reference::call, &Reference::kind) == 0) return false;

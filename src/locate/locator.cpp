@@ -118,7 +118,10 @@ LocateResult find_snippet(const Snippet& snippet, const std::vector<std::string>
   LocateResult result;
   const CodeImages owned = open_all(paths, result);
   std::vector<CodeImage*> images;
-  for (const auto& image : owned) images.push_back(image.get());
+  for (const auto& image : owned) {
+    if (image->is_aarch64 || !snippet.is_aarch64) images.push_back(image.get());
+  }
+  if (images.empty() && !owned.empty()) warnings.emplace_back("the snippet is AArch64 code, and none of the files is");
   const Found found =
       snippet.bytes.empty() ? search_text(snippet, images, result, warnings) : search_bytes(snippet, images, result);
   const std::vector<Hit>& hits = found.hits.kept;

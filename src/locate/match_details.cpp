@@ -45,13 +45,12 @@ std::vector<ListingLine> listing_of(const Snippet& snippet, const Hit& hit, cons
   SourceFiles sources;
   SourcePlace last;
   for (const Address start : instruction_starts(image, shown)) {
-    ZydisInstruction decoded;
-    const bool valid = decoded.decode(image.pointer_size, image.code_at(start));
-    const ByteView bytes = image.code_at(start).first(valid ? decoded.info.length : 1);
     const Address origin = routine ? routine->start : hit.start;
+    const ListedInstruction listed = list_instruction(image, start, image.linked ? start : start - origin);
+    const ByteView bytes = image.code_at(start).first(listed.length);
     ListingLine line{
         static_cast<std::int64_t>(start - origin), {bytes.begin(), bytes.end()}, image.instruction_text(start)};
-    if (line.text.empty()) line.text = valid ? decoded.text(image.linked ? start : start - origin) : "(no instruction)";
+    if (line.text.empty()) line.text = listed.text.empty() ? "(no instruction)" : listed.text;
     line.matched = start < hit.compared.end && start + bytes.size() > hit.compared.start;
     line.faulting = snippet.marked && Range{start, start + bytes.size()}.contains(hit.start + *snippet.marked);
     const std::vector<SourcePlace> chain = image.source_at(start);
@@ -117,9 +116,9 @@ std::optional<Routine> routine_of(const Snippet& snippet, const Hit& hit) {
   if (auto routine = hit.image->routine_at(hit.compared.start)) return routine;
   for (Address at = hit.compared.start; at < hit.compared.end;) {
     if (auto routine = hit.image->routine_at(at)) return routine;
-    const auto decoded = decode_outline(hit.image->pointer_size, hit.image->code_at(at));
-    if (!decoded || (decoded->mnemonic != ZYDIS_MNEMONIC_NOP && decoded->mnemonic != ZYDIS_MNEMONIC_INT3)) break;
-    at += decoded->length;
+    const ListedInstruction padding = list_instruction(*hit.image, at, at);
+    if (!contains(padding.text, "nop") && padding.text != "int3" && !padding.text.starts_with("udf")) break;
+    at += padding.length;
   }
   return std::nullopt;
 }

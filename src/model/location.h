@@ -28,6 +28,8 @@ struct Snippet {
   std::optional<std::size_t> marked;
   /// The name that the debugger gave to this code.
   std::string symbol;
+  /// Its form shows that it is AArch64 code. Bare bytes may be that too.
+  bool is_aarch64 = false;
 };
 
 /// Best first. `clipped` leaves out the bytes beyond the routine's ends; `text` is for a paste without bytes.

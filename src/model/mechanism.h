@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string_view>
 
@@ -33,6 +34,11 @@ constexpr std::string_view division_by_zero = "division-by-zero";
 constexpr std::string_view illegal_instruction = "illegal-instruction";
 constexpr std::string_view external_signal = "external-signal";
 constexpr std::string_view deadlock = "deadlock";
+
+/// All but the four wide ones, which are what is left when nothing narrower fits.
+constexpr std::array narrow = {null_call, wild_call, return_address_overwritten, stack_pointer_skew, context_clobbered,
+  null_dereference, use_after_free, bit_flip, misaligned_access, stack_overflow, truncated_mapping, assertion,
+  uncaught_exception, heap_corruption, stack_smash, division_by_zero, illegal_instruction, external_signal, deadlock};
 }  // namespace mechanisms
 
 /// Whether faulty hardware is a known cause.

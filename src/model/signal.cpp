@@ -30,7 +30,7 @@ std::string signal_code_name(const SignalInfo& signal) {
   }
   switch (signal.number) {
     case signals::segv:
-      return nth_name("SEGV_", "MAPERR ACCERR BNDERR PKUERR", code);
+      return nth_name("SEGV_", "MAPERR ACCERR BNDERR PKUERR ACCADI ADIDERR ADIPERR MTEAERR MTESERR CPERR", code);
     case signals::bus:
       return nth_name("BUS_", "ADRALN ADRERR OBJERR MCEERR_AR MCEERR_AO", code);
     case signals::arithmetic:
@@ -66,7 +66,8 @@ SignalInfo parse_siginfo(ByteView bytes, unsigned pointer_size) {
     signal.sender_pid = reader.read<std::int32_t>();
     signal.sender_uid = reader.read<std::uint32_t>();
   } else if (code > 0 && code != signals::sent_by_kernel && is_fault_signal(signal.number)) {
-    signal.address = reader.read_word(pointer_size);
+    if (signal.number != signals::segv || code != signals::segv_wrong_tag_earlier)
+      signal.address = reader.read_word(pointer_size);
   }
   return signal;
 }

@@ -43,8 +43,8 @@ void write_threads(JsonWriter& json, const Case& shown) {
   const Derived& derived = shown.derived;
   if (!derived.threads.empty()) registers[derived.threads.front().id] = &derived.registers;
   json.key("threads").objects(derived.threads, [&](const ThreadStack& thread) {
-    json.key("id").integer(thread.id);
-    write_frames(json.key("frames"), thread.frames, true);
+    json.key("id").integer(derived.is_foreign() ? std::nullopt : std::optional(thread.id));
+    write_frames(json.key("frames"), thread.frames, !derived.is_foreign());
     json.key("incomplete").text(thread.incomplete);
     if (registers.contains(thread.id)) write_registers(json, process.architecture, *registers[thread.id]);
   });
@@ -58,14 +58,14 @@ void write_case(JsonWriter& json, const Case& shown) {
   json.key("id").text(shown.id);
   json.key("cluster").text(cluster_id(derived.mechanism, derived.site));
   json.key("program").text(derived.program);
-  json.key("pid").integer(process.pid);
+  json.key("pid").integer(derived.is_foreign() ? std::nullopt : std::optional(process.pid));
   json.key("architecture").text(process.architecture != nullptr ? process.architecture->name : "");
   json.key("signal").text(derived.signal);
   json.key("signal_code").text(derived.signal_code);
   json.key("fault_address").address(derived.fault_address);
   json.key("sender_pid").integer(derived.sender_pid);
   json.key("mechanism").text(derived.mechanism);
-  json.key("confidence").text(confidence_name(derived.confidence));
+  json.key("confidence").text(derived.is_foreign() ? "" : confidence_name(derived.confidence));
   json.key("summary").text(derived.summary);
   json.key("evidence").strings(derived.evidence);
   json.key("message").text(derived.message);
@@ -74,7 +74,7 @@ void write_case(JsonWriter& json, const Case& shown) {
   write_circumstances(json, shown.circumstances);
   write_registers(json, process.architecture, derived.registers);
   json.key("crashing_thread")
-      .integer(derived.threads.empty() ? std::nullopt : std::optional(derived.threads.front().id));
+      .integer(derived.threads.empty() || derived.is_foreign() ? std::nullopt : std::optional(derived.threads.front().id));
   write_measurement(json, derived, {"cpu", ColumnType::integer});
   write_threads(json, shown);
   json.key("modules").objects(derived.modules, [&](const ModuleIdentity& module) {

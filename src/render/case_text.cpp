@@ -8,10 +8,10 @@ namespace {
 constexpr std::size_t frames_on_a_screen = 14;
 
 std::string signal_line(const Derived& derived) {
-  std::string line = derived.signal.empty() ? "no signal" : derived.signal;
+  std::string line = !derived.signal.empty() ? derived.signal : derived.is_foreign() ? "A crash" : "no signal";
   if (!derived.signal_code.empty()) line += " (" + derived.signal_code + ")";
   if (derived.fault_address) line += " at " + hex(*derived.fault_address);
-  line += " in " + derived.program;
+  if (!derived.program.empty()) line += " in " + derived.program;
   if (const auto cpu = derived.measurements.find("cpu"); cpu != derived.measurements.end()) {
     line += std::visit([](const auto& number) { return fmt::format(", on CPU {}", number); }, cpu->second);
   }
@@ -20,8 +20,8 @@ std::string signal_line(const Derived& derived) {
 
 void write_verdict(Page& page, const Case& shown) {
   const Derived& derived = shown.derived;
-  page.add(derived.mechanism, Style::alarm).line(fmt::format("  ({} confidence)", confidence_name(derived.confidence)));
-  page.paragraph("", derived.summary, Style::strong);
+  page.add(derived.mechanism, Style::alarm).line(derived.is_foreign() ? "  (as another system reported it)" : fmt::format("  ({} confidence)", confidence_name(derived.confidence)));
+  if (!derived.summary.empty()) page.paragraph("", derived.summary, Style::strong);
   if (!derived.message.empty()) page.paragraph("Message: ", derived.message);
   page.line(signal_line(derived));
   std::vector<std::string> labels;
@@ -29,12 +29,12 @@ void write_verdict(Page& page, const Case& shown) {
     labels.push_back(format_time(shown.circumstances.time.value_or(0)));
   for (const auto& [key, value] : shown.circumstances.labels) labels.push_back(fmt::format("{}={}", key, value));
   if (!labels.empty()) page.paragraph("", join(labels, "  "));
-  page.heading("Evidence");
+  if (!derived.evidence.empty()) page.heading("Evidence");
   for (const std::string& sentence : derived.evidence) page.paragraph("  - ", sentence);
 }
 
 void write_thread(Page& page, const ThreadStack& thread, bool full) {
-  page.heading(fmt::format("Thread {}{}", thread.id, thread.name.empty() ? "" : " (" + thread.name + ")"));
+  page.heading(thread.id == 0 ? "Stack" : fmt::format("Thread {}{}", thread.id, thread.name.empty() ? "" : " (" + thread.name + ")"));
   write_frames(page, thread.frames, {.most = full ? SIZE_MAX : frames_on_a_screen, .addresses = full});
   if (!thread.incomplete.empty()) page.line("  (stopped: " + thread.incomplete + ")", Style::faint);
 }
@@ -50,15 +50,15 @@ void write_registers(Page& page, const Architecture& architecture, const Registe
   page.heading("Registers at the fault").table({}, rows, {}, "  ");
 }
 
-void write_stack_picture(Page& page, const std::vector<StackWord>& words, Address sp) {
+void write_stack_picture(Page& page, const std::vector<StackWord>& words, Address sp, unsigned word_size) {
   page.heading("Stack, word by word");
   if (words.empty()) page.line("  The case was stored without memory.");
   std::vector<Page::Row> rows;
   for (std::size_t i = 0; i < words.size(); ++i) {
     const StackWord& word = words[i];
-    if (i > 0 && word.address - words[i - 1].address > 8) rows.push_back({"", "..."});
+    if (i > 0 && word.address - words[i - 1].address > word_size) rows.push_back({"", "..."});
     rows.push_back({word.address == sp ? "sp ->" : fmt::format("sp{:+}", static_cast<std::int64_t>(word.address - sp)),
-                    hex(word.address), word.value ? fmt::format("{:016x}", *word.value) : "(unreadable)",
+                    hex(word.address), word.value ? fmt::format("{:0{}x}", *word.value, 2 * word_size) : "(unreadable)",
                     word.points_to, word.remark.empty() ? "" : "<- " + word.remark});
   }
   page.table({}, rows, "r", "  ");
@@ -69,6 +69,10 @@ void write_modules(Page& page, const Case& shown) {
   rows.reserve(shown.derived.modules.size());
   const auto& loaded = shown.observed.process.modules;
   for (const ModuleIdentity& module : shown.derived.modules) {
+    if (shown.derived.is_foreign()) {
+      rows.push_back({module.name, module.version});
+      continue;
+    }
     rows.push_back({rows.size() < loaded.size() ? hex(loaded[rows.size()].start) : "", module.name, module.build_id,
                     module.path + (module.found == SymbolLevel::missing ? " (not found)" : "")});
   }
@@ -82,7 +86,7 @@ void write_case(Page& page, const Case& shown, const CaseSections& sections) {
   write_verdict(page, shown);
   if (!derived.threads.empty()) write_thread(page, derived.threads.front(), sections.full);
   if (const Architecture* architecture = shown.observed.process.architecture) {
-    if (sections.stack) write_stack_picture(page, derived.stack_picture, derived.registers.or_zero(architecture->sp));
+    if (sections.stack) write_stack_picture(page, derived.stack_picture, derived.registers.or_zero(architecture->sp), architecture->pointer_size);
     if (sections.registers) write_registers(page, *architecture, derived.registers);
   }
   for (std::size_t i = 1; sections.threads && i < derived.threads.size(); ++i)
@@ -94,7 +98,7 @@ void write_case(Page& page, const Case& shown, const CaseSections& sections) {
   if (!sections.full) {
     const std::string others =
         derived.threads.size() > 1 ? fmt::format("--threads ({} more), ", with_commas(derived.threads.size() - 1)) : "";
-    page.line(fmt::format("More: {}--stack, --registers, --modules, --all", others), Style::faint);
+    page.line(fmt::format("More: {}{}--modules, --all", others, derived.is_foreign() ? "" : "--stack, --registers, "), Style::faint);
   }
 }
 

@@ -5,14 +5,12 @@
 #include <unordered_map>
 
 #include "unwind/symbolize.h"
+#include "unwind/system_call.h"
 
 namespace inquest {
 namespace {
 
-using namespace x86_64;
-
-constexpr std::uint64_t futex_call = 202, restart_call = 219;
-constexpr std::uint32_t wait = 0, lock_pi = 6, wait_bitset = 9, lock_pi2 = 13;
+constexpr std::uint32_t plain_wait = 0, lock_pi = 6, wait_bitset = 9, lock_pi2 = 13;
 constexpr std::uint32_t has_waiters = 0x80000000, owner_bits = 0x3fffffff, max_thread_id = 1 << 22;
 
 struct Mutex {
@@ -23,19 +21,11 @@ struct ReadWriteLock {
   std::uint32_t readers, writers, phase_futex, writers_futex, padding1, padding2, writer, shared;
 };
 
-/// The registers of the futex call that a thread is in, or was in when a signal came.
-const Registers* futex_registers(const RawStack& stack) {
+std::optional<FutexCall> futex_call_in(ProcessImage& image, const RawStack& stack) {
   for (const RawFrame& frame : stack.frames) {
-    if (frame.after_call) continue;
-    const Registers& r = frame.registers;
-    // An interrupted call has either failed with EINTR, or been wound back so that it restarts.
-    const bool interrupted = (r.get(rax) == futex_call && r.get(rcx) == r.or_zero(rip) + 2) ||
-                             (r.get(rax) == std::uint64_t(-4) && r.get(rcx) == r.get(rip));
-    if (r.get(orig_rax) == futex_call || r.get(orig_rax) == restart_call ||
-        (interrupted && r.get(orig_rax).value_or(UINT64_MAX) == UINT64_MAX))
-      return &r;
+    if (const auto call = frame.after_call ? std::nullopt : futex_call(image, frame.registers)) return call;
   }
-  return nullptr;
+  return std::nullopt;
 }
 
 class WaitReader {
@@ -44,31 +34,30 @@ class WaitReader {
     for (const Thread& thread : image.process().threads) by_inner_id_[thread.inner_id] = &thread;
   }
 
-  std::optional<Wait> read(const Registers& registers) {
-    const Address address = registers.or_zero(rdi);
-    const auto operation = static_cast<std::uint32_t>(registers.or_zero(rsi) & 0x7f);
-    const auto expected = static_cast<std::uint32_t>(registers.or_zero(rdx));
+  std::optional<Wait> read(const FutexCall& call) {
+    const auto [address, operation, expected, timed] = call;
     const bool inherits = operation == lock_pi || operation == lock_pi2;
-    if (!inherits && operation != wait && operation != wait_bitset) return std::nullopt;
-    const bool timed = registers.or_zero(r10) != 0;
+    if (!inherits && operation != plain_wait && operation != wait_bitset) return std::nullopt;
 
     std::optional<Wait> found = inherits ? std::nullopt : as_join(address, expected);
-    if (!found && operation == wait_bitset && (expected == 2 || expected == 3)) found = as_rwlock(address);
+    if (!found && operation == wait_bitset && (expected == 2 || expected == 3)) found = as_rwlock_around(address);
     const bool robust = (expected & has_waiters) != 0;
-    if (!found && (inherits || robust || (expected == 2 && (operation == wait || timed))))
+    if (!found && (inherits || robust || (expected == 2 && (operation == plain_wait || timed))))
       found = as_mutex(address, inherits || robust);
     if (found) found->timed = timed;
     return found;
   }
 
  private:
+  bool is_narrow() const { return image_.architecture().pointer_size == 4; }
+
   /// A dump taken from outside a container lists outer ids, while locks hold inner ones. Each thread's control block
-  /// has its inner id, at an offset that has been the same in every glibc for x86-64.
+  /// has its inner id, at an offset that has been the same in every glibc for x86.
   const Thread* thread_with(std::uint32_t inner_id) {
-    constexpr std::uint64_t self_offset = 0x10, id_offset = 0x2d0;
-    if (!by_inner_id_.contains(inner_id) && !std::exchange(read_control_blocks_, true)) {
+    const std::uint64_t self_offset = is_narrow() ? 8 : 0x10, id_offset = is_narrow() ? 0x68 : 0x2d0;
+    if (image_.architecture().is_x86() && !by_inner_id_.contains(inner_id) && !std::exchange(read_control_blocks_, true)) {
       for (const Thread& thread : image_.process().threads) {
-        const Address block = thread.registers.or_zero(fs_base);
+        const Address block = thread.registers.or_zero(image_.architecture().thread_pointer);
         if (image_.word(block + self_offset) == block)
           by_inner_id_.try_emplace(image_.value<std::uint32_t>(block + id_offset).value_or(0), &thread);
       }
@@ -90,14 +79,18 @@ class WaitReader {
     constexpr std::uint64_t control_block_size = 4096;
     const Thread* thread = expected > 3 && expected < max_thread_id ? thread_with(expected) : nullptr;
     if (const auto low = by_inner_id_.find(expected); low != by_inner_id_.end()) thread = low->second;
-    if (thread == nullptr || address - thread->registers.or_zero(fs_base) >= control_block_size) return std::nullopt;
+    if (thread == nullptr) return std::nullopt;
+    // On AArch64 the block lies under the thread pointer, rather than above it.
+    const Address pointer = thread->registers.or_zero(image_.architecture().thread_pointer);
+    if ((image_.architecture().is_x86() ? address - pointer : pointer - address) >= control_block_size) return std::nullopt;
     return Wait{.kind = Wait::Kind::join, .address = address, .holder = Wait::Holder::thread, .owner = thread->id};
   }
 
   /// glibc's internal locks wait in the same way but record no owner, so the rest of the mutex must make sense.
   std::optional<Wait> as_mutex(Address address, bool owner_in_lock) {
     constexpr std::uint32_t kind_bits = 0x3ff, process_shared = 0x80, robust = 0x10, most_users = 1 << 14;
-    const auto mutex = image_.value<Mutex>(address);
+    auto mutex = image_.value<Mutex>(address);
+    if (mutex && is_narrow()) std::swap(mutex->users, mutex->kind);
     if (!mutex || mutex->lock == 0 || mutex->users == 0 || mutex->users > most_users || mutex->kind > kind_bits)
       return std::nullopt;
     const std::uint32_t owner = owner_in_lock ? mutex->lock & owner_bits : mutex->owner;
@@ -105,11 +98,18 @@ class WaitReader {
     return held_by(Wait::Kind::mutex, address, owner, (mutex->kind & (process_shared | robust)) == process_shared);
   }
 
-  std::optional<Wait> as_rwlock(Address futex) {
+  /// Waiters sleep on one of two neighbouring words, 8 or 12 bytes in.
+  std::optional<Wait> as_rwlock_around(Address futex) {
+    if (!is_narrow()) return as_rwlock((futex - 8) & ~Address{7});
+    const auto found = as_rwlock(futex - 8);
+    return found ? found : as_rwlock(futex - 12);
+  }
+
+  std::optional<Wait> as_rwlock(Address address) {
     constexpr std::uint32_t write_phase = 1, write_locked = 2, reader_shift = 3;
-    // Waiters sleep on one of two neighbouring words, 8 or 12 bytes in.
-    const Address address = (futex - 8) & ~Address{7};
-    const auto lock = image_.value<ReadWriteLock>(address);
+    auto lock = image_.value<ReadWriteLock>(address);
+    // On i386 the writer comes last, after a word whose second byte says whether the lock is shared.
+    if (lock && is_narrow()) lock->writer = std::exchange(lock->shared, lock->writer >> 8 & 0xff);
     if (!lock || lock->padding1 != 0 || lock->padding2 != 0 || lock->shared > 1 || lock->phase_futex > 3 ||
         lock->writers_futex > 3 || (lock->readers & write_locked) == 0 || lock->writer >= max_thread_id) {
       return std::nullopt;
@@ -133,8 +133,8 @@ std::vector<Wait> find_waits(ProcessImage& image, const std::vector<RawStack>& s
   std::vector<Wait> waits;
   WaitReader reader(image);
   for (std::size_t i = 0; i < stacks.size(); ++i) {
-    const Registers* registers = futex_registers(stacks[i]);
-    auto found = registers != nullptr ? reader.read(*registers) : std::nullopt;
+    const auto call = futex_call_in(image, stacks[i]);
+    auto found = call ? reader.read(*call) : std::nullopt;
     if (!found) continue;
     found->thread = image.process().threads[i].id;
     if (found->kind != Wait::Kind::join) found->name = variable_name(image, found->address);

@@ -11,6 +11,9 @@ namespace inquest {
 /// there may be more than one; a direct call comes first.
 std::vector<Instruction> calls_before(ProcessImage& image, Address return_address);
 
+/// i386 code learns its own address by a call that does nothing else. `calls_before` leaves such calls out.
+bool only_reads_pc(ProcessImage& image, const Instruction& call);
+
 /// Whether `address` is code that follows a call. Where the code is not at hand, being code is enough.
 bool may_be_return_address(ProcessImage& image, Address address);
 

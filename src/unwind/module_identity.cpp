@@ -9,9 +9,9 @@ std::string doubt_about(ProcessImage& image, const Module& module, bool has_bina
   const std::string& refused = image.refused_file(module);
   if (!has_binary && !refused.empty()) {
     return fmt::format(
-        "{} is not the build that ran (build id {}), so it was not used; give that build with --exe, --sysroot or "
+        "{} is not the build that ran ({}), so it was not used; give that build with --exe, --sysroot or "
         "--symbols",
-        refused, module.build_id);
+        refused, module.build_id.empty() ? "its code lies elsewhere" : "build id " + module.build_id);
   }
   if (!has_binary) {
     return fmt::format("{}{} was not found, so its frames have no names; give it with --exe, --sysroot or --symbols",

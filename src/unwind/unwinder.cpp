@@ -22,12 +22,16 @@ std::optional<Address> Unwinder::frame_address(const UnwindRule& rule, const Reg
   return base ? std::optional(*base + rule.cfa_offset) : std::nullopt;
 }
 
-RawFrame Unwinder::returning_through(Address slot, const Registers& registers, Trust trust) {
+RawFrame Unwinder::returning_to(std::optional<Address> address, Address sp, const Registers& registers, Trust trust) {
   RawFrame caller{.trust = trust, .after_call = true};
   for (const Register reg : architecture_.callee_saved) caller.registers.set(reg, registers.get(reg));
-  caller.registers.set(architecture_.pc, image_.word(slot));
-  caller.registers.set(architecture_.sp, slot + architecture_.pointer_size);
+  if (address) caller.registers.set(architecture_.pc, image_.code_address(*address));
+  caller.registers.set(architecture_.sp, sp);
   return caller;
+}
+
+RawFrame Unwinder::returning_through(Address slot, const Registers& registers, Trust trust) {
+  return returning_to(image_.word(slot), slot + architecture_.pointer_size, registers, trust);
 }
 
 RawFrame Unwinder::apply(const UnwindRule& rule, const Registers& registers, Address cfa) {
@@ -39,6 +43,7 @@ RawFrame Unwinder::apply(const UnwindRule& rule, const Registers& registers, Add
         saved.expression.empty() ? cfa + saved.offset : evaluate(saved.expression, registers, cfa, image_);
     caller.registers.set(saved.reg, place && !saved.is_value ? image_.word(*place) : place);
   }
+  if (caller.registers.has(architecture_.pc)) caller.registers.set(architecture_.pc, image_.code_address(pc(caller)));
   return caller;
 }
 
@@ -46,26 +51,30 @@ std::optional<RawFrame> Unwinder::step_through_signal(RawFrame& frame, const Unw
   if (rule != nullptr && !rule->is_signal_frame && !(frame.after_call && is_signal_trampoline(image_, pc(frame)))) {
     return std::nullopt;
   }
-  const Address start = sp(frame) - architecture_.pointer_size;
-  const auto signal = image_.peek_word(start) == pc(frame) ? read_signal_frame(image_, start) : std::nullopt;
+  const auto signal = signal_frame_at_trampoline(image_, frame.registers);
   if (!signal) return std::nullopt;
   frame.is_signal_trampoline = true;
   return RawFrame{.registers = signal->registers, .trust = Trust::cfi};
+}
+
+Unwinder::Step Unwinder::unreadable(Address slot) {
+  std::uint64_t word = 0;
+  const ReadStatus status = image_.read(slot, writable_bytes(word).first(architecture_.pointer_size));
+  if (status == ReadStatus::ok) return {.problem = "no return address was found above the last frame"};
+  return {.problem = fmt::format("the stack at {} {}", hex(slot), describe(status)),
+          .memory_lost = status != ReadStatus::not_mapped && image_.is_writable(slot)};
 }
 
 Unwinder::Step Unwinder::step_by_rule(const UnwindRule& rule, const RawFrame& frame) {
   const auto cfa = frame_address(rule, frame.registers);
   if (!cfa) return {.problem = "a register that the next frame depends on is not known"};
   const RawFrame caller = apply(rule, frame.registers, *cfa);
-  if (!caller.registers.has(architecture_.pc)) {
-    std::uint8_t byte = 0;
-    const Address slot = *cfa - architecture_.pointer_size;
-    return {.problem = fmt::format("the stack at {} {}", hex(slot), describe(image_.read(slot, writable_bytes(byte))))};
-  }
+  if (!caller.registers.has(architecture_.pc))
+    return unreadable(*cfa + rule.slot_of(architecture_.pc).value_or(-std::int64_t{architecture_.pointer_size}));
   if (rule.is_signal_frame) return {caller, {}};
   // vfork holds its return address in a register, and so has no frame at all.
   if (sp(caller) < sp(frame) || (sp(caller) == sp(frame) && frame.after_call)) return {.problem = "the stack loops"};
-  if (!image_.is_code(place(caller))) {
+  if (!image_.is_code(place(caller)) && !is_signal_trampoline(image_, pc(caller))) {
     return {.problem = fmt::format("the next return address, {}, is not code", hex(pc(caller)))};
   }
   return {caller, {}};
@@ -76,17 +85,50 @@ std::optional<RawFrame> Unwinder::step_by_frame_pointer(const RawFrame& frame) {
   const Address fp = frame.registers.or_zero(architecture_.fp);
   const Mapping* stack = image_.mapping_at(sp(frame));
   if (stack == nullptr || !stack->contains(fp) || fp < sp(frame) || fp % word != 0) return std::nullopt;
-  if (!may_be_return_address(image_, image_.word(fp + word).value_or(0))) return std::nullopt;
+  const Address next = image_.code_address(image_.word(fp + word).value_or(0));
+  if (!may_be_return_address(image_, next) && !is_signal_trampoline(image_, next)) return std::nullopt;
   RawFrame caller = returning_through(fp + word, {}, Trust::frame_pointer);
   caller.registers.set(architecture_.fp, image_.word(fp));
+  recover_stack_pointer(caller);
   return caller;
+}
+
+/// Code that was jumped to by mistake, or a leaf without tables, has its return address where the call left it.
+std::optional<RawFrame> Unwinder::step_from_entry(const RawFrame& frame) {
+  if (architecture_.link == no_register) {
+    if (calls_before(image_, image_.peek_word(sp(frame)).value_or(0)).empty()) return std::nullopt;
+    const RawFrame caller = returning_through(sp(frame), frame.registers, Trust::scan);
+    return confirmed_callers(caller) ? std::optional(caller) : std::nullopt;
+  }
+  const RawFrame caller = returning_to(frame.registers.get(architecture_.link), sp(frame), frame.registers, Trust::scan);
+  if (!may_be_return_address(image_, pc(caller))) return std::nullopt;
+  if (!image_.is_code(pc(frame))) return caller;
+  // The function may since have saved the link register, or have changed it by a call of its own.
+  const Address record = frame.registers.or_zero(architecture_.fp);
+  const bool saved = image_.code_address(image_.peek_word(record + architecture_.pointer_size).value_or(0)) == pc(caller);
+  const bool changed = image_.function_at(pc(frame)).value_or(Range{}).contains(place(caller)) || pc(caller) == pc(frame);
+  if (saved || changed) return std::nullopt;
+  return image_.unwind_rule(place(caller)) == nullptr || confirmed_callers(caller) ? std::optional(caller) : std::nullopt;
+}
+
+/// Where a call pushes nothing, a return address can lie anywhere in its function's frame, and so gives only a lower
+/// bound for the caller's stack pointer. The caller's own frame record gives the rest.
+void Unwinder::recover_stack_pointer(RawFrame& frame) {
+  const UnwindRule* rule = architecture_.link != no_register ? image_.unwind_rule(place(frame)) : nullptr;
+  const auto record = rule != nullptr ? rule->slot_of(architecture_.fp) : std::nullopt;
+  if (!record || rule->cfa_register != architecture_.sp) return;
+  RawFrame moved = frame;
+  moved.registers.set(architecture_.sp, frame.registers.or_zero(architecture_.fp) - *record - rule->cfa_offset);
+  if (sp(moved) > sp(frame) && confirmed_callers(moved)) frame = moved;
 }
 
 /// A scan loses the callee-saved registers. The frame pointer is either still in its register, or was pushed first.
 void Unwinder::recover_frame_pointer(RawFrame& frame, Address slot) {
   const UnwindRule* rule = image_.unwind_rule(place(frame));
-  if (rule == nullptr || rule->cfa_register != architecture_.fp || confirmed_callers(frame)) return;
+  const bool matters = architecture_.link != no_register || (rule != nullptr && rule->cfa_register == architecture_.fp);
+  if (!matters || confirmed_callers(frame)) return;
   frame.registers.set(architecture_.fp, image_.word(slot - architecture_.pointer_size));
+  recover_stack_pointer(frame);
 }
 
 std::optional<RawFrame> Unwinder::step_by_scan(const RawFrame& frame) {
@@ -95,12 +137,13 @@ std::optional<RawFrame> Unwinder::step_by_scan(const RawFrame& frame) {
   for (std::size_t i = 0; i < max_scanned_words; ++i, slot += architecture_.pointer_size) {
     const auto value = image_.peek_word(slot);
     if (!value) break;
-    if (!image_.is_code(*value - 1)) continue;
-    const bool is_signal = read_signal_frame(image_, slot).has_value();
+    if (!image_.is_code(image_.code_address(*value)) && !image_.is_code(image_.code_address(*value) - 1)) continue;
+    const bool is_signal = architecture_.is_x86() ? read_signal_frame(image_, slot).has_value()
+                                                  : is_signal_trampoline(image_, image_.code_address(*value));
     if (!is_signal && !may_be_return_address(image_, *value)) continue;
     RawFrame caller = returning_through(slot, frame.registers, Trust::scan);
-    if (is_signal) return caller;
     recover_frame_pointer(caller, slot);
+    if (is_signal) return caller;
     // Old return addresses litter a stack. Where there are unwind tables, they tell a live one from the rest.
     if (image_.unwind_rule(place(caller)) == nullptr || confirmed_callers(caller)) return caller;
     if (!unconfirmed) unconfirmed = caller;
@@ -111,21 +154,19 @@ std::optional<RawFrame> Unwinder::step_by_scan(const RawFrame& frame) {
 Unwinder::Step Unwinder::step(RawFrame& frame) {
   const UnwindRule* rule = image_.unwind_rule(place(frame));
   if (auto interrupted = step_through_signal(frame, rule)) return {interrupted, {}};
-  std::string problem = "no return address was found above the last frame";
+  Step failure;
   if (rule != nullptr) {
     if (rule->is_outermost) return {};
-    Step by_rule = step_by_rule(*rule, frame);
-    if (by_rule.caller) return by_rule;
-    problem = by_rule.problem;
+    failure = step_by_rule(*rule, frame);
+    // What is left of a stack that is partly lost holds only old return addresses.
+    if (failure.caller || failure.memory_lost) return failure;
   } else {
-    // Code that was jumped to by mistake, or a leaf without tables, has pushed nothing yet.
-    if (!frame.after_call && !calls_before(image_, image_.peek_word(sp(frame)).value_or(0)).empty()) {
-      const RawFrame caller = returning_through(sp(frame), frame.registers, Trust::scan);
-      if (confirmed_callers(caller)) return {caller, {}};
-    }
+    if (auto caller = frame.after_call ? std::nullopt : step_from_entry(frame)) return {caller, {}};
     if (auto caller = step_by_frame_pointer(frame)) return {caller, {}};
+    failure = unreadable(sp(frame));
   }
-  return {step_by_scan(frame), problem};
+  failure.caller = step_by_scan(frame);
+  return failure;
 }
 
 RawStack Unwinder::walk(const RawFrame& start, std::size_t limit) {
@@ -139,6 +180,7 @@ RawStack Unwinder::walk(const RawFrame& start, std::size_t limit) {
     const RawFrame& frame = stack.frames.back();
     if (!next.caller) {
       stack.incomplete = next.problem;
+      stack.memory_lost = next.memory_lost;
     } else if (stack.frames.size() == limit || (next.caller->trust == Trust::scan && ++scanned > max_scanned_frames)) {
       stack.incomplete = fmt::format("the walk stops at its limit, after {}", counted(stack.frames.size(), "frame"));
     } else if (frame.is_signal_trampoline && std::count(signal_frames.begin(), signal_frames.end(), sp(frame)) > 0) {

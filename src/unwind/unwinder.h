@@ -24,6 +24,8 @@ struct RawStack {
   std::vector<RawFrame> frames;
   /// Why the walk stopped before the outermost frame; empty if it did not.
   std::string incomplete;
+  /// It stopped because the dump lacks that part of the stack.
+  bool memory_lost = false;
 };
 
 constexpr std::size_t max_stack_frames = 10'000;
@@ -45,6 +47,8 @@ class Unwinder {
   RawFrame apply(const UnwindRule& rule, const Registers& registers, Address cfa);
   /// The frame that a return through the word at `slot` leads to. Callee-saved registers are taken as they are.
   RawFrame returning_through(Address slot, const Registers& registers, Trust trust);
+  /// The frame that a return to `address` leads to, if the stack pointer is then `sp`.
+  RawFrame returning_to(std::optional<Address> address, Address sp, const Registers& registers, Trust trust);
 
   Address pc(const RawFrame& frame) const { return frame.registers.or_zero(architecture_.pc); }
   Address sp(const RawFrame& frame) const { return frame.registers.or_zero(architecture_.sp); }
@@ -55,6 +59,7 @@ class Unwinder {
   struct Step {
     std::optional<RawFrame> caller;
     std::string problem;
+    bool memory_lost = false;
   };
 
   Step step(RawFrame& frame);
@@ -62,7 +67,10 @@ class Unwinder {
   std::optional<RawFrame> step_through_signal(RawFrame& frame, const UnwindRule* rule);
   std::optional<RawFrame> step_by_frame_pointer(const RawFrame& frame);
   std::optional<RawFrame> step_by_scan(const RawFrame& frame);
+  std::optional<RawFrame> step_from_entry(const RawFrame& frame);
   void recover_frame_pointer(RawFrame& frame, Address slot);
+  void recover_stack_pointer(RawFrame& frame);
+  Step unreadable(Address slot);
 
   ProcessImage& image_;
   const Architecture& architecture_;

@@ -5,7 +5,6 @@
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
-#include <xmmintrin.h>
 
 #include <cassert>
 #include <climits>
@@ -14,10 +13,16 @@
 #include <random>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
-#include "../../demo/unwind_race.h"
 #include "fatal_handlers.h"
 #include "separate.h"
+
+#ifdef __x86_64__
+#include <xmmintrin.h>
+
+#include "../../demo/unwind_race.h"
+#endif
 
 namespace {
 
@@ -91,8 +96,10 @@ SEPARATE void wild_call() {
   sink = 1;
 }
 
+constexpr auto junk = static_cast<unsigned long>(0xdeadbeefdeadbeef);
+
 SEPARATE void impossible_call() {
-  reinterpret_cast<Callback>(hide(0xdeadbeefdeadbeefUL))();
+  reinterpret_cast<Callback>(hide(junk))();
   sink = 1;
 }
 
@@ -112,11 +119,12 @@ SEPARATE void return_zeroed_by_callee() {
 SEPARATE __attribute__((no_stack_protector)) void overflowed_return() {
   std::array<char, 24> buffer;
   char* start = hide(buffer.data());
-  char* return_slot = static_cast<char*>(__builtin_frame_address(0)) + 8;
-  std::memset(start, 'A', return_slot + 8 - start);
+  char* return_slot = static_cast<char*>(__builtin_frame_address(0)) + sizeof(void*);
+  std::memset(start, 'A', return_slot + sizeof(void*) - start);
   sink = helper(1);
 }
 
+#ifdef __x86_64__
 // Written out, because a compiler may end a function with `leave`, which repairs a skew.
 #define SKEWING(name, skew)                                                                                  \
   extern "C" void name();                                                                                    \
@@ -153,17 +161,61 @@ SEPARATE void unwinding_race() {
   }
 }
 
+SEPARATE void misaligned_store() {
+  _mm_store_ps(reinterpret_cast<float*>(hide(static_cast<char*>(std::malloc(64))) + 1), _mm_setzero_ps());
+  sink = 1;
+}
+
+SEPARATE void wild_stack_pointer() {
+  asm volatile("mov $0x123456789000, %%rsp; push %%rax" ::: "memory");
+}
+#else
+SEPARATE void thrower() {
+  throw std::runtime_error("disk on fire");
+}
+#endif
+
+#ifdef __i386__
+SEPARATE void junk_before_ret() {
+  asm volatile("push $0x1234; ret" ::: "memory");
+}
+#endif
+
+#ifdef __aarch64__
+/// The CPU ignores a pointer's top byte, and allocators keep a tag there.
+Node* with_tag(Node* node) {
+  return reinterpret_cast<Node*>(hide(reinterpret_cast<unsigned long>(node) | 0xb4UL << 56));
+}
+
+SEPARATE void tagged_null_read() {
+  sink = with_tag(nullptr)->weight;
+}
+
+SEPARATE void tagged_freed_list_walk() {
+  auto* node = hide(new Node{1, nullptr, 4});
+  Node* stale = with_tag(node);
+  delete node;
+  sink = reinterpret_cast<Node*>(stale->key)->weight;
+}
+
+SEPARATE void misaligned_store() {
+  __atomic_store_n(reinterpret_cast<long*>(hide(static_cast<char*>(std::malloc(64))) + 15), 1, __ATOMIC_SEQ_CST);
+  sink = 1;
+}
+
+SEPARATE void skewed_return() {
+  volatile long zeros[4] = {};  // NOLINT(modernize-avoid-c-arrays): no call may come between them and the frame record.
+  sink = helper(zeros[0]);
+  asm volatile("sub sp, sp, #16" ::: "memory");
+}
+#endif
+
 SEPARATE void wild_store() {
-  *reinterpret_cast<volatile long*>(hide(0xdeadbeefdeadbeefUL)) = 1;
+  *reinterpret_cast<volatile long*>(hide(junk)) = 1;
 }
 
 SEPARATE void read_only_store() {
   *const_cast<volatile char*>(hide("constant")) = 1;
-}
-
-SEPARATE void misaligned_store() {
-  _mm_store_ps(reinterpret_cast<float*>(hide(static_cast<char*>(std::malloc(64))) + 1), _mm_setzero_ps());
-  sink = 1;
 }
 
 SEPARATE void freed_virtual_call() {
@@ -191,7 +243,7 @@ SEPARATE void freed_list_walk() {
 
 SEPARATE void flipped_pointer() {
   auto* node = new Node{1, nullptr, 2};
-  sink = reinterpret_cast<Node*>(hide(reinterpret_cast<unsigned long>(node) ^ (1UL << 40)))->weight;
+  sink = reinterpret_cast<Node*>(hide(reinterpret_cast<unsigned long>(node) ^ (1UL << 5 * sizeof(long))))->weight;
 }
 
 SEPARATE long pong(long depth);
@@ -206,14 +258,43 @@ SEPARATE void endless_recursion() {
   sink = ping(0);
 }
 
+SEPARATE void descend(long depth) {
+  if (depth == 0) {
+    null_write();
+  } else {
+    descend(depth - 1);
+  }
+  sink = depth;
+}
+
+SEPARATE void deep_stack() {
+  descend(100'000);
+  sink = 1;
+}
+
+/// With frame pointers, its caller's frame is its own.
+SEPARATE void looping_stack() {
+  auto* record = static_cast<void* volatile*>(__builtin_frame_address(0));
+  record[0] = __builtin_frame_address(0);
+  null_write();
+  sink = 1;
+}
+
+SEPARATE void takes_many(long a, long b, long c, long d, long e, long f, long g, long h) {
+  null_write();
+  sink = a + b + c + d + e + f + g + h;
+}
+
+/// Arguments on the stack, in a call that may throw past a destructor, give DW_CFA_GNU_args_size.
+SEPARATE void pushed_arguments() {
+  const std::string text(mode);
+  hide(takes_many)(1, 2, 3, 4, 5, 6, 7, static_cast<long>(text.size()));
+}
+
 SEPARATE void oversized_frame() {
   std::array<char, 64 << 20> buffer;
   hide(buffer.data())[0] = 1;
   sink = helper(1);
-}
-
-SEPARATE void wild_stack_pointer() {
-  asm volatile("mov $0x123456789000, %%rsp; push %%rax" ::: "memory");
 }
 
 SEPARATE void write_past_a_mapping() {
@@ -225,7 +306,7 @@ SEPARATE void write_past_a_mapping() {
 SEPARATE __attribute__((no_stack_protector)) void zero_filled_return() {
   std::array<char, 32> buffer;
   char* start = hide(buffer.data());
-  std::memset(start, 0, static_cast<char*>(__builtin_frame_address(0)) + 16 - start);
+  std::memset(start, 0, static_cast<char*>(__builtin_frame_address(0)) + 2 * sizeof(void*) - start);
   sink = 1;
 }
 
@@ -292,7 +373,20 @@ SEPARATE void deliberate_trap() {
 }
 
 SEPARATE void breakpoint() {
+#ifdef __aarch64__
+  asm volatile("brk #0");
+#else
   asm volatile("int3");
+#endif
+  sink = 1;
+}
+
+SEPARATE void undefined_instruction() {
+#ifdef __aarch64__
+  asm volatile(".inst 0xffffffff");
+#else
+  asm volatile(".byte 0x0f, 0x04");
+#endif
   sink = 1;
 }
 
@@ -334,7 +428,7 @@ SEPARATE void patched_code() {
 }
 
 SEPARATE void huge_heap() {
-  constexpr std::size_t size = 4UL << 30;
+  constexpr auto size = static_cast<std::size_t>(4ULL << 30);
   std::memset(hide(std::malloc(size)), 1, size);
   null_write();
 }
@@ -361,14 +455,14 @@ SEPARATE void random_wild_pointer() {
   munmap(mapping + (2 << 12), 1 << 12);
   const auto mapping_end = reinterpret_cast<unsigned long>(mapping + (2 << 12));
   for (;;) {
-    const std::array pointers = {random(),
+    const std::array<std::uint64_t, 7> pointers = {random(),
                                  random() >> 17,
                                  random() >> 32,
                                  node ^ (random() >> 32),
                                  node + (random() >> 36 << 4),
                                  heap_end + random() % 64 * 16,
                                  mapping_end + random() % 256};
-    sink = reinterpret_cast<Node*>(hide(pointers.at(seed % pointers.size())))->key;
+    sink = reinterpret_cast<Node*>(hide<unsigned long>(pointers.at(seed % pointers.size())))->key;
   }
 }
 
@@ -386,20 +480,29 @@ SEPARATE void run_mode() {
   MODE(zeroed_return);
   MODE(return_zeroed_by_callee);
   MODE(overflowed_return);
+#ifdef __x86_64__
   MODE(skewed_pops);
-  MODE(skewed_return);
-  MODE(junk_before_ret);
   MODE(unwinding_race);
+  MODE(wild_stack_pointer);
+#endif
+#ifdef __aarch64__
+  MODE(tagged_null_read);
+  MODE(tagged_freed_list_walk);
+#else
+  MODE(junk_before_ret);
+#endif
+#ifndef __i386__
+  MODE(skewed_return);
+  MODE(misaligned_store);
+#endif
   MODE(wild_store);
   MODE(read_only_store);
-  MODE(misaligned_store);
   MODE(freed_virtual_call);
   MODE(second_freed_virtual_call);
   MODE(freed_list_walk);
   MODE(flipped_pointer);
   MODE(endless_recursion);
   MODE(oversized_frame);
-  MODE(wild_stack_pointer);
   MODE(write_past_a_mapping);
   MODE(zero_filled_return);
   MODE(shrunken_file);
@@ -415,6 +518,10 @@ SEPARATE void run_mode() {
   MODE(divide_overflow);
   MODE(deliberate_trap);
   MODE(breakpoint);
+  MODE(undefined_instruction);
+  MODE(deep_stack);
+  MODE(pushed_arguments);
+  MODE(looping_stack);
   MODE(killed_by_child);
   MODE(fault_in_vdso);
   MODE(called_from_generated_code);

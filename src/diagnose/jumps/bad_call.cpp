@@ -12,6 +12,11 @@
 namespace inquest {
 namespace {
 
+/// A jump drops its target's tag or signature.
+bool is_target(const Crash& crash, const BadJump& jump, std::optional<Address> value) {
+  return value && crash.image.code_address(*value ^ jump.target) == 0;
+}
+
 Diagnosis called_through(const Crash& crash, const BadJump& jump, const std::string& caller) {
   const bool is_null = jump.target == 0;
   return {.mechanism = is_null ? mechanisms::null_call : mechanisms::wild_call,
@@ -33,11 +38,11 @@ Diagnosis made_by(const Crash& crash, const BadJump& jump, const Instruction& tr
 std::optional<Explanation> by_the_call(const Crash& crash, const BadJump& jump, const Instruction& call,
                                        const RawFrame& caller) {
   Registers at_call = crash.fault.registers;
-  at_call.set(x86_64::rsp, caller.registers.get(x86_64::rsp));
+  at_call.set(crash.image.architecture().sp, Unwinder(crash.image).sp(caller));
   const auto direct = call.direct_target();
   const auto target =
       direct ? through_stubs(crash.image, *direct) : Emulator(crash.image, at_call).value_of(call.operands[0]);
-  if (target != jump.target) return std::nullopt;
+  if (!is_target(crash, jump, target)) return std::nullopt;
   // A scratch register may hold the target by chance, as the result of a function that returned wildly.
   const auto traced = callee_of(crash.image, call, caller.registers);
   const bool may_have_returned = may_be_return(crash, jump) && traced != jump.target;
@@ -50,16 +55,17 @@ std::optional<Explanation> by_the_call(const Crash& crash, const BadJump& jump, 
 std::optional<Explanation> by_a_tail_jump(const Crash& crash, const BadJump& jump, Address callee,
                                           const RawFrame& caller) {
   ProcessImage& image = crash.image;
+  const Address return_slot = Unwinder(image).sp(caller) - image.architecture().pointer_size;
   for (const FunctionCode& part : code_reached_from(image, callee)) {
     std::vector<Exit> exits = exits_of(image, part);
     std::erase_if(exits, [&](const Exit& exit) {
-      return exit.instruction.operation != Operation::jump || !exit.fits(image, crash.fault.registers, crash.sp) ||
-             Emulator(image, crash.fault.registers).value_of(exit.instruction.operands[0]) != jump.target;
+      return exit.instruction.operation != Operation::jump || !exit.fits(image, crash.fault.registers, return_slot) ||
+             !is_target(crash, jump, Emulator(image, crash.fault.registers).value_of(exit.instruction.operands[0]));
     });
     if (exits.empty()) continue;
     Explanation explanation{may_be_return(crash, jump) ? Support::consistent : Support::proven,
                             made_by(crash, jump, exits.front().instruction)};
-    explanation.diagnosis.stack = rebuild_stack(crash, frame_at_exit(exits), caller);
+    explanation.diagnosis.stack = rebuild_stack(crash, frame_at_exit(image.architecture(), exits), caller);
     return explanation;
   }
   return std::nullopt;
@@ -67,16 +73,21 @@ std::optional<Explanation> by_a_tail_jump(const Crash& crash, const BadJump& jum
 
 /// With the code missing, or a tail jump in an unknown callee, it is still clear that nothing returned.
 std::optional<Explanation> by_elimination(const Crash& crash, const BadJump& jump, const RawFrame& caller) {
-  const Address return_address = caller.registers.or_zero(x86_64::rip);
-  if (may_be_return(crash, jump) || !crash.image.word(jump.return_slot) || crash.sp % 16 != 8 ||
+  const Unwinder unwinder(crash.image);
+  const Address return_address = unwinder.pc(caller);
+  const bool has_link = crash.image.architecture().link != no_register;
+  // With no red zone, a handler's frame may have covered the word that `ret` took.
+  const bool covered = crash.image.architecture().red_zone == 0 && crash.fault.handler != Handler::none;
+  const bool word_survives = has_link || (crash.image.word(jump.return_slot) && !covered);
+  if (may_be_return(crash, jump) || !word_survives || unwinder.sp(caller) % 16 != 0 ||
       !may_be_return_address(crash.image, return_address)) {
     return std::nullopt;
   }
   Diagnosis diagnosis =
       called_through(crash, jump, code_label(crash.image, return_address - 1) + ", or a function that it called,");
-  diagnosis.evidence.emplace_back(
-      "The word under the stack pointer is not the bad address, so no `ret` led here; the instruction that did was not "
-      "found.");
+  diagnosis.evidence.push_back(
+      fmt::format("The {} is not the bad address, so no `ret` led here; the instruction that did was not found.",
+                  has_link ? "link register" : "word under the stack pointer"));
   diagnosis.stack = rebuild_stack(crash, std::nullopt, caller);
   return Explanation{Support::plausible, std::move(diagnosis)};
 }
@@ -85,12 +96,16 @@ std::optional<Explanation> by_elimination(const Crash& crash, const BadJump& jum
 
 std::optional<Explanation> explain_as_call(const Crash& crash, const BadJump& jump) {
   if (jump.refused_at) {
-    if (jump.refused_at->operation == Operation::ret) return std::nullopt;
+    if (may_be_return(crash, jump)) return std::nullopt;
     return Explanation{Support::proven, made_by(crash, jump, *jump.refused_at)};
   }
   ProcessImage& image = crash.image;
-  const RawFrame caller = Unwinder(image).returning_through(crash.sp, crash.fault.registers, Trust::scan);
-  const Address return_address = caller.registers.or_zero(x86_64::rip);
+  Unwinder unwinder(image);
+  const Registers& registers = crash.fault.registers;
+  const Register link = image.architecture().link;
+  const RawFrame caller = link == no_register ? unwinder.returning_through(crash.sp, registers, Trust::scan)
+                                              : unwinder.returning_to(registers.get(link), crash.sp, registers, Trust::scan);
+  const Address return_address = unwinder.pc(caller);
   std::optional<Explanation> explanation;
   for (const Instruction& call : calls_before(image, return_address)) {
     if (!explanation) explanation = by_the_call(crash, jump, call, caller);
@@ -99,13 +114,13 @@ std::optional<Explanation> explain_as_call(const Crash& crash, const BadJump& ju
   }
   // A caller's own data may hold an old return address just where a call would have put a new one.
   const bool checkable = image.unwind_rule(return_address - 1) != nullptr;
-  if (checkable && may_be_return(crash, jump) && !Unwinder(image).confirmed_callers(caller)) return std::nullopt;
+  if (checkable && may_be_return(crash, jump) && !unwinder.confirmed_callers(caller)) return std::nullopt;
   if (!explanation) explanation = by_elimination(crash, jump, caller);
   if (explanation) {
     explanation->diagnosis.evidence.push_back(
-        fmt::format("The word at the stack pointer is a return address into {}, as just after a call.",
+        fmt::format("The {} is a return address into {}, as just after a call.", link == no_register ? "word at the stack pointer" : "link register",
                     place_label(image, return_address - 1)));
-    explanation->diagnosis.marks = {{crash.sp, "the return address, intact"}};
+    if (link == no_register) explanation->diagnosis.marks = {{crash.sp, "the return address, intact"}};
   }
   return explanation;
 }

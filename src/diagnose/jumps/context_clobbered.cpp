@@ -100,7 +100,7 @@ std::optional<RawFrame> catching_frame(const Crash& crash, const BadJump& jump, 
 }  // namespace
 
 std::optional<Explanation> explain_as_clobbered_context(const Crash& crash, const BadJump& jump) {
-  if (!may_be_return(crash, jump)) return std::nullopt;
+  if (crash.image.architecture().cpu != Cpu::x86_64 || !may_be_return(crash, jump)) return std::nullopt;
   ProcessImage& image = crash.image;
   const Registers& registers = crash.fault.registers;
   const auto proof = find_proof(crash, jump);

@@ -7,8 +7,16 @@
 namespace inquest {
 
 bool may_be_return(const Crash& crash, const BadJump& jump) {
+  ProcessImage& image = crash.image;
+  const Architecture& architecture = image.architecture();
+  if (architecture.link != no_register)
+    return image.code_address(crash.fault.registers.or_zero(architecture.link) ^ jump.target) == 0;
   if (jump.refused_at) return jump.refused_at->operation == Operation::ret;
-  return crash.image.word(jump.return_slot) == jump.target;
+  return image.word(jump.return_slot) == jump.target;
+}
+
+Address sp_after_return(const Crash& crash, const BadJump& jump) {
+  return jump.return_slot + crash.image.architecture().pointer_size;
 }
 
 bool resumes_soundly(ProcessImage& image, const RawFrame& frame) {
@@ -33,24 +41,26 @@ RawStack rebuild_stack(const Crash& crash, const std::optional<RawFrame>& jumper
                        const std::optional<RawFrame>& caller) {
   RawStack stack{.incomplete = "no caller could be recovered"};
   if (caller) stack = Unwinder(crash.image).walk(*caller);
-  if (jumper && !crash.image.is_code(crash.pc)) stack.frames.insert(stack.frames.begin(), *jumper);
+  if (jumper && !crash.instruction) stack.frames.insert(stack.frames.begin(), *jumper);
   stack.frames.insert(stack.frames.begin(), crash.fault.stack.frames.front());
   return stack;
 }
 
-RawFrame frame_at_exit(const std::vector<Exit>& exits) {
+RawFrame frame_at_exit(const Architecture& architecture, const std::vector<Exit>& exits) {
   RawFrame frame{.trust = Trust::scan, .place_unknown = exits.size() > 1};
-  frame.registers.set(x86_64::rip, exits.front().instruction.address);
+  frame.registers.set(architecture.pc, exits.front().instruction.address);
   return frame;
 }
 
-std::vector<Leftover> leftovers_under(ProcessImage& image, Address return_slot) {
+std::vector<Leftover> leftovers_under(ProcessImage& image, Address frame_end) {
+  const std::uint64_t word = image.architecture().pointer_size;
   std::vector<Leftover> leftovers;
-  const Range window = stack_window(image, return_slot + 8);
-  for (Address slot = return_slot - 8; window.contains(slot); slot -= 8) {
+  const Range window = stack_window(image, frame_end);
+  for (Address slot = frame_end - 2 * word; window.contains(slot); slot -= word) {
     const auto calls = calls_before(image, image.peek_word(slot).value_or(0));
-    if (!calls.empty() && frame_size_at(image, calls.front()) == return_slot - slot)
-      leftovers.push_back({slot, calls.front()});
+    const auto depth = calls.empty() ? std::nullopt : saved_return_depth(image, calls.front());
+    const auto size = depth ? frame_size_at(image, calls.front()) : std::nullopt;
+    if (depth && size && slot + *depth + *size == frame_end) leftovers.push_back({slot, calls.front()});
   }
   return leftovers;
 }

@@ -34,6 +34,9 @@ std::optional<Explanation> explain_as_overwritten_return(const Crash& crash, con
 /// Whether the jump can have been a `ret`.
 bool may_be_return(const Crash& crash, const BadJump& jump);
 
+/// The stack pointer that a return would have left.
+Address sp_after_return(const Crash& crash, const BadJump& jump);
+
 /// Whether the stack unwinds soundly from `frame`, and its caller did call the function that it is in.
 bool resumes_soundly(ProcessImage& image, const RawFrame& frame);
 
@@ -42,7 +45,7 @@ RawStack rebuild_stack(const Crash& crash, const std::optional<RawFrame>& jumper
                        const std::optional<RawFrame>& caller);
 
 /// A frame for a function that left by one of `exits`.
-RawFrame frame_at_exit(const std::vector<Exit>& exits);
+RawFrame frame_at_exit(const Architecture& architecture, const std::vector<Exit>& exits);
 
 /// A return address that a finished call left under the stack pointer.
 struct Leftover {
@@ -50,7 +53,7 @@ struct Leftover {
   Instruction call;
 };
 
-/// Those that belong to a function whose own return address was in `return_slot`, nearest first.
-std::vector<Leftover> leftovers_under(ProcessImage& image, Address return_slot);
+/// Those that belong to a function whose frame ended at `frame_end`, nearest first.
+std::vector<Leftover> leftovers_under(ProcessImage& image, Address frame_end);
 
 }  // namespace inquest

@@ -5,22 +5,22 @@
 namespace inquest {
 namespace {
 
-using namespace x86_64;
-
-/// The caller's frame after `call`, and its canonical address.
+/// The caller's frame after `call`, and the place of its own return address.
 std::optional<std::pair<RawFrame, Address>> frame_after(const Crash& crash, Address return_slot,
                                                         const Instruction& call) {
+  const Architecture& architecture = crash.image.architecture();
+  const std::int64_t word = architecture.pointer_size;
   Unwinder unwinder(crash.image);
-  RawFrame frame = unwinder.returning_through(return_slot, crash.fault.registers, Trust::scan);
-  frame.registers.set(rip, call.end());
+  RawFrame frame = unwinder.returning_to(call.end(), return_slot + word, crash.fault.registers, Trust::scan);
   const UnwindRule* rule = crash.image.unwind_rule(call.address);
   if (rule == nullptr) return std::nullopt;
   const auto size = frame_size_at(crash.image, call);
   // An overflow that reached the return address has usually taken the saved frame pointer with it.
-  if (size && rule->cfa_register == rbp) frame.registers.set(rbp, unwinder.sp(frame) + *size - rule->cfa_offset);
+  if (size && rule->cfa_register == architecture.fp)
+    frame.registers.set(architecture.fp, unwinder.sp(frame) + *size - rule->cfa_offset);
   const auto cfa = unwinder.frame_address(*rule, frame.registers);
   if (!cfa || (!size && unwinder.sp(frame) % 16 != 0)) return std::nullopt;
-  return std::pair(frame, *cfa);
+  return std::pair(frame, *cfa + rule->slot_of(architecture.pc).value_or(-word));
 }
 
 /// The calls in the function that was entered by the call before the return address at `slot`.
@@ -28,20 +28,25 @@ std::vector<ReturnPoint> points_under(const Crash& crash, Address return_slot, A
                                       const Instruction& outer_call) {
   ProcessImage& image = crash.image;
   // Registers that the lost caller saved are not known here; only the stack pointer is.
+  const Architecture& architecture = image.architecture();
   Registers outer;
-  outer.set(rsp, slot + 8);
-  const UnwindRule* rule = image.unwind_rule(outer_call.address);
-  const auto outer_size =
-      rule != nullptr && rule->cfa_register == rbp ? frame_size_at(image, outer_call) : std::nullopt;
-  if (outer_size) outer.set(rbp, slot + 8 + *outer_size - rule->cfa_offset);
+  if (architecture.link == no_register) {
+    const Address sp = slot + architecture.pointer_size;
+    outer.set(architecture.sp, sp);
+    const UnwindRule* rule = image.unwind_rule(outer_call.address);
+    const auto outer_size =
+        rule != nullptr && rule->cfa_register == architecture.fp ? frame_size_at(image, outer_call) : std::nullopt;
+    if (outer_size) outer.set(architecture.fp, sp + *outer_size - rule->cfa_offset);
+  }
 
   std::vector<ReturnPoint> points;
   const auto caller = callee_of(image, outer_call, outer);
   if (!caller) return points;
   for (const FunctionCode& part : code_reached_from(image, *caller)) {
     for (const Instruction& call : part.instructions) {
-      const auto after = call.operation == Operation::call ? frame_after(crash, return_slot, call) : std::nullopt;
-      if (after && after->second == slot + 8 && Unwinder(image).confirmed_callers(after->first))
+      const bool returns = call.operation == Operation::call && !only_reads_pc(image, call);
+      const auto after = returns ? frame_after(crash, return_slot, call) : std::nullopt;
+      if (after && after->second == slot && Unwinder(image).confirmed_callers(after->first))
         points.push_back({call, after->first});
     }
   }
@@ -57,7 +62,8 @@ std::vector<ReturnPoint> find_return_points(const Crash& crash, Address return_s
   const Range window = stack_window(image, return_slot);
   std::vector<ReturnPoint> points;
   int tried = 0;
-  for (Address slot = return_slot + 8; window.contains(slot) && points.empty() && tried < max_tried; slot += 8) {
+  const std::uint64_t word = image.architecture().pointer_size;
+  for (Address slot = return_slot + word; window.contains(slot) && points.empty() && tried < max_tried; slot += word) {
     const auto calls = calls_before(image, image.peek_word(slot).value_or(0));
     if (calls.empty()) continue;
     ++tried;

@@ -24,34 +24,41 @@ struct Suspect {
 
   /// The words under its return address hold the same value, as after an overflow of one of its buffers.
   bool overflowed = false;
+  /// A register holds an address that its last instructions put there.
+  bool left_an_address = false;
 
   int rank() const {
     return (is_runtime ? 0 : 16) + (lacks_leftover ? 0 : 8) + (overflowed ? 4 : 0) + (store ? 2 : 0) +
-           (leftover ? 1 : 0);
+           (leftover || left_an_address ? 1 : 0);
   }
   Address address() const { return exits.front().instruction.address; }
 };
 
 /// An instruction that writes `value` to the function's own return slot, as a constant index out of bounds does, or
 /// that hands the slot's address to a callee.
-std::optional<Instruction> store_to_return_slot(ProcessImage& image, const FunctionCode& code, std::uint64_t value) {
+std::optional<Instruction> store_to_return_slot(ProcessImage& image, const FunctionCode& code, const Exit& exit, std::uint64_t value) {
+  const Architecture& architecture = image.architecture();
+  const Address slot = emulated_frame(architecture) + exit.return_offset;
+  bool pushed = false;
   Emulator cpu(image, {});
   for (const Instruction& instruction : code.instructions) {
     if (const UnwindRule* rule = image.unwind_rule(instruction.address)) {
-      cpu.registers.set(rule->cfa_register, emulated_stack + 8 - rule->cfa_offset);
+      cpu.registers.set(rule->cfa_register, emulated_frame(architecture) - rule->cfa_offset);
     }
     const Operand& target = instruction.operands[0];
     const auto address = effective_address(target, cpu.registers);
     // `lock or [rsp], 0` is a memory fence.
-    const bool writes = address && target.is_written && !target.is_read && emulated_stack - *address < target.size;
-    if (writes && (target.size != 8 || cpu.value_of(instruction.operands[1]).value_or(value) == value))
+    const bool writes = address && target.is_written && !target.is_read && slot - *address < target.size;
+    const bool saves_link = architecture.link != no_register && instruction.operands[1].base == architecture.link;
+    if (writes && !saves_link &&
+        (target.size != architecture.pointer_size || image.code_address(cpu.value_of(instruction.operands[1]).value_or(value) ^ value) == 0))
       return instruction;
-    const bool passes =
-        cpu.registers.get(x86_64::rdi) == emulated_stack || cpu.registers.get(x86_64::rsi) == emulated_stack;
+    pushed = pushed || (instruction.operation == Operation::push && cpu.value_of(target) == slot);
+    const bool passes = pushed || std::ranges::any_of(argument_registers(architecture), [&](Register reg) { return cpu.registers.get(reg) == slot; });
     if (instruction.operation == Operation::call && passes) return instruction;
     cpu.execute(instruction);
     if (instruction.transfers_control() && instruction.operation != Operation::branch)
-      cpu.registers.set(x86_64::rsp, std::nullopt);
+      cpu.registers.set(architecture.sp, std::nullopt);
   }
   return std::nullopt;
 }
@@ -64,11 +71,17 @@ bool must_leave_a_leftover(ProcessImage& image, const FunctionCode& code) {
          frame_size_at(image, *first).value_or(UINT32_MAX) + 8 <= image.architecture().red_zone;
 }
 
+bool has_locals_under_record(ProcessImage& image, const FunctionCode& code, const Exit& exit) {
+  const auto call = std::ranges::find(code.instructions, Operation::call, &Instruction::operation);
+  const auto size = call != code.instructions.end() ? frame_size_at(image, *call) : std::nullopt;
+  return static_cast<std::int64_t>(size.value_or(0)) + exit.return_offset >= 16;
+}
+
 class Inquiry {
  public:
-  Inquiry(const Crash& crash, const BadJump& jump) : crash_(crash), image_(crash.image), jump_(jump) {
+  Inquiry(const Crash& crash, const BadJump& jump) : crash_(crash), image_(crash.image), architecture_(image_.architecture()), word_(architecture_.pointer_size), jump_(jump), frame_end_(sp_after_return(crash, jump)) {
     std::vector<Address> entries;
-    if (!jump.refused_at) leftovers_ = leftovers_under(image_, jump.return_slot);
+    if (!jump.refused_at) leftovers_ = leftovers_under(image_, frame_end_);
     entries.reserve(leftovers_.size() + 1);
     for (const Leftover& leftover : leftovers_) entries.push_back(function_code(image_, leftover.call.address).start);
     if (jump.refused_at) entries.push_back(function_code(image_, crash.pc).start);
@@ -104,13 +117,13 @@ class Inquiry {
     const std::optional<RawFrame> caller = caller_among(points);
     Diagnosis diagnosis = outline(guilty, points);
     diagnosis.stack =
-        rebuild_stack(crash_, guilty != nullptr ? std::optional(frame_at_exit(guilty->exits)) : std::nullopt, caller);
+        rebuild_stack(crash_, guilty != nullptr ? std::optional(frame_at_exit(architecture_, guilty->exits)) : std::nullopt, caller);
     if (guilty != nullptr) add_evidence_against(*guilty, diagnosis);
 
     std::vector<std::string> others;
     for (const Suspect* suspect : ranked) {
       const bool outweighed =
-          guilty != nullptr && guilty->store && (guilty->leftover || (!suspect->leftover && !suspect->store));
+          guilty != nullptr && guilty->store && (guilty->leftover || (!suspect->leftover && !suspect->store && !suspect->overflowed));
       if (suspect != guilty && !suspect->is_runtime && !suspect->lacks_leftover && !outweighed) {
         others.push_back(code_label(image_, suspect->address()));
       }
@@ -124,12 +137,15 @@ class Inquiry {
   }
 
  private:
+  Address slot_of(const Suspect& suspect) const { return frame_end_ + suspect.exits.front().return_offset; }
+
   void consider(Address entry, const ReturnPoint* point) {
     for (const FunctionCode& part : code_reached_from(image_, entry)) {
       std::vector<Exit> exits = exits_of(image_, part);
       std::erase_if(exits, [&](const Exit& exit) {
-        return exit.instruction.operation != Operation::ret ||
-               (jump_.refused_at && exit.instruction.address != crash_.pc) ||
+        // A function that never saves its return address cannot lose it.
+        return exit.instruction.operation != Operation::ret || exit.return_offset == 0 ||
+               (jump_.refused_at && !exit.is_at(crash_.pc)) ||
                !exit.fits(image_, crash_.fault.registers, jump_.return_slot);
       });
       const auto leftover = std::find_if(leftovers_.begin(), leftovers_.end(),
@@ -140,17 +156,24 @@ class Inquiry {
       if (point != nullptr) suspect.points.push_back(*point);
       if (!is_new) continue;
       suspect.exits = std::move(exits);
-      suspect.is_runtime = crash_.runtime.matches(symbolize(image_, {frame_at_exit(suspect.exits)}).back());
-      if (!suspect.is_runtime) suspect.store = store_to_return_slot(image_, part, jump_.target);
+      suspect.is_runtime = crash_.runtime.matches(symbolize(image_, {frame_at_exit(architecture_, suspect.exits)}).back());
+      if (!suspect.is_runtime) suspect.store = store_to_return_slot(image_, part, suspect.exits.front(), jump_.target);
       if (leftover != leftovers_.end()) suspect.leftover = *leftover;
-      suspect.overflowed = suspect.leftover && image_.word(jump_.return_slot - 8) == jump_.target &&
-                           image_.word(jump_.return_slot - 16) == jump_.target;
+      const auto holds_target = [&](std::uint64_t words_under) {
+        const auto word = image_.word(slot_of(suspect) - words_under * word_);
+        return word && image_.code_address(*word ^ jump_.target) == 0;
+      };
+      // With a link register, a call to a leaf leaves nothing behind.
+      const bool has_buffer = suspect.leftover || (!architecture_.is_x86() && has_locals_under_record(image_, part, suspect.exits.front()));
+      for (Register reg = 0; reg < architecture_.general_count; ++reg)
+        suspect.left_an_address |= image_.module_at(suspect.exits.front().constants.or_zero(reg)) != nullptr;
+      suspect.overflowed = has_buffer && holds_target(1) && holds_target(2);
       suspect.lacks_leftover = !suspect.leftover && !jump_.refused_at && must_leave_a_leftover(image_, part);
     }
   }
 
   std::optional<Support> support_for(const Suspect* guilty) const {
-    const bool aligned = jump_.return_slot % 16 == 8;
+    const bool aligned = frame_end_ % 16 == 0;
     const bool has_caller =
         !undecided_.empty() ||
         std::any_of(suspects_.begin(), suspects_.end(), [](const auto& entry) { return !entry.second.points.empty(); });
@@ -162,11 +185,18 @@ class Inquiry {
     return std::nullopt;
   }
 
+  /// The caller's frame pointer was restored from the word under the bad address. On x86 the two end a frame.
   bool popped_frame_pointer() const {
-    const Address fp = crash_.fault.registers.or_zero(x86_64::rbp);
-    return image_.word(jump_.return_slot - 8) == fp && fp > jump_.return_slot &&
-           stack_window(image_, crash_.sp).contains(fp) &&
-           !calls_before(image_, image_.word(fp + 8).value_or(0)).empty();
+    const Address fp = crash_.fault.registers.or_zero(architecture_.fp);
+    const Range window = stack_window(image_, crash_.sp);
+    if (fp < frame_end_ || !window.contains(fp) || calls_before(image_, image_.word(fp + word_).value_or(0)).empty())
+      return false;
+    if (architecture_.is_x86()) return image_.word(jump_.return_slot - word_) == fp;
+    for (Address record = frame_end_ - 2 * word_; window.contains(record); record -= word_) {
+      if (image_.peek_word(record) == fp && image_.code_address(image_.peek_word(record + word_).value_or(0) ^ jump_.target) == 0)
+        return true;
+    }
+    return false;
   }
 
   /// The one function that all the calls are in; else whatever a scan finds further up.
@@ -177,7 +207,7 @@ class Inquiry {
       return caller;
     }
     const RawStack scanned = Unwinder(image_).walk(
-        Unwinder(image_).returning_through(jump_.return_slot, crash_.fault.registers, Trust::scan), 2);
+        Unwinder(image_).returning_to(jump_.target, frame_end_, crash_.fault.registers, Trust::scan), 2);
     return scanned.frames.size() > 1 ? std::optional(scanned.frames[1]) : std::nullopt;
   }
 
@@ -195,14 +225,19 @@ class Inquiry {
     Diagnosis diagnosis{
         .mechanism = mechanisms::return_address_overwritten,
         .summary =
-            fmt::format("{} returned to {}: its return address had been overwritten.", function, hex(jump_.target)),
-        .evidence = {fmt::format("`ret` took {} from the word at {}.", hex(jump_.target), hex(jump_.return_slot))},
-        .marks = {{jump_.return_slot, "the return address should be here"}}};
-    diagnosis.evidence.push_back(caller.empty() ? "That word is where the stack's alignment puts a return address; the "
-                                                  "direct caller could not be recovered."
-                                                : fmt::format("The stack pointer was right: the frame of {} starts "
-                                                              "just above that word, and the stack unwinds from it.",
-                                                              caller));
+            fmt::format("{} returned to {}: its return address had been overwritten.", function, hex(jump_.target))};
+    if (architecture_.is_x86()) {
+      diagnosis.evidence.push_back(fmt::format("`ret` took {} from the word at {}.", hex(jump_.target), hex(jump_.return_slot)));
+    } else {
+      diagnosis.evidence.push_back(fmt::format("The link register holds that address{}, so it was reached by a return.", jump_.refused_at ? " without a valid signature" : ""));
+      if (guilty != nullptr)
+        diagnosis.evidence.push_back(fmt::format("{} reloads it from the word at {}.", function, hex(slot_of(*guilty))));
+    }
+    if (guilty != nullptr || architecture_.is_x86())
+      diagnosis.marks = {{guilty != nullptr ? slot_of(*guilty) : jump_.return_slot, "the return address should be here"}};
+    diagnosis.evidence.push_back(
+        caller.empty() ? "The stack is aligned as after a return; the direct caller could not be recovered."
+                       : fmt::format("The stack pointer was right: the frame of {} starts there, and the stack unwinds from it.", caller));
     return diagnosis;
   }
 
@@ -230,7 +265,10 @@ class Inquiry {
 
   const Crash& crash_;
   ProcessImage& image_;
+  const Architecture& architecture_;
+  std::uint64_t word_;
   const BadJump& jump_;
+  Address frame_end_;
   std::vector<Leftover> leftovers_;
   std::vector<ReturnPoint> points_;
   /// Indirect calls whose target can no longer be told.

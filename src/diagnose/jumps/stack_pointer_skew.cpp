@@ -21,18 +21,20 @@ class Guess {
   Guess(const Crash& crash, const BadJump& jump, std::int64_t distance)
       : crash_(crash),
         image_(crash.image),
+        architecture_(image_.architecture()),
+        word_(architecture_.pointer_size),
         jump_(jump),
         distance_(distance),
         true_slot_(jump.return_slot + distance),
         as_found_(Unwinder(image_).returning_through(true_slot_, crash.fault.registers, Trust::scan)) {}
 
   std::optional<Explanation> test() {
-    const auto calls = calls_before(image_, as_found_.registers.or_zero(x86_64::rip));
+    const auto calls = calls_before(image_, as_found_.registers.or_zero(architecture_.pc));
     if (calls.empty()) return std::nullopt;
     const auto callee = callee_of(image_, calls.front(), as_found_.registers);
     if (callee && image_.is_code(*callee)) return test_function(*callee, true);
     if (jump_.refused_at) return test_function(crash_.pc, false);
-    for (const Leftover& leftover : leftovers_under(image_, true_slot_)) {
+    for (const Leftover& leftover : leftovers_under(image_, true_slot_ + word_)) {
       if (auto explanation = test_function(leftover.call.address, false)) return explanation;
     }
     return test_frame_pointer();
@@ -64,7 +66,7 @@ class Guess {
   /// Each pop took its neighbour's word, so the caller's registers are read again from where they were saved.
   std::optional<RawFrame> caller_of(const Exit& exit) const {
     if (const UnwindRule* rule = image_.unwind_rule(exit.epilogue)) {
-      RawFrame restored = Unwinder(image_).apply(*rule, crash_.fault.registers, true_slot_ + 8);
+      RawFrame restored = Unwinder(image_).apply(*rule, crash_.fault.registers, true_slot_ + word_);
       restored.trust = Trust::scan;
       if (resumes_soundly(image_, restored)) return restored;
     }
@@ -74,10 +76,10 @@ class Guess {
   /// With frame pointers, `ret` takes the caller's saved frame pointer: the one value that makes its stack sound.
   std::optional<Explanation> test_frame_pointer() const {
     RawFrame caller = as_found_;
-    caller.registers.set(x86_64::rbp, jump_.target);
-    if (distance_ != 8 || resumes_soundly(image_, as_found_) || !resumes_soundly(image_, caller)) return std::nullopt;
+    caller.registers.set(architecture_.fp, jump_.target);
+    if (distance_ != word_ || resumes_soundly(image_, as_found_) || !resumes_soundly(image_, caller)) return std::nullopt;
     Diagnosis diagnosis =
-        outline("A function called by " + code_label(image_, caller.registers.or_zero(x86_64::rip) - 1));
+        outline("A function called by " + code_label(image_, caller.registers.or_zero(architecture_.pc) - 1));
     diagnosis.evidence.emplace_back(
         "The bad address is the caller's frame pointer: an intact chain of frames starts there.");
     diagnosis.stack = rebuild_stack(crash_, std::nullopt, caller);
@@ -92,7 +94,7 @@ class Guess {
             .evidence = {fmt::format("`ret` took {} from {}, but the return address into {} is intact {} bytes {} that "
                                      "word, and the stack unwinds from it.",
                                      hex(jump_.target), hex(jump_.return_slot),
-                                     place_label(image_, as_found_.registers.or_zero(x86_64::rip) - 1),
+                                     place_label(image_, as_found_.registers.or_zero(architecture_.pc) - 1),
                                      std::abs(distance_), side)},
             .marks = {{jump_.return_slot, "ret took this word"}, {true_slot_, "the return address, intact"}}};
   }
@@ -101,7 +103,7 @@ class Guess {
     const Exit& exit = exits.front();
     const std::string function = code_label(image_, exit.instruction.address);
     Diagnosis diagnosis = outline(function);
-    diagnosis.stack = rebuild_stack(crash_, frame_at_exit(exits), caller);
+    diagnosis.stack = rebuild_stack(crash_, frame_at_exit(architecture_, exits), caller);
     if (!exit.pops.empty()) {
       diagnosis.evidence.push_back(fmt::format("Each register that {} pops holds the word {} bytes {} its own.",
                                                function, std::abs(distance_), distance_ > 0 ? "under" : "over"));
@@ -120,6 +122,8 @@ class Guess {
 
   const Crash& crash_;
   ProcessImage& image_;
+  const Architecture& architecture_;
+  std::int64_t word_;
   const BadJump& jump_;
   std::int64_t distance_;
   Address true_slot_;
@@ -129,8 +133,9 @@ class Guess {
 }  // namespace
 
 std::optional<Explanation> explain_as_skew(const Crash& crash, const BadJump& jump) {
-  if (!may_be_return(crash, jump)) return std::nullopt;
-  for (std::int64_t size = 8; size <= largest_skew; size += 8) {
+  const Architecture& architecture = crash.image.architecture();
+  if (!architecture.is_x86() || !may_be_return(crash, jump)) return std::nullopt;
+  for (std::int64_t size = architecture.pointer_size; size <= largest_skew; size += architecture.pointer_size) {
     for (const std::int64_t distance : {size, -size}) {
       if (auto explanation = Guess(crash, jump, distance).test()) return explanation;
     }

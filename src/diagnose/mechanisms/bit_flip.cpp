@@ -39,7 +39,9 @@ std::optional<Address> block_holding(ProcessImage& image, Address pointer, int b
 
 std::optional<Diagnosis> rules::bit_flip(const Crash& crash) {
   const Register reg = crash.pointer_register();
-  const auto pointer = crash.fault.registers.get(reg);
+  const auto pointer = crash.pointer();
+  // In a 32-bit address space too many stray values lie one bit from a block.
+  if (crash.image.architecture().pointer_size < 8) return std::nullopt;
   if (!crash.access || !pointer || is_near_memory(crash.image, *pointer) ||
       is_near_memory(crash.image, crash.access->address))
     return std::nullopt;

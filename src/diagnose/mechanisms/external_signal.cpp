@@ -1,4 +1,5 @@
 #include "diagnose/rules.h"
+#include "unwind/system_call.h"
 
 namespace inquest {
 
@@ -26,6 +27,10 @@ std::optional<Diagnosis> rules::external_signal(const Crash& crash) {
     diagnosis.evidence = {
         "The signal frame shows neither a fault nor a raise. The sender is unknown, because the handler did not ask "
         "for SA_SIGINFO."};
+  } else if (is_in_system_call(crash.image, crash.fault.registers) == true) {
+    diagnosis.confidence = Confidence::medium;
+    diagnosis.summary = fmt::format("{} came from outside the thread; the program did not fault.", name);
+    diagnosis.evidence = {"The thread was in a system call that sends no signal. The dump does not record the sender."};
   } else {
     return std::nullopt;
   }

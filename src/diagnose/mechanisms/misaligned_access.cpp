@@ -13,6 +13,7 @@ std::optional<Diagnosis> rules::misaligned_access(const Crash& crash) {
       crash.fault.signal->number == signals::bus && crash.fault.signal->code == signals::bus_misaligned;
   if (crash.image.mapping_at(address) == nullptr || (!checked && !is_misaligned(*crash.instruction, operand, address)))
     return std::nullopt;
+  if (operand.size == 0) return std::nullopt;
   const unsigned needed = std::min<unsigned>(operand.size, 64);
   Diagnosis diagnosis{.mechanism = mechanisms::misaligned_access,
                       .summary = fmt::format("{} made a {}-byte access at an address that is not aligned for it.",

@@ -11,13 +11,14 @@ std::optional<Diagnosis> rules::null_dereference(const Crash& crash) {
   constexpr Address page = 4096;
   constexpr Address largest_object = 16 << 20;
   // A large array or structure, or container_of(), puts the address far from a null base.
+  const Address under_zero = crash.image.architecture().pointer_size == 8 ? -address : (1ULL << 32) - address;
   const bool null_base =
-      operand && crash.fault.registers.get(operand->base) == 0U && (address < largest_object || -address < page);
+      operand && crash.fault.registers.get(operand->base) == 0U && (address < largest_object || under_zero < page);
   const bool null_index = operand && operand->scale == 1 && crash.fault.registers.get(operand->index) == 0U;
   if (address >= page && !null_base) {
     // Further out, a pointer register that is not null holds a stray small number rather than null plus an offset.
     const bool has_pointer = crash.pointer_register() != no_register && !null_index;
-    if (address >= null_region_end || (has_pointer && crash.fault.registers.or_zero(crash.pointer_register()) >= page))
+    if (!operand || address >= null_region_end || (has_pointer && crash.pointer() >= page))
       return std::nullopt;
   }
   return Diagnosis{

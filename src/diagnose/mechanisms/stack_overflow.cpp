@@ -57,7 +57,9 @@ std::optional<Diagnosis> rules::stack_overflow(const Crash& crash) {
 
   const std::vector<std::string> cycle = recursing_functions(crash);
   Diagnosis diagnosis{.mechanism = mechanisms::stack_overflow, .site = join(cycle, ", ")};
-  diagnosis.summary = cycle.empty()
+  diagnosis.site_is_unknown = cycle.empty() && crash.fault.stack.memory_lost;
+  diagnosis.summary = diagnosis.site_is_unknown ? fmt::format("The stack overflowed in {}; the dump lacks its callers.", crash.own_function())
+                      : cycle.empty()
                           ? fmt::format("{} ran out of stack, without deep recursion.", crash.own_function())
                           : fmt::format("The stack overflowed in a recursion through {}.", list_in_words(cycle));
   if (crash.access) diagnosis.evidence.push_back(crash.describe_access() + ".");

@@ -7,11 +7,13 @@ namespace {
 /// The word that the damaged function compared with the canary, found from the load just before its check.
 std::optional<Address> canary_slot(ProcessImage& image, const RawFrame& damaged) {
   const auto function = image.function_at(Unwinder(image).place(damaged));
+  const Architecture& architecture = image.architecture();
   std::optional<Instruction> previous;
   for (auto at = function ? image.instruction_at(function->start) : std::nullopt;
        at && function && function->contains(at->address); at = image.instruction_at(at->end())) {
     const bool stores_canary =
-        previous && previous->operands[1].segment == x86_64::fs_base && previous->operands[1].value == 0x28;
+        previous && previous->operands[1].segment == architecture.thread_pointer &&
+        previous->operands[1].value == 5ULL * architecture.pointer_size;
     if (stores_canary && at->operation == Operation::move) return effective_address(at->operands[0], damaged.registers);
     previous = at;
   }
@@ -32,7 +34,7 @@ std::optional<Diagnosis> rules::stack_smash(const Crash& crash) {
 
   ProcessImage& image = crash.image;
   for (const RawFrame& frame : crash.fault.stack.frames) {
-    if (frame.registers.get(x86_64::rip) != crash.frames[*check + 1].address) continue;
+    if (frame.registers.get(image.architecture().pc) != crash.frames[*check + 1].address) continue;
     const auto slot = canary_slot(image, frame);
     const auto found = slot ? image.word(*slot) : std::nullopt;
     if (slot && found) {
@@ -41,7 +43,8 @@ std::optional<Diagnosis> rules::stack_smash(const Crash& crash) {
     }
     const UnwindRule* rule = image.unwind_rule(Unwinder(image).place(frame));
     const auto cfa = rule != nullptr ? Unwinder(image).frame_address(*rule, frame.registers) : std::nullopt;
-    if (cfa) diagnosis.marks.push_back({*cfa - 8, "the return address should be here"});
+    const auto offset = rule != nullptr ? rule->slot_of(image.architecture().pc) : std::nullopt;
+    if (cfa && offset) diagnosis.marks.push_back({*cfa + *offset, "the return address should be here"});
     break;
   }
   return diagnosis;

@@ -39,12 +39,13 @@ std::optional<Diagnosis> rules::uncaught_exception(const Crash& crash) {
                       .evidence = {"The C++ runtime called std::terminate while it was delivering an exception."},
                       .site = thrower != nullptr ? bare_name(frame_label(*thrower)) : ""};
   diagnosis.summary = fmt::format("An exception that came through {} was not caught.", diagnosis.site);
-  if (!state || !state->caught) {
+  const auto caught = state ? state->caught : find_held_exception(crash.image, crash.fault.stack);
+  if (!caught) {
     diagnosis.confidence = Confidence::medium;
     diagnosis.evidence.emplace_back("The exception itself could not be read.");
     return diagnosis;
   }
-  const CxxException& exception = *state->caught;
+  const CxxException& exception = *caught;
   const std::string text = exception_text(crash.image, exception);
   diagnosis.message = text.empty() ? exception.type : exception.type + ": " + text;
   diagnosis.evidence.push_back(

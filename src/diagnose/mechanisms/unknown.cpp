@@ -18,6 +18,11 @@ Diagnosis rules::unknown(const Crash& crash) {
                                       signal_code_name(*signal))};
     return diagnosis;
   }
+  if (signal->number == signals::segv && signal->code == signals::segv_wrong_tag_earlier) {
+    diagnosis.summary = "An earlier access used a pointer whose tag was not the memory's.";
+    diagnosis.evidence = {"Asynchronous tag checks do not say where; run with synchronous ones."};
+    return diagnosis;
+  }
   diagnosis.summary =
       fmt::format("{} received {}, for a reason that the dump does not show.", crash.own_function(), name);
   diagnosis.evidence = {crash.instruction

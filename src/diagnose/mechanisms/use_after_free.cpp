@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "diagnose/emulator.h"
 #include "diagnose/glibc_heap.h"
 #include "diagnose/rules.h"
 
@@ -20,8 +21,11 @@ std::optional<std::string_view> source_of(const Crash& crash, const FreedBlock& 
   if (bad != 0 && bad == block.second_word) return "second";
   // A virtual call through a link that happens to be readable. Zeros are everywhere, so for a null call the block must
   // also be the call's `this`.
-  if (bad == 0 && crash.fault.registers.get(x86_64::rdi) != block.object) return std::nullopt;
-  for (std::uint64_t offset = 0; offset < largest_table; offset += 8) {
+  const Architecture& architecture = crash.image.architecture();
+  const Register first = argument_registers(architecture)[0];
+  const auto self = first != no_register ? crash.fault.registers.get(first) : crash.image.word(crash.sp + architecture.pointer_size);
+  if (bad == 0 && self != block.object) return std::nullopt;
+  for (std::uint64_t offset = 0; offset < largest_table; offset += architecture.pointer_size) {
     if (crash.image.peek_word(block.first_word + offset) == bad && crash.image.word(block.first_word + offset))
       return "first";
   }
@@ -33,8 +37,8 @@ std::vector<Address> nearby_pointers(const Crash& crash) {
   std::vector<Address> pointers;
   pointers.reserve(64);
   for (Register reg = 0; reg < crash.image.architecture().general_count; ++reg)
-    pointers.push_back(crash.fault.registers.or_zero(reg));
-  for (Address slot = crash.sp - 64; slot != crash.sp + 128; slot += 8)
+    pointers.push_back(crash.image.architecture().untagged(crash.fault.registers.or_zero(reg)));
+  for (Address slot = crash.sp - 64; slot != crash.sp + 128; slot += crash.image.architecture().pointer_size)
     pointers.push_back(crash.image.peek_word(slot).value_or(0));
   return pointers;
 }
@@ -43,12 +47,9 @@ std::vector<Address> nearby_pointers(const Crash& crash) {
 
 std::optional<Diagnosis> rules::use_after_free(const Crash& crash) {
   if (!crash.access && !crash.jump) return std::nullopt;
-  const Register pointer = crash.pointer_register();
-  const std::uint64_t bad = crash.jump
-                                ? crash.jump->target
-                                : crash.fault.registers.get(pointer).value_or(crash.access ? crash.access->address : 0);
-  // The lowest heap is at 0x400000, so no mangled link is smaller than this.
-  if (bad < 0x400 && !crash.jump) return std::nullopt;
+  const std::uint64_t bad = crash.jump ? crash.jump->target : crash.pointer().value_or(crash.access ? crash.access->address : 0);
+  // The lowest heap is at 0x200000, so no mangled link is smaller than this.
+  if (bad < 0x200 && !crash.jump) return std::nullopt;
 
   std::vector<Address> candidates = nearby_pointers(crash);
   const std::vector<Address> cached = thread_cache_blocks(crash.image, crash.fault.registers);

@@ -14,6 +14,7 @@ std::vector<Explanation> best_explanations(const Crash& crash, const BadJump& ju
   for (const auto explain :
        {explain_as_clobbered_context, explain_as_call, explain_as_skew, explain_as_overwritten_return}) {
     auto explanation = explain(crash, jump);
+    if (explanation && !crash.may_be(explanation->diagnosis.mechanism)) continue;
     if (!explanation || (!best.empty() && explanation->support < best.front().support)) continue;
     if (!best.empty() && explanation->support > best.front().support) best.clear();
     best.push_back(std::move(*explanation));

@@ -50,7 +50,9 @@ class ElfImage final : public LinkedImage {
   ElfImage(const std::string& path, SharedMapping mapping) : mapping_(std::move(mapping)) {
     const auto file = open_file(path);
     const GElf_Ehdr& header = file->header();
-    if (header.e_machine != EM_X86_64 && header.e_machine != EM_386) throw WrongKind("its code is not x86 or x86-64");
+    is_aarch64 = header.e_machine == EM_AARCH64 && header.e_ident[EI_DATA] == ELFDATA2LSB;
+    if (header.e_machine != EM_X86_64 && header.e_machine != EM_386 && !is_aarch64)
+      throw WrongKind("its code is not x86, x86-64 or AArch64");
     if (header.e_shoff >= file->bytes().size() || file->bytes().size() != mapping_->bytes().size()) {
       fail("it is cut short: its section headers lie past its end");
     }
@@ -167,7 +169,8 @@ class ElfImage final : public LinkedImage {
     Imports found;
     for_each_relocation(*open_file(name), [&](const GElf_Rela& entry, std::string_view symbol) {
       static_assert(R_X86_64_64 == R_386_32);
-      if (!symbol.empty()) found.emplace(symbol, Import{entry.r_offset, GELF_R_TYPE(entry.r_info) == R_X86_64_64});
+      const bool is_pointer = GELF_R_TYPE(entry.r_info) == (is_aarch64 ? R_AARCH64_ABS64 : R_X86_64_64);
+      if (!symbol.empty()) found.emplace(symbol, Import{entry.r_offset, is_pointer});
     });
     return found;
   }

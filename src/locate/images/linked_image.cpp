@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "locate/search/aarch64_addresses.h"
+
 namespace inquest {
 namespace {
 
@@ -77,13 +79,27 @@ void LinkedImage::scan_code(const CodeBlock& block, const std::vector<Address>& 
   }
 }
 
+void LinkedImage::scan_aarch64_code(const CodeBlock& block, const std::vector<Address>& slots) {
+  for (std::size_t at = 0; at < block.bytes.size(); at += aarch64::instruction_size) {
+    const auto reference = aarch64_reference_at(block, at);
+    if (reference && (find_range(blocks, reference->target) != nullptr || std::ranges::binary_search(slots, reference->target)))
+      index_->push_back(*reference);
+  }
+}
+
 const std::vector<Reference>& LinkedImage::index() {
   if (index_) return *index_;
   std::vector<Address> slots;
   for (const auto& [symbol, import] : imports()) slots.push_back(import.slot);
   std::sort(slots.begin(), slots.end());
   index_ = relocated_pointers();
-  for (const CodeBlock& block : blocks) scan_code(block, slots);
+  for (const CodeBlock& block : blocks) {
+    if (is_aarch64) {
+      scan_aarch64_code(block, slots);
+    } else {
+      scan_code(block, slots);
+    }
+  }
   for (const CodeBlock& section : data_) {
     for (ByteReader words(section.bytes, "data"); words.remaining() >= pointer_size;) {
       const Address site = section.start + words.position();
@@ -110,7 +126,7 @@ void LinkedImage::add_short_jumps(Range targets, std::vector<Reference>& found) 
 
 std::vector<Reference> LinkedImage::references_to(Range targets) {
   std::vector<Reference> found = references_in(index(), targets);
-  add_short_jumps(targets, found);
+  if (!is_aarch64) add_short_jumps(targets, found);
   return found;
 }
 

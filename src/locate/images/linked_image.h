@@ -39,6 +39,7 @@ class LinkedImage : public CodeImage {
   const Imports& imports();
   const std::vector<Reference>& index();
   void scan_code(const CodeBlock& block, const std::vector<Address>& slots);
+  void scan_aarch64_code(const CodeBlock& block, const std::vector<Address>& slots);
   void add_short_jumps(Range targets, std::vector<Reference>& found) const;
 
   std::optional<Imports> imports_;

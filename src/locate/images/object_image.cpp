@@ -2,6 +2,7 @@
 #include <llvm/Object/COFF.h>
 #include <llvm/Object/ELFObjectFile.h>
 
+#include "binary/aarch64_code.h"
 #include "locate/images/formats.h"
 #include "locate/images/linked_image.h"
 #include "locate/images/llvm_support.h"
@@ -52,6 +53,11 @@ Patch elf_patch(std::uint64_t type, unsigned pointer_size) {
   }
 }
 
+Reference::Kind use_of_aarch64_word(aarch64::Word word) {
+  if (aarch64::is_direct_call(word)) return Reference::call;
+  return aarch64::is_direct_jump(word) || aarch64::is_conditional_branch(word) ? Reference::jump : Reference::address;
+}
+
 /// Tables for debuggers and unwinders name every routine, but call none.
 bool describes_code(llvm::StringRef section) {
   return section.starts_with(".debug") || section.starts_with(".eh_frame") || section.starts_with(".pdata") ||
@@ -63,6 +69,7 @@ class ObjectImage final : public UnlinkedImage {
   ObjectImage(SharedMapping mapping, std::unique_ptr<object::ObjectFile> file)
       : mapping_(std::move(mapping)), file_(std::move(file)) {
     pointer_size = file_->getArch() == llvm::Triple::x86 ? 4 : 8;
+    is_aarch64 = file_->getArch() == llvm::Triple::aarch64;
     has_c_decoration_ = file_->isCOFF() && pointer_size == 4;
     check(file_->initContent());
     for (const object::SectionRef& section : file_->sections()) {
@@ -132,7 +139,7 @@ class ObjectImage final : public UnlinkedImage {
 
   void add_relocation(const object::RelocationRef& relocation, const object::SectionRef& section) {
     const bool is_wide_coff = pointer_size == 8 && relocation.getType() == llvm::COFF::IMAGE_REL_AMD64_ADDR64;
-    const Patch patch = file_->isELF() ? elf_patch(relocation.getType(), pointer_size) : Patch{is_wide_coff ? 8U : 4U};
+    const Patch patch = is_aarch64 ? Patch{} : file_->isELF() ? elf_patch(relocation.getType(), pointer_size) : Patch{is_wide_coff ? 8U : 4U};
     const std::uint64_t offset = relocation.getOffset();
     const ByteView content = as_bytes(checked(section.getContents()));
     const object::symbol_iterator symbol = relocation.getSymbol();
@@ -141,7 +148,7 @@ class ObjectImage final : public UnlinkedImage {
     Reference reference{start_of(section) + offset, 0, Reference::table};
     if (section.isText()) {
       placeholders_.push_back({reference.site - patch.opcode_size, reference.site + patch.size});
-      reference.kind = use_of_operand(content, offset);
+      reference.kind = is_aarch64 ? use_of_aarch64_word(aarch64::word_at(content, offset)) : use_of_operand(content, offset);
     }
     if (is_global(*symbol)) {
       named_references_.emplace(checked(symbol->getName()).str(), reference);
@@ -184,7 +191,8 @@ void add_object(const std::string& name, llvm::MemoryBufferRef content, const Sh
   std::unique_ptr<object::ObjectFile> file = kind == llvm::file_magic::coff_object
                                                  ? checked(object::COFFObjectFile::create(content))
                                                  : checked(object::ObjectFile::createELFObjectFile(content));
-  if (file->getArch() != llvm::Triple::x86 && file->getArch() != llvm::Triple::x86_64) return;
+  const llvm::Triple::ArchType cpu = file->getArch();
+  if (cpu != llvm::Triple::x86 && cpu != llvm::Triple::x86_64 && (cpu != llvm::Triple::aarch64 || !file->isELF())) return;
   images.push_back(std::make_unique<ObjectImage>(mapping, std::move(file)));
   images.back()->name = name;
 }
@@ -208,7 +216,7 @@ void open_objects(const std::string& path, const SharedMapping& mapping, CodeIma
   } else {
     add_object(path, content, mapping, found);
   }
-  if (found.empty()) throw WrongKind("it holds no x86 or x86-64 object code");
+  if (found.empty()) throw WrongKind("it holds no x86, x86-64 or AArch64 object code");
   std::ranges::move(found, std::back_inserter(images));
 }
 

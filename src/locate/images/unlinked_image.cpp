@@ -5,6 +5,7 @@
 
 #include "binary/zydis_support.h"
 #include "locate/images/linked_image.h"
+#include "locate/search/aarch64_addresses.h"
 
 namespace inquest {
 
@@ -58,11 +59,26 @@ void UnlinkedImage::add_resolved_branches() {
       if (!is_placeholder(site)) local_references_.push_back({site, target, is_branch ? branch : Reference::address});
     }
   }
-  sort_by_target(local_references_);
+}
+
+void UnlinkedImage::add_resolved_aarch64_branches() {
+  for (const CodeBlock& block : blocks) {
+    for (std::size_t at = 0; at < block.bytes.size(); at += aarch64::instruction_size) {
+      const auto reference = is_placeholder(block.start + at) ? std::nullopt : aarch64_reference_at(block, at);
+      if (reference) local_references_.push_back(*reference);
+    }
+  }
 }
 
 std::vector<Reference> UnlinkedImage::references_to(Range targets) {
-  if (!std::exchange(has_resolved_branches_, true)) add_resolved_branches();
+  if (!std::exchange(has_resolved_branches_, true)) {
+    if (is_aarch64) {
+      add_resolved_aarch64_branches();
+    } else {
+      add_resolved_branches();
+    }
+    sort_by_target(local_references_);
+  }
   return references_in(local_references_, targets);
 }
 

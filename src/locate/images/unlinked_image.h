@@ -36,6 +36,7 @@ class UnlinkedImage : public CodeImage {
 
  private:
   void add_resolved_branches();
+  void add_resolved_aarch64_branches();
 
   bool has_resolved_branches_ = false;
 };

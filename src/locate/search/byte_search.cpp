@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "locate/search/aarch64_search.h"
 #include "locate/search/pattern.h"
 
 namespace inquest {
@@ -122,6 +123,8 @@ std::vector<Range> seeds_of(const Reading& reading) {
 void find_bytes(const Snippet& snippet, MatchTier tier, CodeImage& image, Hits& hits) {
   if (tier == MatchTier::exact) {
     find_exact(snippet, image, hits);
+  } else if (image.is_aarch64) {
+    find_masked_words(snippet, tier == MatchTier::clipped, image, hits);
   } else {
     find_masked(snippet, tier == MatchTier::clipped, image, hits);
   }
@@ -133,6 +136,11 @@ std::optional<Hit> find_nearest_miss(const Snippet& snippet, const std::vector<C
   std::optional<Hit> best;
   double best_share = 0.5;
   for (CodeImage* image : images) {
+    if (image->is_aarch64) {
+      const auto found = find_nearest_words(snippet, *image);
+      if (found && (!best || found->second > best_share)) std::tie(best, best_share) = *found;
+      continue;
+    }
     const std::vector<Reading> readings = readings_of(snippet, image->pointer_size, false);
     if (readings.empty()) continue;
     const Reading& reading = readings.front();

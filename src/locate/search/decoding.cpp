@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "binary/aarch64_decoder.h"
+#include "locate/search/aarch64_addresses.h"
+
 namespace inquest {
 
 std::optional<ZydisDecodedInstruction> decode_outline(unsigned pointer_size, ByteView code) {
@@ -9,6 +12,14 @@ std::optional<ZydisDecodedInstruction> decode_outline(unsigned pointer_size, Byt
   const ZyanStatus status =
       ZydisDecoderDecodeInstruction(&zydis_decoder(pointer_size), nullptr, code.data(), code.size(), &decoded);
   return ZYAN_SUCCESS(status) ? std::optional(decoded) : std::nullopt;
+}
+
+ListedInstruction list_instruction(const CodeImage& image, Address address, Address shown) {
+  const ByteView code = image.code_at(address);
+  if (image.is_aarch64) return {std::min(code.size(), aarch64::instruction_size), aarch64::disassemble(code, shown)};
+  ZydisInstruction decoded;
+  if (!decoded.decode(image.pointer_size, code)) return {std::min<std::size_t>(code.size(), 1), ""};
+  return {decoded.info.length, decoded.text(shown)};
 }
 
 std::vector<WideOperand> wide_operands(const ZydisDecodedInstruction& instruction) {
@@ -43,6 +54,11 @@ std::vector<Address> instruction_starts(CodeImage& image, Range wanted) {
   std::vector<Address> starts;
   const CodeBlock* block = find_range(image.blocks, wanted.start);
   if (block == nullptr) return starts;
+  if (image.is_aarch64) {
+    const Address first = wanted.start - (wanted.start - block->start) % aarch64::instruction_size;
+    for (Address at = first; at < std::min(wanted.end, block->end); at += aarch64::instruction_size) starts.push_back(at);
+    return starts;
+  }
   const auto routine = image.routine_at(wanted.start);
   const bool is_near = routine && wanted.start - routine->start < longest_walk;
   Address at = std::max(block->start, is_near ? routine->start : saturating_sub(wanted.start, run_up));
@@ -55,11 +71,15 @@ std::vector<Address> instruction_starts(CodeImage& image, Range wanted) {
   return starts;
 }
 
-std::vector<bool> address_bytes(const CodeImage& image, Range range, const std::vector<Address>& starts) {
+std::vector<bool> address_bytes(CodeImage& image, Range range, const std::vector<Address>& starts) {
   std::vector<bool> mask(range.size());
   for (std::size_t i = 0; i < mask.size(); ++i) mask[i] = image.is_placeholder(range.start + i);
   for (const Address start : starts) {
-    const auto decoded = decode_outline(image.pointer_size, image.code_at(start));
+    const aarch64::Word bits = image.is_aarch64 ? address_bits(image, start) : 0;
+    for (std::size_t i = 0; i < sizeof bits; ++i) {
+      if ((bits >> 8 * i & 0xff) != 0 && range.contains(start + i)) mask[start + i - range.start] = true;
+    }
+    const auto decoded = image.is_aarch64 ? std::nullopt : decode_outline(image.pointer_size, image.code_at(start));
     if (!decoded) continue;
     for (const WideOperand& operand : wide_operands(*decoded)) {
       if (!holds_address(image, start, operand)) continue;

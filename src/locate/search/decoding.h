@@ -13,6 +13,15 @@ constexpr std::size_t longest_instruction = ZYDIS_MAX_INSTRUCTION_LENGTH;
 /// Decodes without operands, which is several times as fast.
 std::optional<ZydisDecodedInstruction> decode_outline(unsigned pointer_size, ByteView code);
 
+/// The text is empty if the bytes are no instruction.
+struct ListedInstruction {
+  std::size_t length = 0;
+  std::string text;
+};
+
+/// The instruction at `address`, on any CPU, written as if it stood at `shown`.
+ListedInstruction list_instruction(const CodeImage& image, Address address, Address shown);
+
 /// A displacement or an immediate that is wide enough to hold an address.
 struct WideOperand {
   std::size_t offset = 0;
@@ -33,6 +42,6 @@ bool holds_address(const CodeImage& image, Address start, const WideOperand& ope
 std::vector<Address> instruction_starts(CodeImage& image, Range wanted);
 
 /// For each byte of `range`, whether it belongs to an address. `starts` are its instructions.
-std::vector<bool> address_bytes(const CodeImage& image, Range range, const std::vector<Address>& starts);
+std::vector<bool> address_bytes(CodeImage& image, Range range, const std::vector<Address>& starts);
 
 }  // namespace inquest

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "locate/search/aarch64_search.h"
 #include "locate/search/pattern.h"
 
 namespace inquest {
@@ -51,6 +52,7 @@ std::vector<Step> steps_of(const Snippet& snippet, MatchTier tier, const Hit& hi
 
 std::vector<NarrowingStep> narrowing_of(const Snippet& snippet, MatchTier tier, const Hit& hit,
                                         const std::vector<CodeImage*>& images) {
+  if (hit.image->is_aarch64) return narrowing_of_words(snippet, tier, hit, images);
   std::vector<Step> steps = steps_of(snippet, tier, hit);
   const auto has_fixed = [](const Step& step) { return std::ranges::count(step.fixed, true) > 0; };
   steps.erase(steps.begin(), std::ranges::find_if(steps, has_fixed));
@@ -64,6 +66,7 @@ std::vector<NarrowingStep> narrowing_of(const Snippet& snippet, MatchTier tier, 
   const Step& first = steps.front();
   const Range anchor = longest_run(first.fixed, {0, first.size()});
   for (const CodeImage* image : images) {
+    if (image->is_aarch64) continue;
     const ByteView needle = ByteView(snippet.bytes).subspan(first.start + anchor.start, anchor.size());
     for_each_occurrence(*image, needle, [&](const CodeBlock& block, Address at) {
       const Address start = at - anchor.start - first.start;

@@ -1,5 +1,6 @@
 #include "locate/search/text_search.h"
 
+#include "locate/search/aarch64_pattern.h"
 #include "locate/search/text_pattern.h"
 
 namespace inquest {
@@ -25,17 +26,18 @@ void sweep(const CodeImage& image, const TextPattern& pattern, const Visit& visi
   }
 }
 
-}  // namespace
-
-TextSearch find_instructions(const Snippet& snippet, const std::vector<CodeImage*>& images) {
-  const std::vector<TextPattern> patterns(snippet.instructions.begin(), snippet.instructions.end());
-  TextSearch search;
-  for (const PastedInstruction& instruction : snippet.instructions) search.narrowing.push_back({instruction.text});
-  for (std::size_t i = 0; i < patterns.size(); ++i) {
-    if (!patterns[i].knows_mnemonic()) search.unknown_mnemonics.push_back("'" + snippet.instructions[i].text + "'");
+template <typename Visit>
+void sweep(const CodeImage& image, const Aarch64Pattern& /*pattern*/, const Visit& visit) {
+  for (const CodeBlock& block : image.blocks) {
+    for (Address at = block.start; at < block.end; at += aarch64::instruction_size) visit(at);
   }
+}
+
+template <typename Pattern>
+void match_all(const std::vector<Pattern>& patterns, const std::vector<CodeImage*>& images, TextSearch& search) {
   std::size_t most_matched = std::max<std::size_t>(1, (patterns.size() - 1) / 2);
   for (CodeImage* image : images) {
+    if (image->is_aarch64 != std::is_same_v<Pattern, Aarch64Pattern>) continue;
     sweep(*image, patterns.front(), [&](Address start) {
       Hit hit{image, start, {start, start}};
       std::size_t matched = 0;
@@ -53,6 +55,22 @@ TextSearch find_instructions(const Snippet& snippet, const std::vector<CodeImage
       }
     });
   }
+}
+
+}  // namespace
+
+TextSearch find_instructions(const Snippet& snippet, const std::vector<CodeImage*>& images) {
+  TextSearch search;
+  for (const PastedInstruction& instruction : snippet.instructions) search.narrowing.push_back({instruction.text});
+  if (snippet.is_aarch64) {
+    match_all(std::vector<Aarch64Pattern>(snippet.instructions.begin(), snippet.instructions.end()), images, search);
+    return search;
+  }
+  const std::vector<TextPattern> patterns(snippet.instructions.begin(), snippet.instructions.end());
+  for (std::size_t i = 0; i < patterns.size(); ++i) {
+    if (!patterns[i].knows_mnemonic()) search.unknown_mnemonics.push_back("'" + snippet.instructions[i].text + "'");
+  }
+  match_all(patterns, images, search);
   return search;
 }
 

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "binary/aarch64_decoder.h"
 #include "binary/zydis_support.h"
+#include "locate/snippet/aarch64_syntax.h"
 #include "locate/snippet/mnemonics.h"
 
 namespace inquest {
@@ -86,7 +88,41 @@ void read_text(std::string_view text, CodeLine& line) {
   line.text = join(words, " ");
 }
 
+/// Reads what follows the address, if it is AArch64 assembly: alone, or after its word or its four bytes.
+bool read_aarch64(Scanner scanner, CodeLine& line) {
+  Snippet content{.symbol = line.content.symbol, .is_aarch64 = true};
+  scanner.skip_spaces();
+  if (!looks_like_aarch64(scanner.rest())) {
+    if (Scanner ahead = scanner; append_word(ahead.word(), content)) {
+      scanner = ahead;
+    } else {
+      while (content.bytes.size() < 4 && append_byte(scanner.word(), content)) scanner.skip_spaces();
+    }
+    if (content.bytes.size() != 4) return false;
+    const std::string mnemonic = Aarch64Text(scanner.rest()).mnemonic;
+    const bool is_shared = (mnemonic == "ret" || mnemonic == "nop") && aarch64::disassemble(content.bytes, 0) == mnemonic;
+    if (!is_shared && mnemonic != ".inst" && mnemonic != ".word" && !looks_like_aarch64(scanner.rest())) return false;
+  }
+  line.content = std::move(content);
+  read_text(scanner.rest(), line);
+  return true;
+}
+
 }  // namespace
+
+bool append_word(std::string_view word, Snippet& run) {
+  const bool marked = word.starts_with('(') && word.ends_with(')');
+  if (marked) word = word.substr(1, word.size() - 2);
+  if (word.starts_with("0x")) word.remove_prefix(2);
+  const bool known = word != "????????";
+  const auto value = known ? parse_hex(word) : 0;
+  if (word.size() != 8 || !value) return false;
+  if (marked) run.marked = run.bytes.size();
+  for (int shift = 0; shift < 32; shift += 8) run.bytes.push_back(static_cast<std::uint8_t>(*value >> shift));
+  run.known.resize(run.bytes.size(), known);
+  run.is_aarch64 = true;
+  return true;
+}
 
 bool append_byte(std::string_view word, Snippet& run) {
   const bool marked = word.size() == 4 && word.front() == '<' && word.back() == '>';
@@ -120,6 +156,7 @@ std::optional<CodeLine> read_code_line(std::string_view text, std::string_view n
   scanner.skip_spaces();
   if (scanner.peek() == '<' && !read_position(scanner, line.content.symbol)) return std::nullopt;
 
+  if (read_aarch64(scanner, line)) return line;
   read_spaced_bytes(scanner, line.content);
   if (!line.content.bytes.empty()) {
     const bool is_instruction = starts_with_mnemonic(scanner.rest()) || is_one_instruction(line.content.bytes);
@@ -146,7 +183,7 @@ std::string read_label(std::string_view text) {
   Scanner line(text);
   if (line.skip("function:")) return std::string(trim(line.rest()));
   if (line.skip("# C ") || line.skip("# V ")) return line.skip_past("]") ? without_offset(line.rest()) : "";
-  if (line.skip_past("RIP: ") || line.skip_past("EIP: ") || line.skip_past("EIP is at ")) {
+  if (line.skip_past("RIP: ") || line.skip_past("EIP: ") || line.skip_past("EIP is at ") || line.skip_past("pc : ")) {
     for (const std::string_view word : split_words(line.rest())) {
       if (contains(word, "+0x")) return without_offset(word.substr(word.rfind(':') + 1));
     }

@@ -27,6 +27,8 @@ std::optional<CodeLine> read_code_line(std::string_view line, std::string_view n
 
 /// Appends one byte written as "8b", "0x8b" or "??"; "<8b>" also marks it. False if the word is no byte.
 bool append_byte(std::string_view word, Snippet& run);
+/// Appends an AArch64 instruction written as one number, "f9400001"; the kernel's "(f9400001)" also marks it.
+bool append_word(std::string_view word, Snippet& run);
 /// Appends bytes written without spaces.
 bool append_joined_bytes(std::string_view word, Snippet& run);
 

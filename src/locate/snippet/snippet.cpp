@@ -49,6 +49,10 @@ bool is_only_bytes(std::string_view text) {
 Snippet read_kernel_code(const Lines& lines, std::size_t& at) {
   Scanner first(lines[at]);
   first.skip_past("Code:");
+  // On AArch64 it is a few words, the last in brackets. Without that mark it may be any log's error code.
+  Snippet words;
+  for (Scanner rest = first; rest.skip_spaces() && append_word(rest.word(), words);) continue;
+  if (words.marked) return words;
   std::string text(first.rest());
   const auto after_last_space = [](std::string_view part) { return part.find_last_of(" \t") + 1; };
   for (; at + 1 < lines.size(); ++at) {
@@ -123,6 +127,7 @@ class PasteReader {
     if (!continues) runs_.push_back({.address = line.address});
     Snippet& run = runs_.back();
     const Snippet& content = line.content;
+    run.is_aarch64 = run.is_aarch64 || content.is_aarch64;
     if (continues && content.bytes.empty()) run.instructions.back().length = line.address - last_address_;
     if (!line.text.empty() && (!continues || !run.instructions.empty())) run.instructions.push_back({0, line.text});
     // A line without text holds the rest of a long instruction.
