@@ -76,7 +76,7 @@ def test_tables_with_argument_sizes(programs, show):
 
 def test_a_stack_that_crosses_a_signal_frame(show):
     stack = names(crashing_frames(show("fault_in_signal_handler")))
-    assert stack.index("null_write") < stack.index("<signal handler called>") < stack.index("fault_in_signal_handler")
+    assert stack[0] == "null_write" and "fault_in_signal_handler" in stack[stack.index("<signal handler called>"):]
     assert stack[-1] == "_start"
 
 

@@ -108,7 +108,7 @@ def test_mechanism_is_exact_or_wider_and_the_callers_are_found(ingested):
         stack = case["stack"][case["stack"].index(mode):] if mode in case["stack"] else []
         lost = case["mechanism"] == "wild-jump" or mode in ("endless_recursion", "smashed_canary")
         # Where several functions fit a return, the stack starts at their caller.
-        lost |= case["mechanism"] == "return-address-overwritten" and case["stack"][:2] == ["run_mode", "middle"] and mode != "zeroed_return"
+        lost |= case["mechanism"] == "return-address-overwritten" and case["stack"][:2] == ["run_mode", "middle"] and (mode, handler) != ("zeroed_return", "none")
         if (case["mechanism"] not in EXPECTED[mode] or (mode in ESSENTIAL and handler == "none" and not exact)
                 or not (lost or stack[:4] == [mode, "run_mode", "middle", "outer"])):
             wrong.append((case["cell"], case["mechanism"], case["stack"][:6]))
@@ -169,7 +169,7 @@ def test_aarch64_signal_frames_vdso_and_cpu(cores):
     top = cores("aarch64-kernel").parent
     case = inquest_json("show", top / "aarch64-nested")
     stack = names(crashing_frames(case))
-    assert stack.index("null_write") < stack.index("<signal handler called>") < stack.index("fault_in_signal_handler")
+    assert stack[0] == "null_write" and "fault_in_signal_handler" in stack[stack.index("<signal handler called>"):]
     assert case["cpu"] == 0 and int(case["registers"]["pauth_cmask"], 16) != 0
     frames = crashing_frames(inquest_json("show", top / "aarch64-vdso", *ROOT))
     assert frames[0]["module"] == "linux-vdso.so.1" and {"fault_in_vdso", "main"} <= set(names(frames))

@@ -2,6 +2,7 @@
 
 #include "app/analyser.h"
 #include "app/dump_formats.h"
+#include "app/dump_input.h"
 #include "base/text.h"
 #include "base/unicode.h"
 #include "diagnose/analyse.h"
@@ -43,8 +44,9 @@ Snippet snippet_of_dump(const Snapshot& snapshot, const LocateOptions& options) 
 
 std::vector<Snippet> read_input(const LocateOptions& options) {
   if (is_directory(options.input)) fail("it is a folder; folders to search go after --in");
-  OpenInput input = open_input(options.input);
-  if (looks_like_dump(input.stream->start())) return {snippet_of_dump(read_dump(std::move(input)), options)};
+  std::string path = options.input;
+  OpenInput input = open_one_input(path);
+  if (looks_like_dump(input.stream->start())) return {snippet_of_dump(read_wrapped_dump(std::move(input)), options)};
   if (input.stream->start().starts_with("\177ELF") || input.stream->start().starts_with("MZ")) {
     fail("it is a program, not a paste or a dump; files to search go after --in");
   }

@@ -29,8 +29,11 @@ SignalInfo page_fault_signal(ProcessImage& image, const SignalInfo& info, Addres
 /// The trap number is always saved, whereas the siginfo is written only for a handler that asked for it.
 std::optional<SignalInfo> signal_of_x86_trap(ProcessImage& image, const SignalFrame& frame) {
   const Address pc = frame.registers.or_zero(image.architecture().pc);
-  if (frame.trap_number == traps::breakpoint && image.value<std::uint8_t>(pc - 1) == 0xcc) {
-    return SignalInfo{signals::trap, signals::sent_by_kernel};
+  const auto& last = image.process().signal;
+  if (frame.trap_number == traps::breakpoint) {
+    const auto before = image.value<std::uint8_t>(pc - 1);
+    if (before ? *before == 0xcc : frame.unchecked_info.number == signals::trap || (last && last->number == signals::trap))
+      return SignalInfo{signals::trap, signals::sent_by_kernel};
   }
   if (!has_resume_flag(image.architecture(), frame.registers)) return std::nullopt;
   switch (frame.trap_number) {
@@ -56,7 +59,6 @@ std::optional<SignalInfo> signal_of_x86_trap(ProcessImage& image, const SignalFr
     case traps::divide: {
       // Zero is also the trap number of a thread that has never trapped.
       const auto instruction = image.instruction_at(pc);
-      const auto& last = image.process().signal;
       if (instruction ? instruction->operation != Operation::divide : !last || last->number != signals::arithmetic)
         break;
       return SignalInfo{signals::arithmetic, signals::integer_divide, pc};

@@ -16,7 +16,7 @@ class LinkMapReader {
       : process_(process), memory_(memory), word_size_(process.architecture->pointer_size) {}
 
   std::vector<LinkedFile> read() {
-    constexpr std::size_t max_files = 1 << 16;
+    constexpr std::size_t max_files = 4096;
     std::vector<LinkedFile> files;
     const Address headers = process_.auxiliary_value(auxv::program_headers).value_or(0);
     if (headers == 0) return files;

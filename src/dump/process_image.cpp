@@ -29,7 +29,7 @@ ProcessImage::ProcessImage(const Snapshot& snapshot, BinaryCache& binaries)
 ReadStatus ProcessImage::read_unnoted(Address address, ByteSpan out, bool& from_snapshot) {
   const ReadStatus status = snapshot_.memory->read(address, out);
   from_snapshot = status == ReadStatus::ok;
-  if (from_snapshot || status == ReadStatus::not_mapped) return status;
+  if (from_snapshot || (status == ReadStatus::not_mapped && mapping_at(address) == nullptr)) return status;
   const Loaded loaded = binary_at(address);
   const Section* section =
       loaded.binary != nullptr ? find_range(loaded.binary->sections(), address - loaded.bias) : nullptr;

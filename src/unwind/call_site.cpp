@@ -50,7 +50,7 @@ std::vector<Instruction> calls_before(ProcessImage& image, Address return_addres
 }
 
 bool only_reads_pc(ProcessImage& image, const Instruction& call) {
-  const auto target = image.architecture().cpu == Cpu::x86_32 ? call.direct_target() : std::nullopt;
+  const auto target = image.architecture().cpu == Cpu::x86_32 && call.operation == Operation::call ? call.direct_target() : std::nullopt;
   // mov with any register and [esp]; ret
   return target && (*target == call.end() || (image.value<std::uint32_t>(*target).value_or(0) & 0xffffc7ff) == 0xc324048b);
 }
@@ -59,7 +59,9 @@ bool may_be_return_address(ProcessImage& image, Address address) {
   address = image.code_address(address);
   if (!image.is_code(address - 1)) return false;
   if (image.architecture().cpu == Cpu::aarch64 && address % aarch64::instruction_size != 0) return false;
-  return !calls_before(image, address).empty() || !image.value<std::uint8_t>(address - 1);
+  if (!calls_before(image, address).empty()) return true;
+  // The end of a mapping of code is the start of the constants, to which many words point.
+  return image.is_code(address) && !image.value<std::uint8_t>(address - 1);
 }
 
 Address through_stubs(ProcessImage& image, Address target) {

@@ -73,7 +73,7 @@ Unwinder::Step Unwinder::step_by_rule(const UnwindRule& rule, const RawFrame& fr
     return unreadable(*cfa + rule.slot_of(architecture_.pc).value_or(-std::int64_t{architecture_.pointer_size}));
   if (rule.is_signal_frame) return {caller, {}};
   // vfork holds its return address in a register, and so has no frame at all.
-  if (sp(caller) < sp(frame) || (sp(caller) == sp(frame) && frame.after_call)) return {.problem = "the stack loops"};
+  if (sp(caller) < sp(frame) || (sp(caller) == sp(frame) && frame.after_call)) return {.problem = "the stack loops", .loops = true};
   if (!image_.is_code(place(caller)) && !is_signal_trampoline(image_, pc(caller))) {
     return {.problem = fmt::format("the next return address, {}, is not code", hex(pc(caller)))};
   }
@@ -131,9 +131,23 @@ void Unwinder::recover_frame_pointer(RawFrame& frame, Address slot) {
   recover_stack_pointer(frame);
 }
 
+/// The slot of a nearby return address that follows a direct call to the frame's own function. Without unwind tables,
+/// that is what tells the live one from those that earlier calls left in the frame.
+std::optional<Address> Unwinder::find_call_to(const RawFrame& frame) {
+  constexpr std::size_t reach = 128;
+  const auto function = image_.unwind_rule(place(frame)) == nullptr ? image_.function_at(place(frame)) : std::nullopt;
+  for (std::size_t i = 0; function && i < reach; ++i) {
+    const Address slot = sp(frame) + i * architecture_.pointer_size;
+    const std::vector<Instruction> calls = calls_before(image_, image_.peek_word(slot).value_or(0));
+    const auto target = calls.empty() ? std::nullopt : calls.front().direct_target();
+    if (target && through_stubs(image_, *target) == function->start) return slot;
+  }
+  return std::nullopt;
+}
+
 std::optional<RawFrame> Unwinder::step_by_scan(const RawFrame& frame) {
   std::optional<RawFrame> unconfirmed;
-  Address slot = sp(frame) & ~Address{architecture_.pointer_size - 1};
+  Address slot = find_call_to(frame).value_or(sp(frame)) & ~Address{architecture_.pointer_size - 1};
   for (std::size_t i = 0; i < max_scanned_words; ++i, slot += architecture_.pointer_size) {
     const auto value = image_.peek_word(slot);
     if (!value) break;
@@ -178,8 +192,10 @@ RawStack Unwinder::walk(const RawFrame& start, std::size_t limit) {
   for (;;) {
     const Step next = step(stack.frames.back());
     const RawFrame& frame = stack.frames.back();
+    if (next.loops && next.caller && stack.incomplete.empty())
+      stack.incomplete = fmt::format("the stack loops after {}, so the rest comes from a scan", counted(stack.frames.size(), "frame"));
     if (!next.caller) {
-      stack.incomplete = next.problem;
+      if (stack.incomplete.empty()) stack.incomplete = next.problem;
       stack.memory_lost = next.memory_lost;
     } else if (stack.frames.size() == limit || (next.caller->trust == Trust::scan && ++scanned > max_scanned_frames)) {
       stack.incomplete = fmt::format("the walk stops at its limit, after {}", counted(stack.frames.size(), "frame"));

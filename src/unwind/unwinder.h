@@ -22,7 +22,7 @@ struct RawFrame {
 
 struct RawStack {
   std::vector<RawFrame> frames;
-  /// Why the walk stopped before the outermost frame; empty if it did not.
+  /// Why the walk stopped before the outermost frame, or had to leave a loop; else empty.
   std::string incomplete;
   /// It stopped because the dump lacks that part of the stack.
   bool memory_lost = false;
@@ -60,6 +60,7 @@ class Unwinder {
     std::optional<RawFrame> caller;
     std::string problem;
     bool memory_lost = false;
+    bool loops = false;
   };
 
   Step step(RawFrame& frame);
@@ -68,6 +69,7 @@ class Unwinder {
   std::optional<RawFrame> step_by_frame_pointer(const RawFrame& frame);
   std::optional<RawFrame> step_by_scan(const RawFrame& frame);
   std::optional<RawFrame> step_from_entry(const RawFrame& frame);
+  std::optional<Address> find_call_to(const RawFrame& frame);
   void recover_frame_pointer(RawFrame& frame, Address slot);
   void recover_stack_pointer(RawFrame& frame);
   Step unreadable(Address slot);

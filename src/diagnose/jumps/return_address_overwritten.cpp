@@ -64,11 +64,15 @@ std::optional<Instruction> store_to_return_slot(ProcessImage& image, const Funct
 }
 
 /// Whether the function cannot return without a call whose return address would still be in the red zone.
-bool must_leave_a_leftover(ProcessImage& image, const FunctionCode& code) {
+bool must_leave_a_leftover(const Crash& crash, const FunctionCode& code) {
+  ProcessImage& image = crash.image;
+  // i386 has no red zone, but with no handler on this stack the same words survive.
+  const bool undisturbed = crash.fault.handler == Handler::none || crash.fault.handler == Handler::alternate_stack;
+  const unsigned safe = image.architecture().cpu == Cpu::x86_32 && undisturbed ? 128 : image.architecture().red_zone;
   const auto first = std::find_if(code.instructions.begin(), code.instructions.end(),
-                                  [](const Instruction& i) { return i.transfers_control(); });
+                                  [&](const Instruction& i) { return i.transfers_control() && !only_reads_pc(image, i); });
   return first != code.instructions.end() && first->operation == Operation::call &&
-         frame_size_at(image, *first).value_or(UINT32_MAX) + 8 <= image.architecture().red_zone;
+         frame_size_at(image, *first).value_or(UINT32_MAX) + 8 <= safe;
 }
 
 bool has_locals_under_record(ProcessImage& image, const FunctionCode& code, const Exit& exit) {
@@ -168,7 +172,7 @@ class Inquiry {
       for (Register reg = 0; reg < architecture_.general_count; ++reg)
         suspect.left_an_address |= image_.module_at(suspect.exits.front().constants.or_zero(reg)) != nullptr;
       suspect.overflowed = has_buffer && holds_target(1) && holds_target(2);
-      suspect.lacks_leftover = !suspect.leftover && !jump_.refused_at && must_leave_a_leftover(image_, part);
+      suspect.lacks_leftover = !suspect.leftover && !jump_.refused_at && must_leave_a_leftover(crash_, part);
     }
   }
 

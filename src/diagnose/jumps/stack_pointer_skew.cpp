@@ -116,7 +116,9 @@ class Guess {
         "One dump cannot say whether the code or the CPU moved the stack pointer; `inquest explain` over many can.");
     // A sound return also has its caller's return address a multiple of 16 bytes above it.
     const bool like_a_sound_return = distance_ > 0 && distance_ % 16 == 0;
-    if (like_a_sound_return) return {known_callee ? Support::plausible : Support::possible, std::move(diagnosis)};
+    // On i386 the arguments of every earlier call have left its return address a little way down.
+    const bool like_an_old_call = distance_ < 0 && architecture_.cpu == Cpu::x86_32;
+    if (like_a_sound_return || like_an_old_call) return {known_callee ? Support::plausible : Support::possible, std::move(diagnosis)};
     return {Support::consistent, std::move(diagnosis)};
   }
 
