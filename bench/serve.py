@@ -79,7 +79,7 @@ def upload(batches: list[bytes], count: int, store: Path) -> Cost:
             reading = reader.submit(read_pages, url, done)
             start = time.perf_counter()
             with ThreadPoolExecutor(SENDERS) as senders:
-                added = sum(senders.map(lambda batch: ask(url, "cases", batch)["added"], batches))
+                added = sum(senders.map(lambda batch: int(ask(url, "cases", batch)["added"]), batches))
             seconds = time.perf_counter() - start
             done.set()
             waits = sorted(reading.result())

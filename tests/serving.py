@@ -51,6 +51,7 @@ def two_causes(hosts=40, background=5, count=300):
     bugs += [("context-clobbered", "unwind", rng.randrange(0, hosts, 4)) for _ in range(count // 7)]
     sites = rng.choices(range(background), [1 / (rank + 2) for rank in range(background)], k=count)
     bugs += [("null-dereference", f"Index::find_{site}", rng.randrange(hosts)) for site in sites]
+    modules = [{"name": name, "version": "1"} for name in ("service", "libunwind.so.8")]
     return [
         {
             "id": f"{rng.getrandbits(64):016x}",
@@ -59,7 +60,7 @@ def two_causes(hosts=40, background=5, count=300):
             "mechanism": mechanism,
             "stack": [function, "main"],
             "labels": {"host": f"h{host}", "region": ["north", "east", "west"][host % 3]},
-            "modules": [{"name": name, "version": "1"} for name in ["service", "libunwind.so.8"][: 1 + (host % 4 == 0)]],
+            "modules": modules if host % 4 == 0 else modules[:1],
         }
         for mechanism, function, host in bugs
     ]

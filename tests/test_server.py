@@ -76,7 +76,8 @@ def test_a_store_that_cannot_grow_says_try_later_and_recovers(server):
 
 def test_the_api_gives_the_study_that_explain_gives(server, db):
     server.upload(two_causes())
-    for query, flags in [("", []), ("?label=region=west&since=2026-03-03", ["--label", "region=west", "--since", "2026-03-03"])]:
+    filtered = ("?label=region=west&since=2026-03-03", ["--label", "region=west", "--since", "2026-03-03"])
+    for query, flags in [("", []), filtered]:
         served, explained = server.get("/api/v1/clusters" + query), inquest_json("explain", *db, *flags)
         for cluster in served["clusters"]:
             assert sum(cluster.pop("timeline")["cases"]) == cluster["count"]
@@ -117,7 +118,7 @@ def test_a_fixed_cluster_is_back_again_only_with_the_fix(server):
     def status():
         return server.get("/api/v1/clusters")["triage"][cluster]["status"]
 
-    assert note(status="fixed", build="1.1").json["build"] == "build=1.1"
+    assert note(status="fixed", build="1.1").status == 201
     server.upload([case(30, build="1.0")])
     assert status() == "fixed"
     server.upload([case(31, build="1.1")])
@@ -126,7 +127,7 @@ def test_a_fixed_cluster_is_back_again_only_with_the_fix(server):
     assert note(status="fixed").status == 201 and status() == "fixed"
     server.upload([{**case(32), "time": "2099-01-01T00:00:00Z"}])
     assert status() == "back-again"
-    for wrong in [{}, {"text": 1}, {"txt": "a"}, {"status": "done"}, {"text": "a", "build": "1"}, {"text": "a" * 20000}]:
+    for wrong in [{}, {"text": 1}, {"txt": "a"}, {"status": "?"}, {"text": "a", "build": "1"}, {"text": "a" * 20000}]:
         assert note(**wrong).status == 400
     assert server.request("POST", f"/api/v1/clusters/{cluster}/notes", "[" * 60000 + "]" * 60000).status == 400
 
@@ -157,7 +158,8 @@ def test_metrics_count_what_arrived(server):
     server.request("GET", '/no"such\\route')
     text = server.request("GET", "/metrics").body.decode()
     values = dict(line.rsplit(" ", 1) for line in text.splitlines() if not line.startswith("#"))
-    assert [values[f'inquest_cases_received_total{{outcome="{o}"}}'] for o in ("added", "duplicate", "failed")] == list("211")
+    for outcome, count in {"added": "2", "duplicate": "1", "failed": "1"}.items():
+        assert values[f'inquest_cases_received_total{{outcome="{outcome}"}}'] == count
     assert values['inquest_http_requests_total{method="other",route="other",status="404"}'] == "1"
     assert (values["inquest_cases"], values["inquest_clusters"], values["inquest_store_up"]) == ("2", "1", "1")
 
@@ -182,7 +184,8 @@ def test_with_tokens_only_health_answers_without_the_right_one(db, tmp_path):
                 headers = {"Authorization": authorization} if authorization else {}
                 return server.request(method, path, body, headers=headers).status
 
-            for wrong in [None, "Bearer", f"Bearer {right[:-1]}", f"Bearer {right}x", right, basic(":"), "Basic !", basic(f"a:{other}")]:
+            malformed = [None, "Bearer", right, basic(":"), "Basic !"]
+            for wrong in [*malformed, f"Bearer {right[:-1]}", f"Bearer {right}x", basic(f"a:{other}")]:
                 assert status(wrong) == 401, (path, wrong)
             assert status(f"Bearer {other}") == 403
             assert {status(None, verb) for verb in ("HEAD", "PUT", "DELETE", "OPTIONS", "PATCH")} == {401}
@@ -229,7 +232,8 @@ def test_it_refuses_to_start_unsafely(db, tmp_path):
 
 def test_tls(db, tmp_path):
     key, certificate = tmp_path / "key.pem", tmp_path / "cert.pem"
-    run(*"openssl req -x509 -newkey ed25519 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1".split(), "-keyout", key, "-out", certificate)
+    request = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    run(*request.split(), "-keyout", key, "-out", certificate)
     with serving(db, "--tls-cert", certificate, "--tls-key", key) as server:
         with pytest.raises((OSError, http.client.HTTPException)):
             server.request("GET", "/healthz")

@@ -15,6 +15,7 @@ CASES = "/api/v1/cases"
 POST = b"POST /api/v1/cases HTTP/1.1\r\nHost: localhost\r\n"
 HEALTH = b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n"
 LINE = lines([case(1)])
+ASK_FIRST = b"Expect: 100-continue\r\nContent-Length: %d\r\n\r\n" % len(LINE)
 MIB = 1 << 20
 
 
@@ -96,7 +97,7 @@ def test_one_connection_serves_many_requests(server):
     ranged = HEALTH[:-2] + b"Range: bytes=" + b"0-," * 2500 + b"0-\r\n\r\n"
     assert exchange(server, (HEALTH + CHUNKED + chunk(LINE) + b"0\r\n\r\n" + ranged) * 10) == [200] * 30
     with server.connect() as connection:
-        connection.sendall(POST + b"Expect: 100-continue\r\nConnection: close\r\nContent-Length: %d\r\n\r\n" % len(LINE))
+        connection.sendall(POST + b"Connection: close\r\n" + ASK_FIRST)
         assert connection.recv(100) == b"HTTP/1.1 100 Continue\r\n\r\n"
         connection.sendall(LINE)
         assert statuses(connection) == [200]
@@ -125,7 +126,7 @@ def test_idle_connections_neither_lock_others_out_nor_delay_a_stop(db):
 
 def test_a_stop_lets_an_upload_finish(db):
     with serving(db) as server, server.connect() as connection:
-        connection.sendall(POST + b"Expect: 100-continue\r\nContent-Length: %d\r\n\r\n" % len(LINE))
+        connection.sendall(POST + ASK_FIRST)
         connection.recv(100)
         server.process.terminate()
         connection.sendall(LINE)

@@ -48,7 +48,7 @@ def test_only_what_is_new_is_told(db, receiver):
     with serving(db, *receiver.flags) as server:
         server.upload(cases)
         host, cluster = receiver.next(), receiver.next()
-        assert (host["event"], host["host"]["host"], host["host"]["verdict"]) == ("suspect-host", "h7", "hardware-suspected")
+        assert (host["event"], host["id"], host["host"]["verdict"]) == ("suspect-host", "host:h7", "hardware-suspected")
         assert (cluster["event"], cluster["cluster"]["mechanism"]) == ("new-cluster", "stack-pointer-skew")
     with serving(db, *receiver.flags) as server:
         server.upload([{**case("new"), "stack": ["<!channel>"]}])

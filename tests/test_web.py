@@ -28,7 +28,8 @@ def demo_store(tmp_path_factory):
     folder = tmp_path_factory.mktemp("fleet")
     make_fleet(folder, use_gcore=not kernel_writes_cores_here())
     store = ["--db", folder / "demo.db"]
-    inquest("ingest", folder / "cores", "--path-pattern", "{region}/{host}/*", "--labels", folder / "labels.csv", *store)
+    labels = ["--path-pattern", "{region}/{host}/*", "--labels", folder / "labels.csv"]
+    inquest("ingest", folder / "cores", *labels, *store)
     return store
 
 
@@ -70,7 +71,9 @@ def test_the_report_gives_the_demos_two_causes_with_their_evidence(page, demo_st
     assert page.texts(":target .map .suspect > :first-child") == [BAD_HOST]
     assert "100% (8" in page.texts(":target .share.own")[0]
     assert any("ret took this word" in row for row in page.texts(":target .memory .damaged"))
-    assert page.execute_script("return Chart.getChart(document.querySelector(':target canvas')).data.datasets.flatMap((set) => set.data).reduce((a, b) => a + b)") == 25
+    series = page.execute_script("return Chart.getChart(arguments[0]).config.data.datasets.map((set) => set.data)",
+                                 page.one(":target canvas"))
+    assert sum(map(sum, series)) == 25
     assert page.execute_script("return performance.getEntriesByType('resource').length") == 0
 
 
@@ -175,7 +178,8 @@ def test_from_the_overview_to_a_cluster_a_case_and_a_host(page, db, tmp_path):
 def test_the_page_says_what_went_wrong(page, db):
     with serving(db) as server:
         server.upload([case(1)])
-        for fragment, words in [("?since=whenever", "since"), ("clusters/zz", "no cluster"), ("?label=a%3Db", "No case passes")]:
+        wrong = {"?since=whenever": "since", "clusters/zz": "no cluster", "?label=a%3Db": "No case passes"}
+        for fragment, words in wrong.items():
             page.get(f"{server.url}/#/{fragment}")
             page.wait_for("main", words)
         page.get(server.url)

@@ -58,8 +58,9 @@ Access::Access(const AccessSettings& settings, bool on_loopback) : on_loopback_(
     load_tokens(settings.upload_token_file, Role::uploader);
     load_tokens(settings.read_token_file, Role::reader);
   } else if (!on_loopback) {
-    fail("any address but loopback needs tokens: give --upload-token-file and --read-token-file (`openssl rand -hex 32` "
-         "makes a token)");
+    fail(
+        "any address but loopback needs tokens: give --upload-token-file and --read-token-file (`openssl rand -hex 32` "
+        "makes a token)");
   }
 }
 

@@ -51,7 +51,8 @@ std::pair<std::shared_ptr<const Survey>, const ClusterStudy*> survey_with(StoreP
   const ClusterStudy* entry = find_cluster(pool, survey->study, id);
   if (entry == nullptr && stale_will_do) return survey_with(pool, surveys, selection, false, id);
   if (entry == nullptr)
-    throw Refusal(404, fmt::format("there is no cluster '{}'{}", id, selection.is_everything() ? "" : " under this filter"));
+    throw Refusal(404,
+                  fmt::format("there is no cluster '{}'{}", id, selection.is_everything() ? "" : " under this filter"));
   return {std::move(survey), entry};
 }
 
@@ -81,15 +82,10 @@ Reply add_note(StorePool& pool, Surveys& surveys, const Request& request, const 
   const auto [survey, entry] = survey_with(pool, surveys, {}, true, given);
   // A part exists only in one study, so its notes are kept with the whole.
   note.cluster = entry->parent.empty() ? entry->cluster.id : entry->parent;
-  const std::string& example = entry->cluster.example.id;
-  Case typical;
-  if (!note.build.empty()) pool.read([&](Store& store) { typical = store.load(example); });
-  note.build = qualified_build(note.build, typical);
   pool.write([&](Store& store) { store.add_note(note); });
   Reply reply = json_reply([&](JsonWriter& json) {
     json.key("cluster").string(note.cluster);
     json.key("time").time(note.time);
-    json.key("build").text(note.build);
   });
   reply.status = 201;
   return reply;

@@ -3,7 +3,6 @@
 #include <ctime>
 #include <nlohmann/json.hpp>
 
-#include "app/explain.h"
 #include "base/text.h"
 
 namespace inquest {
@@ -33,40 +32,16 @@ ClusterNote read_note(const Request& request) {
                    .build = take_text(fields, "build", 200)};
   const std::string status = take_text(fields, "status", 200);
   if (!fields.empty())
-    throw Refusal(400, fmt::format("there is no field '{}'; a note has text, author, status and build", fields.begin().key()));
+    throw Refusal(
+        400, fmt::format("there is no field '{}'; a note has text, author, status and build", fields.begin().key()));
   for (const ClusterStatus known : {ClusterStatus::open, ClusterStatus::fixed}) {
     if (status == status_name(known)) note.status = known;
   }
   if (!status.empty() && !note.status) throw Refusal(400, "status must be 'open' or 'fixed'");
   if (!note.status && note.text.empty()) throw Refusal(400, "a note needs a text or a status");
-  if (!note.build.empty() && note.status != ClusterStatus::fixed) throw Refusal(400, "a build goes with the status 'fixed'");
+  if (!note.build.empty() && note.status != ClusterStatus::fixed)
+    throw Refusal(400, "a build goes with the status 'fixed'");
   return note;
-}
-
-std::string qualified_build(const std::string& build, const Case& typical) {
-  if (build.empty()) return build;
-  if (contains(build, "=") || contains(build, "@")) {
-    try {
-      parse_fix(build);
-    } catch (const Error& error) {
-      throw Refusal(400, fmt::format("build: {}", error.what()));
-    }
-    return build;
-  }
-  for (const char* key : {"build", "version", "release"}) {
-    if (typical.circumstances.labels.contains(key)) return fmt::format("{}={}", key, build);
-  }
-  const Derived& derived = typical.derived;
-  for (const std::string& name : {derived.suspect_module, derived.site_module, derived.program}) {
-    for (const ModuleIdentity& module : derived.modules) {
-      // Where a build id stands in for the version, only another build id can ever match.
-      const bool comparable = module.version != module.build_id || (build.size() == module.build_id.size() &&
-                                                                    std::ranges::all_of(build, is_hex_digit));
-      if (module.name == name && !module.version.empty() && comparable) return fmt::format("{}@{}", name, build);
-    }
-  }
-  // A later crash can still be matched, once the hosts are given such a label.
-  return "build=" + build;
 }
 
 }  // namespace inquest

@@ -18,7 +18,8 @@ Query::Query(const Request& request, std::initializer_list<std::string_view> oth
   if (fields_.size() > most_parameters) throw Refusal(400, fmt::format("more than {} parameters", most_parameters));
   for (const auto& [name, value] : fields_) {
     if (std::ranges::find(known, name) == known.end())
-      throw Refusal(400, fmt::format("there is no parameter '{}'; this route takes {}", name, list_in_words(known, 10)));
+      throw Refusal(400,
+                    fmt::format("there is no parameter '{}'; this route takes {}", name, list_in_words(known, 10)));
     if (name != "label" && name != "host" && std::ranges::count(fields_, name, &Fields::value_type::first) > 1)
       throw Refusal(400, name + " is given twice");
     if (value.find('\0') != std::string::npos) throw Refusal(400, name + " holds a null character");

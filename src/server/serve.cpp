@@ -39,7 +39,8 @@ File stop_signals() {
 std::optional<HttpClient> webhook_client(const ServerSettings& settings) {
   if (settings.webhook.empty()) return std::nullopt;
   return naming_file("--webhook", [&] {
-    return HttpClient(parse_url(settings.webhook), {.ca_file = settings.webhook_ca_file, .deadline = std::chrono::seconds(10)});
+    return HttpClient(parse_url(settings.webhook),
+                      {.ca_file = settings.webhook_ca_file, .deadline = std::chrono::seconds(10)});
   });
 }
 
@@ -62,7 +63,8 @@ void serve(const ServerSettings& settings, const std::function<void(const std::s
   const Access access(settings.access, on_loopback);
   const TlsContext tls = settings.tls_key.empty() ? nullptr : load_tls(settings.tls_certificate, settings.tls_key);
   if (!on_loopback && !tls) log("without --tls-cert, tokens and stack memory cross the network unencrypted");
-  std::optional<Fleet> fleet = settings.fleet_file.empty() ? std::nullopt : std::optional(read_fleet(settings.fleet_file));
+  std::optional<Fleet> fleet =
+      settings.fleet_file.empty() ? std::nullopt : std::optional(read_fleet(settings.fleet_file));
   std::optional<HttpClient> webhook_target = webhook_client(settings);
   const std::int64_t largest_body = std::int64_t{settings.largest_body_mib} << 20;
   Listener listener({address, tls, std::chrono::seconds(settings.timeout_seconds), bodies_held_at_once * largest_body});

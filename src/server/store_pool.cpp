@@ -8,7 +8,8 @@ StorePool::StorePool(std::string location)
 /// A connection that failed is not used again: the next request starts afresh, when the disk or the shard may be back.
 void StorePool::use(std::unique_ptr<Store>& store, const Action& action) const {
   try {
-    if (!store) store = open_store(location_, &store == &writer_ ? StoreAccess::write : StoreAccess::read, Durability::synced);
+    if (!store)
+      store = open_store(location_, &store == &writer_ ? StoreAccess::write : StoreAccess::read, Durability::synced);
     action(*store);
   } catch (...) {
     store.reset();

@@ -93,7 +93,8 @@ void Webhook::deliver(const Event& event) {
     // An event whose content the receiver rejects must not hold up those behind it.
     const bool rejected = response.status == 400 || response.status == 413 || response.status == 422;
     if (!response.ok() && !rejected) fail("{} answered with status {}", client_.url().origin(), response.status);
-    if (rejected) log_(fmt::format("webhook: {} was rejected with status {}, and is dropped", event.subject, response.status));
+    if (rejected)
+      log_(fmt::format("webhook: {} was rejected with status {}, and is dropped", event.subject, response.status));
     count(rejected ? "rejected" : "delivered");
   } catch (const Error&) {
     count("failed");

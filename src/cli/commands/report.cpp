@@ -35,7 +35,8 @@ class ReportCommand final : public Command {
     study_.selection = selection_.selection();
     if (!fleet_file_.empty()) study_.fleet = read_fleet(fleet_file_);
     const std::unique_ptr<Store> store = open_store(console.store, StoreAccess::read);
-    Report report{.title = title_, .selection = study_.selection, .where = study_.where, .survey = survey(*store, study_)};
+    Report report{
+        .title = title_, .selection = study_.selection, .where = study_.where, .survey = survey(*store, study_)};
     add_typical_cases(*store, report, !no_memory_);
     console.warnings = report.survey.warnings;
     const std::string html = report_html(report);

@@ -31,8 +31,10 @@ class Serve final : public Command {
          "Requests a second from one address (default: 200; 0 for no limit)"},
         {"--timeout", &settings_.timeout_seconds, "SECONDS", "How long a client may keep it waiting (default: 15)"},
         {"--fleet", &settings_.fleet_file, "FILE", "A CSV of the hosts that ran (default: the collectors' reports)"},
-        {"--webhook", &settings_.webhook, "URL", "Is told of new clusters and suspect hosts (default: $INQUEST_WEBHOOK)"},
-        {"--webhook-ca", &settings_.webhook_ca_file, "FILE", "The certificates to trust for it (default: the system's)"},
+        {"--webhook", &settings_.webhook, "URL",
+         "Is told of new clusters and suspect hosts (default: $INQUEST_WEBHOOK)"},
+        {"--webhook-ca", &settings_.webhook_ca_file, "FILE",
+         "The certificates to trust for it (default: the system's)"},
     };
     if (const char* url = std::getenv("INQUEST_WEBHOOK")) settings_.webhook = url;
   }

@@ -37,7 +37,8 @@ SocketAddress resolve_address(const std::string& authority) {
     fail("--listen needs an address and a port, such as 127.0.0.1:8470 or [::1]:8470, not '{}'", authority);
   const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
   addrinfo* found = nullptr;
-  const int status = getaddrinfo(host == "localhost" ? "127.0.0.1" : host.c_str(), std::to_string(port).c_str(), &hints, &found);
+  const int status =
+      getaddrinfo(host == "localhost" ? "127.0.0.1" : host.c_str(), std::to_string(port).c_str(), &hints, &found);
   if (status != 0) fail("cannot listen on {}: {}", authority, gai_strerror(status));
   SocketAddress address{.size = found->ai_addrlen};
   std::memcpy(&address.storage, found->ai_addr, found->ai_addrlen);

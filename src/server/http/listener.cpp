@@ -39,7 +39,8 @@ std::string Listener::url() const {
 /// When full, drops the oldest connection that has no request under way, so that idle clients cannot lock others out.
 bool Listener::make_room() {
   if (clients_.size() < most_connections) return true;
-  const auto idle = std::ranges::find_if(clients_, [](const Client& client) { return client.connection->is_waiting(); });
+  const auto idle =
+      std::ranges::find_if(clients_, [](const Client& client) { return client.connection->is_waiting(); });
   if (idle == clients_.end()) return false;
   idle->connection->interrupt();
   // Joining it here could wait for a request that arrived at this very moment.

@@ -14,7 +14,8 @@ Fields parse_query(std::string_view target) {
   if (mark == std::string_view::npos) return query;
   for (const std::string_view field : split(target.substr(mark + 1), '&')) {
     const std::string_view name = field.substr(0, field.find('='));
-    if (!name.empty()) query.emplace_back(decoded(name), decoded(field.substr(std::min(name.size() + 1, field.size()))));
+    if (!name.empty())
+      query.emplace_back(decoded(name), decoded(field.substr(std::min(name.size() + 1, field.size()))));
   }
   return query;
 }
@@ -58,9 +59,10 @@ class Session final : httplib::Server {
     } catch (const Refusal& refusal) {
       const Reply reply = refusal.reply();
       connection_.renew_patience();
-      connection_.write(fmt::format("HTTP/1.1 {} Refused\r\nConnection: close\r\nContent-Type: {}\r\n"
-                                    "Content-Length: {}\r\n\r\n{}",
-                                    reply.status, reply.type, reply.body.size(), reply.body));
+      connection_.write(
+          fmt::format("HTTP/1.1 {} Refused\r\nConnection: close\r\nContent-Type: {}\r\n"
+                      "Content-Length: {}\r\n\r\n{}",
+                      reply.status, reply.type, reply.body.size(), reply.body));
     }
     connection_.finish();
   }
@@ -76,7 +78,8 @@ class Session final : httplib::Server {
       const auto [entry, is_new] = request_.headers.emplace(to_lower(name), value);
       if (!is_new) entry->second += "," + value;
     }
-    for (const char* name : {"Content-Encoding", "Content-Type", "Expect", "Accept-Encoding"}) parsed.headers.erase(name);
+    for (const char* name : {"Content-Encoding", "Content-Type", "Expect", "Accept-Encoding"})
+      parsed.headers.erase(name);
     // It would prefer Brotli, at a level that takes seconds.
     if (contains(request_.header("accept-encoding"), "gzip")) parsed.set_header("Accept-Encoding", "gzip");
     reusable_ = request_.header("transfer-encoding").empty() &&
@@ -128,7 +131,8 @@ class Session final : httplib::Server {
     if (body.size() > limit || wire_.allowance_spent()) throw too_large;
     if (!has_room) throw Refusal(503, "too many uploads are under way", {{"Retry-After", "5"}});
     if (connection_.timed_out()) throw Refusal(408, "the body arrived too slowly");
-    if (!complete || (chunked && !wire_.ended_with_last_chunk())) throw Refusal(400, "the body is cut off or malformed");
+    if (!complete || (chunked && !wire_.ended_with_last_chunk()))
+      throw Refusal(400, "the body is cut off or malformed");
     reusable_ = true;
     return body;
   }

@@ -22,7 +22,7 @@ export function notesCard(cluster, triage, saved) {
     value: localStorage.getItem(AUTHOR_KEY) || "",
   });
   const build = input("build", "The build that has the fix", {
-    placeholder: "build=1.4.2 or libfoo.so@2.1",
+    placeholder: "1.4.2, or libfoo.so@2.1",
     size: 26,
     maxlength: 200,
   });
