@@ -39,7 +39,7 @@ class Browser(webdriver.Chrome):
         return self.execute_script(script, selector)
 
     def wait_for(self, selector, text=""):
-        WebDriverWait(self, 60, 0.05).until(
+        WebDriverWait(self, 30, 0.05).until(
             lambda _: not self.texts("[aria-busy=true]") and any(text in found for found in self.texts(selector)),
             f"no {selector} holds {text!r}",
         )

@@ -1,11 +1,11 @@
 #include "server/access.h"
 
 #include <openssl/crypto.h>
-#include <openssl/evp.h>
 #include <openssl/sha.h>
 
 #include <algorithm>
 
+#include "base/base64.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "net/url.h"
@@ -23,15 +23,6 @@ std::array<std::uint8_t, SHA256_DIGEST_LENGTH> digest_of(std::string_view token)
   return digest;
 }
 
-std::string from_base64(std::string_view text) {
-  Bytes decoded(text.size());
-  const int size = EVP_DecodeBlock(decoded.data(), reinterpret_cast<const std::uint8_t*>(text.data()),
-                                   static_cast<int>(text.size()));
-  std::string plain(as_text(decoded).substr(0, std::max(size, 0)));
-  while (plain.ends_with('\0')) plain.pop_back();
-  return plain;
-}
-
 /// Programs send a bearer token. A browser sends it as the password of Basic authentication, which is the one way in
 /// that needs no page before it.
 std::string token_in(std::string_view authorization) {
@@ -39,7 +30,12 @@ std::string token_in(std::string_view authorization) {
   if (words.size() != 2) return {};
   if (to_lower(words[0]) == "bearer") return std::string(words[1]);
   if (to_lower(words[0]) != "basic") return {};
-  const std::string pair = from_base64(words[1]);
+  std::string pair;
+  try {
+    pair = as_text(from_base64(words[1]));
+  } catch (const Error&) {
+    return {};
+  }
   const std::size_t colon = pair.rfind(':');
   if (colon == std::string::npos) return {};
   return std::string(trim(colon + 1 == pair.size() ? pair.substr(0, colon) : pair.substr(colon + 1)));

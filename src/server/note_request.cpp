@@ -34,10 +34,10 @@ ClusterNote read_note(const Request& request) {
   if (!fields.empty())
     throw Refusal(
         400, fmt::format("there is no field '{}'; a note has text, author, status and build", fields.begin().key()));
-  for (const ClusterStatus known : {ClusterStatus::open, ClusterStatus::fixed}) {
+  for (const ClusterStatus known : {ClusterStatus::open, ClusterStatus::fixed, ClusterStatus::ignored}) {
     if (status == status_name(known)) note.status = known;
   }
-  if (!status.empty() && !note.status) throw Refusal(400, "status must be 'open' or 'fixed'");
+  if (!status.empty() && !note.status) throw Refusal(400, "status must be 'open', 'fixed' or 'ignored'");
   if (!note.status && note.text.empty()) throw Refusal(400, "a note needs a text or a status");
   if (!note.build.empty() && note.status != ClusterStatus::fixed)
     throw Refusal(400, "a build goes with the status 'fixed'");

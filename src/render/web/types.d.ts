@@ -62,7 +62,7 @@ interface StudiedCluster extends Cluster {
 
 interface Note { time: string; author: string | null; text: string | null; status: string | null; build: string | null }
 interface Triage { status: string; since: string | null; build: string | null; notes: Note[] }
-interface SuspectHost { host: string; verdict: string; reason: string }
+interface SuspectHost { host: string; verdict: string; reason: string; clusters: string[] }
 
 interface Survey {
   as_of: string;

@@ -59,6 +59,7 @@ export function notesCard(cluster, triage, saved) {
       el(
         "span",
         status !== "open" && button("button.reopen", "Reopen", () => save({ status: "open" })),
+        status === "open" && button("button", "Ignore", () => save({ status: "ignored" })),
         status !== "fixed" && fix,
       ),
     ),

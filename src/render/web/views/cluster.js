@@ -19,14 +19,11 @@ import {
 /** @param {Survey} survey @param {StudiedCluster} cluster @returns {Triage | undefined} */
 export const triageOf = (survey, cluster) => survey.triage[cluster.parent || cluster.id];
 
+/** @param {string} status @param {?string} build */
+const statusWords = (status, build) => badge(status, status === "fixed" && build ? `fixed in ${build}` : undefined);
+
 /** @param {Triage | undefined} triage */
-export function statusBadge(triage) {
-  if (!triage || triage.status === "open") return null;
-  return badge(
-    triage.status,
-    triage.status === "fixed" ? `fixed${triage.build ? ` in ${triage.build}` : ""}` : "back again",
-  );
-}
+export const statusBadge = (triage) => triage && triage.status !== "open" && statusWords(triage.status, triage.build);
 
 /** @param {StudiedCluster} cluster */
 export function partName({ defined_by: tests }) {
@@ -65,8 +62,6 @@ function featureList(lead, features) {
 function findingBlock(finding, links) {
   const [low, high] = finding.odds_ratio_interval;
   const odds = `${rounded(finding.odds_ratio)} (${rounded(low)} to ${rounded(high)})`;
-  const p = finding.p_adjusted;
-  const chance = p < 1e-300 ? "< 1e-300" : `= ${p < 0.001 ? p.toExponential(0) : rounded(p)}`;
   return el(
     "div.finding",
     el(
@@ -80,7 +75,7 @@ function findingBlock(finding, links) {
         "div",
         shareBar("This cluster", finding.share, finding.share_interval),
         shareBar(finding.compared_with === "fleet" ? "The fleet" : "Other crashes", finding.expected_share),
-        el("p.faint.aside", `Odds ratio ${odds}, adjusted p ${chance}. Intervals are 95%.`),
+        el("p.faint.aside", `Odds ratio ${odds}. Intervals are 95%.`),
       ),
     ),
     featureList("The data cannot tell it from", finding.ties),
@@ -138,7 +133,7 @@ function timeCard(survey, cluster, links) {
   const moments = [
     ["began", cluster.onset],
     ["ended", cluster.end],
-    ["marked fixed", triage && triage.status !== "open" ? triage.since : null],
+    ["marked fixed", triage && ["fixed", "back-again"].includes(triage.status) ? triage.since : null],
   ];
   const sentences = [cluster.onset_evidence, cluster.end_evidence, cluster.rhythm, cluster.fix];
   const loops = el("ul");
@@ -157,7 +152,11 @@ function timeCard(survey, cluster, links) {
     sentences.map((entry) => entry && el("p", entry.sentence)),
     cluster.loops.length > 0 && [loops, moreLoops],
     timeline && axis && clusterCurve(axis, timeline, moments),
-    timeline && timeline.hosts && cluster.hosts > 0 && hostMap(axis, timeline.hosts, cluster, suspects, links),
+    timeline &&
+      timeline.hosts &&
+      timeline.hosts.length > 0 &&
+      cluster.hosts > 0 &&
+      hostMap(axis, timeline.hosts, cluster, suspects, links),
     !cluster.first_seen && el("p.faint", "None of its cases has a time, so there is no curve."),
     axis && untimed > 0 && el("p.faint", `Not on the time axis: ${counted(untimed, "case")}.`),
     cluster.hosts === 0 && el("p.faint", "None of its cases names a host, so there is no map."),
@@ -193,7 +192,7 @@ export function clusterBody(survey, cluster, links) {
 export function noteList(notes) {
   /** @param {Note} note */
   const deed = ({ status, build }) =>
-    status === "fixed" ? badge("fixed", `fixed${build ? ` in ${build}` : ""}`) : status && badge("plain", "reopened");
+    status === "open" ? badge("plain", "reopened") : status && statusWords(status, build);
   return notes.map((note) =>
     el(
       "div.note",

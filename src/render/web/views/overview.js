@@ -3,7 +3,7 @@
 import { OTHERS_COLOUR, SERIES_COLOURS, curve, sparkline } from "./charts.js";
 import { partName, statusBadge, triageOf } from "./cluster.js";
 import { button, card, el, fill, firstFew, input, link, set } from "./dom.js";
-import { badge, caveats, clusterName, counted, dayOf, findingName, number, sum, when } from "./words.js";
+import { badge, caveats, clusterName, counted, dayOf, featureName, findingName, number, sum, when } from "./words.js";
 
 /** @type {Record<string, (cluster: Cluster) => number>} */
 const SORT_KEYS = {
@@ -50,16 +50,33 @@ export function surveyLine({ cases, clusters, fleet_hosts: fleet }) {
   return `${counted(cases, "case")} in ${counted(whole.length, "cluster")}${span}.${compared}`;
 }
 
+/** @param {StudiedCluster} cluster */
+const causesOf = (cluster) => cluster.findings.flatMap((finding) => [finding, ...finding.and]).map(featureName);
+
+/**
+ * Sets the first mention of each name in bold.
+ * @param {string} sentence @param {(?string)[]} names @returns {Child}
+ */
+function emphasised(sentence, [name, ...others]) {
+  const at = name ? ` ${sentence}`.indexOf(` ${name}`) : -1;
+  if (!name || at < 0) return others.length > 0 ? emphasised(sentence, others) : sentence;
+  return [sentence.slice(0, at), el("b", name), emphasised(sentence.slice(at + name.length), others)];
+}
+
 /** @param {Survey} survey @param {Links} links */
 function conclusions(survey, links) {
   const clusters = new Map(survey.clusters.map((cluster) => [cluster.id, cluster]));
   const list = el("ol.conclusions");
   const more = firstFew(list, survey.conclusions, 6, ({ sentence, cluster: id, host }) => {
-    const cluster = clusters.get(id || "");
-    const subject = survey.suspect_hosts.find((suspect) => suspect.host === host) || cluster;
+    const suspect = survey.suspect_hosts.find((entry) => entry.host === host);
+    const subject = suspect || clusters.get(id || "");
     const hostPage = host && links.host(host);
-    const onward = [cluster && link(links.cluster(cluster.id), "The evidence"), hostPage && link(hostPage, "The host")];
-    return el(`li.${subject ? subject.verdict : "undetermined"}`, el("p", sentence), el("p.onward", onward));
+    const evidence = id || (!hostPage && suspect && suspect.clusters.find((other) => clusters.has(other)));
+    return el(
+      `li.${subject ? subject.verdict : "undetermined"}`,
+      el("p", emphasised(sentence, [host, ...(subject && "findings" in subject ? causesOf(subject) : [])])),
+      el("p.onward", evidence && link(links.cluster(evidence), "The evidence"), hostPage && link(hostPage, "The host")),
+    );
   });
   return card("Conclusions", list, more);
 }
@@ -182,14 +199,5 @@ function clusterTable(survey, links, state, changed) {
 
 /** @param {Survey} survey @param {Links} links @param {URLSearchParams} state @param {() => void} changed */
 export function overview(survey, links, state, changed) {
-  const suspects = el("div.suspects");
-  const more = firstFew(suspects, survey.suspect_hosts, 5, ({ host, verdict, reason }) =>
-    el("p", link(links.host(host), el("b", host)), " ", badge(verdict), " ", reason),
-  );
-  return [
-    conclusions(survey, links),
-    caveats(survey.warnings),
-    clusterTable(survey, links, state, changed),
-    survey.suspect_hosts.length > 0 && card("Suspect hosts", suspects, more),
-  ];
+  return [conclusions(survey, links), caveats(survey.warnings), clusterTable(survey, links, state, changed)];
 }

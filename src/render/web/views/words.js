@@ -26,7 +26,7 @@ export function percent(share) {
 }
 
 /** @param {?number} value */
-export const rounded = (value) => (value === null ? "∞" : value.toLocaleString("en", { maximumSignificantDigits: 2 }));
+export const rounded = (value) => (value === null ? "∞" : value.toLocaleString("en", { maximumSignificantDigits: 3 }));
 
 /** @param {number} seconds */
 export function duration(seconds) {
