@@ -52,6 +52,13 @@ class Browser(webdriver.Chrome):
         """Those logged since the last call; a request that the page's policy blocked is one."""
         return [entry["message"] for entry in self.get_log("browser") if entry["level"] == "SEVERE"]
 
+    def wait_for_charts(self):
+        """Until each has its bars, whose colours alone are opaque and not grey."""
+        script = """return [...document.querySelectorAll("details[open] canvas, main > section canvas")].every((canvas) =>
+            canvas.width > 0 && canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data
+                .some((byte, at, all) => at % 4 == 3 && byte == 255 && Math.abs(all[at - 1] - all[at - 3]) > 60))"""
+        WebDriverWait(self, 30, 0.05).until(lambda _: self.execute_script(script), "a chart is blank")
+
     def overflows(self):
         return self.execute_script("return document.documentElement.scrollWidth > innerWidth")
 

@@ -17,6 +17,7 @@ def page(browser, tmp_path):  # noqa: F811
     """Whatever a test did, no text became an element and no script failed. It leaves a screenshot."""
     browser.errors()
     yield browser
+    browser.wait_for_charts()
     browser.save_screenshot(str(tmp_path / "page.png"))
     assert browser.texts("img") == [] and browser.title != "run" and not browser.overflows()
     assert not re.search(r"\b(undefined|NaN|\[object)", browser.texts("main")[0])
@@ -97,7 +98,7 @@ def test_markup_stays_text_in_the_report(page, open_report):
 
 def test_a_large_report_opens_only_what_is_asked_for(page, open_report):
     open_report(two_causes(hosts=5000, background=320, count=8000))
-    assert len(page.texts(".clusters tbody tr")) == 25 and len(page.texts(".chapter canvas")) == 12
+    assert len(page.texts(".clusters tbody tr")) == 20 and len(page.texts(".chapter canvas")) == 12
     assert any(re.match(r"[\d,]+ other hosts", text) for text in page.texts(".map .rest"))
     page.one("[name=find]").send_keys("find_250")
     page.press(".clusters a", "Index::find_250")
@@ -159,6 +160,7 @@ def test_from_the_overview_to_a_cluster_a_case_and_a_host(page, db, tmp_path):
         server.request("POST", "/api/v1/cases", lines([again]), token=UPLOAD_TOKEN)
         page.press("button", "Refresh")
         page.wait_for("h1", "back again")
+        page.wait_for_charts()
         page.press("button", "Older")
         page.wait_for(".cases", "16 to 26 of 26")
 

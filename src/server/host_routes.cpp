@@ -30,7 +30,9 @@ Reply list_hosts(StorePool& pool, const Request& request) {
 
 Reply one_host(StorePool& pool, Surveys& surveys, const Request& request, const std::string& host) {
   const Query query(request, {"stale"});
-  const Selection selection = query.selection();
+  Selection selection = query.selection();
+  // A host can only stand out among the others, so the filter's hosts do not count here.
+  std::erase_if(selection.labels, [](const auto& label) { return label.first == "host"; });
   HostHistory history;
   std::vector<HostSpan> spans;
   pool.read([&](Store& store) {
@@ -41,10 +43,7 @@ Reply one_host(StorePool& pool, Surveys& surveys, const Request& request, const 
     throw Refusal(404, fmt::format("no case or report comes from a host '{}'{}", host,
                                    selection.is_everything() ? "" : " under this filter"));
   }
-  // A host can only stand out among the others, so the filter's hosts do not count here.
-  Selection among = selection;
-  std::erase_if(among.labels, [](const auto& label) { return label.first == "host"; });
-  const auto survey = surveys.get(among, query.stale_will_do());
+  const auto survey = surveys.get(selection, query.stale_will_do());
   const std::vector<SuspectHost>& suspects = survey->study.suspect_hosts;
   const auto suspect = std::ranges::find(suspects, host, &SuspectHost::host);
   return json_reply([&](JsonWriter& json) {

@@ -3,7 +3,7 @@
 import { typicalCase } from "./views/case.js";
 import { clusterBody, clusterTitle, noteList } from "./views/cluster.js";
 import { card, el, fill, firstFew, folded, set } from "./views/dom.js";
-import { overview, surveyLine } from "./views/overview.js";
+import { byUrgency, overview, surveyLine } from "./views/overview.js";
 import { when } from "./views/words.js";
 
 const OPEN_AT_FIRST = 12;
@@ -12,16 +12,6 @@ const OPEN_AT_FIRST = 12;
 const report = JSON.parse(document.querySelectorAll("#data")[0].textContent || "");
 /** @type {Links} */
 const anchors = { cluster: (id) => `#cluster-${id}`, host: () => null, case: () => null, label: () => null };
-
-/** Those that the conclusions name come first. */
-function inReadingOrder() {
-  const ranks = new Map(
-    report.conclusions.map((conclusion, rank) => /** @type {const} */ ([conclusion.cluster, rank])).reverse(),
-  );
-  /** @param {StudiedCluster} cluster */
-  const rank = (cluster) => (ranks.has(cluster.id) ? Number(ranks.get(cluster.id)) : report.conclusions.length);
-  return [...report.clusters].sort((a, b) => rank(a) - rank(b));
-}
 
 /** @param {StudiedCluster} cluster @param {boolean} open */
 function chapter(cluster, open) {
@@ -39,7 +29,7 @@ function chapter(cluster, open) {
 }
 
 const chapters = el("div");
-const clustersInOrder = inReadingOrder();
+const clustersInOrder = byUrgency(report, report.clusters);
 const moreChapters = firstFew(chapters, clustersInOrder, 40, (cluster) =>
   chapter(cluster, clustersInOrder.indexOf(cluster) < OPEN_AT_FIRST),
 );

@@ -24,6 +24,7 @@ interface Finding extends Feature, Sentenced {
   compared_with: string;
   explains: Feature[];
   ties: Feature[];
+  part: string | null;
 }
 
 interface Cluster {

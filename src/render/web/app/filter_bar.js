@@ -30,7 +30,7 @@ export function filterBar() {
   const labels = filter.getAll("label");
   /** @param {string} name @param {string} label */
   const timeField = (name, label) =>
-    input(name, label, { value: filter.get(name) || "", placeholder: "YYYY-MM-DD hh:mm", size: 15 });
+    input(name, label, { value: filter.get(name) || "", placeholder: "YYYY-MM-DD hh:mm", size: 17 });
   const [since, until] = [timeField("since", "Since"), timeField("until", "Until")];
   const added = input("label", "Label", {
     placeholder: "region=west",

@@ -8,14 +8,14 @@ import { ask, currentFilter, pageLinks } from "./place.js";
 
 const PAGE_SIZE = 15;
 
-/** @param {CaseSummary} crash @param {boolean} withCluster */
-function caseRow(crash, withCluster) {
+/** @param {CaseSummary} crash @param {boolean} withHost @param {boolean} withCluster */
+function caseRow(crash, withHost, withCluster) {
   const { host, ...others } = crash.labels;
   return el(
     "tr",
     el("td", link(pageLinks.case(crash.id), el("code", crash.id.slice(0, 16)))),
     el("td.time", when(crash.time)),
-    el("td.wrap", host && link(pageLinks.host(host), host)),
+    withHost && el("td.host", host && link(pageLinks.host(host), host)),
     withCluster && el("td.name", link(pageLinks.cluster(crash.cluster), clusterName(crash))),
     el(
       "td.faint.labels",
@@ -31,13 +31,15 @@ function caseRow(crash, withCluster) {
  * @param {string[][]} query Is added to the filter.
  */
 export async function casesCard(query) {
-  const withCluster = !query.some(([key]) => key === "cluster");
+  const [withHost, withCluster] = ["host", "cluster"].map((column) => !query.some(([key]) => key === column));
+  // Of several values for one label any will do, so a host in the filter would add its cases to this host's.
+  const filter = [...currentFilter()].filter(([, value]) => withHost || !/^host=/i.test(value));
   const content = el("div.cases");
   /** @param {number} offset */
   async function turnTo(offset) {
     /** @type {CaseList} */
     const { total, cases } = await ask("cases", [
-      ...currentFilter(),
+      ...filter,
       ...query,
       ["limit", `${PAGE_SIZE}`],
       ["offset", `${offset}`],
@@ -49,8 +51,8 @@ export async function casesCard(query) {
     fill(
       content,
       table(
-        ["Case", "Time (UTC)", "Host", ...(withCluster ? ["Cluster"] : []), "Labels"],
-        cases.map((crash) => caseRow(crash, withCluster)),
+        ["Case", "Time (UTC)", ...(withHost ? ["Host"] : []), ...(withCluster ? ["Cluster"] : []), "Labels"],
+        cases.map((crash) => caseRow(crash, withHost, withCluster)),
       ),
       el(
         "div.spread",

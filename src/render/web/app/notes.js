@@ -43,7 +43,7 @@ export function notesCard(cluster, triage, saved) {
   }
 
   const fix = [
-    button("button.fix", "Mark fixed", () => save({ status: "fixed", build: build.value })),
+    button("button", "Mark fixed", () => save({ status: "fixed", build: build.value })),
     el("label", "in ", build),
   ];
   fill(
@@ -58,7 +58,7 @@ export function notesCard(cluster, triage, saved) {
       ),
       el(
         "span",
-        status !== "open" && button("button.reopen", "Reopen", () => save({ status: "open" })),
+        status !== "open" && button("button", "Reopen", () => save({ status: "open" })),
         status === "open" && button("button", "Ignore", () => save({ status: "ignored" })),
         status !== "fixed" && fix,
       ),

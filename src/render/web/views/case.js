@@ -1,13 +1,19 @@
 // One crash: its evidence, stacks, memory and registers.
 
 import { card, el, firstFew, folded, link, set, table } from "./dom.js";
-import { badge, caveats, clusterName, counted, figures, labelChips, number, when } from "./words.js";
+import { badge, caveats, clusterName, counted, figures, labelChips, number, prose, when } from "./words.js";
 
 /** @param {Frame} frame */
 function frameName(frame) {
   if (frame.function) return frame.function;
   return frame.module && frame.module_offset ? `${frame.module}+${frame.module_offset}` : frame.address || "unknown";
 }
+
+/**
+ * Templates can make a name thousands of characters long, and its end matters as much as its start.
+ * @param {string} name
+ */
+const abridged = (name) => (name.length > 170 ? `${name.slice(0, 90)} … ${name.slice(-70)}` : name);
 
 /**
  * Frames, with each run that repeats four times or more given once.
@@ -48,7 +54,7 @@ function stack({ frames, incomplete }, site) {
       el("td.number.faint", row.level),
       el(
         "td.wrap",
-        set(el("code.function", frameName(frame)), { title: [frameName(frame), frame.address].join("\n") }),
+        set(el("code.function", abridged(frameName(frame))), { title: [frameName(frame), frame.address].join("\n") }),
         frame.inlined && el("span.faint", " inlined"),
         !frame.inlined && frame.trust === "scan" && [" ", badge("caution", "found by scanning")],
       ),
@@ -77,7 +83,7 @@ function memory({ stack_words: words, registers }) {
         ),
         el("td", el("code.faint", word.address)),
         el("td.number", word.value ? el("code", word.value) : el("span.faint", "unreadable")),
-        el("td.wrap", word.points_to),
+        el("td.points-to", word.points_to),
         el("td.remark", word.remark && `← ${word.remark}`),
       ),
     ];
@@ -150,14 +156,14 @@ const signalOf = ({ signal, signal_code: code }) => signal && (code ? `${signal}
 /** @param {Case} crash */
 function evidence(crash) {
   return [
-    crash.summary && el("p.lead", crash.summary),
+    crash.summary && el("p.lead", prose(crash.summary)),
     crash.message && el("p", el("code.message", crash.message)),
     crash.evidence.length > 0 &&
       el(
         "ul.evidence",
-        crash.evidence.map((sentence) => el("li", sentence)),
+        crash.evidence.map((sentence) => el("li", prose(sentence))),
       ),
-    !crash.summary && crash.evidence.length === 0 && el("p.faint", "The case came with no evidence."),
+    !crash.summary && !crash.message && crash.evidence.length === 0 && el("p.faint", "The case came with no evidence."),
   ];
 }
 

@@ -3,11 +3,17 @@
 import { el, firstFew, link, set, svg } from "./dom.js";
 import { counted, dayOf, duration, number, sum, when } from "./words.js";
 
-/** The widths of the host map's first and last columns, which a curve above it leaves free. */
-const [NAME_WIDTH, TOTAL_WIDTH] = [170, 64];
+/** The width of the host map's last column, which a curve above it leaves free. */
+const TOTAL_WIDTH = 64;
 export const SERIES_COLOURS = ["#3f76c9", "#e58b2a", "#3fa079", "#b45fb0", "#d95f5f", "#49b3c9", "#b3a23c"];
 export const OTHERS_COLOUR = "#a9b1bd";
 
+/**
+ * The same for its first column.
+ * @param {HostRow[]} rows
+ */
+const nameWidth = (rows) =>
+  Math.min(Math.max(130, ...rows.map((row) => 8 * (row.host || "").length + 12)), 300, innerWidth / 4);
 /** @param {string} name */
 const themed = (name) => getComputedStyle(document.documentElement).getPropertyValue(name).trim();
 /** @param {Axis} axis @param {number} bin */
@@ -63,9 +69,9 @@ function momentMarks(axis, moments) {
  * Stacked bars.
  * @param {Axis} axis @param {string} unit
  * @param {{label: string, data: number[], backgroundColor: string, hidden?: boolean}[]} series
- * @param {{aboveMap?: boolean, legend?: boolean, moments?: [string, ?string][]}} options
+ * @param {{above?: HostRow[], legend?: boolean, moments?: [string, ?string][]}} options
  */
-export function curve(axis, unit, series, { aboveMap = false, legend = false, moments = [] }) {
+export function curve(axis, unit, series, { above, legend = false, moments = [] }) {
   const title = `${unit} per ${duration(axis.step_seconds)}`;
   const canvas = set(el("canvas"), { role: "img", "aria-label": title });
   const frame = el("div.curve", canvas);
@@ -101,20 +107,20 @@ export function curve(axis, unit, series, { aboveMap = false, legend = false, mo
           stacked: true,
           ticks: { precision: 0, maxTicksLimit: 5 },
           grid: { drawBorder: false },
-          title: { display: !aboveMap, text: title },
-          afterFit: (/** @type {any} */ scale) => aboveMap && (scale.width = NAME_WIDTH),
+          title: { display: !above, text: title },
+          afterFit: (/** @type {any} */ scale) => above && (scale.width = nameWidth(above)),
         },
         margin: {
           axis: "y",
           position: "right",
           ticks: { display: false },
           grid: { display: false, drawBorder: false },
-          afterFit: (/** @type {any} */ scale) => (scale.width = aboveMap ? TOTAL_WIDTH : 16),
+          afterFit: (/** @type {any} */ scale) => (scale.width = above ? TOTAL_WIDTH : 16),
         },
       },
     },
   });
-  if (aboveMap) frame.append(el("span.unit", title));
+  if (above) frame.append(el("span.unit", title));
   return frame;
 }
 
@@ -171,19 +177,19 @@ export function hostMap(axis, rows, cluster, suspects, links) {
   }
 
   const list = el("div");
-  const more = firstFew(list, named, 14, line);
+  const more = firstFew(list, named, 12, line);
   const map = el(
     "div.map",
     el(
       "div.row.head",
       el("span", "Host"),
-      el("span", axis && "A stronger colour is more cases"),
+      el("span", axis && "Each mark is a crash; a stronger one is several"),
       el("span.number", "Cases"),
     ),
     list,
     more,
     rows.filter((row) => row.host === null).map(line),
   );
-  map.style.setProperty("--columns", `${NAME_WIDTH}px minmax(0, 1fr) ${TOTAL_WIDTH}px`);
+  map.style.setProperty("--columns", `${nameWidth(rows)}px minmax(0, 1fr) ${TOTAL_WIDTH}px`);
   return map;
 }

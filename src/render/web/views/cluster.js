@@ -61,7 +61,6 @@ function featureList(lead, features) {
 /** @param {Finding} finding @param {Links} links */
 function findingBlock(finding, links) {
   const [low, high] = finding.odds_ratio_interval;
-  const odds = `${rounded(finding.odds_ratio)} (${rounded(low)} to ${rounded(high)})`;
   return el(
     "div.finding",
     el(
@@ -70,16 +69,18 @@ function findingBlock(finding, links) {
         "div",
         el("h4", link(finding.feature === "host" ? links.host(finding.value) : null, findingName(finding))),
         el("p", finding.sentence),
+        finding.part &&
+          el("p.aside", "It holds for the part ", link(links.cluster(finding.part), el("code", finding.part)), "."),
       ),
       el(
         "div",
         shareBar("This cluster", finding.share, finding.share_interval),
         shareBar(finding.compared_with === "fleet" ? "The fleet" : "Other crashes", finding.expected_share),
-        el("p.faint.aside", `Odds ratio ${odds}. Intervals are 95%.`),
+        el("p.faint.aside", `Intervals are 95%; the odds ratio's is ${rounded(low)} to ${rounded(high)}.`),
       ),
     ),
-    featureList("The data cannot tell it from", finding.ties),
-    featureList("It also accounts for", finding.explains),
+    featureList("The data cannot tell it from:", finding.ties),
+    featureList("These stand out only because of it:", finding.explains),
   );
 }
 
@@ -88,15 +89,15 @@ function findingsCard(cluster, links) {
   const traits = cluster.traits.map((trait) =>
     el(
       "li",
-      el("code", featureName(trait)),
-      `: ${percent(trait.share)} here, ${percent(trait.share_elsewhere)} elsewhere`,
+      el("code", `${trait.feature} = ${trait.value}`),
+      el("span.faint", ` ${percent(trait.share)} here, ${percent(trait.share_elsewhere)} elsewhere`),
     ),
   );
   return card(
     "Findings",
     cluster.findings.map((finding) => findingBlock(finding, links)),
     cluster.why_no_finding && el("p", cluster.why_no_finding),
-    featureList("All its cases share", cluster.shared),
+    featureList("All its cases share:", cluster.shared),
     cluster.parts.length > 0 &&
       el(
         "p",
@@ -108,7 +109,7 @@ function findingsCard(cluster, links) {
 }
 
 /** @param {Axis} axis @param {Timeline} timeline @param {[string, ?string][]} moments */
-function clusterCurve(axis, { cases, episodes }, moments) {
+function clusterCurve(axis, { cases, episodes, hosts = [] }, moments) {
   const repeats = cases.map((count, bin) => Math.max(0, count - episodes[bin]));
   const series = [{ label: "Episodes", data: episodes, backgroundColor: SERIES_COLOURS[0], hidden: false }];
   // One crash loop would flatten all else.
@@ -120,7 +121,7 @@ function clusterCurve(axis, { cases, episodes }, moments) {
       backgroundColor: OTHERS_COLOUR,
       hidden,
     });
-  return curve(axis, "Episodes", series, { aboveMap: true, legend: series.length > 1, moments });
+  return curve(axis, "Episodes", series, { above: hosts, legend: series.length > 1, moments });
 }
 
 /** @param {Survey} survey @param {StudiedCluster} cluster @param {Links} links */
@@ -135,7 +136,7 @@ function timeCard(survey, cluster, links) {
     ["ended", cluster.end],
     ["marked fixed", triage && ["fixed", "back-again"].includes(triage.status) ? triage.since : null],
   ];
-  const sentences = [cluster.onset_evidence, cluster.end_evidence, cluster.rhythm, cluster.fix];
+  const sentences = [cluster.onset_evidence, cluster.end_evidence, cluster.rhythm];
   const loops = el("ul");
   const moreLoops = firstFew(loops, cluster.loops, 3, (loop) =>
     el(
@@ -170,6 +171,7 @@ function timeCard(survey, cluster, links) {
 export function clusterBody(survey, cluster, links) {
   return [
     cluster.reason && el("p.lead", cluster.reason),
+    cluster.fix && el("p.fix", cluster.fix.sentence),
     cluster.parent &&
       el("p", "It is a part of the mixture ", link(links.cluster(cluster.parent), el("code", cluster.parent)), "."),
     figures([

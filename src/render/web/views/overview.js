@@ -38,6 +38,20 @@ export function stackedCurve(axis, clusters) {
   return curve(axis, "Episodes", series, {});
 }
 
+/**
+ * Those that the conclusions name come first, and the rest keep their order.
+ * @param {Survey} survey @param {StudiedCluster[]} clusters
+ */
+export function byUrgency({ conclusions: named }, clusters) {
+  /** @param {StudiedCluster} cluster */
+  const rank = ({ id, parts }) =>
+    named.findIndex(({ cluster }) => cluster === id || parts.includes(cluster || "")) + 1 || named.length + 1;
+  return clusters
+    .map((cluster) => ({ cluster, rank: rank(cluster) }))
+    .sort((a, b) => a.rank - b.rank)
+    .map(({ cluster }) => cluster);
+}
+
 /** @param {Survey} survey */
 export function surveyLine({ cases, clusters, fleet_hosts: fleet }) {
   const whole = clusters.filter((cluster) => !cluster.parent);
@@ -51,7 +65,10 @@ export function surveyLine({ cases, clusters, fleet_hosts: fleet }) {
 }
 
 /** @param {StudiedCluster} cluster */
-const causesOf = (cluster) => cluster.findings.flatMap((finding) => [finding, ...finding.and]).map(featureName);
+const causesOf = (cluster) =>
+  cluster.findings
+    .flatMap((finding) => [finding, ...finding.and])
+    .flatMap((feature) => [featureName(feature), feature.value.replace("@", " version ")]);
 
 /**
  * Sets the first mention of each name in bold.
@@ -136,13 +153,13 @@ function clusterTable(survey, links, state, changed) {
   }
 
   function draw() {
-    const order = Object.keys(SORT_KEYS).find((key) => key === state.get("sort")) || "cases";
+    const order = Object.keys(SORT_KEYS).find((key) => key === state.get("sort"));
     /** @param {string} title @param {string} key */
     const sorter = (title, key) =>
       set(
         el(
           "th.number",
-          button("button.sort", title, () => choose("sort", key)),
+          button("button.sort", title, () => choose("sort", key === order ? "" : key)),
         ),
         { "aria-sort": key === order ? "descending" : "none" },
       );
@@ -169,14 +186,16 @@ function clusterTable(survey, links, state, changed) {
         .toLowerCase();
       return words.every((word) => text.includes(word));
     };
-    const families = [...whole]
-      .sort((a, b) => SORT_KEYS[order](b) - SORT_KEYS[order](a))
+    const sorted = order
+      ? [...whole].sort((a, b) => SORT_KEYS[order](b) - SORT_KEYS[order](a))
+      : byUrgency(survey, whole);
+    const families = sorted
       .map((cluster) => [
         cluster,
         ...(cluster.parts.length > 0 ? survey.clusters.filter((part) => part.parent === cluster.id) : []),
       ])
       .filter((family) => family.some(matches));
-    const more = firstFew(body, families, 25, (family) =>
+    const more = firstFew(body, families, 20, (family) =>
       family.map((cluster) => clusterRow(survey, cluster, colours.get(family[0].id) || OTHERS_COLOUR, links)),
     );
     fill(foot, more, families.length === 0 && el("p.faint", "No cluster matches."));

@@ -47,6 +47,13 @@ export function featureName({ feature, value }) {
   return feature === "module_version" ? value.replace(/(@[0-9a-f]{12})[0-9a-f]{8,}$/, "$1…") : `${feature} ${value}`;
 }
 
+/**
+ * Sentences mark code with backticks.
+ * @param {string} sentence
+ */
+export const prose = (sentence) =>
+  sentence.split(/`([^`]+)`/).map((part, index) => (index % 2 ? el("code", part) : part));
+
 /** @param {Finding} finding */
 export const findingName = (finding) => [finding, ...finding.and].map(featureName).join(" + ");
 
