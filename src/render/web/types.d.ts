@@ -8,6 +8,7 @@ type Labels = Record<string, string>;
 interface Feature { feature: string; value: string }
 interface Axis { start: string; step_seconds: number; bins: number }
 interface Sentenced { sentence: string }
+interface Change extends Sentenced { observed: number }
 interface HostRow { host: string | null; count: number; episodes: number; bins: [number, number][] }
 interface Timeline { cases: number[]; episodes: number[]; hosts?: HostRow[] }
 
@@ -51,9 +52,9 @@ interface StudiedCluster extends Cluster {
   loops: { host: string | null; cases: number; from: string; until: string }[];
   traits: (Feature & { share: number; share_elsewhere: number })[];
   onset: string | null;
-  onset_evidence: Sentenced | null;
+  onset_evidence: Change | null;
   end: string | null;
-  end_evidence: Sentenced | null;
+  end_evidence: Change | null;
   rhythm: Sentenced | null;
   fix: Sentenced | null;
   parts: string[];

@@ -6,6 +6,8 @@ import {
   badge,
   clusterName,
   counted,
+  endName,
+  onsetName,
   featureName,
   figures,
   findingName,
@@ -132,8 +134,8 @@ function timeCard(survey, cluster, links) {
   const triage = triageOf(survey, cluster);
   /** @type {[string, ?string][]} */
   const moments = [
-    ["began", cluster.onset],
-    ["ended", cluster.end],
+    [onsetName(cluster), cluster.onset],
+    [endName(cluster), cluster.end],
     ["marked fixed", triage && ["fixed", "back-again"].includes(triage.status) ? triage.since : null],
   ];
   const sentences = [cluster.onset_evidence, cluster.end_evidence, cluster.rhythm];

@@ -3,7 +3,20 @@
 import { OTHERS_COLOUR, SERIES_COLOURS, curve, sparkline } from "./charts.js";
 import { partName, statusBadge, triageOf } from "./cluster.js";
 import { button, card, el, fill, firstFew, input, link, set } from "./dom.js";
-import { badge, caveats, clusterName, counted, dayOf, featureName, findingName, number, sum, when } from "./words.js";
+import {
+  badge,
+  caveats,
+  clusterName,
+  counted,
+  dayOf,
+  endName,
+  onsetName,
+  featureName,
+  findingName,
+  number,
+  sum,
+  when,
+} from "./words.js";
 
 /** @type {Record<string, (cluster: Cluster) => number>} */
 const SORT_KEYS = {
@@ -103,8 +116,8 @@ function clusterRow(survey, cluster, colour, links) {
   const triage = triageOf(survey, cluster);
   const remarks = [
     cluster.parts.length > 0 && `a mixture of ${cluster.parts.length}`,
-    cluster.onset && `began ${dayOf(new Date(cluster.onset))}`,
-    cluster.end && `ended ${dayOf(new Date(cluster.end))}`,
+    cluster.onset && `${onsetName(cluster)} ${dayOf(new Date(cluster.onset))}`,
+    cluster.end && `${endName(cluster)} ${dayOf(new Date(cluster.end))}`,
     cluster.rhythm && "has a rhythm",
     cluster.loops.length > 0 && counted(cluster.loops.length, "crash loop"),
     triage && counted(triage.notes.length, "note"),

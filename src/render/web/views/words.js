@@ -54,6 +54,11 @@ export function featureName({ feature, value }) {
 export const prose = (sentence) =>
   sentence.split(/`([^`]+)`/).map((part, index) => (index % 2 ? el("code", part) : part));
 
+/** @param {StudiedCluster} cluster */
+export const onsetName = ({ onset_evidence: onset }) => (onset && onset.observed > 0 ? "surged" : "began");
+/** @param {StudiedCluster} cluster */
+export const endName = ({ end_evidence: end }) => (end && end.observed > 0 ? "subsided" : "ended");
+
 /** @param {Finding} finding */
 export const findingName = (finding) => [finding, ...finding.and].map(featureName).join(" + ");
 
