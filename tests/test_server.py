@@ -11,7 +11,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.clickhouse import PASSWORD
 from tests.serving import READ_TOKEN, UPLOAD_TOKEN, case, lines, report, serving, token_flags, two_causes
+from tests.store_support import clickhouse, new_db  # noqa: F401
 from tests.support import inquest, inquest_json, run, sql
 
 CASES = "/api/v1/cases"
@@ -21,6 +23,13 @@ CASES = "/api/v1/cases"
 def server(db):
     with serving(db) as running:
         yield running
+
+
+@pytest.fixture
+def on_each_store(new_db):  # noqa: F811
+    db = new_db()
+    with serving(db) as running:
+        yield running, db
 
 
 def counts(answer):
@@ -38,7 +47,8 @@ def test_each_line_is_stored_or_refused_and_a_retry_adds_nothing(server, db):
     assert "planted" not in inquest("export", *db).stdout
 
 
-def test_the_same_cases_from_many_senders_are_added_once(server):
+def test_the_same_cases_from_many_senders_are_added_once(on_each_store):
+    server, _ = on_each_store
     with ThreadPoolExecutor(16) as pool:
         answers = list(pool.map(lambda start: server.upload(map(case, range(start, start + 50))), range(0, 160, 5)))
     assert sum(answer["added"] for answer in answers) == server.get(CASES)["total"] == 205
@@ -74,7 +84,22 @@ def test_a_store_that_cannot_grow_says_try_later_and_recovers(server):
     assert counts(server.upload(map(case, range(2000)))) == (1999, 1, [])
 
 
-def test_the_api_gives_the_study_that_explain_gives(server, db):
+def test_a_shard_that_is_down_means_try_later(clickhouse):
+    with serving(["--db", clickhouse.new_url()]) as server:
+        server.upload(map(case, range(20)))
+        assert server.get("/api/v1/clusters")["cases"] == 20
+        with clickhouse.shards[1].down():
+            answers = [server.request("GET", path) for path in ("/healthz", "/api/v1/clusters?stale=ok", CASES)]
+            answers.append(server.request("POST", CASES, lines(map(case, range(40)))))
+            assert [answer.status for answer in answers] == [503] * 4
+            assert b"inquest_store_up 0" in server.request("GET", "/metrics").body
+        assert PASSWORD not in server.log() + "".join(answer.json["error"] for answer in answers)
+        server.upload(map(case, range(40)))
+        assert server.get("/api/v1/clusters")["cases"] == 40
+
+
+def test_the_api_gives_the_study_that_explain_gives(on_each_store):
+    server, db = on_each_store
     server.upload(two_causes())
     filtered = ("?label=region=west&since=2026-03-03", ["--label", "region=west", "--since", "2026-03-03"])
     for query, flags in [("", []), filtered]:
@@ -94,13 +119,15 @@ def test_the_api_gives_the_study_that_explain_gives(server, db):
     assert server.get("/api/v1/hosts/h8")["suspect"] is None
 
 
-def test_a_change_by_another_process_is_seen(server, db):
+def test_a_change_by_another_process_is_seen(on_each_store):
+    server, db = on_each_store
     assert server.get("/api/v1/clusters")["clusters"] == []
     inquest("import", "-", *db, input=lines([case(1)]))
     assert server.get("/api/v1/clusters")["cases"] == 1
 
 
-def test_a_host_that_only_reports_has_a_history(server):
+def test_a_host_that_only_reports_has_a_history(on_each_store):
+    server, _ = on_each_store
     reports = [report("a/b c", hour, kernel="6.1" if hour < 2 else "6.6") for hour in range(5)]
     server.upload([*reports, report("other")], "/api/v1/hosts")
     history = server.get("/api/v1/hosts/a%2Fb%20c")
@@ -108,7 +135,8 @@ def test_a_host_that_only_reports_has_a_history(server):
     assert [(run["host"], run["count"]) for run in server.get("/api/v1/hosts")["hosts"]] == [("a/b c", 3), ("other", 1)]
 
 
-def test_a_fixed_cluster_is_back_again_only_with_the_fix(server):
+def test_a_fixed_cluster_is_back_again_only_with_the_fix(on_each_store):
+    server, _ = on_each_store
     server.upload(case(number, build="1.0") for number in range(30))
     cluster = server.get(CASES)["cases"][0]["cluster"]
 

@@ -21,7 +21,7 @@ MIB = 1 << 20
 
 @pytest.fixture
 def server(db):
-    with serving(db, "--max-body", 1, "--timeout", 2) as running:
+    with serving(db, "--max-body", 1) as running:
         yield running
         assert running.get("/healthz")["status"] == "ok"
 
@@ -103,8 +103,9 @@ def test_one_connection_serves_many_requests(server):
         assert statuses(connection) == [200]
 
 
-def test_silent_and_trickling_clients_are_sent_away(server):
-    with server.connect() as silent, server.connect() as in_head, server.connect() as in_body:
+def test_silent_and_trickling_clients_are_sent_away(db):
+    with serving(db, "--timeout", 2) as server, ExitStack() as stack:
+        silent, in_head, in_body = (stack.enter_context(server.connect()) for _ in range(3))
         in_head.sendall(POST + b"A: ")
         in_body.sendall(POST + b"Content-Length: 100000\r\n\r\n")
         trickling = [in_head, in_body]

@@ -100,9 +100,11 @@ def test_a_large_report_opens_only_what_is_asked_for(page, open_report):
     open_report(two_causes(hosts=5000, background=320, count=8000))
     assert len(page.texts(".clusters tbody tr")) == 20 and len(page.texts(".chapter canvas")) == 12
     assert any(re.match(r"[\d,]+ other hosts", text) for text in page.texts(".map .rest"))
-    page.one("[name=find]").send_keys("find_250")
-    page.press(".clusters a", "Index::find_250")
-    page.wait_for(":target .function", "Index::find_250")
+    page.one("[name=find]").send_keys("find_100")
+    page.press(".clusters a", "Index::find_100")
+    page.wait_for(":target .function", "Index::find_100")
+    page.execute_script("location.hash = document.querySelector('.chapter:last-child').id")
+    page.wait_for(":target", "left out")
 
 
 @pytest.mark.parametrize(

@@ -57,7 +57,7 @@ export const prose = (sentence) =>
 /** @param {StudiedCluster} cluster */
 export const onsetName = ({ onset_evidence: onset }) => (onset && onset.observed > 0 ? "surged" : "began");
 /** @param {StudiedCluster} cluster */
-export const endName = ({ end_evidence: end }) => (end && end.observed > 0 ? "subsided" : "ended");
+export const endName = ({ end_evidence: end }) => (end && end.observed > 0 ? "fell away" : "ended");
 
 /** @param {Finding} finding */
 export const findingName = (finding) => [finding, ...finding.and].map(featureName).join(" + ");
