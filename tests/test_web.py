@@ -8,7 +8,7 @@ from selenium.webdriver.common.keys import Keys
 from demo.cores import kernel_writes_cores_here
 from demo.fleet import BAD_HOST, make_fleet
 from tests.browsing import MARKUP, browser  # noqa: F401
-from tests.serving import READ_TOKEN, UPLOAD_TOKEN, case, lines, report, serving, token_flags, two_causes
+from tests.serving import READ_TOKEN, UPLOAD_TOKEN, case, hours_in, lines, report, serving, token_flags, two_causes
 from tests.support import inquest, inquest_json
 
 
@@ -105,6 +105,13 @@ def test_a_large_report_opens_only_what_is_asked_for(page, open_report):
     page.wait_for(":target .function", "Index::find_100")
     page.execute_script("location.hash = document.querySelector('.chapter:last-child').id")
     page.wait_for(":target", "left out")
+
+
+def test_a_host_with_many_rare_crashes_leads_to_each(page, open_report):
+    rare = [{**case(f"r{n}", host="odd"), "time": hours_in(30 * n), "stack": [f"rare_{n}"]} for n in range(6)]
+    open_report(two_causes(hosts=300) + rare)
+    page.press(".conclusions a.chip", "rare_4")
+    page.wait_for(":target .map .suspect", "odd")
 
 
 @pytest.mark.parametrize(

@@ -38,7 +38,7 @@ export function clusterTitle(survey, cluster) {
   return [clusterName(cluster), part, " ", badge(cluster.verdict), " ", statusBadge(triageOf(survey, cluster))];
 }
 
-/** @param {string} name @param {number} share @param {[number, number]} [interval] */
+/** @param {Child} name @param {number} share @param {[number, number]} [interval] */
 function shareBar(name, share, interval) {
   const whisker = interval && svg("path", { d: `M${interval[0]} .2v.6m0-.3H${interval[1]}m0-.3v.6` });
   return el(
@@ -71,12 +71,14 @@ function findingBlock(finding, links) {
         "div",
         el("h4", link(finding.feature === "host" ? links.host(finding.value) : null, findingName(finding))),
         el("p", finding.sentence),
-        finding.part &&
-          el("p.aside", "It holds for the part ", link(links.cluster(finding.part), el("code", finding.part)), "."),
       ),
       el(
         "div",
-        shareBar("This cluster", finding.share, finding.share_interval),
+        shareBar(
+          finding.part ? link(links.cluster(finding.part), "That part") : "This cluster",
+          finding.share,
+          finding.share_interval,
+        ),
         shareBar(finding.compared_with === "fleet" ? "The fleet" : "Other crashes", finding.expected_share),
         el("p.faint.aside", `Intervals are 95%; the odds ratio's is ${rounded(low)} to ${rounded(high)}.`),
       ),
@@ -91,7 +93,7 @@ function findingsCard(cluster, links) {
   const traits = cluster.traits.map((trait) =>
     el(
       "li",
-      el("code", `${trait.feature} = ${trait.value}`),
+      el("code.chip", `${trait.feature} = ${trait.value}`),
       el("span.faint", ` ${percent(trait.share)} here, ${percent(trait.share_elsewhere)} elsewhere`),
     ),
   );
@@ -103,7 +105,7 @@ function findingsCard(cluster, links) {
     cluster.parts.length > 0 &&
       el(
         "p",
-        "It is a mixture. Its parts: ",
+        "Its parts: ",
         cluster.parts.map((id) => [link(links.cluster(id), el("code", id)), " "]),
       ),
     traits.length > 0 && [el("h4", "What sets its crashes apart"), el("ul.traits", traits)],

@@ -96,16 +96,26 @@ function emphasised(sentence, [name, ...others]) {
 /** @param {Survey} survey @param {Links} links */
 function conclusions(survey, links) {
   const clusters = new Map(survey.clusters.map((cluster) => [cluster.id, cluster]));
+  /** @param {string[]} ids */
+  function clusterChips(ids) {
+    const chips = el("span");
+    const known = ids.flatMap((id) => clusters.get(id) || []);
+    const rest = firstFew(chips, known, 6, (cluster) => [
+      set(link(links.cluster(cluster.id), clusterName(cluster)), { class: "chip" }),
+      " ",
+    ]);
+    return el("p.aside", chips, rest);
+  }
   const list = el("ol.conclusions");
   const more = firstFew(list, survey.conclusions, 6, ({ sentence, cluster: id, host }) => {
     const suspect = survey.suspect_hosts.find((entry) => entry.host === host);
     const subject = suspect || clusters.get(id || "");
     const hostPage = host && links.host(host);
-    const evidence = id || (!hostPage && suspect && suspect.clusters.find((other) => clusters.has(other)));
+    const causes = subject && "findings" in subject ? causesOf(subject) : [];
     return el(
       `li.${subject ? subject.verdict : "undetermined"}`,
-      el("p", emphasised(sentence, [host, ...(subject && "findings" in subject ? causesOf(subject) : [])])),
-      el("p.onward", evidence && link(links.cluster(evidence), "The evidence"), hostPage && link(hostPage, "The host")),
+      el("div", el("p", emphasised(sentence, [host, ...causes])), !id && suspect && clusterChips(suspect.clusters)),
+      el("p.onward", id && link(links.cluster(id), "The evidence"), hostPage && link(hostPage, "The host")),
     );
   });
   return card("Conclusions", list, more);
