@@ -1,4 +1,4 @@
-"""Chromium, for the tests of pages."""
+"""Chromium, for the tests of pages. PYTEST_DONT_REWRITE: it is imported before it is loaded as a plugin."""
 
 import os
 import shutil
@@ -54,9 +54,10 @@ class Browser(webdriver.Chrome):
 
     def wait_for_charts(self):
         """Until each has its bars, whose colours alone are opaque and not grey."""
-        script = """return [...document.querySelectorAll("details[open] canvas, main > section canvas")].every((canvas) =>
-            canvas.width > 0 && canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data
-                .some((byte, at, all) => at % 4 == 3 && byte == 255 && Math.abs(all[at - 1] - all[at - 3]) > 60))"""
+        script = """
+            const coloured = (byte, at, all) => at % 4 == 3 && byte == 255 && Math.abs(all[at - 1] - all[at - 3]) > 60;
+            return [...document.querySelectorAll("canvas")].every((c) =>
+                c.width > 0 && c.getContext("2d").getImageData(0, 0, c.width, c.height).data.some(coloured))"""
         WebDriverWait(self, 30, 0.05).until(lambda _: self.execute_script(script), "a chart is blank")
 
     def overflows(self):

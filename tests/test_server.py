@@ -13,8 +13,9 @@ import pytest
 
 from tests.clickhouse import PASSWORD
 from tests.serving import READ_TOKEN, UPLOAD_TOKEN, case, lines, report, serving, token_flags, two_causes
-from tests.store_support import clickhouse, new_db  # noqa: F401
 from tests.support import inquest, inquest_json, run, sql
+
+pytest_plugins = ["tests.store_support"]
 
 CASES = "/api/v1/cases"
 
@@ -26,7 +27,7 @@ def server(db):
 
 
 @pytest.fixture
-def on_each_store(new_db):  # noqa: F811
+def on_each_store(new_db):
     db = new_db()
     with serving(db) as running:
         yield running, db

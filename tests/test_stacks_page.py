@@ -2,12 +2,14 @@
 
 from selenium.webdriver.common.by import By
 
-from tests.browsing import MARKUP, browser  # noqa: F401
+from tests.browsing import MARKUP
 from tests.parking import parked
 from tests.support import inquest
 
+pytest_plugins = ["tests.browsing"]
 
-def test_page_zooms_searches_and_keeps_names_as_text(browser, programs, tmp_path):  # noqa: F811
+
+def test_page_zooms_searches_and_keeps_names_as_text(browser, programs, tmp_path):
     (tmp_path / "log").write_text(f"Thread 1 (LWP 1):\n#0  0x1234 in {MARKUP} ()\n")
     with parked(programs.build("parked.cpp"), tmp_path / "cwd", "deadlock", 7) as process:
         inquest("stacks", "--pid", process.pid, tmp_path / "log", "--html", tmp_path / "page.html")

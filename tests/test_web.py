@@ -7,13 +7,15 @@ from selenium.webdriver.common.keys import Keys
 
 from demo.cores import kernel_writes_cores_here
 from demo.fleet import BAD_HOST, make_fleet
-from tests.browsing import MARKUP, browser  # noqa: F401
+from tests.browsing import MARKUP
 from tests.serving import READ_TOKEN, UPLOAD_TOKEN, case, hours_in, lines, report, serving, token_flags, two_causes
 from tests.support import inquest, inquest_json
 
+pytest_plugins = ["tests.browsing"]
+
 
 @pytest.fixture
-def page(browser, tmp_path):  # noqa: F811
+def page(browser, tmp_path):
     """Whatever a test did, no text became an element and no script failed. It leaves a screenshot."""
     browser.errors()
     yield browser
@@ -102,7 +104,8 @@ def test_a_large_report_opens_only_what_is_asked_for(page, open_report):
     assert any(re.match(r"[\d,]+ other hosts", text) for text in page.texts(".map .rest"))
     page.one("[name=find]").send_keys("find_100")
     page.press(".clusters a", "Index::find_100")
-    page.wait_for(":target .function", "Index::find_100")
+    page.wait_for(".chapter[open] .function", "Index::find_100")
+    assert "find_100" in page.execute_script("return document.elementFromPoint(200, 30).closest('.chapter').innerText")
     page.execute_script("location.hash = document.querySelector('.chapter:last-child').id")
     page.wait_for(":target", "left out")
 

@@ -27,7 +27,7 @@ async function overviewPage(query) {
     : el(
         "p",
         "No crash has arrived yet. Send them with ",
-        el("code", `inquest collect --server ${location.origin}`),
+        el("code", `inquest collect --server ${location.origin}${location.pathname}`),
         ", or add cores to this store with ",
         el("code", "inquest ingest"),
         ".",
