@@ -9,11 +9,13 @@
 
 namespace inquest {
 
-ExportCounts export_lines(Store& store, const CaseQuery& query, bool other_records, const LineSink& write, Warnings& warnings) {
+ExportCounts export_lines(Store& store, const CaseQuery& query, bool other_records, const LineSink& write,
+                          Warnings& warnings) {
   ExportCounts counts;
   store.visit_cases(query, [&](const Case& stored) {
     const std::string line = format_line(stored);
-    if (line.size() > max_line_size) warnings.push_back(fmt::format("the line of case {} is too long for `import`", stored.id));
+    if (line.size() > max_line_size)
+      warnings.push_back(fmt::format("the line of case {} is too long for `import`", stored.id));
     write(line);
     ++counts.cases;
   });
@@ -37,7 +39,8 @@ ExportCounts export_csv(Store& store, const CaseQuery& query, const LineSink& wr
       if (key != "host") keys.insert(key);
     }
     if (keys.size() > max_label_columns)
-      fail("the cases have more than the limit of {} different labels for CSV; export them as JSON Lines", max_label_columns);
+      fail("the cases have more than the limit of {} different labels for CSV; export them as JSON Lines",
+           max_label_columns);
   });
   const std::vector<std::string> fixed = {"id",   "cluster", "mechanism", "site", "program",
                                           "host", "time",    "signal",    "path", "message"};
@@ -53,9 +56,16 @@ ExportCounts export_csv(Store& store, const CaseQuery& query, const LineSink& wr
       const auto found = circumstances.labels.find(key);
       return found != circumstances.labels.end() ? found->second : "";
     };
-    cells = {one.id,      one.cluster,        one.mechanism, one.site,
-             one.program, label("host"),      circumstances.time ? format_time(*circumstances.time) : "",
-             one.signal,  circumstances.path, one.message};
+    cells = {one.id,
+             one.cluster,
+             one.mechanism,
+             one.site,
+             one.program,
+             label("host"),
+             circumstances.time ? format_time(*circumstances.time) : "",
+             one.signal,
+             circumstances.path,
+             one.message};
     for (const std::string& key : keys) cells.push_back(label(key));
     write(format_csv_row(cells));
     ++counts.cases;

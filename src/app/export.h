@@ -16,7 +16,8 @@ struct ExportCounts {
 using LineSink = std::function<void(std::string_view)>;
 
 /// The cases in order of id; then, if `other_records`, the host reports of the query's times, and all notes and moves.
-ExportCounts export_lines(Store& store, const CaseQuery& query, bool other_records, const LineSink& write, Warnings& warnings);
+ExportCounts export_lines(Store& store, const CaseQuery& query, bool other_records, const LineSink& write,
+                          Warnings& warnings);
 
 /// A header and one row a case, newest first, with a column for each label.
 ExportCounts export_csv(Store& store, const CaseQuery& query, const LineSink& write);

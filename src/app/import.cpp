@@ -64,7 +64,8 @@ class BatchWriter {
   void write() {
     if (!writing_.cases.empty()) {
       const AddOutcome more = store().add(writing_.cases);
-      outcome = {outcome.added + more.added, outcome.duplicates + more.duplicates, outcome.relabelled + more.relabelled};
+      outcome = {outcome.added + more.added, outcome.duplicates + more.duplicates,
+                 outcome.relabelled + more.relabelled};
     }
     if (!writing_.others.empty()) store().add_records(writing_.others);
     other_records += writing_.others.size();
@@ -83,7 +84,8 @@ class BatchWriter {
 void check_kind(std::string_view start) {
   const std::string text = decode_text(start);
   const std::string_view content = trim(text);
-  if (content.starts_with("\177ELF") || content.starts_with("MDMP")) throw WrongKind("it is not JSON Lines; `inquest ingest` reads dumps");
+  if (content.starts_with("\177ELF") || content.starts_with("MDMP"))
+    throw WrongKind("it is not JSON Lines; `inquest ingest` reads dumps");
   if (content.starts_with('[') && contains(content, "{") && trim(content.substr(1)).starts_with('{'))
     throw WrongKind("it is one JSON array; give one case a line, as `jq -c '.[]'` does");
   if (content.starts_with('{') && trim(content.substr(0, content.find('\n'))) == "{" && content.size() > 1)
@@ -170,8 +172,9 @@ class Importer {
                                      with_commas(max_listed_failures)));
     }
     if (const auto& ignored = parser_.ignored_fields(); !ignored.empty()) {
-      warnings.push_back(fmt::format("these fields mean nothing to inquest and were not stored: {}; put them under `labels` to keep them",
-                                     list_in_words({ignored.begin(), ignored.end()})));
+      warnings.push_back(fmt::format(
+          "these fields mean nothing to inquest and were not stored: {}; put them under `labels` to keep them",
+          list_in_words({ignored.begin(), ignored.end()})));
     }
     if (writer_.outcome.relabelled > 0) {
       warnings.push_back(fmt::format("{} gave a stored label a new value, which replaced the old",

@@ -20,11 +20,15 @@ class RowReader {
       : text_(text), separator_(separator), line_(line) {}
 
   bool done() const { return text_.empty(); }
+  std::size_t remaining() const { return text_.size(); }
 
   CsvRow next() {
     CsvRow row{line_, {}};
     for (;;) {
-      row.cells.push_back(take_cell());
+      std::string cell = take_cell();
+      // One cell past the limit is enough to refuse the row.
+      if (row.cells.size() < max_columns || (row.cells.size() == max_columns && !cell.empty()))
+        row.cells.push_back(std::move(cell));
       if (text_.empty() || take() == '\n') break;
     }
     while (!row.cells.empty() && row.cells.back().empty()) row.cells.pop_back();
@@ -52,6 +56,7 @@ class RowReader {
       }
     }
     while (!text_.empty() && text_.front() != separator_ && text_.front() != '\n') cell += take();
+    std::erase(cell, '\0');
     return std::string(trim(cell));
   }
 
@@ -80,6 +85,16 @@ std::optional<char> header_separator(std::string_view line, std::string_view col
   return best;
 }
 
+/// A comment, or the fence round a table that was pasted from a chat or a wiki.
+bool is_decoration(const CsvRow& row) {
+  return row.cells.front().starts_with("```") || row.cells.front().starts_with("# ");
+}
+
+bool is_total(const CsvRow& row) {
+  const std::string first = to_lower(row.cells.front());
+  return first == "total" || first == "total:" || first == "totals" || first == "grand total" || first == "sum";
+}
+
 CsvTable read_table(RowReader reader, std::string_view required_column) {
   CsvTable table;
   const CsvRow header = reader.next();
@@ -92,16 +107,21 @@ CsvTable read_table(RowReader reader, std::string_view required_column) {
       fail("line {}: there are two columns named '{}'", header.line, name);
     }
   }
+  const std::size_t most_cells = 1'000'000 + 2 * reader.remaining();
   while (!reader.done()) {
+    if (table.rows.size() * table.columns.size() > most_cells) fail("its rows have far fewer cells than its header");
     CsvRow row = reader.next();
-    if (row.cells.empty() || row.cells == header.cells) continue;
+    if (row.cells.empty() || row.cells == header.cells || is_decoration(row)) continue;
+    if (row.cells.size() > max_columns) fail("line {} has more than the limit of {} columns", row.line, max_columns);
     if (row.cells.size() > table.columns.size()) {
       fail("line {} has {} cells, but the header has {}; put quotes round a value that holds the separator", row.line,
            row.cells.size(), table.columns.size());
     }
     row.cells.resize(table.columns.size());
+    row.cells.shrink_to_fit();
     table.rows.push_back(std::move(row));
   }
+  if (!table.rows.empty() && is_total(table.rows.back())) table.rows.pop_back();
   return table;
 }
 
@@ -117,19 +137,23 @@ void settle_dates(CsvTable& table) {
   each_date([&](const std::string& cell, std::size_t line) {
     const auto shown = order_shown_by(cell);
     if (!shown || shown == order) return;
-    if (order) fail("lines {} and {} disagree on whether the day or the month comes first; write dates as 2026-03-01", settled_on, line);
+    if (order)
+      fail("lines {} and {} disagree on whether the day or the month comes first; write dates as 2026-03-01",
+           settled_on, line);
     order = shown;
     settled_on = line;
   });
   if (!order) return;
   each_date([&](std::string& cell, std::size_t line) {
-    if (!cell.empty()) cell = naming_file(fmt::format("line {}", line), [&] { return format_time(parse_time(cell, order)); });
+    if (!cell.empty())
+      cell = naming_file(fmt::format("line {}", line), [&] { return format_time(parse_time(cell, order)); });
   });
 }
 
 /// Where the separator is a semicolon, a spreadsheet starts a cell after each one, even inside quotes.
 std::string without_formulas(const std::string& cell) {
-  const bool is_number = cell.starts_with('-') && cell.size() > 1 && cell.find_first_not_of("0123456789.", 1) == std::string::npos;
+  const bool is_number =
+      cell.starts_with('-') && cell.size() > 1 && cell.find_first_not_of("0123456789.", 1) == std::string::npos;
   std::string safe;
   bool at_start = !is_number;
   for (const char c : cell) {

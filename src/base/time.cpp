@@ -78,7 +78,8 @@ std::string with_year_before_clock(std::string text) {
   const std::size_t colon = text.find(':');
   const std::size_t clock = text.rfind(' ', colon);
   const std::size_t last = text.rfind(' ');
-  if (colon == std::string::npos || clock == std::string::npos || last < colon || text.size() - last != 5 || !is_digit(text[last + 1]))
+  if (colon == std::string::npos || clock == std::string::npos || last < colon || text.size() - last != 5 ||
+      !is_digit(text[last + 1]))
     return text;
   return text.substr(0, clock) + text.substr(last) + text.substr(clock, last - clock);
 }
@@ -90,7 +91,8 @@ std::optional<std::int64_t> take_clock(Scanner& text) {
   const bool run_together = compact.digits().size() == 6;
   std::int64_t hour = text.number().value_or(-1);
   std::int64_t minute = text.skip(":") ? text.number().value_or(-1) : -1;
-  if (const std::string_view rest = trim(text.rest()); minute < 0 && (rest.starts_with("am") || rest.starts_with("pm"))) minute = 0;
+  if (const std::string_view rest = trim(text.rest()); minute < 0 && (rest.starts_with("am") || rest.starts_with("pm")))
+    minute = 0;
   std::int64_t second = text.skip(":") ? text.number().value_or(-1) : 0;
   if (run_together) {
     second = hour % 100;
@@ -165,9 +167,11 @@ Time parse_time(std::string_view written, std::optional<DateOrder> order) {
   const auto zone = take_zone(text);
   if (midnight && clock && zone && is_plausible_time(*midnight + *clock - *zone)) return *midnight + *clock - *zone;
   if (midnight && clock && !zone && is_letter(zone_text.front()))
-    fail("the time '{}' names its zone, which can mean several; give an offset, as in 2026-03-01T10:00:00+01:00", written);
+    fail("the time '{}' names its zone, which can mean several; give an offset, as in 2026-03-01T10:00:00+01:00",
+         written);
   if (Scanner days(lower); days.digits().size() == 5 && (days.done() || days.skip(".") || days.skip(",")))
-    fail("the time '{}' looks like a spreadsheet's count of days; format the column as dates and save it again", written);
+    fail("the time '{}' looks like a spreadsheet's count of days; format the column as dates and save it again",
+         written);
   fail("'{:.100}' is not a time; write it as 2026-03-01T10:00:00Z", written);
 }
 

@@ -58,10 +58,18 @@ void fields(auto& io, Derived& v) {
 }
 
 // A stored number past the last value of its kind is refused.
-constexpr Trust last_value(Trust /*kind*/) { return Trust::scan; }
-constexpr SymbolLevel last_value(SymbolLevel /*kind*/) { return SymbolLevel::debug_info; }
-constexpr Confidence last_value(Confidence /*kind*/) { return Confidence::high; }
-constexpr System last_value(System /*kind*/) { return System::macos; }
+constexpr Trust last_value(Trust /*kind*/) {
+  return Trust::scan;
+}
+constexpr SymbolLevel last_value(SymbolLevel /*kind*/) {
+  return SymbolLevel::debug_info;
+}
+constexpr Confidence last_value(Confidence /*kind*/) {
+  return Confidence::high;
+}
+constexpr System last_value(System /*kind*/) {
+  return System::macos;
+}
 
 class Writer {
  public:
@@ -104,7 +112,9 @@ class Writer {
   void write(const std::string& text) { out_.text(text); }
   void write(const Bytes& bytes) { out_.bytes(bytes); }
   void write(const Architecture* value) { out_.text(value->name); }
-  void write(const Measurement& value) { std::visit([&](const auto& v) { write(v); }, value); }
+  void write(const Measurement& value) {
+    std::visit([&](const auto& v) { write(v); }, value);
+  }
   void write(const Registers& registers) {
     out_.open_map();
     for (Register r = 0; r < max_registers; ++r) {

@@ -22,7 +22,9 @@ class CborWriter {
     output_ += static_cast<char>(static_cast<unsigned>(type) << 5 | (value < 24 ? value : 24 + size_code));
     for (unsigned i = value < 24 ? 0 : 1U << size_code; i-- > 0;) output_ += static_cast<char>(value >> (8 * i));
   }
-  void integer(std::int64_t value) { head(value < 0 ? CborType::negative : CborType::number, value < 0 ? ~value : value); }
+  void integer(std::int64_t value) {
+    head(value < 0 ? CborType::negative : CborType::number, value < 0 ? ~value : value);
+  }
   void text(std::string_view value) {
     head(CborType::text, value.size());
     output_ += value;
@@ -57,7 +59,8 @@ class CborReader {
     return value;
   }
   std::int64_t integer() {
-    return static_cast<std::int64_t>(next_type() == CborType::negative ? ~head(CborType::negative) : head(CborType::number));
+    return static_cast<std::int64_t>(next_type() == CborType::negative ? ~head(CborType::negative)
+                                                                       : head(CborType::number));
   }
   std::string_view text() { return as_text(in_.take(head(CborType::text))); }
   ByteView bytes() { return in_.take(head(CborType::bytes)); }

@@ -32,7 +32,8 @@ void ForeignSites::assign(Derived& derived) {
   if (derived.site_module.empty()) derived.site_module = own->module;
   if (derived.mechanism != mechanisms::stack_overflow) return;
 
-  // Any function of a recursion can be the one that runs out of stack. Other systems cut stacks short, so few turns show.
+  // Any function of a recursion can be the one that runs out of stack. Other systems cut stacks short, so few turns
+  // show.
   constexpr int turns_of_a_recursion = 3;
   std::map<std::string, int> turns;
   for (const Frame& frame : frames) ++turns[own_name(frame)];

@@ -139,7 +139,8 @@ class LineParser::State {
     if (!root.is_object()) fail("it is not a JSON object; give one case a line");
     const Object object = object_of(root, "the line");
     weight = text.size();
-    if (Value kind; object["record"].get(kind) == simdjson::SUCCESS) return read_side_record(text_of(kind, "record"), object);
+    if (Value kind; object["record"].get(kind) == simdjson::SUCCESS)
+      return read_side_record(text_of(kind, "record"), object);
     Case result;
     read_encoded_parts(object, result);
     read_plain_fields(object, result);
@@ -195,11 +196,13 @@ class LineParser::State {
         circumstances.path = text_of(value, field);
       } else if (field == "time_source") {
         timed_by_file = text_of(value, field) == time_source_name(TimeSource::file);
-      } else if (field != "cluster" && field != "derived" && field != "observed" && ignored.size() < max_ignored_fields) {
+      } else if (field != "cluster" && field != "derived" && field != "observed" &&
+                 ignored.size() < max_ignored_fields) {
         ignored.insert(fmt::format("{:.60}", field));
       }
     }
     check_name(result.id, "id");
+    derived.mechanism = std::string(trim(derived.mechanism));
     check_name(derived.mechanism, "mechanism");
     if (!new_stack) fail("`stack` is missing");
     if (timed_by_file && circumstances.time) circumstances.time_source = TimeSource::file;

@@ -92,7 +92,8 @@ simdjson::dom::array array_of(Value value, std::string_view field, std::size_t m
 void check_name(std::string_view name, std::string_view field) {
   if (name.empty()) fail("`{}` is missing", field);
   if (name.size() > max_name_size) fail("`{}` is longer than the limit of {} bytes", field, max_name_size);
-  if (std::ranges::any_of(name, [](unsigned char c) { return c < 0x20; })) fail("`{}` holds a control character", field);
+  if (std::ranges::any_of(name, [](unsigned char c) { return c < 0x20; }))
+    fail("`{}` holds a control character", field);
 }
 
 bool read_circumstance(std::string_view field, Value value, Circumstances& circumstances) {

@@ -9,7 +9,8 @@ SocketDeadline::SocketDeadline(std::chrono::milliseconds time) : end_(std::chron
   timer_ = std::thread([this] {
     std::unique_lock lock(mutex_);
     // It keeps at it, since a socket that is not yet connected cannot be shut down.
-    for (auto next = end_; !woken_.wait_until(lock, next, [this] { return finished_; }); next += std::chrono::milliseconds(20))
+    for (auto next = end_; !woken_.wait_until(lock, next, [this] { return finished_; });
+         next += std::chrono::milliseconds(20))
       shutdown(socket_.descriptor(), SHUT_RDWR);
   });
 }

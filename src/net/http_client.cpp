@@ -57,7 +57,8 @@ std::string whole_target(const Url& url, const std::string& target) {
 }  // namespace
 
 HttpClient::HttpClient(Url url, HttpOptions options) : url_(std::move(url)), options_(std::move(options)) {
-  if (url_.scheme != "http" && url_.scheme != "https") fail("{}: the URL must start with http:// or https://", url_.origin());
+  if (url_.scheme != "http" && url_.scheme != "https")
+    fail("{}: the URL must start with http:// or https://", url_.origin());
   if (!std::ranges::all_of(options_.bearer_token, [](char c) { return c > ' ' && c < 0x7f; }))
     fail("a token must be printable ASCII, with no spaces");
   if (!options_.ca_file.empty()) naming_file(options_.ca_file, [&] { File::open(options_.ca_file); });
@@ -87,7 +88,8 @@ HttpResponse HttpClient::send(HttpRequest request) const {
       if (request.sink && response.ok()) {
         request.sink({data, size});
       } else if (response.body.append(data, size).size() > options_.max_response_size) {
-        fail("{}: the answer is longer than the limit of {} bytes", url_.origin(), with_commas(options_.max_response_size));
+        fail("{}: the answer is longer than the limit of {} bytes", url_.origin(),
+             with_commas(options_.max_response_size));
       }
     } catch (...) {
       stopped = std::current_exception();

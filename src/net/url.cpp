@@ -76,7 +76,8 @@ std::string percent_encoded(std::string_view text) {
 std::string percent_decoded(std::string_view text) {
   std::string decoded;
   for (std::size_t i = 0; i < text.size(); ++i) {
-    const bool escaped = text[i] == '%' && i + 2 < text.size() && is_hex_digit(text[i + 1]) && is_hex_digit(text[i + 2]);
+    const bool escaped =
+        text[i] == '%' && i + 2 < text.size() && is_hex_digit(text[i + 1]) && is_hex_digit(text[i + 2]);
     decoded += escaped ? static_cast<char>(parse_hex(text.substr(i + 1, 2)).value_or(0)) : text[i];
     if (escaped) i += 2;
   }

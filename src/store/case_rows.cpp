@@ -30,14 +30,16 @@ void CaseRows::write_facts(std::int64_t row, const std::string& id, const Circum
   const Place place = write_labels(row, circumstances.labels);
   const Dictionary::Modules modules = dictionary_.modules(facts.modules_digest, derived.modules);
   database_.change(
-      "INSERT OR REPLACE INTO case_facts (n, id_hash, host, time, time_source, label_set, cluster, program, module_set, "
+      "INSERT OR REPLACE INTO case_facts (n, id_hash, host, time, time_source, label_set, cluster, program, "
+      "module_set, "
       "module_list, stack, stack_fingerprint, traits, cpu, message, site_module, suspect_module) "
       "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       row, static_cast<std::int64_t>(hash64(id)), place.host, circumstances.time,
-      static_cast<std::int64_t>(circumstances.time_source), place.label_set, dictionary_.cluster(facts.cluster, derived),
-      dictionary_.name(derived.program), modules.set, modules.list, dictionary_.stack(facts.stack_digest, derived),
-      static_cast<std::int64_t>(facts.fingerprint), dictionary_.name(facts.traits), facts.cpu,
-      dictionary_.name(derived.message), dictionary_.name(derived.site_module), dictionary_.name(derived.suspect_module));
+      static_cast<std::int64_t>(circumstances.time_source), place.label_set,
+      dictionary_.cluster(facts.cluster, derived), dictionary_.name(derived.program), modules.set, modules.list,
+      dictionary_.stack(facts.stack_digest, derived), static_cast<std::int64_t>(facts.fingerprint),
+      dictionary_.name(facts.traits), facts.cpu, dictionary_.name(derived.message),
+      dictionary_.name(derived.site_module), dictionary_.name(derived.suspect_module));
 }
 
 void CaseRows::add(const Store::NewCase& incoming, AddOutcome& outcome) {

@@ -15,9 +15,10 @@ const MeasurementColumn* find_column(std::span<const MeasurementColumn> columns,
 
 std::vector<MeasurementColumn> list_columns() {
   using enum ColumnType;
-  std::vector<MeasurementColumn> columns = {
-      {"confidence", text},    {"summary", text},            {"signal_code", text},         {"fault_address", address},
-      {"sender_pid", integer}, {"crashing_thread", integer}, {"analyser_version", integer}, {"architecture", text}};
+  std::vector<MeasurementColumn> columns = {{"confidence", text},          {"summary", text},
+                                            {"signal_code", text},         {"fault_address", address},
+                                            {"sender_pid", integer},       {"crashing_thread", integer},
+                                            {"analyser_version", integer}, {"architecture", text}};
   for (const Architecture* architecture : {&x86_64::architecture, &x86_32::architecture, &aarch64::architecture}) {
     for (const std::string_view name : architecture->register_names) {
       if (find_column(columns, name) == nullptr && find_column(measurement_columns(), name) == nullptr)
@@ -51,7 +52,7 @@ std::string case_columns(const Derived& derived) {
     columns.text("confidence", confidence_name(derived.confidence));
     if (!derived.threads.empty()) number("crashing_thread", derived.threads.front().id);
   }
-  if (const Architecture* architecture = derived.architecture != nullptr || derived.is_foreign() ? derived.architecture : &x86_64::architecture) {
+  if (const Architecture* architecture = derived.architecture) {
     columns.text("architecture", architecture->name);
     Register r = 0;
     for (const std::string_view name : architecture->register_names) {

@@ -46,7 +46,8 @@ class Reader {
   }
 
   Population read(const PopulationQuery& query) && {
-    const std::vector<std::int64_t> selected = query.where.empty() ? std::vector<std::int64_t>() : rows_where(database_, query.where);
+    const std::vector<std::int64_t> selected =
+        query.where.empty() ? std::vector<std::int64_t>() : rows_where(database_, query.where);
     Rows rows = database_.select_once(
         "SELECT n, cluster, host, stack_fingerprint, time, label_set, module_set, traits, program, message, "
         "site_module, suspect_module, coalesce(cpu, -1), id_hash, time_source FROM case_facts f WHERE " +
@@ -105,9 +106,8 @@ class Reader {
   }
 
   Index modules(std::int64_t set) {
-    return sets_(set, [&] {
-      return builder_.module_set(pairs("SELECT name, version FROM set_modules WHERE in_set = ?", set));
-    });
+    return sets_(
+        set, [&] { return builder_.module_set(pairs("SELECT name, version FROM set_modules WHERE in_set = ?", set)); });
   }
 
   Index labels(std::int64_t set, std::int64_t row) {

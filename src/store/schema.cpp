@@ -81,7 +81,8 @@ void migrate(Database& database) {
 /// Two processes that create a database at once both want the lock that this needs, and SQLite does not wait for it.
 void use_write_ahead_log(Database& database, bool is_new) {
   // Whether `prune` can shrink the file is settled with the first page.
-  const char* const settings = is_new ? "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL" : "PRAGMA journal_mode = WAL";
+  const char* const settings =
+      is_new ? "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL" : "PRAGMA journal_mode = WAL";
   for (int attempt = 0; attempt < 200; ++attempt) {
     if (sqlite3_exec(database.handle(), settings, nullptr, nullptr, nullptr) != SQLITE_BUSY) break;
     sqlite3_sleep(10);
@@ -111,7 +112,8 @@ std::unique_ptr<Database> connect(const std::string& path, StoreAccess access) {
 
 std::unique_ptr<Database> open_database(const std::string& path, StoreAccess access) {
   if (access != StoreAccess::create && !path_exists(path)) {
-    fail("{}: there is no such database; make one with `inquest ingest` or `inquest import`, or name another with --db", path);
+    fail("{}: there is no such database; make one with `inquest ingest` or `inquest import`, or name another with --db",
+         path);
   }
   std::unique_ptr<Database> database = connect(path, access);
   const std::int64_t version = [&] {

@@ -23,9 +23,10 @@ std::string explain_error(sqlite3* handle) {
     case SQLITE_CANTOPEN:
       return fmt::format("cannot open the database or its log: {}", std::strerror(cause));
     case SQLITE_IOERR:
-      return fmt::format("cannot read or write the database ({}); if the disk or a quota is full, make room and run this "
-                         "again: what was stored before is safe",
-                         cause != 0 ? std::strerror(cause) : sqlite3_errmsg(handle));
+      return fmt::format(
+          "cannot read or write the database ({}); if the disk or a quota is full, make room and run this "
+          "again: what was stored before is safe",
+          cause != 0 ? std::strerror(cause) : sqlite3_errmsg(handle));
     default:
       return sqlite3_errmsg(handle);
   }

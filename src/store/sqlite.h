@@ -43,7 +43,7 @@ class Rows {
   bool owned_;
 };
 
-/// A connection that keeps its prepared statements. 
+/// A connection that keeps its prepared statements.
 class Database {
  public:
   /// `name` is what errors call it; `flags` are sqlite3_open_v2's.

@@ -38,8 +38,11 @@ class SqliteStore final : public Store {
   }
 
   PruneCounts count_before(Time time) override {
-    const auto count = [&](std::string_view sql) { return static_cast<std::uint64_t>(database_->integer(sql, time).value_or(0)); };
-    return {count("SELECT count(*) FROM case_facts WHERE time < ?"), count("SELECT count(*) FROM host_reports WHERE time < ?")};
+    const auto count = [&](std::string_view sql) {
+      return static_cast<std::uint64_t>(database_->integer(sql, time).value_or(0));
+    };
+    return {count("SELECT count(*) FROM case_facts WHERE time < ?"),
+            count("SELECT count(*) FROM host_reports WHERE time < ?")};
   }
 
   PruneCounts remove_before(Time time) override {
@@ -48,13 +51,16 @@ class SqliteStore final : public Store {
     constexpr std::int64_t step = 10'000;
     PruneCounts removed;
     for (std::int64_t next = 0;; next += step) {
-      const auto first = database_->integer("SELECT n FROM case_facts WHERE n >= ? AND time < ? ORDER BY n", next, time);
+      const auto first =
+          database_->integer("SELECT n FROM case_facts WHERE n >= ? AND time < ? ORDER BY n", next, time);
       if (!first) break;
       next = *first;
       write([&](CaseRows&) {
-        for (const char* rows : {"own_labels WHERE of_case", "case_blobs WHERE n", "case_details WHERE n", "case_facts WHERE n"}) {
-          database_->change(fmt::format("DELETE FROM {} IN (SELECT n FROM case_facts WHERE n >= ? AND n < ? AND time < ?)", rows),
-                            next, next + step, time);
+        for (const char* rows :
+             {"own_labels WHERE of_case", "case_blobs WHERE n", "case_details WHERE n", "case_facts WHERE n"}) {
+          database_->change(
+              fmt::format("DELETE FROM {} IN (SELECT n FROM case_facts WHERE n >= ? AND n < ? AND time < ?)", rows),
+              next, next + step, time);
         }
         removed.cases += database_->changed_rows();
       });
@@ -82,7 +88,8 @@ class SqliteStore final : public Store {
 
   std::vector<std::string> cluster_ids() override {
     std::vector<std::string> ids;
-    Rows rows = database_->select("SELECT id FROM cluster_keys WHERE n IN (SELECT cluster FROM case_facts) ORDER BY id");
+    Rows rows =
+        database_->select("SELECT id FROM cluster_keys WHERE n IN (SELECT cluster FROM case_facts) ORDER BY id");
     while (rows.next()) ids.push_back(rows.text(0));
     return ids;
   }
@@ -107,7 +114,8 @@ class SqliteStore final : public Store {
   }
 
   void visit_cases(const CaseQuery& query, const Visitor<Case>& visit) override {
-    each_row(fmt::format("SELECT n FROM case_facts f JOIN case_details USING (n) WHERE {} ORDER BY id", selection_sql(query)),
+    each_row(fmt::format("SELECT n FROM case_facts f JOIN case_details USING (n) WHERE {} ORDER BY id",
+                         selection_sql(query)),
              [&](CaseReader& reader, const Rows& row) { visit(reader.whole(row.integer(0))); });
   }
 
@@ -142,13 +150,14 @@ class SqliteStore final : public Store {
   }
 
   void visit_host_days(const Selection& selection, const Visitor<HostSpan>& visit) override {
-    each_row(fmt::format("SELECT name, label_set, min(time), max(time), count(*) {} GROUP BY name, time / {}, label_set "
-                         "ORDER BY 1, 3",
-                         host_reports_in(selection), seconds_per_day),
-             [&](CaseReader& reader, const Rows& row) {
-               visit({row.text(0), reader.label_set(row.integer(1)), row.integer(2), row.integer(3),
-                      static_cast<std::uint64_t>(row.integer(4))});
-             });
+    each_row(
+        fmt::format("SELECT name, label_set, min(time), max(time), count(*) {} GROUP BY name, time / {}, label_set "
+                    "ORDER BY 1, 3",
+                    host_reports_in(selection), seconds_per_day),
+        [&](CaseReader& reader, const Rows& row) {
+          visit({row.text(0), reader.label_set(row.integer(1)), row.integer(2), row.integer(3),
+                 static_cast<std::uint64_t>(row.integer(4))});
+        });
   }
 
   void put_entries(std::span<const Entry> entries) override {
@@ -184,7 +193,8 @@ class SqliteStore final : public Store {
     std::unique_ptr<CaseRows> rows = std::move(rows_);
     Transaction transaction(*database_, true);
     const auto removals = database_->integer("SELECT removals FROM revision");
-    if (!rows || removals != removals_ || rows->remembered() > most_remembered) rows = std::make_unique<CaseRows>(*database_);
+    if (!rows || removals != removals_ || rows->remembered() > most_remembered)
+      rows = std::make_unique<CaseRows>(*database_);
     change(*rows);
     database_->change("UPDATE revision SET changes = changes + 1");
     transaction.commit();

@@ -120,7 +120,8 @@ std::vector<HostSpan> Store::host_spans(const Selection& selection) {
   std::vector<HostSpan> spans;
   visit_host_days(selection, [&](const HostSpan& day) {
     HostSpan* last = spans.empty() ? nullptr : &spans.back();
-    if (last != nullptr && last->host == day.host && day.first - last->last <= seconds_per_day && last->labels == day.labels) {
+    if (last != nullptr && last->host == day.host && day.first - last->last <= seconds_per_day &&
+        last->labels == day.labels) {
       last->last = std::max(last->last, day.last);
       last->reports += day.reports;
     } else {

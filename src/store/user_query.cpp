@@ -142,8 +142,8 @@ QueryResult run_user_query(Database& database, const std::string& sql) {
 
 std::vector<std::int64_t> rows_where(Database& database, const std::string& condition) {
   const UserSession session(database);
-  const std::string sql =
-      fmt::format("SELECT case_row FROM (SELECT f.n AS case_row, {}) AS cases WHERE ({}\n)", cases_view_body(), condition);
+  const std::string sql = fmt::format("SELECT case_row FROM (SELECT f.n AS case_row, {}) AS cases WHERE ({}\n)",
+                                      cases_view_body(), condition);
   const char* rest = sql.c_str();
   const Statement statement = naming_file("--where", [&] { return prepare_next(database, rest); });
   if (*rest != 0) fail("--where: give one condition");

@@ -108,7 +108,8 @@ TEST(RecordLine, KeepsBytesThatAreNotText) {
   original.derived.modules = {{.name = "lib\x80.so", .path = "/\xfe"}};
   original.derived.threads = {{.id = -1, .frames = {{.address = UINT64_MAX, .function = "\xc0"}}}};
   original.derived.measurements = {{"pc", INT64_MIN}, {"other", "\xe9"}};
-  original.observed.process = {.architecture = &aarch64::architecture, .system = System::macos, .mappings_are_complete = false};
+  original.observed.process = {
+      .architecture = &aarch64::architecture, .system = System::macos, .mappings_are_complete = false};
   const Case copy = std::get<Case>(LineParser().parse(format_line(original)));
   EXPECT_EQ(encode(copy.derived), encode(original.derived));
   EXPECT_EQ(encode(copy.observed), encode(original.observed));
@@ -142,11 +143,16 @@ TEST(Url, GivesItsParts) {
     EXPECT_THROW(parse_url(bad), Error) << bad;
 }
 
+TEST(Csv, PassesOverFencesCommentsAndATotal) {
+  EXPECT_EQ(parse_csv("```csv\nhost,hours\na,1\n# retired, for now\nb,2\nTotal,3\n```\n", "host").rows.size(), 2U);
+}
+
 TEST(Dates, OtherSpellings) {
   for (const char* text : {"Sun Mar  1 10:00:00 UTC 2026", "01/Mar/2026:11:00:00 +0100", "March 1st, 2026 at 10:00 AM",
                            "Sun, 01 Mar 2026 10:00:00 GMT", "2026-03-01 11:00:00 +0100 CET", "1 March 2026 10 am"})
     EXPECT_EQ(parse_time(text), march + 10 * hour) << text;
-  for (const char* text : {"1/3/26", "2026-03-01 10:00 IST", "46082.5", "1970-01-01T00:00:00+01:00", "2026-03-01 10:00 +"})
+  for (const char* text :
+       {"1/3/26", "2026-03-01 10:00 IST", "46082.5", "1970-01-01T00:00:00+01:00", "2026-03-01 10:00 +"})
     EXPECT_THROW(parse_time(text), Error) << text;
 }
 

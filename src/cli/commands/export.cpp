@@ -60,7 +60,8 @@ class Export final : public Command {
  private:
   ExportCounts write(Store& store, const CaseQuery& query, Warnings& warnings, const LineSink& sink) const {
     if (format_ == "csv") return export_csv(store, query, sink);
-    return export_lines(store, query, !cases_only_ && query.cluster.empty() && query.selection.labels.empty(), sink, warnings);
+    return export_lines(store, query, !cases_only_ && query.cluster.empty() && query.selection.labels.empty(), sink,
+                        warnings);
   }
 
   /// Streamed, since a store can be larger than memory.

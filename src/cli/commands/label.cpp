@@ -38,7 +38,9 @@ class Label final : public Command {
     request_.labels = labels_from_flags(set_, "--set");
     request_.query.selection = selection_.selection();
     if (request_.labels == Circumstances() && request_.removed_keys.empty() && request_.csv_path.empty())
-      fail("there is nothing to change: give --set KEY=VALUE, --labels FILE.csv or --remove KEY (--label only selects cases)");
+      fail(
+          "there is nothing to change: give --set KEY=VALUE, --labels FILE.csv or --remove KEY (--label only selects "
+          "cases)");
     if (!all_ && request_.cases.empty() && request_.csv_path.empty() && cluster_.empty() &&
         request_.query.selection.is_everything())
       fail("say which cases: give their ids, --cluster, --label, --since or --until, or else --all");

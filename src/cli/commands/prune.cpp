@@ -19,13 +19,16 @@ struct PruneReport {
 };
 
 std::string in_words(const PruneCounts& counts) {
-  return counted(counts.cases, "case") + (counts.host_reports > 0 ? " and " + counted(counts.host_reports, "host report") : "");
+  return counted(counts.cases, "case") +
+         (counts.host_reports > 0 ? " and " + counted(counts.host_reports, "host report") : "");
 }
 
 void write_report(Page& page, const PruneReport& report) {
-  const std::string untimed = report.kept_without_time > 0 ? fmt::format(", {} of them with no time", with_commas(report.kept_without_time)) : "";
-  page.line(fmt::format("{} {} from before {}, leaving {}{}.", report.removed ? "Removed" : "Would remove", in_words(report.old),
-                        format_time(report.before), counted(report.kept, "case"), untimed));
+  const std::string untimed = report.kept_without_time > 0
+                                  ? fmt::format(", {} of them with no time", with_commas(report.kept_without_time))
+                                  : "";
+  page.line(fmt::format("{} {} from before {}, leaving {}{}.", report.removed ? "Removed" : "Would remove",
+                        in_words(report.old), format_time(report.before), counted(report.kept, "case"), untimed));
 }
 
 void write_report(JsonWriter& json, const PruneReport& report) {
@@ -62,9 +65,11 @@ class Prune final : public Command {
     report.old = store->count_before(report.before);
     const std::uint64_t all = store->count_cases({});
     report.kept = all - std::min(all, report.old.cases);
-    report.kept_without_time = report.kept - std::min(report.kept, store->count_cases({.selection = {.since = report.before}}));
+    report.kept_without_time =
+        report.kept - std::min(report.kept, store->count_cases({.selection = {.since = report.before}}));
     if (!dry_run_ && report.old.cases + report.old.host_reports > 0) {
-      std::cerr << fmt::format("Removing {} from {}, which holds {}.", in_words(report.old), printable(store_name(console.store)), counted(all, "case"));
+      std::cerr << fmt::format("Removing {} from {}, which holds {}.", in_words(report.old),
+                               printable(store_name(console.store)), counted(all, "case"));
       if (yes_ || isatty(STDIN_FILENO) == 0 || isatty(STDERR_FILENO) == 0) {
         std::cerr << "\n";
       } else if (!user_agrees()) {

@@ -32,7 +32,8 @@ Labels labels_of(const std::vector<std::string>& keys, const std::vector<std::st
 }
 
 Circumstances Place::circumstances() const {
-  Circumstances result{.path = path, .labels = labels_of(keys, values), .time_source = static_cast<TimeSource>(time_source)};
+  Circumstances result{
+      .path = path, .labels = labels_of(keys, values), .time_source = static_cast<TimeSource>(time_source)};
   if (time >= 0) result.time = time;
   if (!host.empty()) result.labels["host"] = host;
   return result;
@@ -78,7 +79,9 @@ void CaseRow::write(RowWriter& rows) const {
 }
 
 std::string condition(const Selection& selection) {
-  std::string sql = selection.since || selection.until ? fmt::format("c_time >= {}", std::max<Time>(0, selection.since.value_or(0))) : "1";
+  std::string sql = selection.since || selection.until
+                        ? fmt::format("c_time >= {}", std::max<Time>(0, selection.since.value_or(0)))
+                        : "1";
   if (selection.until) sql += fmt::format(" AND c_time < {}", *selection.until);
   for (auto [key, values] : selection.values_by_key()) {
     for (std::string& value : values) value = literal(value);

@@ -60,7 +60,8 @@ void CaseWriter::write_shared(Sources stacks, Sources modules) const {
 AddOutcome CaseWriter::add(std::span<const Store::NewCase> cases) {
   std::unordered_set<std::string> there;
   for (const std::string& list : in_lists(quoted_ids(cases))) {
-    for (Answer ids = connection_.select(fmt::format("SELECT c_id FROM case_rows WHERE c_id IN ({})", list)); ids.more();)
+    for (Answer ids = connection_.select(fmt::format("SELECT c_id FROM case_rows WHERE c_id IN ({})", list));
+         ids.more();)
       there.insert(ids.next<std::string>());
   }
   std::vector<CaseLabels> duplicates;
@@ -72,7 +73,9 @@ AddOutcome CaseWriter::add(std::span<const Store::NewCase> cases) {
       duplicates.push_back({incoming.id, incoming.circumstances});
       continue;
     }
-    CaseRow row{.id = incoming.id, .place = Place::of(incoming.circumstances), .observed = std::string(as_text(incoming.observed))};
+    CaseRow row{.id = incoming.id,
+                .place = Place::of(incoming.circumstances),
+                .observed = std::string(as_text(incoming.observed))};
     row.set_derived(incoming.derived, facts_.of(incoming.derived));
     stacks[row.stack] = modules[row.modules] = &incoming.derived;
     row.write(rows);
@@ -85,7 +88,8 @@ AddOutcome CaseWriter::add(std::span<const Store::NewCase> cases) {
 void CaseWriter::rewrite(const std::vector<std::string>& ids, const std::function<void(CaseRow&)>& change,
                          const std::function<void()>& before_insert) const {
   for (const std::string& list : in_lists(ids)) {
-    Answer found = connection_.select(fmt::format("SELECT * FROM case_rows FINAL WHERE c_id IN ({})", list), small_blocks);
+    Answer found =
+        connection_.select(fmt::format("SELECT * FROM case_rows FINAL WHERE c_id IN ({})", list), small_blocks);
     RowWriter rows;
     for (CaseRow row; found.more();) {
       row.read(found);
@@ -105,7 +109,8 @@ std::size_t CaseWriter::add_labels(std::span<const CaseLabels> labels) {
   };
   std::unordered_map<std::string, Change> changes;
   for (const std::string& list : in_lists(quoted_ids(labels))) {
-    Answer found = connection_.select(fmt::format("SELECT c_id, {} FROM case_rows FINAL WHERE c_id IN ({})", Place::columns, list));
+    Answer found = connection_.select(
+        fmt::format("SELECT c_id, {} FROM case_rows FINAL WHERE c_id IN ({})", Place::columns, list));
     for (Place place; found.more();) {
       Change& change = changes[found.next<std::string>()];
       place.read(found);
@@ -114,7 +119,8 @@ std::size_t CaseWriter::add_labels(std::span<const CaseLabels> labels) {
   }
   std::size_t replaced = 0;
   for (const CaseLabels& given : labels) {
-    if (const auto found = changes.find(given.id); found != changes.end()) replaced += given.apply_to(found->second.after) ? 1 : 0;
+    if (const auto found = changes.find(given.id); found != changes.end())
+      replaced += given.apply_to(found->second.after) ? 1 : 0;
   }
   std::vector<std::string> changed;
   for (const auto& [id, change] : changes) {

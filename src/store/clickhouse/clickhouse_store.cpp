@@ -40,8 +40,9 @@ class ClickHouseStore final : public Store {
 
   std::vector<std::string> case_ids(const std::string& prefix, std::size_t limit) override {
     // No id holds the byte 0xff, so this is a range of the key.
-    return texts(fmt::format("SELECT DISTINCT c_id FROM case_rows WHERE c_id >= {} AND c_id < {} ORDER BY c_id LIMIT {}",
-                             literal(prefix), literal(prefix + "\xff"), bounded(limit)));
+    return texts(
+        fmt::format("SELECT DISTINCT c_id FROM case_rows WHERE c_id >= {} AND c_id < {} ORDER BY c_id LIMIT {}",
+                    literal(prefix), literal(prefix + "\xff"), bounded(limit)));
   }
 
   std::vector<std::string> cluster_ids() override {
@@ -58,14 +59,15 @@ class ClickHouseStore final : public Store {
   std::uint64_t count_cases(const CaseQuery& query) override { return count("case_rows", condition(query)); }
 
   void visit_summaries(const CaseQuery& query, const Visitor<CaseSummary>& visit) override {
-    const std::string page = query.limit || query.offset > 0
-                                 ? fmt::format("LIMIT {}, {}", bounded(query.offset), bounded(query.limit.value_or(UINT64_MAX)))
-                                 : "";
+    const std::string page = query.limit || query.offset > 0 ? fmt::format("LIMIT {}, {}", bounded(query.offset),
+                                                                           bounded(query.limit.value_or(UINT64_MAX)))
+                                                             : "";
     if (query.limit == 0U) return;
     Answer rows = connection_.select(
-        fmt::format("SELECT c_id, c_cluster, c_mechanism, c_site, c_program, c_signal, c_message, {} FROM case_rows FINAL "
-                    "WHERE {} ORDER BY c_time DESC, toInt64(c_id_hash) {}",
-                    Place::columns, condition(query), page),
+        fmt::format(
+            "SELECT c_id, c_cluster, c_mechanism, c_site, c_program, c_signal, c_message, {} FROM case_rows FINAL "
+            "WHERE {} ORDER BY c_time DESC, toInt64(c_id_hash) {}",
+            Place::columns, condition(query), page),
         sort_on_disk);
     CaseSummary one;
     for (Place place; rows.more();) {
@@ -82,7 +84,8 @@ class ClickHouseStore final : public Store {
 
   void visit_host_reports(const Selection& selection, const Visitor<HostReport>& visit) override {
     Answer rows = connection_.select(
-        fmt::format("SELECT c_host, c_time, c_keys, c_values {} ORDER BY c_host, c_time", reports_in(selection)), sort_on_disk);
+        fmt::format("SELECT c_host, c_time, c_keys, c_values {} ORDER BY c_host, c_time", reports_in(selection)),
+        sort_on_disk);
     for (Place place; rows.more();) {
       rows.read(place.host, place.time, place.keys, place.values);
       visit({place.host, place.time, labels_of(place.keys, place.values)});

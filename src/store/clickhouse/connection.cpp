@@ -14,9 +14,15 @@ constexpr std::string_view always = "/?wait_end_of_query=1&skip_unavailable_shar
 
 std::string_view meaning_of(int code) {
   switch (code) {
-    case 192: case 193: case 194: case 516:
+    case 192:
+    case 193:
+    case 194:
+    case 516:
       return "the user or the password is wrong";
-    case 32: case 209: case 210: case 279:
+    case 32:
+    case 209:
+    case 210:
+    case 279:
       return "a shard cannot be reached, so nothing is given rather than a part; try again when it is back";
     case 241:
       return "the query needs more memory than the server's max_memory_usage allows";
@@ -53,7 +59,8 @@ void Connection::fail_with(const HttpResponse& response) const {
   const int code = body.skip("Code: ") ? static_cast<int>(body.number().value_or(0)) : 0;
   const std::string words = shortened(response.body, location_.server.password);
   if (code == 0)
-    fail("{}: status {} is no answer of ClickHouse's; give its HTTP port, usually 8123: {}", location_.name, response.status, words);
+    fail("{}: status {} is no answer of ClickHouse's; give its HTTP port, usually 8123: {}", location_.name,
+         response.status, words);
   throw ServerError(fmt::format("{}: {} (code {}: {})", location_.name, meaning_of(code), code, words), code);
 }
 
@@ -101,7 +108,8 @@ void Connection::execute(const std::string& sql) const {
 
 void Connection::insert(std::string_view table, const RowWriter& rows) const {
   if (rows.bytes().empty()) return;
-  send("&insert_distributed_sync=1&query=" + percent_encoded(fmt::format("INSERT INTO {} FORMAT RowBinary", table)), rows.bytes());
+  send("&insert_distributed_sync=1&query=" + percent_encoded(fmt::format("INSERT INTO {} FORMAT RowBinary", table)),
+       rows.bytes());
 }
 
 std::string literal(std::string_view text) {

@@ -27,7 +27,8 @@ void read_parameter(std::string_view name, const std::string& value, Location& l
     location.http.ca_file = value;
   } else if (name == "timeout") {
     const std::int64_t seconds = parse_integer(value).value_or(0);
-    if (seconds < 1 || seconds > longest_timeout) fail("`timeout` must be from 1 to {} seconds", with_commas(longest_timeout));
+    if (seconds < 1 || seconds > longest_timeout)
+      fail("`timeout` must be from 1 to {} seconds", with_commas(longest_timeout));
     location.http.deadline = std::chrono::seconds(seconds);
   } else {
     fail("the URL's parameters can only be cluster, shards, ca and timeout");
@@ -51,7 +52,8 @@ Location parse_location(const std::string& url) {
     const std::string query = std::exchange(server.query, "");
     for (const std::string_view parameter : split(query, '&')) {
       const std::size_t equals = parameter.find('=');
-      if (!parameter.empty()) read_parameter(parameter.substr(0, equals), percent_decoded(parameter.substr(equals + 1)), location);
+      if (!parameter.empty())
+        read_parameter(parameter.substr(0, equals), percent_decoded(parameter.substr(equals + 1)), location);
     }
     if (location.cluster.empty() && !location.other_shards.empty()) fail("`shards` needs `cluster` beside it");
     const char* password = std::getenv("INQUEST_DB_PASSWORD");

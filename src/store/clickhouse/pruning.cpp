@@ -10,8 +10,10 @@ void start_deleting(const Connection& shard, const Layout& layout, Time time) {
   const auto is_old = [&](std::string_view value) { return fmt::format("({0} >= 0 AND {0} < {1})", value, time); };
   // A case whose time was corrected can still have a replaced row that is not old, which would come back to life.
   std::vector<std::string> corrected;
-  Answer ids = shard.select(fmt::format("SELECT DISTINCT c_id FROM {0} WHERE NOT {1} AND c_id IN (SELECT c_id FROM {0} FINAL WHERE "
-                                        "c_version > 1 AND {1})", cases, is_old("c_time")));
+  Answer ids = shard.select(
+      fmt::format("SELECT DISTINCT c_id FROM {0} WHERE NOT {1} AND c_id IN (SELECT c_id FROM {0} FINAL WHERE "
+                  "c_version > 1 AND {1})",
+                  cases, is_old("c_time")));
   while (ids.more()) corrected.push_back(literal(ids.next<std::string>()));
   for (const std::string& list : in_lists(corrected))
     shard.execute(fmt::format("ALTER TABLE {} DELETE WHERE c_id IN ({})", cases, list));
@@ -22,10 +24,12 @@ void start_deleting(const Connection& shard, const Layout& layout, Time time) {
 void wait_until_done(const Connection& shard) {
   const Location& location = shard.location();
   const auto end = std::chrono::steady_clock::now() + location.http.deadline * 10;
-  const std::string sql = "SELECT count() FROM system.mutations WHERE NOT is_done AND database = " + literal(location.database);
+  const std::string sql =
+      "SELECT count() FROM system.mutations WHERE NOT is_done AND database = " + literal(location.database);
   while (shard.select(sql).next<std::uint64_t>() > 0) {
     if (std::chrono::steady_clock::now() > end)
-      fail("{}: {} is still deleting, and will go on by itself; system.mutations shows how far it is", location.name, location.server.origin());
+      fail("{}: {} is still deleting, and will go on by itself; system.mutations shows how far it is", location.name,
+           location.server.origin());
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
   }
 }

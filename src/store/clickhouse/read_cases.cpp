@@ -9,9 +9,11 @@ constexpr std::size_t ids_at_once = 1'000'000;
 constexpr std::size_t cases_at_once = 5000;
 constexpr std::size_t most_remembered_lists = 4000;
 
-void read_range(const Connection& connection, const std::string& where, ModuleLists& lists, const Store::Visitor<Case>& visit) {
+void read_range(const Connection& connection, const std::string& where, ModuleLists& lists,
+                const Store::Visitor<Case>& visit) {
   Answer rows = connection.select(
-      fmt::format("SELECT c_id, c_modules, c_derived, c_observed, {} FROM case_rows FINAL WHERE {} ORDER BY c_id", Place::columns, where),
+      fmt::format("SELECT c_id, c_modules, c_derived, c_observed, {} FROM case_rows FINAL WHERE {} ORDER BY c_id",
+                  Place::columns, where),
       "&max_block_size=1024");
   std::vector<CaseRow> page;
   std::vector<std::uint64_t> missing;
@@ -43,9 +45,10 @@ void read_module_lists(const Connection& connection, const std::vector<std::uint
   numbers.reserve(keys.size());
   for (const std::uint64_t key : keys) numbers.push_back(std::to_string(key));
   for (const std::string& list : in_lists(numbers)) {
-    Answer rows = connection.select(
-        fmt::format("SELECT c_modules, c_name, c_module_version, c_build_id, c_module_path, c_found FROM module_rows FINAL "
-                    "WHERE c_modules IN ({}) ORDER BY c_modules, c_position", list));
+    Answer rows = connection.select(fmt::format(
+        "SELECT c_modules, c_name, c_module_version, c_build_id, c_module_path, c_found FROM module_rows FINAL "
+        "WHERE c_modules IN ({}) ORDER BY c_modules, c_position",
+        list));
     while (rows.more()) {
       ModuleIdentity& module = lists[rows.next<std::uint64_t>()].emplace_back();
       rows.read(module.name, module.version, module.build_id, module.path);
@@ -59,12 +62,14 @@ void read_cases(const Connection& connection, const std::string& where, const St
   std::string done;
   for (std::size_t count = ids_at_once; count == ids_at_once;) {
     // With the ids in hand, each page is a range of the table's key, and the server sorts no large rows.
-    Answer ids = connection.select(fmt::format("SELECT c_id FROM case_rows FINAL WHERE {} AND c_id > {} ORDER BY c_id LIMIT {}",
-                                               where, literal(done), ids_at_once));
+    Answer ids =
+        connection.select(fmt::format("SELECT c_id FROM case_rows FINAL WHERE {} AND c_id > {} ORDER BY c_id LIMIT {}",
+                                      where, literal(done), ids_at_once));
     for (count = 0; ids.more();) {
       auto last = ids.next<std::string>();
       if (++count % cases_at_once != 0 && ids.more()) continue;
-      read_range(connection, fmt::format("{} AND c_id > {} AND c_id <= {}", where, literal(done), literal(last)), lists, visit);
+      read_range(connection, fmt::format("{} AND c_id > {} AND c_id <= {}", where, literal(done), literal(last)), lists,
+                 visit);
       done = std::move(last);
     }
   }

@@ -34,12 +34,13 @@ class Reader {
 
  private:
   Answer count_cells() const {
-    const std::string selected = query_.where.empty()
-                                     ? "toUInt8(c_id_hash != c_id_hash)"
-                                     : fmt::format("toUInt8(c_id GLOBAL IN (SELECT id FROM cases WHERE ({}\n)))", query_.where);
+    const std::string selected =
+        query_.where.empty() ? "toUInt8(c_id_hash != c_id_hash)"
+                             : fmt::format("toUInt8(c_id GLOBAL IN (SELECT id FROM cases WHERE ({}\n)))", query_.where);
     // All cases of one host and stack in one slot are in one episode, so the builder can chain the slots.
     const std::string sql = fmt::format(
-        "SELECT c_kind, c_labels, c_modules, c_host, c_fingerprint, c_cpu, {} AS is_selected, min(c_time), max(c_time), "
+        "SELECT c_kind, c_labels, c_modules, c_host, c_fingerprint, c_cpu, {} AS is_selected, min(c_time), "
+        "max(c_time), "
         "min(c_id_hash), toUInt32(count()), countIf(c_time_source = {}) FROM case_rows FINAL WHERE {} "
         "GROUP BY c_kind, c_labels, c_modules, c_host, c_fingerprint, c_cpu, is_selected, "
         "if(c_time < 0 OR c_host = '', c_time, intDiv(c_time, {}))",
@@ -53,8 +54,9 @@ class Reader {
   }
 
   void read_kinds() {
-    Answer rows = distinct("c_kind", ", any(c_cluster), any(c_mechanism), any(c_site), any(c_program), any(c_message), "
-                                     "any(c_site_module), any(c_suspect_module), any(c_traits)");
+    Answer rows = distinct("c_kind",
+                           ", any(c_cluster), any(c_mechanism), any(c_site), any(c_program), any(c_message), "
+                           "any(c_site_module), any(c_suspect_module), any(c_traits)");
     while (rows.more()) {
       Kind& kind = kinds_[rows.next<std::uint64_t>()];
       for (std::string& text : kind.texts) rows.read(text);
@@ -122,10 +124,12 @@ class Reader {
   }
 
   void list_cases() {
-    for (Answer rows = connection_.select("SELECT c_kind, c_id, c_path, c_time FROM case_rows FINAL WHERE " + where_); rows.more();) {
+    for (Answer rows = connection_.select("SELECT c_kind, c_id, c_path, c_time FROM case_rows FINAL WHERE " + where_);
+         rows.more();) {
       const auto kind = kinds_.find(rows.next<std::uint64_t>());
       CaseReference reference = read_reference(rows);
-      if (kind != kinds_.end() && kind->second.cell) builder_.add_case(cell_of(kind->second).cluster, std::move(reference));
+      if (kind != kinds_.end() && kind->second.cell)
+        builder_.add_case(cell_of(kind->second).cluster, std::move(reference));
     }
   }
 
@@ -153,7 +157,8 @@ std::vector<CaseReference> read_references(const Connection& connection, std::sp
   for (const std::uint64_t hash : id_hashes) numbers.push_back(std::to_string(hash));
   std::vector<CaseReference> references;
   for (const std::string& list : in_lists(numbers)) {
-    Answer rows = connection.select(fmt::format("SELECT c_id, c_path, c_time FROM case_rows FINAL WHERE c_id_hash IN ({})", list));
+    Answer rows = connection.select(
+        fmt::format("SELECT c_id, c_path, c_time FROM case_rows FINAL WHERE c_id_hash IN ({})", list));
     while (rows.more()) references.push_back(read_reference(rows));
   }
   return references;

@@ -46,7 +46,8 @@ constexpr std::array tables = {
 
 std::set<std::string> table_names(const Connection& outside, const std::string& database) {
   std::set<std::string> names;
-  for (Answer rows = outside.select("SELECT name FROM system.tables WHERE database = " + literal(database)); rows.more();)
+  for (Answer rows = outside.select("SELECT name FROM system.tables WHERE database = " + literal(database));
+       rows.more();)
     names.insert(rows.next<std::string>());
   return names;
 }
@@ -54,7 +55,8 @@ std::set<std::string> table_names(const Connection& outside, const std::string& 
 /// A creation that was cut short leaves some of our tables, and may be finished.
 void refuse_other_tables(const Connection& connection) {
   std::set<std::string> names = table_names(connection.outside_database(), connection.location().database);
-  if (names.contains(std::string(tables.front().name)) || names.contains(std::string(tables.front().name) + "_local")) return;
+  if (names.contains(std::string(tables.front().name)) || names.contains(std::string(tables.front().name) + "_local"))
+    return;
   if (!names.empty())
     fail("{}: it is not an inquest database: it holds the table {}", connection.location().name, *names.begin());
 }
@@ -62,21 +64,26 @@ void refuse_other_tables(const Connection& connection) {
 void create_on(const Connection& shard, const Layout& layout) {
   const std::string& database = shard.location().database;
   const Connection outside = shard.outside_database();
-  const bool can_sync = outside.select("SELECT name FROM system.merge_tree_settings WHERE name = 'fsync_after_insert'").more();
+  const bool can_sync =
+      outside.select("SELECT name FROM system.merge_tree_settings WHERE name = 'fsync_after_insert'").more();
   outside.execute(fmt::format("CREATE DATABASE IF NOT EXISTS `{}`", database));
   for (const Table& table : tables) {
-    shard.execute(fmt::format(
-        "CREATE TABLE IF NOT EXISTS {} ({}) ENGINE = ReplacingMergeTree({}) ORDER BY {} SETTINGS index_granularity = 1024{}",
-        layout.local(table.name), table.columns, table.version, table.key,
-        can_sync ? ", fsync_after_insert = 1, fsync_part_directory = 1" : ""));
+    shard.execute(
+        fmt::format("CREATE TABLE IF NOT EXISTS {} ({}) ENGINE = ReplacingMergeTree({}) ORDER BY {} SETTINGS "
+                    "index_granularity = 1024{}",
+                    layout.local(table.name), table.columns, table.version, table.key,
+                    can_sync ? ", fsync_after_insert = 1, fsync_part_directory = 1" : ""));
     if (layout.cluster.empty()) continue;
     shard.execute(fmt::format("CREATE TABLE IF NOT EXISTS {} ({}) ENGINE = Distributed({}, '{}', '{}', {})", table.name,
                               table.columns, literal(layout.cluster), database, layout.local(table.name), table.shard));
   }
-  shard.execute(layout.cluster.empty()
-                    ? "CREATE VIEW IF NOT EXISTS part_rows AS SELECT database, table, name, active FROM system.parts"
-                    : fmt::format("CREATE TABLE IF NOT EXISTS part_rows (database String, table String, name String, active UInt8) "
-                                  "ENGINE = Distributed({}, 'system', 'parts')", literal(layout.cluster)));
+  shard.execute(
+      layout.cluster.empty()
+          ? "CREATE VIEW IF NOT EXISTS part_rows AS SELECT database, table, name, active FROM system.parts"
+          : fmt::format(
+                "CREATE TABLE IF NOT EXISTS part_rows (database String, table String, name String, active UInt8) "
+                "ENGINE = Distributed({}, 'system', 'parts')",
+                literal(layout.cluster)));
   refresh_views(shard, table_names(outside, database));
 }
 
@@ -96,8 +103,8 @@ void check_cluster(const Connection& connection, const Layout& layout) {
   const std::string& name = connection.location().name;
   if (servers == 0) fail("{}: the server's remote_servers has no cluster '{}'", name, layout.cluster);
   if (servers != layout.shards.size()) {
-    fail("{}: the cluster has {}, but the URL names {}; give the others' HTTP addresses as shards=HOST:PORT,HOST:PORT", name,
-         counted(servers, "server"), layout.shards.size());
+    fail("{}: the cluster has {}, but the URL names {}; give the others' HTTP addresses as shards=HOST:PORT,HOST:PORT",
+         name, counted(servers, "server"), layout.shards.size());
   }
 }
 
@@ -110,8 +117,9 @@ Layout create(const Connection& connection) {
   for (const Connection& shard : shards) create_on(shard, layout);
   read_revision(connection);
   for (const Connection& shard : shards) {
-    shard.execute(fmt::format("CREATE VIEW IF NOT EXISTS {} AS SELECT toUInt32({}) AS version, {} AS cluster, {} AS shards", marker,
-                              current_version, literal(layout.cluster), literal(join(layout.shards, ","))));
+    shard.execute(
+        fmt::format("CREATE VIEW IF NOT EXISTS {} AS SELECT toUInt32({}) AS version, {} AS cluster, {} AS shards",
+                    marker, current_version, literal(layout.cluster), literal(join(layout.shards, ","))));
   }
   return layout;
 }
@@ -128,7 +136,8 @@ Layout read_layout(const Connection& connection) {
     fail("{}: it was made {}; `export | import` can move it to a new database", location.name,
          layout.cluster.empty() ? "on one server" : "on the cluster '" + layout.cluster + "'");
   }
-  if (layout.cluster.empty() || !location.other_shards.empty()) return {layout.cluster, layout_named_in(location).shards};
+  if (layout.cluster.empty() || !location.other_shards.empty())
+    return {layout.cluster, layout_named_in(location).shards};
   const auto shards = answer.next<std::string>();
   for (const std::string_view shard : split(shards, ',')) layout.shards.emplace_back(shard);
   return layout;
@@ -145,7 +154,8 @@ std::vector<Connection> shard_connections(const Connection& connection, const La
 
 std::uint64_t read_revision(const Connection& connection) {
   return connection
-      .select("SELECT sum(cityHash64(table, name)) FROM part_rows WHERE active AND database = " + literal(connection.location().database))
+      .select("SELECT sum(cityHash64(table, name)) FROM part_rows WHERE active AND database = " +
+              literal(connection.location().database))
       .next<std::uint64_t>();
 }
 
@@ -154,14 +164,16 @@ Layout open_tables(const Connection& connection, StoreAccess access) {
   Location impatient = connection.location();
   impatient.http.deadline = std::min<std::chrono::milliseconds>(impatient.http.deadline, std::chrono::seconds(15));
   const Connection probe(impatient);
-  if (const auto names = table_names(probe.outside_database(), impatient.database); names.contains(std::string(marker))) {
+  if (const auto names = table_names(probe.outside_database(), impatient.database);
+      names.contains(std::string(marker))) {
     Layout layout = read_layout(probe);
     read_revision(probe);
     if (access != StoreAccess::read) refresh_views(connection, names);
     return layout;
   }
   if (access != StoreAccess::create) {
-    fail("{}: there is no such database; make one with `inquest ingest` or `inquest import`, or name another with --db", impatient.name);
+    fail("{}: there is no such database; make one with `inquest ingest` or `inquest import`, or name another with --db",
+         impatient.name);
   }
   return create(connection);
 }

@@ -28,7 +28,8 @@ SqlValue value_of(std::string_view cell, std::string_view type, bool is_address)
   kind.skip("LowCardinality(");
   kind.skip("Nullable(");
   const bool is_integer = kind.skip("Int") || kind.skip("UInt");
-  if (const auto number = is_integer ? parse_integer(cell) : std::nullopt) return is_address ? SqlValue(hex(*number)) : *number;
+  if (const auto number = is_integer ? parse_integer(cell) : std::nullopt)
+    return is_address ? SqlValue(hex(*number)) : *number;
   if (kind.skip("Float") || kind.skip("Decimal")) return std::strtod(std::string(cell).c_str(), nullptr);
   return unescaped(cell);
 }
@@ -38,7 +39,9 @@ Answer ask(const Connection& connection, std::string_view sql) {
   if (trim(sql).empty()) fail("the query is empty");
   // The server would refuse these too, but for their FORMAT clause rather than for what they are.
   const std::string verb = to_lower(Scanner(trim(sql)).take_while(is_letter));
-  const bool writes = contains(" insert delete update alter drop create truncate rename attach detach optimize system kill set ", " " + verb + " ");
+  const bool writes =
+      contains(" insert delete update alter drop create truncate rename attach detach optimize system kill set ",
+               " " + verb + " ");
   try {
     if (!writes) return connection.select_read_only(std::string(sql), "TabSeparatedWithNamesAndTypes");
   } catch (const ServerError& error) {
@@ -59,7 +62,8 @@ QueryResult run_user_query(const Connection& connection, std::string_view sql) {
   };
   QueryResult result;
   std::vector<bool> is_address;
-  for (const std::string_view name : next_row()) is_address.push_back(is_address_column(result.columns.emplace_back(unescaped(name))));
+  for (const std::string_view name : next_row())
+    is_address.push_back(is_address_column(result.columns.emplace_back(unescaped(name))));
   const std::vector<std::string_view> types = next_row();
   while (!rest.empty()) {
     check_result_size(result);

@@ -9,7 +9,8 @@
 namespace inquest::clickhouse {
 namespace {
 
-constexpr std::string_view time_text = "concat(replaceOne(toString(toDateTime(toUInt32(c_time), 'UTC'), 'UTC'), ' ', 'T'), 'Z')";
+constexpr std::string_view time_text =
+    "concat(replaceOne(toString(toDateTime(toUInt32(c_time), 'UTC'), 'UTC'), ' ', 'T'), 'Z')";
 
 std::string unless_empty(std::string_view name) {
   return fmt::format("nullIf(c_{0}, '') AS {0}", name);
@@ -38,20 +39,24 @@ std::vector<std::pair<std::string, std::string>> views(const std::string& databa
   const std::string cases = fmt::format("`{}`.case_rows FINAL", database);
   // Only ALL INNER JOIN, with named subqueries, means the same to old and new servers.
   const auto with_rows = [&](std::string_view table, std::string_view key) {
-    return fmt::format("FROM (SELECT c_id, {0} FROM {1}) AS c ALL INNER JOIN (SELECT * FROM `{2}`.{3} FINAL) AS r USING ({0})", key,
-                       cases, database, table);
+    return fmt::format(
+        "FROM (SELECT c_id, {0} FROM {1}) AS c ALL INNER JOIN (SELECT * FROM `{2}`.{3} FINAL) AS r USING ({0})", key,
+        cases, database, table);
   };
   return {
       {"cases", cases_view(cases)},
-      {"frames", fmt::format("SELECT c_id AS case_id, c_level AS level, {}, {}, nullIf(c_offset, 0) AS module_offset, {}, "
-                             "nullIf(c_line, 0) AS line, c_inlined AS inlined, {} {}",
-                             unless_empty("function"), unless_empty("module"), unless_empty("file"), unless_empty("trust"),
-                             with_rows("stack_rows", "c_stack"))},
-      {"modules", fmt::format("SELECT c_id AS case_id, {}, nullIf(c_module_version, '') AS version, {} {}", unless_empty("name"),
-                              unless_empty("build_id"), with_rows("module_rows", "c_modules"))},
-      {"labels", fmt::format("SELECT c_id AS case_id, key, value FROM {} ARRAY JOIN arrayConcat(c_keys, ['host', 'time']) AS key, "
-                             "arrayConcat(c_values, [c_host, if(c_time_source = {}, {}, '')]) AS value WHERE value != ''",
-                             cases, static_cast<int>(TimeSource::label), time_text)},
+      {"frames",
+       fmt::format("SELECT c_id AS case_id, c_level AS level, {}, {}, nullIf(c_offset, 0) AS module_offset, {}, "
+                   "nullIf(c_line, 0) AS line, c_inlined AS inlined, {} {}",
+                   unless_empty("function"), unless_empty("module"), unless_empty("file"), unless_empty("trust"),
+                   with_rows("stack_rows", "c_stack"))},
+      {"modules", fmt::format("SELECT c_id AS case_id, {}, nullIf(c_module_version, '') AS version, {} {}",
+                              unless_empty("name"), unless_empty("build_id"), with_rows("module_rows", "c_modules"))},
+      {"labels",
+       fmt::format(
+           "SELECT c_id AS case_id, key, value FROM {} ARRAY JOIN arrayConcat(c_keys, ['host', 'time']) AS key, "
+           "arrayConcat(c_values, [c_host, if(c_time_source = {}, {}, '')]) AS value WHERE value != ''",
+           cases, static_cast<int>(TimeSource::label), time_text)},
   };
 }
 
@@ -70,7 +75,8 @@ void refresh_views(const Connection& connection, const std::set<std::string>& ta
     if (is_view || (name.starts_with(stamp_start) && std::ranges::all_of(name, is_word_char)))
       connection.execute("DROP TABLE IF EXISTS " + name);
   }
-  for (const auto& [name, select] : all) connection.execute(fmt::format("CREATE VIEW IF NOT EXISTS {} AS {}", name, select));
+  for (const auto& [name, select] : all)
+    connection.execute(fmt::format("CREATE VIEW IF NOT EXISTS {} AS {}", name, select));
   connection.execute(fmt::format("CREATE VIEW IF NOT EXISTS {} AS SELECT 1", stamp));
 }
 
