@@ -203,6 +203,19 @@ def test_ingest_lists_what_it_lacks_and_rediagnose_makes_up_for_it(ledger, db):
     assert lacking() == []
 
 
+def test_rediagnose_does_without_a_library_that_holds_no_frame(kernel_cores, programs, db, tmp_path):
+    library = shutil.copy(programs.build("ledger.cpp", "-shared", "-fPIC", "-Wl,-soname,libidle.so.1"), tmp_path / "idle")
+    program = shutil.copy(programs.build("ledger.cpp"), tmp_path / "ledger")
+    core = collect_core(["env", f"LD_PRELOAD={library}", program], tmp_path / "core")
+    inquest("ingest", core, *db)
+    before = inquest_json("show", core)
+    library.unlink()
+    assert inquest_json("rediagnose", *db)["rediagnosed"] == 1
+    assert inquest_json("show", before["id"], *db)["modules"] == before["modules"]
+    program.unlink()
+    assert inquest_json("rediagnose", *db)["skipped"] == 1
+
+
 ALONE_WITH_LOOPBACK = """
 import fcntl, os, socket, struct, sys
 SIOCSIFFLAGS, IFF_UP = 0x8914, 1

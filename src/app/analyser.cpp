@@ -38,6 +38,7 @@ RuntimeFrames load_runtime_frames(const AnalysisOptions& options) {
 Analyser::Analyser(const AnalysisOptions& options)
     : state_(new State{BinaryCache(options.paths), load_runtime_frames(options), options}) {
   check_search_paths(options.paths);
+  check_switched_off(options.without);
   check_environment_requests(options.environment_labels);
 }
 
@@ -52,16 +53,21 @@ Case Analyser::analyse_dump(OpenInput input, const std::string& path) {
   process.labels.clear();
   const std::optional<Time> time = std::exchange(process.time, std::nullopt);
 
-  Case result = analyse(snapshot, state_->binaries, state_->runtime, state_->options.keep_memory);
+  Case result =
+      analyse(snapshot, state_->binaries, state_->runtime, state_->options.keep_memory, state_->options.without);
   result.circumstances = {.path = path.starts_with("-/") || path == "-" ? path : absolute_path(path),
                           .time = time ? time : file_time,
-                          .time_source = time ? TimeSource::label : file_time ? TimeSource::file : TimeSource::none};
+                          .time_source = time        ? TimeSource::label
+                                         : file_time ? TimeSource::file
+                                                     : TimeSource::none};
   add_labels(labels, result.circumstances);
   return result;
 }
 
 Derived Analyser::analyse_stored(const Case& stored) {
-  return analyse(snapshot_of_case(stored.id, stored.observed), state_->binaries, state_->runtime, true).derived;
+  return analyse(snapshot_of_case(stored.id, stored.observed), state_->binaries, state_->runtime, true,
+                 state_->options.without)
+      .derived;
 }
 
 }  // namespace inquest

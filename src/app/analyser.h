@@ -16,6 +16,8 @@ struct AnalysisOptions {
   std::vector<std::string> runtime_frame_files;
   /// Each is NAME or LABEL=NAME.
   std::vector<std::string> environment_labels;
+  /// Mechanisms whose rules are switched off.
+  std::vector<std::string> without;
   bool keep_memory = true;
 };
 

@@ -25,8 +25,10 @@ Snapshot read_wrapped_dump(OpenInput input) {
 OpenInput open_one_input(std::string& path) {
   UnpackedInputs inputs = unpack_inputs({path});
   if (inputs.files.size() == 1 && inputs.files.front().named) return inputs.files.front().open();
-  std::erase_if(inputs.files, [](const UnpackedInput& member) { return !looks_like_dump(member.open().stream->start()); });
-  if (inputs.files.empty()) throw Error(inputs.failed.empty() ? "the archive holds no dump" : inputs.failed.front().error);
+  std::erase_if(inputs.files,
+                [](const UnpackedInput& member) { return !looks_like_dump(member.open().stream->start()); });
+  if (inputs.files.empty())
+    throw Error(inputs.failed.empty() ? "the archive holds no dump" : inputs.failed.front().error);
   if (inputs.files.size() > 1)
     fail("the archive holds {} dumps; name one, as in {}, or use `inquest ingest`", inputs.files.size(),
          inputs.files.front().path);

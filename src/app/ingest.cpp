@@ -43,8 +43,14 @@ Bytes analyse_in_worker(Analyser& analyser, const UnpackedInput& input) {
   const Bytes observed = encode(result.observed);
   const Bytes derived = encode(result.derived);
   const Bytes missing = pack_missing_builds(result.derived);
-  std::vector<ByteView> fields = {
-      as_bytes(result.id), as_bytes(circumstances.path), as_bytes(time), writable_bytes(circumstances.time_source), labels, observed, derived, missing};
+  std::vector<ByteView> fields = {as_bytes(result.id),
+                                  as_bytes(circumstances.path),
+                                  as_bytes(time),
+                                  writable_bytes(circumstances.time_source),
+                                  labels,
+                                  observed,
+                                  derived,
+                                  missing};
   for (const std::string& warning : result.derived.warnings) fields.push_back(as_bytes(warning));
   return pack_fields(fields);
 }

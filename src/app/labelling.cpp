@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "app/case_choice.h"
 #include "base/csv.h"
 #include "base/file.h"
 #include "base/text.h"
@@ -33,26 +34,12 @@ std::string path_ending(std::string written) {
 
 }  // namespace
 
-Labels parse_label_flags(const std::vector<std::string>& flags) {
-  Labels labels;
-  for (const std::string& flag : flags) {
-    const std::size_t equals = flag.find('=');
-    if (equals == 0 || equals == std::string::npos) fail("--label '{}': write it as KEY=VALUE", flag);
-    naming_file("--label", [&] { set_label(labels, flag.substr(0, equals), flag.substr(equals + 1)); });
-  }
-  return labels;
-}
-
 void add_labels(const Labels& labels, Circumstances& circumstances) {
-  for (const auto& [key, value] : labels) set_label(circumstances.labels, key, value);
-  if (const auto time = circumstances.labels.extract("time")) {
-    circumstances.time = parse_time(time.mapped());
-    circumstances.time_source = TimeSource::label;
-  }
+  for (const auto& [key, value] : labels) add_label(circumstances, key, value);
 }
 
 Labeller::Labeller(const LabelOptions& options, const std::vector<std::string>& paths, Warnings& warnings)
-    : from_flags_(parse_label_flags(options.flags)) {
+    : from_flags_(labels_from_flags(options.flags, "--label")) {
   for (const std::string& path : paths) paths_.push_back(to_valid_utf8(absolute_path(path)));
   if (!options.path_pattern.empty()) pattern_.emplace(options.path_pattern);
   if (!options.csv_path.empty()) naming_file(options.csv_path, [&] { read_csv(options.csv_path, warnings); });
@@ -97,7 +84,7 @@ void Labeller::read_csv(const std::string& path, Warnings& warnings) {
 }
 
 void Labeller::apply(std::size_t input, Circumstances& circumstances) {
-  Labels labels = from_flags_;
+  Labels labels;
   if (!from_csv_.empty()) {
     if (!from_csv_[input]) without_row_.push_back(paths_[input]);
     labels.merge(from_csv_[input].value_or(Labels()));
@@ -106,10 +93,12 @@ void Labeller::apply(std::size_t input, Circumstances& circumstances) {
     const auto matched = pattern_->match(paths_[input]);
     if (!matched) unmatched_.push_back(paths_[input]);
     for (const auto& [key, value] : matched.value_or(Labels())) {
-      if (!labels.contains(key)) set_label(labels, key, value);
+      const bool is_decided = labels.contains(key) || (key == "time" && from_flags_.time);
+      if (!is_decided) set_label(labels, key, value);
     }
   }
   add_labels(labels, circumstances);
+  merge_circumstances(circumstances, from_flags_);
 }
 
 void Labeller::report_gaps(Warnings& warnings) const {

@@ -17,8 +17,6 @@ struct LabelOptions {
   std::string path_pattern;
 };
 
-/// Reads the values of --label.
-Labels parse_label_flags(const std::vector<std::string>& flags);
 /// The new labels beat those that are there. One named `time` sets the time.
 void add_labels(const Labels& labels, Circumstances& circumstances);
 
@@ -36,7 +34,7 @@ class Labeller {
   void read_csv(const std::string& path, Warnings& warnings);
 
   std::vector<std::string> paths_;
-  Labels from_flags_;
+  Circumstances from_flags_;
   std::optional<PathPattern> pattern_;
   /// One for each input, if there is a CSV.
   std::vector<std::optional<Labels>> from_csv_;

@@ -13,15 +13,32 @@ namespace {
 
 constexpr std::size_t cases_per_round = 2000;
 
+/// A collector has all of a host's libraries at hand. A server need have only those that hold a frame, and the files
+/// whose variables the rules read.
+bool bears_on_diagnosis(const ModuleIdentity& module, const Derived& derived) {
+  for (const ThreadStack& thread : derived.threads) {
+    for (const Frame& frame : thread.frames) {
+      if (frame.module == module.name) return true;
+    }
+  }
+  const auto named = [&](std::string_view start) { return module.name.starts_with(start); };
+  return module.found == SymbolLevel::missing && (module.name == derived.program || named("libc.") || named("libc-") ||
+                                                  named("ld-") || named("libstdc++") || named("libc++"));
+}
+
 /// The reply's two fields are the new derived part, or else why the old one stays.
 Bytes rediagnose_in_worker(Analyser& analyser, const Case& stored) {
   const auto keep = [](const std::string& why) { return pack_fields({{}, as_bytes(why)}); };
   if (stored.observed.process.architecture == nullptr) return keep("they came from another system, without a dump");
   if (stored.observed.memory.empty()) return keep("they were stored without memory");
-  const Derived derived = analyser.analyse_stored(stored);
+  Derived derived = analyser.analyse_stored(stored);
   for (std::size_t i = 0; i < derived.modules.size() && i < stored.derived.modules.size(); ++i) {
     const ModuleIdentity& before = stored.derived.modules[i];
     if (derived.modules[i].found >= before.found) continue;
+    if (!bears_on_diagnosis(derived.modules[i], derived)) {
+      derived.modules[i] = before;
+      continue;
+    }
     return keep(fmt::format("{} of {} (build id {}) is no longer at hand; give it with --exe, --sysroot or --symbols",
                             derived.modules[i].found == SymbolLevel::missing ? "the file" : "the debug information",
                             before.name, before.build_id));

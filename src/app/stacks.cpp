@@ -9,6 +9,7 @@
 
 #include "app/dump_input.h"
 #include "base/unpack.h"
+#include "base/working_on.h"
 #include "binary/debuginfod.h"
 #include "dump/live_process.h"
 #include "dump/proc.h"
@@ -40,6 +41,7 @@ class Gatherer {
     skipped += inputs.skipped;
     failed.insert(failed.end(), inputs.failed.begin(), inputs.failed.end());
     for (const UnpackedInput& input : inputs.files) {
+      const WorkingOn working(input.path);
       try {
         if (options_.compare || seen_.insert(absolute_path(input.path)).second) read_file(input.open(), input.path);
       } catch (const Error& error) {

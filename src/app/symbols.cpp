@@ -2,6 +2,7 @@
 
 #include "base/archive.h"
 #include "base/inflating_stream.h"
+#include "base/working_on.h"
 #include "binary/symbol_store.h"
 
 namespace inquest {
@@ -14,6 +15,7 @@ class Adder {
   explicit Adder(const std::string& store) : store_(store) { result.store = absolute_path(store); }
 
   void add(const Input& input) {
+    const WorkingOn working(input.path);
     const std::size_t before = handled();
     attempt(input.path, input.named, [&] { take(input.path, open_input(input.path), 0); });
     if (input.named && handled() == before)

@@ -37,6 +37,7 @@ void take_field(std::string_view line, WrapperFacts& facts) {
   try {
     // "Sun Mar  1 10:00:00 2026", with no zone.
     facts.time = parse_time(fmt::format("{} {} {} {}", words[2], words[1], words[4], words[3]));
+    facts.time_is_local = true;
   } catch (const Error&) {
     // Old versions wrote the date in the user's language; the file's time then stands in.
     facts.time.reset();

@@ -32,6 +32,8 @@ struct WrapperFacts {
   /// When the crash happened; and the file's own time, which copying resets.
   std::optional<Time> time;
   std::optional<Time> file_time;
+  /// `time` had no zone, and was read as UTC.
+  bool time_is_local = false;
   std::string damage;
 };
 

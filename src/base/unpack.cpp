@@ -27,7 +27,8 @@ std::string member_path(const std::string& archive, const std::string& name) {
 }
 
 bool is_within(const std::string& path, const std::string& folder) {
-  return path.starts_with(folder) && (path.size() == folder.size() || folder.ends_with('/') || path[folder.size()] == '/');
+  return path.starts_with(folder) &&
+         (path.size() == folder.size() || folder.ends_with('/') || path[folder.size()] == '/');
 }
 
 class Unpacker {

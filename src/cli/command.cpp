@@ -14,6 +14,8 @@ void Command::add_analysis_options(AnalysisOptions& analysis) {
   add_search_options(analysis.paths);
   options.push_back({"--runtime-frames", &analysis.runtime_frame_files, "FILE",
                      "More frames to pass over when choosing a crash's site"});
+  options.push_back(
+      {"--without", &analysis.without, "MECHANISM", "Do not use the rule for this mechanism (repeatable)"});
 }
 
 void Command::add_environment_option(AnalysisOptions& analysis) {

@@ -23,7 +23,8 @@ void write_missing_builds(Page& page, const std::vector<MissingBuild>& builds) {
   }
   page.heading("Missing builds");
   page.table({"build id", "lacks", "cases", "unnamed", "path"}, rows, "llrrl", "  ");
-  if (builds.size() > most) page.line(fmt::format("  and {} more, which --json lists", with_commas(builds.size() - most)));
+  if (builds.size() > most)
+    page.line(fmt::format("  and {} more, which --json lists", with_commas(builds.size() - most)));
   page.line("Give them to `inquest symbols add`, then run `inquest rediagnose`.");
 }
 
@@ -64,9 +65,9 @@ void write_result(JsonWriter& json, const IngestResult& result) {
 }
 
 void write_result(Page& page, const SymbolsResult& result) {
-  page.line(fmt::format("{} added to {}, {} there already, {} skipped, {} failed.", counted(result.added.size(), "file"),
-                        result.store, with_commas(result.duplicates), with_commas(result.skipped),
-                        with_commas(result.failed.size())));
+  page.line(fmt::format("{} added to {}, {} there already, {} skipped, {} failed.",
+                        counted(result.added.size(), "file"), result.store, with_commas(result.duplicates),
+                        with_commas(result.skipped), with_commas(result.failed.size())));
   std::vector<Page::Row> rows;
   rows.reserve(result.added.size());
   for (const SymbolsResult::Added& file : result.added)

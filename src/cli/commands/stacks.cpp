@@ -48,6 +48,7 @@ class Stacks final : public Command {
         {"--html", &html_, "[FILE]", "Write one self-contained page (default: standard output)", false, "-"},
         {"--save", &save_, "[FILE]", "Write a compact form to merge later (default: standard output)", false, "-"}};
     add_analysis_options(request_.analysis);
+    std::erase_if(options, [](const Option& option) { return option.name == "--without"; });
   }
 
   ExitStatus run(Console& console) override {

@@ -1,0 +1,237 @@
+#include <fcntl.h>
+#include <syslog.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <thread>
+
+#include "app/case_choice.h"
+#include "app/environment.h"
+#include "base/text.h"
+#include "base/unicode.h"
+#include "cli/config_file.h"
+#include "collect/watch.h"
+#include "net/url.h"
+#include "render/store_report.h"
+
+namespace inquest {
+namespace {
+
+struct Outcome {
+  std::vector<Collected> crashes;
+  std::vector<FailedInput> failed;
+  std::size_t sent = 0;
+  std::size_t waiting = 0;
+};
+
+void write_outcome(Page& page, const Outcome& outcome) {
+  for (const Collected& crash : outcome.crashes)
+    page.line(fmt::format("{}  {}{}", crash.id, crash.mechanism, crash.core.empty() ? "" : "  " + crash.core));
+  page.line(fmt::format("{} sent, {} waiting.", counted(outcome.sent, "record"), counted(outcome.waiting, "file")));
+  write_failures(page, outcome.failed);
+}
+
+void write_outcome(JsonWriter& json, const Outcome& outcome) {
+  json.key("crashes").objects(outcome.crashes, [&](const Collected& crash) {
+    json.key("id").string(crash.id);
+    json.key("cluster").string(crash.cluster);
+    json.key("mechanism").string(crash.mechanism);
+    json.key("analysed").boolean(crash.analysed);
+    json.key("whole").boolean(crash.whole);
+    json.key("core").text(crash.core);
+  });
+  json.key("sent").integer(outcome.sent);
+  json.key("waiting").integer(outcome.waiting);
+  write_failures(json, outcome.failed);
+}
+
+/// The kernel starts its handler with only standard input, and printing in vain is then no failure.
+/// Returns whether standard error leads nowhere.
+bool discard_unwritable_output() {
+  const auto is_unwritable = [](int stream) { return (fcntl(stream, F_GETFL) & O_ACCMODE) == O_RDONLY; };
+  const bool silent = is_unwritable(STDERR_FILENO);
+  const File nowhere(open("/dev/null", O_WRONLY | O_CLOEXEC));
+  for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
+    if (is_unwritable(stream)) dup2(nowhere.descriptor(), stream);
+  }
+  return silent;
+}
+
+/// Only the descriptor that is given back stays open, since the dying process is held until the pipe is closed.
+File take_standard_input() {
+  if (isatty(STDIN_FILENO) != 0) fail("collect reads a core from standard input; see `inquest collect --help`");
+  File input = File::open("-");
+  dup2(File::open("/dev/null").descriptor(), STDIN_FILENO);
+  return input;
+}
+
+class Collect final : public Command {
+ public:
+  Collect() {
+    name = "collect";
+    summary = "Measure each crash on the host where it happens, and send its case to a server";
+    examples = {"inquest collect --spool /var/spool/inquest --server https://crashes.example.org:8470 < core",
+                "inquest collect --config /etc/inquest/collect.conf --print-core-pattern",
+                "inquest collect --config /etc/inquest/collect.conf --daemon --watch /var/lib/systemd/coredump",
+                "inquest collect --config /etc/inquest/collect.conf --flush"};
+    CollectSettings& s = settings_;
+    options = {
+        {"--spool", &s.spool, "DIR", "Where cases wait to be sent, and cores are kept"},
+        {"--server", &s.server, "URL", "Where `inquest serve` listens"},
+        {"--token-file", &s.token_file, "FILE", "The upload token"},
+        {"--ca-file", &s.ca_file, "FILE", "The certificates to trust (default: the system's)"},
+        {"--label", &s.labels, "KEY=VALUE", "A label for every case and host report (repeatable)"},
+        {"--watch", &s.watched, "DIR", "systemd-coredump's or apport's folder, for --daemon and --flush (repeatable)"},
+        {"--user", &s.user, "NAME", "Whom root becomes to read a dump (default: nobody)"},
+        {"--no-memory", &no_memory_, "", "Keep none of the process's memory, and no core"},
+        {"--spool-quota", &s.spool_quota_mib, "MIB", "For cases; past it, crashes are only counted (default: 256)"},
+        {"--core-quota", &s.core_quota_mib, "MIB", "For kept cores (default: 4096)"},
+        {"--keep-cores", &s.cores_per_cluster, "N", "How many of each cluster (default: 3)"},
+        {"--analysers", &s.analysers, "N", "How many dumps are analysed at once (default: 2)"},
+        {"--cpu-share", &s.cpu_percent, "PERCENT", "Of one CPU, for one program's crashes (default: 10)"},
+        {"--timeout", &s.timeout_seconds, "SECONDS", "For reading one dump (default: 300)"},
+        {"--retry-for", &s.retry_seconds, "SECONDS", "How long --flush keeps trying (default: 10)"},
+        {"--report-every", &s.report_seconds, "SECONDS", "How often --daemon reports the host (default: 3600)"}};
+    add_environment_option(s.analysis);
+    add_analysis_options(s.analysis);
+    // The parser has no cache to download into, and a dying process should not wait for a download.
+    std::erase_if(options, [](const Option& option) { return option.name == "--debuginfod"; });
+    config_.govern(options);
+    options.insert(
+        options.end(),
+        {{"--config", &config_path_, "FILE", "Any of the above, as lines of NAME = VALUE"},
+         {"--pid", &pid_, "N", "The dying process (%P)"},
+         {"--time", &time_, "TIME", "When it crashed (%t)"},
+         {"--dump-mode", &dump_mode_, "N", "2 if it was set-user-id, and its memory must not be kept (%d)"},
+         {"--flush", &flush_, "", "Read no core; send what is in the spool"},
+         {"--report-host", &report_host_, "", "Read no core; tell the server of this host and its labels"},
+         {"--daemon", &daemon_, "", "Read no core; watch, report and send until stopped"},
+         {"--print-core-pattern", &print_pattern_, "", "Print the line for kernel.core_pattern, and change nothing"}});
+  }
+
+  ExitStatus run(Console& console) override {
+    const bool silent = discard_unwritable_output();
+    const auto log = [&](const std::string& text) {
+      if (silent) syslog(LOG_DAEMON | LOG_WARNING, "%s", printable(text).c_str());
+    };
+    try {
+      settle(console.warnings);
+      return print_pattern_ ? print_core_pattern(console) : work(console, log);
+    } catch (const std::exception& error) {
+      log(error.what());
+      throw;
+    }
+  }
+
+ private:
+  void settle(Warnings& warnings) {
+    // The flag means to keep watching; but a folder in the config file must not capture the kernel's handler.
+    daemon_ = daemon_ || (!settings_.watched.empty() && !flush_);
+    config_.apply(config_path_);
+    settings_.analysis.keep_memory = !no_memory_;
+    if (settings_.spool.empty()) fail("--spool is needed, as a flag or in the --config file");
+    if (settings_.analysers == 0 || settings_.timeout_seconds == 0) fail("--analysers and --timeout must be 1 or more");
+    if (pid_ < 0) fail("--pid must be a process's id");
+    if (flush_ && settings_.server.empty() && settings_.watched.empty()) fail("--flush needs --server");
+    labels_from_flags(settings_.labels, "--label");
+    check_environment_requests(settings_.analysis.environment_labels);
+    check_search_paths(settings_.analysis.paths);
+    find_account(settings_.user);
+    if (settings_.server.empty()) return;
+    const Url url = naming_file("--server", [&] { return parse_url(settings_.server); });
+    if (url.scheme != "http" && url.scheme != "https") fail("--server: it must start with http:// or https://");
+    if (url.scheme == "http" && !is_loopback(url.host))
+      warnings.push_back(fmt::format("{} is not encrypted, so cases and the token can be overheard", url.origin()));
+  }
+
+  ExitStatus print_core_pattern(Console& console) const {
+    constexpr std::size_t kernel_limit = 127;
+    const std::string program = std::filesystem::read_symlink("/proc/self/exe");
+    const std::string path = absolute_path(config_path_.empty() ? settings_.spool : config_path_);
+    if (config_path_.empty() && (!settings_.server.empty() || !settings_.labels.empty()))
+      fail("the kernel's line is too short for more than --spool; put the settings in a --config file");
+    if ((program + path).find_first_of(" \t\n%") != std::string::npos)
+      fail("the kernel cannot run a path that holds a space or a %");
+    const std::string pattern = fmt::format("|{} collect {} {} --pid %P --time %t --dump-mode %d", program,
+                                            config_path_.empty() ? "--spool" : "--config", path);
+    if (pattern.size() > kernel_limit)
+      fail("the line has {} characters, and the kernel takes {}; use shorter paths", pattern.size(), kernel_limit);
+    console.print([&]<typename Out>(Out& out) {
+      if constexpr (std::is_same_v<Out, Page>) {
+        out.line("kernel.core_pattern=" + pattern);
+      } else {
+        out.key("core_pattern").string(pattern);
+      }
+    });
+    return exit_done;
+  }
+
+  Outcome scan_once(const Collector& collector, Warnings& warnings) const {
+    Scanned scanned = scan_watched(collector, settings_, warnings);
+    Outcome outcome{scanned.crashes, scanned.failed};
+    if (scanned.unsettled == 0) return outcome;
+    std::this_thread::sleep_for(std::chrono::milliseconds(2100));
+    scanned = scan_watched(collector, settings_, warnings);
+    outcome.crashes.insert(outcome.crashes.end(), scanned.crashes.begin(), scanned.crashes.end());
+    outcome.failed.insert(outcome.failed.end(), scanned.failed.begin(), scanned.failed.end());
+    return outcome;
+  }
+
+  ExitStatus work(Console& console, const std::function<void(const std::string&)>& log) const {
+    const Collector collector(settings_);
+    if (daemon_) {
+      run_daemon(collector, settings_,
+                 [](const std::string& text) { std::fputs((printable(text) + "\n").c_str(), stderr); });
+    }
+    Outcome outcome = flush_ ? scan_once(collector, console.warnings) : Outcome();
+    if (report_host_) collector.report_host();
+    if (!flush_ && !report_host_) {
+      Arrival arrival{.dump = take_standard_input(), .pid = pid_, .is_privileged = dump_mode_ == 2};
+      if (!time_.empty()) arrival.time = naming_file("--time", [&] { return parse_time(time_); });
+      // The child has its own limit. This one is for a file system that hangs, since the slot must come free.
+      alarm(static_cast<unsigned>(settings_.timeout_seconds) + 180);
+      try {
+        outcome.crashes = {collector.collect(std::move(arrival), console.warnings)};
+      } catch (const Error& error) {
+        fail("the dump on standard input was not spooled: {}", error.what());
+      }
+      alarm(0);
+    }
+    const Forwarded forwarded = collector.send(flush_ ? Effort::persistent : Effort::if_due);
+    outcome.sent = forwarded.sent;
+    outcome.failed.insert(outcome.failed.end(), forwarded.failed.begin(), forwarded.failed.end());
+    outcome.waiting = collector.files_waiting();
+
+    const std::size_t undone = outcome.failed.size() + (forwarded.problem.empty() ? 0 : 1);
+    const ExitStatus status = flush_ ? exit_status(outcome.sent + outcome.crashes.size(), undone) : exit_done;
+    std::string error;
+    if (status == exit_failed) {
+      error = forwarded.problem.empty() ? nothing_done(outcome.failed) : forwarded.problem;
+    } else if (!forwarded.problem.empty()) {
+      console.warnings.push_back("the spool will be sent later: " + forwarded.problem);
+    }
+    std::ranges::for_each(console.warnings, log);
+    console.print([&](auto& out) { write_outcome(out, outcome); }, error);
+    return status;
+  }
+
+  CollectSettings settings_;
+  ConfigFile config_;
+  std::string config_path_;
+  std::string time_;
+  int pid_ = 0;
+  int dump_mode_ = 1;
+  bool no_memory_ = false;
+  bool flush_ = false;
+  bool report_host_ = false;
+  bool daemon_ = false;
+  bool print_pattern_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> collect_command() {
+  return std::make_unique<Collect>();
+}
+
+}  // namespace inquest

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "collect/folder.h"
+#include "collect/settings.h"
+
+namespace inquest {
+
+/// Keeps a crash loop from swamping the host: few analyses run at once, and each program has a budget of CPU time.
+class Admission {
+ public:
+  /// Waits for a slot, unless too many are waiting already.
+  Admission(const Folder& spool, const CollectSettings& settings, const std::string& program);
+  Admission(const Admission&) = delete;
+  Admission& operator=(const Admission&) = delete;
+  /// Charges the CPU time that was used meanwhile.
+  ~Admission();
+
+  /// Why the crash may only be counted; empty if it may be analysed.
+  const std::string& refusal() const { return refusal_; }
+  int slot() const { return slot_; }
+
+ private:
+  /// Takes `seconds` from the budget, and gives what is left.
+  double spend(double seconds) const noexcept;
+  bool take_slot(const Folder& locks, int slots);
+
+  File budget_;
+  double share_;
+  double cpu_at_start_;
+  std::optional<File> slot_lock_;
+  int slot_ = 0;
+  std::string refusal_;
+};
+
+}  // namespace inquest

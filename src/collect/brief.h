@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "collect/outbox.h"
+
+namespace inquest {
+
+/// Both lines of a case. One that is too large for a server loses its other threads, or else all but its brief form.
+Measured measured_from(Case measured);
+
+/// A crash that was counted without a diagnosis. Such crashes form a cluster of their own for each program.
+Case unanalysed_case(std::string id, const std::string& program, const std::string& reason);
+
+/// For when there are too many clusters even to count each apart.
+Measured of_no_cluster(const Measured& crash);
+
+/// A tally's crash number `index`, from 0. Only the first has its own id, and only the first and last their own time.
+Case counted_case(const Case& first, const TallyHeader& tally, std::int64_t index);
+
+}  // namespace inquest

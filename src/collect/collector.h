@@ -1,0 +1,48 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "collect/forwarder.h"
+#include "collect/parser.h"
+
+namespace inquest {
+
+struct Collected {
+  std::string id;
+  std::string cluster;
+  std::string mechanism;
+  /// False where it was only counted, for lack of time or of room.
+  bool analysed = true;
+  bool whole = true;
+  /// The path of its core, if that was kept.
+  std::string core;
+};
+
+/// The dump itself is at fault, so trying it again would not help.
+class BadDump : public Error {
+ public:
+  using Error::Error;
+};
+
+/// One host's spool, and what is done with it. Any number of processes may use one spool at once.
+class Collector {
+ public:
+  explicit Collector(const CollectSettings& settings);
+
+  /// When this returns, the crash is on disk.
+  Collected collect(Arrival arrival, Warnings& warnings) const;
+  void report_host() const;
+  /// Never throws: what could not be sent stays in the spool.
+  Forwarded send(Effort effort) const;
+  std::size_t files_waiting() const { return outbox_.folder().list().size(); }
+
+  const Folder& spool() const { return spool_; }
+
+ private:
+  const CollectSettings& settings_;
+  Folder spool_;
+  Outbox outbox_;
+};
+
+}  // namespace inquest

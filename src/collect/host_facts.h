@@ -1,0 +1,15 @@
+#pragma once
+
+#include "model/case.h"
+
+namespace inquest {
+
+/// host, system, kernel, cpu_model and microcode.
+Labels host_labels();
+
+/// cgroup and process_age_seconds.
+Labels process_labels(ThreadId pid);
+
+Time boot_time();
+
+}  // namespace inquest

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+
+#include "collect/outbox.h"
+#include "collect/settings.h"
+
+namespace inquest {
+
+/// The compressed copy that is made of a core as it is read. It is deleted, unless it is kept.
+class CoreDraft {
+ public:
+  /// The caller holds the slot, so what a killed collector left there can be replaced.
+  CoreDraft(const Folder& spool, const CollectSettings& settings, int slot);
+  CoreDraft(const CoreDraft&) = delete;
+  CoreDraft& operator=(const CoreDraft&) = delete;
+  ~CoreDraft();
+
+  const File& file() const { return file_; }
+  std::uint64_t max_size() const { return max_size_; }
+
+  /// Keeps it if its cluster has too few, making room at the cost of clusters that have more. Gives its path, if so.
+  std::string keep(const Measured& crash) const;
+
+ private:
+  Folder folder_;
+  std::string name_;
+  std::size_t per_cluster_;
+  std::uint64_t quota_;
+  File file_;
+  std::uint64_t max_size_ = 0;
+};
+
+}  // namespace inquest

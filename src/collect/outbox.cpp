@@ -1,0 +1,87 @@
+#include "collect/outbox.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/hash.h"
+#include "collect/brief.h"
+#include "model/record_line.h"
+
+namespace inquest {
+namespace {
+
+constexpr const char* lock_name = ".lock";
+constexpr std::string_view open_tally = ".counting";
+/// Half of the quota is kept for clusters with fewer cases than this, so that a loop cannot crowd out a rare crash.
+constexpr std::size_t few_cases = 10;
+constexpr std::size_t max_tallies = 1000;
+
+}  // namespace
+
+bool Outbox::add(const Measured& crash) const {
+  const File turn = folder_.lock(lock_name);
+  const std::string name = fmt::format("{}.{}.jsonl", crash.cluster, crash.id);
+  const std::string tally = crash.cluster + std::string(open_tally);
+  std::uint64_t used = crash.line.size();
+  std::size_t of_cluster = 0;
+  std::size_t tallies = 0;
+  bool is_repeat = false;
+  for (const Folder::Entry& entry : folder_.list()) {
+    used += entry.size;
+    of_cluster += entry.name.starts_with(crash.cluster) ? 1 : 0;
+    tallies += entry.name.ends_with(".jsonl") ? 0 : 1;
+    is_repeat = is_repeat || entry.name == name;
+  }
+  if (is_repeat || used <= (of_cluster < few_cases ? quota_ : quota_ / 2)) {
+    folder_.write_durably(name, crash.line + "\n");
+    return true;
+  }
+  if (tallies < max_tallies || folder_.open(tally)) {
+    count(tally, crash);
+  } else {
+    count("other" + std::string(open_tally), of_no_cluster(crash));
+  }
+  return false;
+}
+
+void Outbox::count(const std::string& name, const Measured& crash) const {
+  const std::optional<File> file = folder_.open(name);
+  TallyHeader header = file ? read_record<TallyHeader>(*file) : TallyHeader();
+  ++header.crashes;
+  header.last_time = crash.time;
+  if (!file) {
+    folder_.write_durably(name, std::string(as_text(writable_bytes(header))) + crash.brief_line);
+  } else if (!write_at_start(*file, writable_bytes(header)) || fdatasync(file->descriptor()) != 0) {
+    fail("{}: {}", folder_.path_of(name), system_error_text());
+  }
+}
+
+void Outbox::add(const HostReport& report) const {
+  const File turn = folder_.lock(lock_name);
+  std::uint64_t used = 0;
+  for (const Folder::Entry& entry : folder_.list()) used += entry.size;
+  // Past the quota, each report replaces the one before.
+  const std::string line = format_line(SideRecord(report));
+  folder_.write_durably(fmt::format("host.{}.jsonl", used < quota_ ? hash_in_hex(line, 16) : "latest"), line + "\n");
+}
+
+std::vector<std::string> Outbox::seal() const {
+  const File turn = folder_.lock(lock_name);
+  std::vector<std::string> names;
+  std::vector<Folder::Entry> entries = folder_.list();
+  const bool backlog = std::any_of(entries.begin(), entries.end(), [](const auto& e) { return is_tally(e.name); });
+  for (Folder::Entry& entry : entries) {
+    if (entry.name.ends_with(open_tally)) {
+      // While the server is away, each try would otherwise leave one more file.
+      if (backlog) continue;
+      const std::string sealed = entry.name.substr(0, entry.name.size() - open_tally.size()) + ".counted";
+      folder_.move(entry.name, folder_, sealed);
+      entry.name = sealed;
+    }
+    names.push_back(std::move(entry.name));
+  }
+  return names;
+}
+
+}  // namespace inquest

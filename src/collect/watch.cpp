@@ -1,0 +1,131 @@
+#include "collect/watch.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <chrono>
+#include <filesystem>
+#include <set>
+#include <thread>
+
+#include "base/hash.h"
+#include "base/inputs.h"
+
+namespace inquest {
+namespace {
+
+constexpr Time settling_seconds = 2;
+
+std::string mark_of(const std::string& path, const struct stat& status) {
+  return hash_in_hex(fmt::format("{} {} {} {}", path, status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec),
+                     32);
+}
+
+/// Anyone may write in apport's folder, so a link of either kind could lead to what only root may read.
+bool is_plain_file(const struct stat& status) {
+  return S_ISREG(status.st_mode) && status.st_nlink == 1;
+}
+
+class Scanner {
+ public:
+  Scanner(const Collector& collector, Warnings& warnings)
+      : collector_(collector), warnings_(warnings), seen_(collector.spool().subfolder("seen")) {
+    for (const Folder::Entry& entry : seen_.list()) marks_.insert(entry.name);
+    unused_ = marks_;
+  }
+
+  void scan(const std::string& folder) {
+    std::error_code error;
+    std::set<std::string> paths;
+    for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
+         entry.increment(error)) {
+      if (!entry->path().filename().string().starts_with('.')) paths.insert(absolute_path(entry->path().string()));
+    }
+    if (error) {
+      result.failed.push_back({folder, error.message()});
+      unused_.clear();
+    }
+    for (const std::string& path : paths) look_at(path);
+  }
+
+  void forget_deleted() const {
+    for (const std::string& mark : unused_) seen_.remove(mark);
+  }
+
+  Scanned result;
+
+ private:
+  void look_at(const std::string& path) {
+    struct stat status{};
+    if (lstat(path.c_str(), &status) != 0 || !is_plain_file(status)) return;
+    const std::string mark = mark_of(path, status);
+    unused_.erase(mark);
+    // apport gives a report no permissions until it is complete.
+    if (marks_.contains(mark) || (status.st_mode & 0777) == 0) return;
+    if (std::abs(std::time(nullptr) - status.st_mtime) < settling_seconds) {
+      ++result.unsettled;
+      return;
+    }
+    File file(open(path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
+    if (file.descriptor() < 0) {
+      result.failed.push_back({path, system_error_text()});
+      return;
+    }
+    if (fstat(file.descriptor(), &status) != 0 || !is_plain_file(status)) return;
+    // Any other error is the spool's, and leaves the file to be tried again.
+    try {
+      result.crashes.push_back(collector_.collect({.dump = std::move(file), .path = path}, warnings_));
+    } catch (const BadDump& error) {
+      result.failed.push_back({path, error.what()});
+    } catch (const WrongKind&) {
+      seen_.open_or_create(mark);
+      return;
+    }
+    seen_.open_or_create(mark);
+  }
+
+  const Collector& collector_;
+  Warnings& warnings_;
+  Folder seen_;
+  std::set<std::string> marks_;
+  std::set<std::string> unused_;
+};
+
+}  // namespace
+
+Scanned scan_watched(const Collector& collector, const CollectSettings& settings, Warnings& warnings) {
+  if (settings.watched.empty()) return {};
+  const File turn = collector.spool().subfolder("state").lock("watching");
+  Scanner scanner(collector, warnings);
+  for (const std::string& folder : settings.watched) scanner.scan(folder);
+  scanner.forget_deleted();
+  return std::move(scanner.result);
+}
+
+void run_daemon(const Collector& collector, const CollectSettings& settings,
+                const std::function<void(const std::string&)>& log) {
+  Warnings said;
+  for (auto next_report = std::chrono::steady_clock::now();; std::this_thread::sleep_for(std::chrono::seconds(2))) {
+    Warnings news;
+    try {
+      if (settings.report_seconds > 0 && std::chrono::steady_clock::now() >= next_report) {
+        collector.report_host();
+        next_report = std::chrono::steady_clock::now() + std::chrono::seconds(settings.report_seconds);
+      }
+      const Scanned scanned = scan_watched(collector, settings, news);
+      for (const Collected& crash : scanned.crashes) news.push_back(fmt::format("{}: {}", crash.id, crash.mechanism));
+      for (const FailedInput& failure : scanned.failed) news.push_back(failure.path + ": " + failure.error);
+    } catch (const Error& error) {
+      news.emplace_back(error.what());
+    }
+    const Forwarded forwarded = collector.send(Effort::if_due);
+    if (!forwarded.problem.empty()) news.push_back(forwarded.problem);
+    for (const FailedInput& failure : forwarded.failed) news.push_back(failure.path + ": " + failure.error);
+    // A lasting fault is told once, not at every round.
+    if (news != said) std::ranges::for_each(news, log);
+    said = std::move(news);
+  }
+}
+
+}  // namespace inquest
