@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "diagnose/emulator.h"
+#include "diagnose/regions.h"
 
 namespace inquest {
 namespace {
@@ -13,7 +14,8 @@ bool is_memory_fault(const Fault& fault) {
 
 bool forbids(const ProcessImage& image, const Operand& operand, Address address) {
   const Mapping* mapping = image.mapping_at(address);
-  return mapping == nullptr || !mapping->allows(operand.is_written ? may_write : may_read);
+  if (mapping == nullptr) return region_of(image, address) != "unknown";
+  return !mapping->allows(permissions_unknown) && !mapping->allows(operand.is_written ? may_write : may_read);
 }
 
 /// The address at which this operand must have faulted, judging by the mappings.
@@ -23,7 +25,8 @@ std::optional<Address> first_bad_byte(const ProcessImage& image, const Fault& fa
   const Address last = address + std::max<unsigned>(operand.size, 1) - 1;
   if (forbids(image, operand, last)) return last & ~Address{0xfff};
   const bool is_bus_error = fault.signal && fault.signal->number == signals::bus;
-  const bool in_file = !image.mapping_at(address)->path.empty() && image.module_at(address) == nullptr;
+  const Mapping* mapping = image.mapping_at(address);
+  const bool in_file = mapping != nullptr && !mapping->path.empty() && image.module_at(address) == nullptr;
   if (is_bus_error && (in_file || (operand.size > 0 && address % operand.size != 0))) return address;
   return std::nullopt;
 }
@@ -63,7 +66,11 @@ std::optional<BadJump> find_bad_jump(ProcessImage& image, const Fault& fault,
   if (failed_authentication(fault, instruction))
     return BadJump{fault.registers.or_zero(architecture.link), instruction, sp - architecture.pointer_size};
   if (!fault.signal || !is_memory_fault(fault)) return std::nullopt;
-  const bool can_run = image.is_code(pc) && (architecture.is_x86() || pc % 4 == 0);
+  // Without a memory map, all of a module passes for code, and generated code does not.
+  const bool is_code = image.process().mappings_are_complete
+                           ? image.is_code(pc)
+                           : fault.signal->address != pc && (fault.signal->address || instruction || image.is_code(pc));
+  const bool can_run = is_code && (architecture.is_x86() || pc % 4 == 0);
   if (!can_run && architecture.untagged(fault.signal->address.value_or(pc)) == architecture.untagged(pc)) {
     return BadJump{.target = pc, .return_slot = sp - architecture.pointer_size};
   }
@@ -80,7 +87,8 @@ std::optional<BadAccess> find_bad_access(ProcessImage& image, const Fault& fault
                                          const std::optional<Instruction>& instruction) {
   if (!fault.signal || !is_memory_fault(fault)) return std::nullopt;
   // An asynchronous tag check reports an access that is long past.
-  if (fault.signal->number == signals::segv && fault.signal->code == signals::segv_wrong_tag_earlier) return std::nullopt;
+  if (fault.signal->number == signals::segv && fault.signal->code == signals::segv_wrong_tag_earlier)
+    return std::nullopt;
   const bool by_alignment = fault.signal->code == signals::bus_misaligned && fault.signal->number == signals::bus;
   std::optional<Address> reported;
   if (fault.signal->address && !by_alignment) reported = image.architecture().untagged(*fault.signal->address);

@@ -26,6 +26,10 @@ void record_fault(const Crash& crash, Derived& derived) {
     const bool at_instruction = signal->number == signals::illegal || signal->number == signals::arithmetic;
     if (at_instruction && crash.fault.by_instruction) derived.fault_address = crash.pc;
   }
+  if (const auto& exception = crash.image.process().exception) {
+    derived.signal = exception->name;
+    derived.signal_code = exception->detail;
+  }
   if (crash.access) derived.fault_address = crash.access->address;
   if (crash.jump) derived.fault_address = crash.jump->target;
 }
@@ -80,7 +84,7 @@ void check_switched_off(const std::vector<std::string>& without) {
 }
 
 Case analyse(const Snapshot& snapshot, BinaryCache& binaries, const RuntimeFrames& runtime, bool keep_memory,
- const std::vector<std::string>& without) {
+             const std::vector<std::string>& without) {
   ProcessImage image(snapshot, binaries);
   std::vector<RawStack> stacks;
   stacks.reserve(snapshot.process.threads.size());

@@ -35,6 +35,8 @@ std::optional<std::string> first_difference(ProcessImage& image, const Section& 
 
 std::vector<std::string> find_modified_code(ProcessImage& image) {
   std::vector<std::string> findings;
+  // Windows patches addresses into code as it loads it.
+  if (image.process().system == System::windows) return findings;
   for (const Module& module : image.process().modules) {
     const ProcessImage::Loaded loaded = module.in_memory ? ProcessImage::Loaded() : image.binary_of(module);
     if (loaded.binary == nullptr) continue;

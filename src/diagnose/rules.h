@@ -21,6 +21,7 @@ std::optional<Diagnosis> heap_corruption(const Crash& crash);
 std::optional<Diagnosis> illegal_instruction(const Crash& crash);
 std::optional<Diagnosis> misaligned_access(const Crash& crash);
 std::optional<Diagnosis> null_dereference(const Crash& crash);
+std::optional<Diagnosis> reported_exception(const Crash& crash);
 std::optional<Diagnosis> stack_overflow(const Crash& crash);
 std::optional<Diagnosis> stack_smash(const Crash& crash);
 std::optional<Diagnosis> truncated_mapping(const Crash& crash);

@@ -36,12 +36,12 @@ void RuntimeFrames::add(std::string_view lines) {
                                           : nullptr;
     if (patterns == nullptr || line.done())
       fail("line {}: expected 'module', 'function' or 'file', then a pattern", number);
-    patterns->emplace_back(trim(line.rest()));
+    patterns->emplace_back(patterns == &modules_ ? to_lower(trim(line.rest())) : trim(line.rest()));
   }
 }
 
 bool RuntimeFrames::matches(const Frame& frame) const {
-  return any_matches(modules_, frame.module) || (frame.inlined && any_matches(files_, frame.file)) ||
+  return any_matches(modules_, to_lower(frame.module)) || (frame.inlined && any_matches(files_, frame.file)) ||
          any_matches(functions_, bare_name(frame.function));
 }
 

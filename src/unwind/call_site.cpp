@@ -12,10 +12,25 @@ bool has_sound_target(const ProcessImage& image, const Instruction& call) {
 
 std::vector<Instruction> aarch64_call_before(ProcessImage& image, Address return_address) {
   const Address address = return_address - aarch64::instruction_size;
-  const aarch64::Word word = address % aarch64::instruction_size == 0 ? image.value<aarch64::Word>(address).value_or(0) : 0;
+  const aarch64::Word word =
+      address % aarch64::instruction_size == 0 ? image.value<aarch64::Word>(address).value_or(0) : 0;
   const auto call =
       aarch64::is_direct_call(word) || aarch64::is_indirect_call(word) ? image.instruction_at(address) : std::nullopt;
   return call && has_sound_target(image, *call) ? std::vector{*call} : std::vector<Instruction>();
+}
+
+/// Without the code, symbols still tell a pointer to a function, or to data, from a place inside a function.
+bool could_follow_a_call(ProcessImage& image, Address address) {
+  constexpr Address windows_header_size = 0x1000;
+  const Module* module = image.module_at(address);
+  if (module != nullptr && image.process().system == System::windows && address - module->start < windows_header_size)
+    return false;
+  const ProcessImage::Loaded loaded = image.binary_at(address);
+  if (loaded.binary == nullptr) return true;
+  if (image.function_at(address).value_or(Range{}).start == address) return false;
+  return image.function_at(address - 1) ||
+         !loaded.binary->describe(address - 1 - loaded.bias).back().function.empty() ||
+         !loaded.binary->has_debug_info();
 }
 
 /// A stub is adrp, ldr, add and br.
@@ -50,9 +65,12 @@ std::vector<Instruction> calls_before(ProcessImage& image, Address return_addres
 }
 
 bool only_reads_pc(ProcessImage& image, const Instruction& call) {
-  const auto target = image.architecture().cpu == Cpu::x86_32 && call.operation == Operation::call ? call.direct_target() : std::nullopt;
+  const auto target = image.architecture().cpu == Cpu::x86_32 && call.operation == Operation::call
+                          ? call.direct_target()
+                          : std::nullopt;
   // mov with any register and [esp]; ret
-  return target && (*target == call.end() || (image.value<std::uint32_t>(*target).value_or(0) & 0xffffc7ff) == 0xc324048b);
+  return target &&
+         (*target == call.end() || (image.value<std::uint32_t>(*target).value_or(0) & 0xffffc7ff) == 0xc324048b);
 }
 
 bool may_be_return_address(ProcessImage& image, Address address) {
@@ -61,7 +79,7 @@ bool may_be_return_address(ProcessImage& image, Address address) {
   if (image.architecture().cpu == Cpu::aarch64 && address % aarch64::instruction_size != 0) return false;
   if (!calls_before(image, address).empty()) return true;
   // The end of a mapping of code is the start of the constants, to which many words point.
-  return image.is_code(address) && !image.value<std::uint8_t>(address - 1);
+  return image.is_code(address) && !image.value<std::uint8_t>(address - 1) && could_follow_a_call(image, address);
 }
 
 Address through_stubs(ProcessImage& image, Address target) {

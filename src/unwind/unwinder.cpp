@@ -35,7 +35,7 @@ RawFrame Unwinder::returning_through(Address slot, const Registers& registers, T
 }
 
 RawFrame Unwinder::apply(const UnwindRule& rule, const Registers& registers, Address cfa) {
-  RawFrame caller{.trust = Trust::cfi, .after_call = !rule.is_signal_frame};
+  RawFrame caller{.trust = Trust::cfi, .after_call = !rule.is_signal_frame, .pushed_arguments = rule.argument_size};
   for (const Register reg : architecture_.callee_saved) caller.registers.set(reg, registers.get(reg));
   caller.registers.set(architecture_.sp, cfa);
   for (const SavedRegister& saved : rule.saved) {
@@ -65,15 +65,34 @@ Unwinder::Step Unwinder::unreadable(Address slot) {
           .memory_lost = status != ReadStatus::not_mapped && image_.is_writable(slot)};
 }
 
+/// Arguments may have been pushed for the callee, or passed in registers, or left from earlier calls.
+Address Unwinder::search_frame_address(Address least, const RawFrame& frame) {
+  constexpr std::size_t reach = 64;
+  const unsigned word = architecture_.pointer_size;
+  const auto fits = [&](Address cfa) {
+    return may_be_return_address(image_, image_.peek_word(cfa - word).value_or(0));
+  };
+  if (fits(least + frame.pushed_arguments)) return least + frame.pushed_arguments;
+  for (std::size_t i = 0; i < reach; ++i) {
+    if (fits(least + i * word)) return least + i * word;
+  }
+  return least;
+}
+
 Unwinder::Step Unwinder::step_by_rule(const UnwindRule& rule, const RawFrame& frame) {
-  const auto cfa = frame_address(rule, frame.registers);
+  auto cfa = frame_address(rule, frame.registers);
+  if (cfa && rule.frame_size_is_least) cfa = search_frame_address(*cfa, frame);
   if (!cfa) return {.problem = "a register that the next frame depends on is not known"};
   const RawFrame caller = apply(rule, frame.registers, *cfa);
   if (!caller.registers.has(architecture_.pc))
     return unreadable(*cfa + rule.slot_of(architecture_.pc).value_or(-std::int64_t{architecture_.pointer_size}));
   if (rule.is_signal_frame) return {caller, {}};
+  // Windows ends a stack with a return address of 0, in the module that starts threads.
+  const Module* module = pc(caller) == 0 ? image_.module_at(place(frame)) : nullptr;
+  if (module != nullptr && to_lower(base_name(module->path)) == "ntdll.dll") return {.is_outermost = true};
   // vfork holds its return address in a register, and so has no frame at all.
-  if (sp(caller) < sp(frame) || (sp(caller) == sp(frame) && frame.after_call)) return {.problem = "the stack loops", .loops = true};
+  if (sp(caller) < sp(frame) || (sp(caller) == sp(frame) && frame.after_call))
+    return {.problem = "the stack loops", .loops = true};
   if (!image_.is_code(place(caller)) && !is_signal_trampoline(image_, pc(caller))) {
     return {.problem = fmt::format("the next return address, {}, is not code", hex(pc(caller)))};
   }
@@ -100,15 +119,19 @@ std::optional<RawFrame> Unwinder::step_from_entry(const RawFrame& frame) {
     const RawFrame caller = returning_through(sp(frame), frame.registers, Trust::scan);
     return confirmed_callers(caller) ? std::optional(caller) : std::nullopt;
   }
-  const RawFrame caller = returning_to(frame.registers.get(architecture_.link), sp(frame), frame.registers, Trust::scan);
+  const RawFrame caller =
+      returning_to(frame.registers.get(architecture_.link), sp(frame), frame.registers, Trust::scan);
   if (!may_be_return_address(image_, pc(caller))) return std::nullopt;
   if (!image_.is_code(pc(frame))) return caller;
   // The function may since have saved the link register, or have changed it by a call of its own.
   const Address record = frame.registers.or_zero(architecture_.fp);
-  const bool saved = image_.code_address(image_.peek_word(record + architecture_.pointer_size).value_or(0)) == pc(caller);
-  const bool changed = image_.function_at(pc(frame)).value_or(Range{}).contains(place(caller)) || pc(caller) == pc(frame);
+  const bool saved =
+      image_.code_address(image_.peek_word(record + architecture_.pointer_size).value_or(0)) == pc(caller);
+  const bool changed =
+      image_.function_at(pc(frame)).value_or(Range{}).contains(place(caller)) || pc(caller) == pc(frame);
   if (saved || changed) return std::nullopt;
-  return image_.unwind_rule(place(caller)) == nullptr || confirmed_callers(caller) ? std::optional(caller) : std::nullopt;
+  return image_.unwind_rule(place(caller)) == nullptr || confirmed_callers(caller) ? std::optional(caller)
+                                                                                   : std::nullopt;
 }
 
 /// Where a call pushes nothing, a return address can lie anywhere in its function's frame, and so gives only a lower
@@ -173,7 +196,7 @@ Unwinder::Step Unwinder::step(RawFrame& frame) {
     if (rule->is_outermost) return {};
     failure = step_by_rule(*rule, frame);
     // What is left of a stack that is partly lost holds only old return addresses.
-    if (failure.caller || failure.memory_lost) return failure;
+    if (failure.caller || failure.memory_lost || failure.is_outermost) return failure;
   } else {
     if (auto caller = frame.after_call ? std::nullopt : step_from_entry(frame)) return {caller, {}};
     if (auto caller = step_by_frame_pointer(frame)) return {caller, {}};
@@ -193,7 +216,8 @@ RawStack Unwinder::walk(const RawFrame& start, std::size_t limit) {
     const Step next = step(stack.frames.back());
     const RawFrame& frame = stack.frames.back();
     if (next.loops && next.caller && stack.incomplete.empty())
-      stack.incomplete = fmt::format("the stack loops after {}, so the rest comes from a scan", counted(stack.frames.size(), "frame"));
+      stack.incomplete =
+          fmt::format("the stack loops after {}, so the rest comes from a scan", counted(stack.frames.size(), "frame"));
     if (!next.caller) {
       if (stack.incomplete.empty()) stack.incomplete = next.problem;
       stack.memory_lost = next.memory_lost;

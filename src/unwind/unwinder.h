@@ -18,6 +18,8 @@ struct RawFrame {
   bool is_signal_trampoline = false;
   /// The function is known, but not the place inside it.
   bool place_unknown = false;
+  /// The size of its callee's arguments, which 32-bit Windows frame data leaves out of the frame.
+  std::uint32_t pushed_arguments = 0;
 };
 
 struct RawStack {
@@ -61,9 +63,11 @@ class Unwinder {
     std::string problem;
     bool memory_lost = false;
     bool loops = false;
+    bool is_outermost = false;
   };
 
   Step step(RawFrame& frame);
+  Address search_frame_address(Address least, const RawFrame& frame);
   Step step_by_rule(const UnwindRule& rule, const RawFrame& frame);
   std::optional<RawFrame> step_through_signal(RawFrame& frame, const UnwindRule* rule);
   std::optional<RawFrame> step_by_frame_pointer(const RawFrame& frame);

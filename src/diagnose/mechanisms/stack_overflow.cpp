@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "diagnose/regions.h"
 #include "diagnose/rules.h"
+#include "model/exception_codes.h"
 #include "model/function_name.h"
 
 namespace inquest {
@@ -21,6 +22,19 @@ const Mapping* stack_above(const Crash& crash, Address address) {
   });
   const bool just_under = region_of(crash.image, stack->start) == "stack" && stack->start - address < 4096;
   return holds_frames || just_under ? &*stack : nullptr;
+}
+
+/// The stack whose end the thread ran past, if it did.
+const Mapping* overrun_stack(const Crash& crash) {
+  if (crash.signal_number() != signals::segv || !crash.fault.by_instruction || crash.jump) return nullptr;
+  // With no room for a signal's frame, the kernel kills the thread at an instruction that is itself innocent.
+  const bool undeliverable = !crash.access && crash.fault.signal && crash.fault.signal->code == signals::sent_by_kernel;
+  if (!crash.access && !undeliverable) return nullptr;
+  const Address address = crash.access ? crash.access->address : crash.sp - 2048;
+  const Mapping* stack = stack_above(crash, address);
+  constexpr std::uint64_t probe_reach = 4096;
+  return stack != nullptr && address < stack->start && saturating_add(address, probe_reach) >= crash.sp ? stack
+                                                                                                        : nullptr;
 }
 
 /// The functions that fill the stack, by name so that the point at which it ran out does not matter.
@@ -45,26 +59,28 @@ std::vector<std::string> recursing_functions(const Crash& crash) {
 }  // namespace
 
 std::optional<Diagnosis> rules::stack_overflow(const Crash& crash) {
-  if (crash.signal_number() != signals::segv || !crash.fault.by_instruction || crash.jump) return std::nullopt;
-  // With no room for a signal's frame, the kernel kills the thread at an instruction that is itself innocent.
-  const bool undeliverable = !crash.access && crash.fault.signal && crash.fault.signal->code == signals::sent_by_kernel;
-  if (!crash.access && !undeliverable) return std::nullopt;
-  const Address address = crash.access ? crash.access->address : crash.sp - 2048;
-  const Mapping* stack = stack_above(crash, address);
-  constexpr std::uint64_t probe_reach = 4096;
-  if (stack == nullptr || address >= stack->start || saturating_add(address, probe_reach) < crash.sp)
-    return std::nullopt;
+  const auto& exception = crash.image.process().exception;
+  const bool is_reported = exception && exception->code == windows_codes::stack_overflow;
+  const Mapping* stack = is_reported ? nullptr : overrun_stack(crash);
+  if (stack == nullptr && !is_reported) return std::nullopt;
 
   const std::vector<std::string> cycle = recursing_functions(crash);
   Diagnosis diagnosis{.mechanism = mechanisms::stack_overflow, .site = join(cycle, ", ")};
   diagnosis.site_is_unknown = cycle.empty() && crash.fault.stack.memory_lost;
-  diagnosis.summary = diagnosis.site_is_unknown ? fmt::format("The stack overflowed in {}; the dump lacks its callers.", crash.own_function())
+  diagnosis.summary = diagnosis.site_is_unknown
+                          ? fmt::format("The stack overflowed in {}; the dump lacks its callers.", crash.own_function())
                       : cycle.empty()
                           ? fmt::format("{} ran out of stack, without deep recursion.", crash.own_function())
                           : fmt::format("The stack overflowed in a recursion through {}.", list_in_words(cycle));
   if (crash.access) diagnosis.evidence.push_back(crash.describe_access() + ".");
-  diagnosis.evidence.push_back(fmt::format("The stack pointer is {}, and the stack, of {} KiB, ends at {}.",
-                                           hex(crash.sp), with_commas(stack->size() / 1024), hex(stack->start)));
+  if (is_reported) {
+    diagnosis.evidence.push_back(fmt::format("The system reports {}.", exception->name));
+  } else if (crash.image.process().mappings_are_complete) {
+    diagnosis.evidence.push_back(fmt::format("The stack pointer is {}, and the stack, of {} KiB, ends at {}.",
+                                             hex(crash.sp), with_commas(stack->size() / 1024), hex(stack->start)));
+  } else {
+    diagnosis.evidence.push_back(fmt::format("That is beside the stack pointer, {}.", hex(crash.sp)));
+  }
   diagnosis.evidence.push_back(fmt::format("It holds {}{}.", crash.fault.stack.incomplete.empty() ? "" : "at least ",
                                            counted(crash.fault.stack.frames.size(), "frame")));
   return diagnosis;

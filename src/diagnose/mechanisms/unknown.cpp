@@ -6,12 +6,24 @@ namespace inquest {
 Diagnosis rules::unknown(const Crash& crash) {
   Diagnosis diagnosis{.mechanism = mechanisms::unknown, .confidence = Confidence::low};
   const auto& signal = crash.fault.signal;
+  if (const auto& exception = crash.image.process().exception; exception && (!signal || !crash.instruction)) {
+    const bool is_known = !exception->name.empty();
+    diagnosis.summary = is_known
+                            ? fmt::format("{} raised {}, for a reason that the dump does not show.",
+                                          crash.own_function(), exception->name)
+                            : "The dump's record of the crash is damaged, so neither its kind nor its thread is known.";
+    diagnosis.evidence = {is_known ? fmt::format("The exception's code is {}.", hex(exception->code))
+                                   : "The exception stream cannot be read."};
+    diagnosis.site_is_unknown = !is_known;
+    return diagnosis;
+  }
   if (!signal) {
     diagnosis.summary = "The process had not crashed: this is a dump of a live process.";
     diagnosis.evidence = {"The dump records no fatal signal."};
     return diagnosis;
   }
-  const std::string name = signal_name(signal->number);
+  const std::string name =
+      crash.image.process().exception ? crash.image.process().exception->name : signal_name(signal->number);
   if (signal->sender_pid == crash.image.process().pid) {
     diagnosis.summary = fmt::format("The process sent itself {}.", name);
     diagnosis.evidence = {fmt::format("The signal's code is {}, and no earlier fault was found on the stack.",

@@ -16,12 +16,15 @@ std::optional<Diagnosis> rules::wild_pointer(const Crash& crash) {
                                                                    : "read",
                                              hex(address), describe_address(crash.image, address)),
                       .evidence = {crash.describe_access() + "."}};
-  if (crash.signal_number() == signals::segv && crash.fault.signal && crash.fault.signal->code == signals::segv_wrong_tag) {
+  if (crash.signal_number() == signals::segv && crash.fault.signal &&
+      crash.fault.signal->code == signals::segv_wrong_tag) {
     diagnosis.evidence.emplace_back("The pointer's tag is not the memory's, as after an overrun or a use after free.");
   }
   constexpr std::uint64_t overrun_reach = 4096;
   for (const Mapping& mapping : crash.image.process().mappings) {
-    if (mapping.permissions == 0 || address - mapping.end >= overrun_reach) continue;
+    if (!crash.image.process().mappings_are_complete || mapping.permissions == 0 ||
+        address - mapping.end >= overrun_reach)
+      continue;
     diagnosis.evidence.push_back(fmt::format("That is {} past the end of the mapping at {}, as after an overrun.",
                                              counted(address - mapping.end, "byte"), hex(mapping.start)));
   }

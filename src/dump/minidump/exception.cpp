@@ -118,8 +118,10 @@ std::string read_assertion(MinidumpStreams& streams) {
 }  // namespace
 
 void read_exception(MinidumpStreams& streams, Process& process) {
+  if (!streams.has(minidump::StreamType::Exception)) return;
+  // If what follows throws, the dump must not pass for one of a live process.
+  process.exception.emplace();
   const Bytes bytes = streams.read(minidump::StreamType::Exception);
-  if (bytes.empty()) return;
   const auto stream = ByteReader(bytes, "the exception").read<minidump::ExceptionStream>();
   const minidump::Exception& raw = stream.ExceptionRecord;
   const Record record{
@@ -140,6 +142,7 @@ void read_exception(MinidumpStreams& streams, Process& process) {
   }
   std::rotate(threads.begin(), thread, thread + 1);
 
+  process.exception.reset();
   if (process.system == System::gnu_linux) read_linux_signal(record, process);
   if (process.system == System::windows) read_windows_exception(record, process);
   if (process.system == System::macos) read_mach_exception(record, process);

@@ -20,6 +20,7 @@ class MinidumpStreams {
   explicit MinidumpStreams(ByteSource& source);
 
   const minidump::Header& header() const { return header_; }
+  bool has(minidump::StreamType type) const { return directory_.contains(type); }
   /// As much of it as the file holds; nothing if there is no such stream.
   Bytes read(minidump::StreamType type);
   Bytes read(const minidump::LocationDescriptor& location);

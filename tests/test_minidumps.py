@@ -1,0 +1,202 @@
+"""The public minidumps; and real crashes of Windows and Linux programs, rewritten as minidumps."""
+
+import json
+import random
+import re
+import shutil
+import struct
+from pathlib import Path
+
+import pytest
+
+from demo.cores import collect_core
+from tests.minidump_writer import LINUX, WINDOWS, Core, Module, pe_module, write_minidump
+from tests.support import PROGRAMS, crashing_frames, inquest, inquest_json, names, run, sql
+from tests.test_mechanism_matrix import MODES
+
+SAMPLES = {
+    "windows-x86-access-violation.dmp": "null-dereference",
+    "windows-x86-no-crash.dmp": "unknown",
+    "windows-x64-invalid-parameter.dmp": "assertion",
+    "windows-x64-non-canonical.dmp": "wild-pointer",
+    "linux-x64-segv.dmp": "null-dereference",
+    "linux-x64-soft-errors.dmp": "null-dereference",
+    "macos-x64-bad-access.dmp": "null-dereference",
+}
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_public_sample(samples, name):
+    folder = samples / "minidumps"
+    expected = json.loads((folder / "expected.json").read_text())["files"][name]
+    streams, upstream = expected["streams"], expected["upstream"]
+    case = inquest_json("show", folder / name, "--symbols", folder / "symbols")
+    assert case["mechanism"] == SAMPLES[name]
+    assert (len(case["threads"]), len(case["modules"])) == (streams["thread_count"], streams["module_count"])
+    assert case["program"] == streams["first_module"]
+    if streams["exception_code"] is None:
+        assert case["signal"] is None
+        return
+    assert case["crashing_thread"] == streams["exception_thread_id"]
+    assert case["fault_address"] == upstream.get("crash_address")
+    if "crash_reason" in upstream:
+        assert re.split(r" / |_(?=WRITE)", upstream["crash_reason"]) == [*filter(None, [case["signal"], case["signal_code"]])]
+    if "assertion" in upstream:
+        assert all(str(upstream["assertion"][part]) in case["message"] for part in ("expression", "function", "line"))
+    frames = crashing_frames(case)
+    for level, (ours, theirs) in enumerate(zip(frames + [{}] * 9, upstream.get("top_frames", []))):
+        if theirs["found_by"] == "scan":
+            break
+        assert ours["module"] == theirs["module"]
+        if "address" in theirs:
+            assert int(ours["address"], 16) - int(theirs["address"], 16) in ((0, 1) if level else (0,))
+        if "line" in theirs:
+            assert (ours["function"], ours["line"]) == (theirs["function"], theirs["line"])
+    for field in {"function", "line"} & set(expected.get("frame0_in_sym", {})):
+        assert frames[0][field] == expected["frame0_in_sym"][field]
+
+
+def test_samples_are_labelled_and_clustered_and_named_later(samples, db):
+    folder = samples / "minidumps"
+    assert inquest_json("ingest", folder, *db)["added"] == len(SAMPLES)
+    inquest("rediagnose", "--symbols", folder / "symbols", *db)
+    assert [inquest_json("clusters", *db)["clusters"][0][key] for key in ("site", "count")] == ["main", 4]
+    cases = {Path(case["path"]).name: case for case in map(json.loads, inquest("export", *db).stdout.splitlines())}
+    assert cases["windows-x86-no-crash.dmp"]["labels"]["system"] == "Windows 10.0.22631"
+    assert cases["linux-x64-segv.dmp"]["labels"]["kernel"] == "4.9.60-linuxkit-aufs"
+    assert all("cpu_model" in case["labels"] and case["time"] < "2025" for case in cases.values())
+
+
+CALLERS = ["takes_arguments", "holds_bait", "realigns", "saves_registers", "start"]
+# mode: mechanism, exception code, and the kind of access where Windows reports one
+WINDOWS_MODES = {
+    "n": ("null-dereference", 0xC0000005, 1),
+    "w": ("wild-pointer", 0xC0000005, 1),
+    "c": ("null-call", 0xC0000005, 8),
+    "d": ("division-by-zero", 0xC0000094, None),
+    "i": ("illegal-instruction", 0xC000001D, None),
+    "r": ("stack-overflow", 0xC00000FD, 1),
+}
+
+
+def build_for_windows(folder, target, *flags):
+    folder.mkdir(exist_ok=True)
+    run("clang-cl-19", f"--target={target}-pc-windows-msvc", "/O2", "/Oy", "/Z7", "/GS-", "/Zl", "/c", *flags,
+        "/Foapp.obj", "--", PROGRAMS / "windows_crasher.cpp", cwd=folder)
+    run("lld-link-19", "/debug", "/entry:start", "/subsystem:console", "/nodefaultlib", "/base:0x10000000",
+        "/out:app.exe", "app.obj", cwd=folder)
+    return folder / "app.exe"
+
+
+@pytest.fixture(scope="module", params=["x86_64", "i686"])
+def windows(request, kernel_cores, programs, tmp_path_factory):
+    """The program, with a dump beside it for each mode. The exception records are simulated; the rest is real."""
+    program = build_for_windows(tmp_path_factory.mktemp("windows"), request.param)
+    runner = programs.build("run_pe.cpp", *(["-m32"] if request.param == "i686" else []))
+    for mode, (_, code, access) in WINDOWS_MODES.items():
+        limits = "ulimit -c unlimited; ulimit -s 256"
+        core = Core(collect_core([runner, program, mode], program.parent / "core", limits=limits))
+        exception = code, 0, core.threads[0]["pc"], [] if access is None else [access, core.signal()[2]]
+        write_minidump(program.parent / f"{mode}.dmp", core, WINDOWS, [pe_module(program)], exception)
+    return program
+
+
+@pytest.mark.parametrize("mode", WINDOWS_MODES)
+def test_windows_crash_is_unwound_by_its_tables_and_named_by_its_pdb(windows, mode):
+    case = inquest_json("show", windows.parent / f"{mode}.dmp", "--exe", windows)
+    assert case["mechanism"] == WINDOWS_MODES[mode][0] and case["signal"].startswith("EXCEPTION_")
+    assert case["site"] == {"n": "store", "w": "store", "r": "recurse"}.get(mode, "fail")
+    if mode != "r":
+        frames = crashing_frames(case)
+        callers = frames[names(frames).index("fail") + 1 :][: len(CALLERS)]
+        assert names(callers) == CALLERS and {frame["trust"] for frame in callers} == {"cfi"}
+
+
+def test_inlined_frames_and_lines_from_the_pdb_alone(windows, tmp_path):
+    shutil.copy(windows.with_suffix(".pdb"), tmp_path / "renamed.bin")
+    store, fail = crashing_frames(inquest_json("show", windows.parent / "n.dmp", "--symbols", tmp_path))[:2]
+    source = (PROGRAMS / "windows_crasher.cpp").read_text().splitlines()
+    assert (store["function"], store["inlined"], fail["function"], fail["inlined"]) == ("store", True, "fail", False)
+    assert "the store" in source[store["line"] - 1] and "the inlined call" in source[fail["line"] - 1]
+
+
+def test_another_builds_files_give_no_name(windows, tmp_path):
+    other = build_for_windows(tmp_path, "x86_64" if b"PE\0\0d" in windows.read_bytes() else "i686", "/Gy-", "/Oy-")
+    case = inquest_json("show", windows.parent / "n.dmp", "--exe", other)
+    assert set(names(crashing_frames(case))) == {None}
+    assert any("is not the build that ran" in warning for warning in case["warnings"])
+
+
+def test_without_binaries_then_with_the_store(windows, db, tmp_path, monkeypatch):
+    monkeypatch.setenv("INQUEST_SYMBOL_STORE", str(tmp_path / "store"))
+    inquest("ingest", *windows.parent.glob("*.dmp"), *db)
+
+    def mechanisms():
+        return {Path(row["path"]).stem: row["mechanism"] for row in sql(db, "SELECT path, mechanism FROM cases")}
+
+    exact = {mode: entry[0] for mode, entry in WINDOWS_MODES.items()}
+    assert mechanisms() in (exact, {**exact, "c": "wild-jump"})
+    inquest("symbols", "add", windows, windows.with_suffix(".pdb"))
+    inquest("rediagnose", *db)
+    assert mechanisms() == exact
+
+
+def test_breakpad_symbols_with_inlined_calls(windows, tmp_path):
+    module = pe_module(windows)
+    first, second, third, rest, age = struct.unpack_from("<IHH8sI", module.record, 4)
+    at = int(inquest_json("show", windows.parent / "n.dmp")["threads"][0]["frames"][0]["address"], 16) - module.base
+    records = [
+        f"MODULE windows x86 {first:08X}{second:04X}{third:04X}{rest.hex().upper()}{age:X} app.pdb",
+        "FILE 0 C:\\my src\\outer.cpp",
+        "FILE 1 inner.h",
+        "INLINE_ORIGIN 0 middle(int, char)",
+        "INLINE_ORIGIN 1 inner()",
+        f"FUNC m {at - 4:x} 10 0 outer<a b>(void)",
+        f"INLINE 0 30 0 0 {at - 4:x} 1 {at:x} 4",
+        f"INLINE 1 20 1 1 {at:x} 2",
+        f"INLINE 1 99 1 0 {at + 2:x} 2",
+        f"{at - 4:x} 4 29 0",
+        f"{at:x} 2 10 1",
+        "PUBLIC 10 0 far_below",
+    ]
+    (tmp_path / "app.sym").write_bytes("\r\n".join(records).encode())
+    frames = crashing_frames(inquest_json("show", windows.parent / "n.dmp", "--symbols", tmp_path))
+    assert [(frame["function"], frame["file"], frame["line"], frame["inlined"]) for frame in frames[:3]] == [
+        ("inner()", "inner.h", 10, True),
+        ("middle(int, char)", "inner.h", 20, True),
+        ("outer<a b>(void)", "C:\\my src\\outer.cpp", 30, False),
+    ]
+    assert "far_below" not in names(frames)
+
+
+def test_stacks_and_locate_take_a_compressed_minidump(windows, tmp_path):
+    run("zstd", windows.parent / "n.dmp", "-o", tmp_path / "dump")
+    assert "holds_bait" in names(inquest_json("stacks", tmp_path / "dump", "--exe", windows)["stacks"][0]["frames"])
+    assert inquest_json("locate", tmp_path / "dump", "--in", windows)["matches"][0]["function"] == "fail"
+
+
+def test_cut_minidump_gives_a_warning_or_an_error(windows, tmp_path):
+    content = (windows.parent / "n.dmp").read_bytes()
+    for length in [*range(len(content) - 600, len(content), 20), *random.Random(1).sample(range(len(content)), 20)]:
+        (tmp_path / "cut").write_bytes(content[:length])
+        case = inquest_json("show", tmp_path / "cut", "--exe", windows, status=None)
+        assert "cut" in case.get("error", "") or any("cut short" in warning for warning in case["warnings"])
+        assert case.get("mechanism") in (None, "null-dereference", "unknown") and "live" not in case.get("summary", "")
+
+
+def as_linux_minidump(path, **options):
+    """As Breakpad would have written the core."""
+    core = Core(path)
+    listed = re.findall(r"^0x(\w+)\+0x(\w+) (\w+)@\w+ (/\S+)", run("eu-unstrip", "-n", "--core", path), re.M)
+    modules = [Module(file, int(at, 16), int(size, 16), b"LEpB" + bytes.fromhex(key)) for at, size, key, file in listed]
+    modules.sort(key=lambda module: ".so" in module.path)
+    streams = [(0x47670009, core.maps().encode()), (0x47670008, core.notes[6])]
+    return write_minidump(path.with_suffix(".dmp"), core, LINUX, modules, (*core.signal(), []), streams=streams, **options)
+
+
+@pytest.mark.parametrize("mode", sorted(set(MODES) - {"unwinding_race", "skewed_return"}))
+def test_linux_minidump_gives_the_cores_mechanism_or_the_wider_one(crash, mode):
+    core = crash(mode, limits="ulimit -c unlimited; ulimit -s 256")
+    case, of_core = inquest_json("show", as_linux_minidump(core)), inquest_json("show", core)
+    assert case["mechanism"] in MODES[mode]
+    assert names(crashing_frames(case))[:5] == names(crashing_frames(of_core))[:5]
