@@ -50,6 +50,17 @@ class Core:
             return struct.unpack_from("<H", self.notes[1], 12)[0], 0, 0
         return struct.unpack_from("<ixxxxi" + ("xxxxQ" if self.word == "Q" else "I"), self.notes[0x53494749])
 
+    def files(self):
+        """The extent of each mapped program and library, the program first."""
+        note, word = self.notes[0x46494C45], struct.calcsize(self.word)
+        (count,) = struct.unpack_from(self.word, note)
+        table = struct.unpack_from(f"{3 * count}{self.word}", note, 2 * word)
+        extents = {}
+        for n, path in enumerate(note[(2 + 3 * count) * word :].decode().split("\0")[:count]):
+            if path in extents or self.memory(table[3 * n], 4)[1] == b"\x7fELF":
+                extents[path] = extents.get(path, [table[3 * n]])[0], table[3 * n + 1]
+        return extents
+
     def memory(self, start, size):
         for base, _, _, content in self.segments:
             if content and base < start + size and start < base + len(content):

@@ -79,6 +79,12 @@ WINDOWS_MODES = {
 }
 
 
+def elf_modules(core):
+    files = {path: extent for path, extent in core.files().items() if Path(path).is_file()}
+    ids = {path: re.search(r"Build ID: (\w+)", run("readelf", "-n", path))[1] for path in files}
+    return [Module(path, start, end - start, b"LEpB" + bytes.fromhex(ids[path])) for path, (start, end) in files.items()]
+
+
 def build_for_windows(folder, target, *flags):
     folder.mkdir(exist_ok=True)
     run("clang-cl-19", f"--target={target}-pc-windows-msvc", "/O2", "/Oy", "/Z7", "/GS-", "/Zl", "/c", *flags,
@@ -97,7 +103,9 @@ def windows(request, kernel_cores, programs, tmp_path_factory):
         limits = "ulimit -c unlimited; ulimit -s 256"
         core = Core(collect_core([runner, program, mode], program.parent / "core", limits=limits))
         exception = code, 0, core.threads[0]["pc"], [] if access is None else [access, core.signal()[2]]
-        write_minidump(program.parent / f"{mode}.dmp", core, WINDOWS, [pe_module(program)], exception)
+        # The runner stands in for the system's libraries, whose files are seldom at hand.
+        system = [Module("C:\\runner.dll", start, end - start, b"") for start, end in core.files().values()]
+        write_minidump(program.parent / f"{mode}.dmp", core, WINDOWS, [pe_module(program), *system], exception)
     return program
 
 
@@ -166,7 +174,8 @@ def test_breakpad_symbols_with_inlined_calls(windows, tmp_path):
         ("middle(int, char)", "inner.h", 20, True),
         ("outer<a b>(void)", "C:\\my src\\outer.cpp", 30, False),
     ]
-    assert "far_below" not in names(frames)
+    beyond = [frame for frame in frames if int(frame["address"], 16) > module.base + at + 16]
+    assert beyond and "far_below" not in names(beyond)
 
 
 def test_stacks_and_locate_take_a_compressed_minidump(windows, tmp_path):
@@ -187,9 +196,7 @@ def test_cut_minidump_gives_a_warning_or_an_error(windows, tmp_path):
 def as_linux_minidump(path, **options):
     """As Breakpad would have written the core."""
     core = Core(path)
-    listed = re.findall(r"^0x(\w+)\+0x(\w+) (\w+)@\w+ (/\S+)", run("eu-unstrip", "-n", "--core", path), re.M)
-    modules = [Module(file, int(at, 16), int(size, 16), b"LEpB" + bytes.fromhex(key)) for at, size, key, file in listed]
-    modules.sort(key=lambda module: ".so" in module.path)
+    modules = elf_modules(core)
     streams = [(0x47670009, core.maps().encode()), (0x47670008, core.notes[6])]
     return write_minidump(path.with_suffix(".dmp"), core, LINUX, modules, (*core.signal(), []), streams=streams, **options)
 

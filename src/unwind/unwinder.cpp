@@ -243,9 +243,9 @@ std::optional<std::size_t> Unwinder::confirmed_callers(const RawFrame& start) {
     // The entry point's own address is stored here and there, so it confirms nothing by itself.
     if (rule->is_outermost)
       return callers > 0 || !calls_before(image_, pc(frame)).empty() ? std::optional(callers) : std::nullopt;
-    const auto caller = step_by_rule(*rule, frame).caller;
-    if (!caller) return std::nullopt;
-    frame = *caller;
+    const Step next = step_by_rule(*rule, frame);
+    if (!next.caller) return next.is_outermost ? std::optional(callers) : std::nullopt;
+    frame = *next.caller;
     if (!may_be_return_address(image_, pc(frame)) && !is_signal_trampoline(image_, pc(frame))) return std::nullopt;
   }
   return callers_to_confirm;

@@ -66,14 +66,18 @@ class Translator {
   /// What the program leaves on top.
   Value run(std::span<const std::string_view> words) {
     stack_.clear();
-    for (const std::string_view word : words) {
+    for (std::string_view word : words) {
+      // MSVC sometimes leaves out the space after an assignment.
+      if (word.starts_with('=')) {
+        Value value = pop().value;
+        variables[pop().name] = std::move(value);
+        word.remove_prefix(1);
+        if (word.empty()) continue;
+      }
       if (word == "^") {
         Value address = pop().value;
         if (!address.empty() && address.size() < max_operations) address.push_back({DW_OP_deref});
         stack_.push_back({{}, address.size() < max_operations ? address : Value()});
-      } else if (word == "=") {
-        Value value = pop().value;
-        variables[pop().name] = std::move(value);
       } else if (word.size() == 1 && contains("+-*/%@", word)) {
         const Value right = pop().value;
         stack_.push_back({{}, combine(word[0], pop().value, right)});

@@ -35,6 +35,14 @@ Diagnosis made_by(const Crash& crash, const BadJump& jump, const Instruction& tr
   return diagnosis;
 }
 
+/// A minidump seldom holds the heap, and so cannot rule out a call through it.
+bool pointer_is_missing(ProcessImage& image, const Instruction& call, const Registers& registers) {
+  const auto slot = effective_address(call.operands[0], registers);
+  if (!slot) return false;
+  const std::string_view region = region_of(image, *slot);
+  return region != "null" && region != "unmapped" && region != "non-canonical" && region != "no-access";
+}
+
 std::optional<Explanation> by_the_call(const Crash& crash, const BadJump& jump, const Instruction& call,
                                        const RawFrame& caller) {
   Registers at_call = crash.fault.registers;
@@ -42,6 +50,13 @@ std::optional<Explanation> by_the_call(const Crash& crash, const BadJump& jump, 
   const auto direct = call.direct_target();
   const auto target =
       direct ? through_stubs(crash.image, *direct) : Emulator(crash.image, at_call).value_of(call.operands[0]);
+  if (!target && pointer_is_missing(crash.image, call, at_call)) {
+    Explanation explanation{Support::plausible, called_through(crash, jump, code_label(crash.image, call.address))};
+    explanation.diagnosis.evidence.push_back(
+        fmt::format("The call in {} goes through memory that the dump lacks.", place_label(crash.image, call.address)));
+    explanation.diagnosis.stack = rebuild_stack(crash, std::nullopt, caller);
+    return explanation;
+  }
   if (!is_target(crash, jump, target)) return std::nullopt;
   // A scratch register may hold the target by chance, as the result of a function that returned wildly.
   const auto traced = callee_of(crash.image, call, caller.registers);
@@ -103,8 +118,9 @@ std::optional<Explanation> explain_as_call(const Crash& crash, const BadJump& ju
   Unwinder unwinder(image);
   const Registers& registers = crash.fault.registers;
   const Register link = image.architecture().link;
-  const RawFrame caller = link == no_register ? unwinder.returning_through(crash.sp, registers, Trust::scan)
-                                              : unwinder.returning_to(registers.get(link), crash.sp, registers, Trust::scan);
+  const RawFrame caller = link == no_register
+                              ? unwinder.returning_through(crash.sp, registers, Trust::scan)
+                              : unwinder.returning_to(registers.get(link), crash.sp, registers, Trust::scan);
   const Address return_address = unwinder.pc(caller);
   std::optional<Explanation> explanation;
   for (const Instruction& call : calls_before(image, return_address)) {
@@ -117,9 +133,9 @@ std::optional<Explanation> explain_as_call(const Crash& crash, const BadJump& ju
   if (checkable && may_be_return(crash, jump) && !unwinder.confirmed_callers(caller)) return std::nullopt;
   if (!explanation) explanation = by_elimination(crash, jump, caller);
   if (explanation) {
-    explanation->diagnosis.evidence.push_back(
-        fmt::format("The {} is a return address into {}, as just after a call.", link == no_register ? "word at the stack pointer" : "link register",
-                    place_label(image, return_address - 1)));
+    explanation->diagnosis.evidence.push_back(fmt::format(
+        "The {} is a return address into {}, as just after a call.",
+        link == no_register ? "word at the stack pointer" : "link register", place_label(image, return_address - 1)));
     if (link == no_register) explanation->diagnosis.marks = {{crash.sp, "the return address, intact"}};
   }
   return explanation;

@@ -77,13 +77,26 @@ class Guess {
   std::optional<Explanation> test_frame_pointer() const {
     RawFrame caller = as_found_;
     caller.registers.set(architecture_.fp, jump_.target);
-    if (distance_ != word_ || resumes_soundly(image_, as_found_) || !resumes_soundly(image_, caller)) return std::nullopt;
+    if (distance_ != word_ || resumes_soundly(image_, as_found_) || !resumes_soundly(image_, caller))
+      return std::nullopt;
     Diagnosis diagnosis =
         outline("A function called by " + code_label(image_, caller.registers.or_zero(architecture_.pc) - 1));
     diagnosis.evidence.emplace_back(
         "The bad address is the caller's frame pointer: an intact chain of frames starts there.");
     diagnosis.stack = rebuild_stack(crash_, std::nullopt, caller);
     return Explanation{Support::consistent, std::move(diagnosis)};
+  }
+
+  /// Whether the stack is also just as it would be if the function had not returned at all, but called through a
+  /// pointer.
+  bool is_in_mid_call() const {
+    if (jump_.refused_at) return false;
+    Unwinder unwinder(image_);
+    const RawFrame caller = unwinder.returning_through(crash_.sp, crash_.fault.registers, Trust::scan);
+    const auto calls = calls_before(image_, unwinder.pc(caller));
+    const UnwindRule* rule = image_.unwind_rule(unwinder.place(caller));
+    return !calls.empty() && !calls.front().direct_target() && rule != nullptr &&
+           unwinder.frame_address(*rule, caller.registers) == true_slot_ + word_;
   }
 
   Diagnosis outline(const std::string& function) const {
@@ -118,7 +131,8 @@ class Guess {
     const bool like_a_sound_return = distance_ > 0 && distance_ % 16 == 0;
     // On i386 the arguments of every earlier call have left its return address a little way down.
     const bool like_an_old_call = distance_ < 0 && architecture_.cpu == Cpu::x86_32;
-    if (like_a_sound_return || like_an_old_call) return {known_callee ? Support::plausible : Support::possible, std::move(diagnosis)};
+    if (like_a_sound_return || like_an_old_call || is_in_mid_call())
+      return {known_callee ? Support::plausible : Support::possible, std::move(diagnosis)};
     return {Support::consistent, std::move(diagnosis)};
   }
 

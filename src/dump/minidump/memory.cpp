@@ -61,7 +61,8 @@ std::vector<CoreSegment> without_overlaps(std::vector<CoreSegment> memory) {
   std::vector<CoreSegment> apart;
   for (CoreSegment segment : memory) {
     const std::uint64_t shared = apart.empty() ? 0 : saturating_sub(apart.back().end, segment.start);
-    if (shared >= segment.size()) continue;
+    // Wine lists the stack of the thread that writes the dump as starting at 0.
+    if (shared >= segment.size() || segment.start == 0) continue;
     segment.start += shared;
     segment.offset = saturating_add(segment.offset, shared);
     segment.dumped = segment.size();
