@@ -20,12 +20,12 @@ def build_aarch64(programs, source, *flags):
                           compiler="clang++-19")
 
 
-def qemu_user_core(command, destination):
+def qemu_user_core(command, destination, qemu=("qemu-aarch64", "-cpu", CPU, "-L", SYSROOT)):
     """qemu writes the guest's core, and then the kernel writes qemu's own, which the filter keeps small."""
     destination.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=destination.parent) as folder:
         script = 'ulimit -c unlimited; ulimit -s 256; echo 0 > /proc/self/coredump_filter; exec "$@"'
-        subprocess.run(["sh", "-c", script, "sh", "qemu-aarch64", "-cpu", CPU, "-L", SYSROOT, "-s", "262144", *command],
+        subprocess.run(["sh", "-c", script, "sh", *qemu, "-s", "262144", *command],
                        cwd=folder, capture_output=True, timeout=60)
         next(Path(folder).glob("qemu_*.core")).rename(destination)
     return destination

@@ -7,6 +7,7 @@ import pytest
 
 from demo.cores import collect_core
 from tests.elf_core import Core
+from tests.other_cpus import qemu_user_core
 from tests.support import crashing_frames, gdb, inquest, inquest_json, names, sql
 from tests.test_mechanism_matrix import MODES
 
@@ -14,10 +15,15 @@ CALLERS = ["null_write", "run_mode", "middle", "outer", "main"]
 SMALL_STACK = "ulimit -c unlimited; ulimit -s 256"
 
 
+def addresses(case):
+    return [frame["address"] for frame in crashing_frames(case) if not frame["inlined"]]
+
+
 @pytest.mark.parametrize("writer", ["kernel", "gcore", "kernel-i386"])
 def test_a_core_cut_at_200_lengths(crash, programs, tmp_path, writer):
     if writer == "gcore":
-        gdb("-ex", "run", "-ex", f"gcore {tmp_path}/whole", "--args", programs.crasher(), "failed_assertion", "none", "main")
+        gdb("-ex", "run", "-ex", f"gcore {tmp_path}/whole", "--args", programs.crasher(),
+            "failed_assertion", "none", "main")
     else:
         crash("failed_assertion", program=programs.crasher(*["-m32"] * (writer != "kernel")), name="whole")
     whole, known = (tmp_path / "whole").read_bytes(), inquest_json("show", tmp_path / "whole")
@@ -37,22 +43,23 @@ def test_a_core_cut_at_200_lengths(crash, programs, tmp_path, writer):
         assert any("cut short" in warning for warning in case["warnings"]), length
         assert case["signal"] == "SIGABRT" and case["mechanism"] in ("assertion", "abort", "unknown"), length
         assert case["site"] in (None, "failed_assertion"), length
-        addresses = [frame["address"] for frame in crashing_frames(case) if not frame["inlined"]]
-        assert addresses == [frame["address"] for frame in crashing_frames(known) if not frame["inlined"]][:len(addresses)], length
+        assert addresses(case) == addresses(known)[:len(addresses(case))], length
     print(f"{writer}: {partial} partial results, {200 - partial} errors")
     assert partial >= (10 if writer == "gcore" else 140)
 
 
 def test_a_core_cut_by_its_limit_is_not_filed_as_a_short_stack(crash, db):
     limits = "ulimit -c 100; ulimit -s 256"
-    cores = [crash(mode, limits=limits) for mode in ("null_write", "failed_assertion", "endless_recursion", "null_memcpy")]
+    modes = ["null_write", "failed_assertion", "endless_recursion", "null_memcpy"]
+    cores = [crash(mode, limits=limits) for mode in modes]
     inquest("ingest", *cores, *db)
     for _ in range(2):
         assert {(row["mechanism"], row["site"]) for row in sql(db, "SELECT mechanism, site FROM cases")} == {
             ("null-dereference", "null_write"), ("abort", None), ("stack-overflow", None), ("null-dereference", None)}
         inquest("rediagnose", *db)
     case = inquest_json("show", cores[0])
-    assert "cut off" in case["threads"][0]["incomplete"] and "libc.so.6" in [module["name"] for module in case["modules"]]
+    assert "cut off" in case["threads"][0]["incomplete"]
+    assert "libc.so.6" in [module["name"] for module in case["modules"]]
 
 
 @pytest.mark.parametrize("mask, frames, warning", [(0x0, 1, "coredump_filter"), (0x10, 1, "coredump_filter"),
@@ -82,14 +89,23 @@ def test_an_old_core_gives_the_same_answers(crash, programs, flags):
 
 def test_an_old_core_without_build_ids_says_that_identity_is_unproven(crash, programs, tmp_path):
     program = shutil.copy(programs.crasher(), tmp_path / "server")
-    core = old_core(crash("null_write", program=program, limits="ulimit -c unlimited; echo 3 > /proc/self/coredump_filter"))
+    without_headers = "ulimit -c unlimited; echo 3 > /proc/self/coredump_filter"
+    core = old_core(crash("null_write", program=program, limits=without_headers))
     case = inquest_json("show", core)
-    assert names(crashing_frames(case))[:5] == CALLERS and any("unproven" in text and "server" in text for text in case["warnings"])
+    assert names(crashing_frames(case))[:5] == CALLERS
+    assert any("unproven" in text and "server" in text for text in case["warnings"])
     (tmp_path / "server").unlink()
     assert inquest_json("show", core)["site"].startswith("server+0x")
     assert inquest_json("show", core, "--exe", programs.crasher())["site"] == "null_write"
     other = inquest_json("show", core, "--exe", programs.crasher("-static", "-O0"))
     assert other["site"].startswith("server+0x") and "not the build that ran" in other["warnings"][0]
+
+
+def test_an_x86_core_from_qemu_is_not_taken_for_a_sent_signal(kernel_cores, programs, tmp_path):
+    for mode in ("null_write", "failed_assertion"):
+        core = qemu_user_core([programs.crasher(), mode, "none", "main"], tmp_path / "core", ["qemu-x86_64"])
+        case = inquest_json("show", core)
+        assert (case["mechanism"], case["site"]) == (MODES[mode][0], mode)
 
 
 def test_a_stack_that_loops_or_is_very_deep_ends_with_a_reason(show, programs):
@@ -113,7 +129,8 @@ def test_a_binary_that_arrives_after_the_ingest(kernel_cores, programs, tmp_path
     program = shutil.copy(programs.crasher(*flags), tmp_path / "server")
     for mode in MODES.keys() - {"unwinding_race", "skewed_return"}:
         for handler, thread in [("none", "main"), ("none", "thread"), ("reraise", "thread"), ("altstack", "main")]:
-            collect_core([program, mode, handler, thread], tmp_path / "cores" / f"{mode} {handler} {thread}", limits=SMALL_STACK)
+            collect_core([program, mode, handler, thread], tmp_path / "cores" / f"{mode} {handler} {thread}",
+                         limits=SMALL_STACK)
     early, late = ["--db", tmp_path / "early.db"], ["--db", tmp_path / "late.db"]
     inquest("ingest", tmp_path / "cores", *early)
     (tmp_path / "server").rename(tmp_path / "elsewhere")
@@ -125,7 +142,8 @@ def test_a_binary_that_arrives_after_the_ingest(kernel_cores, programs, tmp_path
     for cell, (mechanism, frames) in diagnoses(late).items():
         allowed = {known[cell][0], MODES[cell.split()[0]][1]}
         exact += bare[cell][0] == known[cell][0]
-        if bare[cell][0] not in allowed | {"unknown"} or any(f["function"] not in (None, "<signal handler called>") for f in bare[cell][1] if f["module"] == "server"):
+        named = {frame["function"] for frame in bare[cell][1] if frame["module"] == "server"}
+        if bare[cell][0] not in allowed | {"unknown"} or named - {None, "<signal handler called>"}:
             wrong.append((cell, "without it", bare[cell][0]))
         if mechanism not in allowed or frames != known[cell][1]:
             wrong.append((cell, mechanism, names(frames)[:5], names(known[cell][1])[:5]))

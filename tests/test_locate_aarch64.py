@@ -50,7 +50,8 @@ def test_pastes(library, command, tier):
     result = locate(gdb(library, command) if command else objdump(library, "balance"), library)
     match = only_match(result)
     assert (result["tier"], match["function"], match["contradicts_symbol"]) == (tier, "balance", False)
-    assert result["narrowing"][-1]["candidates"] == 1 and any(line["text"].startswith("ldr") for line in match["listing"])
+    assert result["narrowing"][-1]["candidates"] == 1
+    assert any(line["text"].startswith("ldr") for line in match["listing"])
 
 
 def test_a_kernels_code_line(library):
@@ -104,7 +105,8 @@ def test_a_core_gives_the_faulting_line(kernel_cores, programs, library_object, 
 def test_gdbs_text_for_code_that_gcc_compiled():
     """gdb and LLVM print the same instruction in different ways."""
     libc = SYSROOT / "lib" / "libc.so.6"
-    start, size = (int(field, 16) for field in re.search(r"\.text +\w+ +(\w+) \w+ (\w+)", run("readelf", "-SW", libc)).groups())
+    text = re.search(r"\.text +\w+ +(\w+) \w+ (\w+)", run("readelf", "-SW", libc))
+    start, size = (int(field, 16) for field in text.groups())
     addresses = [start + 4 * offset for offset in random.Random(1).sample(range(size // 4 - 12), 20)]
     lines = gdb(libc, *(f"x/12i {address}" for address in addresses)).splitlines()
     for i, address in enumerate(addresses):

@@ -100,8 +100,10 @@ def test_more_segments_than_a_header_can_count(crash, tmp_path):
 
 @pytest.mark.parametrize("level", ["0", "2"])
 def test_a_rust_panic_that_aborts_is_filed_at_the_users_function(kernel_cores, tmp_path, level):
-    run("/usr/bin/rustc", "-g", "-Cpanic=abort", f"-Copt-level={level}", PROGRAMS / "panics.rs", "-o", tmp_path / "panics")
+    run("/usr/bin/rustc", "-g", "-Cpanic=abort", f"-Copt-level={level}", PROGRAMS / "panics.rs",
+        "-o", tmp_path / "panics")
     for mode in ("explicit", "unwrap", "index", "fault"):
         case = inquest_json("show", collect_core([tmp_path / "panics", mode], tmp_path / "core"))
-        assert (case["mechanism"], case["site"]) == ("null-dereference" if mode == "fault" else "abort", f"panics::{mode}")
+        assert case["mechanism"] == ("null-dereference" if mode == "fault" else "abort")
+        assert case["site"] == f"panics::{mode}"
         assert not any(re.search(r"\$LT\$|::h[0-9a-f]{16}", name or "") for name in names(crashing_frames(case)))

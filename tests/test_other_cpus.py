@@ -108,7 +108,8 @@ def test_mechanism_is_exact_or_wider_and_the_callers_are_found(ingested):
         stack = case["stack"][case["stack"].index(mode):] if mode in case["stack"] else []
         lost = case["mechanism"] == "wild-jump" or mode in ("endless_recursion", "smashed_canary")
         # Where several functions fit a return, the stack starts at their caller.
-        lost |= case["mechanism"] == "return-address-overwritten" and case["stack"][:2] == ["run_mode", "middle"] and (mode, handler) != ("zeroed_return", "none")
+        if case["mechanism"] == "return-address-overwritten" and (mode, handler) != ("zeroed_return", "none"):
+            lost = case["stack"][:2] == ["run_mode", "middle"]
         if (case["mechanism"] not in EXPECTED[mode] or (mode in ESSENTIAL and handler == "none" and not exact)
                 or not (lost or stack[:4] == [mode, "run_mode", "middle", "outer"])):
             wrong.append((case["cell"], case["mechanism"], case["stack"][:6]))
@@ -135,7 +136,8 @@ def test_messages_and_addresses(cores, sysroot, source, build):
     assert show("uncaught_error")["message"] == "std::runtime_error: disk on fire"
     assert show("failed_assertion")["message"].endswith("Assertion `zero == 42' failed.")
     case = show("null_read" if source == "i386" else "tagged_null_read")
-    assert (case["architecture"], case["fault_address"]) == (source.split("-")[0], "0x8" if source == "i386" else "0x10")
+    assert case["architecture"] == source.split("-")[0]
+    assert case["fault_address"] == ("0x8" if source == "i386" else "0x10")
 
 
 LIST_FRAMES = """python
@@ -209,4 +211,5 @@ def test_a_failed_authentication_is_an_overwritten_return(cores, programs, tmp_p
     struct.pack_into("<Q", core.content, core.note(Core.STATUS) + 112 + 32 * 8, check)
     struct.pack_into("<iiiiQ", core.content, core.note(Core.SIGNAL), 4, 0, 2, 0, check)
     case = inquest_json("show", core.save(tmp_path / "core"))
-    assert (case["signal"], case["mechanism"], case["site"]) == ("SIGILL", "return-address-overwritten", "zeroed_return")
+    assert case["signal"] == "SIGILL"
+    assert (case["mechanism"], case["site"]) == ("return-address-overwritten", "zeroed_return")

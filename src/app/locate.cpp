@@ -5,6 +5,7 @@
 #include "app/dump_input.h"
 #include "base/text.h"
 #include "base/unicode.h"
+#include "base/working_on.h"
 #include "diagnose/analyse.h"
 #include "dump/process_image.h"
 #include "locate/locator.h"
@@ -32,7 +33,8 @@ Snippet snippet_of_dump(const Snapshot& snapshot, const LocateOptions& options) 
   }
   Address start = *pc;
   while (*pc - start < reach && start > 0 && image.value<std::uint8_t>(start - 1)) --start;
-  Snippet snippet{.address = start, .marked = *pc - start, .is_aarch64 = !image.architecture().is_x86() && start % 4 == 0};
+  Snippet snippet{
+      .address = start, .marked = *pc - start, .is_aarch64 = !image.architecture().is_x86() && start % 4 == 0};
   for (Address at = start; at < saturating_add(*pc, reach); ++at) {
     const auto byte = image.value<std::uint8_t>(at);
     if (!byte) break;
@@ -44,6 +46,7 @@ Snippet snippet_of_dump(const Snapshot& snapshot, const LocateOptions& options) 
 
 std::vector<Snippet> read_input(const LocateOptions& options) {
   if (is_directory(options.input)) fail("it is a folder; folders to search go after --in");
+  const WorkingOn working(options.input);
   std::string path = options.input;
   OpenInput input = open_one_input(path);
   if (looks_like_dump(input.stream->start())) return {snippet_of_dump(read_wrapped_dump(std::move(input)), options)};

@@ -17,7 +17,8 @@ constexpr Word nop = 0xd503201f, branch_target_marker = 0xd503245f;
 /// The instruction at `offset`; past the end, one that is undefined.
 inline Word word_at(ByteView code, std::size_t offset) {
   Word word = 0;
-  if (offset < code.size() && code.size() - offset >= sizeof word) std::memcpy(&word, code.data() + offset, sizeof word);
+  if (offset < code.size() && code.size() - offset >= sizeof word)
+    std::memcpy(&word, code.data() + offset, sizeof word);
   return word;
 }
 

@@ -85,7 +85,8 @@ std::uint16_t size_of_vectors(std::string_view list) {
   const bool is_scalable = contains(list, "z");
   scanner.skip_past(".");
   const std::uint64_t lanes = scanner.number().value_or(1);
-  return static_cast<std::uint16_t>((std::ranges::count(list, ',') + 1) * (is_scalable ? largest_vector : lanes * size_of_letter(scanner.peek())));
+  return static_cast<std::uint16_t>((std::ranges::count(list, ',') + 1) *
+                                    (is_scalable ? largest_vector : lanes * size_of_letter(scanner.peek())));
 }
 
 Operand plain_operand(std::string_view text) {
@@ -107,7 +108,8 @@ Operand plain_operand(std::string_view text) {
 /// "[x1, #8]!" or "[x1, w2, sxtw #2]".
 Operand memory_operand(std::string_view text) {
   const std::vector<std::string_view> parts = split_operands(text.substr(1, text.rfind(']') - 1));
-  Operand operand{.kind = Operand::Kind::memory, .base = plain_operand(parts.at(0)).base, .architecture = &architecture};
+  Operand operand{
+      .kind = Operand::Kind::memory, .base = plain_operand(parts.at(0)).base, .architecture = &architecture};
   const Operand offset = parts.size() > 1 ? plain_operand(parts[1]) : Operand();
   const std::string_view modifier = parts.size() > 2 ? parts[2] : "";
   if (offset.kind == Operand::Kind::reg) {
@@ -129,15 +131,16 @@ void describe_access(Instruction& instruction, std::size_t position) {
   const std::string_view name = instruction.mnemonic;
   const bool is_exclusive_store = name.starts_with("stx") || name.starts_with("stlx");
   const bool is_atomic = name.starts_with("cas") || name.starts_with("swp") ||
-                         (name.starts_with("ld") && is_one_of(name.substr(2, 3), {"add", "clr", "eor", "set", "sma",
-                                                                                  "smi", "uma", "umi"}));
+                         (name.starts_with("ld") &&
+                          is_one_of(name.substr(2, 3), {"add", "clr", "eor", "set", "sma", "smi", "uma", "umi"}));
   memory.is_written = name.starts_with("st") || is_atomic;
   memory.is_read = !name.starts_with("st");
   for (std::size_t i = is_exclusive_store || is_atomic ? 1 : 0; i < position; ++i) memory.size += operands.at(i).size;
   if (name.ends_with('b') && !name.ends_with("ab") && memory.size <= 8) memory.size = 1;
   if (name.ends_with('h') && memory.size <= 8) memory.size = 2;
   if (name.ends_with("sw")) memory.size = static_cast<std::uint16_t>(4 * position);
-  for (std::size_t i = 0; i < position; ++i) operands.at(i).is_written = memory.is_read || (i == 0 && is_exclusive_store);
+  for (std::size_t i = 0; i < position; ++i)
+    operands.at(i).is_written = memory.is_read || (i == 0 && is_exclusive_store);
   if (position + 1 < operands.size() && operands.at(position + 1).kind == Operand::Kind::immediate)
     memory.write_back = static_cast<std::int16_t>(operands.at(position + 1).value);
   if (is_one_of(name, {"str", "stur"})) std::swap(operands[0], operands[1]);

@@ -67,7 +67,8 @@ Operation operation_of(const ZydisDecodedInstruction& info) {
   }
 }
 
-void convert_memory(const Architecture& architecture, const ZydisDecodedOperand& source, const Instruction& instruction, Operand& operand) {
+void convert_memory(const Architecture& architecture, const ZydisDecodedOperand& source, const Instruction& instruction,
+                    Operand& operand) {
   const auto& memory = source.mem;
   operand.kind = Operand::Kind::memory;
   operand.base = general_register(architecture, memory.base);

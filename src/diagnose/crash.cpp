@@ -10,7 +10,7 @@
 namespace inquest {
 
 Crash::Crash(ProcessImage& process_image, const RuntimeFrames& runtime_frames, const std::vector<RawStack>& stacks,
- const std::vector<std::string>& without)
+             const std::vector<std::string>& without)
     : image(process_image),
       runtime(runtime_frames),
       all_stacks(stacks),

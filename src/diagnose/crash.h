@@ -15,7 +15,7 @@ namespace inquest {
 /// The facts that every mechanism's rule starts from.
 struct Crash {
   Crash(ProcessImage& process_image, const RuntimeFrames& runtime_frames, const std::vector<RawStack>& stacks,
- const std::vector<std::string>& without);
+        const std::vector<std::string>& without);
 
   ProcessImage& image;
   const RuntimeFrames& runtime;

@@ -11,7 +11,8 @@ namespace inquest {
 /// Its stores are its own: the image is only read.
 class Emulator {
  public:
-  Emulator(ProcessImage& image, const Registers& start) : registers(start), image_(image), architecture_(image.architecture()) {}
+  Emulator(ProcessImage& image, const Registers& start)
+      : registers(start), image_(image), architecture_(image.architecture()) {}
 
   std::optional<std::uint64_t> value_of(const Operand& operand);
   /// Applies one instruction. A call is stepped over, and costs the registers that a callee may change.

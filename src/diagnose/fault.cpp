@@ -53,7 +53,8 @@ void start_from_handler(ProcessImage& image, const LiveHandler& live, const RawS
   const Unwinder unwinder(image);
   adopt(live.handled, fault);
   fault.stack = {{stack.frames.begin() + static_cast<std::ptrdiff_t>(live.frame), stack.frames.end()},
-                 stack.incomplete, stack.memory_lost};
+                 stack.incomplete,
+                 stack.memory_lost};
   RawFrame& first = fault.stack.frames.front();
   first.trust = Trust::context;
   // A signal frame lacks the registers that a handler does not change.
@@ -81,11 +82,13 @@ void recover_from_returned_handler(ProcessImage& image, Fault& fault) {
   const Architecture& architecture = image.architecture();
   if (!fault.signal) return;
   const bool faulting = was_faulting(image, registers, fault.signal->number);
-  if (!faulting && (is_in_system_call(image, registers) == true || (!architecture.is_x86() && signal_sent_to_self(image, registers))))
+  if (!faulting && (is_in_system_call(image, registers) == true ||
+                    (!architecture.is_x86() && signal_sent_to_self(image, registers))))
     return;
   const Address sp = registers.or_zero(architecture.sp);
   for (const SignalFrame& frame : find_signal_frames(image, {stack_window(image, sp).start, sp})) {
-    if (frame.registers.get(architecture.sp) != sp || frame.registers.get(architecture.pc) != registers.get(architecture.pc))
+    if (frame.registers.get(architecture.sp) != sp ||
+        frame.registers.get(architecture.pc) != registers.get(architecture.pc))
       continue;
     if (const auto handled = identify_fatal_signal(image, frame, true, 0)) {
       adopt(*handled, fault);
@@ -113,7 +116,8 @@ void infer_origin(ProcessImage& image, Fault& fault) {
   if (own && own->number == number) {
     fault.signal = own;
     fault.by_instruction = false;
-    fault.evidence.emplace_back("The dump does not say who sent the signal; the thread's registers hold its own call to kill.");
+    fault.evidence.emplace_back(
+        "The dump does not say who sent the signal; the thread's registers hold its own call to kill.");
   } else if (!was_faulting(image, fault.registers, number) && is_in_system_call(image, fault.registers) == true) {
     fault.by_instruction = false;
   }

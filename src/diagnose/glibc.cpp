@@ -24,7 +24,8 @@ std::optional<std::int64_t> read_last_cpu(ProcessImage& image, const Registers& 
   }
   const auto offset = image.word(*offset_variable);
   // The kernel keeps the number in two fields, which agree while the area is registered.
-  const auto ids = offset ? image.value<std::array<std::int32_t, 2>>(image.architecture().untagged(*thread + *offset)) : std::nullopt;
+  const auto ids = offset ? image.value<std::array<std::int32_t, 2>>(image.architecture().untagged(*thread + *offset))
+                          : std::nullopt;
   if (!ids || (*ids)[0] != (*ids)[1] || (*ids)[0] < 0) return std::nullopt;
   return (*ids)[0];
 }

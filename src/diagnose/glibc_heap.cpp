@@ -21,7 +21,8 @@ std::optional<std::uint64_t> size_field(ProcessImage& image, Address object) {
   const std::uint64_t word = word_size(image);
   if (object % 16 != 0 || !image.is_writable(object - word) || image.module_at(object) != nullptr) return std::nullopt;
   const std::uint64_t size = image.peek_word(object - word).value_or(0) & ~flag_bits;
-  if (size < chunk_size_of_bin(image, 0) || size % 16 != 0 || size > image.mapping_at(object - word)->end - (object - 2 * word))
+  if (size < chunk_size_of_bin(image, 0) || size % 16 != 0 ||
+      size > image.mapping_at(object - word)->end - (object - 2 * word))
     return std::nullopt;
   return image.word(object - word);
 }

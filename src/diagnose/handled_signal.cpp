@@ -32,7 +32,8 @@ std::optional<SignalInfo> signal_of_x86_trap(ProcessImage& image, const SignalFr
   const auto& last = image.process().signal;
   if (frame.trap_number == traps::breakpoint) {
     const auto before = image.value<std::uint8_t>(pc - 1);
-    if (before ? *before == 0xcc : frame.unchecked_info.number == signals::trap || (last && last->number == signals::trap))
+    if (before ? *before == 0xcc
+               : frame.unchecked_info.number == signals::trap || (last && last->number == signals::trap))
       return SignalInfo{signals::trap, signals::sent_by_kernel};
   }
   if (!has_resume_flag(image.architecture(), frame.registers)) return std::nullopt;
@@ -80,7 +81,8 @@ std::optional<SignalInfo> unavoidable_signal(ProcessImage& image, const Register
   if (!instruction || instruction->operation == Operation::trap)
     return SignalInfo{signals::illegal, signals::illegal_opcode, pc};
   for (const Operand& operand : instruction->operands) {
-    const auto address = instruction->operation != Operation::nop ? effective_address(operand, registers) : std::nullopt;
+    const auto address =
+        instruction->operation != Operation::nop ? effective_address(operand, registers) : std::nullopt;
     if (!address) continue;
     const Permission needed = operand.is_written ? may_write : may_read;
     const Mapping* mapping = image.mapping_at(*address);
@@ -103,15 +105,17 @@ std::optional<SignalInfo> signal_of_aarch64_trap(ProcessImage& image, const Sign
     return info;
   if (const auto signal = unavoidable_signal(image, frame.registers)) return signal;
   if (frame.trap_number != data_abort) return std::nullopt;
-  const SignalInfo signal = (frame.error_code & status_bits) == misaligned
-                                ? SignalInfo{signals::bus, signals::bus_misaligned, address}
-                                : page_fault_signal(image, {}, address, (frame.error_code & write_bit) != 0 ? may_write : may_read);
+  const SignalInfo signal =
+      (frame.error_code & status_bits) == misaligned
+          ? SignalInfo{signals::bus, signals::bus_misaligned, address}
+          : page_fault_signal(image, {}, address, (frame.error_code & write_bit) != 0 ? may_write : may_read);
   const auto instruction = image.instruction_at(pc);
   const auto& last = image.process().signal;
   const auto reaches = [&](const Operand& operand) {
     return address - effective_address(operand, frame.registers).value_or(address + 1) < operand.size;
   };
-  const bool fits = instruction ? std::ranges::any_of(instruction->operands, reaches) : last && last->number == signal.number;
+  const bool fits =
+      instruction ? std::ranges::any_of(instruction->operands, reaches) : last && last->number == signal.number;
   return fits ? std::optional(signal) : std::nullopt;
 }
 
@@ -125,7 +129,8 @@ bool was_faulting(ProcessImage& image, const Registers& registers, int number) {
 
 std::optional<HandledSignal> identify_fatal_signal(ProcessImage& image, const SignalFrame& frame, bool re_raised,
                                                    std::uint64_t blocked) {
-  const auto trap = image.architecture().is_x86() ? signal_of_x86_trap(image, frame) : signal_of_aarch64_trap(image, frame);
+  const auto trap =
+      image.architecture().is_x86() ? signal_of_x86_trap(image, frame) : signal_of_aarch64_trap(image, frame);
   if (trap) return HandledSignal{*trap, true};
   if (const auto signal = signal_sent_to_self(image, frame.registers)) return HandledSignal{*signal, false};
   const auto& last = image.process().signal;

@@ -18,7 +18,9 @@ void add_readable(const ProcessImage& image, Range range, std::vector<Range>& ra
 
 bool lacks_a_binary(const Crash& crash) {
   ProcessImage& image = crash.image;
-  const auto is_missing = [&](const Module* module) { return module != nullptr && image.binary_of(*module).binary == nullptr; };
+  const auto is_missing = [&](const Module* module) {
+    return module != nullptr && image.binary_of(*module).binary == nullptr;
+  };
   return is_missing(image.module_at(image.process().auxiliary_value(auxv::entry).value_or(0))) ||
          std::ranges::any_of(crash.all_stacks[crash.fault.thread].frames, [&](const RawFrame& frame) {
            return is_missing(image.module_at(Unwinder(image).place(frame)));

@@ -87,7 +87,8 @@ Address end_of_data(const LinkedFile& file, Address next_file, const Process& pr
 /// gcore lists code only among the mapped files, so without that list the headers must supply it.
 void add_missing_mappings(const std::vector<Elf64_Phdr>& segments, std::vector<Mapping>& mappings) {
   for (const Elf64_Phdr& segment : segments) {
-    const Range pages{segment.p_vaddr & ~page_mask, saturating_add(segment.p_vaddr, segment.p_memsz + page_mask) & ~page_mask};
+    const Range pages{segment.p_vaddr & ~page_mask,
+                      saturating_add(segment.p_vaddr, segment.p_memsz + page_mask) & ~page_mask};
     const auto next = std::ranges::upper_bound(mappings, pages.start, {}, &Mapping::end);
     if (segment.p_type == PT_LOAD && pages.size() > 0 && (next == mappings.end() || next->start >= pages.end))
       mappings.insert(next, {pages, segment.p_flags & (PF_R | PF_W | PF_X)});
@@ -104,7 +105,8 @@ void add_linked_modules(Process& process, Memory& memory) {
     const std::vector<Elf64_Phdr> segments = loaded_segments(file.start, memory);
     add_missing_mappings(segments, process.mappings);
     read_segments(segments, memory, process, module);
-    if (module.size() == 0) module.end = end_of_data(file, i + 1 < files.size() ? files[i + 1].start : UINT64_MAX, process);
+    if (module.size() == 0)
+      module.end = end_of_data(file, i + 1 < files.size() ? files[i + 1].start : UINT64_MAX, process);
     module.is_program = module.contains(process.auxiliary_value(auxv::entry).value_or(0));
     if (module.size() > 0) process.modules.push_back(std::move(module));
   }

@@ -24,7 +24,10 @@ std::uint64_t code_address_bits(const Process& process) {
 }  // namespace
 
 ProcessImage::ProcessImage(const Snapshot& snapshot, BinaryCache& binaries)
-    : snapshot_(snapshot), binaries_(binaries), found_(snapshot.process.modules.size()), address_bits_(code_address_bits(snapshot.process)) {}
+    : snapshot_(snapshot),
+      binaries_(binaries),
+      found_(snapshot.process.modules.size()),
+      address_bits_(code_address_bits(snapshot.process)) {}
 
 ReadStatus ProcessImage::read_unnoted(Address address, ByteSpan out, bool& from_snapshot) {
   const ReadStatus status = snapshot_.memory->read(address, out);

@@ -98,7 +98,8 @@ class CallerSearch {
   static bool pass_through(const Site& site, Address jump, std::deque<Site>& sites) {
     constexpr std::string_view branch_marker = "\xf3\x0f\x1e";
     const ByteView before = site.image->code_at(jump - 4);
-    const bool is_marked = site.image->is_aarch64 ? aarch64::word_at(before, 0) == aarch64::branch_target_marker : as_text(before).starts_with(branch_marker);
+    const bool is_marked = site.image->is_aarch64 ? aarch64::word_at(before, 0) == aarch64::branch_target_marker
+                                                  : as_text(before).starts_with(branch_marker);
     const Address entry = is_marked ? jump - 4 : jump;
     const bool is_plt = site.image->is_linkage_stub(jump);
     const std::vector<Reference> entries = site.image->references_to(Range{entry, entry + 1});

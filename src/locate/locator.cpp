@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "base/working_on.h"
 #include "locate/callers.h"
 #include "locate/match_details.h"
 #include "locate/search/byte_search.h"
@@ -41,6 +42,7 @@ CodeImages open_all(const std::vector<std::string>& paths, LocateResult& result)
     const std::string real_path = std::filesystem::canonical(input.path, unresolved);
     if (!unresolved && !seen.insert(real_path).second) continue;
     try {
+      const WorkingOn working(input.path);
       open_images(input.path, debug_files, images);
       ++result.files_searched;
     } catch (const Error& error) {
@@ -62,6 +64,7 @@ class Guard {
   template <typename Action>
   void operator()(const CodeImage& image, const Action& action) const {
     try {
+      const WorkingOn working(image.name);
       action();
     } catch (const Error& error) {
       if (std::ranges::count(failed_, image.name, &FailedInput::path) == 0)

@@ -74,7 +74,8 @@ void write_case(JsonWriter& json, const Case& shown) {
   write_circumstances(json, shown.circumstances);
   write_registers(json, process.architecture, derived.registers);
   json.key("crashing_thread")
-      .integer(derived.threads.empty() || derived.is_foreign() ? std::nullopt : std::optional(derived.threads.front().id));
+      .integer(derived.threads.empty() || derived.is_foreign() ? std::nullopt
+                                                               : std::optional(derived.threads.front().id));
   write_measurement(json, derived, {"cpu", ColumnType::integer});
   write_threads(json, shown);
   json.key("modules").objects(derived.modules, [&](const ModuleIdentity& module) {

@@ -20,7 +20,9 @@ std::string signal_line(const Derived& derived) {
 
 void write_verdict(Page& page, const Case& shown) {
   const Derived& derived = shown.derived;
-  page.add(derived.mechanism, Style::alarm).line(derived.is_foreign() ? "  (as another system reported it)" : fmt::format("  ({} confidence)", confidence_name(derived.confidence)));
+  page.add(derived.mechanism, Style::alarm)
+      .line(derived.is_foreign() ? "  (as another system reported it)"
+                                 : fmt::format("  ({} confidence)", confidence_name(derived.confidence)));
   if (!derived.summary.empty()) page.paragraph("", derived.summary, Style::strong);
   if (!derived.message.empty()) page.paragraph("Message: ", derived.message);
   page.line(signal_line(derived));
@@ -34,7 +36,9 @@ void write_verdict(Page& page, const Case& shown) {
 }
 
 void write_thread(Page& page, const ThreadStack& thread, bool full) {
-  page.heading(thread.id == 0 ? "Stack" : fmt::format("Thread {}{}", thread.id, thread.name.empty() ? "" : " (" + thread.name + ")"));
+  page.heading(thread.id == 0
+                   ? "Stack"
+                   : fmt::format("Thread {}{}", thread.id, thread.name.empty() ? "" : " (" + thread.name + ")"));
   write_frames(page, thread.frames, {.most = full ? SIZE_MAX : frames_on_a_screen, .addresses = full});
   if (!thread.incomplete.empty()) page.line("  (stopped: " + thread.incomplete + ")", Style::faint);
 }
@@ -86,7 +90,9 @@ void write_case(Page& page, const Case& shown, const CaseSections& sections) {
   write_verdict(page, shown);
   if (!derived.threads.empty()) write_thread(page, derived.threads.front(), sections.full);
   if (const Architecture* architecture = shown.observed.process.architecture) {
-    if (sections.stack) write_stack_picture(page, derived.stack_picture, derived.registers.or_zero(architecture->sp), architecture->pointer_size);
+    if (sections.stack)
+      write_stack_picture(page, derived.stack_picture, derived.registers.or_zero(architecture->sp),
+                          architecture->pointer_size);
     if (sections.registers) write_registers(page, *architecture, derived.registers);
   }
   for (std::size_t i = 1; sections.threads && i < derived.threads.size(); ++i)
@@ -98,7 +104,8 @@ void write_case(Page& page, const Case& shown, const CaseSections& sections) {
   if (!sections.full) {
     const std::string others =
         derived.threads.size() > 1 ? fmt::format("--threads ({} more), ", with_commas(derived.threads.size() - 1)) : "";
-    page.line(fmt::format("More: {}{}--modules, --all", others, derived.is_foreign() ? "" : "--stack, --registers, "), Style::faint);
+    page.line(fmt::format("More: {}{}--modules, --all", others, derived.is_foreign() ? "" : "--stack, --registers, "),
+              Style::faint);
   }
 }
 

@@ -67,20 +67,31 @@ class Comparison {
 
   std::vector<Outlier> by_position(bool count_running) const {
     const std::size_t few = std::max<std::size_t>(1, total_ / 4);
+    const auto counts = [&](const Position& position) {
+      return count_running || position.activity != Activity::running;
+    };
+    std::vector<const Position*> common;
+    for (const auto& [position, processes] : processes_at_) {
+      if (counts(position) && total_ - processes <= few) common.push_back(&position);
+    }
     std::vector<Outlier> outliers;
     for (std::size_t i = 0; i < total_; ++i) {
+      std::vector<const Position*> rare;
+      for (const auto& [position, threads] : counts_[i]) {
+        if (counts(*position) && processes_at_.at(*position) <= few) rare.push_back(position);
+      }
+      std::ranges::sort(rare, [](const Position* a, const Position* b) { return *b < *a; });
       std::vector<std::string> differences;
-      for (const auto& [position, processes] : processes_at_) {
-        if (!count_running && position.activity == Activity::running) continue;
-        const auto here = counts_[i].find(&position);
-        if (here != counts_[i].end() && processes <= few) {
-          differences.insert(differences.begin(),
-                             fmt::format("has {} in {}, where {} have none", counted(here->second, "thread"),
-                                         position.in_words(), counted(total_ - processes, "other")));
-        } else if (here == counts_[i].end() && total_ - processes <= few) {
-          differences.push_back(
-              fmt::format("has no thread in {}, where {} do", position.in_words(), counted(processes, "other")));
-        }
+      differences.reserve(rare.size());
+      for (const Position* position : rare) {
+        differences.push_back(fmt::format("has {} in {}, where {} have none",
+                                          counted(counts_[i].at(position), "thread"), position->in_words(),
+                                          counted(total_ - processes_at_.at(*position), "other")));
+      }
+      for (const Position* position : common) {
+        if (counts_[i].contains(position)) continue;
+        differences.push_back(fmt::format("has no thread in {}, where {} do", position->in_words(),
+                                          counted(processes_at_.at(*position), "other")));
       }
       differences.resize(std::min<std::size_t>(differences.size(), 3));
       if (!differences.empty()) outliers.push_back({i, name_of(i) + " " + join(differences, "; and ")});

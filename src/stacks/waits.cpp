@@ -55,7 +55,8 @@ class WaitReader {
   /// has its inner id, at an offset that has been the same in every glibc for x86.
   const Thread* thread_with(std::uint32_t inner_id) {
     const std::uint64_t self_offset = is_narrow() ? 8 : 0x10, id_offset = is_narrow() ? 0x68 : 0x2d0;
-    if (image_.architecture().is_x86() && !by_inner_id_.contains(inner_id) && !std::exchange(read_control_blocks_, true)) {
+    if (image_.architecture().is_x86() && !by_inner_id_.contains(inner_id) &&
+        !std::exchange(read_control_blocks_, true)) {
       for (const Thread& thread : image_.process().threads) {
         const Address block = thread.registers.or_zero(image_.architecture().thread_pointer);
         if (image_.word(block + self_offset) == block)
@@ -82,7 +83,8 @@ class WaitReader {
     if (thread == nullptr) return std::nullopt;
     // On AArch64 the block lies under the thread pointer, rather than above it.
     const Address pointer = thread->registers.or_zero(image_.architecture().thread_pointer);
-    if ((image_.architecture().is_x86() ? address - pointer : pointer - address) >= control_block_size) return std::nullopt;
+    if ((image_.architecture().is_x86() ? address - pointer : pointer - address) >= control_block_size)
+      return std::nullopt;
     return Wait{.kind = Wait::Kind::join, .address = address, .holder = Wait::Holder::thread, .owner = thread->id};
   }
 

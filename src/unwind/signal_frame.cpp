@@ -49,7 +49,9 @@ std::optional<SignalFrame> read_i386_frame(ProcessImage& image, Address address,
   using namespace x86_32;
   constexpr std::uint64_t info_offset = 16, context_size = 88;
   const std::uint64_t context = has_info ? 164 : 8;
-  const auto selector = [&](std::uint64_t offset) { return image.peek_word(address + context + offset).value_or(0) & 0xffff; };
+  const auto selector = [&](std::uint64_t offset) {
+    return image.peek_word(address + context + offset).value_or(0) & 0xffff;
+  };
   // The code and stack selectors of user code, under a 64-bit kernel and under a 32-bit one.
   const std::uint64_t selectors = selector(60) << 16 | selector(72);
   if ((selectors != 0x23002b && selectors != 0x73007b) || !starts_with_restorer(image, address)) return std::nullopt;
@@ -73,7 +75,8 @@ std::optional<SignalFrame> read_i386_frame(ProcessImage& image, Address address,
 std::optional<SignalFrame> read_aarch64_frame(ProcessImage& image, Address address) {
   constexpr std::uint64_t mask_offset = 168, context_offset = 304, records_offset = 592, vector_record_size = 528;
   // Each record starts with its mark and its size. The vector registers come first, and then any syndrome.
-  constexpr std::uint64_t vector_record = vector_record_size << 32 | 0x46508001, syndrome_record = 16ULL << 32 | 0x45535201;
+  constexpr std::uint64_t vector_record = vector_record_size << 32 | 0x46508001,
+                          syndrome_record = 16ULL << 32 | 0x45535201;
   if (image.peek_word(address + records_offset) != vector_record) return std::nullopt;
 
   std::array<std::uint8_t, records_offset + 8> bytes{};
@@ -136,7 +139,8 @@ std::vector<SignalFrame> find_signal_frames(ProcessImage& image, Range range) {
   constexpr std::uint64_t most_searched = 64 << 10;
   range.start = std::max(range.start, saturating_sub(range.end, most_searched));
   if (range.size() < 32) return frames;
-  const Address highest = (range.end & ~Address{15}) - (image.architecture().is_x86() ? pushed_on_entry(image.architecture()) : 16);
+  const Address highest =
+      (range.end & ~Address{15}) - (image.architecture().is_x86() ? pushed_on_entry(image.architecture()) : 16);
   for (Address address = highest; range.contains(address); address -= 16) {
     if (auto frame = read_signal_frame(image, address)) frames.push_back(*frame);
   }

@@ -16,9 +16,12 @@ struct Convention {
 };
 
 const Convention& convention_of(const ProcessImage& image) {
-  static constexpr Convention wide = {{x86_64::rdi, x86_64::rsi, x86_64::rdx, x86_64::r10}, x86_64::rax, x86_64::orig_rax, 202, 202, 219};
-  static constexpr Convention narrow = {{x86_32::ebx, x86_32::ecx, x86_32::edx, x86_32::esi}, x86_32::eax, x86_32::orig_eax, 240, 422, 0};
-  static constexpr Convention arm = {{aarch64::x0, aarch64::x1, aarch64::x2, aarch64::x3}, aarch64::x0, aarch64::x8, 98, 98, 128};
+  static constexpr Convention wide = {
+      {x86_64::rdi, x86_64::rsi, x86_64::rdx, x86_64::r10}, x86_64::rax, x86_64::orig_rax, 202, 202, 219};
+  static constexpr Convention narrow = {
+      {x86_32::ebx, x86_32::ecx, x86_32::edx, x86_32::esi}, x86_32::eax, x86_32::orig_eax, 240, 422, 0};
+  static constexpr Convention arm = {
+      {aarch64::x0, aarch64::x1, aarch64::x2, aarch64::x3}, aarch64::x0, aarch64::x8, 98, 98, 128};
   const Cpu cpu = image.architecture().cpu;
   return cpu == Cpu::x86_64 ? wide : cpu == Cpu::x86_32 ? narrow : arm;
 }
@@ -26,10 +29,14 @@ const Convention& convention_of(const ProcessImage& image) {
 /// Whether the program counter is at the instruction that makes a system call, or just `after` it.
 std::optional<bool> is_at_instruction(ProcessImage& image, const Registers& registers, bool after) {
   const Address pc = registers.or_zero(image.architecture().pc);
-  // The syscall instruction leaves its return address in rcx.
-  if (image.architecture().cpu == Cpu::x86_64) return registers.get(x86_64::rcx) == pc + (after ? 0 : 2);
+  const Cpu cpu = image.architecture().cpu;
+  // The syscall instruction leaves its return address in rcx, except under qemu.
+  if (cpu == Cpu::x86_64) {
+    return registers.get(x86_64::rcx) == pc + (after ? 0 : 2) ||
+           (image.is_code(pc) && image.value<std::uint16_t>(pc - (after ? 2 : 0)) == 0x050f);
+  }
   if (!image.is_code(pc)) return false;
-  if (image.architecture().cpu == Cpu::x86_32) {
+  if (cpu == Cpu::x86_32) {
     const auto code = image.value<std::uint16_t>(pc - (after ? 2 : 0));
     return code ? std::optional(*code == 0x80cd) : std::nullopt;
   }
@@ -45,8 +52,10 @@ bool is_negative(std::uint64_t value, std::int32_t number) {
 
 std::optional<bool> is_in_system_call(ProcessImage& image, const Registers& registers) {
   if (image.architecture().is_x86()) {
+    // qemu fills this register with whatever eax holds, so it can only rule a call out.
     const auto number = registers.get(convention_of(image).number);
-    return number ? std::optional(!is_negative(*number, -1)) : std::nullopt;
+    if (!number) return std::nullopt;
+    if (is_negative(*number, -1)) return false;
   }
   // A call that is to be restarted has been wound back.
   const auto at = is_at_instruction(image, registers, false);
@@ -77,7 +86,9 @@ std::optional<SignalInfo> signal_sent_to_self(ProcessImage& image, const Registe
 std::optional<FutexCall> futex_call(ProcessImage& image, const Registers& registers) {
   constexpr std::int32_t interrupted = -4;
   const Convention& convention = convention_of(image);
-  const auto is_futex = [&](std::uint64_t number) { return number == convention.futex || number == convention.later_futex; };
+  const auto is_futex = [&](std::uint64_t number) {
+    return number == convention.futex || number == convention.later_futex;
+  };
   const std::uint64_t number = registers.get(convention.number).value_or(UINT64_MAX);
   bool waiting = is_futex(number) || number == convention.restart;
   if (!image.architecture().is_x86()) {

@@ -26,7 +26,7 @@ struct RawStack {
   std::vector<RawFrame> frames;
   /// Why the walk stopped before the outermost frame, or had to leave a loop; else empty.
   std::string incomplete;
-  /// It stopped because the dump lacks that part of the stack.
+  /// It stopped because the dump lacks that part of the stack, or any means to read it.
   bool memory_lost = false;
 };
 

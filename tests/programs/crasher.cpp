@@ -456,12 +456,12 @@ SEPARATE void random_wild_pointer() {
   const auto mapping_end = reinterpret_cast<unsigned long>(mapping + (2 << 12));
   for (;;) {
     const std::array<std::uint64_t, 7> pointers = {random(),
-                                 random() >> 17,
-                                 random() >> 32,
-                                 node ^ (random() >> 32),
-                                 node + (random() >> 36 << 4),
-                                 heap_end + random() % 64 * 16,
-                                 mapping_end + random() % 256};
+                                                   random() >> 17,
+                                                   random() >> 32,
+                                                   node ^ (random() >> 32),
+                                                   node + (random() >> 36 << 4),
+                                                   heap_end + random() % 64 * 16,
+                                                   mapping_end + random() % 256};
     sink = reinterpret_cast<Node*>(hide<unsigned long>(pointers.at(seed % pointers.size())))->key;
   }
 }

@@ -33,7 +33,8 @@ void hand_over(const std::string& name) {
   constexpr long for_writing = 5;
   std::ifstream core("core");
   if (!core) return;
-  const long file = ask_emulator(open_file, {reinterpret_cast<long>(name.c_str()), for_writing, static_cast<long>(name.size())});
+  const long file =
+      ask_emulator(open_file, {reinterpret_cast<long>(name.c_str()), for_writing, static_cast<long>(name.size())});
   static std::array<char, 1 << 16> buffer;
   while (core.read(buffer.data(), buffer.size()).gcount() > 0)
     ask_emulator(write_file, {file, reinterpret_cast<long>(buffer.data()), core.gcount()});

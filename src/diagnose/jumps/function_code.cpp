@@ -38,7 +38,8 @@ std::optional<std::uint64_t> x86_64_prologue_size(const FunctionCode& code) {
   bool in_prologue = true;
   for (const Instruction& instruction : code.instructions) {
     const Operand& amount = instruction.operands[1];
-    const bool on_sp = instruction.operands[0].kind == Operand::Kind::reg && instruction.operands[0].base == architecture.sp;
+    const bool on_sp =
+        instruction.operands[0].kind == Operand::Kind::reg && instruction.operands[0].base == architecture.sp;
     const bool reserves =
         on_sp && instruction.operation == Operation::subtract && amount.kind == Operand::Kind::immediate;
     const bool negative_add =
@@ -74,7 +75,8 @@ std::optional<std::uint64_t> i386_size_at(ProcessImage& image, const FunctionCod
 Registers constants_at(ProcessImage& image, const std::vector<Instruction>& instructions, std::size_t index,
                        const std::set<Address>& joins) {
   std::size_t first = index;
-  while (first > 0 && !joins.contains(instructions[first].address) && !instructions[first - 1].transfers_control()) --first;
+  while (first > 0 && !joins.contains(instructions[first].address) && !instructions[first - 1].transfers_control())
+    --first;
   Emulator cpu(image, {});
   for (Instruction instruction : std::span(instructions).subspan(first, index - first)) {
     // Memory may have changed since it was read.
@@ -143,14 +145,16 @@ std::vector<std::size_t> call_candidates(const Architecture& architecture, ByteV
   }
   constexpr std::size_t length = 5;
   const std::string_view text = architecture.is_x86() ? as_text(code) : "";
-  for (std::size_t at = text.find('\xe8'); at < saturating_sub(text.size(), length - 1); at = text.find('\xe8', at + 1)) {
+  for (std::size_t at = text.find('\xe8'); at < saturating_sub(text.size(), length - 1);
+       at = text.find('\xe8', at + 1)) {
     if (at + length + ByteReader(code.subspan(at + 1), "code").read<std::int32_t>() == target) found.push_back(at);
   }
   return found;
 }
 
 Exit x86_exit_at(const Architecture& architecture, const std::vector<Instruction>& instructions, std::size_t index) {
-  Exit exit{.instruction = instructions[index], .epilogue = instructions[index].address,
+  Exit exit{.instruction = instructions[index],
+            .epilogue = instructions[index].address,
             .return_offset = -std::int64_t{architecture.pointer_size}};
   if (index > 0 && instructions[index - 1].operation == Operation::push) exit.push = instructions[index - 1];
   while (index-- > 0) {
@@ -226,7 +230,8 @@ std::vector<Instruction> direct_calls_to(ProcessImage& image, Address function) 
   if (loaded.binary == nullptr) return calls;
   for (const Section& section : loaded.binary->sections()) {
     const Address start = section.start + loaded.bias;
-    for (const std::size_t at : call_candidates(image.architecture(), section.executable ? section.bytes : ByteView(), function - start)) {
+    for (const std::size_t at :
+         call_candidates(image.architecture(), section.executable ? section.bytes : ByteView(), function - start)) {
       if (const auto call = image.instruction_at(start + at); call && calls.size() < max_calls) calls.push_back(*call);
     }
   }
@@ -281,14 +286,17 @@ std::vector<Exit> exits_of(ProcessImage& image, const FunctionCode& code) {
     if (instruction.operation == Operation::jump && !instruction.direct_target()) {
       // A jump with the frame still in place is a switch.
       const UnwindRule* rule = image.unwind_rule(instruction.address);
-      if (rule != nullptr && rule->cfa_expression.empty() && (rule->cfa_register != architecture.sp || rule->cfa_offset != empty_frame))
+      if (rule != nullptr && rule->cfa_expression.empty() &&
+          (rule->cfa_register != architecture.sp || rule->cfa_offset != empty_frame))
         continue;
     } else if (instruction.operation != Operation::ret) {
       continue;
     }
-    exits.push_back(architecture.is_x86() ? x86_exit_at(architecture, code.instructions, i) : aarch64_exit_at(image, code.instructions, i));
+    exits.push_back(architecture.is_x86() ? x86_exit_at(architecture, code.instructions, i)
+                                          : aarch64_exit_at(image, code.instructions, i));
     // On x86 a finished call leaves better evidence, and cold code outside the function jumps back into it.
-    if (!architecture.is_x86() && !has_switch) exits.back().constants = constants_at(image, code.instructions, i, joins);
+    if (!architecture.is_x86() && !has_switch)
+      exits.back().constants = constants_at(image, code.instructions, i, joins);
   }
   return exits;
 }

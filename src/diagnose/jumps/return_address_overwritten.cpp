@@ -36,7 +36,8 @@ struct Suspect {
 
 /// An instruction that writes `value` to the function's own return slot, as a constant index out of bounds does, or
 /// that hands the slot's address to a callee.
-std::optional<Instruction> store_to_return_slot(ProcessImage& image, const FunctionCode& code, const Exit& exit, std::uint64_t value) {
+std::optional<Instruction> store_to_return_slot(ProcessImage& image, const FunctionCode& code, const Exit& exit,
+                                                std::uint64_t value) {
   const Architecture& architecture = image.architecture();
   const Address slot = emulated_frame(architecture) + exit.return_offset;
   bool pushed = false;
@@ -51,10 +52,12 @@ std::optional<Instruction> store_to_return_slot(ProcessImage& image, const Funct
     const bool writes = address && target.is_written && !target.is_read && slot - *address < target.size;
     const bool saves_link = architecture.link != no_register && instruction.operands[1].base == architecture.link;
     if (writes && !saves_link &&
-        (target.size != architecture.pointer_size || image.code_address(cpu.value_of(instruction.operands[1]).value_or(value) ^ value) == 0))
+        (target.size != architecture.pointer_size ||
+         image.code_address(cpu.value_of(instruction.operands[1]).value_or(value) ^ value) == 0))
       return instruction;
     pushed = pushed || (instruction.operation == Operation::push && cpu.value_of(target) == slot);
-    const bool passes = pushed || std::ranges::any_of(argument_registers(architecture), [&](Register reg) { return cpu.registers.get(reg) == slot; });
+    const bool passes = pushed || std::ranges::any_of(argument_registers(architecture),
+                                                      [&](Register reg) { return cpu.registers.get(reg) == slot; });
     if (instruction.operation == Operation::call && passes) return instruction;
     cpu.execute(instruction);
     if (instruction.transfers_control() && instruction.operation != Operation::branch)
@@ -69,8 +72,9 @@ bool must_leave_a_leftover(const Crash& crash, const FunctionCode& code) {
   // i386 has no red zone, but with no handler on this stack the same words survive.
   const bool undisturbed = crash.fault.handler == Handler::none || crash.fault.handler == Handler::alternate_stack;
   const unsigned safe = image.architecture().cpu == Cpu::x86_32 && undisturbed ? 128 : image.architecture().red_zone;
-  const auto first = std::find_if(code.instructions.begin(), code.instructions.end(),
-                                  [&](const Instruction& i) { return i.transfers_control() && !only_reads_pc(image, i); });
+  const auto first = std::find_if(code.instructions.begin(), code.instructions.end(), [&](const Instruction& i) {
+    return i.transfers_control() && !only_reads_pc(image, i);
+  });
   return first != code.instructions.end() && first->operation == Operation::call &&
          frame_size_at(image, *first).value_or(UINT32_MAX) + 8 <= safe;
 }
@@ -83,7 +87,13 @@ bool has_locals_under_record(ProcessImage& image, const FunctionCode& code, cons
 
 class Inquiry {
  public:
-  Inquiry(const Crash& crash, const BadJump& jump) : crash_(crash), image_(crash.image), architecture_(image_.architecture()), word_(architecture_.pointer_size), jump_(jump), frame_end_(sp_after_return(crash, jump)) {
+  Inquiry(const Crash& crash, const BadJump& jump)
+      : crash_(crash),
+        image_(crash.image),
+        architecture_(image_.architecture()),
+        word_(architecture_.pointer_size),
+        jump_(jump),
+        frame_end_(sp_after_return(crash, jump)) {
     std::vector<Address> entries;
     if (!jump.refused_at) leftovers_ = leftovers_under(image_, frame_end_);
     entries.reserve(leftovers_.size() + 1);
@@ -120,14 +130,14 @@ class Inquiry {
                                                                       : guilty->points;
     const std::optional<RawFrame> caller = caller_among(points);
     Diagnosis diagnosis = outline(guilty, points);
-    diagnosis.stack =
-        rebuild_stack(crash_, guilty != nullptr ? std::optional(frame_at_exit(architecture_, guilty->exits)) : std::nullopt, caller);
+    diagnosis.stack = rebuild_stack(
+        crash_, guilty != nullptr ? std::optional(frame_at_exit(architecture_, guilty->exits)) : std::nullopt, caller);
     if (guilty != nullptr) add_evidence_against(*guilty, diagnosis);
 
     std::vector<std::string> others;
     for (const Suspect* suspect : ranked) {
-      const bool outweighed =
-          guilty != nullptr && guilty->store && (guilty->leftover || (!suspect->leftover && !suspect->store && !suspect->overflowed));
+      const bool outweighed = guilty != nullptr && guilty->store &&
+                              (guilty->leftover || (!suspect->leftover && !suspect->store && !suspect->overflowed));
       if (suspect != guilty && !suspect->is_runtime && !suspect->lacks_leftover && !outweighed) {
         others.push_back(code_label(image_, suspect->address()));
       }
@@ -160,7 +170,8 @@ class Inquiry {
       if (point != nullptr) suspect.points.push_back(*point);
       if (!is_new) continue;
       suspect.exits = std::move(exits);
-      suspect.is_runtime = crash_.runtime.matches(symbolize(image_, {frame_at_exit(architecture_, suspect.exits)}).back());
+      suspect.is_runtime =
+          crash_.runtime.matches(symbolize(image_, {frame_at_exit(architecture_, suspect.exits)}).back());
       if (!suspect.is_runtime) suspect.store = store_to_return_slot(image_, part, suspect.exits.front(), jump_.target);
       if (leftover != leftovers_.end()) suspect.leftover = *leftover;
       const auto holds_target = [&](std::uint64_t words_under) {
@@ -168,7 +179,8 @@ class Inquiry {
         return word && image_.code_address(*word ^ jump_.target) == 0;
       };
       // With a link register, a call to a leaf leaves nothing behind.
-      const bool has_buffer = suspect.leftover || (!architecture_.is_x86() && has_locals_under_record(image_, part, suspect.exits.front()));
+      const bool has_buffer =
+          suspect.leftover || (!architecture_.is_x86() && has_locals_under_record(image_, part, suspect.exits.front()));
       for (Register reg = 0; reg < architecture_.general_count; ++reg)
         suspect.left_an_address |= image_.module_at(suspect.exits.front().constants.or_zero(reg)) != nullptr;
       suspect.overflowed = has_buffer && holds_target(1) && holds_target(2);
@@ -197,7 +209,8 @@ class Inquiry {
       return false;
     if (architecture_.is_x86()) return image_.word(jump_.return_slot - word_) == fp;
     for (Address record = frame_end_ - 2 * word_; window.contains(record); record -= word_) {
-      if (image_.peek_word(record) == fp && image_.code_address(image_.peek_word(record + word_).value_or(0) ^ jump_.target) == 0)
+      if (image_.peek_word(record) == fp &&
+          image_.code_address(image_.peek_word(record + word_).value_or(0) ^ jump_.target) == 0)
         return true;
     }
     return false;
@@ -226,22 +239,27 @@ class Inquiry {
     const std::string function = guilty != nullptr ? code_label(image_, guilty->address())
                                  : caller.empty()  ? "A function"
                                                    : "A function called by " + caller;
-    Diagnosis diagnosis{
-        .mechanism = mechanisms::return_address_overwritten,
-        .summary =
-            fmt::format("{} returned to {}: its return address had been overwritten.", function, hex(jump_.target))};
+    Diagnosis diagnosis{.mechanism = mechanisms::return_address_overwritten,
+                        .summary = fmt::format("{} returned to {}: its return address had been overwritten.", function,
+                                               hex(jump_.target))};
     if (architecture_.is_x86()) {
-      diagnosis.evidence.push_back(fmt::format("`ret` took {} from the word at {}.", hex(jump_.target), hex(jump_.return_slot)));
+      diagnosis.evidence.push_back(
+          fmt::format("`ret` took {} from the word at {}.", hex(jump_.target), hex(jump_.return_slot)));
     } else {
-      diagnosis.evidence.push_back(fmt::format("The link register holds that address{}, so it was reached by a return.", jump_.refused_at ? " without a valid signature" : ""));
+      diagnosis.evidence.push_back(fmt::format("The link register holds that address{}, so it was reached by a return.",
+                                               jump_.refused_at ? " without a valid signature" : ""));
       if (guilty != nullptr)
-        diagnosis.evidence.push_back(fmt::format("{} reloads it from the word at {}.", function, hex(slot_of(*guilty))));
+        diagnosis.evidence.push_back(
+            fmt::format("{} reloads it from the word at {}.", function, hex(slot_of(*guilty))));
     }
     if (guilty != nullptr || architecture_.is_x86())
-      diagnosis.marks = {{guilty != nullptr ? slot_of(*guilty) : jump_.return_slot, "the return address should be here"}};
+      diagnosis.marks = {
+          {guilty != nullptr ? slot_of(*guilty) : jump_.return_slot, "the return address should be here"}};
     diagnosis.evidence.push_back(
-        caller.empty() ? "The stack is aligned as after a return; the direct caller could not be recovered."
-                       : fmt::format("The stack pointer was right: the frame of {} starts there, and the stack unwinds from it.", caller));
+        caller.empty()
+            ? "The stack is aligned as after a return; the direct caller could not be recovered."
+            : fmt::format("The stack pointer was right: the frame of {} starts there, and the stack unwinds from it.",
+                          caller));
     return diagnosis;
   }
 

@@ -11,7 +11,8 @@ std::optional<Diagnosis> rules::illegal_instruction(const Crash& crash) {
         .mechanism = mechanisms::illegal_instruction, .summary = std::move(summary), .evidence = {std::move(evidence)}};
   };
   const auto& instruction = crash.instruction;
-  if (crash.signal_number() == signals::trap && crash.image.architecture().is_x86() && crash.image.value<std::uint8_t>(crash.pc - 1) == 0xcc) {
+  if (crash.signal_number() == signals::trap && crash.image.architecture().is_x86() &&
+      crash.image.value<std::uint8_t>(crash.pc - 1) == 0xcc) {
     return verdict(function + " ran into a deliberate trap.",
                    fmt::format("The instruction before {} is `int3`, a breakpoint.", hex(crash.pc)));
   }

@@ -18,8 +18,7 @@ std::optional<Diagnosis> rules::null_dereference(const Crash& crash) {
   if (address >= page && !null_base) {
     // Further out, a pointer register that is not null holds a stray small number rather than null plus an offset.
     const bool has_pointer = crash.pointer_register() != no_register && !null_index;
-    if (!operand || address >= null_region_end || (has_pointer && crash.pointer() >= page))
-      return std::nullopt;
+    if (!operand || address >= null_region_end || (has_pointer && crash.pointer() >= page)) return std::nullopt;
   }
   return Diagnosis{
       .mechanism = mechanisms::null_dereference,

@@ -11,9 +11,8 @@ std::optional<Address> canary_slot(ProcessImage& image, const RawFrame& damaged)
   std::optional<Instruction> previous;
   for (auto at = function ? image.instruction_at(function->start) : std::nullopt;
        at && function && function->contains(at->address); at = image.instruction_at(at->end())) {
-    const bool stores_canary =
-        previous && previous->operands[1].segment == architecture.thread_pointer &&
-        previous->operands[1].value == 5ULL * architecture.pointer_size;
+    const bool stores_canary = previous && previous->operands[1].segment == architecture.thread_pointer &&
+                               previous->operands[1].value == 5ULL * architecture.pointer_size;
     if (stores_canary && at->operation == Operation::move) return effective_address(at->operands[0], damaged.registers);
     previous = at;
   }

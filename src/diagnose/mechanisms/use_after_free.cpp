@@ -23,7 +23,8 @@ std::optional<std::string_view> source_of(const Crash& crash, const FreedBlock& 
   // also be the call's `this`.
   const Architecture& architecture = crash.image.architecture();
   const Register first = argument_registers(architecture)[0];
-  const auto self = first != no_register ? crash.fault.registers.get(first) : crash.image.word(crash.sp + architecture.pointer_size);
+  const auto self =
+      first != no_register ? crash.fault.registers.get(first) : crash.image.word(crash.sp + architecture.pointer_size);
   if (bad == 0 && self != block.object) return std::nullopt;
   for (std::uint64_t offset = 0; offset < largest_table; offset += architecture.pointer_size) {
     if (crash.image.peek_word(block.first_word + offset) == bad && crash.image.word(block.first_word + offset))
@@ -47,7 +48,8 @@ std::vector<Address> nearby_pointers(const Crash& crash) {
 
 std::optional<Diagnosis> rules::use_after_free(const Crash& crash) {
   if (!crash.access && !crash.jump) return std::nullopt;
-  const std::uint64_t bad = crash.jump ? crash.jump->target : crash.pointer().value_or(crash.access ? crash.access->address : 0);
+  const std::uint64_t bad =
+      crash.jump ? crash.jump->target : crash.pointer().value_or(crash.access ? crash.access->address : 0);
   // The lowest heap is at 0x200000, so no mangled link is smaller than this.
   if (bad < 0x200 && !crash.jump) return std::nullopt;
 

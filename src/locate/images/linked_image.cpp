@@ -82,7 +82,8 @@ void LinkedImage::scan_code(const CodeBlock& block, const std::vector<Address>& 
 void LinkedImage::scan_aarch64_code(const CodeBlock& block, const std::vector<Address>& slots) {
   for (std::size_t at = 0; at < block.bytes.size(); at += aarch64::instruction_size) {
     const auto reference = aarch64_reference_at(block, at);
-    if (reference && (find_range(blocks, reference->target) != nullptr || std::ranges::binary_search(slots, reference->target)))
+    if (reference &&
+        (find_range(blocks, reference->target) != nullptr || std::ranges::binary_search(slots, reference->target)))
       index_->push_back(*reference);
   }
 }

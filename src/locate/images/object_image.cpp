@@ -139,7 +139,9 @@ class ObjectImage final : public UnlinkedImage {
 
   void add_relocation(const object::RelocationRef& relocation, const object::SectionRef& section) {
     const bool is_wide_coff = pointer_size == 8 && relocation.getType() == llvm::COFF::IMAGE_REL_AMD64_ADDR64;
-    const Patch patch = is_aarch64 ? Patch{} : file_->isELF() ? elf_patch(relocation.getType(), pointer_size) : Patch{is_wide_coff ? 8U : 4U};
+    const Patch patch = is_aarch64       ? Patch{}
+                        : file_->isELF() ? elf_patch(relocation.getType(), pointer_size)
+                                         : Patch{is_wide_coff ? 8U : 4U};
     const std::uint64_t offset = relocation.getOffset();
     const ByteView content = as_bytes(checked(section.getContents()));
     const object::symbol_iterator symbol = relocation.getSymbol();
@@ -148,7 +150,8 @@ class ObjectImage final : public UnlinkedImage {
     Reference reference{start_of(section) + offset, 0, Reference::table};
     if (section.isText()) {
       placeholders_.push_back({reference.site - patch.opcode_size, reference.site + patch.size});
-      reference.kind = is_aarch64 ? use_of_aarch64_word(aarch64::word_at(content, offset)) : use_of_operand(content, offset);
+      reference.kind =
+          is_aarch64 ? use_of_aarch64_word(aarch64::word_at(content, offset)) : use_of_operand(content, offset);
     }
     if (is_global(*symbol)) {
       named_references_.emplace(checked(symbol->getName()).str(), reference);
@@ -192,7 +195,8 @@ void add_object(const std::string& name, llvm::MemoryBufferRef content, const Sh
                                                  ? checked(object::COFFObjectFile::create(content))
                                                  : checked(object::ObjectFile::createELFObjectFile(content));
   const llvm::Triple::ArchType cpu = file->getArch();
-  if (cpu != llvm::Triple::x86 && cpu != llvm::Triple::x86_64 && (cpu != llvm::Triple::aarch64 || !file->isELF())) return;
+  if (cpu != llvm::Triple::x86 && cpu != llvm::Triple::x86_64 && (cpu != llvm::Triple::aarch64 || !file->isELF()))
+    return;
   images.push_back(std::make_unique<ObjectImage>(mapping, std::move(file)));
   images.back()->name = name;
 }

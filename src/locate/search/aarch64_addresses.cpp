@@ -7,7 +7,8 @@ namespace {
 
 using namespace aarch64;
 
-constexpr Word branch_distance = 0x03ffffff, page_distance = 0x60ffffe0, low_bits = 0x003ffc00, wide_immediate = 0x001fffe0;
+constexpr Word branch_distance = 0x03ffffff, page_distance = 0x60ffffe0, low_bits = 0x003ffc00,
+               wide_immediate = 0x001fffe0;
 constexpr unsigned stack_pointer = 31, first_preserved = 19;
 
 bool takes_low_bits(Word word) {
@@ -83,7 +84,8 @@ std::optional<Reference> aarch64_reference_at(const CodeBlock& block, std::size_
   for (std::size_t at = offset + instruction_size; at <= offset + reach; at += instruction_size) {
     const Word next = word_at(block.bytes, at);
     const bool uses = base_of(next) == reg;
-    if (uses && !found && is_add_immediate(next)) return Reference{site, *target + low_immediate(next), Reference::address};
+    if (uses && !found && is_add_immediate(next))
+      return Reference{site, *target + low_immediate(next), Reference::address};
     if (uses && !found && is_pointer_load(next)) {
       found = Reference{site, *target + low_immediate(next) * 8, Reference::address};
       reg = destination_of(next);

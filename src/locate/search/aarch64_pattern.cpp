@@ -22,14 +22,16 @@ Aarch64Pattern::Likeness Aarch64Pattern::compare(Word word) const {
   if (found.mnemonic != text_.mnemonic) return Likeness::none;
   const auto same = [](std::uint64_t a, std::uint64_t b) {
     // A negative number for a 32-bit register may be printed as an unsigned one.
-    return a == b || (static_cast<std::int32_t>(a) < 0 && static_cast<std::uint64_t>(static_cast<std::int32_t>(std::min(a, b))) == std::max(a, b));
+    return a == b || (static_cast<std::int32_t>(a) < 0 &&
+                      static_cast<std::uint64_t>(static_cast<std::int32_t>(std::min(a, b))) == std::max(a, b));
   };
   if (relative_target(word, 0)) {
     // Debuggers write a target in many ways, and it comes last. Only tbz and tbnz have a number before it.
     const bool tests_bit = found.mnemonic.starts_with("tb");
     const std::uint64_t bit = (word >> 31) << 5 | (word >> 19 & 31);
     const bool same_bit = !tests_bit || bit == 0 || (!text_.numbers.empty() && text_.numbers.front() == bit);
-    const bool same_words = found.words.size() <= text_.words.size() && std::equal(found.words.begin(), found.words.end(), text_.words.begin());
+    const bool same_words = found.words.size() <= text_.words.size() &&
+                            std::equal(found.words.begin(), found.words.end(), text_.words.begin());
     return same_bit && same_words ? Likeness::whole : Likeness::none;
   }
   if (found.words != text_.words) return Likeness::none;
@@ -40,7 +42,8 @@ std::size_t Aarch64Pattern::match(CodeImage& image, Address address) const {
   const ByteView code = image.code_at(address);
   const Word word = word_at(code, 0);
   // Each register's number stands in one of four fields.
-  const std::uint32_t fields = 1U << (word & 31) | 1U << (word >> 5 & 31) | 1U << (word >> 10 & 31) | 1U << (word >> 16 & 31);
+  const std::uint32_t fields =
+      1U << (word & 31) | 1U << (word >> 5 & 31) | 1U << (word >> 10 & 31) | 1U << (word >> 16 & 31);
   if (code.size() < instruction_size || (registers_ & ~fields) != 0) return 0;
   const Word key = is_direct_call(word) || is_direct_jump(word) ? word & ~possible_address_bits(word) : word;
   const auto [entry, is_new] = compared_.try_emplace(key);

@@ -28,7 +28,8 @@ struct PastedWord {
     if (differing == 0) return true;
     if (!may_match(word)) return false;
     const Word moving = address_bits(image, address);
-    return (differing & ~moving) == 0 || (known == all_bits && may_be_relaxed(word, value) && (moving != 0 || word == nop));
+    return (differing & ~moving) == 0 ||
+           (known == all_bits && may_be_relaxed(word, value) && (moving != 0 || word == nop));
   }
 };
 
@@ -57,7 +58,8 @@ std::vector<std::size_t> possible_leads(const Snippet& snippet) {
 Range core_of(const std::vector<PastedWord>& words, std::size_t focus) {
   const auto may_end = [&](std::size_t i) {
     const Word word = words[i].value;
-    return is_return(word) || is_direct_jump(word) || is_indirect_jump(word) || is_direct_call(word) || word >> 24 == 0xd4;
+    return is_return(word) || is_direct_jump(word) || is_indirect_jump(word) || is_direct_call(word) ||
+           word >> 24 == 0xd4;
   };
   Range core{focus, focus + 1};
   while (core.start > 0 && !may_end(core.start - 1) && words[core.start - 1].value != nop) --core.start;
@@ -107,7 +109,9 @@ void find_masked_words(const Snippet& snippet, bool clipped, CodeImage& image, H
         if (!words[i].matches(image, at, word_at(block.bytes, at - block.start))) return;
       }
       const Address start = first + lead;
-      hits.add({&image, start, {part.start == 0 ? start : first + part.start * instruction_size,
+      hits.add({&image,
+                start,
+                {part.start == 0 ? start : first + part.start * instruction_size,
                  std::min(start + snippet.bytes.size(), first + part.end * instruction_size)}});
     });
   }
@@ -131,7 +135,8 @@ std::optional<std::pair<Hit, double>> find_nearest_words(const Snippet& snippet,
       if (equal <= most_equal) continue;
       most_equal = equal;
       const Address start = block.start + at + leads.front();
-      best = {{&image, start, {start, start + snippet.bytes.size()}}, static_cast<double>(equal) / static_cast<double>(count)};
+      best = {{&image, start, {start, start + snippet.bytes.size()}},
+              static_cast<double>(equal) / static_cast<double>(count)};
     }
   }
   return best;
@@ -148,7 +153,10 @@ std::vector<NarrowingStep> narrowing_of_words(const Snippet& snippet, MatchTier 
   std::vector<NarrowingStep> steps;
   for (std::size_t i = from; i < to; ++i) {
     Word value = words[i].value;
-    const std::string text = words[i].known != all_bits ? "" : disassemble(writable_bytes(value), snippet.address.value_or(hit.start) - lead + i * instruction_size);
+    const std::string text =
+        words[i].known != all_bits
+            ? ""
+            : disassemble(writable_bytes(value), snippet.address.value_or(hit.start) - lead + i * instruction_size);
     steps.push_back({text.empty() ? "(part of an instruction)" : text});
   }
   for (CodeImage* image : images) {
@@ -157,7 +165,9 @@ std::vector<NarrowingStep> narrowing_of_words(const Snippet& snippet, MatchTier 
       for (std::size_t i = from; i < to && block.contains(start + i * instruction_size); ++i) {
         const Address at = start + i * instruction_size;
         const Word word = word_at(block.bytes, at - block.start);
-        if (tier == MatchTier::exact ? ((word ^ words[i].value) & words[i].known) != 0 : !words[i].matches(*image, at, word)) break;
+        if (tier == MatchTier::exact ? ((word ^ words[i].value) & words[i].known) != 0
+                                     : !words[i].matches(*image, at, word))
+          break;
         ++steps[i - from].candidates;
       }
     });

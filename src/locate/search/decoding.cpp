@@ -56,7 +56,8 @@ std::vector<Address> instruction_starts(CodeImage& image, Range wanted) {
   if (block == nullptr) return starts;
   if (image.is_aarch64) {
     const Address first = wanted.start - (wanted.start - block->start) % aarch64::instruction_size;
-    for (Address at = first; at < std::min(wanted.end, block->end); at += aarch64::instruction_size) starts.push_back(at);
+    for (Address at = first; at < std::min(wanted.end, block->end); at += aarch64::instruction_size)
+      starts.push_back(at);
     return starts;
   }
   const auto routine = image.routine_at(wanted.start);

@@ -12,8 +12,8 @@ namespace {
 
 std::string usual_spelling(std::string_view word) {
   static const std::map<std::string_view, std::string_view> spellings = {
-      {"fp", "x29"},   {"lr", "x30"},    {"xip0", "x16"},  {"xip1", "x17"},   {"cs", "hs"},
-      {"cc", "lo"},    {"b.cs", "b.hs"}, {"b.cc", "b.lo"}, {"sxtl", "sshll"}, {"sxtl2", "sshll2"},
+      {"fp", "x29"},     {"lr", "x30"},       {"xip0", "x16"},  {"xip1", "x17"},   {"cs", "hs"},
+      {"cc", "lo"},      {"b.cs", "b.hs"},    {"b.cc", "b.lo"}, {"sxtl", "sshll"}, {"sxtl2", "sshll2"},
       {"uxtl", "ushll"}, {"uxtl2", "ushll2"}, {"not", "mvn"}};
   const auto found = spellings.find(word);
   return std::string(found != spellings.end() ? found->second : word);
@@ -50,15 +50,16 @@ Aarch64Text::Aarch64Text(std::string_view line) {
       if (contains(gap, "{")) scanner.skip_past("}");
       continue;
     }
-    if (contains(word, ".") && word.ends_with('e')) word += scanner.take_while([](char c) { return is_digit(c) || c == '+' || c == '-'; });
+    if (contains(word, ".") && word.ends_with('e'))
+      word += scanner.take_while([](char c) { return is_digit(c) || c == '+' || c == '-'; });
     if (const std::uint64_t number = number_in(word)) numbers.push_back(gap.ends_with('-') ? -number : number);
   }
 }
 
 bool looks_like_aarch64(std::string_view line) {
   constexpr auto without_registers = std::to_array<std::string_view>(
-      {"b", "bl", "svc", "brk", "udf", "bti", "dmb", "dsb", "isb", "hint", "msr", "prfm", "yield", "paciasp", "autiasp",
-       "pacibsp", "autibsp", "retaa", "retab", "xpaclri"});
+      {"b",   "bl",   "svc",   "brk",     "udf",     "bti",     "dmb",     "dsb",   "isb",   "hint",
+       "msr", "prfm", "yield", "paciasp", "autiasp", "pacibsp", "autibsp", "retaa", "retab", "xpaclri"});
   const Aarch64Text text(line);
   if (text.mnemonic.starts_with("b.") || std::ranges::count(without_registers, text.mnemonic) > 0) return true;
   if (text.words.empty() || !is_letter(text.mnemonic.front())) return false;

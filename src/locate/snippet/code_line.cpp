@@ -100,7 +100,8 @@ bool read_aarch64(Scanner scanner, CodeLine& line) {
     }
     if (content.bytes.size() != 4) return false;
     const std::string mnemonic = Aarch64Text(scanner.rest()).mnemonic;
-    const bool is_shared = (mnemonic == "ret" || mnemonic == "nop") && aarch64::disassemble(content.bytes, 0) == mnemonic;
+    const bool is_shared =
+        (mnemonic == "ret" || mnemonic == "nop") && aarch64::disassemble(content.bytes, 0) == mnemonic;
     if (!is_shared && mnemonic != ".inst" && mnemonic != ".word" && !looks_like_aarch64(scanner.rest())) return false;
   }
   line.content = std::move(content);
