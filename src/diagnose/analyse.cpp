@@ -55,13 +55,13 @@ void record_verdict(const Crash& crash, const Diagnosis& diagnosis, Derived& der
   derived.message = diagnosis.message;
   derived.suspect_module = diagnosis.suspect_module;
   const Frame* own = crash.runtime.innermost_own(derived.threads.front().frames);
-  if (own == nullptr || !is_local(diagnosis.mechanism) || diagnosis.site_is_unknown) return;
-  if (crash.site_is_lost() && diagnosis.site.empty() && crash.runtime.matches(*own)) {
+  if (crash.site_is_lost() && diagnosis.site.empty() && (own == nullptr || crash.runtime.matches(*own))) {
     derived.evidence.emplace_back("The dump lacks the stack that would show where in the program this happened.");
     // Any narrower cause, or a fault that a handler turned into this abort, would have been on that stack.
     if (diagnosis.mechanism == mechanisms::abort) derived.confidence = Confidence::low;
     return;
   }
+  if (own == nullptr || !is_local(diagnosis.mechanism) || diagnosis.site_is_unknown) return;
   derived.site = diagnosis.site.empty() ? bare_name(frame_label(*own)) : diagnosis.site;
   derived.site_module = own->module;
 }

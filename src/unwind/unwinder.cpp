@@ -200,6 +200,9 @@ Unwinder::Step Unwinder::step(RawFrame& frame) {
   } else {
     if (auto caller = frame.after_call ? std::nullopt : step_from_entry(frame)) return {caller, {}};
     if (auto caller = step_by_frame_pointer(frame)) return {caller, {}};
+    // With no module known, nothing could tell a return address from any other pointer to code.
+    if (image_.process().modules.empty())
+      return {.problem = "the dump does not say what code was loaded", .memory_lost = true};
     failure = unreadable(sp(frame));
   }
   failure.caller = step_by_scan(frame);
