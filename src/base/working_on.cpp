@@ -61,7 +61,7 @@ void catch_signals() {
     stack = {.ss_sp = spare.data(), .ss_flags = 0, .ss_size = spare.size()};
     sigaltstack(&stack, nullptr);
   }
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = report;
   action.sa_flags = static_cast<int>(SA_ONSTACK | SA_RESETHAND);
   for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGXCPU, SIGVTALRM})

@@ -12,8 +12,6 @@
 namespace inquest {
 namespace {
 
-constexpr std::size_t most_writers = 1'000'000;
-
 /// Sends each line to the channel of the rank or host that wrote it.
 class Demultiplexer {
  public:
@@ -84,8 +82,7 @@ class Demultiplexer {
   };
 
   Writer& open(const std::string& key, const std::vector<LinePrefix>& prefixes) {
-    if (writers_.size() > most_writers)
-      fail("it has more than the limit of {} ranks or hosts", with_commas(most_writers));
+    tally_.add_writer();
     Source source;
     std::vector<std::string> parts;
     for (const LinePrefix& prefix : prefixes) {
@@ -95,17 +92,19 @@ class Demultiplexer {
         parts.push_back((prefix.kind == LinePrefix::Kind::rank ? "rank" : "") + std::string(prefix.tag));
     }
     source.label = join(parts, ":");
-    return *in_order_.emplace_back(&writers_.try_emplace(key, Writer{source, {census_, cache_}}).first->second);
+    return *in_order_.emplace_back(&writers_.try_emplace(key, Writer{source, {census_, cache_, tally_}}).first->second);
   }
 
   bool take_saved(std::string_view content) {
     if (content.front() != saved_mark.front() || !content.starts_with(saved_mark)) return false;
-    saved_.push_back(loader_.load(content));
+    tally_.add_process();
+    tally_.add_stacks(saved_.emplace_back(loader_.load(content)).threads.size());
     return true;
   }
 
   Census& census_;
   FrameCache cache_;
+  LogTally tally_;
   ProcessLoader loader_;
   std::map<std::string, Writer> writers_;
   std::vector<Writer*> in_order_;

@@ -39,7 +39,8 @@ class FrameCache {
 /// The lines of one writer in a log: the whole file, or one rank or host of it.
 class LogChannel {
  public:
-  LogChannel(Census& census, FrameCache& cache) : snapshots(census), census_(census), cache_(cache) {}
+  LogChannel(Census& census, FrameCache& cache, LogTally& tally)
+      : snapshots(census, tally), census_(census), cache_(cache) {}
 
   /// Whether the line, without indentation, could be the first that a writer's channel takes.
   static bool can_start_with(std::string_view content);

@@ -14,6 +14,7 @@ bool Snapshots::is_listed(ThreadId id) {
 
 void Snapshots::add_thread(const CensusThread& thread, Dialect dialect, std::optional<std::int64_t> number,
                            const std::optional<Wait>& wait) {
+  tally_.add_stacks(1);
   // pstack prints nothing between processes; only its numbers start again. Some tools give the system's id there.
   constexpr std::int64_t highest_number = 1 << 16;
   if (number > highest_number) number.reset();
@@ -30,6 +31,11 @@ void Snapshots::add_thread(const CensusThread& thread, Dialect dialect, std::opt
   }
   listing_.threads.push_back(thread);
   if (wait) listing_.waits.push_back(*wait);
+}
+
+void Snapshots::add_headless(const CensusThread& thread) {
+  tally_.add_stacks(1);
+  headless_.push_back(thread);
 }
 
 /// One may be the other cut short, as by `bt 5`. Two tools agree only on the innermost address.
@@ -87,6 +93,7 @@ void Snapshots::end_listing() {
     }
     sealed_ = std::min(sealed_, finished.size() - 1);
   } else {
+    tally_.add_process();
     listing_.threads.shrink_to_fit();
     finished.push_back(std::move(listing_));
     last_.reset();
@@ -128,7 +135,10 @@ void Snapshots::place_headless() {
   }
   headless_.clear();
   if (kept.empty()) return;
-  if (!has_listing) finished.emplace_back();
+  if (!has_listing) {
+    tally_.add_process();
+    finished.emplace_back();
+  }
   last_.reset();
   finished.back().threads.insert(finished.back().threads.end(), kept.begin(), kept.end());
 }

@@ -7,19 +7,20 @@
 
 #include "stacks/census.h"
 #include "stacks/logs/headers.h"
+#include "stacks/logs/log_tally.h"
 
 namespace inquest {
 
 /// Sorts one writer's stacks into snapshots, so that a thread which a debugger printed more than once counts once.
 class Snapshots {
  public:
-  explicit Snapshots(const Census& census) : census_(census) {}
+  Snapshots(const Census& census, LogTally& tally) : census_(census), tally_(tally) {}
 
   /// `number` is the debugger's own for the thread.
   void add_thread(const CensusThread& thread, Dialect dialect, std::optional<std::int64_t> number,
                   const std::optional<Wait>& wait);
   /// A stack that had no header: a plain `bt`, or the current frame that gdb prints unasked.
-  void add_headless(const CensusThread& thread) { headless_.push_back(thread); }
+  void add_headless(const CensusThread& thread);
   /// What follows is another process, or another moment.
   void seal();
 
@@ -43,6 +44,7 @@ class Snapshots {
   void place_headless();
 
   const Census& census_;
+  LogTally& tally_;
   CensusProcess listing_;
   Dialect dialect_ = Dialect::numbered;
   /// The ids of the listing's first `indexed_` threads, and the bounds of all of its ids.
