@@ -19,6 +19,12 @@ add_compile_definitions(_GLIBCXX_ASSERTIONS)
 add_compile_options(-ffunction-sections -fdata-sections -fstack-protector-strong)
 add_link_options(LINKER:--gc-sections LINKER:--as-needed)
 
+set(INQUEST_SANITIZE "" CACHE STRING "A list for -fsanitize=; scripts/sanitize and scripts/fuzz set it")
+if(INQUEST_SANITIZE)
+  add_compile_options(-fsanitize=${INQUEST_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${INQUEST_SANITIZE})
+endif()
+
 find_program(LLD ld.lld PATHS /usr/lib/llvm-19/bin NO_DEFAULT_PATH)
 if(LLD)
   add_link_options(-B/usr/lib/llvm-19/bin -fuse-ld=lld)
