@@ -42,7 +42,9 @@ def database_of(url: str) -> str:
 
 
 def unpack() -> str:
-    return subprocess.run([ROOT / "scripts" / "unpack-clickhouse"], check=True, capture_output=True, text=True).stdout.strip()
+    return subprocess.run(
+        [ROOT / "scripts" / "unpack-clickhouse"], check=True, capture_output=True, text=True
+    ).stdout.strip()
 
 
 def free_ports(count: int) -> list[int]:

@@ -96,7 +96,12 @@ def random_cases(seed, count):
 
 def other_records():
     reports = [
-        {"record": "host-report", "host": f"h{host}", "time": MARCH + hour * 3600, "labels": {"kernel": f"6.{hour // 99}"}}
+        {
+            "record": "host-report",
+            "host": f"h{host}",
+            "time": MARCH + hour * 3600,
+            "labels": {"kernel": f"6.{hour // 99}"},
+        }
         for host in range(6)
         for hour in range(0, 240, 6)
     ]

@@ -22,7 +22,11 @@ QUESTIONS = [
     ["sql", "SELECT * FROM frames ORDER BY case_id, level"],
     ["sql", "SELECT * FROM modules ORDER BY case_id, name"],
     ["sql", "SELECT * FROM labels ORDER BY case_id, key"],
-    ["sql", "SELECT host, count(*) AS n, avg(cpu) AS a FROM cases WHERE host > '' AND time >= '2026-03-04' GROUP BY host ORDER BY host"],
+    [
+        "sql",
+        "SELECT host, count(*) AS n, avg(cpu) AS a FROM cases WHERE host > '' AND time >= '2026-03-04' "
+        "GROUP BY host ORDER BY host",
+    ],
 ]
 
 
@@ -69,12 +73,17 @@ def test_racing_duplicates_fold_and_any_shard_can_be_asked(clickhouse, tmp_path)
     put(["--db", url], [])
     (tmp_path / "cases").write_bytes(as_lines(random_cases(2, 500)))
     doors = [f"clickhouse://127.0.0.1:{shard.port}/{database_of(url)}" for shard in clickhouse.shards]
-    writers = [subprocess.Popen([INQUEST, "import", tmp_path / "cases", "--db", door], stdout=subprocess.DEVNULL) for door in doors * 2]
+    writers = [
+        subprocess.Popen([INQUEST, "import", tmp_path / "cases", "--db", door], stdout=subprocess.DEVNULL)
+        for door in doors * 2
+    ]
     assert [writer.wait(100) for writer in writers] == [0] * 4
     shares = [int(s.ask(f"SELECT count() FROM {database_of(url)}.case_rows_local FINAL")) for s in clickhouse.shards]
     assert sum(shares) == 500 and min(shares) > 200
     assert [len(exported(["--db", door])) for door in doors] == [500, 500]
-    assert inquest_json("prune", "--before", "2027-01-01", "--yes", "--db", doors[1])["kept"] == len(exported(["--db", url]))
+    assert inquest_json("prune", "--before", "2027-01-01", "--yes", "--db", doors[1])["kept"] == len(
+        exported(["--db", url])
+    )
 
 
 def test_writers_can_make_the_store_at_once(clickhouse, tmp_path):
@@ -96,7 +105,13 @@ def test_a_writer_renews_the_views_of_an_older_inquest(clickhouse, filled):
     assert inquest_json("sql", "SELECT count(mechanism) FROM cases", *filled)["rows"] == [[100]]
 
 
-COMMANDS = [["clusters"], ["export"], ["sql", "SELECT count() FROM cases"], ["import", "-"], ["prune", "--before", "2027-01-01"]]
+COMMANDS = [
+    ["clusters"],
+    ["export"],
+    ["sql", "SELECT count() FROM cases"],
+    ["import", "-"],
+    ["prune", "--before", "2027-01-01"],
+]
 
 
 def test_a_shard_that_is_down_is_an_error(clickhouse, filled):
@@ -113,14 +128,18 @@ def test_a_frozen_shard_is_an_error(clickhouse, filled):
     for shard in clickhouse.shards:
         with shard.frozen():
             for command in (["clusters"], ["import", "-"]):
-                result = inquest_json(*command, "--db", filled[1] + "&timeout=1", input=as_lines([case("new")]), status=2)
+                result = inquest_json(
+                    *command, "--db", filled[1] + "&timeout=1", input=as_lines([case("new")]), status=2
+                )
                 assert "frozen" in result["error"]
     assert exported(filled) == before
 
 
 def test_a_shard_that_dies_in_mid_import_loses_nothing_that_a_retry_does_not_bring(clickhouse, filled):
     lines = as_lines(case(n, message="x" * (1 << 20)) for n in range(60))
-    with subprocess.Popen([INQUEST, "import", "-", "--jobs", "1", *filled], stdin=subprocess.PIPE, stderr=subprocess.PIPE) as writer:
+    with subprocess.Popen(
+        [INQUEST, "import", "-", "--jobs", "1", *filled], stdin=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as writer:
         # Once all this has been taken, the first batch is stored and the store is open.
         writer.stdin.write(lines)
         with clickhouse.shards[1].down():
@@ -135,9 +154,16 @@ def test_an_error_in_mid_answer_is_an_error(filled):
 
 
 def test_sql_and_where_cannot_write(filled):
-    for statement in ("DROP TABLE cases", "/**/ DROP TABLE cases", "ALTER TABLE case_rows_local DELETE WHERE 1", "SELECT 1; DROP TABLE cases"):
+    for statement in (
+        "DROP TABLE cases",
+        "/**/ DROP TABLE cases",
+        "ALTER TABLE case_rows_local DELETE WHERE 1",
+        "SELECT 1; DROP TABLE cases",
+    ):
         inquest("sql", statement, *filled, status=2)
-    assert "read-only" in inquest_json("sql", "INSERT INTO entry_rows VALUES ('', '', '', 1)", *filled, status=2)["error"]
+    assert (
+        "read-only" in inquest_json("sql", "INSERT INTO entry_rows VALUES ('', '', '', 1)", *filled, status=2)["error"]
+    )
     inquest("explain", "--where", "1))); DROP TABLE cases; --", *filled, status=2)
     assert inquest_json("sql", "SELECT count() FROM cases", *filled)["rows"] == [[100]]
 
@@ -156,7 +182,13 @@ def test_passwords_are_never_shown(filled):
     ):
         finished = inquest("clusters", "--db", wrong, status=2)
         assert "pa55" not in finished.stdout + finished.stderr
-    for command in (["clusters"], ["explain"], ["prune", "--before", "2026-03-02"], ["sql", "SELECT nothing"], ["show", "zz"]):
+    for command in (
+        ["clusters"],
+        ["explain"],
+        ["prune", "--before", "2026-03-02"],
+        ["sql", "SELECT nothing"],
+        ["show", "zz"],
+    ):
         finished = inquest(*command, *filled, status=None, stdin=subprocess.DEVNULL)
         assert "pa55" not in finished.stdout + finished.stderr, command
     by_name = ["--db", f"clickhouse://writer@{rest}"]

@@ -41,7 +41,11 @@ class Engine:
         self.first = self.connect()
 
     def connect(self):
-        words = [b"clickhouse", f"--path={self.folder}/data".encode(), f"--config-file={self.folder}/config.xml".encode()]
+        words = [
+            b"clickhouse",
+            f"--path={self.folder}/data".encode(),
+            f"--config-file={self.folder}/config.xml".encode(),
+        ]
         return self.library.chdb_connect(len(words), (ctypes.c_char_p * len(words))(*words))
 
     def run(self, statements, output_format):
@@ -104,4 +108,6 @@ def test_a_dump_is_ingested_and_diagnosed_again(address, crash, db):
     assert inquest_json("rediagnose", *current)["rediagnosed"] == 1
     put(db, exported(current))
     assert inquest_json("sql", "SELECT * FROM cases", *current) == inquest_json("sql", "SELECT * FROM cases", *db)
-    assert "read-only" in inquest_json("sql", "SELECT 1 SETTINGS skip_unavailable_shards = 1", *current, status=2)["error"]
+    assert (
+        "read-only" in inquest_json("sql", "SELECT 1 SETTINGS skip_unavailable_shards = 1", *current, status=2)["error"]
+    )

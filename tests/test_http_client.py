@@ -55,7 +55,11 @@ def test_an_answer_that_is_not_whole_and_good_is_an_error(pieces, message):
 
 @pytest.mark.parametrize(
     "name, trusted, message",
-    [("IP:127.0.0.1", True, "no such database"), ("IP:127.0.0.1", False, "not trusted"), ("DNS:other", True, "another host")],
+    [
+        ("IP:127.0.0.1", True, "no such database"),
+        ("IP:127.0.0.1", False, "not trusted"),
+        ("DNS:other", True, "another host"),
+    ],
 )
 def test_tls_checks_the_issuer_and_the_name(tmp_path, name, trusted, message):
     certificate, key = tmp_path / "certificate", tmp_path / "key"

@@ -31,7 +31,9 @@ def test_three_fields_are_enough_for_every_command(new_db):
     assert inquest_json("show", "c1", *db)["threads"][0]["frames"][3]["function"] == "main"
     assert inquest_json("rediagnose", *db)["skipped"] == 1
     assert inquest_json("explain", *db)["clusters"][0]["id"] == cluster["id"]
-    assert sql(db, "SELECT confidence, rip, host, time FROM cases") == [dict.fromkeys(["confidence", "rip", "host", "time"])]
+    assert sql(db, "SELECT confidence, rip, host, time FROM cases") == [
+        dict.fromkeys(["confidence", "rip", "host", "time"])
+    ]
 
 
 def test_sites_follow_the_rules_for_dumps(db):
@@ -63,7 +65,9 @@ def test_export_then_import_changes_nothing(new_db, db, seed):
     assert "\033" not in text and "\u009b" not in text
     lines = {line["id"]: line for line in exported(db, "--cases-only")}
     for given in cases:
-        assert all(lines[given["id"]].get(key) == given.get(key) for key in ("labels", "message", "measurements", "path"))
+        assert all(
+            lines[given["id"]].get(key) == given.get(key) for key in ("labels", "message", "measurements", "path")
+        )
     copy = new_db()
     for added in (len(cases), 0):
         result = inquest_json("import", "-", *copy, input=text.encode())
@@ -149,7 +153,11 @@ def test_each_bad_line_is_named_and_the_rest_are_kept(db, tmp_path):
         (b'{"record": "future"}', "kind of record"),
     ]
     file = tmp_path / "in.jsonl"
-    file.write_bytes(b"\n".join([as_lines([case("first", colour="red")]), *(line.strip() for line, _ in bad), as_lines([case("last")])]))
+    file.write_bytes(
+        b"\n".join(
+            [as_lines([case("first", colour="red")]), *(line.strip() for line, _ in bad), as_lines([case("last")])]
+        )
+    )
     result = inquest_json("import", file, *db, status=1)
     assert result["added"] == 2 and len(result["failed"]) == len(bad) and "colour" in result["warnings"][0]
     for number, (failure, (_, cause)) in enumerate(zip(result["failed"], bad), 3):
@@ -174,7 +182,11 @@ def test_lines_as_other_tools_save_them(db, respell):
 def test_other_kinds_of_file(db, tmp_path):
     folder = tmp_path / "in"
     folder.mkdir()
-    for name, text in {"array": json.dumps([case("a")]), "pretty": json.dumps(case("a"), indent=1), "csv": "id\na\n"}.items():
+    for name, text in {
+        "array": json.dumps([case("a")]),
+        "pretty": json.dumps(case("a"), indent=1),
+        "csv": "id\na\n",
+    }.items():
         (folder / name).write_text(text)
         assert "a line" in inquest_json("import", folder / name, *db, status=2)["error"]
     assert not db[1].exists()
@@ -206,7 +218,15 @@ def test_selections(new_db):
 
 def test_csv_is_safe_in_a_spreadsheet(new_db):
     db = new_db()
-    values = {"=1+1": "'=1+1", "@x": "'@x", " -2+3": " '-2+3", "a;=b": "a;'=b", "-5": "-5", 'a,"b"': 'a,"b"', "\t=1": "\\x09=1"}
+    values = {
+        "=1+1": "'=1+1",
+        "@x": "'@x",
+        " -2+3": " '-2+3",
+        "a;=b": "a;'=b",
+        "-5": "-5",
+        'a,"b"': 'a,"b"',
+        "\t=1": "\\x09=1",
+    }
     put(db, [case(n, time=MARCH - n, message=v, labels={"=k": v, "site": "s"}) for n, v in enumerate(values)])
     rows = list(csv.DictReader(io.StringIO(inquest("export", "--format", "csv", *db).stdout)))
     assert [row["message"] for row in rows] == [row["'=k"] for row in rows] == list(values.values())
@@ -228,7 +248,11 @@ def test_labels_can_be_added_changed_and_removed(new_db, tmp_path):
     sheet.write_text("file,rack\ncore,r9\n")
     assert "fits both" in inquest_json("label", "--labels", sheet, *db, status=2)["error"]
     inquest("label", "--all", "--remove", "pod", *db)
-    assert labels_of(db) == {"c0": {"host": "h0", "rack": "r1"}, "c1": {"host": "h1"}, "c2": {"host": "h0", "rack": "r3"}}
+    assert labels_of(db) == {
+        "c0": {"host": "h0", "rack": "r1"},
+        "c1": {"host": "h1"},
+        "c2": {"host": "h0", "rack": "r3"},
+    }
     assert put(db, [case("c1", labels={"new": "x"})] * 2, "--label", "host=h5")["duplicates"] == 2
     assert labels_of(db)["c1"] == {"host": "h5", "new": "x"}
 
@@ -245,7 +269,9 @@ def test_prune_says_how_many_and_keeps_the_rest(new_db):
     dry = inquest_json("prune", "--before", "2026-03-05", "--dry-run", *db)
     assert (dry["cases"], dry["host_reports"]) == (gone, 96) and exported(db) == before
     assert dry["kept_without_time"] == sum("time" not in c for c in cases)
-    assert f"Removing {gone} cases" in inquest("prune", "--before", "5 March 2026", *db, stdin=subprocess.DEVNULL).stderr
+    assert (
+        f"Removing {gone} cases" in inquest("prune", "--before", "5 March 2026", *db, stdin=subprocess.DEVNULL).stderr
+    )
     assert exported(db) == kept
     assert put(db, before)["added"] == gone and exported(db) == before
 
@@ -261,7 +287,10 @@ def test_prune_asks_on_a_terminal(db, answer, status, left):
 
 
 def test_prune_leaves_nothing_of_a_case_and_shrinks_the_file(db):
-    put(db, [case(n, time=MARCH, message="secret", stack=[f"secret{n}"], labels={"k": f"secret{n}"}) for n in range(3000)])
+    put(
+        db,
+        [case(n, time=MARCH, message="secret", stack=[f"secret{n}"], labels={"k": f"secret{n}"}) for n in range(3000)],
+    )
     size = db[1].stat().st_size
     inquest("prune", "--before", "2027-01-01", "--yes", *db)
     assert db[1].stat().st_size < size / 5 and b"secret" not in db[1].read_bytes()

@@ -43,7 +43,9 @@ def test_a_really_full_disk(tmp_path):
     if subprocess.run([*private, mount], cwd=tmp_path, capture_output=True).returncode != 0:
         pytest.skip("this machine gives a test no file system of its own")
     script = f'{mount}; export INQUEST_DB=small/db; "$0" import -; "$0" import more; "$0" export'
-    finished = subprocess.run([*private, script, INQUEST], cwd=tmp_path, input=as_lines([case("old")]), capture_output=True)
+    finished = subprocess.run(
+        [*private, script, INQUEST], cwd=tmp_path, input=as_lines([case("old")]), capture_output=True
+    )
     assert b"small/db: the disk is full" in finished.stderr and finished.stdout.count(b'"id"') == 1
 
 
