@@ -60,7 +60,9 @@ def put(db, records, *flags, **options):
 
 
 def exported(db, *flags):
-    return [json.loads(line) for line in inquest("export", *flags, *db).stdout.split("\n")[:-1]]
+    """The cases, then the other records that their lines carried."""
+    lines = [json.loads(line) for line in inquest("export", *flags, *db).stdout.split("\n")[:-1]]
+    return lines + [record for line in lines for record in line.pop("records", [])]
 
 
 def random_cases(seed, count):

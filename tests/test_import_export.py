@@ -75,6 +75,16 @@ def test_export_then_import_changes_nothing(new_db, db, seed):
         assert inquest("export", *copy).stdout == text
 
 
+@pytest.mark.parametrize("cases, lines", [(0, 20), (1, 6), (3, 3)])
+def test_other_records_ride_in_case_lines_while_there_is_room(db, tmp_path, cases, lines):
+    notes = [{"record": "note", "cluster": "c", "time": MARCH + n, "text": "x" * (1 << 20)} for n in range(20)]
+    put(db, [case(n) for n in range(cases)] + notes)
+    text = inquest("export", *db).stdout
+    assert ["id" in json.loads(line) for line in text.splitlines()] == [True] * cases + [False] * (lines - cases)
+    copy = ["--db", tmp_path / "copy.db"]
+    assert inquest_json("import", "-", *copy, input=text.encode())["other_records"] == len(notes)
+
+
 def test_a_dumps_case_moves_whole(new_db, db, crash, tmp_path):
     odd_folder = os.fsdecode(b"caf\xe9")
     for mode in ("skewed_pops", "null_read", "plain_abort"):

@@ -4,30 +4,74 @@
 #include <set>
 
 #include "base/csv.h"
+#include "base/spill_buffer.h"
 #include "base/text.h"
 #include "model/record_line.h"
 
 namespace inquest {
 
+namespace {
+
+/// A store's other records, waiting for the case lines that will carry them.
+class Passengers {
+ public:
+  void gather(Store& store, const Selection& selection) {
+    const auto add = [&](const SideRecord& record) {
+      ++count;
+      lines_.append(format_line(record) + "\n");
+    };
+    std::ranges::for_each(store.moves(), add);
+    std::ranges::for_each(store.notes(), add);
+    for (const std::string& subject : store.announced()) add(Announcement{subject});
+    store.visit_host_reports(selection, add);
+    lines_.finish();
+    waiting_ = as_text(lines_.bytes());
+  }
+
+  /// Adds a fair share of them to a case's line, within the limit on its length.
+  void board(std::string& line, std::uint64_t lines_left) {
+    constexpr std::string_view field = R"(,"records":[)";
+    constexpr std::size_t least_share = 64 << 10;
+    if (waiting_.empty()) return;
+    const std::size_t room = saturating_sub(max_line_size, line.size() + field.size() + 1);
+    const std::size_t share = std::max(least_share, waiting_.size() / std::max<std::uint64_t>(lines_left, 1));
+    const std::size_t end = waiting_.rfind('\n', std::min(room, waiting_.find('\n', share)));
+    if (end == std::string_view::npos) return;
+    std::string list(waiting_.substr(0, end));
+    std::ranges::replace(list, '\n', ',');
+    line.pop_back();
+    line.append(field).append(list).append("]}");
+    waiting_.remove_prefix(end + 1);
+  }
+
+  void write_rest(const LineSink& write) {
+    for (std::size_t end = 0; (end = waiting_.find('\n')) != std::string_view::npos; waiting_.remove_prefix(end + 1))
+      write(waiting_.substr(0, end));
+  }
+
+  std::uint64_t count = 0;
+
+ private:
+  SpillBuffer lines_;
+  std::string_view waiting_;
+};
+
+}  // namespace
+
 ExportCounts export_lines(Store& store, const CaseQuery& query, bool other_records, const LineSink& write,
                           Warnings& warnings) {
-  ExportCounts counts;
+  Passengers others;
+  if (other_records) others.gather(store, query.selection);
+  const std::uint64_t expected = others.count > 0 ? store.count_cases(query) : 0;
+  ExportCounts counts{.other_records = others.count};
   store.visit_cases(query, [&](const Case& stored) {
-    const std::string line = format_line(stored);
+    std::string line = format_line(stored);
+    others.board(line, saturating_sub(expected, counts.cases++));
     if (line.size() > max_line_size)
       warnings.push_back(fmt::format("the line of case {} is too long for `import`", stored.id));
     write(line);
-    ++counts.cases;
   });
-  if (!other_records) return counts;
-  const auto write_record = [&](const SideRecord& record) {
-    write(format_line(record));
-    ++counts.other_records;
-  };
-  store.visit_host_reports(query.selection, write_record);
-  std::ranges::for_each(store.moves(), write_record);
-  std::ranges::for_each(store.notes(), write_record);
-  for (const std::string& subject : store.announced()) write_record(Announcement{subject});
+  others.write_rest(write);
   return counts;
 }
 

@@ -15,7 +15,8 @@ struct ExportCounts {
 /// Takes one line, without its end.
 using LineSink = std::function<void(std::string_view)>;
 
-/// The cases in order of id; then, if `other_records`, the host reports of the query's times, and all notes and moves.
+/// One case a line, in order of id. With `other_records`, the lines also carry all notes and moves, and the host
+/// reports of the query's times; these get lines of their own only when no case is left to carry them.
 ExportCounts export_lines(Store& store, const CaseQuery& query, bool other_records, const LineSink& write,
                           Warnings& warnings);
 

@@ -158,6 +158,7 @@ class Importer {
         // Files that were joined each bring their byte-order mark.
         Record record = parser_.parse(line->substr(line->starts_with("\xef\xbb\xbf") ? 3 : 0));
         writer_.add(std::move(record), parser_.last_weight());
+        for (const SideRecord& carried : parser_.carried_records()) writer_.add(carried, sizeof carried);
       } catch (const Error& error) {
         if (++failed_lines_ <= max_listed_failures)
           result_.failed.push_back({input.path, fmt::format("line {}: {}", lines.number(), error.what())});

@@ -139,6 +139,7 @@ class LineParser::State {
     if (!root.is_object()) fail("it is not a JSON object; give one case a line");
     const Object object = object_of(root, "the line");
     weight = text.size();
+    carried.clear();
     if (Value kind; object["record"].get(kind) == simdjson::SUCCESS)
       return read_side_record(text_of(kind, "record"), object);
     Case result;
@@ -150,6 +151,7 @@ class LineParser::State {
   }
 
   std::size_t weight = 0;
+  std::vector<SideRecord> carried;
   std::set<std::string> ignored;
 
  private:
@@ -190,6 +192,8 @@ class LineParser::State {
         read_modules(value, derived);
       } else if (field == "measurements") {
         read_measurements(value, derived);
+      } else if (field == "records") {
+        carried = read_side_records(value);
       } else if (field == "fault_address") {
         derived.fault_address = address_of(value, field);
       } else if (field == "path") {
@@ -223,6 +227,10 @@ LineParser::~LineParser() = default;
 
 Record LineParser::parse(std::string_view line) {
   return state_->parse(line);
+}
+
+const std::vector<SideRecord>& LineParser::carried_records() const {
+  return state_->carried;
 }
 
 std::size_t LineParser::last_weight() const {

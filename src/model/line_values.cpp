@@ -119,4 +119,14 @@ SideRecord read_side_record(std::string_view kind, Object object) {
   return ClusterMove{name_in(object, "from"), name_in(object, "to"), cases};
 }
 
+std::vector<SideRecord> read_side_records(Value list) {
+  std::vector<SideRecord> records;
+  for (const Value one : array_of(list, "records", SIZE_MAX)) {
+    const Object object = object_of(one, "each of records");
+    records.push_back(
+        naming_file("`records`", [&] { return read_side_record(optional_text(object, "record"), object); }));
+  }
+  return records;
+}
+
 }  // namespace inquest::line

@@ -29,5 +29,6 @@ void check_name(std::string_view name, std::string_view field);
 bool read_circumstance(std::string_view field, Value value, Circumstances& circumstances);
 
 SideRecord read_side_record(std::string_view kind, Object object);
+std::vector<SideRecord> read_side_records(Value list);
 
 }  // namespace inquest::line

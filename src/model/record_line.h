@@ -27,6 +27,8 @@ class LineParser {
 
   /// An Error gives the cause; the caller knows which line to name.
   Record parse(std::string_view line);
+  /// The other records that the last line carried in its field `records`, as an export's lines do.
+  const std::vector<SideRecord>& carried_records() const;
   /// About how much memory the last record takes. A short line can expand a lot, so end a batch by the sum of these.
   std::size_t last_weight() const;
   /// The first few names of fields that mean nothing here and were passed over.

@@ -67,7 +67,7 @@ class Export final : public Command {
   /// Streamed, since a store can be larger than memory.
   ExitStatus print_one_object(Store& store, const CaseQuery& query, OutputFile& out, Console& console) const {
     console.json = false;
-    out.write(R"({"records":[)");
+    out.write(R"({"cases":[)");
     std::string_view separator;
     std::string error;
     ExportCounts counts;

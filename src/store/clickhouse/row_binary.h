@@ -1,10 +1,9 @@
 #pragma once
 
-#include <memory>
 #include <string>
 #include <vector>
 
-#include "base/file.h"
+#include "base/spill_buffer.h"
 
 namespace inquest::clickhouse {
 
@@ -35,14 +34,9 @@ class RowWriter {
   std::string bytes_;
 };
 
-/// A server's whole answer. A long one goes to a temporary file, so that memory stays bounded.
-class Answer {
+/// A server's whole answer.
+class Answer : public SpillBuffer {
  public:
-  void append(std::string_view piece);
-  /// Call it once, before reading.
-  void finish();
-
-  ByteView bytes() const { return mapped_ ? mapped_->bytes() : as_bytes(short_); }
   bool more() const { return position_ < bytes().size(); }
 
   /// Reads values of RowBinary.
@@ -70,11 +64,6 @@ class Answer {
     number = in.read<T>();
   }
 
-  void spill();
-
-  std::string short_;
-  File long_;
-  std::unique_ptr<MappedFile> mapped_;
   std::size_t position_ = 0;
 };
 
