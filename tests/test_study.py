@@ -134,7 +134,8 @@ def test_filters_narrow_the_fleet_too(crashes):
         ("host,hours\n", "no hosts"),
         ("host,hours\nh1,many", "line 2: 'many' is not a number of hours"),
         ("host,hours\nh1,-4", "line 2: '-4' is not a number of hours"),
-        ("host;hours\nh1;1,200", "could be read two ways"),
+        ("host;hours\nh1;720\nh2;1,200", "line 3: the hours '1,200' could be read two ways"),
+        ("host,hours\nh1,720\nh2,1.200", "line 3: the hours '1.200' could be read two ways"),
         ("host,from,until\nh1,2026-03-02,2026-03-01", "line 2: `until` is before `from`"),
     ],
 )
@@ -150,7 +151,9 @@ def test_a_fleet_file_from_a_spreadsheet_gives_the_same_study(crashes, tmp_path)
     crashes.add("f", 40, hosts=HOSTS[70:])
     expected = crashes.explain(*crashes.fleet([host, region(host), 1200.5 + n] for n, host in enumerate(HOSTS)))
     rows = [f"{host};{region(host)};1.{200 + n},5" for n, host in enumerate(HOSTS)]
-    (tmp_path / "saved.csv").write_text("\r".join(["\ufeffOur fleet", "", "Host;Region;Hours", *reversed(rows), ";;"]))
+    rows[99] = rows[99].replace("east", "East")
+    lines = ["\ufeffOur fleet", "", "Host;Region;Hours", *reversed(rows), ";;", "Total;;125.000"]
+    (tmp_path / "saved.csv").write_text("\r".join(lines))
     assert crashes.explain("--fleet", tmp_path / "saved.csv") == expected
 
 

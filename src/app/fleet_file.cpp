@@ -15,22 +15,44 @@ namespace {
 constexpr std::uint64_t max_file_size = std::uint64_t{256} << 20;
 constexpr double max_hours = 1e12;
 
-/// Takes "1234.5", "1,234.5", "1.234,5", "1 234,5" and "1'234.5". "1,234" could be either, and is refused.
-double parse_hours(const std::string& text) {
-  std::string digits;
-  for (const char c : text) {
-    // The bytes above ASCII are those of the no-break spaces that group thousands.
-    if (c != ' ' && c != '\'' && static_cast<unsigned char>(c) < 0x80) digits += c;
+/// Without the spaces and apostrophes that group thousands. The bytes above ASCII are those of no-break spaces.
+std::string without_spaces(std::string text) {
+  std::erase_if(text, [](char c) { return c == ' ' || c == '\'' || static_cast<unsigned char>(c) >= 0x80; });
+  return text;
+}
+
+/// Which of '.' and ',' a number shows to be the decimal mark. "1,234" and "1234" show nothing.
+std::optional<char> decimal_mark_of(const std::string& number) {
+  const std::size_t first = number.find_first_of(".,");
+  const std::size_t last = number.find_last_of(".,");
+  if (first == std::string::npos) return std::nullopt;
+  if (first != last) return number[first] != number[last] ? number[last] : number[last] == '.' ? ',' : '.';
+  const bool could_group = first >= 1 && first <= 3 && number.front() != '0' && number.size() - first == 4;
+  return could_group ? std::nullopt : std::optional(number[first]);
+}
+
+/// The column's decimal mark. Nothing if it cannot be told, and matters.
+std::optional<char> decimal_mark_of(const CsvTable& table, std::size_t column) {
+  bool has_bare_number = false;
+  char mark = '.';
+  for (const CsvRow& row : table.rows) {
+    const std::string number = without_spaces(row.cells[column]);
+    if (const auto shown = decimal_mark_of(number)) return shown;
+    const std::size_t place = number.find_first_of(".,");
+    if (place != std::string::npos) mark = number[place];
+    has_bare_number = has_bare_number || (place == std::string::npos && !number.empty());
   }
-  const std::size_t comma = digits.rfind(',');
-  const std::size_t point = digits.rfind('.');
-  if (comma != std::string::npos) {
-    const bool groups = digits.find(',') != comma || (point != std::string::npos && point > comma);
-    if (!groups && point == std::string::npos && digits.size() - comma == 4 && comma <= 3 && digits.front() != '0')
-      fail("the hours '{}' could be read two ways; save the column without separators for thousands", text);
-    std::erase(digits, groups ? ',' : '.');
-    std::replace(digits.begin(), digits.end(), ',', '.');
-  }
+  // Only the hours' ratios count, so it does no harm to be out by a thousand in all of them.
+  return has_bare_number ? std::nullopt : std::optional(mark);
+}
+
+double parse_hours(const std::string& text, std::optional<char> column_mark) {
+  std::string digits = without_spaces(text);
+  const std::optional<char> own_mark = decimal_mark_of(digits);
+  if (!own_mark && !column_mark && digits.find_first_of(".,") != std::string::npos)
+    fail("the hours '{}' could be read two ways; save the column with one decimal place, or no separators", text);
+  std::erase(digits, own_mark.value_or(column_mark.value_or('.')) == '.' ? ',' : '.');
+  std::replace(digits.begin(), digits.end(), ',', '.');
   double hours = 0;
   const char* const last = digits.data() + digits.size();
   const auto [end, error] = std::from_chars(digits.data(), last, hours);
@@ -39,7 +61,27 @@ double parse_hours(const std::string& text) {
   return hours;
 }
 
-FleetEntry read_entry(const CsvTable& table, const CsvRow& row) {
+/// A sum under the table, or the end of a code block that it was pasted from.
+bool is_footer(const std::string& host) {
+  std::string word = to_lower(host);
+  if (word.ends_with(':')) word.pop_back();
+  return word == "total" || word == "totals" || word == "grand total" || word == "sum" || word == "```";
+}
+
+/// Values that differ only in letter case all get the commonest spelling.
+void unify_spellings(Fleet& fleet) {
+  std::map<std::pair<std::string, std::string>, std::map<std::string, std::size_t>> spellings;
+  for (const FleetEntry& entry : fleet) {
+    for (const auto& [key, value] : entry.labels) ++spellings[{key, to_lower(value)}][value];
+  }
+  for (FleetEntry& entry : fleet) {
+    for (auto& [key, value] : entry.labels) {
+      value = std::ranges::max_element(spellings[{key, to_lower(value)}], {}, [](const auto& one) { return one.second; })->first;
+    }
+  }
+}
+
+FleetEntry read_entry(const CsvTable& table, const CsvRow& row, std::optional<char> decimal_mark) {
   FleetEntry entry;
   for (std::size_t i = 0; i < table.columns.size(); ++i) {
     const std::string& column = table.columns[i];
@@ -48,7 +90,7 @@ FleetEntry read_entry(const CsvTable& table, const CsvRow& row) {
     if (column == "host") {
       entry.host = cell;
     } else if (column == "hours") {
-      entry.hours = parse_hours(cell);
+      entry.hours = parse_hours(cell, decimal_mark);
     } else if (column == "from") {
       entry.from = parse_time(cell);
     } else if (column == "until") {
@@ -66,12 +108,16 @@ FleetEntry read_entry(const CsvTable& table, const CsvRow& row) {
 
 Fleet read_fleet(const std::string& path) {
   return naming_file(path, [&] {
-    const CsvTable table = parse_csv(read_file(path, max_file_size), "host");
+    CsvTable table = parse_csv(read_file(path, max_file_size), "host");
+    while (!table.rows.empty() && is_footer(table.rows.back().cells[table.key_column])) table.rows.pop_back();
+    const auto hours = std::ranges::find(table.columns, "hours");
+    const auto decimal_mark = hours == table.columns.end() ? std::nullopt : decimal_mark_of(table, hours - table.columns.begin());
     Fleet fleet;
     fleet.reserve(table.rows.size());
     for (const CsvRow& row : table.rows)
-      fleet.push_back(naming_file(fmt::format("line {}", row.line), [&] { return read_entry(table, row); }));
+      fleet.push_back(naming_file(fmt::format("line {}", row.line), [&] { return read_entry(table, row, decimal_mark); }));
     if (fleet.empty()) fail("it lists no hosts");
+    unify_spellings(fleet);
     return fleet;
   });
 }

@@ -65,9 +65,10 @@ void write_entry(Page& page, const ClusterStudy& entry, const std::string& store
     page.add("  Example: ").line(fmt::format("inquest show {}{}", cluster.example.id, store_flag), Style::name);
 }
 
-bool is_notable(const ClusterStudy& entry) {
-  return !entry.findings.empty() || !entry.parts.empty() || !entry.parent.empty() || entry.onset || entry.end ||
-         entry.rhythm || entry.fix;
+/// 0 for a cluster with a cause, 1 for one with only something to say of its time, 2 for the rest.
+int rank_of(const ClusterStudy& entry) {
+  if (!entry.findings.empty() || !entry.parts.empty() || !entry.parent.empty()) return 0;
+  return entry.onset || entry.end || entry.rhythm || entry.fix ? 1 : 2;
 }
 
 }  // namespace
@@ -111,9 +112,9 @@ void write_study(Page& page, const Study& study, const std::string& store_flag) 
   for (const Conclusion& conclusion : conclusions(study)) {
     if (!conclusion.cluster.empty() || !conclusion.host.empty()) page.paragraph("  - ", conclusion.sentence);
   }
-  const auto plain =
-      std::ranges::stable_partition(ordered, [](const ClusterStudy* entry) { return is_notable(*entry); });
-  const std::size_t left_out = plain.size() - std::min(plain.size(), most_plain_clusters);
+  std::ranges::stable_sort(ordered, {}, [](const ClusterStudy* entry) { return rank_of(*entry); });
+  const std::size_t plain = std::ranges::count(study.clusters, 2, rank_of);
+  const std::size_t left_out = plain - std::min(plain, most_plain_clusters);
   ordered.resize(ordered.size() - left_out);
   for (const ClusterStudy* entry : ordered) write_entry(page, *entry, store_flag);
   if (left_out > 0) {

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "study/baseline.h"
+#include "study/contemporaries.h"
 #include "study/pairs.h"
 
 namespace inquest {
@@ -15,7 +16,7 @@ constexpr double pair_limit = 0.02;
 
 class Search {
  public:
-  explicit Search(Cohort& cohort) : cohort_(cohort), population_(cohort.population) {
+  Search(Cohort& cohort, const std::map<Index, Period>& busy) : cohort_(cohort), population_(cohort.population), busy_(busy) {
     for (Index cluster = 0; cluster < population_.clusters.size(); ++cluster) {
       if (cohort.is_studied(cluster)) open_[cluster] = cohort.tally_cases(pointers_to(cohort.cells_of(cluster)));
     }
@@ -39,10 +40,19 @@ class Search {
   }
 
  private:
+  std::vector<Excess> test(Index cluster, const Baseline& baseline, const Tally& cases, double limit) const {
+    std::vector<Excess> passing = baseline.test(cases, limit);
+    if (const auto busy = busy_.find(cluster); busy != busy_.end() && !passing.empty()) {
+      const Contemporaries& others = contemporaries_.try_emplace(cluster, cohort_, cluster, busy->second).first->second;
+      std::erase_if(passing, [&](const Excess& excess) { return !others.bear_out(excess, cases.effective_size()); });
+    }
+    return passing;
+  }
+
   /// What passes on all of an open cluster, best fit first.
   std::vector<Excess> test_whole(Index cluster, double limit) const {
     const Baseline baseline(cohort_, cluster);
-    std::vector<Excess> passing = baseline.test(open_.at(cluster), limit);
+    std::vector<Excess> passing = test(cluster, baseline, open_.at(cluster), limit);
     if (std::ranges::any_of(passing, [](const Excess& excess) { return excess.share > 1 - 1e-9; })) return passing;
     const auto pair = find_rare_pair(cohort_, cluster, baseline, open_.at(cluster), limit);
     return pair && (passing.empty() || pair->fit > passing.front().fit) ? std::vector{*pair} : passing;
@@ -96,8 +106,7 @@ class Search {
       return {cause, lead.fit};
     }
     std::vector<Excess> inside =
-        Baseline(cohort_, cluster, cause.features, found)
-            .test(cohort_.tally_cases(select(cases, has_all(population_, cause.features))), pair_limit);
+        test(cluster, Baseline(cohort_, cluster, cause.features, found), cohort_.tally_cases(select(cases, has_all(population_, cause.features))), pair_limit);
     if (!inside.empty()) {
       keep_ties(cluster, inside);
       cause.features.push_back(inside.front().feature);
@@ -121,7 +130,7 @@ class Search {
       if (cases.empty()) return causes;
       std::vector<Excess> passing = found.empty()
                                         ? test_whole(cluster, limit)
-                                        : Baseline(cohort_, cluster, {}, found).test(cohort_.tally_cases(cases), limit);
+                                        : test(cluster, Baseline(cohort_, cluster, {}, found), cohort_.tally_cases(cases), limit);
       if (passing.empty()) return causes;
       auto best = best_cause(cluster, cases, passing, found);
       // The region in which two features meet can fit better than either does alone; but they cover more of the cases.
@@ -146,6 +155,8 @@ class Search {
 
   Cohort& cohort_;
   const Population& population_;
+  const std::map<Index, Period>& busy_;
+  mutable std::map<Index, Contemporaries> contemporaries_;
   /// The studied clusters that have no cause yet.
   std::map<Index, Tally> open_;
   std::set<Index> shortlist_;
@@ -153,8 +164,8 @@ class Search {
 
 }  // namespace
 
-void find_causes(Cohort& cohort, const CauseVisitor& visit) {
-  Search(cohort).run(visit);
+void find_causes(Cohort& cohort, const std::map<Index, Period>& busy, const CauseVisitor& visit) {
+  Search(cohort, busy).run(visit);
 }
 
 }  // namespace inquest

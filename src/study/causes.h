@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -20,6 +21,7 @@ using CauseVisitor = std::function<void(Index cluster, const std::vector<Cause>&
 
 /// Finds each cluster's causes. The clearest cluster goes first, and after its visit is taken out of the others'
 /// controls, so that a large cluster tied to a library does not make all the rest look tied to its absence.
-void find_causes(Cohort& cohort, const CauseVisitor& visit);
+/// `busy` gives the period of each cluster that began or ended.
+void find_causes(Cohort& cohort, const std::map<Index, Period>& busy, const CauseVisitor& visit);
 
 }  // namespace inquest

@@ -54,12 +54,14 @@ struct Denominators {
   Shares shares;
   /// False if the fleet may hold hosts whose crashes were not selected.
   bool fits_selection = true;
+  /// The time in which the hours were counted.
+  Period window;
   /// The time that was watched, where the fleet's dates say it and the cases cannot.
   std::optional<Period> period;
 
   Shares shares_among(const Population& population, const std::function<bool(const std::vector<Index>&)>& wanted) const;
   /// The hours in part of `whole`, over which the stints without dates are spread.
-  double hours_in(const Period& part, const Period& whole) const;
+  double hours_in(const Period& part, const Period& whole, const std::function<bool(const Stint&)>& wanted = {}) const;
 };
 
 }  // namespace inquest

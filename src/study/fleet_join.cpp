@@ -101,7 +101,7 @@ class Join {
       numbers.emplace(to_lower(population_.hosts[host]), host);
     auto unseen = static_cast<Index>(population_.hosts.size());
 
-    const Period whole = window(fleet, selection);
+    const Period whole = result_.window = window(fleet, selection);
     std::vector<double> given_rates;
     std::vector<std::size_t> without_hours;
     for (const FleetEntry& entry : fleet) {

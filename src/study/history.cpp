@@ -127,18 +127,18 @@ Historian::Contrast Historian::contrast(Index cluster, const Period& quiet, doub
   return result;
 }
 
-std::optional<Change> Historian::test_edge(Index cluster, const std::vector<Time>& times, std::size_t first,
-                                           std::size_t last, bool is_onset, Time least_quiet) {
+std::optional<Change> Historian::test_edge(Index cluster, const std::vector<Time>& times, const Period& busy, bool is_onset, Time least_quiet) {
   const Period watched = watched_.value_or(Period{});
-  const Period busy{times[first], times[last]};
+  const auto first = std::ranges::lower_bound(times, busy.from);
+  const auto last = std::ranges::upper_bound(times, busy.until);
   const Period quiet = is_onset ? Period{watched.from, busy.from - 1} : Period{busy.until + 1, watched.until};
-  const auto in_busy = static_cast<double>(last - first + 1);
-  const std::size_t observed = is_onset ? first : times.size() - 1 - last;
+  const auto in_busy = static_cast<double>(last - first);
+  const auto observed = static_cast<std::size_t>(is_onset ? first - times.begin() : times.end() - last);
   const auto in_quiet = static_cast<double>(observed);
   if (quiet.until - quiet.from < least_quiet || in_quiet * least_ratio * busy.length() > in_busy * quiet.length())
     return std::nullopt;
 
-  const double scale = independence(std::span(times).subspan(first, last - first + 1));
+  const double scale = independence({first, last});
   const Contrast found = contrast(cluster, quiet, in_quiet * scale, busy, in_busy * scale);
   // Any episode could have been the edge. The chances are shared out so that a clean edge pays least.
   const double tests = std::min((in_quiet + 1) * (in_quiet + 2), 2 * static_cast<double>(times.size()));
@@ -170,8 +170,15 @@ void Historian::place_in_time(Index cluster, ClusterStudy& entry) {
       std::max(std::min(day, (watched_->until - watched_->from) / 5), entry.rhythm ? 2 * entry.rhythm->period : 0);
   const Busy run = find_busy_run(times, *watched_);
   if (run.fit == 0) return;
-  entry.onset = test_edge(cluster, times, run.first, run.last, true, least_quiet);
-  entry.end = test_edge(cluster, times, run.first, run.last, false, least_quiet);
+  const Period busy{times[run.first], times[run.last]};
+  entry.onset = test_edge(cluster, times, busy, true, least_quiet);
+  entry.end = test_edge(cluster, times, busy, false, least_quiet);
+  // An edge that stands alone must hold for all the time on its busy side, and not only for a stretch picked to suit.
+  if (entry.onset && !entry.end) {
+    entry.onset = test_edge(cluster, times, {busy.from, watched_->until}, true, least_quiet);
+  } else if (entry.end && !entry.onset) {
+    entry.end = test_edge(cluster, times, {watched_->from, busy.until}, false, least_quiet);
+  }
 }
 
 FixCheck Historian::check_fix(Index cluster, const Fix& fix, const std::optional<Change>& onset) {

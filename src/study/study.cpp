@@ -146,9 +146,14 @@ void study_clusters(Cohort& cohort, const StudyOptions& options, Study& result) 
     for (const NamedHost& named : hosts[cluster]) cohort.name_host(cluster, named.host);
   }
   Portraits portraits(cohort, options, result.axis);
-  for (Index cluster = 0; cluster < count; ++cluster) result.clusters.push_back(portraits.of(cluster));
+  std::map<Index, Period> busy;
+  for (Index cluster = 0; cluster < count; ++cluster) {
+    const ClusterStudy& entry = result.clusters.emplace_back(portraits.of(cluster));
+    if (!entry.onset && !entry.end) continue;
+    busy[cluster] = {entry.onset ? entry.onset->time : no_time, entry.end ? entry.end->time : std::numeric_limits<Time>::max()};
+  }
 
-  find_causes(cohort, [&](Index cluster, const std::vector<Cause>& causes) {
+  find_causes(cohort, busy, [&](Index cluster, const std::vector<Cause>& causes) {
     result.clusters[cluster].findings = describe_findings(cohort, cluster, std::exchange(hosts[cluster], {}), causes);
   });
   for (Index cluster = 0; cluster < count; ++cluster) {
