@@ -41,6 +41,25 @@ def test_two_bugs_and_what_each_goes_with(fleet, db):
     assert inquest_json("show", race["example"]["id"][:10], *db)["mechanism"] == "context-clobbered"
 
 
+def test_without_the_wild_jump_rules_the_two_bugs_still_come_apart(fleet, db):
+    folder, crashes = fleet
+    rules = ["null-call", "wild-call", "return-address-overwritten", "stack-pointer-skew", "context-clobbered"]
+    flags = ["--path-pattern", "{region}/{host}/*", "--labels", folder / "labels.csv"]
+    inquest("ingest", folder / "cores", *flags, *(f"--without={rule}" for rule in rules), *db)
+    bug_of = {str(folder / "cores" / crash.file): crash.bug for crash in crashes}
+    parts = [cluster for cluster in inquest_json("explain", *db)["clusters"] if cluster["parent"]]
+    assert {(part["mechanism"], part["suspect_module"]) for part in parts} == {("wild-jump", None)}
+    for bug, cause in (("bad-cpu", BAD_HOST), ("unwind-race", "libunwind.so.8")):
+        [part] = [p for p in parts for f in p["findings"][:1] if cause in [g["value"] for g in [f, *f["ties"]]]]
+        tests = [
+            f"{'' if test['present'] else 'NOT '}coalesce(CAST({test['feature']} AS TEXT) = '{test['value']}', 0)"
+            for test in part["defined_by"]
+        ]
+        members = sql(db, f"SELECT path FROM cases WHERE cluster = '{part['parent']}' AND {' AND '.join(tests)}")
+        found = sum(bug_of[member["path"]] == bug for member in members)
+        assert len(members) == part["count"] and found >= 0.95 * max(len(members), Counter(bug_of.values())[bug])
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_with_the_labels_shuffled_no_label_is_a_finding(fleet, db, tmp_path, seed):
     folder, crashes = fleet

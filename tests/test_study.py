@@ -283,6 +283,21 @@ def test_a_later_build_that_regresses_counts_against_the_fix(crashes):
     assert (check["outcome"], check["observed"]) == ("failed", 30)
 
 
+def test_one_crash_in_a_new_build_counts_against_the_fix(crashes):
+    crashes.environment = lambda host, day: {"labels": {"build": "9" if day < 19 else "10"}}
+    crashes.add("f", 30, days=(0, 19))
+    crashes.add("f", 1, days=(19, DAYS))
+    assert crashes.explain(crashes.explain()["f"]["id"], "--fixed", "build=10")["f"]["fix"]["outcome"] == "failed"
+
+
+def test_an_old_build_is_not_blamed_for_a_cluster_that_ended_before_the_upgrade(crashes):
+    crashes.environment = lambda host, day: {"modules": {"libx.so": "2" if day > 10 and host < "h080" else "1"}}
+    crashes.background()
+    crashes.add("f", 60, days=(0, 5))
+    cluster = crashes.explain()["f"]
+    assert cluster["end"] and cluster["findings"] == []
+
+
 def test_where_studies_a_hypothesis_as_one_cluster(crashes):
     crashes.environment = with_a_library
     crashes.background()

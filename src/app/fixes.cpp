@@ -4,8 +4,8 @@
 
 #include "app/explain.h"
 #include "base/text.h"
+#include "model/build_labels.h"
 #include "store/store.h"
-#include "study/findings.h"
 
 namespace inquest {
 namespace {

@@ -76,7 +76,9 @@ void unify_spellings(Fleet& fleet) {
   }
   for (FleetEntry& entry : fleet) {
     for (auto& [key, value] : entry.labels) {
-      value = std::ranges::max_element(spellings[{key, to_lower(value)}], {}, [](const auto& one) { return one.second; })->first;
+      value = std::ranges::max_element(spellings[{key, to_lower(value)}], {}, [](const auto& one) {
+                return one.second;
+              })->first;
     }
   }
 }
@@ -111,11 +113,13 @@ Fleet read_fleet(const std::string& path) {
     CsvTable table = parse_csv(read_file(path, max_file_size), "host");
     while (!table.rows.empty() && is_footer(table.rows.back().cells[table.key_column])) table.rows.pop_back();
     const auto hours = std::ranges::find(table.columns, "hours");
-    const auto decimal_mark = hours == table.columns.end() ? std::nullopt : decimal_mark_of(table, hours - table.columns.begin());
+    const auto decimal_mark =
+        hours == table.columns.end() ? std::nullopt : decimal_mark_of(table, hours - table.columns.begin());
     Fleet fleet;
     fleet.reserve(table.rows.size());
     for (const CsvRow& row : table.rows)
-      fleet.push_back(naming_file(fmt::format("line {}", row.line), [&] { return read_entry(table, row, decimal_mark); }));
+      fleet.push_back(
+          naming_file(fmt::format("line {}", row.line), [&] { return read_entry(table, row, decimal_mark); }));
     if (fleet.empty()) fail("it lists no hosts");
     unify_spellings(fleet);
     return fleet;

@@ -1,6 +1,7 @@
 #include "app/fleet_reports.h"
 
 #include <algorithm>
+#include <set>
 
 #include "store/store.h"
 #include "study/denominators.h"
@@ -11,6 +12,13 @@ std::optional<Fleet> reported_fleet(Store& store, const Selection& selection, co
   constexpr Time usual_interval = 3600;
   std::vector<HostSpan> spans = store.host_spans(selection);
   if (spans.empty()) return std::nullopt;
+  // Where most crashes come from hosts that never report, the reports are not the fleet.
+  std::set<std::string_view> reporting;
+  for (const HostSpan& span : spans) reporting.insert(span.host);
+  const auto silent = std::ranges::count_if(
+      population.hosts, [&](const std::string& host) { return !host.empty() && !reporting.contains(host); });
+  if (static_cast<std::size_t>(silent) > reporting.size()) return std::nullopt;
+
   Fleet fleet;
   Period reported{spans.front().first, spans.front().first};
   for (HostSpan& span : spans) {

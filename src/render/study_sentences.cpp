@@ -89,6 +89,11 @@ std::string headline(const ClusterStudy& entry) {
   if (clauses.empty() && !entry.fix) return "";
   std::string text = (entry.parent.empty() ? "" : "One part of ") + cluster_title(cluster);
   text += clauses.empty() ? ":" : " " + list_in_words(clauses) + ".";
+  if (!subjects.empty() && !cluster.suspect_module.empty()) {
+    text +=
+        fmt::format(" The evidence in its dumps points at {0}; try a build with another version of {0}, or without it.",
+                    cluster.suspect_module);
+  }
   if (entry.onset) text += what_changed(*entry.onset);
   if (entry.fix) text += " " + fix_sentence(*entry.fix);
   return text;

@@ -4,12 +4,13 @@
 #include <set>
 
 #include "base/hash.h"
+#include "model/build_labels.h"
 #include "model/traits.h"
 
 namespace inquest {
 namespace {
 
-/// A label on fewer cases can never be a finding.
+/// A label on fewer cases can never be a finding. A build is kept, as one crash with a fix shows that it failed.
 constexpr std::uint64_t least_cases_of_a_label = 3;
 constexpr Index dropped = std::numeric_limits<Index>::max();
 
@@ -159,7 +160,8 @@ void PopulationBuilder::order_features() {
     for (const Index feature : sets[set]) cases[feature] += cases_by_set[set];
   }
   const std::vector<Index> features = put_in_order(population_.features, [&](Index i) {
-    return cases[i] >= (population_.features[i].kind == Feature::Kind::label ? least_cases_of_a_label : 1);
+    const Feature& f = population_.features[i];
+    return cases[i] >= (f.kind == Feature::Kind::label && !names_a_build(f.name) ? least_cases_of_a_label : 1);
   });
   for (std::vector<Index>& set : sets) {
     for (Index& feature : set) feature = features[feature];

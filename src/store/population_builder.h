@@ -21,7 +21,8 @@ class PopulationBuilder {
   Index name(std::string_view text);
 
   using Pairs = std::vector<std::pair<std::string, std::string>>;
-  /// Keys and values, without `host` and `time`. A value on fewer than three cases is dropped, so it may be left out.
+  /// Keys and values, without `host` and `time`. A value on fewer than three cases may be left out, unless its key
+  /// `names_a_build`.
   Index label_set(const Pairs& labels);
   /// Names and versions.
   Index module_set(const Pairs& modules);

@@ -16,7 +16,8 @@ constexpr double pair_limit = 0.02;
 
 class Search {
  public:
-  Search(Cohort& cohort, const std::map<Index, Period>& busy) : cohort_(cohort), population_(cohort.population), busy_(busy) {
+  Search(Cohort& cohort, const std::map<Index, Period>& busy)
+      : cohort_(cohort), population_(cohort.population), busy_(busy) {
     for (Index cluster = 0; cluster < population_.clusters.size(); ++cluster) {
       if (cohort.is_studied(cluster)) open_[cluster] = cohort.tally_cases(pointers_to(cohort.cells_of(cluster)));
     }
@@ -28,7 +29,7 @@ class Search {
       // Testing every cluster after each peel would take time that grows with the square of their number.
       auto cluster = clearest_of_shortlist(limit);
       if (!cluster) {
-        make_shortlist();
+        make_shortlist(std::min(significance, 2 * limit));
         cluster = clearest_of_shortlist(limit);
       }
       if (!cluster) return;
@@ -58,11 +59,10 @@ class Search {
     return pair && (passing.empty() || pair->fit > passing.front().fit) ? std::vector{*pair} : passing;
   }
 
-  /// Lists the clusters that could pass at any limit.
-  void make_shortlist() {
+  void make_shortlist(double limit) {
     shortlist_.clear();
     for (const auto& [cluster, tally] : open_) {
-      if (!test_whole(cluster, significance).empty()) shortlist_.insert(cluster);
+      if (!test_whole(cluster, limit).empty()) shortlist_.insert(cluster);
     }
   }
 
@@ -106,7 +106,8 @@ class Search {
       return {cause, lead.fit};
     }
     std::vector<Excess> inside =
-        test(cluster, Baseline(cohort_, cluster, cause.features, found), cohort_.tally_cases(select(cases, has_all(population_, cause.features))), pair_limit);
+        test(cluster, Baseline(cohort_, cluster, cause.features, found),
+             cohort_.tally_cases(select(cases, has_all(population_, cause.features))), pair_limit);
     if (!inside.empty()) {
       keep_ties(cluster, inside);
       cause.features.push_back(inside.front().feature);
@@ -128,9 +129,9 @@ class Search {
     Cells cases = pointers_to(cohort_.cells_of(cluster));
     for (;;) {
       if (cases.empty()) return causes;
-      std::vector<Excess> passing = found.empty()
-                                        ? test_whole(cluster, limit)
-                                        : test(cluster, Baseline(cohort_, cluster, {}, found), cohort_.tally_cases(cases), limit);
+      std::vector<Excess> passing =
+          found.empty() ? test_whole(cluster, limit)
+                        : test(cluster, Baseline(cohort_, cluster, {}, found), cohort_.tally_cases(cases), limit);
       if (passing.empty()) return causes;
       auto best = best_cause(cluster, cases, passing, found);
       // The region in which two features meet can fit better than either does alone; but they cover more of the cases.

@@ -46,11 +46,13 @@ Shares Denominators::shares_among(const Population& population,
   return among;
 }
 
-double Denominators::hours_in(const Period& part, const Period& whole, const std::function<bool(const Stint&)>& wanted) const {
+double Denominators::hours_in(const Period& part, const Period& whole,
+                              const std::function<bool(const Stint&)>& wanted) const {
   double sum = 0;
   for (const Stint& stint : stints) {
     const Period span = overlap(stint.span(whole), whole);
-    if (span.length() > 0 && (!wanted || wanted(stint))) sum += stint.hours * overlap(span, part).length() / span.length();
+    if (span.length() > 0 && (!wanted || wanted(stint)))
+      sum += stint.hours * overlap(span, part).length() / span.length();
   }
   return sum;
 }

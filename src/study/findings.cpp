@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "model/build_labels.h"
 #include "study/baseline.h"
 #include "study/statistics.h"
 

@@ -12,11 +12,6 @@ namespace inquest {
 std::vector<Finding> describe_findings(const Cohort& cohort, Index cluster, const std::vector<NamedHost>& hosts,
                                        const std::vector<Cause>& causes);
 
-/// Whether a label with this key says which code ran.
-constexpr bool names_a_build(std::string_view key) {
-  return key == "build" || key == "version" || key == "release";
-}
-
 /// Code that runs on this host and nowhere else, which is as good a suspect as the host.
 std::vector<Feature> builds_only_on(const Cohort& cohort, const Cells& on_host);
 

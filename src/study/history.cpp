@@ -69,6 +69,10 @@ double independence(std::span<const Time> times) {
   return std::min(1.0, filled / (hours * -std::expm1(-static_cast<double>(times.size()) / hours)));
 }
 
+double edge_limit(const Cohort& cohort) {
+  return std::min(0.01, 0.1 / cohort.studied_count());
+}
+
 FixOutcome outcome_of(const FixCheck& check) {
   if (check.observed == 0) return check.p <= significance ? FixOutcome::held : FixOutcome::too_early;
   const bool fell = check.p <= significance && static_cast<double>(check.observed) * 2 < check.expected;
@@ -127,7 +131,8 @@ Historian::Contrast Historian::contrast(Index cluster, const Period& quiet, doub
   return result;
 }
 
-std::optional<Change> Historian::test_edge(Index cluster, const std::vector<Time>& times, const Period& busy, bool is_onset, Time least_quiet) {
+std::optional<Change> Historian::test_edge(Index cluster, const std::vector<Time>& times, const Period& busy,
+                                           bool is_onset, Time least_quiet) {
   const Period watched = watched_.value_or(Period{});
   const auto first = std::ranges::lower_bound(times, busy.from);
   const auto last = std::ranges::upper_bound(times, busy.until);
@@ -143,8 +148,7 @@ std::optional<Change> Historian::test_edge(Index cluster, const std::vector<Time
   // Any episode could have been the edge. The chances are shared out so that a clean edge pays least.
   const double tests = std::min((in_quiet + 1) * (in_quiet + 2), 2 * static_cast<double>(times.size()));
   Change change{.observed = observed, .expected = found.expected / scale, .p_adjusted = found.p * tests};
-  if (change.p_adjusted > std::min(0.01, 0.1 / cohort_.studied_count()) || in_quiet * least_ratio > change.expected)
-    return std::nullopt;
+  if (change.p_adjusted > edge_limit(cohort_) || in_quiet * least_ratio > change.expected) return std::nullopt;
 
   // The wait from the change to the nearest episode is exponential: this takes its median and its 95th percentile.
   const double wait = busy.length() / std::max(1.0, in_busy * scale - 1);
@@ -178,6 +182,11 @@ void Historian::place_in_time(Index cluster, ClusterStudy& entry) {
     entry.onset = test_edge(cluster, times, {busy.from, watched_->until}, true, least_quiet);
   } else if (entry.end && !entry.onset) {
     entry.end = test_edge(cluster, times, {watched_->from, busy.until}, false, least_quiet);
+  } else if (entry.onset && entry.end &&
+             std::min(entry.onset->p_adjusted, entry.end->p_adjusted) * static_cast<double>(times.size()) >
+                 edge_limit(cohort_)) {
+    // Two edges could have been anywhere, so they must do better.
+    entry.onset = entry.end = std::nullopt;
   }
 }
 

@@ -40,8 +40,8 @@ class Historian {
   };
 
   Contrast contrast(Index cluster, const Period& quiet, double in_quiet, const Period& busy, double in_busy);
-  std::optional<Change> test_edge(Index cluster, const std::vector<Time>& times, const Period& busy,
-                                  bool is_onset, Time least_quiet);
+  std::optional<Change> test_edge(Index cluster, const std::vector<Time>& times, const Period& busy, bool is_onset,
+                                  Time least_quiet);
   FixCheck check_fix_in(Index cluster, const Fix& fix) const;
 
   const Cohort& cohort_;

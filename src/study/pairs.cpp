@@ -29,10 +29,13 @@ std::optional<Excess> find_rare_pair(const Cohort& cohort, Index cluster, const 
   std::optional<Excess> best;
   for (auto first = in_all.begin(); first + 1 < in_all.end(); ++first) {
     // Narrowing the controls is costly, so it is done only if the two could pass while keeping somewhat apart.
-    if (std::pow(first->first * (first + 1)->first / 4, size) * tests > limit) break;
-    const Baseline within(cohort, cluster, {first->second}, {});
+    if (std::pow(first->first * (first + 1)->first / 2, size) * tests > limit) break;
+    const auto weigh = [&](const Cell& cell) { return cell.cluster == cluster ? 0 : cohort.control_weight(cell); };
+    const Cells within = select(cohort.stratum_of(cluster).sample, has_all(cohort.population, {first->second}));
+    const double total = std::max(mass_of(within, weigh).total, 1e-9);
     for (auto second = first + 1; second != in_all.end(); ++second) {
-      const double share = first->first * within.control_share(second->second);
+      const double share =
+          first->first * mass_of(select(within, has_all(cohort.population, {second->second})), weigh).total / total;
       const TwoByTwo table{size, 0, share * baseline.control_size(), (1 - share) * baseline.control_size()};
       const double p = table.fisher_p() * tests;
       if (p <= limit && share * 2 <= first->first && (!best || p < best->p_adjusted))

@@ -150,7 +150,8 @@ void study_clusters(Cohort& cohort, const StudyOptions& options, Study& result) 
   for (Index cluster = 0; cluster < count; ++cluster) {
     const ClusterStudy& entry = result.clusters.emplace_back(portraits.of(cluster));
     if (!entry.onset && !entry.end) continue;
-    busy[cluster] = {entry.onset ? entry.onset->time : no_time, entry.end ? entry.end->time : std::numeric_limits<Time>::max()};
+    busy[cluster] = {entry.onset ? entry.onset->time : no_time,
+                     entry.end ? entry.end->time : std::numeric_limits<Time>::max()};
   }
 
   find_causes(cohort, busy, [&](Index cluster, const std::vector<Cause>& causes) {

@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "base/text.h"
-#include "study/findings.h"
+#include "model/build_labels.h"
 
 namespace inquest {
 namespace {

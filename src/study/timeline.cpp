@@ -24,11 +24,16 @@ std::optional<TimeAxis> time_axis(const Population& population) {
 
 Timeline timeline(const Population& population, std::span<const Cell> cells, const std::optional<TimeAxis>& axis,
                   std::size_t most_hosts) {
-  std::map<Index, std::uint64_t> episodes;
+  // An episode weighs as ten cases, so that both a busy host and a long loop get a row.
+  std::map<Index, std::pair<std::uint64_t, std::uint64_t>> counts;
   for (const Cell& cell : cells) {
-    if (!population.hosts[cell.host].empty()) episodes[cell.host] += cell.episodes;
+    if (population.hosts[cell.host].empty()) continue;
+    counts[cell.host].first += cell.cases;
+    counts[cell.host].second += cell.episodes;
   }
-  std::vector<std::pair<Index, std::uint64_t>> busiest(episodes.begin(), episodes.end());
+  std::vector<std::pair<Index, std::uint64_t>> busiest;
+  busiest.reserve(counts.size());
+  for (const auto& [host, count] : counts) busiest.emplace_back(host, count.first + 9 * count.second);
   std::stable_sort(busiest.begin(), busiest.end(), [](const auto& a, const auto& b) { return a.second > b.second; });
   busiest.resize(std::min(busiest.size(), most_hosts));
 

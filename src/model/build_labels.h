@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string_view>
+
+namespace inquest {
+
+/// Whether a label with this key says which code ran.
+constexpr bool names_a_build(std::string_view key) {
+  return key == "build" || key == "version" || key == "release";
+}
+
+}  // namespace inquest
