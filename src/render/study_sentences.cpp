@@ -31,6 +31,19 @@ std::string subject_of(const Finding& finding) {
                                        : subject + " together with " + features_in_words(finding.together_with);
 }
 
+/// The ties of the same kind, unless the dumps' evidence has settled it: the one that leads is then no better than
+/// they.
+std::string rivals_of(const Cluster& cluster, const Finding& finding) {
+  constexpr std::size_t most = 3;
+  std::string text;
+  std::size_t count = 0;
+  if (!cluster.suspect_module.empty() && finding.feature.value.starts_with(cluster.suspect_module)) return text;
+  for (const Feature& tie : finding.ties) {
+    if (tie.kind == finding.feature.kind && ++count <= most) text += " or " + feature_in_words(tie);
+  }
+  return count > most ? text + " or " + counted(count - most, "other") : text;
+}
+
 std::string about(double number) {
   return number < 10 ? fmt::format("{:.1f}", number) : with_commas(std::llround(std::min(number, 1e15)));
 }
@@ -73,8 +86,8 @@ std::string headline(const ClusterStudy& entry) {
   std::vector<std::string> clauses;
   std::vector<std::string> subjects;
   for (const Finding& finding : entry.findings) {
-    subjects.push_back(fmt::format("{} ({} of {})", subject_of(finding), with_commas(finding.episodes),
-                                   counted(cluster.episodes, "episode")));
+    subjects.push_back(fmt::format("{}{} ({} of {})", subject_of(finding), rivals_of(cluster, finding),
+                                   with_commas(finding.episodes), counted(cluster.episodes, "episode")));
   }
   if (!subjects.empty()) clauses.push_back("goes with " + list_in_words(subjects, 3));
   if (subjects.empty() && !cluster.suspect_module.empty())
