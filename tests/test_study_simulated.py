@@ -66,7 +66,8 @@ def test_what_is_planted_is_found(scenario, success, limit):
 @pytest.mark.parametrize("scenario", ["loop", "slow-loop"])
 def test_a_loop_blames_neither_hardware_nor_a_region(scenario):
     scores = measure(scenario)
-    assert all(scores[method][fault][0] == 0 for method in METHODS for fault in ("hardware_suspected", "its_region_blamed"))
+    for method in METHODS:
+        assert scores[method]["hardware_suspected"][0] == scores[method]["its_region_blamed"][0] == 0
 
 
 @pytest.mark.parametrize("scenario", ["host", "cpu", "library", "rollout", "pair", "three-skews", "mixture"])
