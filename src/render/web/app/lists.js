@@ -1,28 +1,29 @@
 // The views that only the server has: lists of cases, and a host's history.
 
 import { OTHERS_COLOUR, sparkline } from "../views/charts.js";
-import { button, card, el, fill, link, table } from "../views/dom.js";
+import { button, card, el, fill, link, set, table } from "../views/dom.js";
 import { coloursOf, stackedCurve } from "../views/overview.js";
 import { badge, clusterName, counted, labelChips, number, sum, when } from "../views/words.js";
 import { ask, currentFilter, pageLinks } from "./place.js";
 
 const PAGE_SIZE = 15;
 
-/** @param {CaseSummary} crash @param {boolean} withHost @param {boolean} withCluster */
-function caseRow(crash, withHost, withCluster) {
+/** @param {CaseSummary} crash @param {CaseSummary[]} listed @param {boolean} withHost @param {boolean} withCluster */
+function caseRow(crash, listed, withHost, withCluster) {
   const { host, ...others } = crash.labels;
+  // There is room for only a few, so those that tell the listed cases apart come first.
+  /** @param {string} key */
+  const shared = (key) => Number(listed.every((other) => other.labels[key] === others[key]));
+  const labels = Object.keys(others)
+    .sort((a, b) => shared(a) - shared(b))
+    .map((key) => `${key}=${others[key]}`);
   return el(
     "tr",
     el("td", link(pageLinks.case(crash.id), el("code", crash.id.slice(0, 16)))),
     el("td.time", when(crash.time)),
     withHost && el("td.host", host && link(pageLinks.host(host), host)),
     withCluster && el("td.name", link(pageLinks.cluster(crash.cluster), clusterName(crash))),
-    el(
-      "td.faint.labels",
-      Object.entries(others)
-        .map((pair) => pair.join("="))
-        .join("  "),
-    ),
+    set(el("td.faint.labels", labels.join("  ")), { title: labels.join("\n") }),
   );
 }
 
@@ -52,7 +53,7 @@ export async function casesCard(query) {
       content,
       table(
         ["Case", "Time (UTC)", ...(withHost ? ["Host"] : []), ...(withCluster ? ["Cluster"] : []), "Labels"],
-        cases.map((crash) => caseRow(crash, withHost, withCluster)),
+        cases.map((crash) => caseRow(crash, cases, withHost, withCluster)),
       ),
       el(
         "div.spread",
