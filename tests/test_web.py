@@ -52,7 +52,7 @@ def hostile_cases():
     cases = two_causes()
     for crash in cases:
         crash.update(stack=[MARKUP + crash["stack"][0], "main"], message=MARKUP, program=MARKUP)
-        crash["labels"].update({"team": MARKUP, MARKUP: "a&b=c#d"})
+        crash["labels"].update({"team": MARKUP, MARKUP: "1", "<i>": "a&b=c#d"})
         crash["labels"]["host"] = crash["labels"]["host"].replace("h7", MARKUP)
         crash["modules"][-1]["name"] = crash["modules"][-1]["name"].replace("libunwind", MARKUP)
     return cases

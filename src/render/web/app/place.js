@@ -24,6 +24,8 @@ export const pageLinks = {
   host: (name) => hrefOf("hosts", name),
   case: (id) => hrefOf("cases", id),
   label(key, value) {
+    // KEY=VALUE could not be read back.
+    if (key.includes("=")) return null;
     const filter = currentFilter();
     if (!filter.getAll("label").includes(`${key}=${value}`)) filter.append("label", `${key}=${value}`);
     return hrefOf("", "", filter);

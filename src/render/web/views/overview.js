@@ -114,7 +114,11 @@ function conclusions(survey, links) {
     const causes = subject && "findings" in subject ? causesOf(subject) : [];
     return el(
       `li.${subject ? subject.verdict : "undetermined"}`,
-      el("div", el("p", emphasised(sentence, [host, ...causes])), !id && suspect && clusterChips(suspect.clusters)),
+      el(
+        "div",
+        el("p", emphasised(sentence, [...new Set([host, ...causes])])),
+        !id && suspect && clusterChips(suspect.clusters),
+      ),
       el("p.onward", id && link(links.cluster(id), "The evidence"), hostPage && link(hostPage, "The host")),
     );
   });
