@@ -48,7 +48,9 @@ def test_the_case_is_the_one_that_show_gives_with_the_hosts_facts(host, crash, d
     config.write_bytes(b'\xef\xbb\xbf# site\r\nlabel = region=west\r\nlabel = "rack=a #1"\r\nenv-label=pod=POD\r\n')
     result = host.collect("--config", config, "--label", "region=east", "--time", 1772359200, core=core)
     (case,), shown = imported(host, db), inquest_json("show", core)
-    assert [case[key] for key in ("id", "mechanism", "threads")] == [shown[key] for key in ("id", "mechanism", "threads")]
+    assert [case[key] for key in ("id", "mechanism", "threads")] == [
+        shown[key] for key in ("id", "mechanism", "threads")
+    ]
     assert case["time"] == CRASH_TIME and case["labels"]["cpu_model"] in Path("/proc/cpuinfo").read_text()
     expected = {"host": platform.node(), "kernel": platform.release(), "region": "east", "rack": "a #1", "pod": "p7"}
     assert expected.items() <= case["labels"].items()
@@ -56,10 +58,19 @@ def test_the_case_is_the_one_that_show_gives_with_the_hosts_facts(host, crash, d
     assert kept == core.read_bytes()
 
 
-@pytest.mark.parametrize("line, error", [
-    ("sever = x", "line 2: there is no setting 'sever'"), ("keep-cores = many", "not a whole number"),
-    ("server = http://a # b", "a line of its own"), ("user = a\nuser = b", "set twice"), ("label = x", "KEY=VALUE"),
-    ("server = ftp://127.0.0.1", "http://"), ("user = no-such-user", "no such user"), ("spool", "NAME = VALUE")])
+@pytest.mark.parametrize(
+    "line, error",
+    [
+        ("sever = x", "line 2: there is no setting 'sever'"),
+        ("keep-cores = many", "not a whole number"),
+        ("server = http://a # b", "a line of its own"),
+        ("user = a\nuser = b", "set twice"),
+        ("label = x", "KEY=VALUE"),
+        ("server = ftp://127.0.0.1", "http://"),
+        ("user = no-such-user", "no such user"),
+        ("spool", "NAME = VALUE"),
+    ],
+)
 def test_a_wrong_setting_is_named(tmp_path, line, error):
     (tmp_path / "conf").write_text(f"spool = {tmp_path}/spool\n{line}\n")
     assert error in inquest("collect", "--config", tmp_path / "conf", status=2, input=b"").stderr
@@ -75,8 +86,14 @@ def test_the_printed_line_works_as_the_kernel_would_run_it(host, db):
     with running("sleep", 100) as dying:
         values = {"/s": host.spool, "%P": dying.pid, "%t": 1772359200, "%d": 1}
         command = [str(values.get(word, word)) for word in line.split("|")[1].split()]
-        subprocess.run(["sh", "-c", 'exec "$@" >&- 2>&-', "sh", *command], input=host.crash().read_bytes(), env={},
-                       cwd="/", check=True, timeout=100)
+        subprocess.run(
+            ["sh", "-c", 'exec "$@" >&- 2>&-', "sh", *command],
+            input=host.crash().read_bytes(),
+            env={},
+            cwd="/",
+            check=True,
+            timeout=100,
+        )
     (case,) = imported(host, db)
     assert (case["mechanism"], case["time"]) == ("null-dereference", CRASH_TIME)
     assert int(case["labels"]["process_age_seconds"]) < 200 and case["labels"]["cgroup"].startswith("/")
@@ -192,13 +209,19 @@ def test_the_first_cores_of_each_cluster_are_kept_under_the_quota(host, crash):
 
 
 def test_with_no_room_for_a_copy_one_pass_is_enough(host, crash):
-    result = subprocess.run(["prlimit", "--fsize=30000", INQUEST, "collect", "--spool", host.spool],
-                            input=crash("null_write", thread="thread").read_bytes(), capture_output=True, timeout=100)
+    result = subprocess.run(
+        ["prlimit", "--fsize=30000", INQUEST, "collect", "--spool", host.spool],
+        input=crash("null_write", thread="thread").read_bytes(),
+        capture_output=True,
+        timeout=100,
+    )
     assert b"null-dereference" in result.stdout and b"one pass" in result.stderr and host.files("cores") == []
 
 
 def test_a_loop_past_the_spools_quota_is_counted_in_its_cluster(host, db):
-    cluster = {host.collect("--spool-quota", 0, "--time", 1772359200 + 60 * n)["crashes"][0]["cluster"] for n in range(6)}
+    cluster = {
+        host.collect("--spool-quota", 0, "--time", 1772359200 + 60 * n)["crashes"][0]["cluster"] for n in range(6)
+    }
     assert host.flush("http://127.0.0.1:1", "--retry-for", 0, status=2)["waiting"] == 1
     for _ in range(3):
         assert not host.collect("--spool-quota", 0, "--server", "http://127.0.0.1:1")["crashes"][0]["whole"]
@@ -222,7 +245,11 @@ def test_past_its_share_of_cpu_a_crash_is_counted_under_its_own_id(host, db):
     core = host.crash()
     assert not host.collect("--cpu-share", 0, core=core)["crashes"][0]["analysed"]
     (case,) = imported(host, db)
-    assert (case["id"], case["site"], case["signal"]) == (inquest_json("show", core)["id"], "(not analysed: ledger)", "SIGSEGV")
+    assert (case["id"], case["site"], case["signal"]) == (
+        inquest_json("show", core)["id"],
+        "(not analysed: ledger)",
+        "SIGSEGV",
+    )
 
 
 def test_crashes_wait_their_turn(host):
@@ -253,17 +280,31 @@ def test_a_watched_folder_is_read_once_and_its_links_never(host, db):
         assert (result["sent"], [failure["path"] for failure in result["failed"]]) == (2, [str(folder / "cut")])
         assert host.flush(server.url, "--watch", folder)["crashes"] == []
     assert sql(db, "SELECT time, host FROM cases ORDER BY time") == [
-        {"time": time, "host": platform.node()} for time in ("2026-03-01T08:00:00Z", CRASH_TIME)]
+        {"time": time, "host": platform.node()} for time in ("2026-03-01T08:00:00Z", CRASH_TIME)
+    ]
 
 
 def test_the_daemon_watches_reports_and_sends(host, db):
     folder = host.folder / "watched"
     folder.mkdir()
-    with serving(db) as server, running(INQUEST, "collect", "--spool", host.spool, "--server", server.url, "--watch",
-                                        folder, "--label", "host=h1", "--label", "region=west"):
+    with serving(db) as server, running(
+        INQUEST,
+        "collect",
+        "--spool",
+        host.spool,
+        "--server",
+        server.url,
+        "--watch",
+        folder,
+        "--label",
+        "host=h1",
+        "--label",
+        "region=west",
+    ):
         wait_for(lambda: "host-report" in inquest("export", *db).stdout)
         systemd_file(host.crash(), folder)
         assert wait_for(lambda: sql(db, "SELECT host, mechanism FROM cases")) == [
-            {"host": "h1", "mechanism": "null-dereference"}]
+            {"host": "h1", "mechanism": "null-dereference"}
+        ]
     report = next(line for line in inquest("export", *db).stdout.splitlines() if "host-report" in line)
     assert '"h1"' in report and '"west"' in report and platform.release() in report

@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from demo.fleet import BAD_HOST, make_fleet
+from tests.browsing import Browser
 from tests.collecting import host_fixture  # noqa: F401
 from tests.serving import READ_TOKEN, UPLOAD_TOKEN, serving, token_flags
 from tests.support import ROOT, inquest, run, sql
@@ -46,20 +47,44 @@ def receipt(lines):
 
 def test_tokens_and_tls(host, db, tmp_path):
     certificate, key, token = tmp_path / "cert.pem", tmp_path / "key.pem", tmp_path / "token"
-    run("openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-subj", "/CN=test",
-        "-addext", "subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key)
+    run(
+        "openssl",
+        "req",
+        "-x509",
+        "-newkey",
+        "ec",
+        "-pkeyopt",
+        "ec_paramgen_curve:P-256",
+        "-nodes",
+        "-subj",
+        "/CN=test",
+        "-addext",
+        "subjectAltName=IP:127.0.0.1",
+        "-out",
+        certificate,
+        "-keyout",
+        key,
+    )
     host.collect()
     with serving(db, *token_flags(tmp_path), "--tls-cert", certificate, "--tls-key", key) as server:
         token.write_text(READ_TOKEN)
-        assert "answered 403" in host.flush(server.url, "--token-file", token, "--ca-file", certificate, status=2)["error"]
+        assert (
+            "answered 403" in host.flush(server.url, "--token-file", token, "--ca-file", certificate, status=2)["error"]
+        )
         token.write_text(UPLOAD_TOKEN + "\r\n")
         assert "certificate" in host.flush(server.url, "--token-file", token, "--retry-for", 0, status=2)["error"]
         assert host.flush(server.url, "--token-file", token, "--ca-file", certificate)["waiting"] == 0
     assert len(sql(db, "SELECT id FROM cases")) == 1
 
 
-@pytest.mark.parametrize("body", ["<html>log in</html>", {"added": 0, "duplicates": 0, "failed": []},
-                                  {"added": 0, "duplicates": 0, "failed": [{"line": 9, "error": ""}]}])
+@pytest.mark.parametrize(
+    "body",
+    [
+        "<html>log in</html>",
+        {"added": 0, "duplicates": 0, "failed": []},
+        {"added": 0, "duplicates": 0, "failed": [{"line": 9, "error": ""}]},
+    ],
+)
 def test_a_200_that_is_no_receipt_deletes_nothing(host, body):
     with mock_server(lambda lines: (200, body, {})) as (url, _):
         assert "did not answer as" in host.collect("--server", url)["warnings"][0]
@@ -94,21 +119,40 @@ def test_forty_collectors_give_the_demos_two_causes(kernel_cores, db, tmp_path):
     with serving(db) as server:
 
         def flags(name, region="", cpu_type=""):
-            return ["collect", "--spool", tmp_path / "spools" / name, "--server", server.url,
-                    f"--label=host={name}", f"--label=region={region}", f"--label=cpu_type={cpu_type}"]
+            return [
+                "collect",
+                "--spool",
+                tmp_path / "spools" / name,
+                "--server",
+                server.url,
+                f"--label=host={name}",
+                f"--label=region={region}",
+                f"--label=cpu_type={cpu_type}",
+            ]
 
         def pipe(crash):
-            inquest(*flags(crash.host.name, crash.host.region, crash.host.cpu_type), "--time", crash.time.isoformat(),
-                    input=(tmp_path / "cores" / crash.file).read_bytes())
+            inquest(
+                *flags(crash.host.name, crash.host.region, crash.host.cpu_type),
+                "--time",
+                crash.time.isoformat(),
+                input=(tmp_path / "cores" / crash.file).read_bytes(),
+            )
 
         with ThreadPoolExecutor(4) as pool:
             list(pool.map(pipe, crashes))
         for number in range(1, 41):
             inquest(*flags(f"h{number:02}"), "--flush")
         study = server.get("/api/v1/clusters")
+        with Browser() as page:
+            page.get(server.url)
+            page.wait_for(".conclusions li", BAD_HOST)
+            page.wait_for(".conclusions li", "libunwind.so.8")
     assert sum(cluster["count"] for cluster in study["clusters"]) == len(crashes)
-    found = {cluster["mechanism"]: (cluster["findings"][0]["feature"], cluster["findings"][0]["value"])
-             for cluster in study["clusters"] if cluster["findings"]}
+    found = {
+        cluster["mechanism"]: (cluster["findings"][0]["feature"], cluster["findings"][0]["value"])
+        for cluster in study["clusters"]
+        if cluster["findings"]
+    }
     assert found == {"stack-pointer-skew": ("host", BAD_HOST), "context-clobbered": ("module", "libunwind.so.8")}
 
 
@@ -117,7 +161,15 @@ def test_kills_and_a_full_disk_lose_and_double_nothing(host, tmp_path):
     count = int(os.environ.get("INQUEST_SOAK", 120))
     alone = ["unshare", "-m" if os.geteuid() == 0 else "-rm"]
     can_mount = subprocess.run([*alone, "mount", "-t", "tmpfs", "probe", tmp_path], capture_output=True).returncode == 0
-    command = [sys.executable, "-m", "tests.soak", host.program, tmp_path, str(count), "tmpfs" if can_mount else "rlimit"]
+    command = [
+        sys.executable,
+        "-m",
+        "tests.soak",
+        host.program,
+        tmp_path,
+        str(count),
+        "tmpfs" if can_mount else "rlimit",
+    ]
     counts = json.loads(subprocess.check_output(alone * can_mount + command, cwd=ROOT, timeout=300 + count))
     print(counts)
     assert (counts["lost"], counts["twice"], counts["servers_killed"], counts["collectors_killed"]) == (0, 0, 10, 10)

@@ -19,7 +19,9 @@ NAMED = ["post_entry", "balance", "close_books", "main"]
 
 
 def functions(case):
-    return [frame["function"] and re.search(r"(\w+)(\(\w*\))?$", frame["function"])[1] for frame in crashing_frames(case)]
+    return [
+        frame["function"] and re.search(r"(\w+)(\(\w*\))?$", frame["function"])[1] for frame in crashing_frames(case)
+    ]
 
 
 def essence(case):
@@ -124,9 +126,15 @@ def test_the_store_keeps_the_richer_copy_and_refuses_what_it_cannot_use(ledger, 
     stripped, _ = ledger.split("out/ledger", "out/ledger.debug")
     cut = ledger.place("cut")
     cut.write_bytes(ledger.whole.read_bytes()[:5000])
-    for path, error in (cut, "cut short"), (ledger.core, "neither a binary"), (ledger.folder / "absent", "No such file"):
+    for path, error in (
+        (cut, "cut short"),
+        (ledger.core, "neither a binary"),
+        (ledger.folder / "absent", "No such file"),
+    ):
         assert error in inquest("symbols", "add", path, status=2).stderr
-    assert "no build id" in inquest("symbols", "add", programs.build("ledger.cpp", "-Wl,--build-id=none"), status=2).stderr
+    assert (
+        "no build id" in inquest("symbols", "add", programs.build("ledger.cpp", "-Wl,--build-id=none"), status=2).stderr
+    )
     assert [inquest_json("symbols", "add", path)["added"] for path in (stripped, ledger.whole, stripped)] == [1, 1, 0]
     assert ledger.is_found()
     assert os.listdir(ledger.folder / "store") == [".build-id"]
@@ -145,8 +153,15 @@ def test_dwz(ledger, way):
     assert ledger.is_found(*(["--sysroot", ledger.folder / "root"] if way == "in a sysroot" else ["--exe", binary]))
 
 
-@pytest.mark.parametrize("compiler, flags", [("g++", ["-gsplit-dwarf"]), ("g++", ["-gsplit-dwarf", "-gdwarf-4"]),
-                                             ("clang++-19", ["-gsplit-dwarf"]), ("clang++-19", [])])
+@pytest.mark.parametrize(
+    "compiler, flags",
+    [
+        ("g++", ["-gsplit-dwarf"]),
+        ("g++", ["-gsplit-dwarf", "-gdwarf-4"]),
+        ("clang++-19", ["-gsplit-dwarf"]),
+        ("clang++-19", []),
+    ],
+)
 def test_split_dwarf_and_no_aranges(crashed, compiler, flags):
     crash = crashed(*flags, compiler=compiler)
     assert (".debug_aranges" in run("readelf", "-S", crash.whole)) == (compiler == "g++")
@@ -204,7 +219,9 @@ def test_ingest_lists_what_it_lacks_and_rediagnose_makes_up_for_it(ledger, db):
 
 
 def test_rediagnose_does_without_a_library_that_holds_no_frame(kernel_cores, programs, db, tmp_path):
-    library = shutil.copy(programs.build("ledger.cpp", "-shared", "-fPIC", "-Wl,-soname,libidle.so.1"), tmp_path / "idle")
+    library = shutil.copy(
+        programs.build("ledger.cpp", "-shared", "-fPIC", "-Wl,-soname,libidle.so.1"), tmp_path / "idle"
+    )
     program = shutil.copy(programs.build("ledger.cpp"), tmp_path / "ledger")
     core = collect_core(["env", f"LD_PRELOAD={library}", program], tmp_path / "core")
     inquest("ingest", core, *db)
@@ -228,9 +245,27 @@ os.execvp(sys.argv[1], sys.argv[1:])
 @contextlib.contextmanager
 def debuginfod(folder, build_id):
     """Debian's debuginfod listens on every address, so it gets a network of its own. Gives the way into that."""
-    command = ["env", "-u", "DEBUGINFOD_URLS", "debuginfod", "-d", ":memory:", "-p", "8002", "-c", "1", "-t", "1", "-F", folder]
-    with subprocess.Popen(["unshare", "-rn", sys.executable, "-c", ALONE_WITH_LOOPBACK, *command],
-                          stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+    command = [
+        "env",
+        "-u",
+        "DEBUGINFOD_URLS",
+        "debuginfod",
+        "-d",
+        ":memory:",
+        "-p",
+        "8002",
+        "-c",
+        "1",
+        "-t",
+        "1",
+        "-F",
+        folder,
+    ]
+    with subprocess.Popen(
+        ["unshare", "-rn", sys.executable, "-c", ALONE_WITH_LOOPBACK, *command],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+    ) as server:
         try:
             if not server.stdout.readline():
                 pytest.skip("this user may not make a network namespace")
@@ -267,8 +302,12 @@ def test_a_dead_debuginfod_is_called_once_by_all_workers_together(kernel_cores, 
         collect_core([program], tmp_path / "cores" / str(n))
         program.unlink()
     with socket.create_server(("127.0.0.1", 0)) as silent:
-        settings = {"DEBUGINFOD_URLS": f"http://127.0.0.1:{silent.getsockname()[1]}", "DEBUGINFOD_TIMEOUT": "1",
-                    "DEBUGINFOD_CACHE_PATH": str(tmp_path / "cache"), "no_proxy": "*"}
+        settings = {
+            "DEBUGINFOD_URLS": f"http://127.0.0.1:{silent.getsockname()[1]}",
+            "DEBUGINFOD_TIMEOUT": "1",
+            "DEBUGINFOD_CACHE_PATH": str(tmp_path / "cache"),
+            "no_proxy": "*",
+        }
         result = inquest_json("ingest", tmp_path / "cores", *db, "--debuginfod", "--jobs", 4, env=os.environ | settings)
         silent.setblocking(False)
         silent.accept()[0].close()

@@ -35,7 +35,9 @@ def labels_of(db):
 WRAPPERS = {
     **{tool: lambda core, to, tool=tool: written(to, compressed(core.read_bytes(), tool)) for tool in COMPRESSORS},
     "plain": lambda core, to: core,
-    "two frames": lambda core, to: written(to, compressed(core.read_bytes()[:999]) + compressed(core.read_bytes()[999:])),
+    "two frames": lambda core, to: written(
+        to, compressed(core.read_bytes()[:999]) + compressed(core.read_bytes()[999:])
+    ),
     "systemd": lambda core, to: systemd_file(core, to),
     "apport": lambda core, to: written(to, apport_report(core)),
     "apport with zstd": lambda core, to: written(to, apport_report(core, "zstd")),
@@ -75,8 +77,13 @@ def test_systemd_name_and_attributes_are_labels_in_a_folder_or_a_tar(crash, tmp_
 
 def test_apport_fields_are_labels_even_after_the_core(crash, db, tmp_path):
     inquest("ingest", written(tmp_path / "x.crash", apport_report(crash("null_write"))), *db)
-    assert labels_of(db) == {"time": CRASH_TIME, "system": "Ubuntu 24.04", "kernel": "6.8.0-31-generic",
-                             "package": "server", "package_version": "2.4-1ubuntu1"}
+    assert labels_of(db) == {
+        "time": CRASH_TIME,
+        "system": "Ubuntu 24.04",
+        "kernel": "6.8.0-31-generic",
+        "package": "server",
+        "package_version": "2.4-1ubuntu1",
+    }
 
 
 def test_apport_report_without_a_core(db, tmp_path):
@@ -89,8 +96,21 @@ def test_apport_report_without_a_core(db, tmp_path):
 def test_pattern_beats_environment_beats_wrapper(crash, db, tmp_path):
     core = crash("null_write", env={"NODE_NAME": "node3", "ZONE": "from-env", "SECRET": "x"})
     file = systemd_file(core, tmp_path / "west", host="pod-1")
-    inquest("ingest", file, *db, "--env-label", "host=NODE_NAME", "--env-label", "zone=ZONE", "--env-label", "ABSENT",
-            "--path-pattern", "{zone}/*", "--label", "uid=7")
+    inquest(
+        "ingest",
+        file,
+        *db,
+        "--env-label",
+        "host=NODE_NAME",
+        "--env-label",
+        "zone=ZONE",
+        "--env-label",
+        "ABSENT",
+        "--path-pattern",
+        "{zone}/*",
+        "--label",
+        "uid=7",
+    )
     assert labels_of(db) == {"host": "node3", "zone": "west", "uid": "7", "time": CRASH_TIME}
 
 
@@ -140,7 +160,7 @@ def test_damage_is_never_silent(crash, tmp_path, wrapper):
         at = generator.randrange(len(whole) - 5000, len(whole) - 100)
         cut = inquest_json("show", written(tmp_path / "cut", whole[:at]), status=None)
         assert "cut short" in cut.get("error", "") + str(cut["warnings"])
-        case = inquest_json("show", written(tmp_path / "bad", whole[:at] + b"AAAA" + whole[at + 4:]), status=None)
+        case = inquest_json("show", written(tmp_path / "bad", whole[:at] + b"AAAA" + whole[at + 4 :]), status=None)
         # Among zeros, a changed distance can still copy the same bytes.
         assert "compressed data" in case.get("error", "") + str(case["warnings"]) or essence(case) == expected
 

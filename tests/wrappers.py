@@ -33,12 +33,13 @@ def apport_report(core, tool="gzip"):
     data = core.read_bytes()
     if tool == "gzip":
         packer = zlib.compressobj(1, wbits=31)
-        pieces = [packer.compress(data[at:at + 50_000]) for at in range(0, len(data), 50_000)] + [packer.flush()]
+        pieces = [packer.compress(data[at : at + 50_000]) for at in range(0, len(data), 50_000)] + [packer.flush()]
     else:
         pieces = [compressed(data, tool)]
     return (
         b"ProblemType: Crash\nArchitecture: amd64\nDate: Sun Mar  1 10:00:00 2026\nDistroRelease: Ubuntu 24.04\n"
-        b"ProcEnviron:\n Uname: Linux not-this-one\n CoreDump: base64\nProcMaps:\n" + b" 5600-5700 r-xp\n" * 9000
+        b"ProcEnviron:\n Uname: Linux not-this-one\n CoreDump: base64\nProcMaps:\n"
+        + b" 5600-5700 r-xp\n" * 9000
         + b"Uname: Linux 6.8.0-31-generic x86_64\nCoreDump: base64\n"
         + b"".join(b" " + base64.b64encode(piece) + b"\n" for piece in pieces if piece)
         + b"Package: server 2.4-1ubuntu1 [origin: unknown]\n"
