@@ -132,7 +132,7 @@ class Collect final : public Command {
     if (settings_.spool.empty()) fail("--spool is needed, as a flag or in the --config file");
     if (settings_.analysers == 0 || settings_.timeout_seconds == 0) fail("--analysers and --timeout must be 1 or more");
     if (pid_ < 0) fail("--pid must be a process's id");
-    if (flush_ && settings_.server.empty() && settings_.watched.empty()) fail("--flush needs --server");
+    if (flush_ && settings_.server.empty()) fail("--flush needs --server");
     labels_from_flags(settings_.labels, "--label");
     check_environment_requests(settings_.analysis.environment_labels);
     check_search_paths(settings_.analysis.paths);
