@@ -1,5 +1,6 @@
 #include "server/webhook.h"
 
+#include <algorithm>
 #include <condition_variable>
 
 #include "base/text.h"

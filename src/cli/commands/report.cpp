@@ -7,6 +7,7 @@
 #include "render/web_pages.h"
 #include "store/store.h"
 
+#include <algorithm>
 #include <filesystem>
 
 namespace inquest {

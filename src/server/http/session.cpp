@@ -1,5 +1,7 @@
 #include "server/http/session.h"
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "server/http/wire.h"
 

@@ -1,5 +1,7 @@
 #include "server/http/wire.h"
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "server/http/exchange.h"
 
