@@ -13,7 +13,7 @@ REGISTERS = {
 }
 
 
-class Core:
+class CoreContents:
     def __init__(self, path):
         self.data = data = Path(path).read_bytes()
         (self.machine,) = struct.unpack_from("<H", data, 18)

@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 
 from demo.cores import collect_core
-from tests.minidump_writer import LINUX, WINDOWS, Core, Module, pe_module, write_minidump
+from tests.minidump_writer import LINUX, MACOS, WINDOWS, CoreContents, Module, pe_module, write_minidump
+from tests.other_cpus import SIGNED, build_aarch64, qemu_user_core
 from tests.support import PROGRAMS, crashing_frames, inquest, inquest_json, names, run, sql
 from tests.test_mechanism_matrix import MODES
 
@@ -101,7 +102,7 @@ def windows(request, kernel_cores, programs, tmp_path_factory):
     runner = programs.build("run_pe.cpp", *(["-m32"] if request.param == "i686" else []))
     for mode, (_, code, access) in WINDOWS_MODES.items():
         limits = "ulimit -c unlimited; ulimit -s 256"
-        core = Core(collect_core([runner, program, mode], program.parent / "core", limits=limits))
+        core = CoreContents(collect_core([runner, program, mode], program.parent / "core", limits=limits))
         exception = code, 0, core.threads[0]["pc"], [] if access is None else [access, core.signal()[2]]
         # The runner stands in for the system's libraries, whose files are seldom at hand.
         system = [Module("C:\\runner.dll", start, end - start, b"") for start, end in core.files().values()]
@@ -195,7 +196,7 @@ def test_cut_minidump_gives_a_warning_or_an_error(windows, tmp_path):
 
 def as_linux_minidump(path, **options):
     """As Breakpad would have written the core."""
-    core = Core(path)
+    core = CoreContents(path)
     modules = elf_modules(core)
     streams = [(0x47670009, core.maps().encode()), (0x47670008, core.notes[6])]
     return write_minidump(path.with_suffix(".dmp"), core, LINUX, modules, (*core.signal(), []), streams=streams, **options)
@@ -207,3 +208,44 @@ def test_linux_minidump_gives_the_cores_mechanism_or_the_wider_one(crash, mode):
     case, of_core = inquest_json("show", as_linux_minidump(core)), inquest_json("show", core)
     assert case["mechanism"] in MODES[mode]
     assert names(crashing_frames(case))[:5] == names(crashing_frames(of_core))[:5]
+
+
+def breakpad_symbols(program, base, debug_id):
+    """A .sym file with the program's real functions and unwind rules."""
+    records = [f"MODULE mac arm64 {debug_id} {program.name}"]
+    for start, size, name in re.findall(r"^(\w+) (\w+) [TtW] (.*)", run("llvm-nm-19", "-S", "-C", program), re.M):
+        records.append(f"FUNC {int(start, 16) - base:x} {int(size, 16):x} 0 {name}")
+    for entry in run("readelf", "-wF", program).split("\n\n"):
+        if not (extent := re.search(r" FDE .*pc=(\w+)\.\.(\w+)", entry)):
+            continue
+        start, end = (int(address, 16) - base for address in extent.groups())
+        records.append(f"STACK CFI INIT {start:x} {end - start:x} .cfa: sp 0 + .ra: x30")
+        header, *rows = [line.split() for line in entry.strip().splitlines()[1:]] or [[]]
+        for at, cfa, *slots in rows:
+            saved = [f"{name.replace('ra', '.ra')}: .cfa {slot[1:]} + ^" if slot.startswith("c") else
+                     f"{name.replace('ra', '.ra')}: {name.replace('ra', 'x30')}" for name, slot in zip(header[2:], slots)]
+            records.append(f"STACK CFI {int(at, 16) - base:x} .cfa: {cfa.replace('+', ' ')} + {' '.join(saved)}")
+    return "\n".join(records)
+
+
+@pytest.mark.parametrize("system", [LINUX, MACOS])
+def test_arm64_minidump_with_signed_return_addresses(kernel_cores, programs, tmp_path, system):
+    program = build_aarch64(programs, "crasher.cpp", "-static", SIGNED)
+    path = qemu_user_core([program, "null_write", "none", "main"], tmp_path / "core")
+    of_core = inquest_json("show", path, "--exe", program)
+    loads = [(int(at, 16), int(size, 16)) for at, size in re.findall(r"LOAD +\w+ (\w+) \w+ \w+ (\w+)", run("readelf", "-lW", program))]
+    base, size = loads[0][0], sum(loads[-1]) - loads[0][0]
+    address = int(of_core["fault_address"], 16)
+    if system == LINUX:
+        record = b"LEpB" + bytes.fromhex(re.search(r"Build ID: (\w+)", run("readelf", "-n", program))[1])
+        exception, files = (11, 1, address, []), ["--exe", program]
+    else:
+        record = b"RSDS" + b"\xab" * 16 + bytes(4) + b"crasher\0"
+        (tmp_path / "crasher.sym").write_text(breakpad_symbols(program, base, "AB" * 16 + "0"))
+        exception, files = (1, 1, address, [1, 1, address]), ["--symbols", tmp_path]
+    dump = write_minidump(tmp_path / "dump", CoreContents(path), system, [Module("/gone/crasher", base, size, record)],
+                          exception, older=system == LINUX)
+    case = inquest_json("show", dump, *files)
+    assert (case["architecture"], case["mechanism"]) == ("aarch64", "null-dereference")
+    ours, theirs = ([frame for frame in crashing_frames(each) if not frame["inlined"]][:5] for each in (case, of_core))
+    assert names(ours) == names(theirs) and {frame["trust"] for frame in ours[1:]} == {"cfi"}
