@@ -148,6 +148,22 @@ std::optional<Instruction> ProcessImage::instruction_at(Address address) {
   return decode_instruction(architecture(), code_at(address), address);
 }
 
+std::shared_ptr<const std::vector<Instruction>> ProcessImage::instructions_in(Range range) {
+  constexpr std::size_t max_instructions = 20'000;
+  constexpr std::size_t max_remembered = 16;
+  if (const auto known = decoded_.find(range); known != decoded_.end()) return known->second;
+  std::vector<Instruction> instructions;
+  instructions.reserve(std::min<std::size_t>(range.size() / 3, max_instructions));
+  for (Address at = range.start; at < range.end && instructions.size() < max_instructions;) {
+    const auto instruction = instruction_at(at);
+    if (!instruction) break;
+    instructions.push_back(*instruction);
+    at = instruction->end();
+  }
+  if (decoded_.size() == max_remembered) decoded_.clear();
+  return decoded_[range] = std::make_shared<const std::vector<Instruction>>(std::move(instructions));
+}
+
 const UnwindRule* ProcessImage::unwind_rule(Address address) {
   const Loaded loaded = binary_at(address);
   return loaded.binary != nullptr ? loaded.binary->unwind_rule(address - loaded.bias) : nullptr;

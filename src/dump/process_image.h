@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -57,6 +58,8 @@ class ProcessImage {
   /// As many of the `max_instruction_length` bytes as can be read.
   Bytes code_at(Address address);
   std::optional<Instruction> instruction_at(Address address);
+  /// From the range's start, as far as they can be decoded. The latest are remembered, as a diagnosis goes back to them.
+  std::shared_ptr<const std::vector<Instruction>> instructions_in(Range range);
   const UnwindRule* unwind_rule(Address address);
   std::optional<Range> function_at(Address address);
   /// Looks in the C and C++ runtimes and the loader, and in the program in case it holds them.
@@ -73,6 +76,7 @@ class ProcessImage {
   BinaryCache& binaries_;
   std::vector<std::optional<BinaryCache::Found>> found_;
   std::vector<Range> ranges_read_;
+  std::map<Range, std::shared_ptr<const std::vector<Instruction>>> decoded_;
   std::uint64_t address_bits_;
 };
 

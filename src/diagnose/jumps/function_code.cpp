@@ -10,7 +10,7 @@
 namespace inquest {
 namespace {
 
-constexpr std::size_t max_instructions = 20'000;
+
 constexpr std::size_t max_parts = 8;
 
 bool writes(const Instruction& instruction, Register reg) {
@@ -22,7 +22,8 @@ bool writes(const Instruction& instruction, Register reg) {
 /// The instructions that lead straight to the one at `address`.
 std::vector<Instruction> run_up_to(ProcessImage& image, Address address) {
   std::vector<Instruction> run;
-  for (const Instruction& instruction : function_code(image, address).instructions) {
+  const FunctionCode code = function_code(image, address);
+  for (const Instruction& instruction : code.instructions) {
     if (instruction.address >= address) break;
     run.push_back(instruction);
     if (instruction.transfers_control() && instruction.operation != Operation::branch) run.clear();
@@ -72,13 +73,13 @@ std::optional<std::uint64_t> i386_size_at(ProcessImage& image, const FunctionCod
 }
 
 /// What is certain of the registers at an instruction, from those that always run just before it.
-Registers constants_at(ProcessImage& image, const std::vector<Instruction>& instructions, std::size_t index,
+Registers constants_at(ProcessImage& image, std::span<const Instruction> instructions, std::size_t index,
                        const std::set<Address>& joins) {
   std::size_t first = index;
   while (first > 0 && !joins.contains(instructions[first].address) && !instructions[first - 1].transfers_control())
     --first;
   Emulator cpu(image, {});
-  for (Instruction instruction : std::span(instructions).subspan(first, index - first)) {
+  for (Instruction instruction : instructions.subspan(first, index - first)) {
     // Memory may have changed since it was read.
     const auto is_memory = [](const Operand& operand) { return operand.kind == Operand::Kind::memory; };
     if (instruction.operation == Operation::system_call) cpu.registers = {};
@@ -106,7 +107,7 @@ std::optional<std::uint64_t> aarch64_prologue_size(const FunctionCode& code) {
   return size > 0 ? std::optional(size) : std::nullopt;
 }
 
-Exit aarch64_exit_at(ProcessImage& image, const std::vector<Instruction>& instructions, std::size_t index) {
+Exit aarch64_exit_at(ProcessImage& image, std::span<const Instruction> instructions, std::size_t index) {
   Exit exit{.instruction = instructions[index], .epilogue = instructions[index].address};
   while (index-- > 0 && !instructions[index].transfers_control()) {
     const Instruction& before = instructions[index];
@@ -152,7 +153,7 @@ std::vector<std::size_t> call_candidates(const Architecture& architecture, ByteV
   return found;
 }
 
-Exit x86_exit_at(const Architecture& architecture, const std::vector<Instruction>& instructions, std::size_t index) {
+Exit x86_exit_at(const Architecture& architecture, std::span<const Instruction> instructions, std::size_t index) {
   Exit exit{.instruction = instructions[index],
             .epilogue = instructions[index].address,
             .return_offset = -std::int64_t{architecture.pointer_size}};
@@ -176,12 +177,8 @@ Exit x86_exit_at(const Architecture& architecture, const std::vector<Instruction
 
 FunctionCode function_code(ProcessImage& image, Address inside) {
   FunctionCode code{image.function_at(inside).value_or(Range{})};
-  for (Address at = code.start; at < code.end && code.instructions.size() < max_instructions;) {
-    const auto instruction = image.instruction_at(at);
-    if (!instruction) break;
-    code.instructions.push_back(*instruction);
-    at = instruction->end();
-  }
+  code.storage = image.instructions_in(code);
+  code.instructions = *code.storage;
   return code;
 }
 

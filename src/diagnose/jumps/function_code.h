@@ -9,7 +9,8 @@ namespace inquest {
 
 /// One unbroken run of a function's instructions.
 struct FunctionCode : Range {
-  std::vector<Instruction> instructions;
+  std::span<const Instruction> instructions;
+  std::shared_ptr<const std::vector<Instruction>> storage;
 };
 
 /// Empty if the function's extent is not known.
