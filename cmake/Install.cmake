@@ -18,7 +18,10 @@ install(FILES ${manual}/_inquest DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/vendor
 install(FILES ${manual}/inquest.fish DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
 install(DIRECTORY docs TYPE DOC)
 install(FILES README.md packaging/copyright TYPE DOC)
-install(DIRECTORY packaging/systemd/ DESTINATION lib/systemd/system)
+install(FILES packaging/collect.conf DESTINATION ${CMAKE_INSTALL_DATADIR}/inquest)
+install(DIRECTORY packaging/systemd/ DESTINATION lib/systemd/system FILES_MATCHING PATTERN *.service)
+install(FILES packaging/systemd/inquest.sysusers DESTINATION lib/sysusers.d RENAME inquest.conf)
+install(FILES packaging/systemd/inquest.tmpfiles DESTINATION lib/tmpfiles.d RENAME inquest.conf)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)
@@ -32,4 +35,6 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # Loaded only for --debuginfod, so dpkg-shlibdeps cannot see it.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libdebuginfod1)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS libc6-dbg)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA
+  ${PROJECT_SOURCE_DIR}/packaging/debian/postinst ${PROJECT_SOURCE_DIR}/packaging/debian/postrm)
 include(CPack)

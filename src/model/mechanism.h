@@ -36,7 +36,7 @@ constexpr std::string_view external_signal = "external-signal";
 constexpr std::string_view deadlock = "deadlock";
 
 /// All but the four wide ones, which are what is left when nothing narrower fits.
-constexpr std::array narrow = {null_call,
+inline constexpr std::array narrow = {null_call,
                                wild_call,
                                return_address_overwritten,
                                stack_pointer_skew,
