@@ -58,7 +58,8 @@ class ProcessImage {
   /// As many of the `max_instruction_length` bytes as can be read.
   Bytes code_at(Address address);
   std::optional<Instruction> instruction_at(Address address);
-  /// From the range's start, as far as they can be decoded. The latest are remembered, as a diagnosis goes back to them.
+  /// From the range's start, as far as they can be decoded. The latest are remembered, as a diagnosis goes back to
+  /// them.
   std::shared_ptr<const std::vector<Instruction>> instructions_in(Range range);
   const UnwindRule* unwind_rule(Address address);
   std::optional<Range> function_at(Address address);

@@ -36,7 +36,8 @@ std::string bash_completion(const Manual& manual) {
   mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")
 }}
 complete -o default -F _inquest inquest
-)", names, cases);
+)",
+                     names, cases);
 }
 
 std::string zsh_completion(const Manual& manual) {
@@ -62,16 +63,19 @@ shift words
 ((CURRENT--))
 case $words[1] in
 {}esac
-)", names, cases);
+)",
+                     names, cases);
 }
 
 std::string fish_completion(const Manual& manual) {
   std::string text;
   for (const auto& command : manual.commands) {
-    text += fmt::format("complete -c inquest -f -n __fish_use_subcommand -a {} -d '{}'\n", command->name, plain(command->summary));
+    text += fmt::format("complete -c inquest -f -n __fish_use_subcommand -a {} -d '{}'\n", command->name,
+                        plain(command->summary));
     for (const Option& flag : manual.flags_of(*command)) {
       text += fmt::format("complete -c inquest -n '__fish_seen_subcommand_from {}'", command->name);
-      for (const std::string& name : flag_names(flag)) text += name.starts_with("--") ? " -l " + name.substr(2) : " -s " + name.substr(1);
+      for (const std::string& name : flag_names(flag))
+        text += name.starts_with("--") ? " -l " + name.substr(2) : " -s " + name.substr(1);
       text += fmt::format("{} -d '{}'\n", takes_value(flag) ? " -r" : "", plain(flag.help));
     }
   }

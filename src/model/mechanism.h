@@ -37,24 +37,24 @@ constexpr std::string_view deadlock = "deadlock";
 
 /// All but the four wide ones, which are what is left when nothing narrower fits.
 inline constexpr std::array narrow = {null_call,
-                               wild_call,
-                               return_address_overwritten,
-                               stack_pointer_skew,
-                               context_clobbered,
-                               null_dereference,
-                               use_after_free,
-                               bit_flip,
-                               misaligned_access,
-                               stack_overflow,
-                               truncated_mapping,
-                               assertion,
-                               uncaught_exception,
-                               heap_corruption,
-                               stack_smash,
-                               division_by_zero,
-                               illegal_instruction,
-                               external_signal,
-                               deadlock};
+                                      wild_call,
+                                      return_address_overwritten,
+                                      stack_pointer_skew,
+                                      context_clobbered,
+                                      null_dereference,
+                                      use_after_free,
+                                      bit_flip,
+                                      misaligned_access,
+                                      stack_overflow,
+                                      truncated_mapping,
+                                      assertion,
+                                      uncaught_exception,
+                                      heap_corruption,
+                                      stack_smash,
+                                      division_by_zero,
+                                      illegal_instruction,
+                                      external_signal,
+                                      deadlock};
 }  // namespace mechanisms
 
 /// Whether faulty hardware is a known cause.

@@ -7,6 +7,7 @@
 #include "stacks/logs/line_prefix.h"
 #include "stacks/logs/line_reader.h"
 #include "stacks/logs/log_channel.h"
+#include "stacks/logs/read_ahead.h"
 #include "stacks/saved.h"
 
 namespace inquest {
@@ -119,14 +120,15 @@ Source source_of_file(const std::string& path) {
   return {.name = path, .label = path};
 }
 
-void read_log(PeekableStream& stream, const std::string& path, Census& census, Warnings& warnings) {
+void read_log(PeekableStream& stream, const std::string& path, Census& census, Warnings& warnings, int jobs) {
   const std::string_view start = stream.start();
   const bool is_binary = detect_encoding(start).encoding == Encoding::bytes &&
                          std::count(start.begin(), start.end(), '\0') * 8 > std::ssize(start);
   if (is_binary || start.starts_with("\177ELF")) throw WrongKind("it is neither a backtrace log nor a core dump");
   Demultiplexer lines(census);
   LineReader reader(stream);
-  while (auto block = reader.next_block()) {
+  ReadAhead blocks(reader, jobs > 1);
+  while (auto block = blocks.next_block()) {
     while (!block->empty()) {
       const std::size_t end = block->find('\n');
       lines.take(block->substr(0, end));

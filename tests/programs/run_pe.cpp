@@ -27,11 +27,13 @@ int main(int argc, char** argv) {
   const off_t header = field<std::uint32_t>(file, 0x3c) + 24;
   const auto base = field<std::uintptr_t>(file, header + (sizeof(void*) == 8 ? 24 : 28));
   auto* image = static_cast<char*>(mmap(reinterpret_cast<void*>(base), field<std::uint32_t>(file, header + 56),
-                                        PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0));
+                                        PROT_READ | PROT_WRITE | PROT_EXEC,
+                                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0));
   if (image == MAP_FAILED) return 1;
   off_t section = header + field<std::uint16_t>(file, header - 4);
   for (int left = field<std::uint16_t>(file, header - 18); left > 0; --left, section += 40) {
-    if (pread(file, image + field<std::uint32_t>(file, section + 12), field<std::uint32_t>(file, section + 16), field<std::uint32_t>(file, section + 20)) < 0)
+    if (pread(file, image + field<std::uint32_t>(file, section + 12), field<std::uint32_t>(file, section + 16),
+              field<std::uint32_t>(file, section + 20)) < 0)
       return 1;
   }
   using Entry = void(WINDOWS_CALL*)(std::uintptr_t);

@@ -10,7 +10,6 @@
 namespace inquest {
 namespace {
 
-
 constexpr std::size_t max_parts = 8;
 
 bool writes(const Instruction& instruction, Register reg) {

@@ -29,7 +29,8 @@ void ReadAhead::read_all() {
       changed_.notify_all();
       // Waking for every block would cost more than reading it, and a block of one huge line fills the queue alone.
       const bool is_huge = block->size() > long_log;
-      if (is_huge || ready_.size() >= most_ready) changed_.wait(lock, [&] { return ended_ || ready_.size() <= (is_huge ? 0 : most_ready / 2); });
+      if (is_huge || ready_.size() >= most_ready)
+        changed_.wait(lock, [&] { return ended_ || ready_.size() <= (is_huge ? 0 : most_ready / 2); });
       if (ended_) return;
       if (spare_.empty()) continue;
       copy = std::move(spare_.back());
