@@ -1,4 +1,4 @@
-"""How to ask each debugger for every thread's stack with lines and inlined frames, and whether it agrees with inquest."""
+"""How to ask each debugger for all stacks with lines and inlined frames, and whether it agrees with inquest."""
 
 import json
 import re
@@ -31,13 +31,14 @@ def peer_commands(program: Path, core: Path, debug_folder: Optional[Path] = None
     if debug_folder:
         for module in json.loads(measure([INQUEST, "show", core, "--json"]).output)["modules"]:
             debug_files += debug_folder.glob(f".build-id/{module['build_id'][:2]}/{module['build_id'][2:]}.debug")
+    gdb = ["gdb", "-nx", "-batch", "-iex", "set debuginfod enabled off"]
+    gdb += ["-iex", "set debug-file-directory " + ":".join(folders)]
+    lldb = ["lldb-19", "-x", "-b", "-O", "settings set target.debug-file-search-paths " + " ".join(folders)]
+    eu_stack = ["eu-stack", "-i", "-s", "--debuginfo-path", ":".join(folders)]
     return {
-        "gdb": ["gdb", "-nx", "-batch", "-iex", "set debuginfod enabled off"]
-        + ["-iex", "set debug-file-directory " + ":".join(folders), "-ex", "thread apply all bt", program, core],
-        "eu-stack -i -s": ["eu-stack", "-i", "-s", "--debuginfo-path", ":".join(folders), "-e", program]
-        + ["--core", core],
-        "lldb": ["lldb-19", "-x", "-b", "-O", "settings set target.debug-file-search-paths " + " ".join(folders)]
-        + ["-c", core, program, "-o", "bt all"],
+        "gdb": [*gdb, "-ex", "thread apply all bt", program, core],
+        "eu-stack -i -s": [*eu_stack, "-e", program, "--core", core],
+        "lldb": [*lldb, "-c", core, program, "-o", "bt all"],
         "drgn": ["/usr/bin/python3", "-c", DRGN_SCRIPT, core, *debug_files],
     }
 

@@ -60,7 +60,7 @@ def live_process(program: Path) -> None:
             theirs = standstill(process, [*GDB, "-p", str(process.pid)])
         finally:
             process.kill()
-    print(f"live process: stands still 1/{theirs / ours:.0f} as long as under gdb ({ours:.3f} s against {theirs:.3f} s)")
+    print(f"live process: stands still 1/{theirs / ours:.0f} as long as under gdb ({ours:.3f} s, {theirs:.3f} s)")
 
 
 def core(program: Path, threads: int, peers: Sequence[str]) -> str:

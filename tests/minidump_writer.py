@@ -1,4 +1,4 @@
-"""Rewrites a real core as a minidump. It shares no layout with inquest's reader, so one mistake cannot cancel another."""
+"""Rewrites a real core as a minidump. It shares no layout with inquest's reader, so no two mistakes can cancel."""
 
 import struct
 from dataclasses import dataclass

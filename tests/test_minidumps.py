@@ -41,7 +41,8 @@ def test_public_sample(samples, name):
     assert case["crashing_thread"] == streams["exception_thread_id"]
     assert case["fault_address"] == upstream.get("crash_address")
     if "crash_reason" in upstream:
-        assert re.split(r" / |_(?=WRITE)", upstream["crash_reason"]) == [*filter(None, [case["signal"], case["signal_code"]])]
+        reason = [part for part in (case["signal"], case["signal_code"]) if part]
+        assert re.split(r" / |_(?=WRITE)", upstream["crash_reason"]) == reason
     if "assertion" in upstream:
         assert all(str(upstream["assertion"][part]) in case["message"] for part in ("expression", "function", "line"))
     frames = crashing_frames(case)
@@ -83,7 +84,7 @@ WINDOWS_MODES = {
 def elf_modules(core):
     files = {path: extent for path, extent in core.files().items() if Path(path).is_file()}
     ids = {path: re.search(r"Build ID: (\w+)", run("readelf", "-n", path))[1] for path in files}
-    return [Module(path, start, end - start, b"LEpB" + bytes.fromhex(ids[path])) for path, (start, end) in files.items()]
+    return [Module(path, at, end - at, b"LEpB" + bytes.fromhex(ids[path])) for path, (at, end) in files.items()]
 
 
 def build_for_windows(folder, target, *flags):
@@ -194,12 +195,12 @@ def test_cut_minidump_gives_a_warning_or_an_error(windows, tmp_path):
         assert case.get("mechanism") in (None, "null-dereference", "unknown") and "live" not in case.get("summary", "")
 
 
-def as_linux_minidump(path, **options):
+def as_linux_minidump(path):
     """As Breakpad would have written the core."""
     core = CoreContents(path)
     modules = elf_modules(core)
     streams = [(0x47670009, core.maps().encode()), (0x47670008, core.notes[6])]
-    return write_minidump(path.with_suffix(".dmp"), core, LINUX, modules, (*core.signal(), []), streams=streams, **options)
+    return write_minidump(path.with_suffix(".dmp"), core, LINUX, modules, (*core.signal(), []), streams=streams)
 
 
 @pytest.mark.parametrize("mode", sorted(set(MODES) - {"unwinding_race", "skewed_return"}))
@@ -222,8 +223,10 @@ def breakpad_symbols(program, base, debug_id):
         records.append(f"STACK CFI INIT {start:x} {end - start:x} .cfa: sp 0 + .ra: x30")
         header, *rows = [line.split() for line in entry.strip().splitlines()[1:]] or [[]]
         for at, cfa, *slots in rows:
-            saved = [f"{name.replace('ra', '.ra')}: .cfa {slot[1:]} + ^" if slot.startswith("c") else
-                     f"{name.replace('ra', '.ra')}: {name.replace('ra', 'x30')}" for name, slot in zip(header[2:], slots)]
+            saved = [
+                name.replace("ra", ".ra") + (f": .cfa {slot[1:]} + ^" if "c" in slot else ": " + name.replace("ra", "x30"))
+                for name, slot in zip(header[2:], slots)
+            ]
             records.append(f"STACK CFI {int(at, 16) - base:x} .cfa: {cfa.replace('+', ' ')} + {' '.join(saved)}")
     return "\n".join(records)
 
@@ -233,7 +236,8 @@ def test_arm64_minidump_with_signed_return_addresses(kernel_cores, programs, tmp
     program = build_aarch64(programs, "crasher.cpp", "-static", SIGNED)
     path = qemu_user_core([program, "null_write", "none", "main"], tmp_path / "core")
     of_core = inquest_json("show", path, "--exe", program)
-    loads = [(int(at, 16), int(size, 16)) for at, size in re.findall(r"LOAD +\w+ (\w+) \w+ \w+ (\w+)", run("readelf", "-lW", program))]
+    listed = re.findall(r"LOAD +\w+ (\w+) \w+ \w+ (\w+)", run("readelf", "-lW", program))
+    loads = [(int(at, 16), int(size, 16)) for at, size in listed]
     base, size = loads[0][0], sum(loads[-1]) - loads[0][0]
     address = int(of_core["fault_address"], 16)
     if system == LINUX:

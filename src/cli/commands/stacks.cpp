@@ -53,6 +53,7 @@ class Stacks final : public Command {
 
   ExitStatus run(Console& console) override {
     check_flags(console);
+    request_.jobs = console.jobs;
     const StacksResult result = fold_stacks(request_, console.warnings);
     const FoldedStacks& stacks = result.folded;
     if (stacks.sources.empty()) {
@@ -89,7 +90,6 @@ class Stacks final : public Command {
     if (request_.inputs.empty() && request_.pids.empty())
       fail("give a log, a core, - for standard input, or --pid; see `inquest stacks --help`");
     if (by_ != "address" && by_ != "function") fail("--by takes 'address' or 'function'");
-    request_.jobs = console.jobs;
     if (depth_ < 1 || request_.samples < 1) fail("--depth and --samples must be 1 or more");
     if (request_.samples > 1 && request_.pids.empty()) fail("--samples needs --pid");
     if (request_.compare && (request_.inputs.size() != 2 || !request_.pids.empty()))
