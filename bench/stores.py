@@ -1,6 +1,6 @@
 """Simulated cases in SQLite and on two ClickHouse shards: the answers must be equal, and the costs are compared.
 
-With `--cores FOLDER` it gives the bytes that each of those dumps' cases takes, instead.
+With `--cores FOLDER` it gives the bytes that each of those dumps' cases takes, and a host report, instead.
 """
 
 import argparse
@@ -15,12 +15,11 @@ from bench.measure import INQUEST, measure, report
 from tests.clickhouse import Cluster, database_of, unpack
 
 
-def report_sizes(cluster: Cluster, url: str, file: Path, cases: int) -> None:
+def report_sizes(cluster: Cluster, url: str, file: Path, count: int, what: str = "case") -> None:
     total = 0
     for shard in cluster.shards:
-        shard.ask(f"OPTIMIZE TABLE {database_of(url)}.case_rows_local FINAL")
         total += int(shard.ask(f"SELECT sum(bytes) FROM system.parts WHERE active AND database = '{database_of(url)}'"))
-    print(f"Bytes a case: {file.stat().st_size / cases:,.0f} in SQLite, {total / cases:,.0f} in ClickHouse", flush=True)
+    print(f"Bytes a {what}: {file.stat().st_size / count:,.0f} in SQLite, {total / count:,.0f} in ClickHouse")
 
 
 def digest_of_export(store: str) -> str:
@@ -42,9 +41,11 @@ def compare(cluster: Cluster, folder: Path, cases: int) -> None:
         work = " ".join(word for word in command if word != str(lines))
         report(f"{work} on SQLite", here, "on ClickHouse", there.seconds)
         print(f"  the same answer on both; peak with ClickHouse {there.peak_mib:.0f} MiB", flush=True)
+    peaks = [shard.peak_mib() for shard in cluster.shards]
+    print(f"The shards' own peaks: {peaks[0]:.0f} MiB on the one that was asked, and {peaks[1]:.0f} MiB", flush=True)
+    report_sizes(cluster, url, file, cases)
     assert digest_of_export(str(file)) == digest_of_export(url), "the exports differ"
     print("The two exports are equal, byte for byte.")
-    report_sizes(cluster, url, file, cases)
 
 
 def weigh_dumps(cluster: Cluster, folder: Path, cores: Path) -> None:
@@ -55,6 +56,28 @@ def weigh_dumps(cluster: Cluster, folder: Path, cores: Path) -> None:
     report_sizes(cluster, url, file, cases)
 
 
+def weigh_host_reports(cluster: Cluster, folder: Path) -> None:
+    """Two days of hourly reports from 500 hosts, with six labels each."""
+    file, url = folder / "reports.db", cluster.new_url()
+    kinds = {"region": 5, "rack": 50, "kernel": 3, "cpu_model": 4, "microcode": 7, "build": 2}
+    lines = [
+        json.dumps(
+            {
+                "record": "host-report",
+                "host": f"host-{host}.example",
+                "time": 1772323200 + hour * 3600 + host,
+                "labels": {key: f"{key}-value-{host % values}" for key, values in kinds.items()},
+            }
+        )
+        for host in range(500)
+        for hour in range(48)
+    ]
+    (folder / "reports.jsonl").write_text("\n".join(lines))
+    for store in (str(file), url):
+        measure([INQUEST, "import", folder / "reports.jsonl", "--db", store])
+    report_sizes(cluster, url, file, len(lines), "host report")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cases", type=int, default=1_000_000)
@@ -63,6 +86,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, Cluster(unpack(), Path(scratch)) as cluster:
         if arguments.cores:
             weigh_dumps(cluster, Path(scratch), arguments.cores)
+            weigh_host_reports(cluster, Path(scratch))
         else:
             compare(cluster, Path(scratch), arguments.cases)
 

@@ -48,8 +48,11 @@ def unpack() -> str:
 
 
 def free_ports(count: int) -> list[int]:
-    with contextlib.ExitStack() as stack:
-        return [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
+    listeners = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
+    ports = [listener.getsockname()[1] for listener in listeners]
+    for listener in listeners:
+        listener.close()
+    return ports
 
 
 class Shard:
@@ -82,6 +85,10 @@ class Shard:
         if self.process:
             self.process.kill()
             self.process.wait()
+
+    def peak_mib(self) -> float:
+        assert self.process
+        return int(Path(f"/proc/{self.process.pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
 
     def ask(self, sql: str) -> str:
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
