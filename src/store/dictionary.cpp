@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/build_labels.h"
 #include "model/case_codec.h"
 
 namespace inquest {
@@ -94,6 +95,8 @@ std::int64_t Dictionary::label_set(const LabelRefs& labels) {
 }
 
 bool Dictionary::is_shared(const std::string& key, const std::string& value) {
+  // The study needs even the rarest build, and passes over rare labels that are kept apart.
+  if (names_a_build(key)) return true;
   const auto [entry, is_new] = shared_.try_emplace(key);
   std::unordered_set<std::string>& values = entry->second;
   if (is_new) {
