@@ -19,6 +19,9 @@ add_compile_definitions(_GLIBCXX_ASSERTIONS)
 add_compile_options(-ffunction-sections -fdata-sections -fstack-protector-strong)
 add_link_options(LINKER:--gc-sections LINKER:--as-needed)
 
+# Only the static runtime has the demangler that can be stopped. Coming last, it supplies nothing else.
+set(CMAKE_CXX_STANDARD_LIBRARIES "-lstdc++ -lsupc++")
+
 set(INQUEST_SANITIZE "" CACHE STRING "A list for -fsanitize=; scripts/sanitize and scripts/fuzz set it")
 if(INQUEST_SANITIZE)
   add_compile_options(-fsanitize=${INQUEST_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)

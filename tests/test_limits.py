@@ -3,6 +3,7 @@
 import json
 import os
 import resource
+import string
 import struct
 import subprocess
 
@@ -66,6 +67,11 @@ def layers(data, count):
     return layers(compressed(data), count - 1) if count else data
 
 
+def doubling_name():
+    """Each parameter is a template of the one before it, twice."""
+    return "_Z1f1AIiiE" + "".join(f"S_IS{step}_S{step}_E" for step in string.digits + string.ascii_uppercase)
+
+
 ROUTINE = "; Function compile flags: /Ogtp\n{} PROC\n"
 REFUSED = {
     "zeros": ("show", lambda: bomb(b"\0"), "not a"),
@@ -91,6 +97,8 @@ REFUSED = {
     "deep JSON": ("import", lambda: '{"id":' + "[" * 5_000_000 + "]" * 5_000_000 + "}", "nested deeper"),
     "long JSON line": ("import", lambda: bomb(b"x", 512, start=b'{"id":"'), "limit of 16 MiB"),
     "wide table": ("labels", lambda: "file" + each(",c{}", 1_000_000) + "\n", "columns"),
+    "short rows of a wide table": (
+        "labels", lambda: "file" + each(",c{}", 900) + "\n" + each("f{}\n", 100_000), "far fewer cells"),
 }
 
 THREAD = "Thread {0} (LWP {0}):\n"
@@ -102,8 +110,8 @@ READ = {
         "stacks", lambda: each("#0 f ()\n#1 g{0} ()\n", 40_000) + each(THREAD + "#0 f ()\n#1 h{0} ()\n", 40_000)),
     "short lines for a long frame": (
         "stacks", lambda: f"#0 0x1 in f (a=1) at {'x' * 60_000}:1\n" + each("#{} 0x1 in f (a=\n", 50_000)),
+    "a name that doubles": ("stacks", lambda: f"TID 1:\n#0 0x1 {doubling_name()}\n"),
     "ranks that all differ": ("stacks", lambda: each("{0}: TID 1:\n{0}: #0 0x1 f{0}\n", 50_000)),
-    "short rows of a wide table": ("labels", lambda: "file" + each(",c{}", 900) + "\n" + each("f{}\n", 100_000)),
     "empty lines of a listing": ("listing", lambda: ROUTINE.format("f") + "  00000 c3 ret\n" + "\n" * 40 * MIB),
     "kernel code on many lines": ("paste", lambda: "Code: 90\n" + "90\n" * 60_000),
 }

@@ -1,21 +1,38 @@
 #include "binary/demangle.h"
 
-#include <cxxabi.h>
 #include <llvm/Demangle/Demangle.h>
 
 #include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <memory>
+#include <stdexcept>
 
 #include "base/text.h"
 #include "model/function_name.h"
+
+// The C++ runtime's demangler in the form that hands over its output piece by piece, and so can be stopped.
+extern "C" int __gcclibcxx_demangle_callback(const char* name, void (*take)(const char*, std::size_t, void*), void* to);
 
 namespace inquest {
 namespace {
 
 // The demanglers recurse, and a name can be crafted to expand exponentially.
 constexpr std::size_t max_symbol_length = 4096;
+constexpr std::size_t max_demangled_length = 64 << 10;
+
+/// Gives the name as it is if it cannot be demangled.
+std::string demangle_itanium(const std::string& name) try {
+  const auto append = [](const char* piece, std::size_t size, void* to) {
+    // The demangler keeps all that it has on the stack, so nothing leaks.
+    if (static_cast<std::string*>(to)->append(piece, size).size() > max_demangled_length)
+      throw std::length_error("a demangled name");
+  };
+  std::string readable;
+  return __gcclibcxx_demangle_callback(name.c_str(), append, &readable) == 0 ? readable : name;
+} catch (const std::length_error&) {
+  return name;
+}
 
 std::string take_or(char* allocated, std::string_view fallback) {
   const std::unique_ptr<char, decltype(&std::free)> owner(allocated, std::free);
@@ -68,13 +85,13 @@ std::string demangle(std::string_view symbol) {
   if (name.starts_with("_R")) return take_or(llvm::rustDemangle(name), name);
   if (!name.starts_with("_Z")) return name;
   // GNU's demangler spells lambdas and templates as gdb does, so names agree with users' logs.
-  return tidy_legacy_rust(take_or(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), name));
+  return tidy_legacy_rust(demangle_itanium(name));
 }
 
 std::string demangle_type(std::string_view name) {
   // A leading star marks a type that is local to one file.
   const std::string mangled(name.substr(name.starts_with('*') ? 1 : 0, max_symbol_length));
-  return take_or(abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr), mangled);
+  return demangle_itanium(mangled);
 }
 
 }  // namespace inquest
