@@ -223,10 +223,10 @@ def breakpad_symbols(program, base, debug_id):
         records.append(f"STACK CFI INIT {start:x} {end - start:x} .cfa: sp 0 + .ra: x30")
         header, *rows = [line.split() for line in entry.strip().splitlines()[1:]] or [[]]
         for at, cfa, *slots in rows:
-            saved = [
-                name.replace("ra", ".ra") + (f": .cfa {slot[1:]} + ^" if "c" in slot else ": " + name.replace("ra", "x30"))
-                for name, slot in zip(header[2:], slots)
-            ]
+            saved = []
+            for name, slot in zip(header[2:], slots):
+                place = f".cfa {slot[1:]} + ^" if slot.startswith("c") else name.replace("ra", "x30")
+                saved.append(f"{name.replace('ra', '.ra')}: {place}")
             records.append(f"STACK CFI {int(at, 16) - base:x} .cfa: {cfa.replace('+', ' ')} + {' '.join(saved)}")
     return "\n".join(records)
 
