@@ -180,13 +180,17 @@ void write_study(JsonWriter& json, const Study& study, bool host_maps) {
     write_cluster_study(json, entry, host_maps);
   });
   json.key("suspect_hosts").objects(study.suspect_hosts, [&](const SuspectHost& suspect) {
-    json.key("host").text(suspect.host);
-    json.key("verdict").text(verdict_name(suspect.verdict));
-    json.key("reason").text(suspect.reason);
-    json.key("episodes").integer(suspect.episodes);
-    json.key("clusters").strings(suspect.clusters);
-    json.key("cpu").integer(suspect.cpu);
+    write_suspect(json, suspect);
   });
+}
+
+void write_suspect(JsonWriter& json, const SuspectHost& suspect) {
+  json.key("host").text(suspect.host);
+  json.key("verdict").text(verdict_name(suspect.verdict));
+  json.key("reason").text(suspect.reason);
+  json.key("episodes").integer(suspect.episodes);
+  json.key("clusters").strings(suspect.clusters);
+  json.key("cpu").integer(suspect.cpu);
 }
 
 void write_host_history(JsonWriter& json, const HostHistory& history) {

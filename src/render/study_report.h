@@ -15,6 +15,7 @@ void write_study(Page& page, const Study& study, const std::string& store_flag);
 /// These write the members of an object that the caller has opened. `host_maps` adds each timeline's `hosts`.
 void write_study(JsonWriter& json, const Study& study, bool host_maps = true);
 void write_cluster_study(JsonWriter& json, const ClusterStudy& entry, bool host_map = true);
+void write_suspect(JsonWriter& json, const SuspectHost& suspect);
 void write_host_history(JsonWriter& json, const HostHistory& history);
 
 }  // namespace inquest

@@ -39,15 +39,6 @@ void write_survey(JsonWriter& json, const Survey& survey, bool host_maps) {
   });
 }
 
-void write_suspect(JsonWriter& json, const SuspectHost& suspect) {
-  json.key("host").text(suspect.host);
-  json.key("verdict").text(verdict_name(suspect.verdict));
-  json.key("reason").text(suspect.reason);
-  json.key("episodes").integer(suspect.episodes);
-  json.key("clusters").strings(suspect.clusters);
-  json.key("cpu").integer(suspect.cpu);
-}
-
 void write_case_summary(JsonWriter& json, const CaseSummary& summary) {
   json.key("id").text(summary.id);
   json.key("cluster").text(summary.cluster);
