@@ -48,6 +48,14 @@ def test_each_line_is_stored_or_refused_and_a_retry_adds_nothing(server, db):
     assert "planted" not in inquest("export", *db).stdout
 
 
+def test_host_reports_inside_an_exported_line_are_kept(server, db):
+    note = {"record": "note", "cluster": "c", "time": "2026-03-01T00:00:00Z", "text": "planted"}
+    answer = server.upload([{**case(1), "records": [report("quiet-host"), note]}])
+    assert counts(answer) == (1, 0, []) and "1 note or alias was left out" in answer["warnings"][0]
+    exported = inquest("export", *db).stdout
+    assert "quiet-host" in exported and "planted" not in exported
+
+
 def test_the_same_cases_from_many_senders_are_added_once(on_each_store):
     server, _ = on_each_store
     with ThreadPoolExecutor(16) as pool:

@@ -74,6 +74,9 @@ struct Intake {
 
   AddOutcome outcome;
   std::size_t reports_stored = 0;
+  /// `export` puts host reports, notes and aliases inside the lines of its cases.
+  std::size_t reports_carried = 0;
+  std::size_t records_refused = 0;
   std::vector<FailedLine> failed;
 
   void parse(std::string_view line) {
@@ -81,6 +84,14 @@ struct Intake {
     if (Case* incoming = std::get_if<Case>(&record)) {
       if (takes == Uploads::Takes::host_reports) fail("this is a case; send it to /api/v1/cases");
       cases.push_back(std::move(*incoming));
+      for (const SideRecord& carried : parser.carried_records()) {
+        if (std::holds_alternative<HostReport>(carried)) {
+          reports.push_back(carried);
+          ++reports_carried;
+        } else {
+          ++records_refused;
+        }
+      }
     } else if (auto& side = std::get<SideRecord>(record); std::holds_alternative<HostReport>(side)) {
       reports.push_back(std::move(side));
     } else {
@@ -109,6 +120,9 @@ struct Intake {
     Warnings all;
     if (const auto& ignored = parser.ignored_fields(); !ignored.empty())
       all.push_back("unknown fields were passed over: " + list_in_words({ignored.begin(), ignored.end()}));
+    if (records_refused > 0)
+      all.push_back(fmt::format("{} left out; `inquest import` takes those",
+                                counted(records_refused, "note or alias was", "notes or aliases were")));
     if (outcome.relabelled > 0)
       all.push_back(fmt::format("{} gave a stored label another value", counted(outcome.relabelled, "duplicate")));
     return all;
@@ -161,7 +175,7 @@ Reply Uploads::receive(const Request& request, Takes takes) {
   count(metrics_, intake);
   return json_reply(
       [&](JsonWriter& json) {
-        json.key("added").integer(intake.outcome.added + intake.reports_stored);
+        json.key("added").integer(intake.outcome.added + intake.reports_stored - intake.reports_carried);
         json.key("duplicates").integer(intake.outcome.duplicates);
         json.key("failed").objects(intake.failed, [&](const FailedLine& line) {
           json.key("line").integer(line.number);
