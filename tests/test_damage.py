@@ -12,6 +12,8 @@ from tests.support import crashing_frames, gdb, inquest, inquest_json, names, sq
 from tests.test_mechanism_matrix import MODES
 
 CALLERS = ["null_write", "run_mode", "middle", "outer", "main"]
+DECIDED_BY_THE_SIGNAL = {"null_read", "null_write", "null_memcpy", "read_only_store", "write_past_a_mapping",
+                         "deliberate_trap", "plain_abort", "shrunken_file", "killed_by_child", "endless_recursion"}
 SMALL_STACK = "ulimit -c unlimited; ulimit -s 256"
 
 
@@ -145,8 +147,9 @@ def test_a_binary_that_arrives_after_the_ingest(kernel_cores, programs, tmp_path
         named = {frame["function"] for frame in bare[cell][1] if frame["module"] == "server"}
         if bare[cell][0] not in allowed | {"unknown"} or named - {None, "<signal handler called>"}:
             wrong.append((cell, "without it", bare[cell][0]))
+        if cell.split()[0] in DECIDED_BY_THE_SIGNAL and bare[cell][0] != known[cell][0]:
+            wrong.append((cell, "needs no binary", bare[cell][0]))
         if mechanism not in allowed or frames != known[cell][1]:
             wrong.append((cell, mechanism, names(frames)[:5], names(known[cell][1])[:5]))
     print(f"without the binary, {exact} of {len(known)} mechanisms are exact")
     assert not wrong, "\n".join(map(str, wrong))
-    assert exact >= len(known) / 2

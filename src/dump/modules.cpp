@@ -122,8 +122,10 @@ void find_modules(Process& process, Memory& memory) {
     const Mapping& mapping = process.mappings[i];
     const bool in_memory = mapping.start == vdso;
     if (!in_memory && (mapping.path.empty() || mapping.file_offset != 0)) continue;
+    Module* enclosing =
+        !process.modules.empty() && process.modules.back().contains(mapping.start) ? &process.modules.back() : nullptr;
     // lld and mold map the start of a file more than once.
-    if (!process.modules.empty() && mapping.start < process.modules.back().end) continue;
+    if (enclosing != nullptr && enclosing->path == mapping.path) continue;
 
     Module module{{mapping.start, mapping.end}, in_memory ? "linux-vdso.so.1" : mapping.path};
     module.in_memory = in_memory;
@@ -137,6 +139,8 @@ void find_modules(Process& process, Memory& memory) {
       read_segments(segments, memory, process, module);
     }
     module.is_program = module.contains(entry);
+    // The kernel leaves the gap between a loader's code and its data free, and on AArch64 often puts the vDSO there.
+    if (enclosing != nullptr) enclosing->end = module.start;
     process.modules.push_back(std::move(module));
   }
   if (std::ranges::all_of(process.mappings, [](const Mapping& mapping) { return mapping.path.empty(); }))

@@ -14,6 +14,20 @@ constexpr std::size_t max_scanned_words = 2048;
 constexpr std::size_t max_scanned_frames = 256;
 constexpr std::size_t callers_to_confirm = 8;
 
+/// An x86 handler that leaves the frame pointer alone still has the interrupted code's, which leads past the signal.
+std::optional<Address> find_skipped_signal_frame(ProcessImage& image, const Registers& registers) {
+  constexpr std::size_t reach = 64;
+  const Architecture& architecture = image.architecture();
+  const Address fp = registers.or_zero(architecture.fp);
+  Address slot = registers.or_zero(architecture.sp);
+  for (std::size_t i = 0; architecture.is_x86() && i < reach && slot != fp; ++i, slot += architecture.pointer_size) {
+    if (!image.is_code(image.peek_word(slot).value_or(0))) continue;
+    const auto signal = read_signal_frame(image, slot);
+    if (signal && signal->registers.get(architecture.fp) == fp) return slot;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<Address> Unwinder::frame_address(const UnwindRule& rule, const Registers& registers) {
@@ -199,6 +213,8 @@ Unwinder::Step Unwinder::step(RawFrame& frame) {
     if (failure.caller || failure.memory_lost || failure.is_outermost) return failure;
   } else {
     if (auto caller = frame.after_call ? std::nullopt : step_from_entry(frame)) return {caller, {}};
+    if (const auto slot = find_skipped_signal_frame(image_, frame.registers))
+      return {returning_through(*slot, frame.registers, Trust::scan), {}};
     if (auto caller = step_by_frame_pointer(frame)) return {caller, {}};
     // With no module known, nothing could tell a return address from any other pointer to code.
     if (image_.process().modules.empty())
