@@ -11,12 +11,11 @@ namespace {
 constexpr std::size_t max_text_size = 64 << 20;
 constexpr std::size_t max_field_size = 1024;
 
-constexpr std::array<std::int8_t, 256> base64_values = [] {
+constexpr std::array<int, 256> base64_values = [] {
   constexpr std::string_view digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::array<std::int8_t, 256> values{};
+  std::array<int, 256> values{};
   values.fill(-1);
-  for (std::size_t i = 0; i < digits.size(); ++i)
-    values[static_cast<std::uint8_t>(digits[i])] = static_cast<std::int8_t>(i);
+  for (std::size_t i = 0; i < digits.size(); ++i) values[static_cast<std::uint8_t>(digits[i])] = static_cast<int>(i);
   return values;
 }();
 

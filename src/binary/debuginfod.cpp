@@ -106,7 +106,7 @@ class Client {
     char* name = nullptr;
     const int result = function<decltype(debuginfod_find_debuginfo)>(
         kind == Served::executable ? "debuginfod_find_executable" : "debuginfod_find_debuginfo")(
-        client.get(), as_bytes(build_id.c_str()).data(), 0, &name);
+        client.get(), as_bytes(build_id).data(), 0, &name);
     if (result < 0 && result != -ENOENT && result != -EFBIG) {
       states_[server].error = -result;
       return {};

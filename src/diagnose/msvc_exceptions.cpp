@@ -42,7 +42,7 @@ std::string describe_msvc_exception(ProcessImage& image, const SystemException& 
     return type_name(at(follow(type + 4) + 2 * architecture.pointer_size).read_string());
   };
 
-  const std::string thrown = name_of(follow(types + 4));
+  std::string thrown = name_of(follow(types + 4));
   for (std::uint64_t i = 0; i < std::min(at(types).read_word(4), max_base_classes); ++i) {
     const Address type = follow(types + 4 + 4 * i);
     if (name_of(type) != "std::exception") continue;

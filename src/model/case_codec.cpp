@@ -77,7 +77,7 @@ class Writer {
 
   template <typename T>
   Writer& operator()(std::string_view name, const T& value) {
-    if (is_blank(value) || &value == left_out_) return *this;
+    if (is_blank(value) || static_cast<const void*>(&value) == left_out_) return *this;
     out_.text(name);
     write(value);
     return *this;

@@ -29,7 +29,8 @@ std::vector<CrashLoop> find_loops(const Population& population, std::span<const 
     do {
       cases += cells[i].cases;
       until = std::max(until, cells[i].last);
-    } while (++i < cells.size() && cells[i].episodes == 0);
+      ++i;
+    } while (i < cells.size() && cells[i].episodes == 0);
     if (start.first != no_time && cases >= cases_in_a_loop)
       loops.push_back({population.hosts[start.host], cases, start.first, until});
   }

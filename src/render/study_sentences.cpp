@@ -85,6 +85,7 @@ std::string headline(const ClusterStudy& entry) {
   const Cluster& cluster = entry.cluster;
   std::vector<std::string> clauses;
   std::vector<std::string> subjects;
+  subjects.reserve(entry.findings.size());
   for (const Finding& finding : entry.findings) {
     subjects.push_back(fmt::format("{}{} ({} of {})", subject_of(finding), rivals_of(cluster, finding),
                                    with_commas(finding.episodes), counted(cluster.episodes, "episode")));

@@ -79,11 +79,11 @@ std::string named(const std::unordered_map<std::int64_t, std::string_view>& name
 
 SymbolIndex::SymbolIndex(std::string_view text) {
   std::vector<FrameData> frame_data;
-  const char* const end = text.data() + text.size();
+  const std::string_view whole = text;
   while (!text.empty()) {
     Scanner line(take_line(text));
     if (line.peek() < 'F' || line.peek() > 'S') continue;
-    const auto rest = [&] { return std::string_view(line.rest().data(), end); };
+    const auto rest = [&] { return whole.substr(line.rest().data() - whole.data()); };
     const auto add_name = [&](auto& names) {
       if (const auto number = line.number()) names[*number] = trim(line.rest());
     };

@@ -108,8 +108,8 @@ std::optional<std::uint64_t> aarch64_prologue_size(const FunctionCode& code) {
 
 Exit aarch64_exit_at(ProcessImage& image, std::span<const Instruction> instructions, std::size_t index) {
   Exit exit{.instruction = instructions[index], .epilogue = instructions[index].address};
-  while (index-- > 0 && !instructions[index].transfers_control()) {
-    const Instruction& before = instructions[index];
+  while (index > 0 && !instructions[index - 1].transfers_control()) {
+    const Instruction& before = instructions[--index];
     if (before.mnemonic.starts_with("auti")) exit.check = before.address;
     const UnwindRule* rule = writes(before, aarch64::x30) ? image.unwind_rule(before.address) : nullptr;
     if (const auto offset = rule != nullptr ? rule->slot_of(aarch64::pc) : std::nullopt) {

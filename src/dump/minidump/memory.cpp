@@ -85,6 +85,7 @@ void infer_memory_map(const std::vector<CoreSegment>& memory, Process& process) 
   process.mappings_are_complete = false;
   for (const Module& module : process.modules) process.mappings.push_back({module, permissions_unknown, module.path});
   std::vector<Address> stack_pointers;
+  stack_pointers.reserve(process.threads.size());
   for (const Thread& thread : process.threads)
     stack_pointers.push_back(thread.registers.or_zero(process.architecture->sp));
   std::ranges::sort(stack_pointers);
