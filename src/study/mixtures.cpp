@@ -75,6 +75,7 @@ class Splitter {
     std::vector<Index> traits;
     for (const Tally::Count& count : tally.features) {
       std::vector<bool> pattern;
+      pattern.reserve(sets.size());
       for (const Index set : sets)
         pattern.push_back(std::ranges::binary_search(population_.feature_sets[set], count.feature));
       if (pattern.front()) pattern.flip();

@@ -59,7 +59,7 @@ bool splits_purely(const World& world, const Study& study, const ClusterStudy& w
                  !std::ranges::all_of(part.defined_by, [&](const TraitTest& test) { return passes(crash, test); }))
                continue;
              ++by_bug[crash.bug];
-             ++total;
+             total += 1;
            }
            return std::ranges::any_of(by_bug, [&](const auto& entry) { return entry.second * 100 >= total * 95; });
          });

@@ -80,6 +80,7 @@ TEST_F(AnyStore, HostSpansEndAtAChangeOfLabelsOrALongSilence) {
 
 TEST_F(AnyStore, PagesCoverEveryCaseOnce) {
   std::vector<Case> cases;
+  cases.reserve(25);
   for (int i = 0; i < 25; ++i) cases.push_back(case_at(std::to_string(i), i % 5 == 0 ? "rare" : "common"));
   cases[7].circumstances.time = march + 1;
   add(cases);
