@@ -9,9 +9,10 @@ from statistics import mean
 from bench.measure import INQUEST, Cost, compile_program, empty_cache, measure, report
 from bench.peers import agreement, peer_commands
 from demo.cores import collect_core
-from demo.fleet import ORDINARY_BUGS, make_fleet
+from demo.fleet import make_fleet
 
 PEERS_READ_ONE_IN = 10
+WILD_JUMPS = {"null-call", "return-address-overwritten", "stack-pointer-skew", "context-clobbered"}
 
 
 def ingest(cores: Path, folder: Path, expected: int, jobs: int = 1, cpus: int = 1) -> Cost:
@@ -38,7 +39,7 @@ def many_small_cores(folder: Path) -> None:
         for peer, times in seconds.items():
             cost = measure(commands[peer], check=False)
             # After a wild jump the peers cannot find the callers, so there is nothing to agree with.
-            assert crash.bug not in ORDINARY_BUGS or agreement(case, cost.output) >= 0.6, (peer, core)
+            assert json.loads(case)["mechanism"] in WILD_JUMPS or agreement(case, cost.output) >= 0.6, (peer, core)
             times.append(cost.seconds)
     one = ingest(folder, folder, len(fleets))
     for peer, times in seconds.items():

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import signal
 import subprocess
 import tempfile
@@ -85,7 +84,8 @@ def long_log(path: Path, one_process: str) -> None:
     cost = measure([INQUEST, "stacks", path], runs=5)
     assert cost.output.startswith(f"{2220 * copies:,} threads in 27 ")
     pt_pmp = measure(["pt-pmp", path], runs=2)
-    assert len(re.findall(r"^ *\d+ \S", pt_pmp.output, re.M)) == 27
+    # pt-pmp takes the frame that gdb prints on loading for one more thread, so only the 26 chains are compared.
+    assert pt_pmp.output.count(",chain<") == 26
     report("500 MB log", cost, "pt-pmp", pt_pmp.seconds)
     report("500 MB log", cost, "wc -l", measure(["wc", "-l", path], runs=5).seconds)
 

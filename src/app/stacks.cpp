@@ -84,7 +84,7 @@ class Gatherer {
 
   void read_file(OpenInput input, const std::string& path) {
     if (!looks_like_dump(input.stream->start())) {
-      read_log(*input.stream, path, census, warnings_, options_.jobs);
+      read_log(*input.stream, path, census, warnings_);
       return;
     }
     const Snapshot snapshot = read_wrapped_dump(std::move(input));

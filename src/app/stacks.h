@@ -13,7 +13,6 @@ struct StacksOptions {
   std::vector<std::string> inputs;
   std::vector<ThreadId> pids;
   AnalysisOptions analysis;
-  int jobs = 1;
   int samples = 1;
   double interval_seconds = 1;
   /// The two inputs are a before and an after.

@@ -7,7 +7,6 @@
 #include "stacks/logs/line_prefix.h"
 #include "stacks/logs/line_reader.h"
 #include "stacks/logs/log_channel.h"
-#include "stacks/logs/read_ahead.h"
 #include "stacks/saved.h"
 
 namespace inquest {
@@ -21,6 +20,11 @@ class Demultiplexer {
 
   void take(std::string_view line) {
     const std::string_view content = trim(line);
+    // On some CPUs gdb says this of every thread, and trying each dialect on it is slow.
+    if (content.starts_with("warning: Section ")) {
+      plain_->take_other(line);
+      return;
+    }
     // gdb announces each thread so before it lists them.
     if (content.empty() || content.starts_with("[New ") || take_saved(content) || plain_->take(content)) return;
     take_prefixed(line);
@@ -120,15 +124,14 @@ Source source_of_file(const std::string& path) {
   return {.name = path, .label = path};
 }
 
-void read_log(PeekableStream& stream, const std::string& path, Census& census, Warnings& warnings, int jobs) {
+void read_log(PeekableStream& stream, const std::string& path, Census& census, Warnings& warnings) {
   const std::string_view start = stream.start();
   const bool is_binary = detect_encoding(start).encoding == Encoding::bytes &&
                          std::count(start.begin(), start.end(), '\0') * 8 > std::ssize(start);
   if (is_binary || start.starts_with("\177ELF")) throw WrongKind("it is neither a backtrace log nor a core dump");
   Demultiplexer lines(census);
   LineReader reader(stream);
-  ReadAhead blocks(reader, jobs > 1);
-  while (auto block = blocks.next_block()) {
+  while (auto block = reader.next_block()) {
     while (!block->empty()) {
       const std::size_t end = block->find('\n');
       lines.take(block->substr(0, end));

@@ -53,7 +53,6 @@ class Stacks final : public Command {
 
   ExitStatus run(Console& console) override {
     check_flags(console);
-    request_.jobs = console.jobs;
     const StacksResult result = fold_stacks(request_, console.warnings);
     const FoldedStacks& stacks = result.folded;
     if (stacks.sources.empty()) {
