@@ -73,7 +73,7 @@ std::vector<Mixture> split_mixtures(Population& population, const Denominators* 
         auto cell = cells.begin() + (start - cells.data());
         do {
           cell->cluster = static_cast<Index>(population.clusters.size());
-        ++cell;
+          ++cell;
         } while (cell != cells.end() && cell->episodes == 0);
       }
       population.clusters.push_back({whole.parts.back(), whole.cluster.mechanism, whole.cluster.site});
