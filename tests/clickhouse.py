@@ -64,7 +64,8 @@ class Shard:
         self.process: Optional[subprocess.Popen[bytes]] = None
 
     def start(self) -> None:
-        libraries = [f"{self.root}/usr/lib{part}" for part in ("", "/x86_64-linux-gnu", "/x86_64-linux-gnu/clickhouse")]
+        folders = ("usr/lib", "usr/lib/x86_64-linux-gnu", "usr/lib/x86_64-linux-gnu/clickhouse", "lib/x86_64-linux-gnu")
+        libraries = [f"{self.root}/{folder}" for folder in folders]
         with open(self.folder / "log", "a") as log:
             self.process = subprocess.Popen(
                 [f"{self.root}/usr/sbin/clickhouse-server", "--config-file=config.xml"],
