@@ -253,3 +253,15 @@ def test_arm64_minidump_with_signed_return_addresses(kernel_cores, programs, tmp
     assert (case["architecture"], case["mechanism"]) == ("aarch64", "null-dereference")
     ours, theirs = ([frame for frame in crashing_frames(each) if not frame["inlined"]][:5] for each in (case, of_core))
     assert names(ours) == names(theirs) and {frame["trust"] for frame in ours[1:]} == {"cfi"}
+
+
+def test_a_word_that_equals_the_code_selector_makes_no_signal_frame(crash, tmp_path):
+    """The auxiliary vector holds one: AT_MINSIGSTKSZ is 0x33."""
+    core = CoreContents(crash("null_write"))
+    thread = core.threads[0]
+    modules = [Module("/gone", each.base, each.size, b"") for each in elf_modules(core)]
+    thread["sp"], thread["rbp"] = thread["sp"] & ~15, 0
+    stack = struct.pack("<100Q", 0, thread["pc"] + 200, *[0x33] * 98)
+    core.segments.insert(0, (thread["sp"], len(stack), 6, stack))
+    case = inquest_json("show", write_minidump(tmp_path / "dump", core, LINUX, modules, (*core.signal(), [])))
+    assert len(crashing_frames(case)) > 1 and "<signal handler called>" not in names(crashing_frames(case))

@@ -26,6 +26,9 @@ std::optional<SignalFrame> read_x86_64_frame(ProcessImage& image, Address addres
   const std::uint64_t selectors = image.peek_word(address + selectors_offset).value_or(0);
   if ((selectors != 0x002b000000000033 && selectors != 0x33) || !starts_with_restorer(image, address))
     return std::nullopt;
+  // The auxiliary vector holds a 0x33 too. Real flags have interrupts on, one fixed bit, and nothing above bit 21.
+  constexpr std::uint64_t always_set = 0x202, may_vary = 0x3f7dd5;
+  if ((image.peek_word(address + selectors_offset - 8).value_or(0) & ~may_vary) != always_set) return std::nullopt;
 
   std::array<std::uint8_t, size> bytes{};
   if (image.read(address, bytes) != ReadStatus::ok) return std::nullopt;
@@ -115,7 +118,8 @@ bool is_signal_trampoline(ProcessImage& image, Address address) {
 
 std::optional<SignalFrame> read_signal_frame(ProcessImage& image, Address address) {
   const Architecture& architecture = image.architecture();
-  if ((address + pushed_on_entry(architecture)) % 16 != 0) return std::nullopt;
+  if (image.process().system != System::gnu_linux || (address + pushed_on_entry(architecture)) % 16 != 0)
+    return std::nullopt;
   if (architecture.cpu == Cpu::x86_64) return read_x86_64_frame(image, address);
   if (architecture.cpu == Cpu::aarch64) return read_aarch64_frame(image, address);
   const auto frame = read_i386_frame(image, address, true);
