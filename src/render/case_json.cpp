@@ -1,6 +1,7 @@
 #include "model/measurements.h"
 #include "render/case_report.h"
 #include "render/frames.h"
+#include "render/labels_json.h"
 
 namespace inquest {
 namespace {
@@ -31,9 +32,7 @@ void write_circumstances(JsonWriter& json, const Circumstances& circumstances) {
   json.key("path").text(circumstances.path);
   json.key("time").time(circumstances.time);
   json.key("time_source").text(time_source_name(circumstances.time_source));
-  json.key("labels").object([&] {
-    for (const auto& [key, value] : circumstances.labels) json.key(key).string(value);
-  });
+  write_labels(json, circumstances.labels);
 }
 
 void write_threads(JsonWriter& json, const Case& shown) {

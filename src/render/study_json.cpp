@@ -1,3 +1,4 @@
+#include "render/labels_json.h"
 #include "render/study_report.h"
 #include "render/study_sentences.h"
 
@@ -195,9 +196,7 @@ void write_suspect(JsonWriter& json, const SuspectHost& suspect) {
 
 void write_host_history(JsonWriter& json, const HostHistory& history) {
   json.key("host").string(history.host);
-  json.key("labels").object([&] {
-    for (const auto& [key, value] : history.labels) json.key(key).string(value);
-  });
+  write_labels(json, history.labels);
   write_axis(json, history.axis);
   json.key("clusters").objects(history.clusters, [&](const auto& entry) {
     write_cluster(json, entry.first);

@@ -1,15 +1,10 @@
 #include "render/survey_json.h"
 
+#include "render/labels_json.h"
 #include "render/study_report.h"
 
 namespace inquest {
 namespace {
-
-void write_labels(JsonWriter& json, const Labels& labels) {
-  json.key("labels").object([&] {
-    for (const auto& [key, value] : labels) json.key(key).string(value);
-  });
-}
 
 void write_triage(JsonWriter& json, const ClusterStudy& entry, const ClusterHistory& history) {
   const bool back_again = history.status == ClusterStatus::fixed && entry.fix && entry.fix->observed > 0;

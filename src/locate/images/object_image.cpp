@@ -3,9 +3,9 @@
 #include <llvm/Object/ELFObjectFile.h>
 
 #include "binary/aarch64_code.h"
+#include "binary/llvm_support.h"
 #include "locate/images/formats.h"
 #include "locate/images/linked_image.h"
-#include "locate/images/llvm_support.h"
 #include "locate/images/object_lines.h"
 #include "locate/images/unlinked_image.h"
 
