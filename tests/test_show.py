@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 from collections import Counter
@@ -109,6 +110,21 @@ def test_another_build_at_the_same_path_names_nothing(crash, programs, tmp_path)
 def test_a_stripped_function_gets_no_neighbours_name(show, programs, tmp_path):
     run("objcopy", "--strip-debug", "-N", "_Z10null_writev", programs.crasher(), tmp_path / "server")
     assert names(crashing_frames(show("null_write", program=tmp_path / "server")))[:2] == [None, "run_mode"]
+
+
+def test_a_site_keeps_the_whole_name_of_its_module(show, programs, tmp_path):
+    program = tmp_path / "My App (beta)"
+    run("strip", programs.crasher(), "-o", program)
+    assert show("null_write", program=program)["site"].startswith("My App (beta)+0x")
+
+
+def test_sites_in_go_and_java_keep_their_whole_names(db):
+    sites = {"main.(*Server).handle": "main.(*Server).handle",
+             "com.acme.part.Index.get(Index.java:12)": "com.acme.part.Index.get",
+             "parse.part.0.cold": "parse"}
+    lines = [json.dumps({"id": name, "mechanism": "abort", "stack": [name]}) for name in sites]
+    inquest("import", "-", *db, input="\n".join(lines).encode())
+    assert {case["id"]: case["site"] for case in sql(db, "SELECT id, site FROM cases")} == sites
 
 
 def test_code_that_differs_from_its_file_is_pointed_out(show):

@@ -62,7 +62,7 @@ void record_verdict(const Crash& crash, const Diagnosis& diagnosis, Derived& der
     return;
   }
   if (own == nullptr || !is_local(diagnosis.mechanism) || diagnosis.site_is_unknown) return;
-  derived.site = diagnosis.site.empty() ? bare_name(frame_label(*own)) : diagnosis.site;
+  derived.site = diagnosis.site.empty() ? bare_label(*own) : diagnosis.site;
   derived.site_module = own->module;
 }
 

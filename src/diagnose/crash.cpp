@@ -46,7 +46,7 @@ std::optional<std::size_t> Crash::runtime_frame(std::initializer_list<std::strin
 
 std::string Crash::own_function() const {
   const Frame* frame = runtime.innermost_own(frames);
-  return frame != nullptr ? bare_name(frame_label(*frame)) : "The code at " + hex(pc);
+  return frame != nullptr ? bare_label(*frame) : "The code at " + hex(pc);
 }
 
 Register Crash::pointer_register() const {

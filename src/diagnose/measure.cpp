@@ -104,7 +104,7 @@ std::string fold_other_threads(const std::vector<ThreadStack>& threads) {
   for (const auto& [fingerprint, group] : by_address) {
     std::vector<std::string> names;
     for (std::size_t i = std::min(group.first->frames.size(), max_frames); i-- > 0;)
-      names.push_back(bare_name(frame_label(group.first->frames[i])));
+      names.push_back(bare_label(group.first->frames[i]));
     by_name[join(names, ";")] += group.second;
   }
   std::vector<std::pair<std::string, std::size_t>> groups(by_name.begin(), by_name.end());

@@ -15,7 +15,7 @@ const std::string& ForeignSites::own_name(const Frame& frame) {
   std::string key = frame.module + "\n" + frame_label(frame);
   if (own_names_.size() > most_remembered || key.size() > longest_remembered) own_names_.clear();
   const auto [entry, is_new] = own_names_.try_emplace(std::move(key));
-  if (is_new && !runtime_.matches(frame) && frame.function != "_start") entry->second = bare_name(frame_label(frame));
+  if (is_new && !runtime_.matches(frame) && frame.function != "_start") entry->second = bare_label(frame);
   return entry->second;
 }
 
@@ -28,7 +28,7 @@ void ForeignSites::assign(Derived& derived) {
   if (own == nullptr) own = runtime_.innermost_own(frames);
   if (own == nullptr) return;
   derived.site = own_name(*own);
-  if (derived.site.empty()) derived.site = bare_name(frame_label(*own));
+  if (derived.site.empty()) derived.site = bare_label(*own);
   if (derived.site_module.empty()) derived.site_module = own->module;
   if (derived.mechanism != mechanisms::stack_overflow) return;
 

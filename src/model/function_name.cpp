@@ -1,5 +1,8 @@
 #include "model/function_name.h"
 
+#include <algorithm>
+#include <array>
+
 #include "base/text.h"
 
 namespace inquest {
@@ -42,19 +45,34 @@ std::string_view without_qualifiers(std::string_view text) {
   return text;
 }
 
+/// Whether `text` starts a compiler's suffix. In "com.acme.part.Index.get" such a word is a package.
+bool starts_clone_suffix(std::string_view text) {
+  const auto is_clone_word = [](std::string_view rest) {
+    constexpr auto words = std::to_array<std::string_view>(
+        {"cold", "isra", "constprop", "part", "llvm", "lto_priv", "localalias", "__uniq", "specialized"});
+    return std::ranges::count(words, rest.substr(0, rest.find('.'))) > 0;
+  };
+  if (!is_clone_word(text)) return false;
+  const std::size_t dot = text.find('.');
+  const std::string_view next = dot == npos ? "" : text.substr(dot + 1);
+  return next.empty() || is_digit(next.front()) || is_clone_word(next);
+}
+
 }  // namespace
 
 std::string bare_name(std::string_view function) {
   std::string name;
   std::string_view rest = function;
-  // Objective-C methods and placeholders such as "<signal handler called>" have no parts to drop.
+  // An Objective-C method has no parts to drop.
   if (rest.starts_with("-[") || rest.starts_with("+[")) return std::string(rest);
   while (!rest.empty()) {
     std::size_t length = name.empty() || !is_word_char(name.back()) ? operator_length(rest) : 0;
     const char c = rest.front();
+    // Go puts a method's type in brackets: "main.(*Server).handle".
+    const bool is_scope = rest.starts_with("(anonymous") || name.ends_with('.');
     if (length > 0) {
       name += rest.substr(0, length);
-    } else if (c == '(' && !rest.starts_with("(anonymous")) {
+    } else if (c == '(' && !is_scope) {
       const std::string_view after = without_qualifiers(rest.substr(after_brackets(rest, 0)));
       // What follows the parameters is a lambda or a local class, or else this was a "decltype (...)" return type.
       if (!after.starts_with("::") && !name.ends_with("decltype") && !name.empty()) break;
@@ -80,13 +98,13 @@ std::string bare_name(std::string_view function) {
   return name.empty() ? std::string(function) : std::string(without_clone_suffix(name));
 }
 
+std::string bare_label(const Frame& frame) {
+  return frame.function.empty() ? frame_label(frame) : bare_name(frame.function);
+}
+
 std::string_view without_clone_suffix(std::string_view symbol) {
   for (std::size_t dot = symbol.find('.', 1); dot != npos; dot = symbol.find('.', dot + 1)) {
-    const std::string_view suffix = symbol.substr(dot + 1, symbol.find('.', dot + 1) - dot - 1);
-    for (const std::string_view clone :
-         {"cold", "isra", "constprop", "part", "llvm", "lto_priv", "localalias", "__uniq", "specialized"}) {
-      if (suffix == clone) return symbol.substr(0, dot);
-    }
+    if (starts_clone_suffix(symbol.substr(dot + 1))) return symbol.substr(0, dot);
   }
   return symbol;
 }

@@ -33,7 +33,7 @@ std::optional<Diagnosis> rules::deadlock(const Crash& crash) {
     const auto handler = std::find_if(frames.rbegin(), frames.rend(),
                                       [](const Frame& frame) { return frame.function == signal_frame_name; });
     frames.erase(frames.begin(), handler.base());
-    if (const Frame* own = crash.runtime.innermost_own(frames)) functions.insert(bare_name(frame_label(*own)));
+    if (const Frame* own = crash.runtime.innermost_own(frames)) functions.insert(bare_label(*own));
     diagnosis.evidence.push_back(fmt::format(
         "Thread {}, in {}, waits for {}{}.", wait.thread, own_site(crash.runtime, frames), wait_target(wait),
         wait.kind == Wait::Kind::join ? "" : fmt::format(", which thread {} holds", wait.owner)));

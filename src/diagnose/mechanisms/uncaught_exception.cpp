@@ -37,7 +37,7 @@ std::optional<Diagnosis> rules::uncaught_exception(const Crash& crash) {
   const Frame* thrower = crash.runtime.innermost_own(above);
   Diagnosis diagnosis{.mechanism = mechanisms::uncaught_exception,
                       .evidence = {"The C++ runtime called std::terminate while it was delivering an exception."},
-                      .site = thrower != nullptr ? bare_name(frame_label(*thrower)) : ""};
+                      .site = thrower != nullptr ? bare_label(*thrower) : ""};
   diagnosis.summary = fmt::format("An exception that came through {} was not caught.", diagnosis.site);
   const auto caught = state ? state->caught : find_held_exception(crash.image, crash.fault.stack);
   if (!caught) {
