@@ -1,11 +1,10 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <string_view>
+#include <utility>
 
 #include "model/case.h"
-#include "model/measurements.h"
 
 namespace inquest {
 
@@ -21,11 +20,5 @@ constexpr auto line_text_fields = std::to_array<std::pair<std::string_view, std:
     {"message", &Derived::message},
     {"summary", &Derived::summary},
 });
-
-/// Such a measurement is written as "0x7f3a10".
-inline bool is_address_measurement(std::string_view name) {
-  return std::ranges::any_of(measurement_columns(),
-                             [&](const auto& c) { return c.type == ColumnType::address && c.name == name; });
-}
 
 }  // namespace inquest

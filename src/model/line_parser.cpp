@@ -7,6 +7,7 @@
 #include "model/foreign_site.h"
 #include "model/line_fields.h"
 #include "model/line_values.h"
+#include "model/measurements.h"
 #include "model/record_line.h"
 
 namespace inquest {

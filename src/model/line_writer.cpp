@@ -3,6 +3,7 @@
 #include "model/case_codec.h"
 #include "model/json_object.h"
 #include "model/line_fields.h"
+#include "model/measurements.h"
 #include "model/record_line.h"
 
 namespace inquest {

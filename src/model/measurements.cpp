@@ -1,5 +1,6 @@
 #include "model/measurements.h"
 
+#include <algorithm>
 #include <array>
 
 namespace inquest {
@@ -39,6 +40,12 @@ std::span<const MeasurementColumn> measurement_columns() {
       {"code_modified", integer},
   });
   return columns;
+}
+
+bool is_address_measurement(std::string_view name) {
+  return std::ranges::any_of(measurement_columns(), [&](const MeasurementColumn& column) {
+    return column.type == ColumnType::address && column.name == name;
+  });
 }
 
 }  // namespace inquest

@@ -17,4 +17,7 @@ struct MeasurementColumn {
 /// The measurements of a case, each of which is a column of the `cases` view. docs/sql.md describes them.
 std::span<const MeasurementColumn> measurement_columns();
 
+/// Such a measurement is written as "0x7f3a10".
+bool is_address_measurement(std::string_view name);
+
 }  // namespace inquest

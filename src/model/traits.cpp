@@ -16,11 +16,7 @@ constexpr std::size_t max_value_length = 200;
 constexpr std::int64_t largest_number = 255;
 
 bool is_trait(std::string_view name) {
-  const auto columns = measurement_columns();
-  const bool is_address = std::any_of(columns.begin(), columns.end(), [&](const MeasurementColumn& column) {
-    return column.name == name && column.type == ColumnType::address;
-  });
-  return !is_address && !name.starts_with("cpu") && name != "instruction" && name != "thread_count" &&
+  return !is_address_measurement(name) && !name.starts_with("cpu") && name != "instruction" && name != "thread_count" &&
          name != "other_threads" && name != "frame_count" && name != frame_trait &&
          std::all_of(name.begin(), name.end(), is_word_char);
 }
@@ -43,15 +39,13 @@ std::string encoded_traits(const Derived& derived) {
       add(name, std::to_string(number));
     }
   }
-  if (!derived.threads.empty()) {
-    // The runtime's frames differ with the libraries that a build loads, which would split a cluster with one cause.
-    static const RuntimeFrames runtime;
-    std::size_t taken = 0;
-    for (const Frame& frame : derived.threads.front().frames) {
-      if (frame.function.empty() || runtime.matches(frame)) continue;
-      add(frame_trait, bare_name(frame.function));
-      if (++taken == max_frames) break;
-    }
+  // The runtime's frames differ with the libraries that a build loads, which would split a cluster with one cause.
+  static const RuntimeFrames runtime;
+  std::size_t taken = 0;
+  for (const Frame& frame : derived.crashing_frames()) {
+    if (frame.function.empty() || runtime.matches(frame)) continue;
+    add(frame_trait, bare_name(frame.function));
+    if (++taken == max_frames) break;
   }
   return join({lines.begin(), lines.end()}, "\n");
 }
