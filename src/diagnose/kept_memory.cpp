@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "diagnose/stack_window.h"
+
 namespace inquest {
 namespace {
 

@@ -6,6 +6,7 @@
 #include "diagnose/cxx_exceptions.h"
 #include "diagnose/glibc.h"
 #include "diagnose/regions.h"
+#include "diagnose/stack_window.h"
 #include "model/function_name.h"
 #include "unwind/call_site.h"
 #include "unwind/signal_frame.h"

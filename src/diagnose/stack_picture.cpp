@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "diagnose/regions.h"
+#include "diagnose/stack_window.h"
 #include "unwind/call_site.h"
 #include "unwind/symbolize.h"
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "diagnose/jumps/frame_size.h"
+#include "diagnose/stack_window.h"
 #include "unwind/call_site.h"
 
 namespace inquest {

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "diagnose/crash.h"
-#include "diagnose/jumps/function_code.h"
+#include "diagnose/jumps/exits.h"
 
 namespace inquest {
 

@@ -1,89 +1,15 @@
 // return-address-overwritten: a function returned from the right slot, but the slot no longer held its return address.
 
 #include <algorithm>
-#include <map>
 
 #include "base/text.h"
-#include "diagnose/emulator.h"
-#include "diagnose/jumps/lost_caller.h"
+#include "diagnose/jumps/suspects.h"
+#include "diagnose/stack_window.h"
 #include "unwind/call_site.h"
 #include "unwind/symbolize.h"
 
 namespace inquest {
 namespace {
-
-/// A function that can have made the return.
-struct Suspect {
-  std::vector<Exit> exits;
-  std::vector<ReturnPoint> points;
-  std::optional<Instruction> store;
-  std::optional<Leftover> leftover;
-  bool is_runtime = false;
-  /// Had it just run, it would have left a return address that is not there, unless the damage took that too.
-  bool lacks_leftover = false;
-
-  /// The words under its return address hold the same value, as after an overflow of one of its buffers.
-  bool overflowed = false;
-  /// A register holds an address that its last instructions put there.
-  bool left_an_address = false;
-
-  int rank() const {
-    return (is_runtime ? 0 : 16) + (lacks_leftover ? 0 : 8) + (overflowed ? 4 : 0) + (store ? 2 : 0) +
-           (leftover || left_an_address ? 1 : 0);
-  }
-  Address address() const { return exits.front().instruction.address; }
-};
-
-/// An instruction that writes `value` to the function's own return slot, as a constant index out of bounds does, or
-/// that hands the slot's address to a callee.
-std::optional<Instruction> store_to_return_slot(ProcessImage& image, const FunctionCode& code, const Exit& exit,
-                                                std::uint64_t value) {
-  const Architecture& architecture = image.architecture();
-  const Address slot = emulated_frame(architecture) + exit.return_offset;
-  bool pushed = false;
-  Emulator cpu(image, {});
-  for (const Instruction& instruction : code.instructions) {
-    if (const UnwindRule* rule = image.unwind_rule(instruction.address)) {
-      cpu.registers.set(rule->cfa_register, emulated_frame(architecture) - rule->cfa_offset);
-    }
-    const Operand& target = instruction.operands[0];
-    const auto address = effective_address(target, cpu.registers);
-    // `lock or [rsp], 0` is a memory fence.
-    const bool writes = address && target.is_written && !target.is_read && slot - *address < target.size;
-    const bool saves_link = architecture.link != no_register && instruction.operands[1].base == architecture.link;
-    if (writes && !saves_link &&
-        (target.size != architecture.pointer_size ||
-         image.code_address(cpu.value_of(instruction.operands[1]).value_or(value) ^ value) == 0))
-      return instruction;
-    pushed = pushed || (instruction.operation == Operation::push && cpu.value_of(target) == slot);
-    const bool passes = pushed || std::ranges::any_of(argument_registers(architecture),
-                                                      [&](Register reg) { return cpu.registers.get(reg) == slot; });
-    if (instruction.operation == Operation::call && passes) return instruction;
-    cpu.execute(instruction);
-    if (instruction.transfers_control() && instruction.operation != Operation::branch)
-      cpu.registers.set(architecture.sp, std::nullopt);
-  }
-  return std::nullopt;
-}
-
-/// Whether the function cannot return without a call whose return address would still be in the red zone.
-bool must_leave_a_leftover(const Crash& crash, const FunctionCode& code) {
-  ProcessImage& image = crash.image;
-  // i386 has no red zone, but with no handler on this stack the same words survive.
-  const bool undisturbed = crash.fault.handler == Handler::none || crash.fault.handler == Handler::alternate_stack;
-  const unsigned safe = image.architecture().cpu == Cpu::x86_32 && undisturbed ? 128 : image.architecture().red_zone;
-  const auto first = std::find_if(code.instructions.begin(), code.instructions.end(), [&](const Instruction& i) {
-    return i.transfers_control() && !only_reads_pc(image, i);
-  });
-  return first != code.instructions.end() && first->operation == Operation::call &&
-         frame_size_at(image, *first).value_or(UINT32_MAX) + 8 <= safe;
-}
-
-bool has_locals_under_record(ProcessImage& image, const FunctionCode& code, const Exit& exit) {
-  const auto call = std::ranges::find(code.instructions, Operation::call, &Instruction::operation);
-  const auto size = call != code.instructions.end() ? frame_size_at(image, *call) : std::nullopt;
-  return static_cast<std::int64_t>(size.value_or(0)) + exit.return_offset >= 16;
-}
 
 class Inquiry {
  public:
@@ -93,40 +19,23 @@ class Inquiry {
         architecture_(image_.architecture()),
         word_(architecture_.pointer_size),
         jump_(jump),
-        frame_end_(sp_after_return(crash, jump)) {
-    std::vector<Address> entries;
-    if (!jump.refused_at) leftovers_ = leftovers_under(image_, frame_end_);
-    entries.reserve(leftovers_.size() + 1);
-    for (const Leftover& leftover : leftovers_) entries.push_back(function_code(image_, leftover.call.address).start);
-    if (jump.refused_at) entries.push_back(function_code(image_, crash.pc).start);
-    points_ = find_return_points(crash, jump.return_slot, entries);
-
-    for (const ReturnPoint& point : points_) {
-      const auto callee = callee_of(image_, point.call, point.frame.registers);
-      if (callee && image_.is_code(*callee)) {
-        consider(*callee, &point);
-      } else {
-        undecided_.push_back(point);
-      }
-    }
-    if (!points_.empty() && undecided_.empty() && !(jump.refused_at && suspects_.empty())) return;
-    for (const Address entry : entries) consider(entry, nullptr);
-  }
+        frame_end_(sp_after_return(crash, jump)),
+        found_(find_suspects(crash, jump)) {}
 
   std::optional<Explanation> conclude() const {
     std::vector<const Suspect*> ranked;
-    ranked.reserve(suspects_.size());
-    for (const auto& [start, suspect] : suspects_) ranked.push_back(&suspect);
+    ranked.reserve(found_.by_start.size());
+    for (const auto& [start, suspect] : found_.by_start) ranked.push_back(&suspect);
     std::stable_sort(ranked.begin(), ranked.end(),
                      [](const Suspect* a, const Suspect* b) { return a->rank() > b->rank(); });
     const bool stands_out = !ranked.empty() && (ranked.size() == 1 || ranked[0]->rank() > ranked[1]->rank()) &&
-                            (undecided_.empty() || ranked[0]->store || ranked[0]->leftover || jump_.refused_at);
+                            (found_.undecided.empty() || ranked[0]->store || ranked[0]->leftover || jump_.refused_at);
     const Suspect* guilty = stands_out ? ranked.front() : nullptr;
     const auto support = support_for(guilty);
     if (!support) return std::nullopt;
 
-    const std::vector<ReturnPoint>& points = guilty == nullptr        ? points_
-                                             : guilty->points.empty() ? undecided_
+    const std::vector<ReturnPoint>& points = guilty == nullptr        ? found_.points
+                                             : guilty->points.empty() ? found_.undecided
                                                                       : guilty->points;
     const std::optional<RawFrame> caller = caller_among(points);
     Diagnosis diagnosis = outline(guilty, points);
@@ -151,53 +60,16 @@ class Inquiry {
   }
 
  private:
-  Address slot_of(const Suspect& suspect) const { return frame_end_ + suspect.exits.front().return_offset; }
-
-  void consider(Address entry, const ReturnPoint* point) {
-    for (const FunctionCode& part : code_reached_from(image_, entry)) {
-      std::vector<Exit> exits = exits_of(image_, part);
-      std::erase_if(exits, [&](const Exit& exit) {
-        // A function that never saves its return address cannot lose it.
-        return exit.instruction.operation != Operation::ret || exit.return_offset == 0 ||
-               (jump_.refused_at && !exit.is_at(crash_.pc)) ||
-               !exit.fits(image_, crash_.fault.registers, jump_.return_slot);
-      });
-      const auto leftover = std::find_if(leftovers_.begin(), leftovers_.end(),
-                                         [&](const Leftover& l) { return part.contains(l.call.address); });
-      if (exits.empty()) continue;
-      const auto [entry_for_part, is_new] = suspects_.try_emplace(part.start);
-      Suspect& suspect = entry_for_part->second;
-      if (point != nullptr) suspect.points.push_back(*point);
-      if (!is_new) continue;
-      suspect.exits = std::move(exits);
-      suspect.is_runtime =
-          crash_.runtime.matches(symbolize(image_, {frame_at_exit(architecture_, suspect.exits)}).back());
-      if (!suspect.is_runtime) suspect.store = store_to_return_slot(image_, part, suspect.exits.front(), jump_.target);
-      if (leftover != leftovers_.end()) suspect.leftover = *leftover;
-      const auto holds_target = [&](std::uint64_t words_under) {
-        const auto word = image_.word(slot_of(suspect) - words_under * word_);
-        return word && image_.code_address(*word ^ jump_.target) == 0;
-      };
-      // With a link register, a call to a leaf leaves nothing behind.
-      const bool has_buffer =
-          suspect.leftover || (!architecture_.is_x86() && has_locals_under_record(image_, part, suspect.exits.front()));
-      for (Register reg = 0; reg < architecture_.general_count; ++reg)
-        suspect.left_an_address |= image_.module_at(suspect.exits.front().constants.or_zero(reg)) != nullptr;
-      suspect.overflowed = has_buffer && holds_target(1) && holds_target(2);
-      suspect.lacks_leftover = !suspect.leftover && !jump_.refused_at && must_leave_a_leftover(crash_, part);
-    }
-  }
-
   std::optional<Support> support_for(const Suspect* guilty) const {
     const bool aligned = frame_end_ % 16 == 0;
     const bool has_caller =
-        !undecided_.empty() ||
-        std::any_of(suspects_.begin(), suspects_.end(), [](const auto& entry) { return !entry.second.points.empty(); });
+        !found_.undecided.empty() || std::any_of(found_.by_start.begin(), found_.by_start.end(),
+                                                 [](const auto& entry) { return !entry.second.points.empty(); });
     if (has_caller) return guilty != nullptr && guilty->store ? Support::shown : Support::consistent;
     if (!aligned) return std::nullopt;
     if (guilty != nullptr && guilty->store) return Support::consistent;
     if (jump_.refused_at) return Support::possible;
-    if (!suspects_.empty() || popped_frame_pointer()) return Support::plausible;
+    if (!found_.by_start.empty() || popped_frame_pointer()) return Support::plausible;
     return std::nullopt;
   }
 
@@ -250,11 +122,11 @@ class Inquiry {
                                                jump_.refused_at ? " without a valid signature" : ""));
       if (guilty != nullptr)
         diagnosis.evidence.push_back(
-            fmt::format("{} reloads it from the word at {}.", function, hex(slot_of(*guilty))));
+            fmt::format("{} reloads it from the word at {}.", function, hex(guilty->return_slot)));
     }
     if (guilty != nullptr || architecture_.is_x86())
       diagnosis.marks = {
-          {guilty != nullptr ? slot_of(*guilty) : jump_.return_slot, "the return address should be here"}};
+          {guilty != nullptr ? guilty->return_slot : jump_.return_slot, "the return address should be here"}};
     diagnosis.evidence.push_back(
         caller.empty()
             ? "The stack is aligned as after a return; the direct caller could not be recovered."
@@ -291,11 +163,7 @@ class Inquiry {
   std::uint64_t word_;
   const BadJump& jump_;
   Address frame_end_;
-  std::vector<Leftover> leftovers_;
-  std::vector<ReturnPoint> points_;
-  /// Indirect calls whose target can no longer be told.
-  std::vector<ReturnPoint> undecided_;
-  std::map<Address, Suspect> suspects_;
+  Suspects found_;
 };
 
 }  // namespace

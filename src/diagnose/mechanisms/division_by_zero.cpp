@@ -1,7 +1,6 @@
 #include "base/text.h"
 #include "diagnose/emulator.h"
 #include "diagnose/rules.h"
-
 #include "model/exception_codes.h"
 
 namespace inquest {
