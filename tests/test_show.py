@@ -118,6 +118,13 @@ def test_a_site_keeps_the_whole_name_of_its_module(show, programs, tmp_path):
     assert show("null_write", program=program)["site"].startswith("My App (beta)+0x")
 
 
+def test_a_terminate_handlers_library_is_not_the_sites_module(crash, db, tmp_path):
+    source = "#include <cstdlib>\n#include <exception>\nauto before = std::set_terminate([] { std::abort(); });"
+    run("g++", "-shared", "-fPIC", "-xc++", "-", "-o", tmp_path / "reporter.so", input=source)
+    inquest("ingest", crash("uncaught_error", env={"LD_PRELOAD": str(tmp_path / "reporter.so")}), *db)
+    assert sql(db, "SELECT site, site_module FROM cases") == [{"site": "uncaught_error", "site_module": "crasher"}]
+
+
 def test_sites_in_go_and_java_keep_their_whole_names(db):
     sites = {"main.(*Server).handle": "main.(*Server).handle",
              "com.acme.part.Index.get(Index.java:12)": "com.acme.part.Index.get",

@@ -8,7 +8,6 @@
 #include "diagnose/modified_code.h"
 #include "diagnose/rules.h"
 #include "diagnose/stack_picture.h"
-#include "model/function_name.h"
 #include "unwind/module_identity.h"
 #include "unwind/symbolize.h"
 
@@ -55,15 +54,17 @@ void record_verdict(const Crash& crash, const Diagnosis& diagnosis, Derived& der
   derived.message = diagnosis.message;
   derived.suspect_module = diagnosis.suspect_module;
   const Frame* own = crash.runtime.innermost_own(derived.threads.front().frames);
-  if (crash.site_is_lost() && diagnosis.site.empty() && (own == nullptr || crash.runtime.matches(*own))) {
+  if (crash.site_is_lost() && diagnosis.site_frames.empty() && (own == nullptr || crash.runtime.matches(*own))) {
     derived.evidence.emplace_back("The dump lacks the stack that would show where in the program this happened.");
     // Any narrower cause, or a fault that a handler turned into this abort, would have been on that stack.
     if (diagnosis.mechanism == mechanisms::abort) derived.confidence = Confidence::low;
     return;
   }
-  if (own == nullptr || !is_local(diagnosis.mechanism) || diagnosis.site_is_unknown) return;
-  derived.site = diagnosis.site.empty() ? bare_label(*own) : diagnosis.site;
-  derived.site_module = own->module;
+  std::vector<Frame> site = diagnosis.site_frames;
+  if (site.empty() && own != nullptr) site.push_back(*own);
+  if (site.empty() || !is_local(diagnosis.mechanism) || diagnosis.site_is_unknown) return;
+  derived.site = join(distinct_labels(site), ", ");
+  derived.site_module = site.front().module;
 }
 
 std::string program_name(ProcessImage& image) {

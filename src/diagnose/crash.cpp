@@ -1,6 +1,7 @@
 #include "diagnose/crash.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/text.h"
 #include "diagnose/glibc.h"
@@ -81,6 +82,12 @@ std::string Crash::describe_access() const {
   return fmt::format("`{}` {} {}{}{}", instruction_text, access->operand->is_written ? "wrote to" : "read",
                      hex(access->address), values.empty() ? "" : ", with " + join(values, " and "),
                      access->computed ? " (computed from the instruction: the dump gives no address)" : "");
+}
+
+std::vector<std::string> distinct_labels(const std::vector<Frame>& frames) {
+  std::set<std::string> labels;
+  for (const Frame& frame : frames) labels.insert(bare_label(frame));
+  return {labels.begin(), labels.end()};
 }
 
 }  // namespace inquest

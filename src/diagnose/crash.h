@@ -68,12 +68,15 @@ struct Diagnosis {
   std::vector<std::string> evidence;
   std::string message;
   std::string suspect_module;
-  /// Set where the site is not simply the program's innermost function.
-  std::string site;
+  /// Set where the site is not simply the program's innermost function. The first gives the site's module.
+  std::vector<Frame> site_frames;
   bool site_is_unknown = false;
   /// Set where the rule has recovered a better stack than a plain walk gives.
   std::optional<RawStack> stack;
   std::vector<StackMark> marks;
 };
+
+/// The frames' bare labels, sorted and without repeats.
+std::vector<std::string> distinct_labels(const std::vector<Frame>& frames);
 
 }  // namespace inquest

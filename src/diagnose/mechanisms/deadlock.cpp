@@ -1,9 +1,7 @@
 #include <algorithm>
-#include <set>
 
 #include "base/text.h"
 #include "diagnose/rules.h"
-#include "model/function_name.h"
 #include "stacks/snapshot_stacks.h"
 #include "stacks/waits.h"
 #include "unwind/symbolize.h"
@@ -23,7 +21,6 @@ std::optional<Diagnosis> rules::deadlock(const Crash& crash) {
   if (crash.fault.signal && crash.fault.signal->sender_pid == process.pid && !signalled_in_cycle) return std::nullopt;
 
   Diagnosis diagnosis{.mechanism = mechanisms::deadlock};
-  std::set<std::string> functions;
   for (const Wait& wait : found.cycle) {
     const auto thread = std::find_if(process.threads.begin(), process.threads.end(),
                                      [&](const Thread& t) { return t.id == wait.thread; });
@@ -33,12 +30,11 @@ std::optional<Diagnosis> rules::deadlock(const Crash& crash) {
     const auto handler = std::find_if(frames.rbegin(), frames.rend(),
                                       [](const Frame& frame) { return frame.function == signal_frame_name; });
     frames.erase(frames.begin(), handler.base());
-    if (const Frame* own = crash.runtime.innermost_own(frames)) functions.insert(bare_label(*own));
+    if (const Frame* own = crash.runtime.innermost_own(frames)) diagnosis.site_frames.push_back(*own);
     diagnosis.evidence.push_back(fmt::format(
         "Thread {}, in {}, waits for {}{}.", wait.thread, own_site(crash.runtime, frames), wait_target(wait),
         wait.kind == Wait::Kind::join ? "" : fmt::format(", which thread {} holds", wait.owner)));
   }
-  diagnosis.site = join({functions.begin(), functions.end()}, ", ");
   diagnosis.summary = found.cycle.size() == 1
                           ? "A thread waits for a lock that it holds itself."
                           : fmt::format("{} threads wait for each other in a cycle.", found.cycle.size());

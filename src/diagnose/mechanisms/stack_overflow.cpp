@@ -5,10 +5,12 @@
 #include "diagnose/regions.h"
 #include "diagnose/rules.h"
 #include "model/exception_codes.h"
-#include "model/function_name.h"
 
 namespace inquest {
 namespace {
+
+/// Code touches its new frame a page at a time.
+constexpr std::uint64_t probe_reach = 4096;
 
 /// The stack that `address` lies under, if the thread's frames are on it.
 const Mapping* stack_above(const Crash& crash, Address address) {
@@ -20,7 +22,7 @@ const Mapping* stack_above(const Crash& crash, Address address) {
   const bool holds_frames = std::any_of(frames.begin(), frames.end(), [&](const RawFrame& frame) {
     return frame.trust != Trust::scan && stack->contains(frame.registers.or_zero(crash.image.architecture().sp));
   });
-  const bool just_under = region_of(crash.image, stack->start) == "stack" && stack->start - address < 4096;
+  const bool just_under = region_of(crash.image, stack->start) == "stack" && stack->start - address < probe_reach;
   return holds_frames || just_under ? &*stack : nullptr;
 }
 
@@ -30,29 +32,23 @@ const Mapping* overrun_stack(const Crash& crash) {
   // With no room for a signal's frame, the kernel kills the thread at an instruction that is itself innocent.
   const bool undeliverable = !crash.access && crash.fault.signal && crash.fault.signal->code == signals::sent_by_kernel;
   if (!crash.access && !undeliverable) return nullptr;
-  const Address address = crash.access ? crash.access->address : crash.sp - 2048;
+  constexpr std::uint64_t signal_frame_reach = 2048;
+  const Address address = crash.access ? crash.access->address : crash.sp - signal_frame_reach;
   const Mapping* stack = stack_above(crash, address);
-  constexpr std::uint64_t probe_reach = 4096;
   return stack != nullptr && address < stack->start && saturating_add(address, probe_reach) >= crash.sp ? stack
                                                                                                         : nullptr;
 }
 
-/// The functions that fill the stack, by name so that the point at which it ran out does not matter.
-std::vector<std::string> recursing_functions(const Crash& crash) {
-  std::map<std::string, std::pair<std::size_t, const Frame*>> counts;
+/// One frame for each function that fills the stack, so that the point at which it ran out does not matter.
+std::vector<Frame> recursing_functions(const Crash& crash) {
+  const std::size_t least_turns = std::max<std::size_t>(3, crash.fault.stack.frames.size() / 100);
+  std::map<std::string, std::size_t> turns;
+  std::vector<Frame> own;
+  std::vector<Frame> runtime;
   for (const Frame& frame : crash.frames) {
-    auto& [count, example] = counts[frame_label(frame)];
-    count += frame.inlined ? 0 : 1;
-    example = &frame;
+    if (!frame.inlined && ++turns[frame_label(frame)] == least_turns)
+      (crash.runtime.matches(frame) ? runtime : own).push_back(frame);
   }
-  std::vector<std::string> own;
-  std::vector<std::string> runtime;
-  for (const auto& [label, entry] : counts) {
-    if (entry.first >= std::max<std::size_t>(3, crash.fault.stack.frames.size() / 100)) {
-      (crash.runtime.matches(*entry.second) ? runtime : own).push_back(bare_name(label));
-    }
-  }
-  own.erase(std::unique(own.begin(), own.end()), own.end());
   return own.empty() ? runtime : own;
 }
 
@@ -64,8 +60,8 @@ std::optional<Diagnosis> rules::stack_overflow(const Crash& crash) {
   const Mapping* stack = is_reported ? nullptr : overrun_stack(crash);
   if (stack == nullptr && !is_reported) return std::nullopt;
 
-  const std::vector<std::string> cycle = recursing_functions(crash);
-  Diagnosis diagnosis{.mechanism = mechanisms::stack_overflow, .site = join(cycle, ", ")};
+  Diagnosis diagnosis{.mechanism = mechanisms::stack_overflow, .site_frames = recursing_functions(crash)};
+  const std::vector<std::string> cycle = distinct_labels(diagnosis.site_frames);
   diagnosis.site_is_unknown = cycle.empty() && crash.fault.stack.memory_lost;
   diagnosis.summary = diagnosis.site_is_unknown
                           ? fmt::format("The stack overflowed in {}; the dump lacks its callers.", crash.own_function())

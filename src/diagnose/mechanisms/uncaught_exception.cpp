@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "base/text.h"
 #include "diagnose/cxx_exceptions.h"
 #include "diagnose/rules.h"
@@ -21,6 +23,16 @@ bool runtime_gave_up(const Crash& crash) {
   return false;
 }
 
+/// The first of the program's frames above the outermost std::terminate.
+Frame find_thrower(const Crash& crash) {
+  const auto terminate = std::find_if(crash.frames.rbegin(), crash.frames.rend(),
+                                      [](const Frame& frame) { return bare_name(frame.function) == "std::terminate"; });
+  const std::vector<Frame> above(terminate == crash.frames.rend() ? crash.frames.begin() : terminate.base() - 1,
+                                 crash.frames.end());
+  const Frame* thrower = crash.runtime.innermost_own(above);
+  return thrower != nullptr ? *thrower : above.front();
+}
+
 }  // namespace
 
 std::optional<Diagnosis> rules::uncaught_exception(const Crash& crash) {
@@ -28,17 +40,11 @@ std::optional<Diagnosis> rules::uncaught_exception(const Crash& crash) {
   const auto state = read_thread_exceptions(crash.image, crash.fault.registers);
   if (state && !state->caught) return std::nullopt;
 
-  // The thrower is the first of the program's frames above the runtime's last.
-  std::vector<Frame> above = crash.frames;
-  for (std::size_t i = 0; i < crash.frames.size(); ++i) {
-    if (bare_name(crash.frames[i].function) == "std::terminate")
-      above.assign(crash.frames.begin() + static_cast<std::ptrdiff_t>(i), crash.frames.end());
-  }
-  const Frame* thrower = crash.runtime.innermost_own(above);
   Diagnosis diagnosis{.mechanism = mechanisms::uncaught_exception,
                       .evidence = {"The C++ runtime called std::terminate while it was delivering an exception."},
-                      .site = thrower != nullptr ? bare_label(*thrower) : ""};
-  diagnosis.summary = fmt::format("An exception that came through {} was not caught.", diagnosis.site);
+                      .site_frames = {find_thrower(crash)}};
+  diagnosis.summary =
+      fmt::format("An exception that came through {} was not caught.", bare_label(diagnosis.site_frames.front()));
   const auto caught = state ? state->caught : find_held_exception(crash.image, crash.fault.stack);
   if (!caught) {
     diagnosis.confidence = Confidence::medium;
