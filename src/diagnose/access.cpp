@@ -8,7 +8,7 @@ namespace inquest {
 namespace {
 
 bool is_memory_fault(const Fault& fault) {
-  return fault.by_instruction && fault.signal &&
+  return fault.by_instruction && fault.signal && !fault.signal->is_memory_error() &&
          (fault.signal->number == signals::segv || fault.signal->number == signals::bus);
 }
 

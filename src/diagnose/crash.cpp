@@ -16,7 +16,7 @@ Crash::Crash(ProcessImage& process_image, const RuntimeFrames& runtime_frames, c
       runtime(runtime_frames),
       all_stacks(stacks),
       switched_off(without),
-      fault(find_original_fault(image, stacks)),
+      fault(find_original_fault(image, runtime, stacks)),
       pc(fault.registers.or_zero(image.architecture().pc)),
       sp(fault.registers.or_zero(image.architecture().sp)),
       frames(symbolize(image, fault.stack.frames)) {

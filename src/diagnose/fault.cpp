@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "diagnose/handled_signal.h"
 #include "diagnose/stack_window.h"
+#include "model/function_name.h"
 #include "unwind/signal_frame.h"
 #include "unwind/symbolize.h"
 #include "unwind/system_call.h"
@@ -20,19 +21,24 @@ struct LiveHandler {
   Address address = 0;
 };
 
+/// The place of the C library's abort in the stack; else the stack's size.
+std::size_t find_abort(ProcessImage& image, const RawStack& stack) {
+  const auto is_abort = [&](const RawFrame& frame) {
+    return public_name(code_label(image, Unwinder(image).place(frame))) == "abort";
+  };
+  return static_cast<std::size_t>(std::ranges::find_if(stack.frames, is_abort) - stack.frames.begin());
+}
+
 /// The outermost handler of a fatal signal that the thread is still inside.
 std::optional<LiveHandler> find_live_handler(ProcessImage& image, const Thread& thread, const RawStack& stack,
                                              bool took_last_signal) {
-  const Unwinder unwinder(image);
+  const std::size_t abort_frame = took_last_signal ? find_abort(image, stack) : 0;
   for (std::size_t i = stack.frames.size() - 1; i-- > 0;) {
     if (!stack.frames[i].is_signal_trampoline) continue;
     const auto frame = signal_frame_at_trampoline(image, stack.frames[i].registers);
-    const bool aborted =
-        std::any_of(stack.frames.begin(), stack.frames.begin() + static_cast<std::ptrdiff_t>(i),
-                    [&](const RawFrame& f) { return code_label(image, unwinder.place(f)).ends_with("abort"); });
-    const auto handled =
-        frame ? identify_fatal_signal(image, *frame, took_last_signal && !aborted, thread.blocked_signals)
-              : std::nullopt;
+    // The SIGABRT of a handler that aborts says nothing of the signal that it was handling.
+    const bool re_raised = took_last_signal && abort_frame >= i;
+    const auto handled = frame ? identify_fatal_signal(image, *frame, re_raised, thread.blocked_signals) : std::nullopt;
     if (handled) return LiveHandler{*handled, i + 1, frame->address};
   }
   return std::nullopt;
@@ -44,13 +50,15 @@ void adopt(const HandledSignal& handled, Fault& fault) {
 }
 
 /// A handler that ends in a tail call has left no frame of its own, and the next is the C library's.
-std::string handler_name(ProcessImage& image, const LiveHandler& live, const RawStack& stack) {
+std::string handler_name(ProcessImage& image, const RuntimeFrames& runtime, const LiveHandler& live,
+                         const RawStack& stack) {
   if (live.frame < 2) return {};
-  const std::string name = code_label(image, Unwinder(image).place(stack.frames[live.frame - 2]));
-  return name.ends_with("raise") || name.ends_with("kill") ? "" : " (" + name + ")";
+  const Frame handler = symbolize(image, {stack.frames[live.frame - 2]}).back();
+  return runtime.matches(handler) ? "" : " (" + bare_label(handler) + ")";
 }
 
-void start_from_handler(ProcessImage& image, const LiveHandler& live, const RawStack& stack, Fault& fault) {
+void start_from_handler(ProcessImage& image, const RuntimeFrames& runtime, const LiveHandler& live,
+                        const RawStack& stack, Fault& fault) {
   const Unwinder unwinder(image);
   adopt(live.handled, fault);
   fault.stack = {{stack.frames.begin() + static_cast<std::ptrdiff_t>(live.frame), stack.frames.end()},
@@ -71,7 +79,7 @@ void start_from_handler(ProcessImage& image, const LiveHandler& live, const RawS
   const auto& last = image.process().signal;
   fault.evidence.push_back(fmt::format(
       "A signal handler{} ran{}, and the dump was taken{}; the original {} was read from the signal frame at {}.",
-      handler_name(image, live, stack), same_stack ? "" : " on an alternate stack",
+      handler_name(image, runtime, live, stack), same_stack ? "" : " on an alternate stack",
       last ? " on a later " + signal_name(last->number) : " inside it", signal_name(live.handled.signal.number),
       hex(live.address)));
 }
@@ -126,7 +134,7 @@ void infer_origin(ProcessImage& image, Fault& fault) {
 
 }  // namespace
 
-Fault find_original_fault(ProcessImage& image, const std::vector<RawStack>& stacks) {
+Fault find_original_fault(ProcessImage& image, const RuntimeFrames& runtime, const std::vector<RawStack>& stacks) {
   const Process& process = image.process();
   Fault fault{.signal = process.signal, .registers = process.threads.front().registers, .stack = stacks.front()};
   // A debugger that takes a dump of a live process reports its own stop.
@@ -144,7 +152,7 @@ Fault find_original_fault(ProcessImage& image, const std::vector<RawStack>& stac
     ++fault.threads_in_handler;
     if (fault.handler != Handler::none || (i > 0 && !any_thread)) continue;
     fault.thread = i;
-    start_from_handler(image, *live, stacks[i], fault);
+    start_from_handler(image, runtime, *live, stacks[i], fault);
   }
   if (fault.handler == Handler::none && self_sent) recover_from_returned_handler(image, fault);
   return fault;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "dump/process_image.h"
+#include "model/runtime_frames.h"
 #include "unwind/unwinder.h"
 
 namespace inquest {
@@ -28,6 +29,6 @@ struct Fault {
 };
 
 /// `stacks` holds each thread's whole stack.
-Fault find_original_fault(ProcessImage& image, const std::vector<RawStack>& stacks);
+Fault find_original_fault(ProcessImage& image, const RuntimeFrames& runtime, const std::vector<RawStack>& stacks);
 
 }  // namespace inquest

@@ -14,7 +14,7 @@ constexpr int quit = 3, illegal = 4, trap = 5, abort = 6, bus = 7, arithmetic = 
 constexpr int sent_by_kill = 0, sent_by_queue = -1, sent_by_tkill = -6, sent_by_kernel = 128;
 constexpr int segv_unmapped = 1, segv_forbidden = 2, segv_wrong_tag_earlier = 8, segv_wrong_tag = 9;
 constexpr int illegal_opcode = 1, illegal_operand = 2, trap_breakpoint = 1;
-constexpr int bus_misaligned = 1, bus_no_page = 2;
+constexpr int bus_misaligned = 1, bus_no_page = 2, bus_memory_error = 4, bus_memory_error_elsewhere = 5;
 constexpr int integer_divide = 1, float_divide = 3;
 }  // namespace signals
 
@@ -28,6 +28,10 @@ struct SignalInfo {
 
   /// Sent by a process, rather than caused by an instruction.
   bool was_sent() const { return code && *code <= 0; }
+  /// The hardware found that memory had lost its content.
+  bool is_memory_error() const {
+    return number == signals::bus && (code == signals::bus_memory_error || code == signals::bus_memory_error_elsewhere);
+  }
 };
 
 /// "SIGSEGV".

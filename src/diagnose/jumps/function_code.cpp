@@ -1,6 +1,7 @@
 #include "diagnose/jumps/function_code.h"
 
 #include <algorithm>
+#include <array>
 
 #include "binary/aarch64_code.h"
 #include "diagnose/emulator.h"
@@ -79,16 +80,22 @@ std::optional<Address> callee_of(ProcessImage& image, const Instruction& call, c
 
   // The operand was in a scratch register, so replay the instructions that loaded it.
   const std::vector<Instruction> run = run_up_to(image, call.address);
-  Emulator cpu(image, {});
-  for (auto next = run.begin();; ++next) {
-    for (Register reg = 0; reg < image.architecture().general_count; ++reg) {
-      const bool unchanged_since =
-          std::none_of(next, run.end(), [&](const Instruction& later) { return writes(later, reg); });
-      if (preserved.has(reg) && unchanged_since) cpu.registers.set(reg, preserved.get(reg));
+  const Register count = image.architecture().general_count;
+  // From this step on, a register has the value that it has now.
+  std::array<std::size_t, max_registers> settled_at{};
+  for (std::size_t step = 0; step < run.size(); ++step) {
+    for (Register reg = 0; reg < count; ++reg) {
+      if (writes(run[step], reg)) settled_at[reg] = step + 1;
     }
-    if (next == run.end()) return cpu.value_of(call.operands[0]);
+  }
+  Emulator cpu(image, {});
+  for (std::size_t step = 0;; ++step) {
+    for (Register reg = 0; reg < count; ++reg) {
+      if (preserved.has(reg) && step >= settled_at[reg]) cpu.registers.set(reg, preserved.get(reg));
+    }
+    if (step == run.size()) return cpu.value_of(call.operands[0]);
     // Memory already shows the effect of a store.
-    if (next->operands[0].kind != Operand::Kind::memory) cpu.execute(*next);
+    if (run[step].operands[0].kind != Operand::Kind::memory) cpu.execute(run[step]);
   }
 }
 

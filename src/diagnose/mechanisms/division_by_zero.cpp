@@ -1,5 +1,6 @@
+#include <algorithm>
+
 #include "base/text.h"
-#include "diagnose/emulator.h"
 #include "diagnose/rules.h"
 #include "model/exception_codes.h"
 
@@ -14,6 +15,21 @@ std::optional<Diagnosis> as_reported(const Crash& crash, Diagnosis diagnosis) {
   return diagnosis;
 }
 
+/// Nothing if the dump lacks it, or a register that its address needs.
+std::optional<std::uint64_t> read_divisor(const Crash& crash, const Operand& operand) {
+  std::uint64_t divisor = 0;
+  const ByteSpan bytes = writable_bytes(divisor).first(std::min<std::size_t>(operand.size, sizeof divisor));
+  if (operand.kind == Operand::Kind::reg) {
+    auto whole = crash.fault.registers.get(operand.base);
+    if (!whole) return std::nullopt;
+    std::ranges::copy(writable_bytes(*whole).first(bytes.size()), bytes.begin());
+    return divisor;
+  }
+  const auto address = effective_address(operand, crash.fault.registers);
+  if (!address || crash.image.read(*address, bytes) != ReadStatus::ok) return std::nullopt;
+  return divisor;
+}
+
 }  // namespace
 
 std::optional<Diagnosis> rules::division_by_zero(const Crash& crash) {
@@ -26,20 +42,13 @@ std::optional<Diagnosis> rules::division_by_zero(const Crash& crash) {
         "The kernel reports a floating-point division by zero, for which the program had enabled traps."};
     return diagnosis;
   }
-  if (!crash.instruction || crash.instruction->operation != Operation::divide) return as_reported(crash, diagnosis);
+  const bool divides = crash.instruction && crash.instruction->operation == Operation::divide;
+  const auto divisor = divides ? read_divisor(crash, crash.instruction->operands[0]) : std::nullopt;
+  if (!divisor) return as_reported(crash, diagnosis);
 
-  const Operand& operand = crash.instruction->operands[0];
-  std::uint64_t divisor = 0;
-  const std::size_t size = std::min<std::size_t>(operand.size, sizeof divisor);
-  if (const auto address = effective_address(operand, crash.fault.registers)) {
-    if (crash.image.read(*address, writable_bytes(divisor).first(size)) != ReadStatus::ok)
-      return as_reported(crash, diagnosis);
-  } else {
-    divisor = crash.fault.registers.or_zero(operand.base) & (UINT64_MAX >> (64 - 8 * size));
-  }
-  diagnosis.evidence = {fmt::format("The divisor of `{}` is {}.", crash.instruction_text, hex(divisor))};
+  diagnosis.evidence = {fmt::format("The divisor of `{}` is {}.", crash.instruction_text, hex(*divisor))};
   // The same fault stands for a quotient that does not fit, as in INT_MIN / -1.
-  if (divisor != 0) {
+  if (*divisor != 0) {
     diagnosis.mechanism = mechanisms::unknown;
     diagnosis.summary = fmt::format("A division in {} overflowed; its divisor was not zero.", crash.own_function());
   }

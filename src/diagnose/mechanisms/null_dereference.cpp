@@ -10,10 +10,11 @@ std::optional<Diagnosis> rules::null_dereference(const Crash& crash) {
   const auto& operand = crash.access->operand;
   constexpr Address page = 4096;
   constexpr Address largest_object = 16 << 20;
-  // A large array or structure, or container_of(), puts the address far from a null base.
   const Address under_zero = crash.image.architecture().pointer_size == 8 ? -address : (1ULL << 32) - address;
-  const bool null_base =
-      operand && crash.fault.registers.get(operand->base) == 0U && (address < largest_object || under_zero < page);
+  // A large array or structure, or container_of(), puts the address far from a null base.
+  // Inside a module, though, the displacement is a table's address and the register is an index.
+  const bool null_base = operand && crash.fault.registers.get(operand->base) == 0U &&
+                         (address < largest_object || under_zero < page) && crash.image.module_at(address) == nullptr;
   const bool null_index = operand && operand->scale == 1 && crash.fault.registers.get(operand->index) == 0U;
   if (address >= page && !null_base) {
     // Further out, a pointer register that is not null holds a stray small number rather than null plus an offset.

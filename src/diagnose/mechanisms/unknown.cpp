@@ -6,6 +6,13 @@ namespace inquest {
 Diagnosis rules::unknown(const Crash& crash) {
   Diagnosis diagnosis{.mechanism = mechanisms::unknown, .confidence = Confidence::low};
   const auto& signal = crash.fault.signal;
+  if (signal && signal->is_memory_error()) {
+    diagnosis.summary = "The hardware reported a memory error that it could not correct.";
+    diagnosis.evidence = {fmt::format(
+        "The signal's code is {}; the program is not at fault. See the host's kernel log.", signal_code_name(*signal))};
+    diagnosis.site_is_unknown = true;
+    return diagnosis;
+  }
   if (const auto& exception = crash.image.process().exception; exception && (!signal || !crash.instruction)) {
     const bool is_known = !exception->name.empty();
     diagnosis.summary = is_known
