@@ -1,0 +1,57 @@
+#pragma once
+
+// Traps, and a signal from outside.
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <climits>
+#include <csignal>
+
+#include "pointers.h"
+
+SEPARATE void divide_by_zero() {
+  sink = (sink + 7) / zero;
+}
+
+SEPARATE void divide_overflow() {
+  sink = hide(LONG_MIN) / (zero - 1);
+}
+
+SEPARATE void deliberate_trap() {
+  __builtin_trap();
+}
+
+SEPARATE void breakpoint() {
+#ifdef __aarch64__
+  asm volatile("brk #0");
+#else
+  asm volatile("int3");
+#endif
+  sink = 1;
+}
+
+SEPARATE void undefined_instruction() {
+#ifdef __aarch64__
+  asm volatile(".inst 0xffffffff");
+#else
+  asm volatile(".byte 0x0f, 0x04");
+#endif
+  sink = 1;
+}
+
+SEPARATE void killed_by_child() {
+  const pid_t process = getpid();
+  const pid_t thread = gettid();
+  if (fork() == 0) _exit(tgkill(process, thread, SIGSEGV));
+  for (;;) pause();
+}
+
+SEPARATE void patched_code() {
+  auto* code = reinterpret_cast<unsigned char*>(hide(null_write));
+  mprotect(code - reinterpret_cast<unsigned long>(code) % 4096, 8192, PROT_READ | PROT_WRITE | PROT_EXEC);
+  code[0] = 0x0f;
+  code[1] = 0x0b;
+  hide(null_write)();
+  sink = 1;
+}
