@@ -191,10 +191,4 @@ Caller find_callers(CodeImage& image, const Routine& routine, const std::vector<
   return root;
 }
 
-std::vector<SourcePlace> source_chain(CodeImage& image, Address address, const std::string& routine) {
-  std::vector<SourcePlace> chain = image.source_at(address);
-  if (!chain.empty() && !routine.empty()) chain.back().function = routine;
-  return chain;
-}
-
 }  // namespace inquest

@@ -6,7 +6,6 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/unicode.h"
-#include "locate/callers.h"
 #include "locate/search/pattern.h"
 #include "model/function_name.h"
 

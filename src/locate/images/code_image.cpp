@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "base/unicode.h"
+#include "binary/pe/pdb_file.h"
 #include "locate/images/formats.h"
 #include "locate/images/linker_map.h"
 
@@ -31,6 +32,12 @@ bool is_listing(std::string_view content) {
 }
 
 }  // namespace
+
+std::vector<SourcePlace> source_chain(CodeImage& image, Address address, const std::string& routine) {
+  std::vector<SourcePlace> chain = image.source_at(address);
+  if (!chain.empty() && !routine.empty()) chain.back().function = routine;
+  return chain;
+}
 
 SharedMapping map_file(const std::string& path) {
   const auto file = File::open_regular(path);
@@ -66,7 +73,7 @@ bool is_debug_companion(const std::string& path) {
   const auto file = File::open_regular(path);
   std::array<std::uint8_t, 1024> buffer{};
   const std::string_view start = file ? as_text({buffer.data(), file->read_at(0, buffer)}) : "";
-  return start.starts_with("Microsoft C/C++ MSF 7.00") || is_linker_map(start);
+  return PdbFile::starts_like_one(start) || is_linker_map(start);
 }
 
 }  // namespace inquest

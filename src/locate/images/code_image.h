@@ -7,6 +7,7 @@
 
 #include "base/bytes.h"
 #include "binary/pe/routine_name.h"
+#include "locate/images/references.h"
 #include "model/location.h"
 
 namespace inquest {
@@ -24,15 +25,6 @@ struct Routine : Range {
   std::vector<std::string> exports;
   /// Nothing records where it ends, so it is taken to run up to the next symbol.
   bool end_is_assumed = false;
-};
-
-/// A place that calls or mentions a routine.
-struct Reference {
-  enum Kind : std::uint8_t { call, jump, address, table };
-  /// In code, the operand that holds the target.
-  Address site = 0;
-  Address target = 0;
-  Kind kind = call;
 };
 
 /// The code of one program, library, object or listing. A file that is not linked is given addresses of our own.
@@ -78,6 +70,9 @@ class CodeImage {
   virtual std::string instruction_text(Address /*address*/) const { return {}; }
   virtual std::string source_text(Address /*address*/) const { return {}; }
 };
+
+/// The inline chain at an address, innermost first, whose last entry is named as the routine is.
+std::vector<SourcePlace> source_chain(CodeImage& image, Address address, const std::string& routine);
 
 using CodeImages = std::vector<std::unique_ptr<CodeImage>>;
 

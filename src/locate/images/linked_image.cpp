@@ -5,37 +5,6 @@
 #include "locate/search/aarch64_addresses.h"
 
 namespace inquest {
-namespace {
-
-constexpr std::uint8_t call_opcode = 0xe8, jump_opcode = 0xe9, short_jump_opcode = 0xeb, indirect_opcode = 0xff,
-                       lea_opcode = 0x8d, load_opcode = 0x8b;
-
-bool is_direct_branch(std::uint8_t before, std::uint8_t last) {
-  return last == call_opcode || last == jump_opcode || (before == 0x0f && (last & 0xf0) == 0x80);
-}
-
-}  // namespace
-
-Reference::Kind use_of_operand(ByteView code, std::size_t operand) {
-  const std::uint8_t last = operand > 0 ? code[operand - 1] : 0;
-  const std::uint8_t before = operand > 1 ? code[operand - 2] : 0;
-  if (is_direct_branch(before, last)) return last == call_opcode ? Reference::call : Reference::jump;
-  const int operation = before == indirect_opcode ? last >> 3 & 7 : 0;
-  return operation == 2 ? Reference::call : operation == 4 ? Reference::jump : Reference::address;
-}
-
-void sort_by_target(std::vector<Reference>& references) {
-  std::sort(references.begin(), references.end(), [](const Reference& a, const Reference& b) {
-    return std::tie(a.target, a.site) < std::tie(b.target, b.site);
-  });
-}
-
-std::vector<Reference> references_in(const std::vector<Reference>& sorted, Range targets) {
-  const auto from = [&](Address target) {
-    return std::partition_point(sorted.begin(), sorted.end(), [&](const Reference& r) { return r.target < target; });
-  };
-  return {from(targets.start), from(std::max(targets.start, targets.end))};
-}
 
 bool LinkedImage::is_address(Address operand, std::uint64_t value) const {
   if (absolute_addresses_.contains(value)) return true;

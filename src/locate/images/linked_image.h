@@ -47,11 +47,4 @@ class LinkedImage : public CodeImage {
   std::optional<std::vector<Reference>> index_;
 };
 
-/// The references, among some sorted by target, whose target is in the range.
-std::vector<Reference> references_in(const std::vector<Reference>& sorted, Range targets);
-void sort_by_target(std::vector<Reference>& references);
-
-/// What the opcode before a 32-bit operand does with it.
-Reference::Kind use_of_operand(ByteView code, std::size_t operand);
-
 }  // namespace inquest

@@ -5,7 +5,6 @@
 #include "binary/aarch64_code.h"
 #include "binary/llvm_support.h"
 #include "locate/images/formats.h"
-#include "locate/images/linked_image.h"
 #include "locate/images/object_lines.h"
 #include "locate/images/unlinked_image.h"
 

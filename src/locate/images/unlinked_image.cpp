@@ -4,7 +4,6 @@
 #include <tuple>
 
 #include "binary/zydis_support.h"
-#include "locate/images/linked_image.h"
 #include "locate/search/aarch64_addresses.h"
 
 namespace inquest {

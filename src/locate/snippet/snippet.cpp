@@ -4,12 +4,12 @@
 #include <set>
 #include <tuple>
 
+#include "binary/instruction.h"
 #include "locate/snippet/code_line.h"
 
 namespace inquest {
 namespace {
 
-constexpr std::size_t longest_instruction = 15;
 using Lines = std::vector<std::string_view>;
 
 /// Drops NULs, and the colour codes that a terminal's log keeps.
@@ -118,7 +118,7 @@ class PasteReader {
     const Snippet& run = runs_.back();
     if (run.bytes.empty() != line.content.bytes.empty()) return false;
     if (!run.bytes.empty()) return line.address == *run.address + run.bytes.size();
-    return line.address > last_address_ && line.address - last_address_ <= longest_instruction;
+    return line.address > last_address_ && line.address - last_address_ <= max_instruction_length;
   }
 
   void add_line(const CodeLine& line) {

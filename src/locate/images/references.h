@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "base/bytes.h"
+
+namespace inquest {
+
+/// A place that calls or mentions a routine.
+struct Reference {
+  enum Kind : std::uint8_t { call, jump, address, table };
+  /// In code, the operand that holds the target.
+  Address site = 0;
+  Address target = 0;
+  Kind kind = call;
+};
+
+constexpr std::uint8_t call_opcode = 0xe8, jump_opcode = 0xe9, short_jump_opcode = 0xeb, indirect_opcode = 0xff,
+                       lea_opcode = 0x8d, load_opcode = 0x8b;
+
+/// Whether an x86 opcode that ends in these two bytes takes a 32-bit distance.
+constexpr bool is_direct_branch(std::uint8_t before, std::uint8_t last) {
+  return last == call_opcode || last == jump_opcode || (before == 0x0f && (last & 0xf0) == 0x80);
+}
+
+/// The references, among some sorted by target, whose target is in the range.
+std::vector<Reference> references_in(const std::vector<Reference>& sorted, Range targets);
+void sort_by_target(std::vector<Reference>& references);
+
+/// What the opcode before a 32-bit operand does with it.
+Reference::Kind use_of_operand(ByteView code, std::size_t operand);
+
+}  // namespace inquest
