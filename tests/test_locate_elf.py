@@ -119,3 +119,9 @@ def test_a_damaged_file_fails_alone(ledger, tmp_path, kind):
     assert only_match(result)["function"] == "balance"
     assert [failure["path"] for failure in result["failed"]] == [str(tmp_path / "cut")]
     assert str(tmp_path / "cut") in locate_bytes("90 90", tmp_path / "cut", status=2)["error"]
+
+
+def test_one_long_name_used_again_and_again_is_refused(tmp_path):
+    source = f".set far, {'n' * 20_000}\n.rept 5000\ncall far\n.endr\n"
+    run("as", "-o", tmp_path / "calls.o", input=source)
+    assert "100 times its size" in locate_bytes("e8", tmp_path / "calls.o", status=2)["error"]

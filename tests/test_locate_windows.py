@@ -1,13 +1,16 @@
 """A WinDbg paste under a wrong name, against a simulated .cod listing and against real PE, PDB and COFF files."""
 
+import os
 import re
 import shutil
+import subprocess
 
 import pytest
 
 from tests import locate_listing
 from tests.locate_support import chain, instructions, line_of, locate_bytes, only_match, windbg_paste
-from tests.support import PROGRAMS, inquest, inquest_json, run
+from tests.support import INQUEST, PROGRAMS, inquest, inquest_json, run
+from tests.test_limits import MEMORY
 
 SOURCE = "locate_certificate.cpp"
 CALLERS = ["LogCertificate", "Service::Shutdown"]
@@ -106,6 +109,22 @@ def test_x64_listing_counts_a_repeated_funclet_once(tmp_path):
     (tmp_path / "run.cod").write_text("\n".join(funclet * 2))
     match = only_match(locate_bytes("48 8d 8a 20 00 00 00 48 8b 05 10 32 00 00 e9 44 fe ff ff", tmp_path))
     assert (match["function"], match["line"]) == ("`run'::`1'::dtor$0", 9)
+
+
+def test_a_table_is_not_named_after_the_unwind_data_before_it(tmp_path):
+    data = ["xdata$x\tSEGMENT", "__unwindtable$?run@@YAXXZ DD 0ffffffffH", "xdata$x\tENDS",
+            "CONST\tSEGMENT", "??_7Job@@6B@ DD FLAT:?run@@YAXXZ", "CONST\tENDS"]
+    (tmp_path / "run.cod").write_text("\n".join(data + locate_listing.caller("?run@@YAXXZ", "run", 9, "?step@@YAXXZ")))
+    assert "vftable" in only_match(locate_bytes("6a 00 e8", tmp_path))["unseen_callers"][0]
+
+
+def test_memory_does_not_grow_with_programs_times_maps(built, tmp_path):
+    for number in range(1500):
+        for kind in ("dll", "map"):
+            os.link(built / f"service.{kind}", tmp_path / f"{number:0200}.{kind}")
+    command = [INQUEST, "locate", "--bytes", "0f0b" * 9, "--in", tmp_path]
+    finished = subprocess.run(["/usr/bin/time", "-qf", "%M", *command], capture_output=True, timeout=120)
+    assert finished.returncode == 1 and int(finished.stderr.split()[-1]) * 1024 < MEMORY
 
 
 def test_pe_and_pdb_loaded_at_another_base(built, crash_site):

@@ -21,11 +21,12 @@ constexpr std::size_t most_in_detail = 20;
 /// With one match the narrowing is only of interest, so it is not worth another pass over more code than this.
 constexpr std::size_t cheap_code_size = 8 << 20;
 
-CodeImages open_all(const std::vector<std::string>& paths, LocateResult& result) {
+/// The PDBs and linker maps among the paths go to `debug_files`.
+CodeImages open_all(const std::vector<std::string>& paths, std::vector<std::string>& debug_files,
+                    LocateResult& result) {
   InputList inputs = list_inputs(paths);
   result.failed = std::move(inputs.failed);
   result.skipped = inputs.skipped;
-  std::vector<std::string> debug_files;
   std::erase_if(inputs.files, [&](const Input& input) {
     if (!is_debug_companion(input.path)) return false;
     debug_files.push_back(input.path);
@@ -119,7 +120,8 @@ Found search_text(const Snippet& snippet, const std::vector<CodeImage*>& images,
 LocateResult find_snippet(const Snippet& snippet, const std::vector<std::string>& paths, bool with_callers,
                           Warnings& warnings) {
   LocateResult result;
-  const CodeImages owned = open_all(paths, result);
+  std::vector<std::string> debug_files;
+  const CodeImages owned = open_all(paths, debug_files, result);
   std::vector<CodeImage*> images;
   for (const auto& image : owned) {
     if (image->is_aarch64 || !snippet.is_aarch64) images.push_back(image.get());

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/file.h"
+#include "base/scanner.h"
 #include "base/text.h"
 #include "base/unicode.h"
 #include "locate/search/pattern.h"
@@ -17,15 +18,19 @@ class SourceFiles {
  public:
   std::string line(const SourcePlace& place) {
     constexpr std::uint64_t max_size = 16 << 20;
+    constexpr std::size_t longest_line = 200;
+    if (place.line < 1) return {};
     const auto [entry, is_new] = files_.try_emplace(place.file);
     if (is_new) {
       const auto file = File::open_regular(place.file);
       if (file && file->size() > 0 && file->size() <= max_size)
         entry->second = decode_text(as_text(MappedFile(*file).bytes()));
     }
-    const auto lines = split(entry->second, '\n');
-    const auto index = static_cast<std::size_t>(place.line) - 1;
-    return index < lines.size() ? std::string(trim(lines[index]).substr(0, 200)) : "";
+    Scanner text(entry->second);
+    for (int number = 1; number < place.line; ++number) {
+      if (!text.skip_past("\n")) return {};
+    }
+    return std::string(trim(text.take_while([](char c) { return c != '\n'; })).substr(0, longest_line));
   }
 
  private:

@@ -82,7 +82,7 @@ class Listing final : public UnlinkedImage {
       // Unwind tables name every routine, but call none.
       in_unwind_data_ = contains(first, "pdata") || contains(first, "xdata");
     } else if (second == "DD" || second == "DQ") {
-      if (!indented) variables_.push_back({{next_data_, next_data_}, std::string(first)});
+      if (!indented && !in_unwind_data_) variables_.push_back({{next_data_, next_data_}, std::string(first)});
       read_data(trim(text.substr(static_cast<std::size_t>(second.data() - text.data()))));
     } else if (first == "DD" || first == "DQ") {
       read_data(trim(text));

@@ -45,7 +45,7 @@ SharedMapping map_file(const std::string& path) {
   fail("{}", path_exists(path) ? "it is not a regular file that can be read" : "there is no such file");
 }
 
-void open_images(const std::string& path, const std::vector<std::string>& debug_files, CodeImages& images) {
+void open_images(const std::string& path, std::span<const std::string> debug_files, CodeImages& images) {
   const SharedMapping mapping = map_file(path);
   const std::string_view content = as_text(mapping->bytes());
   const bool is_elf = content.starts_with(ELFMAG);

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -77,8 +78,8 @@ std::vector<SourcePlace> source_chain(CodeImage& image, Address address, const s
 using CodeImages = std::vector<std::unique_ptr<CodeImage>>;
 
 /// Adds the file's image, or an archive's members. Throws WrongKind for a file of another kind.
-/// `debug_files` are PDBs and linker maps that may belong to it.
-void open_images(const std::string& path, const std::vector<std::string>& debug_files, CodeImages& images);
+/// `debug_files` are PDBs and linker maps that may belong to it. They must outlive the images.
+void open_images(const std::string& path, std::span<const std::string> debug_files, CodeImages& images);
 
 /// Whether the file is a PDB or a linker map, which holds no code but names another file's.
 bool is_debug_companion(const std::string& path);

@@ -12,7 +12,7 @@ SharedMapping map_file(const std::string& path);
 
 std::unique_ptr<CodeImage> open_elf(const std::string& path, SharedMapping mapping);
 std::unique_ptr<CodeImage> open_pe(const std::string& path, SharedMapping mapping,
-                                   const std::vector<std::string>& debug_files);
+                                   std::span<const std::string> debug_files);
 /// An ELF or COFF object, or an archive of them.
 void open_objects(const std::string& path, const SharedMapping& mapping, CodeImages& images);
 /// `text` is UTF-8.

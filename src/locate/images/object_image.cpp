@@ -18,6 +18,9 @@ namespace elf = llvm::ELF;
 constexpr int section_shift = 32;
 constexpr Address offset_mask = (Address{1} << section_shift) - 1;
 
+/// Each symbol and each relocation has a copy of its name, of which a file holds only one.
+constexpr std::size_t max_name_expansion = 100;
+
 Address start_of(const object::SectionRef& section) {
   return (section.getIndex() + 1) << section_shift;
 }
@@ -66,7 +69,9 @@ bool describes_code(llvm::StringRef section) {
 class ObjectImage final : public UnlinkedImage {
  public:
   ObjectImage(SharedMapping mapping, std::unique_ptr<object::ObjectFile> file)
-      : mapping_(std::move(mapping)), file_(std::move(file)) {
+      : mapping_(std::move(mapping)),
+        file_(std::move(file)),
+        name_allowance_(max_name_expansion * file_->getData().size()) {
     pointer_size = file_->getArch() == llvm::Triple::x86 ? 4 : 8;
     is_aarch64 = file_->getArch() == llvm::Triple::aarch64;
     has_c_decoration_ = file_->isCOFF() && pointer_size == 4;
@@ -119,6 +124,14 @@ class ObjectImage final : public UnlinkedImage {
     return start_of(*section) + (checked(symbol.getValue()) & offset_mask);
   }
 
+  std::string name_of(const object::SymbolRef& symbol) {
+    const llvm::StringRef spelling = checked(symbol.getName());
+    if (spelling.size() > name_allowance_)
+      fail("its symbols' names, written out at each use, are over the limit of {} times its size", max_name_expansion);
+    name_allowance_ -= spelling.size();
+    return spelling.str();
+  }
+
   static bool is_global(const object::SymbolRef& symbol) {
     return (checked(symbol.getFlags()) & object::SymbolRef::SF_Global) != 0;
   }
@@ -128,7 +141,7 @@ class ObjectImage final : public UnlinkedImage {
     if (!start) return;
     const auto type = checked(symbol.getType());
     const std::uint64_t size = file_->isELF() ? object::ELFSymbolRef(symbol).getSize() : 0;
-    Definition definition{{*start, saturating_add(*start, size)}, checked(symbol.getName()).str(), is_global(symbol)};
+    Definition definition{{*start, saturating_add(*start, size)}, name_of(symbol), is_global(symbol)};
     if (find_range(blocks, *start) == nullptr) {
       if (type == object::SymbolRef::ST_Data) variables_.push_back(std::move(definition));
     } else if (type == object::SymbolRef::ST_Function || definition.is_global) {
@@ -153,7 +166,7 @@ class ObjectImage final : public UnlinkedImage {
           is_aarch64 ? use_of_aarch64_word(aarch64::word_at(content, offset)) : use_of_operand(content, offset);
     }
     if (is_global(*symbol)) {
-      named_references_.emplace(checked(symbol->getName()).str(), reference);
+      named_references_.emplace(name_of(*symbol), reference);
       return;
     }
     // A relative pointer in data is a jump table's entry.
@@ -183,6 +196,7 @@ class ObjectImage final : public UnlinkedImage {
 
   SharedMapping mapping_;
   std::unique_ptr<object::ObjectFile> file_;
+  std::size_t name_allowance_;
   std::unique_ptr<ObjectLines> lines_;
 };
 

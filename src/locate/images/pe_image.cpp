@@ -8,8 +8,8 @@ namespace {
 
 class PeImage final : public LinkedImage {
  public:
-  PeImage(const std::string& path, SharedMapping mapping, std::vector<std::string> debug_files)
-      : file_(path, std::move(mapping)), debug_files_(std::move(debug_files)) {
+  PeImage(const std::string& path, SharedMapping mapping, std::span<const std::string> debug_files)
+      : file_(path, std::move(mapping)), debug_files_(debug_files) {
     if (!file_.architecture->is_x86()) throw WrongKind("its code is not x86 or x86-64");
     pointer_size = file_.architecture->pointer_size;
     absolute_addresses_ = extent_ = file_.extent;
@@ -56,18 +56,18 @@ class PeImage final : public LinkedImage {
                         file_.pdb_name,
                         file_.exports(),
                         {functions.begin(), functions.end()}};
-    return names_.emplace(std::move(identity), debug_files_, caveats);
+    return names_.emplace(std::move(identity), std::vector(debug_files_.begin(), debug_files_.end()), caveats);
   }
 
   PeFile file_;
-  std::vector<std::string> debug_files_;
+  std::span<const std::string> debug_files_;
   std::optional<PeNames> names_;
 };
 
 }  // namespace
 
 std::unique_ptr<CodeImage> open_pe(const std::string& path, SharedMapping mapping,
-                                   const std::vector<std::string>& debug_files) {
+                                   std::span<const std::string> debug_files) {
   return std::make_unique<PeImage>(path, std::move(mapping), debug_files);
 }
 

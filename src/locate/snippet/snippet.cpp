@@ -122,6 +122,7 @@ class PasteReader {
   }
 
   void add_line(const CodeLine& line) {
+    if (line.text.empty() && line.content.bytes.empty()) return;
     const bool continues = continues_run(line);
     if (!continues && line.has_unknown_mnemonic && !line.has_arrow) return;
     if (!continues) runs_.push_back({.address = line.address});
