@@ -36,12 +36,12 @@ void LinkedImage::scan_code(const CodeBlock& block, const std::vector<Address>& 
       index_->push_back({site, relative, use_of_operand(block.bytes, at)});
     } else if (absolute_addresses_.contains(absolute) && code.contains(absolute)) {
       index_->push_back({site, absolute, Reference::address});
-    } else if (before == lea_opcode || before == load_opcode || before == indirect_opcode) {
+    } else if (before == opcodes::lea || before == opcodes::load || before == opcodes::indirect) {
       const bool has_no_base = (last & 0xc7) == 0x05;
       const bool from_got = got_ && (last & 0xc0) == 0x80;
       if (!has_no_base && !from_got) continue;
       const Address target = from_got ? *got_ + operand : pointer_size == 8 ? relative : absolute;
-      if (before == lea_opcode ? code.contains(target) : is_slot(target)) {
+      if (before == opcodes::lea ? code.contains(target) : is_slot(target)) {
         index_->push_back({site, target, use_of_operand(block.bytes, at)});
       }
     }
@@ -88,7 +88,7 @@ void LinkedImage::add_short_jumps(Range targets, std::vector<Reference>& found) 
   for (Address site = std::max(block->start + 1, saturating_sub(targets.start, 128)); site < end; ++site) {
     const std::uint8_t opcode = block->bytes[site - block->start - 1];
     const Address target = site + 1 + static_cast<std::int8_t>(block->bytes[site - block->start]);
-    if ((opcode == short_jump_opcode || (opcode & 0xf0) == 0x70) && targets.contains(target)) {
+    if ((opcode == opcodes::short_jump || (opcode & 0xf0) == 0x70) && targets.contains(target)) {
       found.push_back({site, target, Reference::jump});
     }
   }

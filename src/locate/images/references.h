@@ -16,12 +16,13 @@ struct Reference {
   Kind kind = call;
 };
 
-constexpr std::uint8_t call_opcode = 0xe8, jump_opcode = 0xe9, short_jump_opcode = 0xeb, indirect_opcode = 0xff,
-                       lea_opcode = 0x8d, load_opcode = 0x8b;
+namespace opcodes {
+constexpr std::uint8_t call = 0xe8, jump = 0xe9, short_jump = 0xeb, indirect = 0xff, lea = 0x8d, load = 0x8b;
+}
 
 /// Whether an x86 opcode that ends in these two bytes takes a 32-bit distance.
 constexpr bool is_direct_branch(std::uint8_t before, std::uint8_t last) {
-  return last == call_opcode || last == jump_opcode || (before == 0x0f && (last & 0xf0) == 0x80);
+  return last == opcodes::call || last == opcodes::jump || (before == 0x0f && (last & 0xf0) == 0x80);
 }
 
 /// The references, among some sorted by target, whose target is in the range.
