@@ -9,6 +9,7 @@
 
 #include "base/hash.h"
 #include "collect/child.h"
+#include "collect/host_facts.h"
 
 namespace inquest {
 namespace {
@@ -57,7 +58,7 @@ bool Admission::take_slot(const Folder& locks, int slots) {
 }
 
 double Admission::spend(double seconds) const noexcept {
-  const double now = std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
+  const double now = wall_seconds();
   flock(budget_.descriptor(), LOCK_EX);
   Debt debt;
   if (pread(budget_.descriptor(), &debt, sizeof debt, 0) != sizeof debt) debt = {};

@@ -1,6 +1,6 @@
 #include "collect/brief.h"
 
-#include <ctime>
+#include <algorithm>
 
 #include "base/hash.h"
 #include "collect/host_facts.h"
@@ -38,6 +38,11 @@ bool is_acceptable(const std::string& line) {
 
 }  // namespace
 
+std::string made_up_id(std::string_view unique) {
+  constexpr std::size_t digits = 24;
+  return hash_in_hex(unique, digits);
+}
+
 Measured measured_from(Case measured) {
   Measured result{.id = measured.id,
                   .cluster = cluster_id(measured.derived.mechanism, measured.derived.site),
@@ -57,7 +62,7 @@ Measured measured_from(Case measured) {
 Case unanalysed_case(std::string id, const std::string& program, const std::string& reason) {
   return {.id = std::move(id),
           .derived = {.program = program,
-                      .mechanism = "unknown",
+                      .mechanism = std::string(mechanisms::unknown),
                       .summary = fmt::format("The collector counted this crash, but did not analyse it: {}.", reason),
                       .site = fmt::format("(not analysed: {})", program)}};
 }
@@ -71,7 +76,7 @@ Measured of_no_cluster(const Measured& crash) {
 Case counted_case(const Case& first, const TallyHeader& tally, std::int64_t index) {
   Case counted = first;
   if (index == 0) return counted;
-  counted.id = hash_in_hex(fmt::format("{}+{}", first.id, index), 24);
+  counted.id = made_up_id(fmt::format("{}+{}", first.id, index));
   const Time start = first.circumstances.time.value_or(tally.last_time);
   counted.circumstances.time = start + (tally.last_time - start) * index / (tally.crashes - 1);
   counted.circumstances.labels.erase("process_age_seconds");

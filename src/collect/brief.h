@@ -6,6 +6,9 @@
 
 namespace inquest {
 
+/// An id of the usual form, for a crash whose own is not known.
+std::string made_up_id(std::string_view unique);
+
 /// Both lines of a case. One that is too large for a server loses its other threads, or else all but its brief form.
 Measured measured_from(Case measured);
 

@@ -68,7 +68,7 @@ void send_packet(const File& channel, Kind kind, std::string_view text) {
     std::vector<int> kept = job.descriptors;
     kept.push_back(channel.descriptor());
     close_descriptors_except(kept);
-    const Fields fields = job.work([&](const std::string& path) {
+    const ChildReply fields = job.work([&](const std::string& path) {
       send_packet(channel, open_request, path);
       return receive_file(channel);
     });
@@ -101,7 +101,7 @@ class Child {
   pid_t pid_;
 };
 
-Fields attend(const File& channel, const ChildJob& job) {
+ChildReply attend(const File& channel, const ChildJob& job) {
   const auto end = std::chrono::steady_clock::now() + std::chrono::seconds(job.seconds);
   std::string packet(packet_size, '\0');
   std::string reply;
@@ -121,7 +121,7 @@ Fields attend(const File& channel, const ChildJob& job) {
       case wrong_kind:
         throw WrongKind(text);
       case done: {
-        Fields fields;
+        ChildReply fields;
         for (const ByteView field : unpack_fields(as_bytes(reply))) fields.emplace_back(as_text(field));
         return fields;
       }
@@ -134,7 +134,7 @@ Fields attend(const File& channel, const ChildJob& job) {
 
 }  // namespace
 
-Fields run_in_child(const ChildJob& job) {
+ChildReply run_in_child(const ChildJob& job) {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0)
     fail("cannot start a process: {}", system_error_text());

@@ -9,13 +9,13 @@
 
 namespace inquest {
 
-using Fields = std::vector<std::string>;
+using ChildReply = std::vector<std::string>;
 using OpenFile = std::function<std::optional<File>(const std::string& path)>;
 
 /// Work for a child process, which has no files but those it is given or asks its parent for.
 struct ChildJob {
   /// Runs in the child.
-  std::function<Fields(const OpenFile& ask_parent)> work;
+  std::function<ChildReply(const OpenFile& ask_parent)> work;
   std::vector<int> descriptors;
   /// These run in the parent.
   OpenFile open_for_child;
@@ -25,7 +25,7 @@ struct ChildJob {
 };
 
 /// Rethrows the child's Error or WrongKind, and throws if it dies or passes its time.
-Fields run_in_child(const ChildJob& job);
+ChildReply run_in_child(const ChildJob& job);
 
 /// The CPU time of this process and the children that have ended.
 double cpu_seconds_used();

@@ -3,7 +3,6 @@
 #include <ctime>
 
 #include "app/case_choice.h"
-#include "base/hash.h"
 #include "base/text.h"
 #include "base/unicode.h"
 #include "collect/admission.h"
@@ -55,8 +54,8 @@ Collected Collector::collect(Arrival arrival, Warnings& warnings) const {
     // The kernel has said that a process crashed, and that much is recorded.
     job.refusal = error.what();
     const std::string unique = fmt::format("{} {} {} {}", job.facts["host"], std::time(nullptr), arrival.pid, identity);
-    Case crash = unanalysed_case(hash_in_hex(unique, 24), program.empty() ? "unknown program" : program, job.refusal);
-    add_circumstances(crash, arrival, job);
+    Case crash = unanalysed_case(made_up_id(unique), program.empty() ? "unknown program" : program, job.refusal);
+    add_circumstances(crash, arrival, job.facts, settings_);
     parsed.crash = measured_from(std::move(crash));
   }
   warnings.insert(warnings.end(), parsed.warnings.begin(), parsed.warnings.end());

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <ctime>
 
 #include "base/file.h"
@@ -83,6 +84,10 @@ Labels process_labels(ThreadId pid) {
 
 Time boot_time() {
   return std::time(nullptr) - seconds_since_boot();
+}
+
+double wall_seconds() {
+  return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
 }
 
 }  // namespace inquest

@@ -12,4 +12,7 @@ Labels process_labels(ThreadId pid);
 
 Time boot_time();
 
+/// Since 1970, with a fraction. Unlike a steady clock, it can be kept in the spool across a restart.
+double wall_seconds();
+
 }  // namespace inquest

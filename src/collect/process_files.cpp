@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <set>
 
+#include "dump/core_notes.h"
 #include "dump/proc.h"
 
 namespace inquest {
@@ -48,9 +49,7 @@ ProcessFiles::ProcessFiles(ThreadId pid, const std::string& sysroot) {
 }
 
 void ProcessFiles::hold(const std::string& link, const std::string& root_path) {
-  constexpr std::string_view deleted = " (deleted)";
-  std::string path = link_text(link);
-  if (path.ends_with(deleted)) path.resize(path.size() - deleted.size());
+  std::string path = without_deleted_mark(link_text(link));
   // After chroot, the core's paths start at the process's root, and these at ours.
   if (root_path != "/" && path.starts_with(root_path + "/")) path.erase(0, root_path.size());
   if (auto file = File::open_regular(link)) mapped_.try_emplace(path, std::move(*file));

@@ -16,6 +16,7 @@ namespace inquest {
 namespace {
 
 constexpr Time settling_seconds = 2;
+constexpr std::chrono::seconds between_rounds(2);
 
 std::string mark_of(const std::string& path, const struct stat& status) {
   return hash_in_hex(fmt::format("{} {} {} {}", path, status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec),
@@ -27,9 +28,9 @@ bool is_plain_file(const struct stat& status) {
   return S_ISREG(status.st_mode) && status.st_nlink == 1;
 }
 
-class Scanner {
+class WatchedFolders {
  public:
-  Scanner(const Collector& collector, Warnings& warnings)
+  WatchedFolders(const Collector& collector, Warnings& warnings)
       : collector_(collector), warnings_(warnings), seen_(collector.spool().subfolder("seen")) {
     for (const Folder::Entry& entry : seen_.list()) marks_.insert(entry.name);
     unused_ = marks_;
@@ -92,21 +93,32 @@ class Scanner {
   std::set<std::string> unused_;
 };
 
-}  // namespace
-
 Scanned scan_watched(const Collector& collector, const CollectSettings& settings, Warnings& warnings) {
   if (settings.watched.empty()) return {};
   const File turn = collector.spool().subfolder("state").lock("watching");
-  Scanner scanner(collector, warnings);
-  for (const std::string& folder : settings.watched) scanner.scan(folder);
-  scanner.forget_deleted();
-  return std::move(scanner.result);
+  WatchedFolders folders(collector, warnings);
+  for (const std::string& folder : settings.watched) folders.scan(folder);
+  folders.forget_deleted();
+  return std::move(folders.result);
+}
+
+}  // namespace
+
+Scanned scan_with_one_wait(const Collector& collector, const CollectSettings& settings, Warnings& warnings) {
+  constexpr std::chrono::milliseconds margin(100);
+  Scanned first = scan_watched(collector, settings, warnings);
+  if (first.unsettled == 0) return first;
+  std::this_thread::sleep_for(std::chrono::seconds(settling_seconds) + margin);
+  Scanned both = scan_watched(collector, settings, warnings);
+  both.crashes.insert(both.crashes.begin(), first.crashes.begin(), first.crashes.end());
+  both.failed.insert(both.failed.begin(), first.failed.begin(), first.failed.end());
+  return both;
 }
 
 void run_daemon(const Collector& collector, const CollectSettings& settings,
                 const std::function<void(const std::string&)>& log) {
   Warnings said;
-  for (auto next_report = std::chrono::steady_clock::now();; std::this_thread::sleep_for(std::chrono::seconds(2))) {
+  for (auto next_report = std::chrono::steady_clock::now();; std::this_thread::sleep_for(between_rounds)) {
     Warnings news;
     try {
       if (settings.report_seconds > 0 && std::chrono::steady_clock::now() >= next_report) {

@@ -16,7 +16,8 @@ struct Scanned {
 };
 
 /// Collects each dump in the watched folders that has not been seen before. Nothing in them is changed.
-Scanned scan_watched(const Collector& collector, const CollectSettings& settings, Warnings& warnings);
+/// Files that may still be being written are waited for once.
+Scanned scan_with_one_wait(const Collector& collector, const CollectSettings& settings, Warnings& warnings);
 
 /// Watches, reports and forwards until the process is ended, which is safe at any moment.
 [[noreturn]] void run_daemon(const Collector& collector, const CollectSettings& settings,

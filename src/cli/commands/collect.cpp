@@ -1,70 +1,23 @@
-#include <fcntl.h>
 #include <syslog.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <filesystem>
-#include <thread>
+#include <cstdio>
 
 #include "app/case_choice.h"
 #include "app/environment.h"
-#include "base/text.h"
 #include "base/unicode.h"
+#include "cli/collect_outcome.h"
 #include "cli/config_file.h"
+#include "collect/kernel_handler.h"
 #include "collect/watch.h"
 #include "net/url.h"
-#include "render/store_report.h"
 
 namespace inquest {
 namespace {
 
-struct Outcome {
-  std::vector<Collected> crashes;
-  std::vector<FailedInput> failed;
-  std::size_t sent = 0;
-  std::size_t waiting = 0;
-};
-
-void write_outcome(Page& page, const Outcome& outcome) {
-  for (const Collected& crash : outcome.crashes)
-    page.line(fmt::format("{}  {}{}", crash.id, crash.mechanism, crash.core.empty() ? "" : "  " + crash.core));
-  page.line(fmt::format("{} sent, {} waiting.", counted(outcome.sent, "record"), counted(outcome.waiting, "file")));
-  write_failures(page, outcome.failed);
-}
-
-void write_outcome(JsonWriter& json, const Outcome& outcome) {
-  json.key("crashes").objects(outcome.crashes, [&](const Collected& crash) {
-    json.key("id").string(crash.id);
-    json.key("cluster").string(crash.cluster);
-    json.key("mechanism").string(crash.mechanism);
-    json.key("analysed").boolean(crash.analysed);
-    json.key("whole").boolean(crash.whole);
-    json.key("core").text(crash.core);
-  });
-  json.key("sent").integer(outcome.sent);
-  json.key("waiting").integer(outcome.waiting);
-  write_failures(json, outcome.failed);
-}
-
-/// The kernel starts its handler with only standard input, and printing in vain is then no failure.
-/// Returns whether standard error leads nowhere.
-bool discard_unwritable_output() {
-  const auto is_unwritable = [](int stream) { return (fcntl(stream, F_GETFL) & O_ACCMODE) == O_RDONLY; };
-  const bool silent = is_unwritable(STDERR_FILENO);
-  const File nowhere(open("/dev/null", O_WRONLY | O_CLOEXEC));
-  for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
-    if (is_unwritable(stream)) dup2(nowhere.descriptor(), stream);
-  }
-  return silent;
-}
-
-/// Only the descriptor that is given back stays open, since the dying process is held until the pipe is closed.
-File take_standard_input() {
-  if (isatty(STDIN_FILENO) != 0) fail("collect reads a core from standard input; see `inquest collect --help`");
-  File input = File::open("-");
-  dup2(File::open("/dev/null").descriptor(), STDIN_FILENO);
-  return input;
-}
+constexpr int set_user_id_mode = 2;
+constexpr unsigned seconds_to_wait_and_spool = 180;
 
 class Collect final : public Command {
  public:
@@ -146,17 +99,10 @@ class Collect final : public Command {
   }
 
   ExitStatus print_core_pattern(Console& console) const {
-    constexpr std::size_t kernel_limit = 127;
-    const std::string program = std::filesystem::read_symlink("/proc/self/exe");
-    const std::string path = absolute_path(config_path_.empty() ? settings_.spool : config_path_);
     if (config_path_.empty() && (!settings_.server.empty() || !settings_.labels.empty()))
       fail("the kernel's line is too short for more than --spool; put the settings in a --config file");
-    if ((program + path).find_first_of(" \t\n%") != std::string::npos)
-      fail("the kernel cannot run a path that holds a space or a %");
-    const std::string pattern = fmt::format("|{} collect {} {} --pid %P --time %t --dump-mode %d", program,
-                                            config_path_.empty() ? "--spool" : "--config", path);
-    if (pattern.size() > kernel_limit)
-      fail("the line has {} characters, and the kernel takes {}; use shorter paths", pattern.size(), kernel_limit);
+    const std::string pattern =
+        config_path_.empty() ? core_pattern("--spool", settings_.spool) : core_pattern("--config", config_path_);
     console.print([&]<typename Out>(Out& out) {
       if constexpr (std::is_same_v<Out, Page>) {
         out.line("kernel.core_pattern=" + pattern);
@@ -167,15 +113,15 @@ class Collect final : public Command {
     return exit_done;
   }
 
-  Outcome scan_once(const Collector& collector, Warnings& warnings) const {
-    Scanned scanned = scan_watched(collector, settings_, warnings);
-    Outcome outcome{scanned.crashes, scanned.failed};
-    if (scanned.unsettled == 0) return outcome;
-    std::this_thread::sleep_for(std::chrono::milliseconds(2100));
-    scanned = scan_watched(collector, settings_, warnings);
-    outcome.crashes.insert(outcome.crashes.end(), scanned.crashes.begin(), scanned.crashes.end());
-    outcome.failed.insert(outcome.failed.end(), scanned.failed.begin(), scanned.failed.end());
-    return outcome;
+  Collected collect_piped(const Collector& collector, Warnings& warnings) const {
+    Arrival arrival{.dump = take_standard_input(), .pid = pid_, .is_privileged = dump_mode_ == set_user_id_mode};
+    if (!time_.empty()) arrival.time = naming_file("--time", [&] { return parse_time(time_); });
+    // The child has its own limit. This one is for a file system that hangs, since the slot must come free.
+    alarm(static_cast<unsigned>(settings_.timeout_seconds) + seconds_to_wait_and_spool);
+    Collected crash = naming_file("the dump on standard input was not spooled",
+                                  [&] { return collector.collect(std::move(arrival), warnings); });
+    alarm(0);
+    return crash;
   }
 
   ExitStatus work(Console& console, const std::function<void(const std::string&)>& log) const {
@@ -184,20 +130,10 @@ class Collect final : public Command {
       run_daemon(collector, settings_,
                  [](const std::string& text) { std::fputs((printable(text) + "\n").c_str(), stderr); });
     }
-    Outcome outcome = flush_ ? scan_once(collector, console.warnings) : Outcome();
+    const Scanned scanned = flush_ ? scan_with_one_wait(collector, settings_, console.warnings) : Scanned();
+    CollectOutcome outcome{scanned.crashes, scanned.failed};
     if (report_host_) collector.report_host();
-    if (!flush_ && !report_host_) {
-      Arrival arrival{.dump = take_standard_input(), .pid = pid_, .is_privileged = dump_mode_ == 2};
-      if (!time_.empty()) arrival.time = naming_file("--time", [&] { return parse_time(time_); });
-      // The child has its own limit. This one is for a file system that hangs, since the slot must come free.
-      alarm(static_cast<unsigned>(settings_.timeout_seconds) + 180);
-      try {
-        outcome.crashes = {collector.collect(std::move(arrival), console.warnings)};
-      } catch (const Error& error) {
-        fail("the dump on standard input was not spooled: {}", error.what());
-      }
-      alarm(0);
-    }
+    if (!flush_ && !report_host_) outcome.crashes = {collect_piped(collector, console.warnings)};
     const Forwarded forwarded = collector.send(flush_ ? Effort::persistent : Effort::if_due);
     outcome.sent = forwarded.sent;
     outcome.failed.insert(outcome.failed.end(), forwarded.failed.begin(), forwarded.failed.end());

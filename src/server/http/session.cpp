@@ -8,6 +8,8 @@
 namespace inquest {
 namespace {
 
+constexpr std::size_t longest_post_path = 512;
+
 /// The library's own reading of a query loses the middle of `label=region=west`.
 Fields parse_query(std::string_view target) {
   Fields query;
@@ -30,7 +32,7 @@ class Session final : httplib::Server {
       : connection_(connection), commons_(commons), wire_(connection) {
     // Only a POST route is handed a reader for the body; the length keeps long paths from the route's expression.
     set_pre_routing_handler([this](const httplib::Request& parsed, httplib::Response& response) {
-      if (parsed.method == "POST" && parsed.path.size() <= 512) return HandlerResponse::Unhandled;
+      if (parsed.method == "POST" && parsed.path.size() <= longest_post_path) return HandlerResponse::Unhandled;
       answer(response, nullptr);
       return HandlerResponse::Handled;
     });
@@ -121,7 +123,8 @@ class Session final : httplib::Server {
     const bool chunked = check_framing(limit, too_large);
     connection_.renew_patience();
     if (to_lower(request_.header("expect")) == "100-continue") connection_.write("HTTP/1.1 100 Continue\r\n\r\n");
-    wire_.allow_body(limit + limit / 8 + 1024);
+    const std::size_t room_for_chunk_sizes = limit / 8 + 1024;
+    wire_.allow_body(limit + room_for_chunk_sizes);
     std::string body;
     bool has_room = true;
     const bool complete = reader([&](const char* bytes, std::size_t size) {

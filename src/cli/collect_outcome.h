@@ -1,0 +1,21 @@
+#pragma once
+
+#include <vector>
+
+#include "collect/collector.h"
+#include "render/json_writer.h"
+#include "render/page.h"
+
+namespace inquest {
+
+struct CollectOutcome {
+  std::vector<Collected> crashes;
+  std::vector<FailedInput> failed;
+  std::size_t sent = 0;
+  std::size_t waiting = 0;
+};
+
+void write_outcome(Page& page, const CollectOutcome& outcome);
+void write_outcome(JsonWriter& json, const CollectOutcome& outcome);
+
+}  // namespace inquest

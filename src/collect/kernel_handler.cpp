@@ -1,0 +1,41 @@
+#include "collect/kernel_handler.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "base/inputs.h"
+
+namespace inquest {
+
+std::string core_pattern(std::string_view flag, const std::string& path) {
+  constexpr std::size_t kernel_limit = 127;
+  const std::string program = std::filesystem::read_symlink("/proc/self/exe");
+  const std::string from_root = absolute_path(path);
+  if ((program + from_root).find_first_of(" \t\n%") != std::string::npos)
+    fail("the kernel cannot run a path that holds a space or a %");
+  std::string pattern = fmt::format("|{} collect {} {} --pid %P --time %t --dump-mode %d", program, flag, from_root);
+  if (pattern.size() > kernel_limit)
+    fail("the line has {} characters, and the kernel takes {}; use shorter paths", pattern.size(), kernel_limit);
+  return pattern;
+}
+
+bool discard_unwritable_output() {
+  const auto is_unwritable = [](int stream) { return (fcntl(stream, F_GETFL) & O_ACCMODE) == O_RDONLY; };
+  const bool silent = is_unwritable(STDERR_FILENO);
+  const File nowhere(open("/dev/null", O_WRONLY | O_CLOEXEC));
+  for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
+    if (is_unwritable(stream)) dup2(nowhere.descriptor(), stream);
+  }
+  return silent;
+}
+
+File take_standard_input() {
+  if (isatty(STDIN_FILENO) != 0) fail("collect reads a core from standard input; see `inquest collect --help`");
+  File input = File::open("-");
+  dup2(File::open("/dev/null").descriptor(), STDIN_FILENO);
+  return input;
+}
+
+}  // namespace inquest

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/inputs.h"
+#include "collect/outbox.h"
+#include "net/http_client.h"
+
+namespace inquest {
+
+struct Forwarded {
+  /// Cases and host reports that the server has acknowledged.
+  std::size_t sent = 0;
+  /// Records that it will never take, which were set aside.
+  std::vector<FailedInput> failed;
+  /// Why the rest could not be sent.
+  std::string problem;
+};
+
+/// Kept in the spool, since most collectors live for one crash.
+struct BackOff {
+  double failures = 0;
+  double failed_at = 0;
+  double wait = 0;
+
+  bool is_due() const;
+  BackOff after_failure(double least_wait) const;
+};
+
+/// Empties the outbox into a server, batch by batch.
+class Sender {
+ public:
+  Sender(const Folder& spool, const Outbox& outbox, HttpClient client);
+
+  /// Keeps the back-off in `turn`. Throws once a further try would come after `retry_seconds`.
+  void run(const File& turn, BackOff back_off, double retry_seconds);
+  const Forwarded& result() const { return result_; }
+
+ private:
+  using Names = std::vector<std::string>;
+
+  void send_all();
+  void send_batch(Names::iterator& next, Names::iterator end);
+  void send_tally(const std::string& name);
+  void set_aside(const std::string& name, const std::string& reason);
+
+  const Folder& spool_;
+  const Outbox& outbox_;
+  const Folder& folder_;
+  HttpClient client_;
+  Forwarded result_;
+};
+
+}  // namespace inquest

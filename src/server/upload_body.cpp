@@ -1,0 +1,75 @@
+#include "server/upload_body.h"
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+#include "base/inflating_stream.h"
+#include "base/text.h"
+
+namespace inquest {
+namespace {
+
+constexpr std::size_t most_lines = 10'000;
+
+class TextStream final : public Stream {
+ public:
+  explicit TextStream(std::string_view text) : rest_(as_bytes(text)) {}
+
+  std::size_t read(ByteSpan out) override {
+    const std::size_t count = std::min(out.size(), rest_.size());
+    std::copy_n(rest_.begin(), count, out.begin());
+    rest_ = rest_.subspan(count);
+    return count;
+  }
+
+ private:
+  ByteView rest_;
+};
+
+std::string inflate(std::string_view body, std::size_t limit) {
+  const auto stream = inflating_stream(std::make_unique<PeekableStream>(std::make_unique<TextStream>(body)));
+  std::string plain;
+  Bytes chunk(65536);
+  while (const std::size_t count = stream->read(chunk)) {
+    plain += as_text(ByteView(chunk).first(count));
+    if (plain.size() > limit)
+      throw Refusal(413, fmt::format("the body inflates to more than {} bytes", with_commas(limit)));
+  }
+  if (!stream->damage().empty()) throw Refusal(400, "the body cannot be inflated: " + stream->damage());
+  return plain;
+}
+
+/// Whether the headers say that the body is compressed.
+bool check_format(const Request& request) {
+  if (to_lower(request.header("content-type")).starts_with("multipart/"))
+    throw Refusal(415, "send the lines as the body itself, not in a form (with curl: --data-binary @FILE)");
+  const std::string encoding = to_lower(request.header("content-encoding"));
+  if (encoding == "gzip" || encoding == "zstd") return true;
+  if (encoding.empty() || encoding == "identity") return false;
+  throw Refusal(415, "Content-Encoding must be gzip or zstd", {{"Accept-Encoding", "gzip, zstd"}});
+}
+
+std::vector<std::string_view> lines_of(std::string_view body) {
+  if (body.starts_with("\xef\xbb\xbf")) body.remove_prefix(3);
+  if (body.ends_with('\n')) body.remove_suffix(1);
+  if (std::cmp_greater_equal(std::ranges::count(body, '\n'), most_lines))
+    throw Refusal(413, fmt::format("the body has more than {} lines", with_commas(most_lines)));
+  return split(body, '\n');
+}
+
+}  // namespace
+
+UploadBody::UploadBody(const Request& request, std::size_t limit) : limit_(limit) {
+  const bool said_compressed = check_format(request);
+  bytes_ = request.read_body(limit);
+  if (said_compressed && !is_compressed(bytes_))
+    throw Refusal(400, "the body is not compressed, though Content-Encoding says so");
+}
+
+std::vector<std::string_view> UploadBody::lines() {
+  if (is_compressed(bytes_)) bytes_ = inflate(bytes_, limit_);
+  return lines_of(bytes_);
+}
+
+}  // namespace inquest
