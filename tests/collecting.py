@@ -1,12 +1,37 @@
 """Fixtures for the collector's tests. No test sets core_pattern: real cores are piped in."""
 
+import contextlib
 import itertools
 import json
+import subprocess
+import time
 
 import pytest
 
 from demo.cores import collect_core
-from tests.support import inquest_json
+from tests.support import inquest, inquest_json, sql
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not (result := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    return result
+
+
+@contextlib.contextmanager
+def running(*command, **options):
+    with subprocess.Popen(list(map(str, command)), **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def imported(host, db):
+    inquest("import", *host.files("outbox"), *db)
+    return [inquest_json("show", row["id"], *db) for row in sql(db, "SELECT id FROM cases ORDER BY time")]
 
 
 class Host:

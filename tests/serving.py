@@ -11,16 +11,25 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from urllib.parse import urlsplit
 
-from tests.support import INQUEST
+from tests.support import INQUEST, run
 
 UPLOAD_TOKEN = "upload-0123456789abcdef"
 READ_TOKEN = "read-0123456789abcdef"
+CASES = "/api/v1/cases"
 
 
 def token_flags(folder):
     (folder / "upload.tokens").write_text(UPLOAD_TOKEN + "\n")
     (folder / "read.tokens").write_text(READ_TOKEN + "\n")
     return ["--upload-token-file", folder / "upload.tokens", "--read-token-file", folder / "read.tokens"]
+
+
+def self_signed(folder, name="IP:127.0.0.1"):
+    """The paths of a new certificate and its key."""
+    certificate, key = folder / "cert.pem", folder / "key.pem"
+    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test".split()
+    run(*request, "-addext", f"subjectAltName={name}", "-out", certificate, "-keyout", key)
+    return certificate, key
 
 
 def hours_in(hours):
@@ -102,7 +111,7 @@ class Server:
         assert answer.status == 200, answer.body
         return answer.json
 
-    def upload(self, records, path="/api/v1/cases", **options):
+    def upload(self, records, path=CASES, **options):
         answer = self.request("POST", path, lines(records), **options)
         assert answer.status == 200, answer.body
         return answer.json

@@ -14,8 +14,8 @@ import pytest
 from demo.fleet import BAD_HOST, make_fleet
 from tests.browsing import Browser
 from tests.collecting import host_fixture  # noqa: F401
-from tests.serving import READ_TOKEN, UPLOAD_TOKEN, serving, token_flags
-from tests.support import ROOT, inquest, run, sql
+from tests.serving import READ_TOKEN, UPLOAD_TOKEN, self_signed, serving, token_flags
+from tests.support import ROOT, inquest, sql
 
 
 @contextlib.contextmanager
@@ -46,25 +46,7 @@ def receipt(lines):
 
 
 def test_tokens_and_tls(host, db, tmp_path):
-    certificate, key, token = tmp_path / "cert.pem", tmp_path / "key.pem", tmp_path / "token"
-    run(
-        "openssl",
-        "req",
-        "-x509",
-        "-newkey",
-        "ec",
-        "-pkeyopt",
-        "ec_paramgen_curve:P-256",
-        "-nodes",
-        "-subj",
-        "/CN=test",
-        "-addext",
-        "subjectAltName=IP:127.0.0.1",
-        "-out",
-        certificate,
-        "-keyout",
-        key,
-    )
+    (certificate, key), token = self_signed(tmp_path), tmp_path / "token"
     host.collect()
     with serving(db, *token_flags(tmp_path), "--tls-cert", certificate, "--tls-key", key) as server:
         token.write_text(READ_TOKEN)

@@ -8,7 +8,8 @@ import time
 
 import pytest
 
-from tests.support import inquest, run
+from tests.serving import self_signed
+from tests.support import inquest
 
 EMPTY = b"HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n"
 
@@ -62,9 +63,7 @@ def test_an_answer_that_is_not_whole_and_good_is_an_error(pieces, message):
     ],
 )
 def test_tls_checks_the_issuer_and_the_name(tmp_path, name, trusted, message):
-    certificate, key = tmp_path / "certificate", tmp_path / "key"
-    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=test".split()
-    run(*request, "-addext", f"subjectAltName={name}", "-out", certificate, "-keyout", key)
+    certificate, key = self_signed(tmp_path, name)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(certificate, key)
     with answering([EMPTY], tls) as port:

@@ -1,23 +1,17 @@
-"""The server's API: uploads, access, and what it gives back."""
+"""The server's API: uploads, and what it gives back."""
 
-import base64
 import gzip
-import http.client
 import json
 import resource
-import ssl
-import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from tests.clickhouse import PASSWORD
-from tests.serving import READ_TOKEN, UPLOAD_TOKEN, case, lines, report, serving, token_flags, two_causes
-from tests.support import inquest, inquest_json, run, sql
+from tests.serving import CASES, case, lines, report, serving, two_causes
+from tests.support import inquest, inquest_json, sql
 
 pytest_plugins = ["tests.store_support"]
-
-CASES = "/api/v1/cases"
 
 
 @pytest.fixture
@@ -199,82 +193,3 @@ def test_metrics_count_what_arrived(server):
         assert values[f'inquest_cases_received_total{{outcome="{outcome}"}}'] == count
     assert values['inquest_http_requests_total{method="other",route="other",status="404"}'] == "1"
     assert (values["inquest_cases"], values["inquest_clusters"], values["inquest_store_up"]) == ("2", "1", "1")
-
-
-def test_with_tokens_only_health_answers_without_the_right_one(db, tmp_path):
-    def basic(pair):
-        return "Basic " + base64.b64encode(pair.encode()).decode()
-
-    with serving(db, *token_flags(tmp_path), "--rate-limit", 0) as server:
-        server.upload([case(1)], token=UPLOAD_TOKEN)
-        cluster = server.get(CASES, token=READ_TOKEN)["cases"][0]["cluster"]
-        api = ["clusters", f"clusters/{cluster}", "findings", "cases", "cases/c1", "hosts", "hosts/h1"]
-        routes = [("GET", path, READ_TOKEN) for path in ["/", "/page.js", "/page.css", "/metrics"]]
-        routes += [("GET", f"/api/v1/{path}", READ_TOKEN) for path in api]
-        routes += [("POST", f"/api/v1/clusters/{cluster}/notes", READ_TOKEN)]
-        routes += [("POST", path, UPLOAD_TOKEN) for path in (CASES, "/api/v1/hosts")]
-        for method, path, right in routes:
-            other = UPLOAD_TOKEN if right == READ_TOKEN else READ_TOKEN
-
-            def status(authorization, method=method):
-                body = '{"text": "a"}' if method == "POST" else None
-                headers = {"Authorization": authorization} if authorization else {}
-                return server.request(method, path, body, headers=headers).status
-
-            malformed = [None, "Bearer", right, basic(":"), "Basic !"]
-            for wrong in [*malformed, f"Bearer {right[:-1]}", f"Bearer {right}x", basic(f"a:{other}")]:
-                assert status(wrong) == 401, (path, wrong)
-            assert status(f"Bearer {other}") == 403
-            assert {status(None, verb) for verb in ("HEAD", "PUT", "DELETE", "OPTIONS", "PATCH")} == {401}
-            assert {status(f"Bearer {right}"), status(basic(f"anyone:{right}"))} <= {200, 201}
-        for path in ["/nothing", "/healthz/../metrics", "/healthz/", "//metrics", f"/metrics?token={READ_TOKEN}"]:
-            assert server.request("GET", path).status == 401
-        assert server.get("/healthz")["status"] == "ok"
-
-
-def test_other_sites_cannot_use_a_browser_to_reach_it(db):
-    with serving(db, "--allow-host", "crashes.example.org") as server:
-
-        def status(**headers):
-            return server.request("POST", CASES, b"", headers=headers).status
-
-        for host in ["example.org", "localhost.example.org", "127.0.0.1.example.org:80", ""]:
-            assert status(Host=host) == 403
-        for origin in ["http://example.org", "null", "http://127.0.0.1:1", server.url + ".example.org"]:
-            assert status(Origin=origin) == 403
-        assert {status(Host=host) for host in ["localhost:9", "[::1]:9", "CRASHES.example.org"]} == {200}
-        assert status(Origin=server.url) == status(Origin="https://crashes.example.org") == 200
-
-
-def test_it_refuses_to_start_unsafely(db, tmp_path):
-    def refusal(*flags):
-        return inquest("serve", *db, *flags, status=2).stderr
-
-    tokens = token_flags(tmp_path)
-    for address in ["0.0.0.0:0", "[::]:0"]:
-        assert "needs tokens" in refusal("--listen", address)
-    assert "give both" in refusal(*tokens[:2])
-    assert "must differ" in refusal(*tokens[:3], tokens[1])
-    for content, why in [("# none\n", "holds no token"), ("short\n", "line 1")]:
-        tokens[3].write_text(content)
-        assert why in refusal(*tokens)
-    assert "give both" in refusal("--tls-cert", "cert.pem")
-    assert "missing.pem" in refusal("--tls-cert", "missing.pem", "--tls-key", "key.pem")
-    assert "address and a port" in refusal("--listen", "8470")
-    assert "--webhook" in refusal("--webhook", "ftp://127.0.0.1/")
-    assert not db[1].exists()
-    with serving(db) as server:
-        assert "in use" in refusal("--listen", f"127.0.0.1:{server.address[1]}")
-
-
-def test_tls(db, tmp_path):
-    key, certificate = tmp_path / "key.pem", tmp_path / "cert.pem"
-    request = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
-    run(*request.split(), "-keyout", key, "-out", certificate)
-    with serving(db, "--tls-cert", certificate, "--tls-key", key) as server:
-        with pytest.raises((OSError, http.client.HTTPException)):
-            server.request("GET", "/healthz")
-        secure = urllib.request.HTTPSHandler(context=ssl.create_default_context(cafile=certificate))
-        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}), secure)
-        assert json.load(opener.open(server.url + CASES, lines(map(case, range(3000)))))["added"] == 3000
-        assert len(json.load(opener.open(server.url + CASES + "?limit=1000"))["cases"]) == 1000
