@@ -26,6 +26,16 @@ enum Field : std::uint8_t {
 constexpr rlim_t max_memory = 4ULL << 30;
 constexpr int least_niceness = 10;
 
+/// On top of what the process has, which under a sanitizer is terabytes that are never touched.
+void limit_memory() {
+  constexpr std::size_t data_field = 5;
+  const std::string sizes = read_file("/proc/self/statm", 1024);
+  const auto pages = static_cast<rlim_t>(parse_integer(split_words(sizes).at(data_field)).value_or(0));
+  const rlim_t most = pages * static_cast<rlim_t>(sysconf(_SC_PAGESIZE)) + max_memory;
+  const rlimit limit{most, most};
+  setrlimit(RLIMIT_DATA, &limit);
+}
+
 /// The child may be unable to walk to what the settings name, so it reaches those through descriptors.
 void open_named_paths(AnalysisOptions& analysis, std::vector<File>& held) {
   const auto replace = [&](std::string& path) {
@@ -95,8 +105,7 @@ Parsed parse_in_child(Arrival& arrival, const ParserJob& job) {
   // The kernel holds the dying process until the last reader has gone.
   child.on_start = [&] { arrival.dump = File(); };
   child.work = [&](const OpenFile& ask_parent) {
-    const rlimit memory{max_memory, max_memory};
-    setrlimit(RLIMIT_DATA, &memory);
+    limit_memory();
     setpriority(PRIO_PROCESS, 0, std::max(least_niceness, getpriority(PRIO_PROCESS, 0)));
     give_up_privileges(account);
     analysis.paths.open_recorded = ask_parent;
