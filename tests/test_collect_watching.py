@@ -3,6 +3,8 @@
 import os
 import platform
 
+import pytest
+
 from tests.collecting import host_fixture, running, wait_for  # noqa: F401
 from tests.serving import serving
 from tests.support import INQUEST, inquest, sql
@@ -52,3 +54,15 @@ def test_the_daemon_watches_reports_and_sends(host, db):
         ]
     report = next(line for line in inquest("export", *db).stdout.splitlines() if "host-report" in line)
     assert '"h1"' in report and '"west"' in report and platform.release() in report
+
+
+@pytest.mark.parametrize("flag", ["--without", "--runtime-frames"])
+def test_a_wrong_setting_leaves_a_dump_to_be_tried_again(host, db, flag):
+    folder = host.folder / "watched"
+    systemd_file(host.crash(), folder)
+    host.run("--report-host")
+    with serving(db) as server:
+        result = host.flush(server.url, "--watch", folder, flag, "misspelt", status=1)
+        assert result["sent"] == 1 and "misspelt" in result["failed"][0]["error"]
+        assert host.flush(server.url, "--watch", folder)["sent"] == 1
+    assert sql(db, "SELECT mechanism FROM cases") == [{"mechanism": "null-dereference"}]

@@ -20,8 +20,15 @@ namespace {
 constexpr std::size_t max_reply_size = 32 << 20;
 constexpr std::size_t packet_size = 32 << 10;
 
-/// The first byte of each packet from the child. The last three end its work.
-enum Kind : char { open_request = 'o', part_of_reply = 'p', done = 'd', wrong_kind = 'w', failed = 'f' };
+/// The first byte of each packet from the child. The last four end its work.
+enum Kind : char {
+  open_request = 'o',
+  part_of_reply = 'p',
+  done = 'd',
+  wrong_kind = 'w',
+  not_begun = 'n',
+  failed = 'f'
+};
 
 /// One byte, and room for a descriptor.
 struct Answer {
@@ -81,6 +88,8 @@ void send_packet(const File& channel, Kind kind, std::string_view text) {
     send_packet(channel, done, {});
   } catch (const WrongKind& error) {
     send_packet(channel, wrong_kind, error.what());
+  } catch (const NotBegun& error) {
+    send_packet(channel, not_begun, error.what());
   } catch (const std::exception& error) {
     send_packet(channel, failed, error.what());
   }
@@ -120,6 +129,8 @@ ChildReply attend(const File& channel, const ChildJob& job) {
         break;
       case wrong_kind:
         throw WrongKind(text);
+      case not_begun:
+        throw NotBegun(text);
       case done: {
         ChildReply fields;
         for (const ByteView field : unpack_fields(as_bytes(reply))) fields.emplace_back(as_text(field));
@@ -137,11 +148,11 @@ ChildReply attend(const File& channel, const ChildJob& job) {
 ChildReply run_in_child(const ChildJob& job) {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0)
-    fail("cannot start a process: {}", system_error_text());
+    throw NotBegun("cannot start a process: " + system_error_text());
   const File channel(ends[0]);
   File child_end(ends[1]);
   const pid_t pid = fork();
-  if (pid < 0) fail("cannot start a process: {}", system_error_text());
+  if (pid < 0) throw NotBegun("cannot start a process: " + system_error_text());
   if (pid == 0) be_the_child(child_end, job);
   const Child child(pid);
   child_end = File();

@@ -7,6 +7,7 @@
 #include "base/unicode.h"
 #include "collect/admission.h"
 #include "collect/brief.h"
+#include "collect/child.h"
 #include "collect/host_facts.h"
 #include "dump/proc.h"
 
@@ -19,6 +20,10 @@ std::string program_of(const Arrival& arrival) {
   std::string_view name = base_name(arrival.path);
   if (name.starts_with("core.")) name.remove_prefix(5);
   return std::string(name.substr(0, name.find('.')));
+}
+
+bool is_damage(const Error& error) {
+  return dynamic_cast<const WrongKind*>(&error) == nullptr && dynamic_cast<const NotBegun*>(&error) == nullptr;
 }
 
 }  // namespace
@@ -49,8 +54,8 @@ Collected Collector::collect(Arrival arrival, Warnings& warnings) const {
   try {
     parsed = parse_in_child(arrival, job);
   } catch (const Error& error) {
-    if (dynamic_cast<const WrongKind*>(&error) != nullptr && arrival.pid == 0) throw;
-    if (arrival.pid == 0) throw BadDump(error.what());
+    if (arrival.pid == 0 && is_damage(error)) throw BadDump(error.what());
+    if (arrival.pid == 0) throw;
     // The kernel has said that a process crashed, and that much is recorded.
     job.refusal = error.what();
     const std::string unique = fmt::format("{} {} {} {}", job.facts["host"], std::time(nullptr), arrival.pid, identity);

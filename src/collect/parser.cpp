@@ -46,7 +46,10 @@ void open_named_paths(AnalysisOptions& analysis, std::vector<File>& held) {
   replace(analysis.paths.executable);
   replace(analysis.paths.store);
   for (std::string& folder : analysis.paths.symbol_folders) replace(folder);
-  for (std::string& file : analysis.runtime_frame_files) replace(file);
+  for (std::string& file : analysis.runtime_frame_files) {
+    // One that is missing keeps its name, for the error.
+    if (path_exists(file)) replace(file);
+  }
   analysis.paths.sysroot.clear();
 }
 
@@ -92,7 +95,7 @@ Parsed checked_reply(ChildReply fields) {
 }  // namespace
 
 Parsed parse_in_child(Arrival& arrival, const ParserJob& job) {
-  const Account account = find_account(job.settings.user);
+  const Account account = preparing([&] { return find_account(job.settings.user); });
   AnalysisOptions analysis = job.settings.analysis;
   analysis.keep_memory = analysis.keep_memory && !arrival.is_privileged;
   std::vector<File> held;
@@ -105,9 +108,11 @@ Parsed parse_in_child(Arrival& arrival, const ParserJob& job) {
   // The kernel holds the dying process until the last reader has gone.
   child.on_start = [&] { arrival.dump = File(); };
   child.work = [&](const OpenFile& ask_parent) {
-    limit_memory();
-    setpriority(PRIO_PROCESS, 0, std::max(least_niceness, getpriority(PRIO_PROCESS, 0)));
-    give_up_privileges(account);
+    preparing([&] {
+      limit_memory();
+      setpriority(PRIO_PROCESS, 0, std::max(least_niceness, getpriority(PRIO_PROCESS, 0)));
+      give_up_privileges(account);
+    });
     analysis.paths.open_recorded = ask_parent;
     const Warnings unreadable = unreadable_symbols(analysis, job.settings);
     Parsed parsed = read_arrival(arrival, job, analysis);

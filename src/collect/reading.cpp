@@ -8,6 +8,7 @@
 #include "base/spool.h"
 #include "base/text.h"
 #include "collect/brief.h"
+#include "collect/child.h"
 
 namespace inquest {
 namespace {
@@ -57,6 +58,11 @@ Case skim(OpenInput input, const std::string& reason) {
   return counted;
 }
 
+Case analyse(OpenInput input, const std::string& path, const AnalysisOptions& analysis) {
+  Analyser analyser = preparing([&] { return Analyser(analysis); });
+  return analyser.analyse_dump(std::move(input), path.empty() ? "-" : path);
+}
+
 }  // namespace
 
 Parsed read_arrival(Arrival& arrival, const ParserJob& job, const AnalysisOptions& analysis) {
@@ -75,8 +81,7 @@ Parsed read_arrival(Arrival& arrival, const ParserJob& job, const AnalysisOption
     input.spool = copy;
     if (skimming) input.reopen = nullptr;
   }
-  Case crash = skimming ? skim(std::move(input), job.refusal)
-                        : Analyser(analysis).analyse_dump(std::move(input), arrival.path.empty() ? "-" : arrival.path);
+  Case crash = skimming ? skim(std::move(input), job.refusal) : analyse(std::move(input), arrival.path, analysis);
   copy->finish();
   const bool has_core = job.draft != nullptr && ended && copy->problem().empty();
   if (!skimming && job.draft != nullptr && !copy->problem().empty())

@@ -74,7 +74,7 @@ class WatchedFolders {
       return;
     }
     if (fstat(file.descriptor(), &status) != 0 || !is_plain_file(status)) return;
-    // Any other error is the spool's, and leaves the file to be tried again.
+    // Any other error is the spool's or the settings', and leaves the file to be tried again.
     try {
       result.crashes.push_back(collector_.collect({.dump = std::move(file), .path = path}, warnings_));
     } catch (const BadDump& error) {
@@ -97,7 +97,15 @@ Scanned scan_watched(const Collector& collector, const CollectSettings& settings
   if (settings.watched.empty()) return {};
   const File turn = collector.spool().subfolder("state").lock("watching");
   WatchedFolders folders(collector, warnings);
-  for (const std::string& folder : settings.watched) folders.scan(folder);
+  for (const std::string& folder : settings.watched) {
+    try {
+      folders.scan(folder);
+    } catch (const Error& error) {
+      // The other files would fail alike. What is in the spool can still be sent, which may make room.
+      folders.result.failed.push_back({folder, error.what()});
+      return std::move(folders.result);
+    }
+  }
   folders.forget_deleted();
   return std::move(folders.result);
 }
