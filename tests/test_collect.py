@@ -167,3 +167,18 @@ def test_what_is_no_core_is_refused_unless_the_kernel_vouches_for_a_crash(host, 
         assert not host.run("--pid", dying.pid, "--timeout", 1, stdin=stalled.stdout)["crashes"][0]["analysed"]
     (case,) = imported(host, db)
     assert case["site"] == "(not analysed: sleep)" and "limit of 1 seconds" in case["summary"]
+
+
+def test_a_symbols_folder_that_has_gone_does_not_cost_the_kernels_crash(host):
+    flags = ["--symbols", host.folder / "unmounted"]
+    assert "no such folder" in host.run(*flags, "--print-core-pattern", status=2)["error"]
+    with running("sleep", 1000) as dying:
+        result = host.collect(*flags, "--pid", dying.pid)
+    assert result["crashes"][0]["mechanism"] == "null-dereference" and "unmounted" in str(result["warnings"])
+
+
+def test_a_core_that_cannot_be_kept_does_not_cost_the_case(host):
+    host.spool.mkdir()
+    (host.spool / "cores").touch()
+    assert "the core was not kept" in host.collect()["warnings"][0]
+    assert [case["mechanism"] for case in host.spooled()] == ["null-dereference"]

@@ -1,6 +1,7 @@
 #include "collect/collector.h"
 
 #include <ctime>
+#include <functional>
 
 #include "app/case_choice.h"
 #include "base/text.h"
@@ -26,6 +27,15 @@ bool is_damage(const Error& error) {
   return dynamic_cast<const WrongKind*>(&error) == nullptr && dynamic_cast<const NotBegun*>(&error) == nullptr;
 }
 
+/// A core that cannot be kept must not cost the case.
+void for_the_core(Warnings& warnings, const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    warnings.push_back(fmt::format("the core was not kept: {}", error.what()));
+  }
+}
+
 }  // namespace
 
 Collector::Collector(const CollectSettings& settings)
@@ -48,7 +58,7 @@ Collected Collector::collect(Arrival arrival, Warnings& warnings) const {
   std::optional<CoreDraft> draft;
   // A watched folder keeps its own cores.
   if (job.refusal.empty() && arrival.path.empty() && !arrival.is_privileged && settings_.analysis.keep_memory)
-    job.draft = &draft.emplace(spool_, settings_, admission.slot());
+    for_the_core(warnings, [&] { job.draft = &draft.emplace(spool_, settings_, admission.slot()); });
 
   Parsed parsed;
   try {
@@ -70,11 +80,7 @@ Collected Collector::collect(Arrival arrival, Warnings& warnings) const {
   if (!parsed.has_core) draft.reset();
   Collected result{crash.id, crash.cluster, crash.mechanism, job.refusal.empty(), outbox_.add(crash)};
   if (!result.whole) warnings.emplace_back("the spool is at its quota, so the crash was only counted");
-  try {
-    if (draft) result.core = draft->keep(crash);
-  } catch (const Error& error) {
-    warnings.push_back(fmt::format("the core was not kept: {}", error.what()));
-  }
+  if (draft) for_the_core(warnings, [&] { result.core = draft->keep(crash); });
   return result;
 }
 

@@ -57,7 +57,7 @@ Warnings unreadable_symbols(const AnalysisOptions& analysis, const CollectSettin
   Warnings warnings;
   for (std::size_t i = 0; i < analysis.paths.symbol_folders.size(); ++i) {
     if (access(analysis.paths.symbol_folders[i].c_str(), R_OK) != 0)
-      warnings.push_back(fmt::format("--symbols {}: the user {} cannot read it",
+      warnings.push_back(fmt::format("--symbols {}: it is missing, or the user {} cannot read it",
                                      settings.analysis.paths.symbol_folders[i], settings.user));
   }
   return warnings;
@@ -115,6 +115,7 @@ Parsed parse_in_child(Arrival& arrival, const ParserJob& job) {
     });
     analysis.paths.open_recorded = ask_parent;
     const Warnings unreadable = unreadable_symbols(analysis, job.settings);
+    std::erase(analysis.paths.symbol_folders, std::string());
     Parsed parsed = read_arrival(arrival, job, analysis);
     parsed.warnings.insert(parsed.warnings.end(), unreadable.begin(), unreadable.end());
     return reply_for(std::move(parsed));

@@ -89,7 +89,8 @@ class Collect final : public Command {
     if (flush_ && settings_.server.empty()) fail("--flush needs --server");
     labels_from_flags(settings_.labels, "--label");
     check_environment_requests(settings_.analysis.environment_labels);
-    check_search_paths(settings_.analysis.paths);
+    // The kernel will not offer its core again, so a folder that has gone costs only names.
+    if (pid_ == 0) check_search_paths(settings_.analysis.paths);
     find_account(settings_.user);
     if (settings_.server.empty()) return;
     const Url url = naming_file("--server", [&] { return parse_url(settings_.server); });
