@@ -76,6 +76,13 @@ def test_the_printed_line_works_as_the_kernel_would_run_it(host, db):
     assert int(case["labels"]["process_age_seconds"]) < 200 and case["labels"]["cgroup"].startswith("/")
 
 
+@pytest.mark.parametrize(
+    "flags", [["--no-memory"], ["--keep-cores", 0], ["--label", "a=b"], ["--config", ROOT / "packaging/collect.conf"]]
+)
+def test_no_flag_is_silently_left_out_of_the_printed_line(flags):
+    assert "no room for" in inquest("collect", "--spool", "/s", *flags, "--print-core-pattern", status=2).stderr
+
+
 def test_binaries_come_from_the_dying_process_own_root(host, db):
     inside = host.folder / "container"
     inside.mkdir()

@@ -66,3 +66,10 @@ def test_a_wrong_setting_leaves_a_dump_to_be_tried_again(host, db, flag):
         assert result["sent"] == 1 and "misspelt" in result["failed"][0]["error"]
         assert host.flush(server.url, "--watch", folder)["sent"] == 1
     assert sql(db, "SELECT mechanism FROM cases") == [{"mechanism": "null-dereference"}]
+
+
+def test_the_daemon_gives_its_warnings_at_the_start(tmp_path):
+    """The spool stays empty, so the server, a loopback address in a spelling that is not known as one, is not asked."""
+    flags = ["--spool", tmp_path / "spool", "--server", "http://127.1:1", "--report-every", 0, "--daemon"]
+    with open(tmp_path / "log", "w") as log, running(INQUEST, "collect", *flags, stderr=log):
+        assert wait_for(lambda: "not encrypted" in (tmp_path / "log").read_text())

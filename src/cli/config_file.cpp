@@ -33,6 +33,18 @@ std::string_view unquoted(std::string_view text) {
   return text;
 }
 
+bool is_set(const Option& option) {
+  return std::visit(
+      []<typename T>(const T* target) {
+        if constexpr (std::is_same_v<T, int>) {
+          return *target != not_set;
+        } else {
+          return *target != T();
+        }
+      },
+      option.target);
+}
+
 }  // namespace
 
 void ConfigFile::govern(const std::vector<Option>& options) {
@@ -62,6 +74,9 @@ void ConfigFile::read_line(std::string_view line) {
 }
 
 void ConfigFile::apply(const std::string& path) {
+  for (const Setting& setting : settings_) {
+    if (is_set(setting.option)) flags_given_.push_back(setting.option.name);
+  }
   const std::string content =
       path.empty() ? "" : decode_text(naming_file(path, [&] { return read_file(path, 1 << 20); }));
   std::size_t number = 0;

@@ -14,6 +14,8 @@ class ConfigFile {
   void govern(const std::vector<Option>& options);
   /// Reads the file, if the path is not empty, and puts back the defaults of what is still not set.
   void apply(const std::string& path);
+  /// Those of the options that `apply` found set on the command line.
+  const std::vector<std::string>& flags_given() const { return flags_given_; }
 
  private:
   struct Setting {
@@ -26,6 +28,7 @@ class ConfigFile {
   void read_line(std::string_view line);
 
   std::vector<Setting> settings_;
+  std::vector<std::string> flags_given_;
 };
 
 }  // namespace inquest

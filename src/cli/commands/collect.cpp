@@ -100,8 +100,10 @@ class Collect final : public Command {
   }
 
   ExitStatus print_core_pattern(Console& console) const {
-    if (config_path_.empty() && (!settings_.server.empty() || !settings_.labels.empty()))
-      fail("the kernel's line is too short for more than --spool; put the settings in a --config file");
+    for (const std::string& flag : config_.flags_given()) {
+      if (flag != "--spool" || !config_path_.empty())
+        fail("the kernel's line has no room for {}; put it in a --config file", flag);
+    }
     const std::string pattern =
         config_path_.empty() ? core_pattern("--spool", settings_.spool) : core_pattern("--config", config_path_);
     console.print([&]<typename Out>(Out& out) {
@@ -128,6 +130,7 @@ class Collect final : public Command {
   ExitStatus work(Console& console, const std::function<void(const std::string&)>& log) const {
     const Collector collector(settings_);
     if (daemon_) {
+      console.print_text({});  // For the warnings so far.
       run_daemon(collector, settings_,
                  [](const std::string& text) { std::fputs((printable(text) + "\n").c_str(), stderr); });
     }
