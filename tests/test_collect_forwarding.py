@@ -96,6 +96,15 @@ def test_a_large_batch_is_halved_and_a_bad_record_is_set_aside(host, db):
     assert (result["sent"], len(result["failed"]), result["waiting"], len(host.files("rejected"))) == (1, 3, 0, 3)
 
 
+def test_batches_shrink_until_a_slow_link_takes_them(host):
+    (host.spool / "outbox").mkdir(parents=True)
+    for number in range(3):
+        (host.spool / "outbox" / f"{number}.jsonl").write_text(json.dumps({"message": "x" * 600_000}))
+    with mock_server(lambda lines: receipt(lines) if len(lines) == 1 else (504, {}, {})) as (url, requests):
+        assert host.flush(url, "--retry-for", 100)["sent"] == 3
+    assert [len(lines) for lines in requests] == [3, 2, 1, 1, 1]
+
+
 def test_forty_collectors_give_the_demos_two_causes(kernel_cores, db, tmp_path):
     crashes = make_fleet(tmp_path)
     with serving(db) as server:

@@ -17,7 +17,8 @@ namespace {
 
 constexpr std::size_t batch_lines = 200;
 constexpr std::size_t tally_batch_lines = 2000;
-constexpr std::size_t batch_bytes = 2 << 20;
+constexpr double largest_batch = 2 << 20;
+constexpr double smallest_batch = 32 << 10;
 constexpr std::size_t max_set_aside = 100;
 constexpr double first_wait = 0.5;
 constexpr double longest_wait = 600;
@@ -49,6 +50,8 @@ Sender::Sender(const Folder& spool, const Outbox& outbox, HttpClient client)
 void Sender::run(const File& turn, BackOff back_off, double retry_seconds) {
   for (const double end = wall_seconds() + retry_seconds;;) {
     const std::size_t before = result_.sent;
+    // On a slow link a full batch would miss its deadline every time.
+    batch_bytes_ = static_cast<std::size_t>(std::max(smallest_batch, largest_batch / std::exp2(back_off.failures)));
     try {
       send_all();
       back_off = {};
@@ -79,7 +82,7 @@ void Sender::send_batch(Names::iterator& next, Names::iterator end) {
   Names names;
   std::vector<std::string> lines;
   for (std::size_t size = 0; next != end && !Outbox::is_tally(*next); ++next) {
-    if (lines.size() == batch_lines || size >= batch_bytes) break;
+    if (lines.size() == batch_lines || size >= batch_bytes_) break;
     const std::optional<File> file = folder_.open(*next);
     if (!file) continue;
     std::string line = content_of(*file, 0);
@@ -117,7 +120,7 @@ void Sender::send_tally(const std::string& name) {
   }
   while (tally.sent < tally.crashes) {
     std::vector<std::string> lines;
-    for (std::size_t size = 0; tally.sent < tally.crashes && size < batch_bytes && lines.size() < tally_batch_lines;)
+    for (std::size_t size = 0; tally.sent < tally.crashes && size < batch_bytes_ && lines.size() < tally_batch_lines;)
       size += lines.emplace_back(format_line(counted_case(first, tally, tally.sent++))).size();
     if (const auto refused = upload(client_, lines); !refused.empty()) {
       set_aside(name, refused.begin()->second);

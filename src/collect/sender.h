@@ -49,6 +49,7 @@ class Sender {
   const Outbox& outbox_;
   const Folder& folder_;
   HttpClient client_;
+  std::size_t batch_bytes_ = 0;
   Forwarded result_;
 };
 
