@@ -68,3 +68,10 @@ def test_tls_checks_the_issuer_and_the_name(tmp_path, name, trusted, message):
     tls.load_cert_chain(certificate, key)
     with answering([EMPTY], tls) as port:
         assert message in error_from(f"clickhouses://127.0.0.1:{port}/x" + (f"?ca={certificate}" if trusted else ""))
+
+
+def test_an_ipv6_address_may_hold_letters():
+    if not socket.has_dualstack_ipv6():
+        pytest.skip("this machine has no IPv6")
+    with answering([EMPTY]) as port:
+        assert "no such database" in error_from(f"clickhouse://[::ffff:7f00:1]:{port}/x")

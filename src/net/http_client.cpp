@@ -3,6 +3,7 @@
 #include <httplib.h>
 
 #include <algorithm>
+#include <memory>
 
 #include "base/text.h"
 #include "net/deadline.h"
@@ -29,7 +30,21 @@ std::string failure_text(httplib::Error error, long verdict) {
   }
 }
 
-void configure(httplib::Client& client, const Url& url, const HttpOptions& options) {
+/// The library's own reading of a URL takes no IPv6 address that has a letter in it.
+std::unique_ptr<httplib::ClientImpl> client_for(const Url& url) {
+  constexpr int http_port = 80;
+  constexpr int https_port = 443;
+  if (url.scheme == "https")
+    return std::make_unique<httplib::SSLClient>(url.host, url.port != 0 ? url.port : https_port);
+  return std::make_unique<httplib::ClientImpl>(url.host, url.port != 0 ? url.port : http_port);
+}
+
+long verdict_on_certificate(const httplib::ClientImpl& client) {
+  const auto* secure = dynamic_cast<const httplib::SSLClient*>(&client);
+  return secure != nullptr ? secure->get_openssl_verify_result() : X509_V_OK;
+}
+
+void configure(httplib::ClientImpl& client, const Url& url, const HttpOptions& options) {
   // The deadline comes first; these only replace the library's shorter defaults.
   const auto later = options.deadline + std::chrono::seconds(1);
   client.set_connection_timeout(later);
@@ -67,9 +82,9 @@ HttpClient::HttpClient(Url url, HttpOptions options) : url_(std::move(url)), opt
 HttpResponse HttpClient::send(HttpRequest request) const {
   const PipeSignalBlock no_signal;
   SocketDeadline deadline(options_.deadline);
-  httplib::Client client(url_.origin());
-  configure(client, url_, options_);
-  client.set_socket_options([&](int socket) { deadline.watch(socket); });
+  const std::unique_ptr<httplib::ClientImpl> client = client_for(url_);
+  configure(*client, url_, options_);
+  client->set_socket_options([&](int socket) { deadline.watch(socket); });
 
   HttpResponse response;
   std::exception_ptr stopped;
@@ -99,14 +114,14 @@ HttpResponse HttpClient::send(HttpRequest request) const {
 
   httplib::Response received;
   httplib::Error error = httplib::Error::Success;
-  const bool whole = client.send(sent, received, error);
+  const bool whole = client->send(sent, received, error);
   if (stopped) std::rethrow_exception(stopped);
   // An answer with no stated length looks whole when the deadline cuts it off.
   if (deadline.has_passed()) {
     throw DeadlinePassed(fmt::format("{}: no whole answer came within {:g} s", url_.origin(),
                                      std::chrono::duration<double>(options_.deadline).count()));
   }
-  if (!whole) fail("{}: {}", url_.origin(), failure_text(error, client.get_openssl_verify_result()));
+  if (!whole) fail("{}: {}", url_.origin(), failure_text(error, verdict_on_certificate(*client)));
   response.status = received.status;
   for (const auto& [name, value] : received.headers) response.headers[to_lower(name)] = value;
   return response;
