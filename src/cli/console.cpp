@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "base/unicode.h"
 #include "base/working_on.h"
+#include "render/shell_word.h"
 #include "store/store.h"
 
 namespace inquest {
@@ -83,13 +84,7 @@ void Console::show_progress(std::size_t done, std::size_t total) {
 }
 
 std::string Console::store_flag() const {
-  if (store == default_store_) return {};
-  const std::string shown = store_name(store);
-  if (std::ranges::all_of(shown, [](char c) { return is_word_char(c) || contains("/.-+:", {&c, 1}); }))
-    return " --db " + shown;
-  std::string quoted;
-  for (const char c : shown) quoted += c == '\'' ? "'\\''" : std::string(1, c);
-  return " --db '" + quoted + "'";
+  return store == default_store_ ? "" : " --db " + shell_word(store_name(store));
 }
 
 std::string nothing_done(const std::vector<FailedInput>& failed) {

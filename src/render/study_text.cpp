@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "render/shell_word.h"
 #include "render/study_report.h"
 #include "render/study_sentences.h"
 
@@ -49,6 +50,12 @@ void write_details(Page& page, const ClusterStudy& entry) {
   if (!entry.shared.empty()) page.paragraph("  All its cases share: ", features_in_words(entry.shared, 12) + ".");
 }
 
+/// An imported case chose its own id.
+std::string command_to_show(const std::string& id, const std::string& store_flag) {
+  return id.starts_with('-') ? fmt::format("inquest show{} -- {}", store_flag, shell_word(id))
+                             : fmt::format("inquest show {}{}", shell_word(id), store_flag);
+}
+
 void write_entry(Page& page, const ClusterStudy& entry, const std::string& store_flag) {
   const Cluster& cluster = entry.cluster;
   page.line().add(cluster_title(cluster), Style::strong).add(": ");
@@ -61,8 +68,7 @@ void write_entry(Page& page, const ClusterStudy& entry, const std::string& store
   if (entry.parts.empty()) write_findings(page, entry);
   write_details(page, entry);
   page.paragraph("  ", std::string(trim(entry.why_no_finding + " " + entry.reason)));
-  if (entry.parts.empty())
-    page.add("  Example: ").line(fmt::format("inquest show {}{}", cluster.example.id, store_flag), Style::name);
+  if (entry.parts.empty()) page.add("  Example: ").line(command_to_show(cluster.example.id, store_flag), Style::name);
 }
 
 /// 0 for a cluster with a cause, 1 for one with only something to say of its time, 2 for the rest.
