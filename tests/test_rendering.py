@@ -14,3 +14,13 @@ def test_a_suggested_command_takes_an_id_as_one_word(db, name):
     inquest("import", "-", *db, input=lines([{**case(1), "id": name}]))
     command = shlex.split(inquest("explain", *db).stdout.split("Example: ")[1].splitlines()[0])
     assert name in command and f"Case {name}," in inquest(*command[1:]).stdout
+
+
+def test_only_frames_that_are_the_same_are_a_recursion(db):
+    stacks = {"unnamed": [0x10, 0x20, 0x30, 0x40, 0x50], "deep": [0x10] * 5}
+    for name, offsets in stacks.items():
+        frames = [{"module": "service", "module_offset": offset} for offset in offsets]
+        inquest("import", "-", *db, input=lines([{**case(1), "id": name, "stack": frames}]))
+    shown = inquest("show", "unnamed", *db).stdout
+    assert "service+0x50" in shown and "repeat" not in shown
+    assert "repeats 5 times" in inquest("show", "deep", *db).stdout

@@ -132,6 +132,13 @@ def test_a_report_says_what_it_lacks(page, open_report, cases, words):
     assert words in page.texts("main")[0]
 
 
+def test_an_imported_case_is_shown_as_it_came(page, open_report):
+    frames = [{"module": "service", "module_offset": offset} for offset in range(1, 6)]
+    open_report([{**case(1), "stack": frames, "summary": "It fell over."}])
+    assert page.texts(".function") == [f"service+0x{offset}" for offset in range(1, 6)]
+    assert "It fell over." in page.texts("main")[0] and "confidence" not in page.texts("main")[0]
+
+
 def test_the_page_gives_the_demos_two_causes(page, demo_store, db):
     with serving(db) as server:
         page.get(server.url)

@@ -7,7 +7,8 @@ namespace inquest {
 namespace {
 
 bool same_place(const Frame& a, const Frame& b) {
-  return a.address == b.address && a.function == b.function && a.line == b.line;
+  return a.address == b.address && a.module_offset == b.module_offset && a.line == b.line && a.function == b.function &&
+         a.module == b.module && a.file == b.file;
 }
 
 /// Long parameter lists and template arguments would push the rest of the line off the screen.

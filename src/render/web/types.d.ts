@@ -109,7 +109,7 @@ interface Case extends CaseSummary {
   architecture: string | null;
   signal_code: string | null;
   fault_address: string | null;
-  confidence: string;
+  confidence: string | null;
   summary: string | null;
   evidence: string[];
   cpu: number | null;

@@ -20,7 +20,9 @@ const abridged = (name) => (name.length > 170 ? `${name.slice(0, 90)} … ${name
  * @param {Frame[]} frames
  */
 function withoutRecursion(frames) {
-  const keys = frames.map((frame) => `${frame.address} ${frame.function} ${frame.line}`);
+  const keys = frames.map((frame) =>
+    [frame.address, frame.module, frame.module_offset, frame.function, frame.file, frame.line].join("\n"),
+  );
   /** @type {({level: number} | {period: number, repeats: number})[]} */
   const rows = [];
   for (let start = 0; start < frames.length;) {
@@ -176,7 +178,7 @@ export function typicalCase(crash, links) {
   const facts = [
     crash.time && `${when(crash.time)} UTC`,
     signalOf(crash),
-    crash.summary && `${crash.confidence} confidence`,
+    crash.confidence && `${crash.confidence} confidence`,
   ];
   return card(
     "A typical case",
@@ -216,7 +218,7 @@ export function caseView(crash, links) {
     el(
       "h1",
       clusterName(crash),
-      crash.summary && [
+      crash.confidence && [
         " ",
         badge(crash.confidence === "high" ? "plain" : "caution", `${crash.confidence} confidence`),
       ],
