@@ -24,3 +24,14 @@ def test_only_frames_that_are_the_same_are_a_recursion(db):
     shown = inquest("show", "unnamed", *db).stdout
     assert "service+0x50" in shown and "repeat" not in shown
     assert "repeats 5 times" in inquest("show", "deep", *db).stdout
+
+
+def test_a_case_without_its_observed_part_keeps_its_registers(crash, db, tmp_path):
+    source = ["--db", tmp_path / "source.db"]
+    inquest("ingest", crash("null_read"), *source)
+    line = json.loads(inquest("export", *source).stdout)
+    del line["observed"]
+    inquest("import", "-", *db, input=lines([line]))
+    whole, cut = (inquest_json("show", line["id"], *store) for store in (source, db))
+    assert (cut["architecture"], cut["registers"], cut["pid"]) == (whole["architecture"], whole["registers"], None)
+    assert "Registers at the fault" in inquest("show", line["id"], "--registers", *db).stdout

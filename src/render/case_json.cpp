@@ -45,7 +45,7 @@ void write_threads(JsonWriter& json, const Case& shown) {
     json.key("id").integer(derived.is_foreign() ? std::nullopt : std::optional(thread.id));
     write_frames(json.key("frames"), thread.frames, !derived.is_foreign());
     json.key("incomplete").text(thread.incomplete);
-    if (registers.contains(thread.id)) write_registers(json, process.architecture, *registers[thread.id]);
+    if (registers.contains(thread.id)) write_registers(json, derived.architecture, *registers[thread.id]);
   });
 }
 
@@ -57,8 +57,9 @@ void write_case(JsonWriter& json, const Case& shown) {
   json.key("id").text(shown.id);
   json.key("cluster").text(cluster_id(derived.mechanism, derived.site));
   json.key("program").text(derived.program);
-  json.key("pid").integer(derived.is_foreign() ? std::nullopt : std::optional(process.pid));
-  json.key("architecture").text(process.architecture != nullptr ? process.architecture->name : "");
+  // A case from another system has no observed part, nor has one that was too large to send whole.
+  json.key("pid").integer(process.architecture == nullptr ? std::nullopt : std::optional(process.pid));
+  json.key("architecture").text(derived.architecture != nullptr ? derived.architecture->name : "");
   json.key("signal").text(derived.signal);
   json.key("signal_code").text(derived.signal_code);
   json.key("fault_address").address(derived.fault_address);
@@ -71,7 +72,7 @@ void write_case(JsonWriter& json, const Case& shown) {
   json.key("site").text(derived.site);
   json.key("suspect_module").text(derived.suspect_module);
   write_circumstances(json, shown.circumstances);
-  write_registers(json, process.architecture, derived.registers);
+  write_registers(json, derived.architecture, derived.registers);
   json.key("crashing_thread")
       .integer(derived.threads.empty() || derived.is_foreign() ? std::nullopt
                                                                : std::optional(derived.threads.front().id));

@@ -89,7 +89,7 @@ void write_case(Page& page, const Case& shown, const CaseSections& sections) {
   const Derived& derived = shown.derived;
   write_verdict(page, shown);
   if (!derived.threads.empty()) write_thread(page, derived.threads.front(), sections.full);
-  if (const Architecture* architecture = shown.observed.process.architecture) {
+  if (const Architecture* architecture = derived.architecture) {
     if (sections.stack)
       write_stack_picture(page, derived.stack_picture, derived.registers.or_zero(architecture->sp),
                           architecture->pointer_size);
