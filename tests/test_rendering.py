@@ -35,3 +35,14 @@ def test_a_case_without_its_observed_part_keeps_its_registers(crash, db, tmp_pat
     whole, cut = (inquest_json("show", line["id"], *store) for store in (source, db))
     assert (cut["architecture"], cut["registers"], cut["pid"]) == (whole["architecture"], whole["registers"], None)
     assert "Registers at the fault" in inquest("show", line["id"], "--registers", *db).stdout
+
+
+def test_a_tie_is_settled_only_by_the_very_module_that_the_evidence_names(db):
+    cases = two_causes()
+    for crash in cases:
+        if len(crash["modules"]) > 1:
+            crash["modules"] = [*crash["modules"], {"name": "libunwind-x86_64.so.8", "version": "1"}]
+        if crash["mechanism"] == "context-clobbered":
+            crash["suspect_module"] = "libunwind"
+    inquest("import", "-", *db, input=lines(cases))
+    assert any(" or module libunwind" in entry["sentence"] for entry in inquest_json("explain", *db)["conclusions"])

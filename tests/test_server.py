@@ -122,6 +122,20 @@ def test_the_api_gives_the_study_that_explain_gives(on_each_store):
     assert server.get("/api/v1/hosts/h8")["suspect"] is None
 
 
+def test_no_findings_is_not_no_cases(server):
+    server.upload([case(1)])
+    found = server.get("/api/v1/findings")
+    assert (found["cases"], found["clusters"]) == (1, []) and "no cases" not in found["conclusions"][0]["sentence"]
+
+
+def test_a_cluster_that_stands_in_for_an_old_id_says_so(server, db):
+    server.upload([case(1)])
+    cluster = server.get(CASES)["cases"][0]["cluster"]
+    inquest("import", "-", *db, input=lines([{"record": "move", "from": "old", "to": cluster, "cases": 1}]))
+    assert f"became {cluster}" in str(server.get("/api/v1/clusters/old")["warnings"])
+    assert "became" not in str(server.get(f"/api/v1/clusters/{cluster[:4]}")["warnings"])
+
+
 def test_a_change_by_another_process_is_seen(on_each_store):
     server, db = on_each_store
     assert server.get("/api/v1/clusters")["clusters"] == []

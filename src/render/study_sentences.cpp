@@ -31,13 +31,16 @@ std::string subject_of(const Finding& finding) {
                                        : subject + " together with " + features_in_words(finding.together_with);
 }
 
-/// The ties of the same kind, unless the dumps' evidence has settled it: the one that leads is then no better than
-/// they.
+bool is_of_module(const Feature& feature, const std::string& module) {
+  return feature.is_code() && !module.empty() && (feature.value == module || feature.value.starts_with(module + "@"));
+}
+
+/// The ties of the same kind, which are as good as the one that leads unless the dumps' evidence points at it.
 std::string rivals_of(const Cluster& cluster, const Finding& finding) {
   constexpr std::size_t most = 3;
   std::string text;
   std::size_t count = 0;
-  if (!cluster.suspect_module.empty() && finding.feature.value.starts_with(cluster.suspect_module)) return text;
+  if (is_of_module(finding.feature, cluster.suspect_module)) return text;
   for (const Feature& tie : finding.ties) {
     if (tie.kind == finding.feature.kind && ++count <= most) text += " or " + feature_in_words(tie);
   }
@@ -111,6 +114,13 @@ std::string headline(const ClusterStudy& entry) {
   if (entry.onset) text += what_changed(*entry.onset);
   if (entry.fix) text += " " + fix_sentence(*entry.fix);
   return text;
+}
+
+/// A study may list only some of its clusters, and then says nothing of the others.
+std::string nothing_found(const Study& study) {
+  if (study.cases == 0) return "There are no cases.";
+  if (study.clusters.empty()) return "No cluster is of the kind that was asked for.";
+  return "No cluster listed here was found to go with a host, a label, a module or a time.";
 }
 
 }  // namespace
@@ -193,11 +203,7 @@ std::vector<Conclusion> conclusions(const Study& study) {
         list.push_back({entry.cluster.id, "", std::move(sentence)});
     }
   }
-  if (list.empty()) {
-    list.push_back({.sentence = study.clusters.empty()
-                                    ? "There are no cases."
-                                    : "No cluster was found to go with a host, a label, a module or a time."});
-  }
+  if (list.empty()) list.push_back({.sentence = nothing_found(study)});
   return list;
 }
 

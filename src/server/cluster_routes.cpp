@@ -65,6 +65,8 @@ Reply one_cluster(StorePool& pool, Surveys& surveys, const Request& request, con
     return entry.cluster.id == id || entry.parent == id || entry.cluster.id == parent;
   });
   std::ranges::stable_partition(one.study.clusters, [&](const ClusterStudy& entry) { return entry.cluster.id == id; });
+  if (!id.starts_with(given))
+    one.warnings.push_back(fmt::format("cluster {} became {} when its cases were diagnosed again", given, id));
   return survey_reply(one, true);
 }
 
