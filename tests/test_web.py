@@ -88,7 +88,8 @@ def test_a_report_can_leave_memory_out(demo_store):
 
 def test_a_report_never_replaces_its_store(demo_store, tmp_path):
     assert "overwrite" in inquest("report", "-o", demo_store[1], *demo_store, status=2).stderr
-    assert "nowhere" in inquest("report", "-o", tmp_path / "nowhere" / "report.html", *demo_store, status=2).stderr
+    error = inquest("report", "-o", tmp_path / "nowhere" / "report.html", *demo_store, status=2).stderr
+    assert error.count("nowhere") == 1
 
 
 def test_markup_stays_text_in_the_report(page, open_report):
@@ -130,6 +131,26 @@ def test_a_host_with_many_rare_crashes_leads_to_each(page, open_report):
 def test_a_report_says_what_it_lacks(page, open_report, cases, words):
     open_report(cases)
     assert words in page.texts("main")[0]
+
+
+def test_a_report_on_some_cases_counts_those(page, open_report):
+    open_report(two_causes(), "--where", "host = 'h7'")
+    count = sum(crash["labels"]["host"] == "h7" for crash in two_causes())
+    assert page.texts(".lead")[0].startswith(f"{count} cases in 1 cluster")
+    assert "the selected group" in page.texts(".chapter h2")[0]
+
+
+def test_a_report_can_be_on_one_part_of_a_mixture(page, open_report, db):
+    cases = two_causes()
+    for crash in cases:
+        caller = {"stack-pointer-skew": "parse", "context-clobbered": "unwind"}.get(crash["mechanism"])
+        if caller:
+            crash.update(mechanism="unknown", stack=["f", caller])
+    inquest("import", "-", *db, input=lines(cases))
+    part = next(cluster for cluster in inquest_json("explain", *db)["clusters"] if cluster["parent"])
+    open_report([], part["id"])
+    assert page.texts(".lead")[0].startswith(f"{part['count']} cases in 1 cluster")
+    assert len(page.texts(".clusters tbody tr")) == 1
 
 
 def test_an_imported_case_is_shown_as_it_came(page, open_report):

@@ -185,6 +185,14 @@ std::string part_sentence(const ClusterStudy& part) {
   return fmt::format("These are the cases of {} {}.", part.parent, list_in_words(tests));
 }
 
+std::vector<const ClusterStudy*> outermost_clusters(const Study& study) {
+  std::vector<const ClusterStudy*> outermost;
+  for (const ClusterStudy& entry : study.clusters) {
+    if (entry.parent.empty() || study.clusters.size() == 1) outermost.push_back(&entry);
+  }
+  return outermost;
+}
+
 std::vector<Conclusion> conclusions(const Study& study) {
   std::vector<Conclusion> list;
   for (const SuspectHost& suspect : study.suspect_hosts) {

@@ -19,6 +19,9 @@ std::string rhythm_sentence(const Rhythm& rhythm);
 std::string fix_sentence(const FixCheck& check);
 std::string part_sentence(const ClusterStudy& part);
 
+/// Each listed case is in one of these: a part counts only where it is listed without its mixture.
+std::vector<const ClusterStudy*> outermost_clusters(const Study& study);
+
 struct Conclusion {
   /// What it is about; either may be empty.
   std::string cluster;

@@ -100,24 +100,23 @@ void write_clusters(Page& page, const std::vector<Cluster>& clusters) {
 
 void write_study(Page& page, const Study& study, const std::string& store_flag) {
   constexpr std::size_t most_plain_clusters = 20;
-  std::vector<const ClusterStudy*> ordered;
+  const std::vector<const ClusterStudy*> outermost = outermost_clusters(study);
   std::uint64_t cases = 0;
-  std::size_t clusters = 0;
   std::size_t explained = 0;
-  for (const ClusterStudy& entry : study.clusters) {
-    ordered.push_back(&entry);
-    if (!entry.parent.empty() && study.clusters.size() > 1) continue;
-    cases += entry.cluster.count;
-    ++clusters;
-    explained += entry.findings.empty() ? 0 : 1;
+  for (const ClusterStudy* entry : outermost) {
+    cases += entry->cluster.count;
+    explained += entry->findings.empty() ? 0 : 1;
   }
-  page.line(fmt::format("{} in {}{}; {} a finding.", counted(cases, "case"), counted(clusters, "cluster"),
+  page.line(fmt::format("{} in {}{}; {} a finding.", counted(cases, "case"), counted(outermost.size(), "cluster"),
                         study.fleet_hosts > 0 ? ", from a fleet of " + counted(study.fleet_hosts, "host") : "",
                         explained == 0 ? "none has" : counted(explained, "has", "have")),
             Style::strong);
   for (const Conclusion& conclusion : conclusions(study)) {
     if (!conclusion.cluster.empty() || !conclusion.host.empty()) page.paragraph("  - ", conclusion.sentence);
   }
+  std::vector<const ClusterStudy*> ordered;
+  ordered.reserve(study.clusters.size());
+  for (const ClusterStudy& entry : study.clusters) ordered.push_back(&entry);
   std::ranges::stable_sort(ordered, {}, [](const ClusterStudy* entry) { return rank_of(*entry); });
   const std::size_t plain = std::ranges::count(study.clusters, 2, rank_of);
   const std::size_t left_out = plain - std::min(plain, most_plain_clusters);

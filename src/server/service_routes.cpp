@@ -1,5 +1,4 @@
-#include <algorithm>
-
+#include "render/study_sentences.h"
 #include "render/web_pages.h"
 #include "server/api.h"
 
@@ -22,9 +21,8 @@ Reply scrape(Surveys& surveys, Metrics& metrics) {
   try {
     const auto survey = surveys.get({}, true);
     const Study& study = survey->study;
-    const auto clusters = std::ranges::count_if(study.clusters, [](const auto& entry) { return entry.parent.empty(); });
     metrics.set(Metric::cases, static_cast<double>(study.cases));
-    metrics.set(Metric::clusters, static_cast<double>(clusters));
+    metrics.set(Metric::clusters, static_cast<double>(outermost_clusters(study).size()));
     metrics.set(Metric::suspect_hosts, static_cast<double>(study.suspect_hosts.size()));
     metrics.set(Metric::store_up, 1);
   } catch (const Error&) {

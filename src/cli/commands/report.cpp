@@ -1,14 +1,14 @@
+#include <filesystem>
+
 #include "app/fleet_file.h"
 #include "app/survey.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/selection_flags.h"
+#include "render/study_sentences.h"
 #include "render/web_pages.h"
 #include "store/store.h"
-
-#include <algorithm>
-#include <filesystem>
 
 namespace inquest {
 namespace {
@@ -45,9 +45,8 @@ class ReportCommand final : public Command {
       console.print_text(html);
       return exit_done;
     }
-    naming_file(output_, [&] { write_file(output_, html); });
-    const Study& study = report.survey.study;
-    const auto clusters = std::ranges::count_if(study.clusters, [](const auto& entry) { return entry.parent.empty(); });
+    write_file(output_, html);
+    const std::size_t clusters = outermost_clusters(report.survey.study).size();
     console.print([&]<typename Out>(Out& out) {
       if constexpr (std::is_same_v<Out, Page>) {
         out.add("Wrote ").add(output_, Style::name).line(fmt::format(", on {}.", counted(clusters, "cluster")));

@@ -30,7 +30,8 @@ interface Finding extends Feature, Sentenced {
 
 interface Cluster {
   id: string;
-  mechanism: string;
+  title: string;
+  mechanism: string | null;
   site: string | null;
   count: number;
   episodes: number;

@@ -40,11 +40,10 @@ export function stackedCurve(axis, clusters) {
   const colours = coloursOf(clusters);
   const others = Array(axis.bins).fill(0);
   const series = [];
-  for (const { id, mechanism, site, timeline } of clusters) {
+  for (const { id, title, timeline } of clusters) {
     const data = timeline ? timeline.episodes : [];
     const backgroundColor = colours.get(id);
-    if (backgroundColor)
-      series.push({ label: `${mechanism}${site ? ` in ${site}` : ""}`.slice(0, 70), data, backgroundColor });
+    if (backgroundColor) series.push({ label: title.slice(0, 70), data, backgroundColor });
     else data.forEach((count, bin) => (others[bin] += count));
   }
   if (sum(others) > 0) series.push({ label: "all other clusters", data: others, backgroundColor: OTHERS_COLOUR });
@@ -65,9 +64,16 @@ export function byUrgency({ conclusions: named }, clusters) {
     .map(({ cluster }) => cluster);
 }
 
+/**
+ * Each case is in one of these: a part counts only where it is listed without its mixture.
+ * @param {StudiedCluster[]} clusters
+ */
+const outermost = (clusters) => clusters.filter((cluster) => !cluster.parent || clusters.length === 1);
+
 /** @param {Survey} survey */
-export function surveyLine({ cases, clusters, fleet_hosts: fleet }) {
-  const whole = clusters.filter((cluster) => !cluster.parent);
+export function surveyLine({ clusters, fleet_hosts: fleet }) {
+  const whole = outermost(clusters);
+  const cases = sum(whole.map((cluster) => cluster.count));
   const times = whole
     .flatMap((cluster) => [cluster.first_seen, cluster.last_seen])
     .filter(Boolean)
@@ -162,7 +168,7 @@ function clusterRow(survey, cluster, colour, links) {
  * @param {URLSearchParams} state Holds the search and the order. @param {() => void} changed
  */
 function clusterTable(survey, links, state, changed) {
-  const whole = survey.clusters.filter((cluster) => !cluster.parent);
+  const whole = outermost(survey.clusters);
   const colours = coloursOf(whole);
   const search = input("find", "Find a cluster", {
     type: "search",

@@ -62,9 +62,9 @@ export const endName = ({ end_evidence: end }) => (end && end.observed > 0 ? "fe
 /** @param {Finding} finding */
 export const findingName = (finding) => [finding, ...finding.and].map(featureName).join(" + ");
 
-/** @param {{mechanism: string, site: ?string}} cluster */
+/** @param {{mechanism: ?string, site: ?string}} cluster The cases that a condition selects may share no mechanism. */
 export function clusterName({ mechanism, site }) {
-  return [el("b", mechanism), site && [" in ", set(el("code.site", site), { title: site })]];
+  return [el("b", mechanism || "the selected group"), site && [" in ", set(el("code.site", site), { title: site })]];
 }
 
 /** @param {string} kind One of the API's own words, never text from a crash. */
