@@ -69,3 +69,10 @@ def test_an_event_outlives_a_failure_and_a_kill(db, receiver):
     receiver.status = 200
     with serving(db, *receiver.flags):
         assert receiver.next() == first
+
+
+@pytest.mark.parametrize("start", ["", "x"])
+def test_a_long_sentence_is_cut_between_characters_and_says_so(db, receiver, start):
+    with serving(db, *receiver.flags) as server:
+        server.upload([{**case(1), "site": start + "é" * 600}])
+        assert receiver.next()["text"].endswith("éé...")

@@ -18,10 +18,13 @@ constexpr std::string_view baseline_subject = "baseline";
 /// Chat services read <...> as a link or a call to everyone, and @name as a mention.
 std::string for_chat(std::string_view text) {
   constexpr std::size_t longest = 1000;
+  const auto is_continuation = [](char c) { return (c & 0xc0) == 0x80; };
+  std::size_t end = std::min(text.size(), longest);
+  while (end > 0 && end < text.size() && is_continuation(text[end])) --end;
   std::string safe;
-  for (const char c : text.substr(0, longest))
+  for (const char c : text.substr(0, end))
     safe += c == '<' ? "&lt;" : c == '>' ? "&gt;" : c == '&' ? "&amp;" : c == '@' ? "@\u200b" : std::string(1, c);
-  return safe;
+  return end < text.size() ? safe + "..." : safe;
 }
 
 std::string event_body(std::string_view kind, const std::string& subject, const std::string& sentence,
