@@ -50,6 +50,7 @@ std::string main_page(const Manual& manual) {
   page += ".SH ENVIRONMENT\n" + item("INQUEST_DB", "The store, where --db is not given.") +
           item("INQUEST_SYMBOL_STORE", "The folder that `inquest symbols add` fills.") +
           item("INQUEST_CACHE", "The folder for what was learnt of large builds; empty for none.") +
+          item("INQUEST_WEBHOOK", "For `inquest serve`, where --webhook is not given.") +
           item("DEBUGINFOD_URLS", "Counts only with --debuginfod.") + item("NO_COLOR", "Turns colour off.");
   return page + ".SH SEE ALSO\nThe full manual, in share/doc/inquest.\n";
 }
