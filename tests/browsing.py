@@ -9,6 +9,8 @@ from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
 
+from tests.serving import PATIENCE
+
 MARKUP = "</script><img/src=x/onerror=document.title='run'>"
 
 
@@ -39,7 +41,7 @@ class Browser(webdriver.Chrome):
         return self.execute_script(script, selector)
 
     def wait_for(self, selector, text=""):
-        WebDriverWait(self, 30, 0.05).until(
+        WebDriverWait(self, PATIENCE, 0.05).until(
             lambda _: not self.texts("[aria-busy=true]") and any(text in found for found in self.texts(selector)),
             f"no {selector} holds {text!r}",
         )
@@ -58,7 +60,7 @@ class Browser(webdriver.Chrome):
             const coloured = (byte, at, all) => at % 4 == 3 && byte == 255 && Math.abs(all[at - 1] - all[at - 3]) > 60;
             return [...document.querySelectorAll("canvas")].every((c) =>
                 c.width > 0 && c.getContext("2d").getImageData(0, 0, c.width, c.height).data.some(coloured))"""
-        WebDriverWait(self, 30, 0.05).until(lambda _: self.execute_script(script), "a chart is blank")
+        WebDriverWait(self, PATIENCE, 0.05).until(lambda _: self.execute_script(script), "a chart is blank")
 
     def overflows(self):
         return self.execute_script("return document.documentElement.scrollWidth > innerWidth")

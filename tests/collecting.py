@@ -9,11 +9,15 @@ import time
 import pytest
 
 from demo.cores import collect_core
+from tests.serving import PATIENCE
 from tests.support import inquest, inquest_json, sql
+
+# So that a slow build does not use up the share, after which crashes are only counted.
+AMPLE_CPU = ["--cpu-share", "10000"]
 
 
 def wait_for(condition):
-    deadline = time.monotonic() + 60
+    deadline = time.monotonic() + PATIENCE
     while not (result := condition()):
         assert time.monotonic() < deadline
         time.sleep(0.05)
@@ -43,7 +47,8 @@ class Host:
         return collect_core([program or self.program], self.folder / f"core.{next(self.numbers)}")
 
     def run(self, *flags, **options):
-        return inquest_json("collect", "--spool", self.spool, *flags, **options)
+        share = [] if "--cpu-share" in flags else AMPLE_CPU
+        return inquest_json("collect", "--spool", self.spool, *share, *flags, **options)
 
     def collect(self, *flags, core=None, **options):
         return self.run(*flags, input=(core or self.crash()).read_bytes(), **options)

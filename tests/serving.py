@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import os
 import random
 import socket
 import subprocess
@@ -16,6 +17,8 @@ from tests.support import INQUEST, run
 UPLOAD_TOKEN = "upload-0123456789abcdef"
 READ_TOKEN = "read-0123456789abcdef"
 CASES = "/api/v1/cases"
+# Seconds to wait for what must come. No test passes because it ran out.
+PATIENCE = 1000 if "INQUEST_SANITIZED" in os.environ else 100
 
 
 def token_flags(folder):
@@ -96,7 +99,7 @@ class Server:
         self.address = (urlsplit(url).hostname, urlsplit(url).port)
 
     def request(self, method, path, body=None, token=None, headers=None):
-        connection = http.client.HTTPConnection(*self.address, timeout=100)
+        connection = http.client.HTTPConnection(*self.address, timeout=PATIENCE)
         try:
             bearer = {"Authorization": f"Bearer {token}"} if token else {}
             connection.request(method, path, body, {**bearer, **(headers or {})})
@@ -117,7 +120,7 @@ class Server:
         return answer.json
 
     def connect(self):
-        return socket.create_connection(self.address, timeout=100)
+        return socket.create_connection(self.address, timeout=PATIENCE)
 
     def log(self):
         with open(self._log.name) as log:
@@ -137,6 +140,6 @@ def serving(db, *flags, listen="127.0.0.1:0", **options):
                 yield server
                 if process.returncode is None:
                     process.terminate()
-                    assert process.wait(100) == 0, server.log()
+                    assert process.wait(PATIENCE) == 0, server.log()
             finally:
                 process.kill()

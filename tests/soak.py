@@ -16,7 +16,8 @@ import time
 from pathlib import Path
 
 from demo.cores import collect_core
-from tests.serving import serving
+from tests.collecting import AMPLE_CPU
+from tests.serving import PATIENCE, serving
 from tests.support import INQUEST, inquest, run, sql
 
 KILLS = 10
@@ -51,11 +52,11 @@ class Soak:
         host = self.random.randrange(HOSTS)
         limit = ["prlimit", "--fsize=500"] if self.is_full and not self.use_tmpfs else []
         with open(core, "rb") as source:
-            command = [*limit, INQUEST, *self.flags(host), "--label", f"host=h{host}", "--cpu-share", "100"]
+            command = [*limit, INQUEST, *self.flags(host), "--label", f"host=h{host}", *AMPLE_CPU]
             return subprocess.Popen(command, stdin=source, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
 
     def finish(self, collector):
-        output = collector.communicate(timeout=120)[0]
+        output = collector.communicate(timeout=PATIENCE)[0]
         if collector.returncode == 0:
             self.acknowledged.add(json.loads(output)["crashes"][0]["id"])
         elif collector.returncode == -9:

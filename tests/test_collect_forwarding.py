@@ -13,8 +13,8 @@ import pytest
 
 from demo.fleet import BAD_HOST, make_fleet
 from tests.browsing import Browser
-from tests.collecting import host_fixture  # noqa: F401
-from tests.serving import READ_TOKEN, UPLOAD_TOKEN, self_signed, serving, token_flags
+from tests.collecting import AMPLE_CPU, host_fixture  # noqa: F401
+from tests.serving import PATIENCE, READ_TOKEN, UPLOAD_TOKEN, self_signed, serving, token_flags
 from tests.support import ROOT, inquest, sql
 
 
@@ -116,6 +116,7 @@ def test_forty_collectors_give_the_demos_two_causes(kernel_cores, db, tmp_path):
                 tmp_path / "spools" / name,
                 "--server",
                 server.url,
+                *AMPLE_CPU,
                 f"--label=host={name}",
                 f"--label=region={region}",
                 f"--label=cpu_type={cpu_type}",
@@ -161,7 +162,8 @@ def test_kills_and_a_full_disk_lose_and_double_nothing(host, tmp_path):
         str(count),
         "tmpfs" if can_mount else "rlimit",
     ]
-    counts = json.loads(subprocess.check_output(alone * can_mount + command, cwd=ROOT, timeout=300 + count))
+    limit = PATIENCE * (3 + count // 100)
+    counts = json.loads(subprocess.check_output(alone * can_mount + command, cwd=ROOT, timeout=limit))
     print(counts)
     assert (counts["lost"], counts["twice"], counts["servers_killed"], counts["collectors_killed"]) == (0, 0, 10, 10)
     assert counts["refused_when_full"] > 0

@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from tests.serving import self_signed
+from tests.serving import PATIENCE, self_signed
 from tests.support import inquest
 
 EMPTY = b"HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n"
@@ -50,8 +50,9 @@ def error_from(url):
     ],
 )
 def test_an_answer_that_is_not_whole_and_good_is_an_error(pieces, message):
+    timeout = 2 if message.startswith("within") else PATIENCE
     with answering(pieces) as port:
-        assert message in error_from(f"clickhouse://me:hunter2@127.0.0.1:{port}/x?timeout=2")
+        assert message in error_from(f"clickhouse://me:hunter2@127.0.0.1:{port}/x?timeout={timeout}")
 
 
 @pytest.mark.parametrize(

@@ -154,27 +154,41 @@ def test_a_host_that_only_reports_has_a_history(on_each_store):
 
 def test_a_fixed_cluster_is_back_again_only_with_the_fix(on_each_store):
     server, _ = on_each_store
-    server.upload(case(number, build="1.0") for number in range(30))
+
+    def long_ago(number, build):
+        return {**case(number, build=build), "time": 1_500_000_000 + 3600 * number}
+
+    server.upload(long_ago(number, "1.0") for number in range(30))
     cluster = server.get(CASES)["cases"][0]["cluster"]
 
     def note(**fields):
-        return server.request("POST", f"/api/v1/clusters/{cluster}/notes", json.dumps(fields))
+        answer = server.request("POST", f"/api/v1/clusters/{cluster}/notes", json.dumps(fields))
+        assert answer.status == 201, answer.body
 
-    def status():
-        return server.get("/api/v1/clusters")["triage"][cluster]["status"]
+    def expect(status):
+        triage = server.get("/api/v1/clusters")["triage"][cluster]
+        assert triage["status"] == status, triage
 
-    assert note(status="fixed", build="1.1").status == 201
-    server.upload([case(30, build="1.0")])
-    assert status() == "fixed"
-    server.upload([case(31, build="1.1")])
-    assert status() == "back-again"
-    assert note(status="open", text="Not fixed after all.").status == 201 and status() == "open"
-    assert note(status="fixed").status == 201 and status() == "fixed"
+    note(status="fixed", build="1.1")
+    server.upload([long_ago(30, "1.0")])
+    expect("fixed")
+    server.upload([long_ago(31, "1.1")])
+    expect("back-again")
+    note(status="open", text="Not fixed after all.")
+    expect("open")
+    note(status="fixed")
+    expect("fixed")
     server.upload([{**case(32), "time": "2099-01-01T00:00:00Z"}])
-    assert status() == "back-again"
+    expect("back-again")
+
+
+def test_a_wrong_note_is_refused(server):
+    server.upload([case(1)])
+    path = f"/api/v1/clusters/{server.get(CASES)['cases'][0]['cluster']}/notes"
     for wrong in [{}, {"text": 1}, {"txt": "a"}, {"status": "?"}, {"text": "a", "build": "1"}, {"text": "a" * 20000}]:
-        assert note(**wrong).status == 400
-    assert server.request("POST", f"/api/v1/clusters/{cluster}/notes", "[" * 60000 + "]" * 60000).status == 400
+        assert server.request("POST", path, json.dumps(wrong)).status == 400, wrong
+    assert server.request("POST", path, "[" * 60000 + "]" * 60000).status == 400
+    assert server.get("/api/v1/clusters")["triage"] == {}
 
 
 @pytest.mark.parametrize(

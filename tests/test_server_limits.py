@@ -9,7 +9,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.serving import CASES, case, lines, serving
+from tests.serving import CASES, PATIENCE, case, lines, serving
 
 POST = b"POST /api/v1/cases HTTP/1.1\r\nHost: localhost\r\n"
 HEALTH = b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n"
@@ -139,7 +139,7 @@ def test_unfinished_uploads_cannot_fill_the_memory(db):
             senders = [stack.enter_context(server.connect()) for _ in range(9)]
             for sender in senders:
                 sender.sendall(POST + b"Content-Length: %d\r\n\r\n" % MIB + b" " * (MIB - 1))
-            refused, _, _ = select.select(senders, [], [], 60)
+            refused, _, _ = select.select(senders, [], [], PATIENCE)
             assert statuses(refused[0]) == [503]
 
 

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from tests.serving import case, lines, serving, two_causes
+from tests.serving import PATIENCE, case, lines, serving, two_causes
 from tests.support import inquest
 
 
@@ -19,7 +19,7 @@ class Receiver(HTTPServer):
         self.status = 200
 
     def next(self):
-        return self.events.get(timeout=60)
+        return self.events.get(timeout=PATIENCE)
 
 
 class Hook(BaseHTTPRequestHandler):
