@@ -5,6 +5,7 @@
 
 #include "collect/forwarder.h"
 #include "collect/parser.h"
+#include "model/results.h"
 
 namespace inquest {
 

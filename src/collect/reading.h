@@ -1,11 +1,11 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "collect/arrival.h"
 #include "collect/kept_cores.h"
 #include "collect/process_files.h"
+#include "model/results.h"
 
 namespace inquest {
 
@@ -13,7 +13,7 @@ struct Parsed {
   Measured crash;
   /// Whether the draft holds all of the core.
   bool has_core = false;
-  std::vector<std::string> warnings;
+  Warnings warnings;
 };
 
 struct ParserJob {
