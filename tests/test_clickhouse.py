@@ -135,12 +135,16 @@ def test_a_frozen_shard_is_an_error(clickhouse, filled):
     assert exported(filled) == before
 
 
+def over_one_batch():
+    """Once `import` has taken all these lines, its first batch is stored and the store is open."""
+    return as_lines(case(n, message="x" * (1 << 20)) for n in range(60))
+
+
 def test_a_shard_that_dies_in_mid_import_loses_nothing_that_a_retry_does_not_bring(clickhouse, filled):
-    lines = as_lines(case(n, message="x" * (1 << 20)) for n in range(60))
+    lines = over_one_batch()
     with subprocess.Popen(
         [INQUEST, "import", "-", "--jobs", "1", *filled], stdin=subprocess.PIPE, stderr=subprocess.PIPE
     ) as writer:
-        # Once all this has been taken, the first batch is stored and the store is open.
         writer.stdin.write(lines)
         with clickhouse.shards[1].down():
             assert b"a shard cannot be reached" in writer.communicate(timeout=100)[1] and writer.returncode == 2
@@ -210,3 +214,14 @@ def test_only_a_store_of_a_known_version_is_opened(clickhouse, filled):
     first.ask(f"DROP TABLE {marker}")
     first.ask(f"CREATE VIEW {marker} AS SELECT toUInt32(99) AS version, '' AS cluster, '' AS shards")
     assert "newer inquest" in put(filled, [case("a")], status=2)["error"]
+
+
+def test_a_running_writer_stops_when_a_newer_inquest_changes_the_format(clickhouse, filled):
+    first, marker = clickhouse.shards[0], f"{database_of(filled[1])}.inquest_format"
+    with subprocess.Popen(
+        [INQUEST, "import", "-", "--jobs", "1", *filled], stdin=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as writer:
+        writer.stdin.write(over_one_batch())
+        first.ask(f"DROP TABLE {marker}")
+        first.ask(f"CREATE VIEW {marker} AS SELECT toUInt32(99) AS version")
+        assert b"newer inquest" in writer.communicate(timeout=100)[1] and writer.returncode == 2

@@ -25,6 +25,11 @@ def limit_files_to(size):
     return apply
 
 
+def as_another_user(folder):
+    """Nothing is read-only to root, and another user may not be able to reach the build."""
+    return {"user": 65534, "executable": shutil.copy(INQUEST, folder)} if os.geteuid() == 0 else {}
+
+
 def test_no_room_for_the_database(db):
     put(db, [case("old")])
     more = list(random_cases(1, 3000))
@@ -74,14 +79,32 @@ def test_a_read_only_database_can_be_read_but_not_written(folder_mode):
     with tempfile.TemporaryDirectory() as name:
         db = ["--db", Path(name) / "cases.db"]
         put(db, [case("a", time="2026-03-01")])
-        # Nothing is read-only to root, and another user may not be able to reach the build.
-        options = {"user": 65534, "executable": shutil.copy(INQUEST, name)} if os.geteuid() == 0 else {}
+        options = as_another_user(name)
         db[1].chmod(0o444)
         os.chmod(name, folder_mode)
         for command in WRITERS:
             assert "read-only" in inquest_json(*command, *db, input=as_lines([case("b")]), status=2, **options)["error"]
         assert inquest_json("export", *db, **options)["exported"] == 1
         assert inquest_json("clusters", *db, **options)["clusters"][0]["count"] == 1
+
+
+def test_a_link_in_a_read_only_folder_reaches_the_databases_log():
+    with tempfile.TemporaryDirectory() as name:
+        live, sealed = Path(name) / "live", Path(name) / "sealed"
+        live.mkdir()
+        sealed.mkdir()
+        db = ["--db", live / "cases.db"]
+        put(db, [case("a")])
+        # While another connection is open, new cases stay in the log.
+        other = sqlite3.connect(db[1])
+        other.execute("SELECT count(*) FROM cases").fetchall()
+        put(db, [case("b")])
+        (sealed / "link.db").symlink_to(db[1])
+        options = as_another_user(name)
+        for folder, mode in ((name, 0o755), (live, 0o777), (sealed, 0o555)):
+            os.chmod(folder, mode)
+        assert inquest_json("export", "--db", sealed / "link.db", **options)["exported"] == 2
+        other.close()
 
 
 def test_a_locked_database_can_be_read_and_a_writer_gives_up(db):

@@ -31,8 +31,7 @@ void CaseRows::write_facts(std::int64_t row, const std::string& id, const Circum
   const Dictionary::Modules modules = dictionary_.modules(facts.modules_digest, derived.modules);
   database_.change(
       "INSERT OR REPLACE INTO case_facts (n, id_hash, host, time, time_source, label_set, cluster, program, "
-      "module_set, "
-      "module_list, stack, stack_fingerprint, traits, cpu, message, site_module, suspect_module) "
+      "module_set, module_list, stack, stack_fingerprint, traits, cpu, message, site_module, suspect_module) "
       "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       row, static_cast<std::int64_t>(hash64(id)), place.host, circumstances.time,
       static_cast<std::int64_t>(circumstances.time_source), place.label_set,

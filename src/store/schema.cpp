@@ -1,21 +1,18 @@
 #include "store/schema.h"
 
-#include <sqlite3.h>
-#include <unistd.h>
-
 #include <array>
 
-#include "base/file.h"
-#include "base/inputs.h"
-#include "base/text.h"
-#include "store/views.h"
+#include "model/case.h"
 
 namespace inquest {
 namespace {
 
-constexpr std::int64_t application_id = 0x696e7173;  // "inqs"
+static_assert(static_cast<int>(TimeSource::file) == 1 && static_cast<int>(TimeSource::label) == 2 &&
+                  static_cast<int>(SymbolLevel::symbols) == 1 && static_cast<int>(SymbolLevel::debug_info) == 2,
+              "stores hold these as numbers");
 
 // Entry n takes a database from version n to n + 1. Add to the end; never change an entry that has been released.
+// All that are due run in one transaction, so none may commit or vacuum.
 constexpr std::array migrations = {R"sql(
   -- Strings that many cases share.
   CREATE TABLE names (n INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);
@@ -50,87 +47,10 @@ constexpr std::array migrations = {R"sql(
   INSERT INTO revision VALUES (0, 0);
 )sql"};
 
-constexpr std::int64_t current_version = migrations.size();
-
-std::int64_t checked_version(Database& database) {
-  const std::int64_t version = database.integer("PRAGMA user_version").value_or(0);
-  const bool empty = database.integer("SELECT count(*) FROM sqlite_schema") == 0;
-  if (empty && version == 0) return 0;
-  if (database.integer("PRAGMA application_id") != application_id || version < 1)
-    fail("{}: it is not an inquest database", database.name());
-  if (version > current_version) {
-    fail("{}: a newer inquest wrote it (format {}; this one reads up to {}); upgrade inquest", database.name(), version,
-         current_version);
-  }
-  return version;
-}
-
-void migrate(Database& database) {
-  Transaction transaction(database, true);
-  // Another process may have done it while this one waited for the lock.
-  const std::int64_t version = checked_version(database);
-  for (std::int64_t step = version; step < current_version; ++step) database.execute(migrations.at(step));
-  if (version < current_version) {
-    database.execute(
-        fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", application_id, current_version));
-  }
-  refresh_views(database, true);
-  transaction.commit();
-}
-
-/// Two processes that create a database at once both want the lock that this needs, and SQLite does not wait for it.
-void use_write_ahead_log(Database& database, bool is_new) {
-  // Whether `prune` can shrink the file is settled with the first page.
-  const char* const settings =
-      is_new ? "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL" : "PRAGMA journal_mode = WAL";
-  for (int attempt = 0; attempt < 200; ++attempt) {
-    if (sqlite3_exec(database.handle(), settings, nullptr, nullptr, nullptr) != SQLITE_BUSY) break;
-    sqlite3_sleep(10);
-  }
-  // Ids arrive in no order, so a bulk import needs much of their index in memory.
-  database.execute(
-      "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -65536; "
-      "PRAGMA wal_autocheckpoint = 8192; PRAGMA journal_size_limit = 67108864");
-}
-
-std::unique_ptr<Database> connect(const std::string& path, StoreAccess access) {
-  const std::string absolute = absolute_path(path);
-  const bool sealed = ::access(std::string(directory_name(absolute)).append("/").c_str(), W_OK) != 0;
-  if (access == StoreAccess::read && sealed && !path_exists(path + "-wal")) {
-    // With nowhere to put the log's index, and no log to read, the file alone is the database.
-    std::string uri = "file:";
-    for (const char c : absolute)
-      uri += is_word_char(c) || c == '/' ? std::string(1, c) : fmt::format("%{:02x}", static_cast<std::uint8_t>(c));
-    return std::make_unique<Database>(path, uri + "?immutable=1", SQLITE_OPEN_READONLY | SQLITE_OPEN_URI);
-  }
-  // A reader opens for writing too where it may, so that it can recover the log after a kill and tidy it away.
-  return std::make_unique<Database>(path, absolute,
-                                    SQLITE_OPEN_READWRITE | (access == StoreAccess::create ? SQLITE_OPEN_CREATE : 0));
-}
-
 }  // namespace
 
-std::unique_ptr<Database> open_database(const std::string& path, StoreAccess access) {
-  if (access != StoreAccess::create && !path_exists(path)) {
-    fail("{}: there is no such database; make one with `inquest ingest` or `inquest import`, or name another with --db",
-         path);
-  }
-  std::unique_ptr<Database> database = connect(path, access);
-  const std::int64_t version = [&] {
-    const Transaction snapshot(*database, false);
-    return checked_version(*database);
-  }();
-  if (access != StoreAccess::read) {
-    use_write_ahead_log(*database, version == 0);
-    migrate(*database);
-  } else if (version < current_version) {
-    // An ingest that was killed at once leaves an empty file, which is an empty store.
-    if (version == 0) database = std::make_unique<Database>(path, ":memory:", SQLITE_OPEN_READWRITE);
-    migrate(*database);
-  } else {
-    refresh_views(*database, false);
-  }
-  return database;
+Migrations released_migrations() {
+  return migrations;
 }
 
 }  // namespace inquest

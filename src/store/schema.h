@@ -1,15 +1,12 @@
 #pragma once
 
-#include <memory>
-#include <string>
-
-#include "store/sqlite.h"
-#include "store/store.h"
+#include <span>
 
 namespace inquest {
 
-/// Opens a database at the current schema version, with today's views. An older one is migrated; a newer one, or one
-/// that another program made, is refused untouched.
-std::unique_ptr<Database> open_database(const std::string& path, StoreAccess access);
+/// The SQL that makes each version of the database from the one before. Their number is the latest version.
+using Migrations = std::span<const char* const>;
+
+Migrations released_migrations();
 
 }  // namespace inquest

@@ -4,7 +4,8 @@
 #include "store/case_reader.h"
 #include "store/case_rows.h"
 #include "store/population_reader.h"
-#include "store/schema.h"
+#include "store/open_database.h"
+#include "store/refusals.h"
 #include "store/selection_sql.h"
 #include "store/user_query.h"
 
@@ -71,13 +72,17 @@ class SqliteStore final : public Store {
       remove_unused(*database_);
       database_->execute("UPDATE revision SET removals = removals + 1");
     });
-    while (database_->integer("PRAGMA freelist_count") > 0 && database_->integer("PRAGMA auto_vacuum") == 2)
+    constexpr std::int64_t incremental = 2;
+    while (database_->integer("PRAGMA freelist_count") > 0 && database_->integer("PRAGMA auto_vacuum") == incremental)
       database_->execute("PRAGMA incremental_vacuum(5000)");
     database_->execute("PRAGMA wal_checkpoint(PASSIVE)");
     return removed;
   }
 
-  std::uint64_t revision() override { return database_->integer("SELECT changes FROM revision").value_or(0); }
+  std::uint64_t revision() override {
+    check_not_newer(*database_);
+    return database_->integer("SELECT changes FROM revision").value_or(0);
+  }
 
   std::vector<std::string> case_ids(const std::string& prefix, std::size_t limit) override {
     std::vector<std::string> ids;
@@ -97,7 +102,7 @@ class SqliteStore final : public Store {
   Case load(const std::string& id) override {
     const Transaction snapshot(*database_, false);
     const auto row = database_->integer("SELECT n FROM case_details WHERE id = ?", id);
-    if (!row) fail("{}: there is no case {}", database_->name(), id);
+    if (!row) refuse_absent_case(database_->name(), id);
     return CaseReader(*database_).whole(*row);
   }
 
@@ -192,6 +197,7 @@ class SqliteStore final : public Store {
     constexpr std::size_t most_remembered = 300'000;
     std::unique_ptr<CaseRows> rows = std::move(rows_);
     Transaction transaction(*database_, true);
+    check_not_newer(*database_);
     const auto removals = database_->integer("SELECT removals FROM revision");
     if (!rows || removals != removals_ || rows->remembered() > most_remembered)
       rows = std::make_unique<CaseRows>(*database_);

@@ -29,8 +29,8 @@ std::vector<std::pair<std::string, std::string>> views() {
       {"labels", fmt::format("SELECT d.id AS case_id, key, value {0} JOIN set_labels ON in_set = f.label_set "
                              "UNION ALL SELECT d.id, key, value {0} JOIN own_labels ON of_case = f.n "
                              "UNION ALL SELECT d.id, 'host', name {0} JOIN names ON names.n = f.host "
-                             "UNION ALL SELECT d.id, 'time', {1} {0} WHERE f.time_source = 2",
-                             each_case, time_text)},
+                             "UNION ALL SELECT d.id, 'time', {1} {0} WHERE f.time_source = {2}",
+                             each_case, time_text, static_cast<int>(TimeSource::label))},
   };
 }
 

@@ -24,6 +24,9 @@ struct Place {
   void read(Answer& answer) { answer.read(path, host, time, time_source, keys, values); }
 };
 
+/// Rows can be large, and a server holds a block of them for each part that it reads.
+constexpr std::string_view small_blocks = "&max_block_size=1024";
+
 /// One row of `case_rows`. A case is changed by adding its row again with a higher version.
 struct CaseRow {
   std::string id;

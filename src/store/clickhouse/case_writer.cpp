@@ -9,9 +9,6 @@
 namespace inquest::clickhouse {
 namespace {
 
-/// Rows can be large, and a server holds a block of them for each part that it reads.
-constexpr std::string_view small_blocks = "&max_block_size=1024";
-
 std::vector<std::string> quoted_ids(const auto& items) {
   std::vector<std::string> ids;
   ids.reserve(items.size());

@@ -3,6 +3,7 @@
 #include "store/clickhouse/case_writer.h"
 #include "store/clickhouse/pruning.h"
 #include "store/clickhouse/reading.h"
+#include "store/refusals.h"
 
 namespace inquest {
 namespace clickhouse {
@@ -13,10 +14,12 @@ class ClickHouseStore final : public Store {
   ClickHouseStore(const std::string& url, StoreAccess access)
       : connection_(parse_location(url)), layout_(open_tables(connection_, access)), writer_(connection_) {}
 
-  std::size_t add_labels(std::span<const CaseLabels> labels) override { return writer_.add_labels(labels); }
+  std::size_t add_labels(std::span<const CaseLabels> labels) override { check_not_newer(connection_);
+return writer_.add_labels(labels); }
 
   std::size_t replace_derived(std::span<const EncodedCase> cases) override {
-    const std::vector<ClusterMove> moved = writer_.replace_derived(cases);
+    check_not_newer(connection_);
+const std::vector<ClusterMove> moved = writer_.replace_derived(cases);
     put_entries(entries_after(moved));
     return moved.size();
   }
@@ -27,7 +30,8 @@ class ClickHouseStore final : public Store {
   }
 
   PruneCounts remove_before(Time time) override {
-    const PruneCounts counts = count_before(time);
+    check_not_newer(connection_);
+const PruneCounts counts = count_before(time);
     delete_before(connection_, layout_, time);
     if (const std::uint64_t left = count_before(time).cases; left > 0) {
       fail("{}: {} old cases are still there: they have just arrived, or lie on a server that `shards` does not name",
@@ -36,7 +40,8 @@ class ClickHouseStore final : public Store {
     return counts;
   }
 
-  std::uint64_t revision() override { return read_revision(connection_); }
+  std::uint64_t revision() override { check_not_newer(connection_);
+return read_revision(connection_); }
 
   std::vector<std::string> case_ids(const std::string& prefix, std::size_t limit) override {
     // No id holds the byte 0xff, so this is a range of the key.
@@ -52,7 +57,7 @@ class ClickHouseStore final : public Store {
   Case load(const std::string& id) override {
     std::optional<Case> found;
     read_cases(connection_, "c_id = " + literal(id), [&](const Case& stored) { found = stored; });
-    if (!found) fail("{}: there is no case {}", connection_.location().name, id);
+    if (!found) refuse_absent_case(connection_.location().name, id);
     return std::move(*found);
   }
 
@@ -103,10 +108,12 @@ class ClickHouseStore final : public Store {
  private:
   static constexpr std::string_view sort_on_disk = "&max_bytes_before_external_sort=400000000";
 
-  AddOutcome add_cases(std::span<const NewCase> cases) override { return writer_.add(cases); }
+  AddOutcome add_cases(std::span<const NewCase> cases) override { check_not_newer(connection_);
+return writer_.add(cases); }
 
   void add_host_reports(std::span<const HostReport> reports) override {
-    RowWriter rows;
+    check_not_newer(connection_);
+RowWriter rows;
     for (const HostReport& report : reports) {
       const Place place = Place::of({.labels = report.labels});
       rows.add(report.host, report.time, place.keys, place.values);
@@ -129,7 +136,8 @@ class ClickHouseStore final : public Store {
   }
 
   void put_entries(std::span<const Entry> entries) override {
-    const auto now = static_cast<std::uint64_t>(std::chrono::system_clock::now().time_since_epoch().count());
+    check_not_newer(connection_);
+const auto now = static_cast<std::uint64_t>(std::chrono::system_clock::now().time_since_epoch().count());
     RowWriter rows;
     for (const Entry& entry : entries) rows.add(entry.kind, entry.key, entry.line, now);
     connection_.insert("entry_rows", rows);

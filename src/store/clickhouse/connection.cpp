@@ -12,21 +12,28 @@ namespace {
 // PREWHERE would see rows that FINAL replaces.
 constexpr std::string_view always = "/?wait_end_of_query=1&skip_unavailable_shards=0&optimize_move_to_prewhere=0";
 
+/// ClickHouse's numbers for its errors.
+namespace codes {
+constexpr int unexpected_end = 32, table_exists = 57, database_exists = 82, unknown_user = 192, wrong_password = 193,
+              password_required = 194, socket_timeout = 209, network_error = 210, memory_limit = 241, no_space = 243,
+              no_connection = 279, authentication_failed = 516;
+}
+
 std::string_view meaning_of(int code) {
   switch (code) {
-    case 192:
-    case 193:
-    case 194:
-    case 516:
+    case codes::unknown_user:
+    case codes::wrong_password:
+    case codes::password_required:
+    case codes::authentication_failed:
       return "the user or the password is wrong";
-    case 32:
-    case 209:
-    case 210:
-    case 279:
+    case codes::unexpected_end:
+    case codes::socket_timeout:
+    case codes::network_error:
+    case codes::no_connection:
       return "a shard cannot be reached, so nothing is given rather than a part; try again when it is back";
-    case 241:
+    case codes::memory_limit:
       return "the query needs more memory than the server's max_memory_usage allows";
-    case 243:
+    case codes::no_space:
       return "a server's disk is full";
     default:
       return "ClickHouse refused";
@@ -94,13 +101,13 @@ Answer Connection::select_read_only(const std::string& sql, std::string_view for
 
 void Connection::execute(const std::string& sql) const {
   // In spite of IF NOT EXISTS, an old server refuses to make what another client is making at that moment.
-  constexpr int table_exists = 57, database_exists = 82, attempts = 50;
+  constexpr int attempts = 50;
   for (int attempt = 1;; ++attempt) {
     try {
       send({}, sql);
       return;
     } catch (const ServerError& error) {
-      if (attempt == attempts || (error.code != table_exists && error.code != database_exists)) throw;
+      if (attempt == attempts || (error.code != codes::table_exists && error.code != codes::database_exists)) throw;
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
   }

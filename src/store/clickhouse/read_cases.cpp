@@ -14,7 +14,7 @@ void read_range(const Connection& connection, const std::string& where, ModuleLi
   Answer rows = connection.select(
       fmt::format("SELECT c_id, c_modules, c_derived, c_observed, {} FROM case_rows FINAL WHERE {} ORDER BY c_id",
                   Place::columns, where),
-      "&max_block_size=1024");
+      small_blocks);
   std::vector<CaseRow> page;
   std::vector<std::uint64_t> missing;
   if (lists.size() > most_remembered_lists) lists.clear();

@@ -40,8 +40,7 @@ class Reader {
     // All cases of one host and stack in one slot are in one episode, so the builder can chain the slots.
     const std::string sql = fmt::format(
         "SELECT c_kind, c_labels, c_modules, c_host, c_fingerprint, c_cpu, {} AS is_selected, min(c_time), "
-        "max(c_time), "
-        "min(c_id_hash), toUInt32(count()), countIf(c_time_source = {}) FROM case_rows FINAL WHERE {} "
+        "max(c_time), min(c_id_hash), toUInt32(count()), countIf(c_time_source = {}) FROM case_rows FINAL WHERE {} "
         "GROUP BY c_kind, c_labels, c_modules, c_host, c_fingerprint, c_cpu, is_selected, "
         "if(c_time < 0 OR c_host = '', c_time, intDiv(c_time, {}))",
         selected, static_cast<int>(TimeSource::file), where_, episode_gap);

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "store/clickhouse/views.h"
+#include "store/refusals.h"
 
 namespace inquest::clickhouse {
 namespace {
@@ -126,11 +127,8 @@ Layout create(const Connection& connection) {
 
 Layout read_layout(const Connection& connection) {
   const Location& location = connection.location();
-  Answer answer = connection.select(fmt::format("SELECT version, cluster, shards FROM {}", marker));
-  if (const auto version = answer.next<std::uint32_t>(); version > current_version) {
-    fail("{}: a newer inquest wrote it (format {}; this one reads up to {}); upgrade inquest", location.name, version,
-         current_version);
-  }
+  check_not_newer(connection);
+  Answer answer = connection.select(fmt::format("SELECT cluster, shards FROM {}", marker));
   Layout layout{.cluster = answer.next<std::string>()};
   if (!location.cluster.empty() && location.cluster != layout.cluster) {
     fail("{}: it was made {}; `export | import` can move it to a new database", location.name,
@@ -152,6 +150,11 @@ std::vector<Connection> shard_connections(const Connection& connection, const La
   return connections;
 }
 
+void check_not_newer(const Connection& connection) {
+  const auto version = connection.select(fmt::format("SELECT version FROM {}", marker)).next<std::uint32_t>();
+  refuse_if_newer(connection.location().name, version, current_version);
+}
+
 std::uint64_t read_revision(const Connection& connection) {
   return connection
       .select("SELECT sum(cityHash64(table, name)) FROM part_rows WHERE active AND database = " +
@@ -171,10 +174,7 @@ Layout open_tables(const Connection& connection, StoreAccess access) {
     if (access != StoreAccess::read) refresh_views(connection, names);
     return layout;
   }
-  if (access != StoreAccess::create) {
-    fail("{}: there is no such database; make one with `inquest ingest` or `inquest import`, or name another with --db",
-         impatient.name);
-  }
+  if (access != StoreAccess::create) refuse_absent_store(impatient.name);
   return create(connection);
 }
 

@@ -22,6 +22,9 @@ Layout open_tables(const Connection& connection, StoreAccess access);
 /// A connection to each server, for what cannot be sent through one.
 std::vector<Connection> shard_connections(const Connection& connection, const Layout& layout);
 
+/// Rows are inserted by position, so one that is written after a newer inquest has changed the tables would be misread.
+void check_not_newer(const Connection& connection);
+
 /// It asks every shard, and changes with any write.
 std::uint64_t read_revision(const Connection& connection);
 
