@@ -65,7 +65,7 @@ def test_the_unit_tests_of_a_store_pass_on_two_shards(clickhouse):
     if not program.exists():
         pytest.skip("the unit tests are not built")
     url = clickhouse.new_url().replace(CREDENTIALS, "").replace("?", "_%?")
-    assert "[  PASSED  ] 4" in run(program, "--gtest_filter=AnyStore.*", env={**os.environ, "INQUEST_TEST_STORE": url})
+    assert "[  PASSED  ] 6" in run(program, "--gtest_filter=AnyStore.*", env={**os.environ, "INQUEST_TEST_STORE": url})
 
 
 def test_racing_duplicates_fold_and_any_shard_can_be_asked(clickhouse, tmp_path):

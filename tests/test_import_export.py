@@ -85,6 +85,25 @@ def test_other_records_ride_in_case_lines_while_there_is_room(db, tmp_path, case
     assert inquest_json("import", "-", *copy, input=text.encode())["other_records"] == len(notes)
 
 
+def test_a_record_that_could_not_be_read_back_fails_alone(db):
+    nameless = {"record": "announcement", "subject": ""}
+    # Each of these bytes is read as a euro sign, which takes three.
+    swelling = b'{"record": "note", "cluster": "c", "time": "2026-03-01", "text": "' + b"\x80" * (6 << 20) + b'"}\n'
+    lines = as_lines([case("a"), nameless, case("b", records=[nameless])]) + swelling
+    assert len(inquest_json("import", "-", *db, input=lines, status=1)["failed"]) == 3
+    assert [line["id"] for line in exported(db)] == ["a"]
+    inquest("explain", *db)
+
+
+def test_a_long_chain_of_moves_takes_little_time(db):
+    put(db, [case("a")])
+    links = range(100_000)
+    moves = [{"record": "move", "from": f"old{n}", "to": f"old{n + 1}", "cases": 1} for n in links]
+    notes = [{"record": "note", "cluster": f"old{n}", "time": MARCH} for n in links[::100]]
+    assert put(db, moves + notes)["other_records"] == len(moves + notes)
+    assert len(inquest_json("explain", *db)["clusters"]) == 1
+
+
 def test_a_dumps_case_moves_whole(new_db, db, crash, tmp_path):
     odd_folder = os.fsdecode(b"caf\xe9")
     for mode in ("skewed_pops", "null_read", "plain_abort"):

@@ -130,6 +130,14 @@ def test_a_newer_or_foreign_database_is_left_untouched(db, change, message):
     assert db[1].read_bytes() == before
 
 
+@pytest.mark.parametrize("damage", ["cluster = NULL", "cluster = 99", f"time = {2**63 - 1}"])
+def test_damaged_rows_are_refused_and_can_be_exported(db, damage):
+    put(db, [case("a", time="2026-03-01")])
+    sqlite3.connect(db[1], isolation_level=None).execute(f"UPDATE case_facts SET {damage}").connection.close()
+    assert "damaged" in inquest_json("explain", *db, status=2)["error"]
+    assert [line["id"] for line in exported(db)] == ["a"]
+
+
 def test_writers_at_once_store_each_case_once(db, tmp_path):
     (tmp_path / "cases").write_bytes(as_lines(random_cases(2, 1000)))
     command = [INQUEST, "import", tmp_path / "cases", *db]

@@ -2,83 +2,16 @@
 
 #include <unistd.h>
 
-#include <future>
-
+#include "app/import_writer.h"
 #include "base/line_splitter.h"
 #include "base/text.h"
 #include "model/record_line.h"
+#include "store/entries.h"
 
 namespace inquest {
 namespace {
 
-constexpr std::size_t max_batch_weight = 48 << 20;
 constexpr std::size_t max_listed_failures = 1000;
-
-/// Stores one batch while the next is being parsed. The store is made only when there is something to put in it.
-class BatchWriter {
- public:
-  explicit BatchWriter(const ImportOptions& options) : options_(options) {}
-
-  void add(Record record, std::size_t weight) {
-    if (auto* incoming = std::get_if<Case>(&record)) {
-      merge_circumstances(incoming->circumstances, options_.labels);
-      filling_.cases.push_back(std::move(*incoming));
-    } else {
-      filling_.others.push_back(std::move(std::get<SideRecord>(record)));
-      // Its labels take far more room than their text.
-      weight *= 4;
-    }
-    weight_ += weight;
-  }
-
-  bool is_full() const { return weight_ >= max_batch_weight; }
-
-  void hand_over() {
-    wait();
-    std::swap(filling_, writing_);
-    written_ = std::async(options_.jobs > 1 ? std::launch::async : std::launch::deferred, [this] { write(); });
-    if (options_.jobs == 1) wait();
-    filling_.cases.clear();
-    filling_.others.clear();
-    weight_ = 0;
-  }
-
-  void wait() {
-    if (written_.valid()) written_.get();
-  }
-
-  Store& store() {
-    if (!store_) store_ = open_store(options_.store, StoreAccess::create);
-    return *store_;
-  }
-
-  AddOutcome outcome;
-  std::size_t other_records = 0;
-
- private:
-  struct Records {
-    std::vector<Case> cases;
-    std::vector<SideRecord> others;
-  };
-
-  void write() {
-    if (!writing_.cases.empty()) {
-      const AddOutcome more = store().add(writing_.cases);
-      outcome = {outcome.added + more.added, outcome.duplicates + more.duplicates,
-                 outcome.relabelled + more.relabelled};
-    }
-    if (!writing_.others.empty()) store().add_records(writing_.others);
-    other_records += writing_.others.size();
-  }
-
-  const ImportOptions& options_;
-  std::unique_ptr<Store> store_;
-  Records filling_;
-  Records writing_;
-  std::size_t weight_ = 0;
-  /// Last, so that it is waited for before the rest goes.
-  std::future<void> written_;
-};
 
 /// Refuses a file whose start shows that none of its lines could be read.
 void check_kind(std::string_view start) {
@@ -96,20 +29,19 @@ void check_kind(std::string_view start) {
 
 class Importer {
  public:
-  explicit Importer(const ImportOptions& options) : options_(options), writer_(options) {}
+  explicit Importer(const ImportOptions& options) : options_(options), writer_(options.store, options.jobs > 1) {}
 
   ImportResult run(Warnings& warnings) {
     const InputList inputs = list_inputs(options_.paths);
     result_ = {.skipped = inputs.skipped, .failed = inputs.failed};
     for (const Input& input : inputs.files) read(input);
-    writer_.hand_over();
-    writer_.wait();
+    writer_.finish();
     // Moving an empty store gives an empty store.
-    if (result_.failed.empty()) writer_.store();
-    result_.added = writer_.outcome.added;
-    result_.duplicates = writer_.outcome.duplicates;
+    if (result_.failed.empty()) writer_.create_store();
+    result_.added = writer_.outcome().added;
+    result_.duplicates = writer_.outcome().duplicates;
     report(warnings);
-    return {std::move(result_), writer_.other_records};
+    return {std::move(result_), writer_.other_records()};
   }
 
  private:
@@ -155,16 +87,25 @@ class Importer {
       if (!line) return false;
       if (trim(*line).empty()) continue;
       try {
-        // Files that were joined each bring their byte-order mark.
-        Record record = parser_.parse(line->substr(line->starts_with("\xef\xbb\xbf") ? 3 : 0));
-        writer_.add(std::move(record), parser_.last_weight());
-        for (const SideRecord& carried : parser_.carried_records()) writer_.add(carried, sizeof carried);
+        add_line(*line);
       } catch (const Error& error) {
         if (++failed_lines_ <= max_listed_failures)
           result_.failed.push_back({input.path, fmt::format("line {}: {}", lines.number(), error.what())});
       }
     }
     return true;
+  }
+
+  /// Adds all that the line holds, or else nothing.
+  void add_line(std::string_view line) {
+    // Files that were joined each bring their byte-order mark.
+    constexpr std::string_view mark = "\xef\xbb\xbf";
+    Record record = parser_.parse(line.substr(line.starts_with(mark) ? mark.size() : 0));
+    if (const auto* other = std::get_if<SideRecord>(&record)) check_storable(*other, checker_);
+    for (const SideRecord& carried : parser_.carried_records()) check_storable(carried, checker_);
+    if (auto* incoming = std::get_if<Case>(&record)) merge_circumstances(incoming->circumstances, options_.labels);
+    writer_.add(std::move(record), parser_.last_weight());
+    for (const SideRecord& carried : parser_.carried_records()) writer_.add(carried, sizeof carried);
   }
 
   void report(Warnings& warnings) const {
@@ -177,19 +118,20 @@ class Importer {
           "these fields mean nothing to inquest and were not stored: {}; put them under `labels` to keep them",
           list_in_words({ignored.begin(), ignored.end()})));
     }
-    if (writer_.outcome.relabelled > 0) {
+    if (writer_.outcome().relabelled > 0) {
       warnings.push_back(fmt::format("{} gave a stored label a new value, which replaced the old",
-                                     counted(writer_.outcome.relabelled, "duplicate")));
+                                     counted(writer_.outcome().relabelled, "duplicate")));
     }
-    if (result_.added + result_.duplicates + writer_.other_records == 0 && result_.failed.empty())
+    if (result_.added + result_.duplicates + writer_.other_records() == 0 && result_.failed.empty())
       warnings.emplace_back("no case was found");
   }
 
   const ImportOptions& options_;
   LineParser parser_;
+  LineParser checker_;
   IngestResult result_;
   std::size_t failed_lines_ = 0;
-  BatchWriter writer_;
+  ImportWriter writer_;
 };
 
 }  // namespace

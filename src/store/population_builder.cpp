@@ -1,17 +1,16 @@
 #include "store/population_builder.h"
 
 #include <algorithm>
-#include <set>
+#include <limits>
 
 #include "base/hash.h"
 #include "model/build_labels.h"
 #include "model/traits.h"
+#include "store/merge_cells.h"
 
 namespace inquest {
 namespace {
 
-/// A label on fewer cases can never be a finding. A build is kept, as one crash with a fix shows that it failed.
-constexpr std::uint64_t least_cases_of_a_label = 3;
 constexpr Index dropped = std::numeric_limits<Index>::max();
 
 /// Sorts the wanted items and folds equal ones. Returns where each went.
@@ -30,23 +29,6 @@ std::vector<Index> put_in_order(std::vector<Item>& items, const Wanted& is_wante
   }
   items = std::move(ordered);
   return places;
-}
-
-Time slot_of(Time time) {
-  return time == no_time ? no_time : time / episode_gap - (time % episode_gap < 0 ? 1 : 0);
-}
-
-auto place_of(const Cell& c) {
-  return std::tie(c.cluster, c.host, c.stack);
-}
-
-auto kind_of(const Cell& c) {
-  return std::tie(c.label_set, c.module_set, c.trait_set, c.program, c.message, c.site_module, c.suspect_module, c.cpu);
-}
-
-bool in_time_order(const Cell& a, const Cell& b) {
-  if (place_of(a) != place_of(b)) return place_of(a) < place_of(b);
-  return a.first != b.first ? a.first < b.first : kind_of(a) < kind_of(b);
 }
 
 }  // namespace
@@ -174,62 +156,20 @@ void PopulationBuilder::order_features() {
   }
 }
 
-void PopulationBuilder::merge_cells() {
-  std::vector<Cell>& cells = population_.cells;
-  const std::vector<Index> ranks = [&] {
-    std::vector<std::string> ids;
-    ids.reserve(population_.clusters.size());
-    for (const Cluster& cluster : population_.clusters) ids.push_back(cluster.id);
-    return put_in_order(ids, [](Index) { return true; });
-  }();
-  std::sort(population_.clusters.begin(), population_.clusters.end(),
-            [](const Cluster& a, const Cluster& b) { return a.id < b.id; });
-  for (Cell& cell : cells) cell.cluster = ranks[cell.cluster];
-  std::sort(cells.begin(), cells.end(), in_time_order);
-
-  // Within a slot the first cell of each kind takes in the later ones, which keeps the order.
-  std::vector<Cell> merged;
-  merged.reserve(cells.size());
-  const auto by_kind = [&](std::size_t a, std::size_t b) { return kind_of(merged[a]) < kind_of(merged[b]); };
-  std::set<std::size_t, decltype(by_kind)> in_slot(by_kind);
-  const auto slot = [](const Cell& cell) { return cell.host == 0 ? cell.first : slot_of(cell.first); };
-  for (const Cell& cell : cells) {
-    const bool same_slot =
-        !merged.empty() && place_of(merged.back()) == place_of(cell) && slot(merged.back()) == slot(cell);
-    if (!same_slot) in_slot.clear();
-    if (same_slot && in_slot.empty()) in_slot.insert(merged.size() - 1);
-    merged.push_back(cell);
-    if (!same_slot) continue;
-    const auto [kept, is_new] = in_slot.insert(merged.size() - 1);
-    if (is_new) continue;
-    merged.pop_back();
-    merged[*kept].cases += cell.cases;
-    merged[*kept].last = std::max(merged[*kept].last, cell.last);
-    merged[*kept].example = std::min(merged[*kept].example, cell.example);
-  }
-
-  // Each case without a host becomes a host of its own, after the cluster's real ones.
-  cells.clear();
-  for (auto first = merged.begin(); first != merged.end();) {
-    const auto last = std::find_if(first, merged.end(), [&](const Cell& c) { return c.cluster != first->cluster; });
-    const auto named = std::find_if(first, last, [](const Cell& cell) { return cell.host != 0; });
-    cells.insert(cells.end(), named, last);
-    for (; first != named; ++first) {
-      for (std::uint32_t i = 0; i < first->cases; ++i) {
-        Cell& own = cells.emplace_back(*first);
-        own.cases = 1;
-        own.host = static_cast<Index>(population_.hosts.size());
-        population_.hosts.emplace_back();
-      }
-    }
-    first = last;
-  }
+void PopulationBuilder::order_clusters() {
+  std::vector<std::string> ids;
+  ids.reserve(population_.clusters.size());
+  for (const Cluster& cluster : population_.clusters) ids.push_back(cluster.id);
+  const std::vector<Index> ranks = put_in_order(ids, [](Index) { return true; });
+  std::ranges::sort(population_.clusters, {}, &Cluster::id);
+  for (Cell& cell : population_.cells) cell.cluster = ranks[cell.cluster];
 }
 
 Population PopulationBuilder::build() && {
   order_names();
   order_features();
-  merge_cells();
+  order_clusters();
+  merge_cells(population_);
   mark_episodes(population_.cells);
   recount_clusters(population_);
   for (Cluster& cluster : population_.clusters) {

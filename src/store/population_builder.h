@@ -10,6 +10,9 @@
 
 namespace inquest {
 
+/// A label on fewer cases can never be a finding. A build is kept, as one crash with a fix shows that it failed.
+constexpr unsigned least_cases_of_a_label = 3;
+
 /// Makes a Population of a store's rows. The result depends neither on their order nor on how finely they are grouped,
 /// so every engine gives the same one. Equal arguments give equal numbers, and 0 is always "none".
 class PopulationBuilder {
@@ -21,8 +24,7 @@ class PopulationBuilder {
   Index name(std::string_view text);
 
   using Pairs = std::vector<std::pair<std::string, std::string>>;
-  /// Keys and values, without `host` and `time`. A value on fewer than three cases may be left out, unless its key
-  /// `names_a_build`.
+  /// Keys and values, without `host` and `time`. A rare value may be left out, unless its key `names_a_build`.
   Index label_set(const Pairs& labels);
   /// Names and versions.
   Index module_set(const Pairs& modules);
@@ -47,7 +49,7 @@ class PopulationBuilder {
   Index set_of(std::vector<Index> features);
   void order_names();
   void order_features();
-  void merge_cells();
+  void order_clusters();
 
   Population population_;
   std::unordered_map<std::string, Index> clusters_;

@@ -41,7 +41,7 @@ class Reader {
   explicit Reader(Database& database) : database_(database) {
     Rows rows = database.select(
         "SELECT of_case, key, value FROM own_labels JOIN (SELECT key, value FROM own_labels GROUP BY 1, 2 HAVING "
-        "count(*) >= 3) USING (key, value)");
+        "count(*) >= ?) USING (key, value)", std::int64_t{least_cases_of_a_label});
     while (rows.next()) own_labels_[rows.integer(0)].emplace_back(rows.text(1), rows.text(2));
   }
 
@@ -55,6 +55,7 @@ class Reader {
     while (rows.next()) {
       const std::int64_t row = rows.integer(0);
       const Time time = rows.optional_integer(4).value_or(no_time);
+      if (rows.integer(1) <= 0 || (time != no_time && !is_plausible_time(time))) refuse_damaged();
       const Cell cell{.cluster = cluster(rows.integer(1)),
                       .host = name(rows.integer(2)),
                       .stack = static_cast<std::uint64_t>(rows.integer(3)),
@@ -78,6 +79,10 @@ class Reader {
   }
 
  private:
+  [[noreturn]] void refuse_damaged() const {
+    fail("{}: the database is damaged; `inquest export` can save its cases", database_.name());
+  }
+
   std::string text(std::int64_t number) {
     Rows rows = database_.select("SELECT name FROM names WHERE n = ?", number);
     return rows.next() ? rows.text(0) : "";
@@ -100,7 +105,7 @@ class Reader {
   Index cluster(std::int64_t number) {
     return clusters_(number, [&] {
       Rows key = database_.select("SELECT id, mechanism, site FROM cluster_keys WHERE n = ?", number);
-      key.next();
+      if (!key.next()) refuse_damaged();
       return builder_.cluster(key.text(0), key.text(1), key.text(2));
     });
   }

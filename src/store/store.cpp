@@ -1,93 +1,67 @@
 #include "store/store.h"
 
 #include <algorithm>
+#include <deque>
 
-#include "base/unicode.h"
 #include "model/case_codec.h"
-#include "model/record_line.h"
-#include "store/case_facts.h"
+#include "store/cluster_moves.h"
+#include "store/entries.h"
 
 namespace inquest {
 namespace {
 
-constexpr std::string_view note_kind = "note", move_kind = "move", announcement_kind = "announcement";
-
-Store::Entry entry_for(const ClusterMove& move) {
-  return {std::string(move_kind), move.from + " " + move.to, format_line(move)};
-}
-
-Store::Entry entry_by_content(std::string_view kind, const SideRecord& record) {
-  std::string line = format_line(record);
-  return {std::string(kind), digest_of(line), std::move(line)};
-}
-
-template <typename T>
-std::vector<T> parse_entries(const std::vector<std::string>& lines) {
-  LineParser parser;
-  std::vector<T> records;
-  for (const std::string& line : lines) {
-    const Record record = parser.parse(line);
-    if (const T* wanted = std::get_if<T>(std::get_if<SideRecord>(&record))) records.push_back(*wanted);
-  }
-  return records;
-}
-
-using MoveCounts = std::map<std::pair<std::string, std::string>, std::int64_t>;
-
-MoveCounts counts_of(const std::vector<ClusterMove>& moves) {
-  MoveCounts counts;
-  for (const ClusterMove& move : moves) counts[{move.from, move.to}] += move.cases;
-  return counts;
-}
-
-std::optional<std::string> successor(const std::vector<ClusterMove>& moves, std::string_view prefix) {
-  const ClusterMove* best = nullptr;
-  for (const ClusterMove& move : moves) {
-    if (move.from.starts_with(prefix) && (best == nullptr || move.cases > best->cases)) best = &move;
-  }
-  return best != nullptr ? std::optional(best->to) : std::nullopt;
+/// A file or a tar can claim any time, and sums of such times would overflow. `corrected` keeps what is changed.
+const Circumstances& with_plausible_time(const Circumstances& given, std::deque<Circumstances>& corrected) {
+  if (!given.time || is_plausible_time(*given.time)) return given;
+  return corrected.emplace_back(Circumstances{.path = given.path, .labels = given.labels});
 }
 
 }  // namespace
 
 AddOutcome Store::add(std::span<const Case> cases) {
-  std::vector<Bytes> observed;
-  observed.reserve(cases.size());
+  std::deque<Circumstances> corrected;
+  std::deque<Bytes> observed;
   std::vector<NewCase> parts;
   parts.reserve(cases.size());
-  for (const Case& one : cases)
-    parts.push_back({one.id, one.circumstances, one.derived, observed.emplace_back(encode(one.observed))});
+  for (const Case& one : cases) {
+    parts.push_back({one.id, with_plausible_time(one.circumstances, corrected), one.derived,
+                     observed.emplace_back(encode(one.observed))});
+  }
   return add_cases(parts);
 }
 
 AddOutcome Store::add(std::span<const EncodedCase> cases) {
-  std::vector<Derived> derived;
-  derived.reserve(cases.size());
+  std::deque<Circumstances> corrected;
+  std::deque<Derived> derived;
   std::vector<NewCase> parts;
   parts.reserve(cases.size());
-  for (const EncodedCase& one : cases)
-    parts.push_back({one.id, one.circumstances, derived.emplace_back(decode_derived(one.derived)), one.observed});
+  for (const EncodedCase& one : cases) {
+    parts.push_back({one.id, with_plausible_time(one.circumstances, corrected),
+                     derived.emplace_back(decode_derived(one.derived)), one.observed});
+  }
   return add_cases(parts);
 }
 
 void Store::add_records(std::span<const SideRecord> records) {
+  LineParser parser;
   std::vector<HostReport> reports;
   std::vector<Entry> entries;
-  std::optional<MoveCounts> counts;
+  MoveCounts given;
   for (const SideRecord& record : records) {
+    check_storable(record, parser);
     if (const auto* report = std::get_if<HostReport>(&record)) {
       reports.push_back(*report);
     } else if (const auto* move = std::get_if<ClusterMove>(&record)) {
-      if (!counts) counts = counts_of(moves());
-      std::int64_t& count = (*counts)[{move->from, move->to}];
-      if (count >= move->cases) continue;
-      count = move->cases;
-      std::erase_if(entries, [key = entry_for(*move).key](const Entry& entry) { return entry.key == key; });
-      entries.push_back(entry_for(*move));
+      std::int64_t& cases = given[{move->from, move->to}];
+      cases = std::max(cases, move->cases);
     } else {
-      entries.push_back(
-          entry_by_content(std::holds_alternative<ClusterNote>(record) ? note_kind : announcement_kind, record));
+      entries.push_back(entry_for(record));
     }
+  }
+  // A move's count is a total so far, so the larger one stands.
+  MoveCounts stored = given.empty() ? MoveCounts() : counts_of(moves());
+  for (const auto& [clusters, cases] : given) {
+    if (cases > stored[clusters]) entries.push_back(entry_for(ClusterMove{clusters.first, clusters.second, cases}));
   }
   if (!reports.empty()) add_host_reports(reports);
   if (!entries.empty()) put_entries(entries);
@@ -98,7 +72,7 @@ std::vector<Store::Entry> Store::entries_after(const std::vector<ClusterMove>& n
   MoveCounts before = counts_of(moves());
   std::vector<Entry> entries;
   for (const auto& [clusters, cases] : counts_of(new_moves))
-    entries.push_back(entry_for({clusters.first, clusters.second, before[clusters] + cases}));
+    entries.push_back(entry_for(ClusterMove{clusters.first, clusters.second, before[clusters] + cases}));
   return entries;
 }
 
@@ -133,47 +107,37 @@ std::vector<HostSpan> Store::host_spans(const Selection& selection) {
 }
 
 std::vector<ClusterNote> Store::notes() {
-  auto all = parse_entries<ClusterNote>(entry_lines(note_kind));
+  auto all = parse_entries<ClusterNote>(entry_lines(entry_kinds::note));
   std::ranges::stable_sort(all, {}, [](const ClusterNote& note) { return std::pair(note.time, note.sequence); });
   return all;
 }
 
 std::vector<ClusterMove> Store::moves() {
-  return parse_entries<ClusterMove>(entry_lines(move_kind));
+  return parse_entries<ClusterMove>(entry_lines(entry_kinds::move));
 }
 
 std::vector<std::string> Store::announced() {
   std::vector<std::string> subjects;
-  for (Announcement& one : parse_entries<Announcement>(entry_lines(announcement_kind)))
+  for (Announcement& one : parse_entries<Announcement>(entry_lines(entry_kinds::announcement)))
     subjects.push_back(std::move(one.subject));
   std::ranges::sort(subjects);
   return subjects;
 }
 
 void Store::add_note(ClusterNote note) {
-  note.sequence = static_cast<std::int64_t>(entry_lines(note_kind).size()) + 1;
-  const Entry entry = entry_by_content(note_kind, note);
-  // A note that could not be read back would hide all the others.
-  LineParser().parse(entry.line);
-  put_entries({&entry, 1});
+  note.sequence = static_cast<std::int64_t>(entry_lines(entry_kinds::note).size()) + 1;
+  const SideRecord record = std::move(note);
+  add_records({&record, 1});
 }
 
 std::map<std::string, ClusterHistory> Store::cluster_histories() {
+  std::vector<ClusterNote> all_notes = notes();
+  if (all_notes.empty()) return {};
   const std::vector<ClusterMove> all_moves = moves();
-  const auto heir_of = [&](std::string cluster) {
-    for (std::size_t step = 0; step < all_moves.size(); ++step) {
-      const auto next = successor(all_moves, cluster);
-      if (!next || count_cases({.cluster = cluster}) > 0) break;
-      cluster = *next;
-    }
-    return cluster;
-  };
-  std::map<std::string, std::string> heirs;
+  Heirs heirs(all_moves, all_moves.empty() ? std::vector<std::string>() : cluster_ids());
   std::map<std::string, ClusterHistory> histories;
-  for (ClusterNote& note : notes()) {
-    const auto [heir, is_new] = heirs.try_emplace(note.cluster);
-    if (is_new) heir->second = heir_of(note.cluster);
-    ClusterHistory& history = histories[heir->second];
+  for (ClusterNote& note : all_notes) {
+    ClusterHistory& history = histories[heirs.of(note.cluster)];
     if (note.status) {
       history.status = *note.status;
       history.status_time = note.time;

@@ -67,7 +67,7 @@ class Store {
 
   virtual ~Store() = default;
 
-  /// A case that is already there only has its labels merged.
+  /// A case that is already there only has its labels merged. A time that is not plausible counts as none.
   AddOutcome add(std::span<const Case> cases);
   AddOutcome add(std::span<const EncodedCase> cases);
   /// One that is already there changes nothing.

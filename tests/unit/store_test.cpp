@@ -102,6 +102,27 @@ TEST_F(AnyStore, AWriterSeesAndSurvivesAnotherOnesPruning) {
   EXPECT_EQ(store->population({}).clusters.at(0).site, "site");
 }
 
+TEST_F(AnyStore, ATimeThatNoClockGaveCountsAsNone) {
+  std::vector<Case> cases = {case_at("early", "site"), case_at("late", "site"), case_at("sound", "site")};
+  cases[0].circumstances.time = -1;
+  cases[1].circumstances.time = INT64_MAX;
+  add(cases);
+  const Cluster cluster = store->population({}).clusters.at(0);
+  EXPECT_EQ(cluster.first_seen, march);
+  EXPECT_EQ(cluster.last_seen, march);
+  EXPECT_EQ(store->load("late").circumstances.time_source, TimeSource::none);
+}
+
+TEST_F(AnyStore, NotesFollowWholeIdsAndSurviveACircleOfMoves) {
+  store->add_records(std::vector<SideRecord>{ClusterMove{"ab", "cd", 1}, ClusterMove{"cd", "ab", 1},
+                                             ClusterMove{"a b", "c", 1}, ClusterMove{"a", "b c", 1},
+                                             ClusterNote{.cluster = "c", .time = march},
+                                             ClusterNote{.cluster = "ab", .time = march}});
+  EXPECT_EQ(store->moves().size(), 4U);
+  const auto histories = store->cluster_histories();
+  EXPECT_TRUE(histories.contains("c") && histories.contains("ab"));
+}
+
 TEST(RecordLine, KeepsBytesThatAreNotText) {
   Case original = case_at("a", "caf\xe9");
   original.derived.analyser_version = 1;
