@@ -41,7 +41,8 @@ class Reader {
   explicit Reader(Database& database) : database_(database) {
     Rows rows = database.select(
         "SELECT of_case, key, value FROM own_labels JOIN (SELECT key, value FROM own_labels GROUP BY 1, 2 HAVING "
-        "count(*) >= ?) USING (key, value)", std::int64_t{least_cases_of_a_label});
+        "count(*) >= ?) USING (key, value)",
+        std::int64_t{least_cases_of_a_label});
     while (rows.next()) own_labels_[rows.integer(0)].emplace_back(rows.text(1), rows.text(2));
   }
 

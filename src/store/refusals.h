@@ -20,7 +20,8 @@ namespace inquest {
 
 inline void refuse_if_newer(const std::string& store, std::int64_t format, std::int64_t newest_known) {
   if (format <= newest_known) return;
-  fail("{}: a newer inquest wrote it (format {}; this one reads up to {}); upgrade inquest", store, format, newest_known);
+  fail("{}: a newer inquest wrote it (format {}; this one reads up to {}); upgrade inquest", store, format,
+       newest_known);
 }
 
 }  // namespace inquest

@@ -14,12 +14,14 @@ class ClickHouseStore final : public Store {
   ClickHouseStore(const std::string& url, StoreAccess access)
       : connection_(parse_location(url)), layout_(open_tables(connection_, access)), writer_(connection_) {}
 
-  std::size_t add_labels(std::span<const CaseLabels> labels) override { check_not_newer(connection_);
-return writer_.add_labels(labels); }
+  std::size_t add_labels(std::span<const CaseLabels> labels) override {
+    check_not_newer(connection_);
+    return writer_.add_labels(labels);
+  }
 
   std::size_t replace_derived(std::span<const EncodedCase> cases) override {
     check_not_newer(connection_);
-const std::vector<ClusterMove> moved = writer_.replace_derived(cases);
+    const std::vector<ClusterMove> moved = writer_.replace_derived(cases);
     put_entries(entries_after(moved));
     return moved.size();
   }
@@ -31,7 +33,7 @@ const std::vector<ClusterMove> moved = writer_.replace_derived(cases);
 
   PruneCounts remove_before(Time time) override {
     check_not_newer(connection_);
-const PruneCounts counts = count_before(time);
+    const PruneCounts counts = count_before(time);
     delete_before(connection_, layout_, time);
     if (const std::uint64_t left = count_before(time).cases; left > 0) {
       fail("{}: {} old cases are still there: they have just arrived, or lie on a server that `shards` does not name",
@@ -40,8 +42,10 @@ const PruneCounts counts = count_before(time);
     return counts;
   }
 
-  std::uint64_t revision() override { check_not_newer(connection_);
-return read_revision(connection_); }
+  std::uint64_t revision() override {
+    check_not_newer(connection_);
+    return read_revision(connection_);
+  }
 
   std::vector<std::string> case_ids(const std::string& prefix, std::size_t limit) override {
     // No id holds the byte 0xff, so this is a range of the key.
@@ -108,12 +112,14 @@ return read_revision(connection_); }
  private:
   static constexpr std::string_view sort_on_disk = "&max_bytes_before_external_sort=400000000";
 
-  AddOutcome add_cases(std::span<const NewCase> cases) override { check_not_newer(connection_);
-return writer_.add(cases); }
+  AddOutcome add_cases(std::span<const NewCase> cases) override {
+    check_not_newer(connection_);
+    return writer_.add(cases);
+  }
 
   void add_host_reports(std::span<const HostReport> reports) override {
     check_not_newer(connection_);
-RowWriter rows;
+    RowWriter rows;
     for (const HostReport& report : reports) {
       const Place place = Place::of({.labels = report.labels});
       rows.add(report.host, report.time, place.keys, place.values);
@@ -137,7 +143,7 @@ RowWriter rows;
 
   void put_entries(std::span<const Entry> entries) override {
     check_not_newer(connection_);
-const auto now = static_cast<std::uint64_t>(std::chrono::system_clock::now().time_since_epoch().count());
+    const auto now = static_cast<std::uint64_t>(std::chrono::system_clock::now().time_since_epoch().count());
     RowWriter rows;
     for (const Entry& entry : entries) rows.add(entry.kind, entry.key, entry.line, now);
     connection_.insert("entry_rows", rows);
