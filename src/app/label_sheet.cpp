@@ -3,40 +3,46 @@
 #include <algorithm>
 #include <map>
 
-#include "base/csv.h"
 #include "base/file.h"
 #include "base/inputs.h"
 #include "base/text.h"
 
 namespace inquest {
-namespace {
 
 std::string as_path_ending(std::string written) {
   std::ranges::replace(written, '\\', '/');
-  if (written.starts_with("../")) return absolute_path(written);
-  while (written.starts_with("./")) written.erase(0, 2);
-  return written;
+  if (written.starts_with("../") || written.starts_with('/')) return absolute_path(written);
+  std::string_view ending = written;
+  while (ending.starts_with("./")) ending.remove_prefix(2);
+  return std::string(ending);
 }
 
-}  // namespace
+CsvTable read_label_table(const std::string& path, const std::vector<std::string_view>& key_columns) {
+  constexpr std::uint64_t max_size = 512 << 20;
+  return parse_csv_by_any(read_file(path, max_size), key_columns);
+}
+
+Circumstances labels_in_row(const CsvTable& table, const CsvRow& row) {
+  Circumstances labels;
+  for (std::size_t i = 0; i < table.columns.size(); ++i) {
+    if (i != table.key_column) add_label(labels, table.columns[i], row.cells[i]);
+  }
+  return labels;
+}
 
 LabelSheet::LabelSheet(const std::string& path) : path_(path) {
   naming_file(path, [&] { read(); });
 }
 
 void LabelSheet::read() {
-  constexpr std::uint64_t max_size = 512 << 20;
-  const CsvTable table = parse_csv_by_any(read_file(path_, max_size), {"id", "file", "host"});
+  const CsvTable table = read_label_table(path_, {"id", "file", "host"});
   key_column_ = table.columns[table.key_column];
   if (table.columns.size() < 2) fail("it has no column besides '{}'", key_column_);
   for (const CsvRow& cells : table.rows) {
     naming_file(fmt::format("line {}", cells.line), [&] {
       const std::string& key = cells.cells[table.key_column];
       if (key.empty()) fail("its '{}' is empty", key_column_);
-      Row row{.line = cells.line};
-      for (std::size_t i = 0; i < table.columns.size(); ++i) {
-        if (i != table.key_column) add_label(row.labels, table.columns[i], cells.cells[i]);
-      }
+      const Row row{.line = cells.line, .labels = labels_in_row(table, cells)};
       const Row& kept = rows_.try_emplace(key_column_ == "file" ? as_path_ending(key) : key, row).first->second;
       if (kept.labels != row.labels) fail("line {} gives '{}' other labels", kept.line, key);
     });

@@ -1,12 +1,21 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <unordered_map>
+#include <vector>
 
+#include "base/csv.h"
 #include "model/records.h"
 #include "model/results.h"
 
 namespace inquest {
+
+CsvTable read_label_table(const std::string& path, const std::vector<std::string_view>& key_columns);
+/// Every column but the key is a label.
+Circumstances labels_in_row(const CsvTable& table, const CsvRow& row);
+/// A `file` cell, in the form that the end of a dump's path has.
+std::string as_path_ending(std::string written);
 
 /// A CSV of labels for stored cases. Its rows are found by the column `id`, else `file`, else `host`.
 class LabelSheet {

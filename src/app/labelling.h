@@ -37,7 +37,7 @@ class Labeller {
   Circumstances from_flags_;
   std::optional<PathPattern> pattern_;
   /// One for each input, if there is a CSV.
-  std::vector<std::optional<Labels>> from_csv_;
+  std::vector<std::optional<Circumstances>> from_csv_;
   std::vector<std::string> without_row_;
   std::vector<std::string> unmatched_;
 };
