@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "app/case_choice.h"
 #include "app/fixes.h"
 #include "app/fleet_reports.h"
 #include "base/hash.h"
@@ -23,22 +24,16 @@ void warn_of_file_times(const Population& population, Warnings& warnings) {
 }
 
 std::string resolve_cluster(Store& store, const Population& population, const std::string& given, Warnings& warnings) {
-  constexpr int max_moves = 32;
-  std::optional<std::string> prefix = given;
-  for (int moves = 0; prefix && moves < max_moves; ++moves) {
-    std::vector<std::string> ids;
-    for (const Cluster& cluster : population.clusters) {
-      if (cluster.id.starts_with(*prefix)) ids.push_back(cluster.id);
-    }
-    if (ids.size() > 1) fail("'{}' starts the ids of {}; give more of it", given, list_in_words(ids, 3));
-    if (ids.size() == 1) {
-      if (moves > 0)
-        warnings.push_back(fmt::format("cluster {} became {} when its cases were diagnosed again", given, ids.front()));
-      return ids.front();
-    }
-    prefix = store.successor_of_cluster(*prefix);
-  }
-  fail("there is no cluster '{}' among the selected cases; `inquest clusters` lists them", given);
+  std::vector<std::string> selected;
+  selected.reserve(population.clusters.size());
+  for (const Cluster& cluster : population.clusters) selected.push_back(cluster.id);
+  if (auto id = only_id_starting(selected, given)) return std::move(*id);
+  // A cluster that still has cases is not its successor, even if none of them is selected.
+  std::string id = whole_cluster_id(store, given);
+  if (std::ranges::count(selected, id) == 0)
+    fail("there is no cluster '{}' among the selected cases; `inquest clusters` lists them", given);
+  warnings.push_back(fmt::format("cluster {} became {} when its cases were diagnosed again", given, id));
+  return id;
 }
 
 void warn_of_missing_hosts(const Population& population, Warnings& warnings) {

@@ -1,12 +1,14 @@
 #include "app/fleet_file.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 
 #include "base/csv.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "base/scanner.h"
 #include "base/text.h"
 
 namespace inquest {
@@ -15,10 +17,16 @@ namespace {
 constexpr std::uint64_t max_file_size = std::uint64_t{256} << 20;
 constexpr double max_hours = 1e12;
 
-/// Without the spaces and apostrophes that group thousands. The bytes above ASCII are those of no-break spaces.
-std::string without_spaces(std::string text) {
-  std::erase_if(text, [](char c) { return c == ' ' || c == '\'' || static_cast<unsigned char>(c) >= 0x80; });
-  return text;
+/// Without the spaces and apostrophes that group thousands.
+std::string without_spaces(std::string_view text) {
+  constexpr auto separators = std::to_array<std::string_view>({" ", "'", "\u2009", "\u202f", "\u2019"});
+  std::string kept;
+  for (Scanner rest(text); !rest.done();) {
+    if (std::ranges::any_of(separators, [&](std::string_view separator) { return rest.skip(separator); })) continue;
+    kept += rest.peek();
+    rest.skip(rest.rest().substr(0, 1));
+  }
+  return kept;
 }
 
 /// Which of '.' and ',' a number shows to be the decimal mark. "1,234" and "1234" show nothing.
@@ -74,12 +82,11 @@ void unify_spellings(Fleet& fleet) {
   for (const FleetEntry& entry : fleet) {
     for (const auto& [key, value] : entry.labels) ++spellings[{key, to_lower(value)}][value];
   }
+  std::map<std::pair<std::string, std::string>, std::string> commonest;
+  for (const auto& [label, counts] : spellings)
+    commonest[label] = std::ranges::max_element(counts, {}, [](const auto& one) { return one.second; })->first;
   for (FleetEntry& entry : fleet) {
-    for (auto& [key, value] : entry.labels) {
-      value = std::ranges::max_element(spellings[{key, to_lower(value)}], {}, [](const auto& one) {
-                return one.second;
-              })->first;
-    }
+    for (auto& [key, value] : entry.labels) value = commonest.at({key, to_lower(value)});
   }
 }
 

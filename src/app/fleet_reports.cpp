@@ -3,21 +3,32 @@
 #include <algorithm>
 #include <set>
 
+#include "base/text.h"
 #include "store/store.h"
-#include "study/denominators.h"
+#include "study/period.h"
 
 namespace inquest {
+namespace {
+
+constexpr Time usual_interval = one_hour;
+
+/// If not, the reports are those of some other fleet, however many there are.
+bool most_crashing_hosts_report(const std::vector<HostSpan>& spans, const Population& population) {
+  std::set<std::string> reporting;
+  for (const HostSpan& span : spans) reporting.insert(to_lower(span.host));
+  std::size_t heard = 0;
+  std::size_t silent = 0;
+  for (const std::string& host : population.hosts) {
+    if (!host.empty()) ++(reporting.contains(to_lower(host)) ? heard : silent);
+  }
+  return heard >= silent;
+}
+
+}  // namespace
 
 std::optional<Fleet> reported_fleet(Store& store, const Selection& selection, const Population& population) {
-  constexpr Time usual_interval = 3600;
   std::vector<HostSpan> spans = store.host_spans(selection);
-  if (spans.empty()) return std::nullopt;
-  // Where most crashes come from hosts that never report, the reports are not the fleet.
-  std::set<std::string_view> reporting;
-  for (const HostSpan& span : spans) reporting.insert(span.host);
-  const auto silent = std::ranges::count_if(
-      population.hosts, [&](const std::string& host) { return !host.empty() && !reporting.contains(host); });
-  if (static_cast<std::size_t>(silent) > reporting.size()) return std::nullopt;
+  if (spans.empty() || !most_crashing_hosts_report(spans, population)) return std::nullopt;
 
   Fleet fleet;
   Period reported{spans.front().first, spans.front().first};
@@ -31,7 +42,7 @@ std::optional<Fleet> reported_fleet(Store& store, const Selection& selection, co
       fleet.back().until = span.first;
     fleet.push_back(
         {.host = std::move(span.host), .from = span.first, .until = until, .labels = std::move(span.labels)});
-    reported = {std::min(reported.from, span.first), std::max(reported.until, until)};
+    reported = covering(reported, {span.first, until});
   }
   const std::optional<Period> crashes = period_of(population);
   if (crashes && overlap(reported, *crashes).length() * 3 >= crashes->length() * 2 && crashes->length() > 0)

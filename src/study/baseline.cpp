@@ -143,7 +143,7 @@ std::vector<Excess> Baseline::test(const Tally& cases, double limit) const {
   std::vector<Excess> passing;
   const double size = cases.effective_size();
   for (const Tally::Count& count : cases.features) {
-    if (count.hosts < 3) continue;
+    if (count.hosts < least_hosts) continue;
     if (const auto excess = test(count.feature, std::min(count.weight / cases.total, 1.0), size, limit))
       passing.push_back(*excess);
   }
@@ -161,7 +161,8 @@ std::vector<Excess> Baseline::test_universal(const Tally& cases, double limit) c
   const double size = cases.effective_size();
   std::vector<Excess> passing;
   for (const Tally::Count& count : cases.features) {
-    if (count.hosts < 3 || count.weight < cases.total * (1 - 1e-9) || is_bound_to_be_there(count.feature)) continue;
+    if (count.hosts < least_hosts || count.weight < cases.total * (1 - 1e-9) || is_bound_to_be_there(count.feature))
+      continue;
     if (const auto excess = compare(count.feature, 1, size); excess && excess->p_adjusted <= limit)
       passing.push_back(*excess);
   }
@@ -169,7 +170,7 @@ std::vector<Excess> Baseline::test_universal(const Tally& cases, double limit) c
   // Each feature's chance of being in every case. The correction sums those that would be at least as surprising.
   std::vector<double> chances;
   for (Index feature = 0; feature < cohort_.population.features.size(); ++feature) {
-    if (cohort_.hosts_with(feature) < 3) continue;
+    if (cohort_.hosts_with(feature) < least_hosts) continue;
     if (const auto excess = compare(feature, 1, size)) chances.push_back(excess->p_adjusted);
   }
   for (Excess& excess : passing) {

@@ -7,7 +7,6 @@
 
 namespace inquest {
 
-constexpr double significance = 0.05;
 /// With fewer controls than this, their shares say little.
 constexpr double enough_controls = 20;
 

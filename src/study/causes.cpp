@@ -7,6 +7,7 @@
 #include "study/baseline.h"
 #include "study/contemporaries.h"
 #include "study/pairs.h"
+#include "study/statistics.h"
 
 namespace inquest {
 namespace {

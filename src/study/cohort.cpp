@@ -6,6 +6,12 @@
 #include "model/mechanism.h"
 
 namespace inquest {
+namespace {
+
+/// A cluster of up to this many episodes or hosts serves whole as a control.
+constexpr double small_cluster = 30;
+
+}  // namespace
 
 bool has_site(const Cluster& cluster) {
   return is_local(cluster.mechanism) && !cluster.site.empty();
@@ -35,7 +41,7 @@ Cohort::Cohort(const Population& cases, const Denominators* denominators)
   }
   studied_count_ = std::max(1.0, static_cast<double>(sizes.size()));
   std::sort(sizes.begin(), sizes.end());
-  largest_control_ = std::max(30.0, sizes.empty() ? 0.0 : static_cast<double>(sizes[(sizes.size() - 1) / 2]));
+  largest_control_ = std::max(small_cluster, sizes.empty() ? 0.0 : static_cast<double>(sizes[(sizes.size() - 1) / 2]));
   choose_sample();
   count_hosts_by_feature();
 }
@@ -43,9 +49,11 @@ Cohort::Cohort(const Population& cases, const Denominators* denominators)
 void Cohort::choose_sample() {
   // Far more controls than this would cost time and add no power.
   constexpr double enough_in_all = 60'000;
-  const double enough = std::max(30.0, enough_in_all / studied_count_);
+  const double enough = std::max(small_cluster, enough_in_all / studied_count_);
   for (Index cluster = 0; cluster < population.clusters.size(); ++cluster) {
-    const double rate = enough / static_cast<double>(population.clusters[cluster].episodes);
+    const Cluster& counts = population.clusters[cluster];
+    const double rate = enough / static_cast<double>(counts.episodes);
+    const auto hosts = static_cast<double>(counts.hosts + counts.cases_without_host);
     // Steps of the golden ratio spread evenly, whatever pattern the hosts' names follow.
     constexpr double step = 0.6180339887498949;
     double turn = cluster * step * step;
@@ -55,8 +63,7 @@ void Cohort::choose_sample() {
       if (is_first || cell.host != (&cell - 1)->host) {
         turn += step;
         turn -= static_cast<double>(static_cast<std::int64_t>(turn));
-        taken =
-            turn < rate || population.clusters[cluster].hosts + population.clusters[cluster].cases_without_host <= 30;
+        taken = turn < rate || hosts <= small_cluster;
       }
       sampled_[place(cell)] = taken && cell.episodes > 0;
     }
@@ -88,6 +95,12 @@ std::span<const Cell> Cohort::cells_of(Index cluster) const {
   return std::span(population.cells).subspan(starts_[cluster], starts_[cluster + 1] - starts_[cluster]);
 }
 
+Cells Cohort::cells_on(Index cluster, Index host) const {
+  const std::span<const Cell> cells = cells_of(cluster);
+  const auto found = std::ranges::equal_range(cells, host, {}, &Cell::host);
+  return pointers_to({found.begin(), found.end()});
+}
+
 double Cohort::load_scale(Index cluster) const {
   return std::min(1.0, largest_control_ / static_cast<double>(population.clusters[cluster].episodes));
 }
@@ -111,10 +124,13 @@ void Cohort::rescale(Index cluster) {
   set_scale(cluster, in_sample > 0 ? std::min(total, largest_control_) / in_sample : 0);
 }
 
-void Cohort::name_host(Index cluster, Index host) {
-  const Cells on_host = select(pointers_to(cells_of(cluster)), [&](const Cell& cell) { return cell.host == host; });
-  const auto episodes = static_cast<double>(count_episodes(on_host));
-  for (const Cell* cell : on_host) weights_[place(*cell)] = cell->episodes / episodes;
+void Cohort::name_hosts(Index cluster, const std::vector<Index>& hosts) {
+  if (hosts.empty()) return;
+  for (const Index host : hosts) {
+    const Cells on_host = cells_on(cluster, host);
+    const auto episodes = static_cast<double>(count_episodes(on_host));
+    for (const Cell* cell : on_host) weights_[place(*cell)] = cell->episodes / episodes;
+  }
   rescale(cluster);
 }
 

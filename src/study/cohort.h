@@ -38,11 +38,12 @@ class Cohort {
   const Denominators* const fleet;
 
   std::span<const Cell> cells_of(Index cluster) const;
-  bool is_studied(Index cluster) const { return population.clusters[cluster].episodes >= 3; }
+  Cells cells_on(Index cluster, Index host) const;
+  bool is_studied(Index cluster) const { return population.clusters[cluster].episodes >= least_episodes; }
   double studied_count() const { return studied_count_; }
   /// The features that are on enough hosts to be tested: the number by which p-values are multiplied.
   double testable_features() const { return testable_features_; }
-  /// On how many hosts a feature was seen, in a crash or in the fleet, counting no higher than 3.
+  /// On how many hosts a feature was seen, in a crash or in the fleet, counting no higher than `least_hosts`.
   std::size_t hosts_with(Index feature) const { return hosts_with_[feature].count; }
 
   /// A cell's episodes, less where its host has been named.
@@ -53,8 +54,8 @@ class Cohort {
   }
   /// What each of a cluster's episodes adds to a host's load.
   double load_scale(Index cluster) const;
-  /// From now on the host's episodes in this cluster weigh 1 in all.
-  void name_host(Index cluster, Index host);
+  /// From now on each host's episodes in this cluster weigh 1 in all.
+  void name_hosts(Index cluster, const std::vector<Index>& hosts);
   /// From now on the cluster is no one's control.
   void peel(Index cluster);
 

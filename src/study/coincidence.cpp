@@ -11,6 +11,11 @@ namespace {
 
 /// Only the crashes nearest to the change say what ran then.
 constexpr std::size_t nearest_crashes = 30;
+/// The shares of the cluster and of the quiet side for what came with it, then for what went when it came.
+constexpr double in_most = 0.8, seldom_before = 0.25;
+constexpr double in_few = 0.1, usual_before = 0.7;
+/// How far other crashes must move the same way.
+constexpr double least_shift = 0.35;
 
 Tally tally_nearest(const Cohort& cohort, Cells cells, Time time) {
   std::ranges::stable_sort(cells, {}, [&](const Cell* cell) { return std::abs(cell->first - time); });
@@ -38,7 +43,7 @@ Shares labels_at(const Cohort& cohort, const std::map<Index, std::uint64_t>& hos
 }  // namespace
 
 void find_what_changed(const Cohort& cohort, Index cluster, const Period& busy, bool is_onset, Change& change) {
-  const auto is_busy = [&](const Cell& cell) { return cell.first >= busy.from && cell.first <= busy.until; };
+  const auto is_busy = [&](const Cell& cell) { return busy.contains(cell.first); };
   const Cells own = select(pointers_to(cohort.cells_of(cluster)), is_busy);
   const Tally ours = cohort.tallier().exposures(own, episodes_of);
   const std::map<Index, std::uint64_t> hosts = episodes_by_host(own);
@@ -66,15 +71,16 @@ void find_what_changed(const Cohort& cohort, Index cluster, const Period& busy, 
   std::vector<Feature>& without_cluster = is_onset ? change.left : change.arrived;
   for (const Index feature : features) {
     const auto dated = by_fleet.find(feature);
-    if (dated == by_fleet.end() && quiet.total < 3) continue;
+    if (dated == by_fleet.end() && quiet.total < least_episodes) continue;
     const double when_quiet = dated != by_fleet.end() ? dated->second : quiet.share_of(feature);
     // A label that differs from crash to crash has not changed, unless it changed for the other crashes as well.
     const double shift = alongside.share_of(feature) - when_quiet;
     const bool unwitnessed =
-        dated != by_fleet.end() || (alongside.total < 3 && cohort.population.features[feature].is_code());
-    if (ours.share_of(feature) >= 0.8 && when_quiet <= 0.25 && (unwitnessed || shift >= 0.35)) {
+        dated != by_fleet.end() || (alongside.total < least_episodes && cohort.population.features[feature].is_code());
+    if (ours.share_of(feature) >= in_most && when_quiet <= seldom_before && (unwitnessed || shift >= least_shift)) {
       with_cluster.push_back(cohort.population.features[feature]);
-    } else if (ours.share_of(feature) <= 0.1 && when_quiet >= 0.7 && (unwitnessed || shift <= -0.35)) {
+    } else if (ours.share_of(feature) <= in_few && when_quiet >= usual_before &&
+               (unwitnessed || shift <= -least_shift)) {
       without_cluster.push_back(cohort.population.features[feature]);
     }
   }

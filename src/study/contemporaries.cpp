@@ -8,7 +8,7 @@ namespace inquest {
 
 Contemporaries::Contemporaries(const Cohort& cohort, Index cluster, const Period& busy) : cohort_(cohort), busy_(busy) {
   const Cells controls = select(cohort.controls_of(cluster), [](const Cell& cell) { return cell.first != no_time; });
-  const CellTest is_alongside = [&](const Cell& cell) { return cell.first >= busy.from && cell.first <= busy.until; };
+  const CellTest is_alongside = [&](const Cell& cell) { return busy.contains(cell.first); };
   alongside_ = cohort.tally_controls(select(controls, is_alongside));
   at_other_times_ = cohort.tally_controls(select(controls, std::not_fn(is_alongside)));
 }

@@ -8,21 +8,6 @@ Period Stint::span(const Period& whole) const {
   return {from.value_or(whole.from), until.value_or(whole.until)};
 }
 
-Period overlap(const Period& a, const Period& b) {
-  const Time from = std::max(a.from, b.from);
-  return {from, std::max(from, std::min(a.until, b.until))};
-}
-
-std::optional<Period> period_of(const Population& population) {
-  std::optional<Period> period;
-  for (const Cluster& cluster : population.clusters) {
-    if (!cluster.first_seen || !cluster.last_seen) continue;
-    const Period known = period.value_or(Period{*cluster.first_seen, *cluster.last_seen});
-    period = {std::min(known.from, *cluster.first_seen), std::max(known.until, *cluster.last_seen)};
-  }
-  return period;
-}
-
 Time Stint::distance_to(Time time) const {
   if (time == no_time) return 0;
   if (from && time < *from) return *from - time;

@@ -6,22 +6,9 @@
 #include <vector>
 
 #include "model/population.h"
+#include "study/period.h"
 
 namespace inquest {
-
-/// From the first moment to the last.
-struct Period {
-  Time from = 0;
-  Time until = 0;
-
-  double length() const { return static_cast<double>(until - from); }
-};
-
-/// It has no length if they do not meet.
-Period overlap(const Period& a, const Period& b);
-
-/// The times of the population's first and last case, if any has one.
-std::optional<Period> period_of(const Population& population);
 
 /// A fleet's entry, in a population's terms.
 struct Stint {

@@ -5,11 +5,14 @@
 #include <set>
 
 #include "model/build_labels.h"
-#include "study/baseline.h"
 #include "study/statistics.h"
 
 namespace inquest {
 namespace {
+
+bool labels_first(const Feature& a, const Feature& b) {
+  return std::tie(b.kind, a) < std::tie(a.kind, b);
+}
 
 Tally tally_raw_cases(const Cohort& cohort, const Cells& cells) {
   return cohort.tallier().exposures(cells, [](const Cell& cell) { return cell.cases; });
@@ -60,7 +63,7 @@ class Describer {
 
   Finding describe(const NamedHost& named) const {
     const CellTest covers = [&](const Cell& cell) { return cell.host == named.host; };
-    const Cells on_host = select(cases_, covers);
+    const Cells on_host = cohort_.cells_on(cluster_, named.host);
     Finding finding{.feature = {Feature::Kind::label, "host", cohort_.population.hosts[named.host]},
                     .p_adjusted = named.p_adjusted,
                     .ties = builds_only_on(cohort_, on_host)};
@@ -76,7 +79,7 @@ class Describer {
   }
 
   bool covers_most_of(const Cause& cause, Index host) const {
-    const Cells on_host = select(cases_, [&](const Cell& cell) { return cell.host == host; });
+    const Cells on_host = cohort_.cells_on(cluster_, host);
     return count_episodes(select(on_host, has_all(cohort_.population, cause.features))) * 2 > count_episodes(on_host);
   }
 
@@ -118,8 +121,7 @@ class Describer {
         finding.explains.push_back(feature);
       }
     }
-    std::sort(finding.explains.begin(), finding.explains.end(),
-              [](const Feature& a, const Feature& b) { return std::tie(b.kind, a) < std::tie(a.kind, b); });
+    std::sort(finding.explains.begin(), finding.explains.end(), labels_first);
   }
 
   const Cohort& cohort_;
@@ -183,8 +185,7 @@ std::vector<Feature> shared_by_all(const Cohort& cohort, Index cluster) {
   for (const Tally::Count& count : all.features) {
     if (count.weight == all.total) shared.push_back(cohort.population.features[count.feature]);
   }
-  std::sort(shared.begin(), shared.end(),
-            [](const Feature& a, const Feature& b) { return std::tie(b.kind, a) < std::tie(a.kind, b); });
+  std::sort(shared.begin(), shared.end(), labels_first);
   if (const std::string& host = cohort.population.hosts[cases.front()->host]; all.witnesses == 1 && !host.empty())
     shared.insert(shared.begin(), {Feature::Kind::label, "host", host});
   return shared;

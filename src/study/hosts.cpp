@@ -9,7 +9,11 @@
 namespace inquest {
 namespace {
 
-constexpr std::uint64_t least_episodes = 3;
+/// A host is tested only if it has this many times its expected share, or else this much of all.
+constexpr double least_excess = 10, overwhelming_share = 0.8;
+constexpr double host_limit = 0.001;
+/// The test's arithmetic breaks down for a host that the fleet says hardly ran.
+constexpr double least_expected_share = 1e-9;
 
 /// How busy each host is, judging by the fleet and by the crashes that are not being tested.
 class Exposure {
@@ -58,8 +62,10 @@ std::vector<NamedHost> test_hosts(std::map<Index, std::uint64_t> episodes, const
   for (;;) {
     std::optional<NamedHost> best;
     for (const auto& [host, count] : episodes) {
-      const double p0 = exposure.expected_share(host);
-      if (p0 >= 1 || static_cast<double>(count) < std::min(10 * p0, 0.8) * static_cast<double>(total)) continue;
+      const double p0 = std::max(exposure.expected_share(host), least_expected_share);
+      if (p0 >= 1 ||
+          static_cast<double>(count) < std::min(least_excess * p0, overwhelming_share) * static_cast<double>(total))
+        continue;
       const double p = beta_binomial_tail(count, total, shape(host), shape(host) * (1 - p0) / p0) * exposure.hosts();
       if (p <= limit && (!best || p < best->p_adjusted)) best = {host, p, p0};
     }
@@ -84,7 +90,7 @@ std::vector<NamedHost> find_hosts(const Cohort& cohort, Index cluster, const Cel
   if (std::ranges::none_of(episodes, [](const auto& entry) { return entry.second >= least_episodes; })) return {};
   // A physical mechanism makes a bad host likely beforehand, so it needs less evidence.
   const double limit =
-      is_physical(cohort.population.clusters[cluster].mechanism) ? 0.05 : 0.001 / cohort.studied_count();
+      is_physical(cohort.population.clusters[cluster].mechanism) ? significance : host_limit / cohort.studied_count();
   return test_hosts(
       std::move(episodes), Exposure(cohort, cohort.stratum_of(cluster), cases, 1), [](Index) { return 1.0; }, limit);
 }
@@ -95,7 +101,7 @@ std::vector<NamedHost> hosts_with_many_rare_crashes(const Cohort& cohort) {
       select(pointers_to(cohort.population.cells), [&](const Cell& cell) { return !cohort.is_studied(cell.cluster); });
   const Exposure exposure(cohort, cohort.everything(), rare, prior);
   return test_hosts(
-      episodes_by_host(rare), exposure, [&](Index host) { return prior + exposure.controls_on(host); }, 0.05);
+      episodes_by_host(rare), exposure, [&](Index host) { return prior + exposure.controls_on(host); }, significance);
 }
 
 }  // namespace inquest

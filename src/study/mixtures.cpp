@@ -12,7 +12,6 @@
 namespace inquest {
 namespace {
 
-constexpr double least_episodes = 3;
 constexpr std::size_t most_traits = 40;
 constexpr std::size_t most_parts = 8;
 /// An exposure must cover this much of a part to account for it.
@@ -44,7 +43,7 @@ class Splitter {
     tests_ = static_cast<double>(traits.size());
     whole_ = cohort_.tallier().exposures(cells, episodes_of);
     by_host_ = episodes_by_host(cells);
-    std::erase_if(by_host_, [](const auto& entry) { return static_cast<double>(entry.second) < least_episodes; });
+    std::erase_if(by_host_, [](const auto& entry) { return entry.second < least_episodes; });
     std::optional<Cut> best;
     best_fit_ = 0;
     for (const Index trait : traits) {
@@ -95,7 +94,7 @@ class Splitter {
     auto own = tally.features.begin();
     for (const Tally::Count& count : whole_.features) {
       const double in_smaller = own != tally.features.end() && own->feature == count.feature ? (own++)->weight : 0;
-      if (count.hosts < 3) continue;
+      if (count.hosts < least_hosts) continue;
       weigh_feature(count.feature, small, in_smaller, count.weight - in_smaller);
       weigh_feature(count.feature, large, count.weight - in_smaller, in_smaller);
     }
@@ -129,7 +128,7 @@ class Splitter {
   void weigh_feature(Index feature, const Sides& sides, double ours, double theirs) {
     const double tests = tests_ * cohort_.testable_features();
     const auto table = contender(sides, ours, theirs, tests);
-    if (!table || sides.ours.witnesses < 3) return;
+    if (!table || sides.ours.witnesses < least_hosts) return;
     if (!baseline_) baseline_.emplace(cohort_, cluster_);
     const double share = ours / sides.ours.total;
     const double other_share = theirs / sides.theirs.total;

@@ -13,7 +13,7 @@ std::optional<Excess> find_rare_pair(const Cohort& cohort, Index cluster, const 
   constexpr std::size_t most_tried = 4;
   // A pair in every case is one of the first host's, so those are the tests, and the other hosts are the witnesses.
   const double size = cases.effective_size() - 1;
-  if (size < 3 || baseline.control_size() < enough_controls) return std::nullopt;
+  if (size < least_hosts || baseline.control_size() < enough_controls) return std::nullopt;
   std::vector<std::pair<double, Index>> in_all;
   double on_a_case = 0;
   for (const Tally::Count& count : cases.features) {
@@ -22,6 +22,7 @@ std::optional<Excess> find_rare_pair(const Cohort& cohort, Index cluster, const 
     on_a_case += count.weight / cases.total;
     if (count.weight >= cases.total * (1 - 1e-9)) in_all.emplace_back(share, count.feature);
   }
+  if (in_all.size() < 2) return std::nullopt;
   std::sort(in_all.begin(), in_all.end());
   in_all.resize(std::min(in_all.size(), most_tried));
   const double tests = std::max(cohort.testable_features(), on_a_case * (on_a_case - 1) / 2);

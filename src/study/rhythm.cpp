@@ -4,16 +4,14 @@
 #include <array>
 #include <vector>
 
+#include "study/period.h"
 #include "study/statistics.h"
 
 namespace inquest {
 namespace {
 
-constexpr Time minute = 60;
-constexpr Time hour = 60 * minute;
-constexpr Time day = 24 * hour;
 /// 1970 began on a Thursday.
-constexpr Time first_monday = 4 * day;
+constexpr Time first_monday = 4 * one_day;
 
 struct Cycle {
   Time period;
@@ -23,8 +21,9 @@ struct Cycle {
 };
 
 /// The longest first, since what comes every Monday at eight also comes at eight.
-constexpr std::array cycles = {Cycle{7 * day, hour, {1, 2, 4, 12, 24}}, Cycle{day, 10 * minute, {1, 3, 6, 12, 18}},
-                               Cycle{hour, minute, {1, 2, 3, 5, 10}}};
+constexpr std::array cycles = {Cycle{one_week, one_hour, {1, 2, 4, 12, 24}},
+                               Cycle{one_day, 10 * one_minute, {1, 3, 6, 12, 18}},
+                               Cycle{one_hour, one_minute, {1, 2, 3, 5, 10}}};
 
 Time phase_of(Time time, Time period) {
   return ((time - first_monday) % period + period) % period;

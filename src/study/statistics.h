@@ -6,6 +6,8 @@
 
 namespace inquest {
 
+constexpr double significance = 0.05;
+
 /// A cluster against its controls, with and without a feature. The counts may be fractions.
 struct TwoByTwo {
   double with = 0;

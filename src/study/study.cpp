@@ -5,9 +5,12 @@
 
 #include "base/text.h"
 #include "study/findings.h"
+#include "study/fix_check.h"
 #include "study/fleet_join.h"
 #include "study/history.h"
 #include "study/mixtures.h"
+#include "study/spellings.h"
+#include "study/successors.h"
 #include "study/timeline.h"
 #include "study/traits.h"
 #include "study/verdict.h"
@@ -21,16 +24,16 @@ constexpr std::size_t hosts_in_a_map = 24;
 class Portraits {
  public:
   Portraits(const Cohort& cohort, const StudyOptions& options, const std::optional<TimeAxis>& axis)
-      : cohort_(cohort), options_(options), axis_(axis), traits_(cohort), historian_(cohort, options.selection.until) {}
+      : cohort_(cohort), options_(options), axis_(axis), traits_(cohort), calendar_(cohort) {}
 
   ClusterStudy of(Index cluster) {
     ClusterStudy entry{.cluster = cohort_.population.clusters[cluster]};
     if (cohort_.is_studied(cluster)) {
       entry.traits = traits_.traits_of(cluster);
-      historian_.place_in_time(cluster, entry);
+      place_in_time(calendar_, cluster, entry);
     }
     if (const auto fix = options_.fixes.find(entry.cluster.id); fix != options_.fixes.end())
-      entry.fix = historian_.check_fix(cluster, fix->second, entry.onset);
+      entry.fix = check_fix(calendar_, cluster, fix->second, entry.onset, options_.selection.until);
     if (options_.timelines)
       entry.timeline = timeline(cohort_.population, cohort_.cells_of(cluster), axis_, hosts_in_a_map);
     return entry;
@@ -41,7 +44,7 @@ class Portraits {
   const StudyOptions& options_;
   const std::optional<TimeAxis>& axis_;
   TraitFinder traits_;
-  Historian historian_;
+  Calendar calendar_;
 };
 
 struct Mixture {
@@ -144,7 +147,9 @@ void study_clusters(Cohort& cohort, const StudyOptions& options, Study& result) 
   std::vector<std::vector<NamedHost>> hosts(count);
   for (Index cluster = 0; cluster < count; ++cluster) {
     if (cohort.is_studied(cluster)) hosts[cluster] = find_hosts(cohort, cluster, pointers_to(cohort.cells_of(cluster)));
-    for (const NamedHost& named : hosts[cluster]) cohort.name_host(cluster, named.host);
+    std::vector<Index> numbers(hosts[cluster].size());
+    std::ranges::transform(hosts[cluster], numbers.begin(), &NamedHost::host);
+    cohort.name_hosts(cluster, numbers);
   }
   Portraits portraits(cohort, options, result.axis);
   std::map<Index, Period> busy;
@@ -194,12 +199,23 @@ void add_whole(Mixture& mixture, std::vector<ClusterStudy>& entries) {
   entries.push_back(std::move(whole));
 }
 
+/// Its outcome is `too-early`, which would hide a mistyped name for ever.
+void warn_of_unseen_fixes(const Population& population, const StudyOptions& options, Warnings& warnings) {
+  for (const auto& [cluster, fix] : options.fixes) {
+    if (!fix.in || find_feature(population, *fix.in)) continue;
+    warnings.push_back(fmt::format("{}={}, the fix of cluster {}, has not been seen in the cases or the fleet",
+                                   fix.in->name, fix.in->value, cluster));
+  }
+}
+
 }  // namespace
 
 Study study(Population population, StudyOptions options, Warnings& warnings) {
+  warn_of_split_spellings(population, options.fleet, warnings);
   std::optional<Denominators> denominators;
   if (options.fleet) denominators = join_fleet(population, std::move(*options.fleet), options.selection, warnings);
   const Denominators* fleet = denominators && denominators->hours > 0 ? &*denominators : nullptr;
+  warn_of_unseen_fixes(population, options, warnings);
 
   Study result{.fleet_hosts = fleet != nullptr ? fleet->hosts : 0};
   if (options.timelines) result.axis = time_axis(population);

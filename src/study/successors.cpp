@@ -10,6 +10,7 @@ namespace inquest {
 namespace {
 
 constexpr Time never = std::numeric_limits<Time>::max();
+constexpr std::size_t shortest_hash = 7;
 
 std::vector<Time> first_sightings(const Population& population) {
   std::vector<Time> by_set(population.feature_sets.size(), never);
@@ -27,24 +28,38 @@ std::vector<Time> first_sightings(const Population& population) {
 
 }  // namespace
 
+std::optional<Index> find_feature(const Population& population, const Feature& feature) {
+  auto found = std::ranges::find(population.features, feature);
+  if (found == population.features.end()) {
+    found = std::ranges::find_if(population.features, [&](const Feature& other) {
+      return other.kind == feature.kind && other.value == feature.value && to_lower(other.name) == feature.name;
+    });
+  }
+  if (found == population.features.end()) return std::nullopt;
+  return static_cast<Index>(found - population.features.begin());
+}
+
 std::vector<Index> with_successors(const Population& population, const Feature& feature) {
-  const auto found = std::ranges::find(population.features, feature);
-  if (found == population.features.end()) return {};
-  std::vector<Index> line = {static_cast<Index>(found - population.features.begin())};
+  const std::optional<Index> own = find_feature(population, feature);
+  if (!own) return {};
+  std::vector<Index> line = {*own};
   const bool is_version = feature.kind == Feature::Kind::module_version;
   if (!is_version && !names_a_build(feature.name)) return line;
 
   const std::string module = is_version ? feature.value.substr(0, feature.value.rfind('@') + 1) : "";
   const std::string version = feature.value.substr(module.size());
   // A hash has no order, so only the time at which it first appeared can place it.
-  const bool is_hash =
-      version.size() >= 7 && std::ranges::all_of(version, is_hex_digit) && std::ranges::any_of(version, is_letter);
+  const bool is_hash = version.size() >= shortest_hash && std::ranges::all_of(version, is_hex_digit) &&
+                       std::ranges::any_of(version, is_letter);
   const std::vector<Time> seen = first_sightings(population);
   for (Index other = 0; other < population.features.size(); ++other) {
     const Feature& later = population.features[other];
-    if (later.kind == feature.kind && later.name == feature.name && later.value.starts_with(module) &&
-        seen[other] > seen[line.front()] && (is_hash || strverscmp(later.value.c_str(), feature.value.c_str()) > 0))
-      line.push_back(other);
+    if (later.kind != feature.kind || later.name != population.features[*own].name || !later.value.starts_with(module))
+      continue;
+    // A higher version that was there first is another line of releases. Without a time, the versions alone decide.
+    const bool came_later = seen[other] > seen[*own];
+    const bool is_higher = strverscmp(later.value.c_str(), feature.value.c_str()) > 0;
+    if (is_hash ? came_later : is_higher && (came_later || seen[*own] == never)) line.push_back(other);
   }
   return line;
 }

@@ -1,10 +1,14 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "model/population.h"
 
 namespace inquest {
+
+/// A label's key, given in lower case, is found in any.
+std::optional<Index> find_feature(const Population& population, const Feature& feature);
 
 /// A feature and, if it is a build or a module's version, those that came after it. Nothing if it was never seen.
 std::vector<Index> with_successors(const Population& population, const Feature& feature);

@@ -9,6 +9,10 @@
 
 namespace inquest {
 
+/// A cluster or a host with fewer episodes is not studied, and a feature on fewer hosts is not tested.
+constexpr unsigned least_episodes = 3;
+constexpr unsigned least_hosts = 3;
+
 /// Always in the population's order.
 using Cells = std::vector<const Cell*>;
 using CellTest = std::function<bool(const Cell&)>;
@@ -24,9 +28,9 @@ inline double episodes_of(const Cell& cell) {
 bool has_feature(const Population& population, const Cell& cell, Index feature);
 CellTest has_all(const Population& population, std::vector<Index> features);
 
-/// Up to three distinct hosts, which is as many as a feature needs to be a candidate.
+/// Distinct hosts, up to as many as a feature needs.
 struct FewHosts {
-  std::array<Index, 3> hosts{};
+  std::array<Index, least_hosts> hosts{};
   std::uint8_t count = 0;
 
   bool is_full() const { return count == hosts.size(); }
@@ -51,7 +55,7 @@ Mass mass_of(const Cells& cells, const CellWeight& weight_of);
 struct Tally : Mass {
   struct Count {
     Index feature = 0;
-    /// Counting no higher than 3.
+    /// Counting no higher than `least_hosts`.
     std::uint8_t hosts = 0;
     double weight = 0;
   };

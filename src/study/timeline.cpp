@@ -2,20 +2,18 @@
 
 #include <algorithm>
 
-#include "study/denominators.h"
+#include "study/period.h"
 
 namespace inquest {
 
 std::optional<TimeAxis> time_axis(const Population& population) {
   constexpr Time most_bins = 120;
-  constexpr Time hour = 3600;
-  constexpr Time day = 24 * hour;
   const std::optional<Period> period = period_of(population);
   if (!period) return std::nullopt;
   const auto [first, last] = *period;
   const Time least = (last - first) / (most_bins - 2) + 1;
-  Time step = (least + 7 * day - 1) / (7 * day) * 7 * day;
-  for (const Time round : {day, 6 * hour, hour, episode_gap}) {
+  Time step = (least + one_week - 1) / one_week * one_week;
+  for (const Time round : {one_day, 6 * one_hour, one_hour, episode_gap}) {
     if (round >= least) step = round;
   }
   const Time start = first - (first % step + step) % step;

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "model/traits.h"
-#include "study/baseline.h"
 #include "study/statistics.h"
 
 namespace inquest {

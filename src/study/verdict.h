@@ -15,7 +15,7 @@ struct Judgement {
 /// Whether a host that stands out should be suspected of bad hardware. `on_host` are the crashes that it was named for.
 Judgement judge_host(const Cohort& cohort, const Cells& on_host);
 
-/// For a cluster whose first finding is not a host.
+/// For a cluster that has no host among its findings.
 Judgement judge_cluster(const Cohort& cohort, Index cluster, const std::vector<Finding>& findings);
 
 }  // namespace inquest
