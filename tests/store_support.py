@@ -65,6 +65,10 @@ def exported(db, *flags):
     return lines + [record for line in lines for record in line.pop("records", [])]
 
 
+def labels_of(db):
+    return {line["id"]: line["labels"] for line in exported(db, "--cases-only")}
+
+
 def random_cases(seed, count):
     """With loops, shared and unique labels, awkward text, and any optional field missing."""
     rng = random.Random(seed)

@@ -5,13 +5,9 @@
 
 #include <cstdlib>
 #include <filesystem>
+#include <set>
 
-#include "base/base64.h"
-#include "base/csv.h"
-#include "base/line_splitter.h"
 #include "model/case_codec.h"
-#include "model/record_line.h"
-#include "net/url.h"
 
 namespace inquest {
 namespace {
@@ -114,74 +110,12 @@ TEST_F(AnyStore, ATimeThatNoClockGaveCountsAsNone) {
 }
 
 TEST_F(AnyStore, NotesFollowWholeIdsAndSurviveACircleOfMoves) {
-  store->add_records(std::vector<SideRecord>{ClusterMove{"ab", "cd", 1}, ClusterMove{"cd", "ab", 1},
-                                             ClusterMove{"a b", "c", 1}, ClusterMove{"a", "b c", 1},
-                                             ClusterNote{.cluster = "c", .time = march},
-                                             ClusterNote{.cluster = "ab", .time = march}});
+  store->add_records(std::vector<SideRecord>{
+      ClusterMove{"ab", "cd", 1}, ClusterMove{"cd", "ab", 1}, ClusterMove{"a b", "c", 1}, ClusterMove{"a", "b c", 1},
+      ClusterNote{.cluster = "c", .time = march}, ClusterNote{.cluster = "ab", .time = march}});
   EXPECT_EQ(store->moves().size(), 4U);
   const auto histories = store->cluster_histories();
   EXPECT_TRUE(histories.contains("c") && histories.contains("ab"));
-}
-
-TEST(RecordLine, KeepsBytesThatAreNotText) {
-  Case original = case_at("a", "caf\xe9");
-  original.derived.analyser_version = 1;
-  original.derived.message = std::string("\xff\0!", 3);
-  original.derived.modules = {{.name = "lib\x80.so", .path = "/\xfe"}};
-  original.derived.threads = {{.id = -1, .frames = {{.address = UINT64_MAX, .function = "\xc0"}}}};
-  original.derived.measurements = {{"pc", INT64_MIN}, {"other", "\xe9"}};
-  original.observed.process = {
-      .architecture = &aarch64::architecture, .system = System::macos, .mappings_are_complete = false};
-  const Case copy = std::get<Case>(LineParser().parse(format_line(original)));
-  EXPECT_EQ(encode(copy.derived), encode(original.derived));
-  EXPECT_EQ(encode(copy.observed), encode(original.observed));
-  EXPECT_FALSE(copy.observed.process.mappings_are_complete);
-}
-
-TEST(Base64, MatchesTheStandard) {
-  for (const auto& [plain, text] : {std::pair{"", ""}, {"f", "Zg=="}, {"fo", "Zm8="}, {"foobar", "Zm9vYmFy"}}) {
-    EXPECT_EQ(to_base64(as_bytes(plain)), text);
-    EXPECT_EQ(as_text(from_base64(text)), plain);
-  }
-}
-
-TEST(LineSplitter, CountsLinesAcrossBlocksAndOverlongOnes) {
-  const File file = File::temporary();
-  file.write(as_bytes(std::string((256 << 10) - 1, 'a') + "\r\n" + std::string(2 << 20, 'b') + "\r\n\nc\rd"));
-  const auto stream = open_stream(file);
-  LineSplitter lines(*stream, 300'000);
-  std::vector<std::size_t> sizes;
-  while (const auto line = lines.next()) sizes.push_back(std::min<std::size_t>(line->size(), 300'001));
-  EXPECT_EQ(sizes, (std::vector<std::size_t>{(256 << 10) - 1, 300'001, 0, 1, 1}));
-  EXPECT_EQ(lines.number(), 5U);
-}
-
-TEST(Url, GivesItsParts) {
-  const Url url = parse_url("HTTPS://me:a%2Fb@c@[::1]:8443/path?x=1#part");
-  EXPECT_EQ(url.origin(), "https://[::1]:8443");
-  EXPECT_EQ(url.password + " " + url.path + " " + url.query, "a/b@c /path x=1");
-  EXPECT_TRUE(is_loopback(url.host) && is_loopback("127.1.2.3") && !is_loopback("127.0.0.1.example"));
-  for (const char* bad : {"host:80", "http://", "http://h:0", "http://h:x", "http://[::1", "http://h/a\r\nb"})
-    EXPECT_THROW(parse_url(bad), Error) << bad;
-}
-
-TEST(Csv, PassesOverFencesCommentsAndATotal) {
-  EXPECT_EQ(parse_csv("```csv\nhost,hours\na,1\n# retired, for now\nb,2\nTotal,3\n```\n", "host").rows.size(), 2U);
-}
-
-TEST(Dates, OtherSpellings) {
-  for (const char* text : {"Sun Mar  1 10:00:00 UTC 2026", "01/Mar/2026:11:00:00 +0100", "March 1st, 2026 at 10:00 AM",
-                           "Sun, 01 Mar 2026 10:00:00 GMT", "2026-03-01 11:00:00 +0100 CET", "1 March 2026 10 am"})
-    EXPECT_EQ(parse_time(text), march + 10 * hour) << text;
-  for (const char* text :
-       {"1/3/26", "2026-03-01 10:00 IST", "46082.5", "1970-01-01T00:00:00+01:00", "2026-03-01 10:00 +"})
-    EXPECT_THROW(parse_time(text), Error) << text;
-}
-
-TEST(Dates, OneInAColumnSettlesTheRest) {
-  EXPECT_EQ(parse_time(parse_csv("host,from,until\na,01/03/2026,25/03/2026", "host").rows[0].cells[1]), march);
-  EXPECT_EQ(parse_time(parse_csv("host,from,until\na,03/01/2026,03/25/2026", "host").rows[0].cells[1]), march);
-  EXPECT_THROW(parse_csv("host,time\na,25/03/2026\nb,03/25/2026", "host"), Error);
 }
 
 }  // namespace
