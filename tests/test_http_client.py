@@ -8,8 +8,8 @@ import time
 
 import pytest
 
-from tests.serving import PATIENCE, self_signed
-from tests.support import inquest
+from tests.serving import self_signed
+from tests.support import PATIENCE, inquest
 
 EMPTY = b"HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n"
 
@@ -45,9 +45,13 @@ def error_from(url):
         ([b"HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\n\0"], "before a whole HTTP answer"),
         ([b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n1\r\n\0\r\n"], "before a whole HTTP answer"),
         ([b"HTTP/1.1 500 No\r\n\r\n" + b"x" * (2 << 20)], "longer than the limit"),
+        ([b"HTTP/1.1 200 " + b"x" * 200_000 + b"\r\n\r\n"], "8 KiB a line"),
+        ([b"HTTP/1.1 200 OK\r\n" + b"X: y\r\n" * 200_000], "limit of 64 KiB"),
+        ([b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n" + b"0" * 200_000], "8 KiB a line"),
         ([b"HTTP/1.1 302 Found\r\nLocation: /elsewhere\r\nContent-Length: 0\r\n\r\n"], "status 302"),
         ([b"HTTP/1.1 403 No\r\n\r\nCode: 516. hunter2 is wrong\033[2J"], "*** is wrong\\x1b"),
     ],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_an_answer_that_is_not_whole_and_good_is_an_error(pieces, message):
     timeout = 2 if message.startswith("within") else PATIENCE

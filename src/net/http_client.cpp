@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "base/text.h"
+#include "net/client_wire.h"
 #include "net/deadline.h"
 
 namespace inquest {
@@ -30,13 +31,29 @@ std::string failure_text(httplib::Error error, long verdict) {
   }
 }
 
+template <typename Client>
+class Bounded final : public Client {
+ public:
+  Bounded(const Url& url, int usual_port, bool& overran)
+      : Client(url.host, url.port != 0 ? url.port : usual_port), overran_(overran) {}
+
+ private:
+  bool process_socket(const typename Client::Socket& socket, std::function<bool(httplib::Stream&)> exchange) override {
+    ClientWire wire(socket.sock, socket.ssl);
+    const bool done = exchange(wire);
+    overran_ = wire.overran();
+    return done;
+  }
+
+  bool& overran_;
+};
+
 /// The library's own reading of a URL takes no IPv6 address that has a letter in it.
-std::unique_ptr<httplib::ClientImpl> client_for(const Url& url) {
+std::unique_ptr<httplib::ClientImpl> client_for(const Url& url, bool& overran) {
   constexpr int http_port = 80;
   constexpr int https_port = 443;
-  if (url.scheme == "https")
-    return std::make_unique<httplib::SSLClient>(url.host, url.port != 0 ? url.port : https_port);
-  return std::make_unique<httplib::ClientImpl>(url.host, url.port != 0 ? url.port : http_port);
+  if (url.scheme == "https") return std::make_unique<Bounded<httplib::SSLClient>>(url, https_port, overran);
+  return std::make_unique<Bounded<httplib::ClientImpl>>(url, http_port, overran);
 }
 
 long verdict_on_certificate(const httplib::ClientImpl& client) {
@@ -82,7 +99,8 @@ HttpClient::HttpClient(Url url, HttpOptions options) : url_(std::move(url)), opt
 HttpResponse HttpClient::send(HttpRequest request) const {
   const PipeSignalBlock no_signal;
   SocketDeadline deadline(options_.deadline);
-  const std::unique_ptr<httplib::ClientImpl> client = client_for(url_);
+  bool overran = false;
+  const std::unique_ptr<httplib::ClientImpl> client = client_for(url_, overran);
   configure(*client, url_, options_);
   client->set_socket_options([&](int socket) { deadline.watch(socket); });
 
@@ -116,6 +134,7 @@ HttpResponse HttpClient::send(HttpRequest request) const {
   httplib::Error error = httplib::Error::Success;
   const bool whole = client->send(sent, received, error);
   if (stopped) std::rethrow_exception(stopped);
+  if (overran) fail("{}: the answer's headers are longer than the limit of 64 KiB, or 8 KiB a line", url_.origin());
   // An answer with no stated length looks whole when the deadline cuts it off.
   if (deadline.has_passed()) {
     throw DeadlinePassed(fmt::format("{}: no whole answer came within {:g} s", url_.origin(),
