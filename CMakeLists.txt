@@ -11,10 +11,11 @@ include(cmake/Layers.cmake)
 # Data flows one way: a layer may include only the layers that it names here.
 inquest_layer(base LIBRARIES PkgConfig::xxhash PkgConfig::zstd PkgConfig::lz4 PkgConfig::lzma ZLIB::ZLIB
   PkgConfig::archive)
-inquest_layer(model USES base LIBRARIES nlohmann_json::nlohmann_json PkgConfig::simdjson)
+inquest_layer(model USES base LIBRARIES PkgConfig::simdjson)
 inquest_layer(net USES base LIBRARIES PkgConfig::httplib)
 inquest_layer(binary USES base model
-  LIBRARIES ZLIB::ZLIB PkgConfig::deflate PkgConfig::zstd PkgConfig::libdw Zydis::Zydis llvm_parts nlohmann_json::nlohmann_json)
+  LIBRARIES Boost::headers ZLIB::ZLIB PkgConfig::deflate PkgConfig::zstd PkgConfig::libdw Zydis::Zydis llvm_parts
+  nlohmann_json::nlohmann_json)
 inquest_layer(dump USES base model binary LIBRARIES llvm_parts)
 inquest_layer(unwind USES base model binary dump)
 inquest_layer(stacks USES base model binary dump unwind LIBRARIES nlohmann_json::nlohmann_json)

@@ -3,7 +3,7 @@
 #include <cstdio>
 #include <filesystem>
 
-#include "base/file.h"
+#include "base/output_file.h"
 #include "cli/command_line.h"
 #include "manual/manual.h"
 

@@ -125,3 +125,12 @@ def test_one_long_name_used_again_and_again_is_refused(tmp_path):
     source = f".set far, {'n' * 20_000}\n.rept 5000\ncall far\n.endr\n"
     run("as", "-o", tmp_path / "calls.o", input=source)
     assert "100 times its size" in locate_bytes("e8", tmp_path / "calls.o", status=2)["error"]
+
+
+def test_an_unknown_byte_is_not_shown_as_zero(ledger):
+    code = routine_code(ledger.library, "balance").hex(" ").split()
+
+    def steps(pasted):
+        return [step["instruction"] for step in locate_bytes(" ".join(pasted), ledger.library)["narrowing"]][:2]
+
+    assert steps([code[0], "??", *code[2:]]) == steps(code)

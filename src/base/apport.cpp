@@ -1,8 +1,8 @@
 #include "base/apport.h"
 
 #include <algorithm>
-#include <array>
 
+#include "base/base64.h"
 #include "base/text.h"
 
 namespace inquest {
@@ -10,14 +10,6 @@ namespace {
 
 constexpr std::size_t max_text_size = 64 << 20;
 constexpr std::size_t max_field_size = 1024;
-
-constexpr std::array<int, 256> base64_values = [] {
-  constexpr std::string_view digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::array<int, 256> values{};
-  values.fill(-1);
-  for (std::size_t i = 0; i < digits.size(); ++i) values[static_cast<std::uint8_t>(digits[i])] = static_cast<int>(i);
-  return values;
-}();
 
 void take_field(std::string_view line, WrapperFacts& facts) {
   const std::size_t colon = line.find(':');
@@ -84,8 +76,8 @@ class ApportStream final : public Stream {
     std::size_t made = 0;
     for (line_start_ = false; taken < pending_.size() && made < out.size() && !line_start_;) {
       const std::uint8_t c = pending_[taken++];
-      if (const int value = base64_values[c]; value >= 0) {
-        bits_ = bits_ << 6 | static_cast<unsigned>(value);
+      if (const std::uint8_t value = base64_values[c]; value != not_base64) {
+        bits_ = bits_ << 6 | value;
         bit_count_ += 6;
         if (bit_count_ < 8) continue;
         bit_count_ -= 8;

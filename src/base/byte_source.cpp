@@ -110,6 +110,18 @@ std::unique_ptr<ByteSource> random_access(OpenInput input) {
   return input.plain ? part_of(input.plain, {0, UINT64_MAX}) : streamed_source(std::move(input));
 }
 
+Bytes read_up_to(ByteSource& source, std::uint64_t offset, std::uint64_t size) {
+  Bytes bytes;
+  while (bytes.size() < size) {
+    const std::size_t have = bytes.size();
+    const std::size_t wanted = std::min(size - have, read_step);
+    bytes.resize(have + wanted);
+    bytes.resize(have + source.read_at(saturating_add(offset, have), ByteSpan(bytes).subspan(have)));
+    if (bytes.size() < have + wanted) break;
+  }
+  return bytes;
+}
+
 std::unique_ptr<ByteSource> part_of(std::shared_ptr<ByteSource> whole, Range range) {
   return std::make_unique<Part>(std::move(whole), range);
 }

@@ -54,17 +54,12 @@ std::vector<Range> merge_ranges(std::vector<Range> ranges);
 /// Finds the element that contains `address`, among ranges sorted by start.
 template <typename T>
 const T* find_range(const std::vector<T>& sorted, Address address) {
-  std::size_t low = 0;
-  std::size_t high = sorted.size();
-  while (low < high) {
-    const std::size_t middle = low + (high - low) / 2;
-    if (sorted[middle].start <= address) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  return low > 0 && address < sorted[low - 1].end ? &sorted[low - 1] : nullptr;
+  if (sorted.empty()) return nullptr;
+  const T* last_start = sorted.data();
+  // Written so that it compiles without a branch to mispredict.
+  for (std::size_t left = sorted.size(); left > 1; left -= left / 2)
+    last_start = last_start[left / 2].start <= address ? last_start + left / 2 : last_start;
+  return last_start->contains(address) ? last_start : nullptr;
 }
 
 /// A cursor over untrusted little-endian bytes. Reading past the end throws an Error that names `what`.

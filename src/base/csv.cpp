@@ -166,6 +166,21 @@ std::string without_formulas(const std::string& cell) {
 
 }  // namespace
 
+std::vector<std::string> CsvTable::near_misses(const std::string& path,
+                                               const std::vector<std::string_view>& names) const {
+  std::vector<std::string> warnings;
+  for (const std::string_view name : names) {
+    const auto near = std::ranges::find_if(columns, [&](const std::string& column) {
+      const std::size_t at = column.find(name);
+      return at == 0 || (at != std::string::npos && !is_letter(column[at - 1]));
+    });
+    if (near != columns.end() && std::ranges::count(columns, name) == 0)
+      warnings.push_back(fmt::format("{0}: the column '{1}' is read as a plain label; if it is the {2}, name it '{2}'",
+                                     path, *near, name));
+  }
+  return warnings;
+}
+
 CsvTable parse_csv(std::string_view content, std::string_view required_column) {
   return parse_csv_by_any(content, {required_column});
 }

@@ -17,6 +17,10 @@ struct CsvTable {
   /// Where the required column is.
   std::size_t key_column = 0;
   std::vector<CsvRow> rows;
+
+  /// A warning for each of these names, which have a meaning, that it lacks but seems to mean: "core_hours" for
+  /// "hours".
+  std::vector<std::string> near_misses(const std::string& path, const std::vector<std::string_view>& names) const;
 };
 
 /// Reads a table as people save them: any of , ; tab or | between cells, any encoding and line ends, title rows and

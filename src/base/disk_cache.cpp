@@ -9,7 +9,9 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "base/output_file.h"
 #include "base/text.h"
+#include "base/variables.h"
 
 namespace inquest {
 namespace {
@@ -20,10 +22,10 @@ constexpr std::string_view prefix = "inquest-cached-";
 
 std::string chosen_folder() {
   if (const char* own = std::getenv("INQUEST_CACHE")) return own;
-  if (const char* shared = std::getenv("XDG_CACHE_HOME"); shared != nullptr && *shared == '/')
-    return std::string(shared) + "/inquest";
-  const char* home = std::getenv("HOME");
-  return home != nullptr && *home == '/' ? std::string(home) + "/.cache/inquest" : "";
+  if (const std::string shared = environment_variable("XDG_CACHE_HOME"); shared.starts_with('/'))
+    return shared + "/inquest";
+  const std::string home = environment_variable("HOME");
+  return home.starts_with('/') ? home + "/.cache/inquest" : "";
 }
 
 /// Under sudo the home folder can be another user's, whose files root must neither trust nor litter.

@@ -30,12 +30,6 @@ std::size_t transfer_all(std::size_t size, const Transfer& transfer) {
   return done;
 }
 
-File open_or_fail(const std::string& path, int flags) {
-  const int descriptor = ::open(path.c_str(), flags | O_CLOEXEC, 0666);
-  if (descriptor < 0) throw Error(system_error_text());
-  return File(descriptor);
-}
-
 }  // namespace
 
 File& File::operator=(File&& other) noexcept {
@@ -48,7 +42,9 @@ File::~File() {
 }
 
 File File::open(const std::string& path) {
-  return path == "-" ? File(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3)) : open_or_fail(path, O_RDONLY);
+  File file(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (file.descriptor() < 0) throw Error(system_error_text());
+  return file;
 }
 
 std::optional<File> File::open_regular(const std::string& path) {
@@ -120,23 +116,6 @@ std::string read_file(const std::string& path, std::uint64_t limit) {
     content += as_text(ByteView(chunk).first(count));
   }
   fail("it is larger than the limit of {} bytes", limit);
-}
-
-void write_file(const std::string& path, std::string_view content) {
-  struct stat status{};
-  const bool special = lstat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode);
-  if (special) {
-    naming_file(path, [&] { open_or_fail(path, O_WRONLY | O_TRUNC).write(as_bytes(content)); });
-    return;
-  }
-  const std::string draft = fmt::format("{}.{}.tmp", path, getpid());
-  try {
-    open_or_fail(draft, O_WRONLY | O_CREAT | O_EXCL).write(as_bytes(content));
-    if (std::rename(draft.c_str(), path.c_str()) != 0) throw Error(system_error_text());
-  } catch (const Error& error) {
-    unlink(draft.c_str());
-    fail("{}: {}", path, error.what());
-  }
 }
 
 bool path_exists(const std::string& path) {

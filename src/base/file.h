@@ -55,8 +55,6 @@ class MappedFile {
 
 /// Reads a whole file or pipe, and refuses one of more than `limit` bytes.
 std::string read_file(const std::string& path, std::uint64_t limit);
-/// Replaces a file only once the new content is complete.
-void write_file(const std::string& path, std::string_view content);
 
 bool path_exists(const std::string& path);
 bool is_directory(const std::string& path);

@@ -3,12 +3,17 @@
 #include <string>
 #include <vector>
 
+#include "base/error.h"
+
 namespace inquest {
 
 struct Input {
   std::string path;
   /// Named on the command line, rather than met in a folder.
   bool named = false;
+
+  /// A file of another kind is skipped in a folder, but fails if it was named.
+  bool is_skipped_for(const Error& error) const { return !named && dynamic_cast<const WrongKind*>(&error) != nullptr; }
 };
 
 struct FailedInput {

@@ -12,23 +12,7 @@ std::size_t find_line_end(std::string_view text) {
 
 }  // namespace
 
-LineSplitter::LineSplitter(PeekableStream& stream, std::size_t longest)
-    : stream_(stream), longest_(longest), encoding_(detect_encoding(stream.start())) {
-  Bytes mark(encoding_.mark_size);
-  stream_.read(mark);
-}
-
-bool LineSplitter::read_more() {
-  buffer_.erase(0, std::exchange(start_, 0));
-  const bool is_utf16 = encoding_.encoding != Encoding::bytes;
-  std::string& target = is_utf16 ? undecoded_ : buffer_;
-  const std::size_t have = target.size();
-  target.resize(have + block_size);
-  const std::size_t count = stream_.read({reinterpret_cast<std::uint8_t*>(target.data()) + have, block_size});
-  target.resize(have + count);
-  if (is_utf16) undecoded_.erase(0, append_from_utf16(undecoded_, encoding_.encoding, buffer_));
-  return count > 0;
-}
+LineSplitter::LineSplitter(PeekableStream& stream, std::size_t longest) : reader_(stream), longest_(longest) {}
 
 std::optional<std::string_view> LineSplitter::next() {
   for (std::size_t searched = 0;;) {
@@ -48,7 +32,8 @@ std::optional<std::string_view> LineSplitter::next() {
       }
       if (ends) continue;
     }
-    if (read_more()) continue;
+    buffer_.erase(0, std::exchange(start_, 0));
+    if (reader_.append_to(buffer_, block_size)) continue;
     if (buffer_.empty()) return std::nullopt;
     buffer_ += '\n';
   }

@@ -4,8 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/stream.h"
-#include "base/unicode.h"
+#include "base/text_reader.h"
 
 namespace inquest {
 
@@ -20,12 +19,8 @@ class LineSplitter {
   std::size_t number() const { return number_; }
 
  private:
-  bool read_more();
-
-  Stream& stream_;
+  TextReader reader_;
   std::size_t longest_;
-  DetectedEncoding encoding_;
-  std::string undecoded_;
   std::string buffer_;
   std::size_t start_ = 0;
   std::size_t number_ = 0;

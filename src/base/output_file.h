@@ -1,9 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
-#include "base/file.h"
+#include "base/file_draft.h"
 
 namespace inquest {
 
@@ -12,9 +13,6 @@ namespace inquest {
 class OutputFile {
  public:
   explicit OutputFile(const std::string& path);
-  OutputFile(const OutputFile&) = delete;
-  OutputFile& operator=(const OutputFile&) = delete;
-  ~OutputFile();
 
   void write(std::string_view text);
   void flush();
@@ -22,12 +20,12 @@ class OutputFile {
   void finish();
 
  private:
-  [[noreturn]] void fail_to_write() const;
-
   std::string name_;
-  std::string draft_;
-  File file_;
+  std::optional<FileDraft> draft_;
   std::string pending_;
 };
+
+/// The same for content that is all at hand, without waiting for the disk.
+void write_file(const std::string& path, std::string_view content);
 
 }  // namespace inquest

@@ -5,6 +5,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -12,7 +13,9 @@
 #include <array>
 #include <csignal>
 #include <ctime>
+#include <deque>
 #include <memory>
+#include <numeric>
 #include <optional>
 
 #include "base/file.h"
@@ -81,18 +84,18 @@ class Worker {
   ~Worker() { stop(); }
 
   int descriptor() const { return channel_.descriptor(); }
-  std::optional<std::size_t> task() const { return task_; }
+  /// The first is the one that it is working on.
+  const std::deque<std::size_t>& tasks() const { return tasks_; }
   std::int64_t seconds_busy() const { return steady_seconds() - started_; }
 
   void assign(std::size_t task) {
-    task_ = task;
-    started_ = steady_seconds();
+    if (tasks_.empty()) started_ = steady_seconds();
+    tasks_.push_back(task);
     // A worker that has died shows when its reply is read.
     send(descriptor(), &task, sizeof task, MSG_NOSIGNAL);
   }
 
   bool receive(ReplyHeader& header, Bytes& reply) {
-    task_.reset();
     try {
       if (channel_.read(writable_bytes(header)) != sizeof header) return false;
       reply.resize(header.size);
@@ -100,6 +103,13 @@ class Worker {
     } catch (const Error&) {
       return false;
     }
+  }
+
+  std::size_t end_task() {
+    const std::size_t task = tasks_.front();
+    tasks_.pop_front();
+    started_ = steady_seconds();
+    return task;
   }
 
   /// Returns the wait status.
@@ -115,13 +125,16 @@ class Worker {
  private:
   File channel_;
   pid_t pid_ = 0;
-  std::optional<std::size_t> task_;
+  std::deque<std::size_t> tasks_;
   std::int64_t started_ = 0;
 };
 
 class Pool {
  public:
-  explicit Pool(const ProcessPoolJob& job) : job_(job), workers_(std::min<std::size_t>(job.workers, job.tasks)) {}
+  explicit Pool(const ProcessPoolJob& job)
+      : job_(job), workers_(std::min<std::size_t>(job.workers, job.tasks)), unassigned_(job.tasks) {
+    std::iota(unassigned_.begin(), unassigned_.end(), 0);
+  }
 
   void run() {
     for (auto& worker : workers_) feed(worker);
@@ -136,18 +149,21 @@ class Pool {
   }
 
  private:
+  /// With tasks in hand, a worker goes on while the parent stores results. It gets fewer as the end nears, lest the
+  /// last ones wait behind a slow one.
   void feed(std::unique_ptr<Worker>& worker) {
-    if (next_ == job_.tasks) {
-      worker.reset();
-      return;
-    }
-    if (!worker) worker = std::make_unique<Worker>(job_);
-    worker->assign(next_++);
+    constexpr std::size_t most_in_hand = 16, shares_per_worker = 16;
+    const std::size_t wanted =
+        std::clamp<std::size_t>(unassigned_.size() / workers_.size() / shares_per_worker, 1, most_in_hand);
+    if (!worker && !unassigned_.empty()) worker = std::make_unique<Worker>(job_);
+    for (; !unassigned_.empty() && worker->tasks().size() < wanted; unassigned_.pop_front())
+      worker->assign(unassigned_.front());
+    if (worker && worker->tasks().empty()) worker.reset();
   }
 
   void attend(std::unique_ptr<Worker>& worker, bool readable) {
-    const auto task = worker ? worker->task() : std::nullopt;
-    if (!task || (!readable && worker->seconds_busy() <= job_.seconds_per_task)) return;
+    if (!worker || (!readable && worker->seconds_busy() <= job_.seconds_per_task)) return;
+    const std::size_t task = worker->end_task();
     ++finished_;
     ReplyHeader header;
     std::string loss;
@@ -158,18 +174,21 @@ class Pool {
       loss = fmt::format("the process that read it died{}",
                          WIFSIGNALED(status) ? fmt::format(" of signal {}", WTERMSIG(status)) : "");
     }
-    if (!loss.empty()) worker.reset();
+    if (!loss.empty()) {
+      unassigned_.insert(unassigned_.begin(), worker->tasks().begin(), worker->tasks().end());
+      worker.reset();
+    }
     feed(worker);
     if (loss.empty() && header.failed == 0) {
-      job_.on_result(*task, reply_);
+      job_.on_result(task, reply_);
     } else {
-      job_.on_failure(*task, loss.empty() ? std::string(as_text(reply_)) : loss);
+      job_.on_failure(task, loss.empty() ? std::string(as_text(reply_)) : loss);
     }
   }
 
   const ProcessPoolJob& job_;
   std::vector<std::unique_ptr<Worker>> workers_;
-  std::size_t next_ = 0;
+  std::deque<std::size_t> unassigned_;
   std::size_t finished_ = 0;
   Bytes reply_;
 };
@@ -178,6 +197,26 @@ class Pool {
 
 void run_in_processes(const ProcessPoolJob& job) {
   Pool(job).run();
+}
+
+std::optional<std::string> run_briefly(std::chrono::milliseconds cpu_time,
+                                       const std::function<std::string()>& work) try {
+  std::optional<std::string> result;
+  ProcessPoolJob job{.tasks = 1};
+  job.work = [&](std::size_t /*task*/) {
+    // The parent's handlers would report the child's end as the command's.
+    for (int number = 1; number < NSIG; ++number) static_cast<void>(std::signal(number, SIG_DFL));
+    const itimerval limit{.it_value = {cpu_time.count() / 1000, cpu_time.count() % 1000 * 1000}};
+    setitimer(ITIMER_PROF, &limit, nullptr);
+    const std::string text = work();
+    return Bytes(text.begin(), text.end());
+  };
+  job.on_result = [&](std::size_t /*task*/, ByteView reply) { result = as_text(reply); };
+  job.on_failure = [](std::size_t /*task*/, const std::string& /*reason*/) {};
+  run_in_processes(job);
+  return result;
+} catch (const Error&) {
+  return std::nullopt;
 }
 
 unsigned available_cpus() {

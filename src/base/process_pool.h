@@ -1,6 +1,8 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "base/bytes.h"
@@ -23,6 +25,9 @@ struct ProcessPoolJob {
 };
 
 void run_in_processes(const ProcessPoolJob& job);
+
+/// For a library call that cannot be stopped in any other way. Gives nothing if it fails or needs more CPU time.
+std::optional<std::string> run_briefly(std::chrono::milliseconds cpu_time, const std::function<std::string()>& work);
 
 /// The CPUs that this process may run on.
 unsigned available_cpus();

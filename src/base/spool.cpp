@@ -58,16 +58,7 @@ ByteView Spool::frame(std::size_t index) {
 }
 
 std::size_t Spool::read_at(std::uint64_t offset, ByteSpan out) {
-  std::size_t done = 0;
-  while (done < out.size()) {
-    const ByteView bytes = frame((offset + done) / frame_size);
-    const std::size_t within = (offset + done) % frame_size;
-    if (within >= bytes.size()) break;
-    const std::size_t count = std::min(out.size() - done, bytes.size() - within);
-    std::copy_n(bytes.data() + within, count, out.data() + done);
-    done += count;
-  }
-  return done;
+  return copy_from_blocks(offset, out, frame_size, [this](std::size_t index) { return frame(index); });
 }
 
 }  // namespace inquest

@@ -28,17 +28,10 @@ class StreamedSource final : public ByteSource {
   }
 
   std::size_t read_at(std::uint64_t offset, ByteSpan out) override {
-    std::size_t done = 0;
-    while (done < out.size()) {
-      const ByteView block = fetch((offset + done) / block_size);
-      const std::size_t within = (offset + done) % block_size;
-      if (within >= block.size()) break;
-      const std::size_t count = std::min(out.size() - done, block.size() - within);
-      std::copy_n(block.data() + within, count, out.data() + done);
-      done += count;
-    }
-    return done;
+    return copy_from_blocks(offset, out, block_size, [this](std::uint64_t index) { return fetch(index); });
   }
+
+  bool is_sequential() const override { return true; }
 
   void expect(const std::vector<Range>& ranges) override {
     for (const Range& range : ranges) {

@@ -10,6 +10,7 @@
 
 #include "base/scanner.h"
 #include "binary/aarch64_code.h"
+#include "binary/operand_text.h"
 
 // NOLINTBEGIN(readability-identifier-naming): LLVM's header for these declares every other CPU's too.
 extern "C" void LLVMInitializeAArch64TargetInfo();
@@ -38,21 +39,6 @@ Disassembler make_disassembler() {
 
 bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
   return std::ranges::count(words, word) > 0;
-}
-
-/// Splits at the commas that stand outside brackets and braces.
-std::vector<std::string_view> split_operands(std::string_view text) {
-  std::vector<std::string_view> parts;
-  int depth = 0;
-  for (std::size_t i = 0, start = 0; !text.empty() && i <= text.size(); ++i) {
-    if (i == text.size() || (text[i] == ',' && depth == 0)) {
-      parts.push_back(trim(text.substr(start, i - start)));
-      start = i + 1;
-    } else {
-      depth += (text[i] == '[' || text[i] == '{' ? 1 : 0) - (text[i] == ']' || text[i] == '}' ? 1 : 0);
-    }
-  }
-  return parts;
 }
 
 std::optional<std::uint64_t> number_in(std::string_view text) {

@@ -1,42 +1,21 @@
 #include "binary/binary_cache.h"
 
-#include <filesystem>
-
 #include "base/text.h"
 #include "binary/elf_binary.h"
+#include "binary/elf_headers.h"
 #include "binary/foreign_files.h"
 
 namespace inquest {
-namespace {
-
-std::vector<std::string> places_of_foreign_files(const FileSearch& search) {
-  std::vector<std::string> places = search.folders();
-  if (search.paths().executable.empty()) return places;
-  places.push_back(search.paths().executable);
-  for (const char* extension : {".pdb", ".sym"})
-    places.push_back(std::filesystem::path(search.paths().executable).replace_extension(extension));
-  return places;
-}
-
-bool is_for(const ElfFile& file, const Architecture& architecture) {
-  const auto machine = file.header().e_machine;
-  return machine == (architecture.cpu == Cpu::x86_64   ? EM_X86_64
-                     : architecture.cpu == Cpu::x86_32 ? EM_386
-                                                       : EM_AARCH64);
-}
-
-}  // namespace
 
 BinaryCache::BinaryCache(const SearchPaths& paths)
-    : search_(std::make_shared<FileSearch>(paths)),
-      foreign_(std::make_shared<ForeignFiles>(places_of_foreign_files(*search_))) {}
+    : search_(std::make_shared<FileSearch>(paths)), foreign_(std::make_shared<ForeignFiles>(*search_)) {}
 
 BinaryCache::Found BinaryCache::open(const Module& module, const Architecture& architecture) {
   Found found;
   if (module.code_id.empty()) {
     FileSearch::Result result = search_->find_binary(module.path, module.build_id, module.is_program);
     found.refused = result.refused;
-    if (result.file && is_for(*result.file, architecture)) {
+    if (result.file && elf_architecture(result.file->header()) == &architecture) {
       found.is_complete = !module.build_id.empty() && result.file->has_code();
       found.binary = make_elf_binary(std::move(result.file), architecture, search_);
     }

@@ -14,14 +14,10 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "base/variables.h"
 
 namespace inquest {
 namespace {
-
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 /// In memory that all workers share.
 struct ServerState {
@@ -33,17 +29,17 @@ struct ServerState {
 
 /// The library's own rule, so that the cache is shared with gdb.
 std::string cache_folder() {
-  if (std::string chosen = environment(DEBUGINFOD_CACHE_PATH_ENV_VAR); !chosen.empty()) return chosen;
-  if (std::string old = environment("HOME") + "/.debuginfod_client_cache"; is_directory(old)) return old;
-  const std::string caches = environment("XDG_CACHE_HOME");
-  return (caches.empty() ? environment("HOME") + "/.cache" : caches) + "/debuginfod_client";
+  if (std::string chosen = environment_variable(DEBUGINFOD_CACHE_PATH_ENV_VAR); !chosen.empty()) return chosen;
+  if (std::string old = environment_variable("HOME") + "/.debuginfod_client_cache"; is_directory(old)) return old;
+  const std::string caches = environment_variable("XDG_CACHE_HOME");
+  return (caches.empty() ? environment_variable("HOME") + "/.cache" : caches) + "/debuginfod_client";
 }
 
 /// The library brings libcurl with it, which would double every start-up, so it is loaded only here.
 class Client {
  public:
   Client() {
-    const std::string urls = environment(DEBUGINFOD_URLS_ENV_VAR);
+    const std::string urls = environment_variable(DEBUGINFOD_URLS_ENV_VAR);
     for (const std::string_view url : split_words(urls)) urls_.emplace_back(url);
     if (urls_.empty()) fail("--debuginfod: DEBUGINFOD_URLS names no server");
     if (library_ == nullptr) fail("--debuginfod needs {} (package libdebuginfod1)", DEBUGINFOD_SONAME);

@@ -8,6 +8,7 @@
 #include <memory>
 #include <stdexcept>
 
+#include "base/process_pool.h"
 #include "base/text.h"
 #include "model/function_name.h"
 
@@ -34,9 +35,17 @@ std::string demangle_itanium(const std::string& name) try {
   return name;
 }
 
-std::string take_or(char* allocated, std::string_view fallback) {
-  const std::unique_ptr<char, decltype(&std::free)> owner(allocated, std::free);
-  return std::string(allocated != nullptr ? allocated : fallback);
+/// LLVM's demanglers cannot be stopped, and each reference to an earlier part of a name can double it. So a name with
+/// many characters that may be such references is demangled in a process of its own.
+template <typename Demangle>
+std::string demangle_with_llvm(const std::string& name, std::ptrdiff_t references, const Demangle& demangle) {
+  constexpr std::ptrdiff_t harmless_references = 12;
+  constexpr std::chrono::milliseconds cpu_time(50);
+  const auto work = [&] {
+    const std::unique_ptr<char, decltype(&std::free)> readable(demangle(), std::free);
+    return readable && std::strlen(readable.get()) <= max_demangled_length ? readable.get() : name;
+  };
+  return references <= harmless_references ? work() : run_briefly(cpu_time, work).value_or(name);
 }
 
 /// Rust's older scheme is Itanium's with escapes and a hash at the end.
@@ -79,10 +88,12 @@ std::string demangle(std::string_view symbol) {
     const auto flags =
         static_cast<llvm::MSDemangleFlags>(llvm::MSDF_NoAccessSpecifier | llvm::MSDF_NoCallingConvention |
                                            llvm::MSDF_NoReturnType | llvm::MSDF_NoMemberType);
-    return take_or(llvm::microsoftDemangle(symbol, nullptr, nullptr, flags), symbol);
+    return demangle_with_llvm(std::string(symbol), std::ranges::count_if(symbol, is_digit),
+                              [&] { return llvm::microsoftDemangle(symbol, nullptr, nullptr, flags); });
   }
   std::string name(without_clone_suffix(symbol.substr(0, symbol.find('@', 1))));
-  if (name.starts_with("_R")) return take_or(llvm::rustDemangle(name), name);
+  if (name.starts_with("_R"))
+    return demangle_with_llvm(name, std::ranges::count(name, 'B'), [&] { return llvm::rustDemangle(name); });
   if (!name.starts_with("_Z")) return name;
   // GNU's demangler spells lambdas and templates as gdb does, so names agree with users' logs.
   return tidy_legacy_rust(demangle_itanium(name));

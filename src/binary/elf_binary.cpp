@@ -50,7 +50,7 @@ class ElfBinary final : public Binary {
 
   const std::vector<SourceFrame>& describe(Address address) override {
     return descriptions_.get(address, [&] {
-      const std::vector<const Symbol*> symbols = function_symbols(address);
+      const std::vector<const Symbol*> symbols = symbol_table().functions_at(address);
       const std::string_view symbol = symbols.empty() ? "" : symbols.front()->name;
       std::vector<SourceFrame> frames;
       if (has_debug_info()) frames = debug_info().describe(address, symbol);
@@ -62,28 +62,22 @@ class ElfBinary final : public Binary {
 
   std::optional<Range> function_at(Address address) override {
     if (const auto extent = function_extent_from_eh_frame(*file_, address)) return extent;
-    const std::vector<const Symbol*> symbols = function_symbols(address);
+    const std::vector<const Symbol*> symbols = symbol_table().functions_at(address);
     if (symbols.empty() || !symbols.front()->contains(address)) return std::nullopt;
     return Range{symbols.front()->start, symbols.front()->end};
   }
 
   std::optional<Address> find_symbol(const std::string& name) override {
     const auto [entry, is_new] = addresses_.try_emplace(name);
-    std::optional<Address>& address = entry->second;
-    if (is_new) {
-      visit_symbols([&](const Symbol& symbol) {
-        if (symbol.name == name) address = symbol.start;
-      });
-    }
-    return address;
+    if (is_new) entry->second = symbol_table().address_of(name);
+    return entry->second;
   }
 
   std::string variable_at(Address address) override {
-    for (const Symbol* symbol : symbol_table().covering(address)) {
-      if (symbol->is_function) continue;
-      return demangle(symbol->name) + (address == symbol->start ? "" : "+" + hex(address - symbol->start));
-    }
-    return {};
+    const std::vector<const Symbol*> symbols = symbol_table().variables_at(address);
+    if (symbols.empty()) return {};
+    const Symbol& symbol = *symbols.front();
+    return demangle(symbol.name) + (address == symbol.start ? "" : "+" + hex(address - symbol.start));
   }
 
  private:
@@ -96,33 +90,11 @@ class ElfBinary final : public Binary {
 
   DebugInfo& debug_info() { return debug_info_ ? *debug_info_ : debug_info_.emplace(*debug_file(), *search_); }
 
-  void visit_symbols(const std::function<void(const Symbol&)>& visit) {
-    for_each_symbol(*file_, visit);
-    if (debug_file() == file_.get()) return;
-    if (debug_file() == nullptr && !mini_debug_info_) mini_debug_info_ = open_mini_debug_info(*file_);
+  SymbolTable& symbol_table() {
+    if (symbol_table_) return *symbol_table_;
+    if (debug_file() == nullptr) mini_debug_info_ = open_mini_debug_info(*file_);
     const ElfFile* more = debug_file() != nullptr ? debug_file() : mini_debug_info_.get();
-    if (more != nullptr) for_each_symbol(*more, visit);
-  }
-
-  const SymbolTable& symbol_table() {
-    if (!symbol_table_) {
-      std::vector<Symbol> symbols;
-      visit_symbols([&](const Symbol& symbol) { symbols.push_back(symbol); });
-      symbol_table_.emplace(std::move(symbols));
-    }
-    return *symbol_table_;
-  }
-
-  std::vector<const Symbol*> function_symbols(Address address) {
-    std::vector<const Symbol*> symbols = symbol_table().covering(address);
-    if (symbols.empty()) {
-      // Assembly often leaves a symbol without a size; its unwind entry then gives the extent.
-      if (const auto extent = function_extent_from_eh_frame(*file_, address))
-        symbols = symbol_table().covering(extent->start);
-      std::erase_if(symbols, [](const Symbol* symbol) { return symbol->size() > 0; });
-    }
-    std::erase_if(symbols, [](const Symbol* symbol) { return !symbol->is_function; });
-    return symbols;
+    return symbol_table_.emplace(*file_, more != file_.get() ? more : nullptr);
   }
 
   /// Names that differ only as a library's own aliases do (read, __read, __libc_read) are not worth listing.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "binary/elf_headers.h"
 #include "binary/elf_notes.h"
 
 namespace inquest {
@@ -105,7 +106,7 @@ std::vector<Section> ElfFile::loaded_sections() const {
 
 Address ElfFile::link_base() const {
   for (const GElf_Phdr& segment : segments_) {
-    if (segment.p_type == PT_LOAD) return segment.p_vaddr & ~Address{0xfff};
+    if (segment.p_type == PT_LOAD) return segment.p_vaddr & ~page_mask;
   }
   return 0;
 }

@@ -9,20 +9,21 @@
 
 namespace inquest {
 
-bool for_each_note(ByteView notes, std::uint64_t alignment, const std::function<void(const ElfNote&)>& visit) {
+std::size_t for_each_note(ByteView notes, std::uint64_t alignment, const std::function<void(const ElfNote&)>& visit) {
   const std::size_t step = alignment == 8 ? 8 : 4;
   ByteReader reader(notes, "a note");
   const auto align = [&] { reader.take(std::min((step - reader.position() % step) % step, reader.remaining())); };
   while (reader.remaining() >= sizeof(Elf64_Nhdr)) {
+    const std::size_t start = reader.position();
     const auto header = reader.read<Elf64_Nhdr>();
-    if (header.n_namesz > reader.remaining()) return false;
+    if (header.n_namesz > reader.remaining()) return start;
     const std::string_view owner = ByteReader(reader.take(header.n_namesz), "a note").read_string();
     align();
-    if (header.n_descsz > reader.remaining()) return false;
+    if (header.n_descsz > reader.remaining()) return start;
     visit({owner, header.n_type, reader.take(header.n_descsz)});
     align();
   }
-  return reader.remaining() == 0;
+  return reader.position();
 }
 
 void BuildNotes::read(ByteView notes, std::uint64_t alignment) {

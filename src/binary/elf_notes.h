@@ -15,8 +15,8 @@ struct ElfNote {
   ByteView content;
 };
 
-/// Visits each whole note. Returns false if the last was cut short.
-bool for_each_note(ByteView notes, std::uint64_t alignment, const std::function<void(const ElfNote&)>& visit);
+/// Visits each whole note. Returns how many bytes those take.
+std::size_t for_each_note(ByteView notes, std::uint64_t alignment, const std::function<void(const ElfNote&)>& visit);
 
 struct BuildNotes {
   std::string build_id;

@@ -4,6 +4,7 @@
 #include <zlib.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "base/confined.h"
 #include "base/inputs.h"
@@ -24,10 +25,35 @@ FileSearch::FileSearch(SearchPaths paths) : paths_(std::move(paths)) {
   if (!paths_.sysroot.empty()) root_ = open_folder(paths_.sysroot);
 }
 
-std::vector<std::string> FileSearch::folders() const {
-  std::vector<std::string> all = paths_.symbol_folders;
-  if (is_directory(paths_.store)) all.push_back(paths_.store);
-  return all;
+const FileSearch::FolderIndex& FileSearch::folder_index() {
+  if (folder_index_) return *folder_index_;
+  FolderIndex& index = folder_index_.emplace();
+  for (const Input& input : list_inputs(paths_.symbol_folders).files) {
+    if (const auto file = ElfFile::open(input.path)) {
+      index.by_build_id.emplace(file->build_id(), input.path);
+    } else {
+      index.not_elf.push_back(input.path);
+    }
+  }
+  return index;
+}
+
+std::vector<std::string> FileSearch::files_that_may_be_foreign() {
+  std::vector<std::string> places;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(paths_.store, error), end; !error && entry != end;
+       entry.increment(error)) {
+    if (entry->path().filename() != ".build-id") places.push_back(entry->path());
+  }
+  std::ranges::sort(places);
+  if (!paths_.executable.empty()) {
+    places.push_back(paths_.executable);
+    for (const char* extension : {".pdb", ".sym"})
+      places.push_back(std::filesystem::path(paths_.executable).replace_extension(extension));
+  }
+  std::vector<std::string> files = folder_index().not_elf;
+  for (Input& input : list_inputs(places).files) files.push_back(std::move(input.path));
+  return files;
 }
 
 std::unique_ptr<ElfFile> FileSearch::open_recorded(const std::string& path) const {
@@ -48,13 +74,7 @@ bool FileSearch::search_by_build_id(const std::string& build_id, const Take& tak
   const auto offer = [&](std::unique_ptr<ElfFile> file) {
     return file && file->build_id() == build_id && take(std::move(file));
   };
-  if (!symbol_folder_index_) {
-    symbol_folder_index_.emplace();
-    for (const Input& input : list_inputs(paths_.symbol_folders).files) {
-      if (const auto file = ElfFile::open(input.path)) symbol_folder_index_->emplace(file->build_id(), input.path);
-    }
-  }
-  const auto [first, last] = symbol_folder_index_->equal_range(build_id);
+  const auto [first, last] = folder_index().by_build_id.equal_range(build_id);
   if (std::any_of(first, last, [&](const auto& entry) { return offer(ElfFile::open(entry.second)); })) return true;
   const std::string key = "/" + build_id_path(build_id);
   if (!paths_.store.empty() &&

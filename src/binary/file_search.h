@@ -23,8 +23,8 @@ class FileSearch {
   explicit FileSearch(SearchPaths paths);
 
   const SearchPaths& paths() const { return paths_; }
-  /// The folders that the user named, then the local store.
-  std::vector<std::string> folders() const;
+  /// What is not ELF in the folders that the user named and in the local store; then --exe and the files beside it.
+  std::vector<std::string> files_that_may_be_foreign();
 
   struct Result {
     std::unique_ptr<ElfFile> file;
@@ -43,6 +43,13 @@ class FileSearch {
   /// Is given each file found, and says whether the search is over.
   using Take = std::function<bool(std::unique_ptr<ElfFile>)>;
 
+  /// What the folders that the user named hold.
+  struct FolderIndex {
+    std::multimap<std::string, std::string> by_build_id;
+    std::vector<std::string> not_elf;
+  };
+
+  const FolderIndex& folder_index();
   /// Opens a path as the dump's process would have seen it.
   std::unique_ptr<ElfFile> open_recorded(const std::string& path) const;
   /// Opens a path that is absolute, or relative to the file's folder, on the side of the sysroot where that file is.
@@ -53,7 +60,7 @@ class FileSearch {
 
   SearchPaths paths_;
   File root_;
-  std::optional<std::multimap<std::string, std::string>> symbol_folder_index_;
+  std::optional<FolderIndex> folder_index_;
 };
 
 }  // namespace inquest

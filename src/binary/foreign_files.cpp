@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "base/inputs.h"
 #include "base/text.h"
 #include "binary/breakpad/breakpad_binary.h"
 #include "binary/debug_id.h"
@@ -68,12 +67,12 @@ std::optional<std::string> symbol_store_key(const std::string& path) {
 const std::string* ForeignFiles::find(const std::string& key) {
   if (!paths_) {
     paths_.emplace();
-    for (const Input& input : list_inputs(places_).files) {
-      const auto identity = identify(input.path);
+    for (const std::string& path : search_.files_that_may_be_foreign()) {
+      const auto identity = identify(path);
       if (!identity) continue;
-      if (!identity->debug_id.empty()) paths_->emplace(key_of(identity->kind, identity->debug_id), input.path);
-      if (!identity->code_id.empty()) paths_->emplace(key_of(to_lower(identity->name), identity->code_id), input.path);
-      paths_->emplace(key_of("name", identity->name), input.path);
+      if (!identity->debug_id.empty()) paths_->emplace(key_of(identity->kind, identity->debug_id), path);
+      if (!identity->code_id.empty()) paths_->emplace(key_of(to_lower(identity->name), identity->code_id), path);
+      paths_->emplace(key_of("name", identity->name), path);
     }
   }
   const auto found = paths_->find(key);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "binary/binary.h"
+#include "binary/file_search.h"
 #include "model/process.h"
 
 namespace inquest {
@@ -17,21 +18,21 @@ std::optional<std::string> symbol_store_key(const std::string& path);
 /// Finds the files that are not ELF by their ids. A file with another id is never used.
 class ForeignFiles {
  public:
-  /// `places` are files and folders. They are read when a module first needs them.
-  explicit ForeignFiles(std::vector<std::string> places) : places_(std::move(places)) {}
+  /// `search` must outlive it. The files are read when a module first needs them.
+  explicit ForeignFiles(FileSearch& search) : search_(search) {}
 
   /// From its PE file and its PDB; null with neither.
   std::shared_ptr<Binary> windows_module(const Module& module, const Architecture& architecture);
   /// Adds the module's Breakpad symbols to `code`, which may be null, unless that has debug information of its own.
   std::shared_ptr<Binary> with_symbol_file(std::shared_ptr<Binary> code, const Module& module,
                                            const Architecture& architecture);
-  /// A file of the module's name among `places`, which must be another build if the module was not found.
+  /// A file of the module's name, which must be another build if the module was not found.
   std::string namesake(const Module& module);
 
  private:
   const std::string* find(const std::string& key);
 
-  std::vector<std::string> places_;
+  FileSearch& search_;
   std::optional<std::map<std::string, std::string>> paths_;
 };
 

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "base/text.h"
+#include "binary/elf_headers.h"
 #include "binary/file_search.h"
 #include "binary/foreign_files.h"
 
@@ -60,11 +61,6 @@ class Draft {
   std::string path_;
 };
 
-bool is_elf_but_no_core(std::string_view start) {
-  constexpr std::size_t type_offset = 16;
-  return start.starts_with(ELFMAG) && start.size() > type_offset && start[type_offset] != ET_CORE;
-}
-
 StoredFile place_elf(const std::string& store, const std::string& path) {
   const auto file = ElfFile::open(path);
   if (!file || file->is_cut_short()) fail("the ELF file is damaged or cut short");
@@ -93,7 +89,7 @@ StoredFile place_foreign(const std::string& store, const std::string& path) {
 }  // namespace
 
 StoredFile add_to_store(const std::string& store, PeekableStream& content, const std::string& path) {
-  const bool is_elf = is_elf_but_no_core(content.start());
+  const bool is_elf = elf_type(content.start()).value_or(ET_CORE) != ET_CORE;
   if (!is_elf && !may_be_foreign(content.start())) throw WrongKind("it is neither a binary nor a symbol file");
   const Draft draft(store, base_name(path));
   draft.fill(content);

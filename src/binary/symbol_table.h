@@ -1,7 +1,7 @@
 #pragma once
 
-#include <functional>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -10,26 +10,35 @@
 namespace inquest {
 
 struct Symbol : Range {
-  /// As it stands in the file, which must outlive it.
-  std::string_view name;
+  /// Inside the file. Most names are never read, so they are not measured either.
+  const char* name = "";
   bool is_function = false;
   bool is_global = false;
+  /// It is in .dynsym.
+  bool is_exported = false;
 };
 
-/// Visits what .symtab and .dynsym define.
-void for_each_symbol(const ElfFile& file, const std::function<void(const Symbol&)>& visit);
-
+/// What the .symtab and .dynsym of a binary and of its debug file define. Both files must outlive it.
 class SymbolTable {
  public:
-  explicit SymbolTable(std::vector<Symbol> symbols);
+  /// `debug_file` may be null.
+  SymbolTable(const ElfFile& binary, const ElfFile* debug_file);
 
-  /// The symbols that cover the address and share the nearest start, the most presentable name first.
-  /// One without a size covers only its own address.
-  std::vector<const Symbol*> covering(Address address) const;
-  const std::vector<Symbol>& symbols() const { return symbols_; }
+  /// The functions, or the variables, that cover the address and share the nearest start; the most presentable name
+  /// first. A function without a size reaches as far as its unwind entry does.
+  std::vector<const Symbol*> functions_at(Address address);
+  std::vector<const Symbol*> variables_at(Address address);
+  std::span<const Symbol> starting_at(Address address);
+  /// A global symbol wins over a local one.
+  std::optional<Address> address_of(const std::string& name) const;
 
  private:
+  const std::vector<Symbol>& sorted();
+  std::vector<const Symbol*> covering(Address address, bool functions);
+
+  const ElfFile& binary_;
   std::vector<Symbol> symbols_;
+  bool is_sorted_ = false;
 };
 
 }  // namespace inquest

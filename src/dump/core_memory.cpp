@@ -14,12 +14,12 @@ class CoreMemory final : public Memory {
       : source_(std::move(source)),
         segments_(std::move(segments)),
         mapped_(process.mappings.begin(), process.mappings.end()) {
-    announce_likely_reads(process);
+    if (source_->is_sequential()) announce_likely_reads(process);
   }
 
   ReadStatus read(Address address, ByteSpan out) override {
     while (!out.empty()) {
-      const CoreSegment* segment = find_range(segments_, address);
+      const CoreSegment* segment = segment_at(address);
       if (segment == nullptr)
         return find_range(mapped_, address) != nullptr ? ReadStatus::not_dumped : ReadStatus::not_mapped;
       const std::uint64_t within = address - segment->start;
@@ -41,6 +41,11 @@ class CoreMemory final : public Memory {
     std::size_t size;
     std::array<std::uint8_t, page_size> bytes;
   };
+
+  const CoreSegment* segment_at(Address address) {
+    if (latest_ == nullptr || !latest_->contains(address)) latest_ = find_range(segments_, address);
+    return latest_;
+  }
 
   const Page& load(std::uint64_t offset) {
     std::unique_ptr<Page>& page = pages_[offset / page_size % pages_.size()];
@@ -74,6 +79,7 @@ class CoreMemory final : public Memory {
 
   std::unique_ptr<ByteSource> source_;
   std::vector<CoreSegment> segments_;
+  const CoreSegment* latest_ = nullptr;
   std::vector<Range> mapped_;
   std::array<std::unique_ptr<Page>, 251> pages_;
 };

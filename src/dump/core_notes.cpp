@@ -2,6 +2,7 @@
 
 #include <elf.h>
 
+#include "base/hash.h"
 #include "binary/elf_notes.h"
 
 namespace inquest {
@@ -91,6 +92,22 @@ void read_mapped_files(ByteView note, Process& process) {
   }
 }
 
+void read_note(const ElfNote& note, std::uint64_t& gs_selector, Process& process) {
+  if (note.owner == "LINUX" && !process.threads.empty()) read_further_registers(note, gs_selector, process);
+  if (note.owner != "CORE") return;
+  if (note.type == NT_PRSTATUS) {
+    read_thread(note.content, process);
+    if (process.architecture->cpu == Cpu::x86_32) {
+      gs_selector = process.threads.back().registers.or_zero(x86_32::gs_base);
+      process.threads.back().registers.set(x86_32::gs_base, std::nullopt);
+    }
+  }
+  if (note.type == NT_PRPSINFO) read_process_info(note.content, process);
+  if (note.type == NT_SIGINFO) read_signal(note.content, process);
+  if (note.type == NT_FILE) read_mapped_files(note.content, process);
+  if (note.type == NT_AUXV) process.auxiliary = read_auxiliary_vector(note.content, process.architecture->pointer_size);
+}
+
 }  // namespace
 
 Registers read_general_registers(ByteView bytes) {
@@ -106,10 +123,11 @@ Registers read_general_registers(ByteView bytes) {
 }
 
 std::map<std::uint64_t, std::uint64_t> read_auxiliary_vector(ByteView bytes, unsigned pointer_size) {
+  constexpr std::size_t max_entries = 256;
   std::map<std::uint64_t, std::uint64_t> values;
   for (ByteReader reader(bytes, "the auxiliary vector"); reader.remaining() >= 2ULL * pointer_size;) {
     const std::uint64_t key = reader.read_word(pointer_size);
-    if (key == AT_NULL) break;
+    if (key == AT_NULL || values.size() == max_entries) break;
     values[key] = reader.read_word(pointer_size);
   }
   return values;
@@ -121,25 +139,25 @@ std::string without_deleted_mark(std::string_view path) {
   return std::string(path);
 }
 
-void read_core_notes(ByteView notes, Process& process) {
+std::string read_core_notes(ByteSource& core, Range place, Process& process) {
+  // Each thread adds kilobytes, most of which are only hashed, so the notes pass through a small buffer.
+  constexpr std::uint64_t usual_piece = 128 << 10;
   std::uint64_t gs_selector = 0;
-  const bool whole = for_each_note(notes, 4, [&](const ElfNote& note) {
-    if (note.owner == "LINUX" && !process.threads.empty()) read_further_registers(note, gs_selector, process);
-    if (note.owner != "CORE") return;
-    if (note.type == NT_PRSTATUS) {
-      read_thread(note.content, process);
-      if (process.architecture->cpu == Cpu::x86_32) {
-        gs_selector = process.threads.back().registers.or_zero(x86_32::gs_base);
-        process.threads.back().registers.set(x86_32::gs_base, std::nullopt);
+  Bytes piece;
+  const auto next_piece = [&] {
+    for (std::uint64_t size = usual_piece;; size *= 2) {
+      piece = read_up_to(core, place.start, std::min(size, place.size()));
+      std::size_t taken = for_each_note(piece, 4, [&](const ElfNote& note) { read_note(note, gs_selector, process); });
+      if (taken == 0 && piece.size() == size) continue;
+      if (taken == 0 && !piece.empty()) {
+        process.warnings.emplace_back("the dump's notes are cut short, so threads or modules may be missing");
+        taken = piece.size();
       }
+      place.start += taken;
+      return as_text(piece).substr(0, taken);
     }
-    if (note.type == NT_PRPSINFO) read_process_info(note.content, process);
-    if (note.type == NT_SIGINFO) read_signal(note.content, process);
-    if (note.type == NT_FILE) read_mapped_files(note.content, process);
-    if (note.type == NT_AUXV)
-      process.auxiliary = read_auxiliary_vector(note.content, process.architecture->pointer_size);
-  });
-  if (!whole) process.warnings.emplace_back("the dump's notes are cut short, so threads or modules may be missing");
+  };
+  return hash_pieces_in_hex(next_piece, 32);
 }
 
 }  // namespace inquest

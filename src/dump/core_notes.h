@@ -2,13 +2,15 @@
 
 #include <vector>
 
+#include "base/byte_source.h"
 #include "base/bytes.h"
 #include "model/process.h"
 
 namespace inquest {
 
-/// Adds what a core's note segment says to `process`. Its mappings are then the file-backed ones only.
-void read_core_notes(ByteView notes, Process& process);
+/// Adds what the note segment at `place` says to `process`, whose mappings are then the file-backed ones only.
+/// Returns the segment's hash.
+std::string read_core_notes(ByteSource& core, Range place, Process& process);
 
 /// Reads an x86-64 user_regs_struct, as cores and ptrace give it.
 Registers read_general_registers(ByteView bytes);

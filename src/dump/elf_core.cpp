@@ -6,9 +6,9 @@
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "binary/elf_headers.h"
 #include "dump/core_memory.h"
 #include "dump/core_notes.h"
-#include "dump/elf_headers.h"
 #include "dump/modules.h"
 
 namespace inquest {
@@ -16,28 +16,13 @@ namespace {
 
 constexpr std::uint64_t max_segments = 4'000'000;
 constexpr std::uint64_t max_notes_size = 1ULL << 30;
-
-/// Grows with what is really there, so that a false size cannot claim memory.
-Bytes read_up_to(ByteSource& source, std::uint64_t offset, std::uint64_t size) {
-  Bytes bytes;
-  while (bytes.size() < size) {
-    const std::size_t have = bytes.size();
-    bytes.resize(std::min<std::uint64_t>(size, have + (1 << 20)));
-    const std::size_t wanted = bytes.size() - have;
-    const std::size_t count = source.read_at(saturating_add(offset, have), ByteSpan(bytes).subspan(have));
-    bytes.resize(have + count);
-    if (count < wanted) break;
-  }
-  return bytes;
-}
+constexpr std::size_t most_reserved_threads = 100'000;
 
 const Architecture& architecture_of(const Elf64_Ehdr& header) {
-  const bool is_wide = header.e_ident[EI_CLASS] == ELFCLASS64;
-  if (header.e_ident[EI_DATA] == ELFDATA2LSB) {
-    if (is_wide && header.e_machine == EM_X86_64) return x86_64::architecture;
-    if (is_wide && header.e_machine == EM_AARCH64) return aarch64::architecture;
-    if (header.e_ident[EI_CLASS] == ELFCLASS32 && header.e_machine == EM_386) return x86_32::architecture;
-  }
+  const Architecture* architecture = elf_architecture(header);
+  if (architecture != nullptr &&
+      header.e_ident[EI_CLASS] == (architecture->pointer_size == 8 ? ELFCLASS64 : ELFCLASS32))
+    return *architecture;
   fail("the core is from another kind of CPU (ELF machine {}); x86-64, i386 and AArch64 cores can be read",
        header.e_machine);
 }
@@ -80,19 +65,22 @@ void warn_of_missing_stacks(Process& process, const std::vector<CoreSegment>& se
 
 /// The kernel lists every mapping as a segment; gcore lists some only as mapped files.
 void merge_mappings(const std::vector<CoreSegment>& segments, std::vector<Mapping>& mappings) {
-  const auto by_start = [](const Mapping& a, const Mapping& b) { return a.start < b.start; };
-  std::vector<Mapping> files = std::move(mappings);
-  std::sort(files.begin(), files.end(), by_start);
-  mappings.clear();
-  for (Mapping& file : files) {
-    if (const CoreSegment* segment = find_range(segments, file.start)) file.permissions = segment->permissions;
-    mappings.push_back(file);
-  }
+  std::vector<Mapping> files = std::exchange(mappings, {});
+  std::ranges::sort(files, {}, &Mapping::start);
+  mappings.reserve(files.size() + segments.size());
+  auto next_file = files.begin();
+  const auto add_files_up_to = [&](Address start) {
+    for (; next_file != files.end() && next_file->start <= start; ++next_file) {
+      Mapping& file = mappings.emplace_back(*next_file);
+      if (const CoreSegment* segment = find_range(segments, file.start)) file.permissions = segment->permissions;
+    }
+  };
   for (const CoreSegment& segment : segments) {
+    add_files_up_to(segment.start);
     if (find_range(files, segment.start) == nullptr)
       mappings.push_back({{segment.start, segment.end}, segment.permissions});
   }
-  std::sort(mappings.begin(), mappings.end(), by_start);
+  add_files_up_to(UINT64_MAX);
 }
 
 std::string case_id(std::string notes_hash, const Process& process, Memory& memory) {
@@ -105,10 +93,7 @@ std::string case_id(std::string notes_hash, const Process& process, Memory& memo
 }  // namespace
 
 bool looks_like_core(std::string_view start) {
-  constexpr std::size_t type_offset = 16;
-  if (!start.starts_with(ELFMAG)) return false;
-  if (start.size() < type_offset + 2) return true;
-  return start[type_offset + (start[EI_DATA] == ELFDATA2MSB ? 1 : 0)] == ET_CORE;
+  return start.starts_with(ELFMAG) && elf_type(start).value_or(ET_CORE) == ET_CORE;
 }
 
 Snapshot read_core(OpenInput input) {
@@ -131,7 +116,11 @@ Snapshot read_core(OpenInput input) {
   std::uint64_t notes_size = 0;
   std::uint64_t full_size =
       saturating_add(elf_header->e_shoff, std::uint64_t{elf_header->e_shnum} * elf_header->e_shentsize);
-  for (const Elf64_Phdr& header : read_program_headers(*source, *elf_header)) {
+  const std::vector<Elf64_Phdr> headers = read_program_headers(*source, *elf_header);
+  segments.reserve(headers.size());
+  // A thread's stack and its guard page are two segments.
+  process.threads.reserve(std::min(headers.size() / 2, most_reserved_threads));
+  for (const Elf64_Phdr& header : headers) {
     if (header.p_filesz > 0) full_size = std::max(full_size, saturating_add(header.p_offset, header.p_filesz));
     if (header.p_type == PT_LOAD && header.p_memsz > 0) {
       segments.push_back({{header.p_vaddr, saturating_add(header.p_vaddr, header.p_memsz)},
@@ -141,16 +130,15 @@ Snapshot read_core(OpenInput input) {
     } else if (header.p_type == PT_NOTE) {
       notes_size = saturating_add(notes_size, header.p_filesz);
       if (notes_size > max_notes_size) fail("the core's notes are larger than the limit of {} bytes", max_notes_size);
-      const Bytes notes = read_up_to(*source, header.p_offset, header.p_filesz);
-      read_core_notes(notes, process);
-      notes_hash += hash_in_hex(as_text(notes), 32);
+      notes_hash +=
+          read_core_notes(*source, {header.p_offset, saturating_add(header.p_offset, header.p_filesz)}, process);
     }
   }
   if (process.threads.empty()) {
     fail("the core {}, so it has no registers",
          source->size() < full_size ? "is cut short before its notes" : "lists no thread");
   }
-  std::sort(segments.begin(), segments.end(), [](const auto& a, const auto& b) { return a.start < b.start; });
+  if (!std::ranges::is_sorted(segments, {}, &CoreSegment::start)) std::ranges::sort(segments, {}, &CoreSegment::start);
   merge_mappings(segments, process.mappings);
   warn_of_missing_stacks(process, segments);
 

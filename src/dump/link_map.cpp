@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <set>
 
+#include "binary/elf_headers.h"
+
 namespace inquest {
 namespace {
-
-constexpr Address page_mask = 0xfff;
 
 class LinkMapReader {
  public:

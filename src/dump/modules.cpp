@@ -4,14 +4,13 @@
 
 #include <algorithm>
 
+#include "binary/elf_headers.h"
 #include "binary/elf_notes.h"
-#include "dump/elf_headers.h"
 #include "dump/link_map.h"
 
 namespace inquest {
 namespace {
 
-constexpr Address page_mask = 0xfff;
 constexpr std::size_t max_segments = 256;
 constexpr std::size_t max_notes_size = 4096;
 

@@ -27,7 +27,12 @@ ProcessImage::ProcessImage(const Snapshot& snapshot, BinaryCache& binaries)
     : snapshot_(snapshot),
       binaries_(binaries),
       found_(snapshot.process.modules.size()),
-      address_bits_(code_address_bits(snapshot.process)) {}
+      address_bits_(code_address_bits(snapshot.process)) {
+  for (const Mapping& mapping : process().mappings) {
+    if (mapping.allows(may_execute)) code_.push_back(mapping);
+    if (mapping.allows(permissions_unknown)) maybe_code_.push_back(mapping);
+  }
+}
 
 ReadStatus ProcessImage::read_unnoted(Address address, ByteSpan out, bool& from_snapshot) {
   const ReadStatus status = snapshot_.memory->read(address, out);
@@ -81,9 +86,8 @@ std::optional<std::string> ProcessImage::text(Address address, std::size_t limit
 }
 
 bool ProcessImage::is_code(Address address) const {
-  const Mapping* mapping = mapping_at(address);
-  if (mapping == nullptr) return false;
-  return mapping->allows(may_execute) || (mapping->allows(permissions_unknown) && module_at(address) != nullptr);
+  return find_range(code_, address) != nullptr ||
+         (find_range(maybe_code_, address) != nullptr && module_at(address) != nullptr);
 }
 
 bool ProcessImage::is_writable(Address address) const {

@@ -78,6 +78,9 @@ class ProcessImage {
   std::vector<std::optional<BinaryCache::Found>> found_;
   std::vector<Range> ranges_read_;
   std::map<Range, std::shared_ptr<const std::vector<Instruction>>> decoded_;
+  /// The mappings that hold code, and those whose permissions are not known: few, where each thread adds two others.
+  std::vector<Range> code_;
+  std::vector<Range> maybe_code_;
   std::uint64_t address_bits_;
 };
 

@@ -47,7 +47,7 @@ CodeImages open_all(const std::vector<std::string>& paths, std::vector<std::stri
       open_images(input.path, debug_files, images);
       ++result.files_searched;
     } catch (const Error& error) {
-      if (!input.named && dynamic_cast<const WrongKind*>(&error) != nullptr) {
+      if (input.is_skipped_for(error)) {
         ++result.skipped;
       } else {
         result.failed.push_back({input.path, error.what()});

@@ -102,6 +102,11 @@ std::string bare_label(const Frame& frame) {
   return frame.function.empty() ? frame_label(frame) : bare_name(frame.function);
 }
 
+std::string site_label(const Frame& frame) {
+  const std::string name = bare_label(frame);
+  return frame.line == 0 ? name : fmt::format("{} ({}:{})", name, base_name(frame.file), frame.line);
+}
+
 std::string_view without_clone_suffix(std::string_view symbol) {
   for (std::size_t dot = symbol.find('.', 1); dot != npos; dot = symbol.find('.', dot + 1)) {
     if (starts_clone_suffix(symbol.substr(dot + 1))) return symbol.substr(0, dot);

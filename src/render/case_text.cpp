@@ -101,12 +101,13 @@ void write_case(Page& page, const Case& shown, const CaseSections& sections) {
 
   page.line().line(fmt::format("Case {}, cluster {}.", shown.id, cluster_id(derived.mechanism, derived.site)),
                    Style::faint);
-  if (!sections.full) {
-    const std::string others =
-        derived.threads.size() > 1 ? fmt::format("--threads ({} more), ", with_commas(derived.threads.size() - 1)) : "";
-    page.line(fmt::format("More: {}{}--modules, --all", others, derived.is_foreign() ? "" : "--stack, --registers, "),
-              Style::faint);
-  }
+  std::string more;
+  if (!sections.threads && derived.threads.size() > 1)
+    more += fmt::format("--threads ({} more), ", with_commas(derived.threads.size() - 1));
+  if (!sections.stack && !derived.is_foreign()) more += "--stack, ";
+  if (!sections.registers && !derived.is_foreign()) more += "--registers, ";
+  if (!sections.modules) more += "--modules, ";
+  if (!sections.full) page.line("More: " + more + "--all", Style::faint);
 }
 
 }  // namespace inquest

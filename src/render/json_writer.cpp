@@ -1,5 +1,6 @@
 #include "render/json_writer.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/text.h"
@@ -48,6 +49,11 @@ void JsonWriter::real(double value) {
 
 void JsonWriter::string(std::string_view text) {
   raw("\"");
+  const auto is_plain = [](char c) { return c >= ' ' && c < 0x7f && c != '"' && c != '\\' && c != '<'; };
+  if (std::ranges::all_of(text, is_plain)) {
+    output_.append(text) += '"';
+    return;
+  }
   const std::string valid = to_valid_utf8(text);
   for (std::size_t i = 0; i < valid.size(); ++i) {
     auto byte = static_cast<std::uint8_t>(valid[i]);

@@ -37,6 +37,7 @@ StackId Census::add_stack(const std::vector<Frame>& frames) {
 }
 
 std::uint32_t Census::add_text(std::string_view text) {
+  if (text.empty()) return 0;
   if (const auto known = text_ids_.find(text); known != text_ids_.end()) return known->second;
   const auto id = static_cast<std::uint32_t>(texts_.size());
   return text_ids_[texts_.emplace_back(text)] = id;

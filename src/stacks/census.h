@@ -38,8 +38,6 @@ struct CensusProcess {
 /// Every thread of every input. Frames, stacks and names are kept once each, so a log's text is never held.
 class Census {
  public:
-  Census() { add_text(""); }
-
   FrameId add_frame(Frame frame, std::string offset = {});
   StackId add_stack(const std::vector<FrameId>& frames);
   StackId add_stack(const std::vector<Frame>& frames);
@@ -57,7 +55,7 @@ class Census {
  private:
   std::deque<CensusFrame> frames_;
   std::deque<std::vector<FrameId>> stacks_;
-  std::deque<std::string> texts_;
+  std::deque<std::string> texts_ = {""};
   std::unordered_map<std::string, FrameId> frame_ids_;
   /// The keys point into the deques above.
   std::unordered_map<std::string_view, StackId> stack_ids_;

@@ -27,34 +27,33 @@ struct StackKey {
 class Folder {
  public:
   Folder(const Census& census, const FoldOptions& options)
-      : census_(census), options_(options), keys_(census.stack_count()) {}
+      : census_(census), options_(options), keys_(census.stack_count()), latest_(census.stack_count()) {}
 
   void add(std::size_t source, FoldedStacks& result) {
     const CensusProcess& process = census_.processes[source];
     // Stacks that differ only in high address bits stay apart within a process, and are matched between processes in
     // order of address.
     std::map<std::string_view, std::map<std::vector<Address>, std::vector<StackId>>> variants;
-    std::unordered_map<StackId, std::size_t> group_of;
     for (const CensusThread& thread : process.threads) {
+      if (std::exchange(latest_[thread.stack].source, source) == source) continue;
       const StackKey& key = key_of(thread.stack);
-      if (group_of.try_emplace(thread.stack).second) variants[key.portable][key.addresses].push_back(thread.stack);
+      variants[key.portable][key.addresses].push_back(thread.stack);
     }
     for (const auto& [portable, by_address] : variants) {
       std::size_t variant = 0;
       for (const auto& [addresses, stacks] : by_address) {
         const auto [entry, is_new] = groups_.try_emplace({portable, variant++}, result.groups.size());
         if (is_new) result.groups.emplace_back();
-        for (const StackId stack : stacks) group_of[stack] = entry->second;
+        for (const StackId stack : stacks) latest_[stack].group = entry->second;
       }
     }
     for (const CensusThread& thread : process.threads) {
-      const std::string& name = census_.text(thread.name);
       if (!key_of(thread.stack).selected ||
-          (!options_.thread_names.empty() && !any_fits(options_.thread_names, name))) {
+          (!options_.thread_names.empty() && !any_fits(options_.thread_names, census_.text(thread.name)))) {
         ++result.filtered_out;
         continue;
       }
-      StackGroup& group = result.groups[group_of[thread.stack]];
+      StackGroup& group = result.groups[latest_[thread.stack].group];
       if (group.threads.empty()) describe(thread, group);
       group.threads.push_back({thread.id, static_cast<std::uint32_t>(source), thread.name, thread.stuck});
       if (source < options_.processes_before.value_or(0)) ++group.before;
@@ -113,6 +112,12 @@ class Folder {
   const Census& census_;
   const FoldOptions& options_;
   std::vector<std::optional<StackKey>> keys_;
+  /// For each stack, the last process that had it, and its group there.
+  struct Use {
+    std::size_t source = SIZE_MAX;
+    std::size_t group = 0;
+  };
+  std::vector<Use> latest_;
   std::map<std::pair<std::string_view, std::size_t>, std::size_t> groups_;
 };
 

@@ -19,6 +19,7 @@ class Demultiplexer {
       : census_(census), cache_(census), loader_(census), plain_(&open("", {}).channel) {}
 
   void take(std::string_view line) {
+    if (line.starts_with('#') && plain_->take_known_frame(line)) return;
     const std::string_view content = trim(line);
     // On some CPUs gdb says this of every thread, and trying each dialect on it is slow.
     if (content.starts_with("warning: Section ")) {

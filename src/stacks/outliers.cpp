@@ -30,13 +30,19 @@ using Counts = std::map<const Position*, std::size_t>;
 class Comparison {
  public:
   explicit Comparison(const Census& census) : census_(census), total_(census.processes.size()) {
-    std::unordered_map<StackId, const Position*> known;
+    std::vector<std::pair<const Position, std::size_t>*> known(census.stack_count());
+    std::vector<std::size_t> threads_in(census.stack_count());
     for (const CensusProcess& process : census.processes) {
-      Counts& counts = counts_.emplace_back();
+      std::vector<StackId> stacks;
       for (const CensusThread& thread : process.threads) {
-        const auto [entry, is_new] = known.try_emplace(thread.stack);
-        if (is_new) entry->second = &processes_at_.try_emplace(position_of(thread.stack)).first->first;
-        if (counts[entry->second]++ == 0) ++processes_at_[*entry->second];
+        if (threads_in[thread.stack]++ == 0) stacks.push_back(thread.stack);
+      }
+      Counts& counts = counts_.emplace_back();
+      for (const StackId stack : stacks) {
+        if (known[stack] == nullptr) known[stack] = &*processes_at_.try_emplace(position_of(stack)).first;
+        auto& [position, processes] = *known[stack];
+        if (!counts.contains(&position)) ++processes;
+        counts[&position] += std::exchange(threads_in[stack], 0);
       }
     }
   }
@@ -136,7 +142,9 @@ class Comparison {
 
   std::string name_of(std::size_t process) const {
     const Source& source = census_.processes[process].source;
-    if (!source.rank) return source.label;
+    // A saved process is labelled by its host and pid, and named elsewhere by its file.
+    const bool name_says_more = !source.name.ends_with(source.label.substr(source.label.rfind(':') + 1));
+    if (!source.rank) return source.label + (name_says_more ? " (" + source.name + ")" : "");
     return fmt::format("rank {}{}", *source.rank, source.host.empty() ? "" : " (on " + source.host + ")");
   }
 

@@ -12,41 +12,37 @@ namespace inquest {
 
 std::string own_site(const RuntimeFrames& runtime, const std::vector<Frame>& frames) {
   const Frame* frame = runtime.innermost_own(frames);
-  if (frame == nullptr) return {};
-  const std::string name = bare_name(frame_label(*frame));
-  return frame->line == 0 ? name : fmt::format("{} ({}:{})", name, base_name(frame->file), frame->line);
+  return frame != nullptr ? site_label(*frame) : "";
 }
 
 CensusProcess read_snapshot(ProcessImage& image, const RuntimeFrames& runtime, Census& census, Warnings& warnings) {
   CensusProcess process;
   Unwinder unwinder(image);
-  std::vector<RawStack> interrupted_frames;
+  std::vector<std::optional<FutexCall>> calls;
   // Thousands of threads share a few stacks, and each of those is named once.
   std::unordered_map<std::string, std::size_t> by_addresses;
   std::vector<ThreadStack> distinct;
   std::vector<StackId> stack_ids;
+  std::string key;
   std::unordered_map<ThreadId, std::size_t> stack_of;
   for (const Thread& thread : image.process().threads) {
     RawStack stack = thread.registers.has(image.architecture().pc) ? unwinder.walk({thread.registers})
                                                                    : RawStack{{}, "its registers could not be read"};
-    std::string key;
+    key.clear();
     for (const RawFrame& frame : stack.frames) {
       Address pc = unwinder.pc(frame);
       key += as_text(writable_bytes(pc));
     }
-    const auto [entry, is_new] = by_addresses.try_emplace(std::move(key), distinct.size());
+    const auto [entry, is_new] = by_addresses.try_emplace(key, distinct.size());
     if (is_new)
       stack_ids.push_back(
           census.add_stack(distinct.emplace_back(ThreadStack{.frames = symbolize(image, stack.frames)}).frames));
-    stack_of[thread.id] = entry->second;
     process.threads.push_back(
         {thread.id, stack_ids[entry->second], census.add_text(thread.name), census.add_text(stack.incomplete)});
 
-    auto& kept = interrupted_frames.emplace_back().frames;
-    std::copy_if(stack.frames.begin(), stack.frames.end(), std::back_inserter(kept),
-                 [](const RawFrame& frame) { return !frame.after_call; });
+    if (calls.emplace_back(futex_call_in(image, stack))) stack_of[thread.id] = entry->second;
   }
-  process.waits = find_waits(image, interrupted_frames);
+  process.waits = find_waits(image, calls);
   std::unordered_map<std::size_t, std::string> sites;
   for (Wait& wait : process.waits) {
     const auto [site, is_new] = sites.try_emplace(stack_of[wait.thread]);

@@ -5,7 +5,6 @@
 #include <unordered_map>
 
 #include "unwind/symbolize.h"
-#include "unwind/system_call.h"
 
 namespace inquest {
 namespace {
@@ -20,13 +19,6 @@ struct Mutex {
 struct ReadWriteLock {
   std::uint32_t readers, writers, phase_futex, writers_futex, padding1, padding2, writer, shared;
 };
-
-std::optional<FutexCall> futex_call_in(ProcessImage& image, const RawStack& stack) {
-  for (const RawFrame& frame : stack.frames) {
-    if (const auto call = frame.after_call ? std::nullopt : futex_call(image, frame.registers)) return call;
-  }
-  return std::nullopt;
-}
 
 class WaitReader {
  public:
@@ -131,12 +123,18 @@ class WaitReader {
 
 }  // namespace
 
-std::vector<Wait> find_waits(ProcessImage& image, const std::vector<RawStack>& stacks) {
+std::optional<FutexCall> futex_call_in(ProcessImage& image, const RawStack& stack) {
+  for (const RawFrame& frame : stack.frames) {
+    if (const auto call = frame.after_call ? std::nullopt : futex_call(image, frame.registers)) return call;
+  }
+  return std::nullopt;
+}
+
+std::vector<Wait> find_waits(ProcessImage& image, const std::vector<std::optional<FutexCall>>& calls) {
   std::vector<Wait> waits;
   WaitReader reader(image);
-  for (std::size_t i = 0; i < stacks.size(); ++i) {
-    const auto call = futex_call_in(image, stacks[i]);
-    auto found = call ? reader.read(*call) : std::nullopt;
+  for (std::size_t i = 0; i < calls.size(); ++i) {
+    auto found = calls[i] ? reader.read(*calls[i]) : std::nullopt;
     if (!found) continue;
     found->thread = image.process().threads[i].id;
     if (found->kind != Wait::Kind::join) found->name = variable_name(image, found->address);

@@ -48,13 +48,11 @@ std::vector<Frame> symbolize(ProcessImage& image, const std::vector<RawFrame>& f
 }
 
 std::string code_label(ProcessImage& image, Address address) {
-  return bare_name(frame_label(frames_at(image, address).back()));
+  return bare_label(frames_at(image, address).back());
 }
 
 std::string place_label(ProcessImage& image, Address address) {
-  const Frame frame = frames_at(image, address).back();
-  const std::string name = bare_name(frame_label(frame));
-  return frame.line == 0 ? name : fmt::format("{} ({}:{})", name, base_name(frame.file), frame.line);
+  return site_label(frames_at(image, address).back());
 }
 
 std::string variable_name(ProcessImage& image, Address address) {

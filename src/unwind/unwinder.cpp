@@ -61,10 +61,15 @@ RawFrame Unwinder::apply(const UnwindRule& rule, const Registers& registers, Add
   return caller;
 }
 
-std::optional<RawFrame> Unwinder::step_through_signal(RawFrame& frame, const UnwindRule* rule) {
-  if (rule != nullptr && !rule->is_signal_frame && !(frame.after_call && is_signal_trampoline(image_, pc(frame)))) {
-    return std::nullopt;
-  }
+const Unwinder::Place& Unwinder::look_up(const RawFrame& frame) {
+  return places_[frame.after_call ? 1 : 0].get(pc(frame), [&] {
+    const UnwindRule* rule = image_.unwind_rule(place(frame));
+    return Place{rule, rule == nullptr || rule->is_signal_frame ||
+                           (frame.after_call && is_signal_trampoline(image_, pc(frame)))};
+  });
+}
+
+std::optional<RawFrame> Unwinder::step_through_signal(RawFrame& frame) {
   const auto signal = signal_frame_at_trampoline(image_, frame.registers);
   if (!signal) return std::nullopt;
   frame.is_signal_trampoline = true;
@@ -203,24 +208,30 @@ std::optional<RawFrame> Unwinder::step_by_scan(const RawFrame& frame) {
 }
 
 Unwinder::Step Unwinder::step(RawFrame& frame) {
-  const UnwindRule* rule = image_.unwind_rule(place(frame));
-  if (auto interrupted = step_through_signal(frame, rule)) return {interrupted, {}};
-  Step failure;
-  if (rule != nullptr) {
-    if (rule->is_outermost) return {};
-    failure = step_by_rule(*rule, frame);
-    // What is left of a stack that is partly lost holds only old return addresses.
-    if (failure.caller || failure.memory_lost || failure.is_outermost) return failure;
-  } else {
-    if (auto caller = frame.after_call ? std::nullopt : step_from_entry(frame)) return {caller, {}};
-    if (const auto slot = find_skipped_signal_frame(image_, frame.registers))
-      return {returning_through(*slot, frame.registers, Trust::scan), {}};
-    if (auto caller = step_by_frame_pointer(frame)) return {caller, {}};
-    // With no module known, nothing could tell a return address from any other pointer to code.
-    if (image_.process().modules.empty())
-      return {.problem = "the dump does not say what code was loaded", .memory_lost = true};
-    failure = unreadable(sp(frame));
+  const auto [rule, may_be_trampoline] = look_up(frame);
+  if (may_be_trampoline) {
+    if (auto interrupted = step_through_signal(frame)) return {interrupted, {}};
   }
+  if (rule == nullptr) return step_without_rule(frame);
+  return rule->is_outermost ? Step() : step_by_rule_or_scan(*rule, frame);
+}
+
+Unwinder::Step Unwinder::step_by_rule_or_scan(const UnwindRule& rule, const RawFrame& frame) {
+  Step next = step_by_rule(rule, frame);
+  // What is left of a stack that is partly lost holds only old return addresses.
+  if (!next.caller && !next.memory_lost && !next.is_outermost) next.caller = step_by_scan(frame);
+  return next;
+}
+
+Unwinder::Step Unwinder::step_without_rule(const RawFrame& frame) {
+  if (auto caller = frame.after_call ? std::nullopt : step_from_entry(frame)) return {caller, {}};
+  if (const auto slot = find_skipped_signal_frame(image_, frame.registers))
+    return {returning_through(*slot, frame.registers, Trust::scan), {}};
+  if (auto caller = step_by_frame_pointer(frame)) return {caller, {}};
+  // With no module known, nothing could tell a return address from any other pointer to code.
+  if (image_.process().modules.empty())
+    return {.problem = "the dump does not say what code was loaded", .memory_lost = true};
+  Step failure = unreadable(sp(frame));
   failure.caller = step_by_scan(frame);
   return failure;
 }
@@ -256,8 +267,8 @@ RawStack Unwinder::walk(const RawFrame& start, std::size_t limit) {
 std::optional<std::size_t> Unwinder::confirmed_callers(const RawFrame& start) {
   RawFrame frame = start;
   for (std::size_t callers = 0; callers < callers_to_confirm; ++callers) {
-    const UnwindRule* rule = image_.unwind_rule(place(frame));
-    if (step_through_signal(frame, rule)) return callers;
+    const auto [rule, may_be_trampoline] = look_up(frame);
+    if (may_be_trampoline && step_through_signal(frame)) return callers;
     if (rule == nullptr) return callers > 0 ? std::optional(callers) : std::nullopt;
     // The entry point's own address is stored here and there, so it confirms nothing by itself.
     if (rule->is_outermost)

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "binary/remembered.h"
 #include "dump/process_image.h"
 #include "model/frame.h"
 
@@ -66,10 +67,19 @@ class Unwinder {
     bool is_outermost = false;
   };
 
+  /// What is known of the code at one place. Thousands of threads share a few places.
+  struct Place {
+    const UnwindRule* rule = nullptr;
+    bool may_be_trampoline = false;
+  };
+
+  const Place& look_up(const RawFrame& frame);
   Step step(RawFrame& frame);
+  Step step_by_rule_or_scan(const UnwindRule& rule, const RawFrame& frame);
+  Step step_without_rule(const RawFrame& frame);
   Address search_frame_address(Address least, const RawFrame& frame);
   Step step_by_rule(const UnwindRule& rule, const RawFrame& frame);
-  std::optional<RawFrame> step_through_signal(RawFrame& frame, const UnwindRule* rule);
+  std::optional<RawFrame> step_through_signal(RawFrame& frame);
   std::optional<RawFrame> step_by_frame_pointer(const RawFrame& frame);
   std::optional<RawFrame> step_by_scan(const RawFrame& frame);
   std::optional<RawFrame> step_from_entry(const RawFrame& frame);
@@ -80,6 +90,8 @@ class Unwinder {
 
   ProcessImage& image_;
   const Architecture& architecture_;
+  /// By program counter, for frames that are not and that are after a call.
+  std::array<Remembered<Place>, 2> places_;
 };
 
 }  // namespace inquest

@@ -60,5 +60,19 @@ TEST(ProcessPool, ATaskThatDiesOrHangsCostsOnlyItself) {
                                                           {4, "ok"}}));
 }
 
+TEST(ProcessPool, TasksThatADeadWorkerHadInHandAreDoneByAnother) {
+  std::vector<int> results(2000);
+  ProcessPoolJob job{.tasks = results.size(), .workers = 2};
+  job.work = [](std::size_t task) {
+    if (task % 100 == 7) raise(SIGKILL);
+    return Bytes{static_cast<std::uint8_t>(task % 100)};
+  };
+  job.on_result = [&](std::size_t task, ByteView result) { results[task] += 1 + result[0]; };
+  job.on_failure = [&](std::size_t task, const std::string& /*reason*/) { results[task] -= 1; };
+  run_in_processes(job);
+  for (int task = 0; task < std::ssize(results); ++task)
+    ASSERT_EQ(results[task], task % 100 == 7 ? -1 : 1 + task % 100);
+}
+
 }  // namespace
 }  // namespace inquest

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <unordered_map>
 
 #include "base/text.h"
 #include "diagnose/rules.h"
@@ -11,7 +12,10 @@ namespace inquest {
 std::optional<Diagnosis> rules::deadlock(const Crash& crash) {
   if (crash.fault.by_instruction) return std::nullopt;
   const Process& process = crash.image.process();
-  const std::vector<Deadlock> deadlocks = find_deadlocks(find_waits(crash.image, crash.all_stacks));
+  std::vector<std::optional<FutexCall>> calls;
+  calls.reserve(crash.all_stacks.size());
+  for (const RawStack& stack : crash.all_stacks) calls.push_back(futex_call_in(crash.image, stack));
+  const std::vector<Deadlock> deadlocks = find_deadlocks(find_waits(crash.image, calls));
   if (deadlocks.empty()) return std::nullopt;
   const Deadlock& found = deadlocks.front();
   // A process that ended itself has its own reason, unless the signal was aimed at a thread in the cycle.
@@ -21,11 +25,10 @@ std::optional<Diagnosis> rules::deadlock(const Crash& crash) {
   if (crash.fault.signal && crash.fault.signal->sender_pid == process.pid && !signalled_in_cycle) return std::nullopt;
 
   Diagnosis diagnosis{.mechanism = mechanisms::deadlock};
+  std::unordered_map<ThreadId, const RawStack*> stack_of;
+  for (std::size_t i = 0; i < calls.size(); ++i) stack_of.try_emplace(process.threads[i].id, &crash.all_stacks[i]);
   for (const Wait& wait : found.cycle) {
-    const auto thread = std::find_if(process.threads.begin(), process.threads.end(),
-                                     [&](const Thread& t) { return t.id == wait.thread; });
-    const auto index = static_cast<std::size_t>(thread - process.threads.begin());
-    std::vector<Frame> frames = symbolize(crash.image, crash.all_stacks[index].frames);
+    std::vector<Frame> frames = symbolize(crash.image, stack_of.at(wait.thread)->frames);
     // A watchdog's handler lies on top of the wait.
     const auto handler = std::find_if(frames.rbegin(), frames.rend(),
                                       [](const Frame& frame) { return frame.function == signal_frame_name; });

@@ -30,16 +30,10 @@ MinidumpStreams::MinidumpStreams(ByteSource& source) : source_(source) {
 
 Bytes MinidumpStreams::read_at(std::uint64_t offset, std::uint64_t size) {
   if (size > 0) last_wanted_ = std::max(last_wanted_, saturating_add(offset, size));
-  Bytes bytes;
-  while (bytes.size() < size) {
-    const std::size_t have = bytes.size();
-    const std::size_t wanted = std::min<std::uint64_t>(size - have, 1 << 20);
-    bytes_read_ += wanted;
-    if (bytes_read_ > max_bytes_read) fail("the minidump's tables exceed the limit of {} bytes", max_bytes_read);
-    bytes.resize(have + wanted);
-    bytes.resize(have + source_.read_at(saturating_add(offset, have), ByteSpan(bytes).subspan(have)));
-    if (bytes.size() < have + wanted) break;
-  }
+  Bytes bytes = read_up_to(source_, offset, std::min(size, saturating_sub(max_bytes_read + 1, bytes_read_)));
+  // A read that comes up short has still cleared up to a step of memory.
+  bytes_read_ += std::min(size, bytes.size() + read_step);
+  if (bytes_read_ > max_bytes_read) fail("the minidump's tables exceed the limit of {} bytes", max_bytes_read);
   return bytes;
 }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "dump/core_notes.h"
 #include "dump/minidump/parts.h"
 
 namespace inquest {
@@ -55,13 +56,7 @@ void read_linux_details(MinidumpStreams& streams, Process& process) {
   for (const char* key : {"DISTRIB_DESCRIPTION", "PRETTY_NAME"})
     add_label(process, "system", field_of(release, key, '='));
 
-  const Bytes vector = streams.read(StreamType::LinuxAuxv);
-  const unsigned word = process.architecture->pointer_size;
-  for (ByteReader reader(vector, "the auxiliary vector");
-       reader.remaining() >= 2 * word && process.auxiliary.size() < 256;) {
-    const std::uint64_t key = reader.read_word(word);
-    process.auxiliary.emplace(key, reader.read_word(word));
-  }
+  process.auxiliary = read_auxiliary_vector(streams.read(StreamType::LinuxAuxv), process.architecture->pointer_size);
 }
 
 }  // namespace

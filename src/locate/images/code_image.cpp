@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "base/unicode.h"
+#include "binary/elf_headers.h"
 #include "binary/pe/pdb_file.h"
 #include "locate/images/formats.h"
 #include "locate/images/linker_map.h"
@@ -49,10 +50,9 @@ void open_images(const std::string& path, std::span<const std::string> debug_fil
   const SharedMapping mapping = map_file(path);
   const std::string_view content = as_text(mapping->bytes());
   const bool is_elf = content.starts_with(ELFMAG);
-  const auto elf_type = is_elf ? ByteReader(mapping->bytes(), "the ELF header").seek(EI_NIDENT).read_word(2) : ET_NONE;
-  if (elf_type == ET_CORE) throw WrongKind("it is a core dump; give it as the snippet");
+  if (elf_type(content) == ET_CORE) throw WrongKind("it is a core dump; give it as the snippet");
   if (content.starts_with("!<thin>\n")) throw WrongKind("it is a thin archive; give the objects that it names");
-  if (elf_type == ET_REL || content.starts_with("!<arch>\n") || is_coff_object(content)) {
+  if (elf_type(content) == ET_REL || content.starts_with("!<arch>\n") || is_coff_object(content)) {
     open_objects(path, mapping, images);
     return;
   }

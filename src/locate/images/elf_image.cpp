@@ -3,6 +3,7 @@
 #include "binary/call_frame_info.h"
 #include "binary/demangle.h"
 #include "binary/elf_binary.h"
+#include "binary/elf_headers.h"
 #include "binary/symbol_table.h"
 #include "locate/images/formats.h"
 #include "locate/images/linked_image.h"
@@ -17,8 +18,9 @@ std::unique_ptr<ElfFile> open_file(const std::string& path) {
 }
 
 /// Empty if the table has no such symbol.
-std::string_view symbol_name(const ElfFile& file, Elf_Scn* table, std::size_t index, GElf_Sym& symbol) {
+std::string_view symbol_name(const ElfFile& file, Elf_Scn* table, std::size_t index) {
   GElf_Shdr header;
+  GElf_Sym symbol;
   if (gelf_getshdr(table, &header) == nullptr) return {};
   if (gelf_getsym(elf_getdata(table, nullptr), static_cast<int>(index), &symbol) == nullptr) return {};
   const char* name = elf_strptr(file.handle(), header.sh_link, symbol.st_name);
@@ -28,6 +30,7 @@ std::string_view symbol_name(const ElfFile& file, Elf_Scn* table, std::size_t in
 /// Visits each relocation with its symbol's name. A relocation without an addend has 0.
 template <typename Visit>
 void for_each_relocation(const ElfFile& file, const Visit& visit) {
+  std::uint64_t names_size = 0;
   for (const ElfFile::NamedSection& section : file.named_sections()) {
     const bool has_addends = section.header.sh_type == SHT_RELA;
     if ((!has_addends && section.header.sh_type != SHT_REL) || (section.header.sh_flags & SHF_ALLOC) == 0) continue;
@@ -35,12 +38,15 @@ void for_each_relocation(const ElfFile& file, const Visit& visit) {
     Elf_Scn* symbols = elf_getscn(file.handle(), section.header.sh_link);
     GElf_Rela entry{};
     GElf_Rel plain{};
-    GElf_Sym symbol{};
     for (int i = 0; has_addends ? gelf_getrela(data, i, &entry) != nullptr : gelf_getrel(data, i, &plain) != nullptr;
          ++i) {
       if (!has_addends) entry = {plain.r_offset, plain.r_info, 0};
       const std::size_t index = GELF_R_SYM(entry.r_info);
-      visit(entry, index != 0 ? symbol_name(file, symbols, index, symbol) : "");
+      const std::string_view name = index != 0 ? symbol_name(file, symbols, index) : "";
+      names_size += name.size() + sizeof entry;
+      if (names_size > max_name_expansion * file.bytes().size())
+        fail("its relocations name more than the limit of {} times its size", max_name_expansion);
+      visit(entry, name);
     }
   }
 }
@@ -50,13 +56,13 @@ class ElfImage final : public LinkedImage {
   ElfImage(const std::string& path, SharedMapping mapping) : mapping_(std::move(mapping)) {
     const auto file = open_file(path);
     const GElf_Ehdr& header = file->header();
-    is_aarch64 = header.e_machine == EM_AARCH64 && header.e_ident[EI_DATA] == ELFDATA2LSB;
-    if (header.e_machine != EM_X86_64 && header.e_machine != EM_386 && !is_aarch64)
-      throw WrongKind("its code is not x86, x86-64 or AArch64");
+    architecture_ = elf_architecture(header);
+    if (architecture_ == nullptr) throw WrongKind("its code is not x86, x86-64 or AArch64");
+    is_aarch64 = !architecture_->is_x86();
     if (header.e_shoff >= file->bytes().size() || file->bytes().size() != mapping_->bytes().size()) {
       fail("it is cut short: its section headers lie past its end");
     }
-    pointer_size = header.e_machine == EM_386 ? 4 : 8;
+    pointer_size = architecture_->pointer_size;
     read_sections(*file);
     if (blocks.empty()) throw WrongKind("it holds no code");
     if (header.e_type == ET_EXEC) absolute_addresses_ = extent_;
@@ -67,19 +73,14 @@ class ElfImage final : public LinkedImage {
 
   std::optional<Routine> routine_at(Address address) override {
     Names& known = names();
-    std::vector<const Symbol*> symbols = known.functions.covering(address);
-    std::optional<Range> extent;
-    if (!symbols.empty() && symbols.front()->contains(address)) {
-      extent = *symbols.front();
-    } else if (const auto unwound = function_extent_from_eh_frame(*known.file, address)) {
-      extent = unwound;
-      // Assembly often leaves a symbol without a size.
-      symbols = known.functions.covering(extent->start);
-      std::erase_if(symbols, [](const Symbol* symbol) { return symbol->size() > 0; });
-    }
+    const std::vector<const Symbol*> symbols = known.symbols.functions_at(address);
+    const bool has_size = !symbols.empty() && symbols.front()->contains(address);
+    const std::optional<Range> extent =
+        has_size ? Range(*symbols.front()) : function_extent_from_eh_frame(*known.file, address);
     if (!extent) return std::nullopt;
     Routine routine{*extent};
-    for (const Symbol* symbol : symbols) {
+    for (const Symbol* symbol : has_size ? symbols : known.symbols.functions_at(extent->start)) {
+      if (!has_size && symbol->size() > 0) continue;
       std::string readable = demangle(symbol->name);
       if (routine.name.empty()) {
         routine.name = std::move(readable);
@@ -88,8 +89,8 @@ class ElfImage final : public LinkedImage {
         routine.aliases.push_back(std::move(readable));
       }
     }
-    for (auto [entry, end] = known.exports.equal_range(routine.start); entry != end; ++entry) {
-      routine.exports.emplace_back(entry->second);
+    for (const Symbol& symbol : known.symbols.starting_at(routine.start)) {
+      if (symbol.is_exported) routine.exports.emplace_back(symbol.name);
     }
     return routine;
   }
@@ -112,8 +113,7 @@ class ElfImage final : public LinkedImage {
   struct Names {
     std::unique_ptr<ElfFile> file;
     std::unique_ptr<ElfFile> debug_file;
-    SymbolTable functions{{}};
-    std::multimap<Address, std::string_view> exports;
+    SymbolTable symbols{*file, debug_file.get()};
   };
 
   void read_sections(const ElfFile& file) {
@@ -137,31 +137,13 @@ class ElfImage final : public LinkedImage {
 
   Names& names() {
     if (names_) return *names_;
-    Names known{open_file(name)};
-    if (known.file->find_section(".symtab") == nullptr) known.debug_file = search_->find_debug_file(*known.file);
-    std::vector<Symbol> functions;
-    for (const ElfFile* file : {known.file.get(), known.debug_file.get()}) {
-      if (file == nullptr) continue;
-      for_each_symbol(*file, [&](const Symbol& symbol) {
-        if (symbol.is_function) functions.push_back(symbol);
-      });
-    }
-    known.functions = SymbolTable(std::move(functions));
-    if (const auto* table = known.file->find_section(".dynsym")) {
-      const std::size_t count =
-          known.file->content(table).size() / (pointer_size == 8 ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym));
-      for (std::size_t i = 1; i < count; ++i) {
-        GElf_Sym symbol{};
-        const std::string_view exported = symbol_name(*known.file, table->handle, i, symbol);
-        if (symbol.st_shndx != SHN_UNDEF && !exported.empty()) known.exports.emplace(symbol.st_value, exported);
-      }
-    }
-    return names_.emplace(std::move(known));
+    auto file = open_file(name);
+    auto debug_file = file->find_section(".symtab") == nullptr ? search_->find_debug_file(*file) : nullptr;
+    return names_.emplace(Names{std::move(file), std::move(debug_file)});
   }
 
   Binary& binary() {
-    // The architecture serves only unwinding, which is never asked of this binary.
-    if (!binary_) binary_ = make_elf_binary(open_file(name), x86_64::architecture, search_);
+    if (!binary_) binary_ = make_elf_binary(open_file(name), *architecture_, search_);
     return *binary_;
   }
 
@@ -186,6 +168,7 @@ class ElfImage final : public LinkedImage {
   }
 
   SharedMapping mapping_;
+  const Architecture* architecture_ = nullptr;
   std::vector<Range> stubs_;
   std::shared_ptr<FileSearch> search_ = std::make_shared<FileSearch>(SearchPaths{});
   std::optional<Names> names_;

@@ -5,6 +5,9 @@
 
 namespace inquest {
 
+/// Each symbol and each relocation has a copy of its name, of which a file holds only one.
+constexpr std::size_t max_name_expansion = 100;
+
 using SharedMapping = std::shared_ptr<const MappedFile>;
 
 /// Holds no descriptor, so that a folder may have more files than a process can keep open.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "locate/search/aarch64_addresses.h"
+#include "locate/images/aarch64_references.h"
 
 namespace inquest {
 

@@ -18,9 +18,6 @@ namespace elf = llvm::ELF;
 constexpr int section_shift = 32;
 constexpr Address offset_mask = (Address{1} << section_shift) - 1;
 
-/// Each symbol and each relocation has a copy of its name, of which a file holds only one.
-constexpr std::size_t max_name_expansion = 100;
-
 Address start_of(const object::SectionRef& section) {
   return (section.getIndex() + 1) << section_shift;
 }

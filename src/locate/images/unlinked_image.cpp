@@ -4,7 +4,7 @@
 #include <tuple>
 
 #include "binary/zydis_support.h"
-#include "locate/search/aarch64_addresses.h"
+#include "locate/images/aarch64_references.h"
 
 namespace inquest {
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "locate/images/aarch64_references.h"
+
 namespace inquest {
 namespace {
 
@@ -9,23 +11,13 @@ using namespace aarch64;
 
 constexpr Word branch_distance = 0x03ffffff, page_distance = 0x60ffffe0, low_bits = 0x003ffc00,
                wide_immediate = 0x001fffe0;
-constexpr unsigned stack_pointer = 31, first_preserved = 19;
 
 bool takes_low_bits(Word word) {
-  return (is_add_immediate(word) || is_access_with_offset(word)) && base_of(word) != stack_pointer;
+  return (is_add_immediate(word) || is_access_with_offset(word)) && base_of(word) != aarch64_stack_pointer;
 }
 
 bool is_wide_move(Word word) {
   return (word & 0x1f800000) == 0x12800000;
-}
-
-/// An epilogue's loads of pairs do not count, as the code after them is reached from before them.
-bool changes(Word word, unsigned reg) {
-  if (is_direct_call(word) || is_indirect_call(word)) return reg < first_preserved;
-  const bool computes = (word & 0x1c000000) == 0x10000000 || (word & 0x0e000000) == 0x0a000000;
-  const bool loads = (word & 0x3e000000) == 0x38000000 && (word & 0x00c00000) != 0;
-  const bool loads_pair = (word & 0x3e400000) == 0x28400000 && base_of(word) != stack_pointer;
-  return ((computes || loads || loads_pair) && destination_of(word) == reg) || (loads_pair && (word >> 10 & 31) == reg);
 }
 
 bool holds_page(CodeImage& image, Address address, unsigned reg) {
@@ -36,7 +28,7 @@ bool holds_page(CodeImage& image, Address address, unsigned reg) {
   for (Address at = address; at - first >= instruction_size;) {
     at -= instruction_size;
     const Word word = word_at(block.bytes, at - block.start);
-    if (changes(word, reg)) return is_adrp(word);
+    if (changes_register(word, reg)) return is_adrp(word);
   }
   return false;
 }
@@ -66,36 +58,6 @@ bool may_be_relaxed(Word first, Word second) {
            (is_add_immediate(to) && base_of(to) == base_of(from) && loads_own);
   };
   return becomes(first, second) || becomes(second, first);
-}
-
-std::optional<Reference> aarch64_reference_at(const CodeBlock& block, std::size_t offset) {
-  constexpr std::size_t reach = 8 * instruction_size;
-  const Word word = word_at(block.bytes, offset);
-  const Address site = block.start + offset;
-  const auto target = relative_target(word, site);
-  if (!target) return std::nullopt;
-  if (is_direct_call(word)) return Reference{site, *target, Reference::call};
-  if (is_direct_jump(word) || is_conditional_branch(word)) return Reference{site, *target, Reference::jump};
-  if (is_adr(word)) return Reference{site, *target, Reference::address};
-  if (!is_adrp(word)) return std::nullopt;
-
-  std::optional<Reference> found;
-  unsigned reg = destination_of(word);
-  for (std::size_t at = offset + instruction_size; at <= offset + reach; at += instruction_size) {
-    const Word next = word_at(block.bytes, at);
-    const bool uses = base_of(next) == reg;
-    if (uses && !found && is_add_immediate(next))
-      return Reference{site, *target + low_immediate(next), Reference::address};
-    if (uses && !found && is_pointer_load(next)) {
-      found = Reference{site, *target + low_immediate(next) * 8, Reference::address};
-      reg = destination_of(next);
-    } else if (uses && found && (is_indirect_call(next) || is_indirect_jump(next))) {
-      return Reference{site, found->target, is_indirect_call(next) ? Reference::call : Reference::jump};
-    } else if (changes(next, reg)) {
-      break;
-    }
-  }
-  return found;
 }
 
 }  // namespace inquest

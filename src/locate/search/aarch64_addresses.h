@@ -16,8 +16,4 @@ aarch64::Word address_bits(CodeImage& image, Address address);
 /// Whether a linker that found an address to be near could have turned one of these instructions into the other.
 bool may_be_relaxed(aarch64::Word first, aarch64::Word second);
 
-/// What a linked instruction does with an address: a branch to it, or an adrp and the instruction that completes it.
-/// A call or a jump through a slot has the slot as its target.
-std::optional<Reference> aarch64_reference_at(const CodeBlock& block, std::size_t offset);
-
 }  // namespace inquest

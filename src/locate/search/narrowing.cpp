@@ -60,7 +60,12 @@ std::vector<NarrowingStep> narrowing_of(const Snippet& snippet, MatchTier tier, 
   if (steps.empty()) return narrowing;
   for (const Step& step : steps) {
     ZydisInstruction decoded;
-    const bool whole = decoded.decode(hit.image->pointer_size, ByteView(snippet.bytes).subspan(step.start));
+    // Where the paste has "??", only the match shows what the instruction is.
+    const bool all_known =
+        std::all_of(snippet.known.begin() + step.start, snippet.known.begin() + step.end, std::identity());
+    const bool whole = decoded.decode(hit.image->pointer_size,
+                                      all_known ? ByteView(snippet.bytes).subspan(step.start)
+                                                : hit.image->code_at(hit.start + step.start).first(step.size()));
     narrowing.push_back({whole ? decoded.text(snippet.address.value_or(0) + step.start) : "(part of an instruction)"});
   }
   const Step& first = steps.front();

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <string.h>  // NOLINT(modernize-deprecated-headers): memmem is not in <cstring>.
-
 #include <vector>
 
+#include "base/byte_finder.h"
 #include "locate/search/decoding.h"
 
 namespace inquest {
@@ -33,11 +32,9 @@ Range longest_run(const std::vector<bool>& flags, Range part);
 template <typename Visit>
 void for_each_occurrence(const CodeImage& image, ByteView needle, const Visit& visit) {
   for (const CodeBlock& block : image.blocks) {
-    for (std::size_t from = 0; from < block.bytes.size();) {
-      const void* found = memmem(block.bytes.data() + from, block.bytes.size() - from, needle.data(), needle.size());
-      if (found == nullptr) break;
-      from = static_cast<std::size_t>(static_cast<const std::uint8_t*>(found) - block.bytes.data());
-      if (!visit(block, block.start + from++)) return;
+    const ByteFinder finder(needle, block.bytes);
+    for (auto found = finder.find(0); found; found = finder.find(*found + 1)) {
+      if (!visit(block, block.start + *found)) return;
     }
   }
 }

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "base/scanner.h"
+#include "binary/operand_text.h"
 #include "locate/snippet/mnemonics.h"
 
 namespace inquest {
@@ -33,22 +34,6 @@ ZydisRegister register_named(std::string_view word) {
 std::optional<std::uint64_t> marked_number(std::string_view word) {
   if (word.starts_with("0x")) return parse_hex(word.substr(2));
   return word.ends_with('h') && is_digit(word.front()) ? parse_hex(word.substr(0, word.size() - 1)) : std::nullopt;
-}
-
-/// Splits at the commas that stand outside brackets.
-std::vector<std::string_view> split_operands(std::string_view text) {
-  std::vector<std::string_view> operands;
-  std::size_t start = 0;
-  int depth = 0;
-  for (std::size_t i = 0; i <= text.size(); ++i) {
-    if (i == text.size() || (text[i] == ',' && depth == 0)) {
-      operands.push_back(text.substr(start, i - start));
-      start = i + 1;
-    } else {
-      depth += (text[i] == '(' ? 1 : 0) - (text[i] == ')' ? 1 : 0);
-    }
-  }
-  return operands;
 }
 
 }  // namespace

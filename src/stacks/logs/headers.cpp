@@ -18,10 +18,10 @@ std::optional<ThreadId> as_id(std::optional<std::uint64_t> value) {
 
 std::string_view between(std::string_view line, std::string_view open, char close) {
   const std::size_t start = line.find(open);
+  if (start == std::string_view::npos) return {};
+  line.remove_prefix(start + open.size());
   const std::size_t end = line.rfind(close);
-  return start == std::string_view::npos || end < start + open.size() || end == std::string_view::npos
-             ? std::string_view()
-             : line.substr(start + open.size(), end - start - open.size());
+  return end == std::string_view::npos ? std::string_view() : line.substr(0, end);
 }
 
 /// What follows "Thread ", in gdb's, pstack's and Apple's forms.
@@ -37,7 +37,8 @@ std::optional<ThreadHeader> parse_after_thread(Scanner text) {
     if (!id && !text.skip("Thread ") && !text.skip("process ") && !rest.ends_with("):")) return std::nullopt;
     if (!id) id = text.rest().starts_with("0x") ? std::nullopt : text.number();
     if (text.skip(".")) id = text.rest().starts_with("0x") ? as_id(text.address()) : text.number();
-    return ThreadHeader{Dialect::numbered, id ? id : number, between(rest, "\"", '"'), number};
+    return ThreadHeader{Dialect::numbered, id ? id : number, between(rest.substr(before_name.size()), "\"", '"'),
+                        number};
   }
   text.skip("Crashed");
   if (!text.skip(":") || !(text.done() || text.skip(":"))) return std::nullopt;

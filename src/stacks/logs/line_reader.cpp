@@ -60,24 +60,6 @@ void remove_pager_prompts(std::string& text) {
 
 }  // namespace
 
-LineReader::LineReader(PeekableStream& stream) : stream_(stream), encoding_(detect_encoding(stream.start())) {
-  Bytes mark(encoding_.mark_size);
-  stream_.read(mark);
-}
-
-bool LineReader::read_more() {
-  const bool is_utf16 = encoding_.encoding != Encoding::bytes;
-  std::string& target = is_utf16 ? undecoded_ : buffer_;
-  const std::size_t have = target.size();
-  // Doubling keeps a very long line from being cleaned again for each block.
-  const std::size_t wanted = std::max(block_size, buffer_.size());
-  target.resize(have + wanted);
-  const std::size_t count = stream_.read({reinterpret_cast<std::uint8_t*>(target.data()) + have, wanted});
-  target.resize(have + count);
-  if (is_utf16) undecoded_.erase(0, append_from_utf16(undecoded_, encoding_.encoding, buffer_));
-  return count > 0;
-}
-
 void LineReader::clean() {
   if (buffer_.find('\033') != npos || buffer_.find('\r') != npos) remove_escapes_and_returns(buffer_);
   replace_no_break_spaces(buffer_);
@@ -89,7 +71,8 @@ std::optional<std::string_view> LineReader::next_block() {
   buffer_.erase(0, handed_out_);
   for (handed_out_ = 0; handed_out_ == 0 && !ended_;) {
     if (buffer_.size() > longest_line) fail("a line is longer than the limit of {} bytes", with_commas(longest_line));
-    ended_ = !read_more();
+    // Doubling keeps a very long line from being cleaned again for each block.
+    ended_ = !reader_.append_to(buffer_, std::max(block_size, buffer_.size()));
     if (ended_ && !buffer_.empty()) buffer_ += '\n';
     clean();
     handed_out_ = buffer_.rfind('\n') + 1;

@@ -4,26 +4,22 @@
 #include <string>
 #include <string_view>
 
-#include "base/stream.h"
-#include "base/unicode.h"
+#include "base/text_reader.h"
 
 namespace inquest {
 
 /// Reads a log in blocks of whole lines, as UTF-8 with "\n" line ends, without colour codes or gdb's pager prompts.
 class LineReader {
  public:
-  explicit LineReader(PeekableStream& stream);
+  explicit LineReader(PeekableStream& stream) : reader_(stream) {}
 
   /// Valid until the next call.
   std::optional<std::string_view> next_block();
 
  private:
-  bool read_more();
   void clean();
 
-  Stream& stream_;
-  DetectedEncoding encoding_;
-  std::string undecoded_;
+  TextReader reader_;
   std::string buffer_;
   std::size_t handed_out_ = 0;
   bool ended_ = false;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/hash.h"
 #include "base/text.h"
 #include "stacks/activity.h"
 
@@ -104,27 +103,15 @@ void LogChannel::flush_pending() {
   pending_.clear();
 }
 
-void LogChannel::begin_frame(std::int64_t number, bool is_own_trace) {
-  if (!pending_.empty()) flush_pending();
-  if (!in_thread_ || number <= last_number_ || dialect_ == Dialect::signal_handler)
-    start_thread({.id = current_thread_}, is_own_trace);
-  last_number_ = number;
-}
-
 bool LogChannel::take_numbered(std::string_view content) {
-  const std::uint64_t hash = content.starts_with('#') ? hash64(content) : 0;
-  if (const FrameCache::KnownLine known = cache_.slot_for(hash); hash != 0 && known.hash == hash) {
-    begin_frame(known.number, false);
-    frames_.push_back(known.id);
-    return true;
-  }
+  if (content.starts_with('#') && take_known_frame(content)) return true;
   const auto line = split_numbered(content);
   if (!line) return false;
   // Each of PyTorch's traces is an exception of its own, where a debugger's may be one thread again.
   begin_frame(line->number, line->says_frame && !line->rest.starts_with("0x"));
   pending_ = line->rest.substr(0, longest_frame);
   pending_says_frame_ = line->says_frame;
-  pending_hash_ = hash;
+  pending_hash_ = line->says_frame ? 0 : hash64(content);
   pending_lines_ = 1;
   return true;
 }

@@ -4,6 +4,7 @@
 #include <string>
 #include <unordered_map>
 
+#include "base/hash.h"
 #include "stacks/logs/frames.h"
 #include "stacks/logs/snapshots.h"
 
@@ -47,6 +48,15 @@ class LogChannel {
 
   /// Takes the line if it is a header, a frame or a marker.
   bool take(std::string_view content);
+  /// The quick way for the usual line: a numbered frame that has been seen before.
+  bool take_known_frame(std::string_view content) {
+    const std::uint64_t hash = hash64(content);
+    const FrameCache::KnownLine known = cache_.slot_for(hash);
+    if (known.hash != hash || hash == 0) return false;
+    begin_frame(known.number, false);
+    frames_.push_back(known.id);
+    return true;
+  }
   /// Offers any other line, which may be the rest of a wrapped frame.
   void take_other(std::string_view line);
   void finish();
@@ -57,7 +67,12 @@ class LogChannel {
  private:
   void start_thread(const ThreadHeader& header, bool has_header);
   void end_thread();
-  void begin_frame(std::int64_t number, bool is_own_trace);
+  void begin_frame(std::int64_t number, bool is_own_trace) {
+    if (!pending_.empty()) flush_pending();
+    if (!in_thread_ || number <= last_number_ || dialect_ == Dialect::signal_handler)
+      start_thread({.id = current_thread_}, is_own_trace);
+    last_number_ = number;
+  }
   bool take_numbered(std::string_view content);
   bool take_plain_frame(std::string_view content);
   void flush_pending();

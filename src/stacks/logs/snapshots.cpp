@@ -5,11 +5,9 @@
 
 namespace inquest {
 
-/// Tools mostly list ids in order, so the set is filled only when one falls among those already seen.
-bool Snapshots::is_listed(ThreadId id) {
-  if (id < lowest_id_ || id > highest_id_) return false;
-  for (; indexed_ < listing_.threads.size(); ++indexed_) ids_.insert(listing_.threads[indexed_].id.value_or(-1));
-  return ids_.contains(id);
+bool Snapshots::is_listed(ThreadId id) const {
+  const auto block = ids_.find(id / ids_per_block);
+  return block != ids_.end() && block->second[id % ids_per_block];
 }
 
 void Snapshots::add_thread(const CensusThread& thread, Dialect dialect, std::optional<std::int64_t> number,
@@ -25,10 +23,7 @@ void Snapshots::add_thread(const CensusThread& thread, Dialect dialect, std::opt
     numbers_[*number] = true;
   }
   dialect_ = dialect;
-  if (thread.id) {
-    lowest_id_ = std::min(lowest_id_, *thread.id);
-    highest_id_ = std::max(highest_id_, *thread.id);
-  }
+  if (thread.id) ids_[*thread.id / ids_per_block].set(*thread.id % ids_per_block);
   listing_.threads.push_back(thread);
   if (wait) listing_.waits.push_back(*wait);
 }
@@ -100,12 +95,8 @@ void Snapshots::end_listing() {
   }
   last_dialect_ = dialect_;
   listing_ = {};
-  // `clear` would keep the buckets of the longest listing, and wipe them again after each short one.
-  ids_ = std::unordered_set<ThreadId>();
+  ids_.clear();
   numbers_.clear();
-  indexed_ = 0;
-  lowest_id_ = INT64_MAX;
-  highest_id_ = INT64_MIN;
 }
 
 void Snapshots::place_headless() {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <bitset>
+#include <map>
 #include <optional>
 #include <unordered_map>
 #include <unordered_set>
@@ -29,6 +31,8 @@ class Snapshots {
   std::size_t repeats = 0;
 
  private:
+  static constexpr std::size_t ids_per_block = 512;
+
   /// A finished listing, in the form in which later ones are compared with it.
   struct Index {
     std::unordered_map<ThreadId, StackId> stack_of;
@@ -37,7 +41,7 @@ class Snapshots {
 
   std::size_t frame_count(const CensusProcess& listing) const;
   const Index& last_index();
-  bool is_listed(ThreadId id);
+  bool is_listed(ThreadId id) const;
   void end_listing();
   bool agree(StackId a, StackId b, bool top_only) const;
   bool repeats_last_listing();
@@ -47,11 +51,8 @@ class Snapshots {
   LogTally& tally_;
   CensusProcess listing_;
   Dialect dialect_ = Dialect::numbered;
-  /// The ids of the listing's first `indexed_` threads, and the bounds of all of its ids.
-  std::unordered_set<ThreadId> ids_;
-  std::size_t indexed_ = 0;
-  ThreadId lowest_id_ = INT64_MAX;
-  ThreadId highest_id_ = INT64_MIN;
+  /// The listing's ids, a bit for each. They mostly lie close together.
+  std::map<ThreadId, std::bitset<ids_per_block>> ids_;
   /// Which of the debugger's thread numbers the listing has used.
   std::vector<bool> numbers_;
   std::vector<CensusThread> headless_;

@@ -5,8 +5,17 @@
 #include <optional>
 
 #include "base/bytes.h"
+#include "model/architecture.h"
 
 namespace inquest {
+
+constexpr Address page_mask = 0xfff;
+
+/// ET_CORE and so on, from the start of a file; nothing unless it is ELF and reaches that far.
+std::optional<unsigned> elf_type(std::string_view start);
+
+/// Null for a CPU, or a byte order, that cannot be read.
+const Architecture* elf_architecture(const Elf64_Ehdr& header);
 
 /// An ELF header of either class, in the wider form. Nothing if the bytes are too few, or are no such header.
 std::optional<Elf64_Ehdr> parse_elf_header(ByteView bytes);

@@ -1,6 +1,19 @@
-#include "dump/elf_headers.h"
+#include "binary/elf_headers.h"
 
 namespace inquest {
+
+std::optional<unsigned> elf_type(std::string_view start) {
+  if (!start.starts_with(ELFMAG) || start.size() < EI_NIDENT + 2) return std::nullopt;
+  const ByteView type = as_bytes(start).subspan(EI_NIDENT, 2);
+  return start[EI_DATA] == ELFDATA2MSB ? type[0] << 8 | type[1] : type[1] << 8 | type[0];
+}
+
+const Architecture* elf_architecture(const Elf64_Ehdr& header) {
+  if (header.e_ident[EI_DATA] != ELFDATA2LSB) return nullptr;
+  if (header.e_machine == EM_X86_64) return &x86_64::architecture;
+  if (header.e_machine == EM_386) return &x86_32::architecture;
+  return header.e_machine == EM_AARCH64 ? &aarch64::architecture : nullptr;
+}
 
 std::optional<Elf64_Ehdr> parse_elf_header(ByteView bytes) {
   if (bytes.size() < sizeof(Elf64_Ehdr) || !as_text(bytes).starts_with(ELFMAG)) return std::nullopt;

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+
+#include "base/bytes.h"
+
+namespace inquest {
+
+/// Finds bytes in a large block several times as fast as memmem, by looking first for the two of them that are rarest
+/// there. Both spans must outlive it.
+class ByteFinder {
+ public:
+  ByteFinder(ByteView needle, ByteView haystack);
+
+  /// The offset of the first occurrence at or after `from`.
+  std::optional<std::size_t> find(std::size_t from) const;
+
+ private:
+  bool may_start_in_stride(std::size_t at) const;
+  std::optional<std::size_t> find_starting_in(Range starts) const;
+
+  ByteView needle_;
+  ByteView haystack_;
+  /// Offsets in the needle.
+  std::size_t rarest_ = 0;
+  std::size_t next_rarest_ = 0;
+};
+
+}  // namespace inquest
