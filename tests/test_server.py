@@ -136,6 +136,13 @@ def test_a_cluster_that_stands_in_for_an_old_id_says_so(server, db):
     assert "became" not in str(server.get(f"/api/v1/clusters/{cluster[:4]}")["warnings"])
 
 
+def test_a_cluster_that_is_filtered_out_is_not_taken_for_its_successor(server, db):
+    server.upload([{**case(number), "stack": [site], "labels": {"side": site}} for number, site in enumerate("ab")])
+    ids = {cluster["site"]: cluster["id"] for cluster in server.get("/api/v1/clusters")["clusters"]}
+    inquest("import", "-", *db, input=lines([{"record": "move", "from": ids["a"], "to": ids["b"], "cases": 1}]))
+    assert server.request("GET", f"/api/v1/clusters/{ids['a']}?label=side=b").status == 404
+
+
 def test_a_change_by_another_process_is_seen(on_each_store):
     server, db = on_each_store
     assert server.get("/api/v1/clusters")["clusters"] == []

@@ -139,3 +139,12 @@ def test_output_forms(tmp_path):
     tagged = f"node1: {saved}node2: {saved}".encode()
     assert inquest_json("stacks", "-", input=tagged)["threads"] == 8
     assert "cut short" in inquest_json("stacks", "-", input=saved[:-20].encode(), status=2)["error"]
+
+
+def test_saving_does_not_swallow_the_first_of_several_saved_files(tmp_path):
+    saved = inquest("stacks", "-", "--save", input=log_of(IDLE).encode()).stdout
+    for host in "ab":
+        (tmp_path / host).write_text(saved)
+    assert "not overwritten" in inquest("stacks", "--save", tmp_path / "a", tmp_path / "b", status=2).stderr
+    inquest("stacks", "-", "--save", tmp_path / "a", input=log_of(IDLE, IDLE).encode())
+    assert inquest_json("stacks", tmp_path)["threads"] == 3

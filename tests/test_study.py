@@ -66,6 +66,30 @@ def test_where_studies_a_hypothesis_as_one_cluster(crashes):
     assert "no_such" in inquest_json("explain", "--where", "no_such = 1", *crashes.db, status=2)["error"]
 
 
+def test_a_condition_that_mixes_mechanisms_keeps_the_signs_of_hardware(crashes):
+    crashes.background()
+    crashes.add("a", 15, hosts=["h017"], mechanism="stack-pointer-skew")
+    crashes.add("b", 2, mechanism="abort")
+    [cluster] = crashes.explain("--where", "mechanism <> 'null-dereference'").values()
+    assert (cluster["mechanism"], cluster["verdict"]) == (None, "hardware-suspected")
+
+
+def test_a_column_that_nearly_has_a_meaning_gets_a_warning(crashes, tmp_path):
+    crashes.background()
+    crashes.store()
+    fleet = crashes.fleet([(host, 5) for host in HOSTS], header="host,core_hours")
+    assert "name it 'hours'" in inquest("explain", *fleet, *crashes.db).stderr
+    (tmp_path / "labels.csv").write_text("id,Time (UTC),uptime,ghost\nc0,2026-03-01,5,no\n")
+    [warning] = inquest_json("label", "--labels", tmp_path / "labels.csv", *crashes.db)["warnings"]
+    assert "'time (utc)'" in warning
+
+
+def test_a_mechanism_of_inquests_is_known_in_any_letter_case(crashes):
+    crashes.add("f", 2)
+    crashes.add("f", 3, mechanism="Null-Dereference")
+    assert crashes.explain()["f"]["count"] == 5
+
+
 def test_cases_with_no_host_or_time_are_studied_one_by_one(crashes):
     crashes.environment = with_a_library
     crashes.background()
@@ -87,6 +111,14 @@ def test_the_order_of_import_changes_nothing(crashes, tmp_path):
     crashes.db = ["--db", tmp_path / "other.db"]
     crashes.random.shuffle(crashes.lines)
     assert crashes.explain("--timelines") == expected
+
+
+@pytest.mark.parametrize("pointing, suspect", [(1, None), (6, "libunwind")])
+def test_a_suspect_module_needs_most_of_its_cluster(crashes, pointing, suspect):
+    crashes.add("update", 10)
+    for line in crashes.lines[:pointing]:
+        line["suspect_module"] = "libunwind"
+    assert crashes.explain()["update"]["suspect_module"] == suspect
 
 
 def test_a_cluster_that_is_not_selected_is_not_taken_for_its_successor(crashes):

@@ -115,10 +115,11 @@ FleetEntry read_entry(const CsvTable& table, const CsvRow& row, std::optional<ch
 
 }  // namespace
 
-Fleet read_fleet(const std::string& path) {
+Fleet read_fleet(const std::string& path, std::vector<std::string>& warnings) {
   return naming_file(path, [&] {
     CsvTable table = parse_csv(read_file(path, max_file_size), "host");
     while (!table.rows.empty() && is_footer(table.rows.back().cells[table.key_column])) table.rows.pop_back();
+    std::ranges::move(table.near_misses(path, {"hours"}), std::back_inserter(warnings));
     const auto hours = std::ranges::find(table.columns, "hours");
     const auto decimal_mark =
         hours == table.columns.end() ? std::nullopt : decimal_mark_of(table, hours - table.columns.begin());

@@ -52,7 +52,7 @@ class Importer {
       step();
       return true;
     } catch (const Error& error) {
-      if (!input.named && dynamic_cast<const WrongKind*>(&error) != nullptr) {
+      if (input.is_skipped_for(error)) {
         ++result_.skipped;
       } else {
         result_.failed.push_back({input.path, error.what()});

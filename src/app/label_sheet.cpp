@@ -17,9 +17,12 @@ std::string as_path_ending(std::string written) {
   return std::string(ending);
 }
 
-CsvTable read_label_table(const std::string& path, const std::vector<std::string_view>& key_columns) {
+CsvTable read_label_table(const std::string& path, const std::vector<std::string_view>& key_columns,
+                          Warnings& warnings) {
   constexpr std::uint64_t max_size = 512 << 20;
-  return parse_csv_by_any(read_file(path, max_size), key_columns);
+  CsvTable table = parse_csv_by_any(read_file(path, max_size), key_columns);
+  std::ranges::move(table.near_misses(path, {"host", "time"}), std::back_inserter(warnings));
+  return table;
 }
 
 Circumstances labels_in_row(const CsvTable& table, const CsvRow& row) {
@@ -30,12 +33,12 @@ Circumstances labels_in_row(const CsvTable& table, const CsvRow& row) {
   return labels;
 }
 
-LabelSheet::LabelSheet(const std::string& path) : path_(path) {
-  naming_file(path, [&] { read(); });
+LabelSheet::LabelSheet(const std::string& path, Warnings& warnings) : path_(path) {
+  naming_file(path, [&] { read(warnings); });
 }
 
-void LabelSheet::read() {
-  const CsvTable table = read_label_table(path_, {"id", "file", "host"});
+void LabelSheet::read(Warnings& warnings) {
+  const CsvTable table = read_label_table(path_, {"id", "file", "host"}, warnings);
   key_column_ = table.columns[table.key_column];
   if (table.columns.size() < 2) fail("it has no column besides '{}'", key_column_);
   for (const CsvRow& cells : table.rows) {

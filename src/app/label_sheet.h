@@ -11,7 +11,8 @@
 
 namespace inquest {
 
-CsvTable read_label_table(const std::string& path, const std::vector<std::string_view>& key_columns);
+CsvTable read_label_table(const std::string& path, const std::vector<std::string_view>& key_columns,
+                          Warnings& warnings);
 /// Every column but the key is a label.
 Circumstances labels_in_row(const CsvTable& table, const CsvRow& row);
 /// A `file` cell, in the form that the end of a dump's path has.
@@ -20,7 +21,7 @@ std::string as_path_ending(std::string written);
 /// A CSV of labels for stored cases. Its rows are found by the column `id`, else `file`, else `host`.
 class LabelSheet {
  public:
-  explicit LabelSheet(const std::string& path);
+  LabelSheet(const std::string& path, Warnings& warnings);
 
   /// Null if no row fits. A `file` that fits two different paths is an Error.
   const Circumstances* row_for(const CaseSummary& stored);
@@ -34,7 +35,7 @@ class LabelSheet {
     std::string fitted_path;
   };
 
-  void read();
+  void read(Warnings& warnings);
   Row* find(const std::string& key);
   Row* row_for_path(const std::string& path);
 

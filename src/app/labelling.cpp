@@ -23,7 +23,7 @@ Labeller::Labeller(const LabelOptions& options, const std::vector<std::string>& 
 }
 
 void Labeller::read_csv(const std::string& path, Warnings& warnings) {
-  const CsvTable table = read_label_table(path, {"file"});
+  const CsvTable table = read_label_table(path, {"file"}, warnings);
   std::unordered_map<std::string_view, std::vector<std::size_t>> by_ending;
   for (std::size_t i = 0; i < paths_.size(); ++i) {
     const std::string_view whole = paths_[i];

@@ -29,8 +29,8 @@ bool bears_on_diagnosis(const ModuleIdentity& module, const Derived& derived) {
 /// The reply's two fields are the new derived part, or else why the old one stays.
 Bytes rediagnose_in_worker(Analyser& analyser, const Case& stored) {
   const auto keep = [](const std::string& why) { return pack_fields({{}, as_bytes(why)}); };
-  if (stored.observed.process.architecture == nullptr) return keep("they came from another system, without a dump");
-  if (stored.observed.memory.empty()) return keep("they were stored without memory");
+  if (stored.observed.process.architecture == nullptr) return keep("imported from another system, without a dump");
+  if (stored.observed.memory.empty()) return keep("stored without memory");
   Derived derived = analyser.analyse_stored(stored);
   for (std::size_t i = 0; i < derived.modules.size() && i < stored.derived.modules.size(); ++i) {
     const ModuleIdentity& before = stored.derived.modules[i];

@@ -16,7 +16,7 @@ RelabelResult relabel(Store& store, const RelabelOptions& options, Warnings& war
     named.insert(id);
   }
   std::optional<LabelSheet> sheet;
-  if (!options.csv_path.empty()) sheet.emplace(options.csv_path);
+  if (!options.csv_path.empty()) sheet.emplace(options.csv_path, warnings);
 
   const auto change_for = [&](std::string id, const Circumstances* row) {
     CaseLabels change{std::move(id), row != nullptr ? *row : Circumstances(), options.removed_keys};

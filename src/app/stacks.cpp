@@ -45,10 +45,10 @@ class Gatherer {
       try {
         if (options_.compare || seen_.insert(absolute_path(input.path)).second) read_file(input.open(), input.path);
       } catch (const Error& error) {
-        if (input.named || dynamic_cast<const WrongKind*>(&error) == nullptr) {
-          failed.push_back({input.path, error.what()});
-        } else {
+        if (input.is_skipped_for(error)) {
           ++skipped;
+        } else {
+          failed.push_back({input.path, error.what()});
         }
       }
     }

@@ -31,10 +31,10 @@ class Adder {
     try {
       action();
     } catch (const Error& error) {
-      if (named || dynamic_cast<const WrongKind*>(&error) == nullptr) {
-        result.failed.push_back({path, error.what()});
-      } else {
+      if (Input{path, named}.is_skipped_for(error)) {
         ++result.skipped;
+      } else {
+        result.failed.push_back({path, error.what()});
       }
     }
   }

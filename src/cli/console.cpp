@@ -10,6 +10,7 @@
 #include "base/process_pool.h"
 #include "base/text.h"
 #include "base/unicode.h"
+#include "base/variables.h"
 #include "base/working_on.h"
 #include "render/shell_word.h"
 #include "store/store.h"
@@ -17,23 +18,18 @@
 namespace inquest {
 namespace {
 
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 bool write_to(std::FILE* stream, std::string_view text) {
   return std::fwrite(text.data(), 1, text.size(), stream) == text.size() && std::fflush(stream) == 0;
 }
 
 }  // namespace
 
-Console::Console() : store(environment("INQUEST_DB")), jobs(static_cast<int>(available_cpus())) {
+Console::Console() : store(environment_variable("INQUEST_DB")), jobs(static_cast<int>(available_cpus())) {
   if (store.empty()) store = "inquest.db";
   default_store_ = store;
   WorkingOn::report_mishaps(json, exit_failed);
   if (isatty(STDOUT_FILENO) == 0) return;
-  terminal_.colour = environment("NO_COLOR").empty() && environment("TERM") != "dumb";
+  terminal_.colour = environment_variable("NO_COLOR").empty() && environment_variable("TERM") != "dumb";
   winsize size{};
   if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0) terminal_.width = size.ws_col;
 }

@@ -1,7 +1,6 @@
 #include "cli/selection_flags.h"
 
 #include "base/text.h"
-#include "base/unicode.h"
 
 namespace inquest {
 
@@ -18,14 +17,8 @@ Selection SelectionFlags::selection() const {
   if (!until_.empty()) selection.until = naming_file("--until", [&] { return parse_time(until_); });
   if (selection.since && selection.until && selection.since >= selection.until)
     fail("--since must be earlier than --until, which is the first moment that is left out");
-  for (const std::string& flag : labels_) {
-    const std::size_t equals = flag.find('=');
-    if (equals == 0 || equals == std::string::npos || equals + 1 == flag.size())
-      fail("--label '{}': write it as KEY=VALUE", flag);
-    const std::string key = to_valid_utf8(flag.substr(0, equals));
-    if (to_lower(key) == "time") fail("--label '{}': select by time with --since and --until", flag);
-    selection.labels.emplace_back(to_lower(key) == "host" ? "host" : key, to_valid_utf8(flag.substr(equals + 1)));
-  }
+  for (const std::string& flag : labels_)
+    naming_file(fmt::format("--label '{}'", flag), [&] { selection.add_label(flag); });
   return selection;
 }
 

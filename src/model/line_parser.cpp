@@ -208,6 +208,9 @@ class LineParser::State {
     }
     check_name(result.id, "id");
     derived.mechanism = std::string(trim(derived.mechanism));
+    if (const std::string lower = to_lower(derived.mechanism);
+        std::ranges::count(mechanisms::narrow, lower) + std::ranges::count(mechanisms::wide, lower) > 0)
+      derived.mechanism = lower;
     check_name(derived.mechanism, "mechanism");
     if (!new_stack) fail("`stack` is missing");
     if (timed_by_file && circumstances.time) circumstances.time_source = TimeSource::file;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <string_view>
@@ -55,11 +56,13 @@ inline constexpr std::array narrow = {null_call,
                                       illegal_instruction,
                                       external_signal,
                                       deadlock};
+inline constexpr std::array wide = {wild_jump, wild_pointer, abort, unknown};
+/// Those of which faulty hardware is a known cause.
+inline constexpr std::array physical = {stack_pointer_skew, bit_flip};
 }  // namespace mechanisms
 
-/// Whether faulty hardware is a known cause.
 constexpr bool is_physical(std::string_view mechanism) {
-  return mechanism == mechanisms::stack_pointer_skew || mechanism == mechanisms::bit_flip;
+  return std::ranges::count(mechanisms::physical, mechanism) > 0;
 }
 
 /// Whether the place of the crash says where the fault is. If not, that place is a bystander or is not known.

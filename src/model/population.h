@@ -99,6 +99,8 @@ struct Cell {
   std::uint32_t cases = 0;
   /// The episodes that begin here. With none, the cell goes on with the episode of the cell before it.
   std::uint32_t episodes = 0;
+  /// Its place in `mechanisms::physical`, if it has left such a cluster for that of a user's condition.
+  std::optional<std::uint8_t> physical_origin;
 };
 
 struct PopulationQuery {

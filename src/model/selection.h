@@ -18,6 +18,9 @@ struct Selection {
   /// Keys and values; `host` is a key too. Of several values for one key, any will do.
   std::vector<std::pair<std::string, std::string>> labels;
 
+  /// Takes "KEY=VALUE". An error gives the cause alone.
+  void add_label(std::string_view pair);
+
   bool is_everything() const { return !since && !until && labels.empty(); }
 
   std::map<std::string, std::vector<std::string>> values_by_key() const {

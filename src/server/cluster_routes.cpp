@@ -38,7 +38,11 @@ const ClusterStudy* find_cluster(StorePool& pool, const Study& study, const std:
     }
     if (found.size() > 1) throw Refusal(400, fmt::format("'{}' starts several clusters' ids; give more of it", given));
     if (found.size() == 1) return found.front();
-    pool.read([&](Store& store) { prefix = store.successor_of_cluster(*prefix); });
+    // A cluster that still has cases is not its successor, even if none of them is selected.
+    pool.read([&](Store& store) {
+      prefix =
+          std::ranges::count(store.cluster_ids(), *prefix) > 0 ? std::nullopt : store.successor_of_cluster(*prefix);
+    });
   }
   return nullptr;
 }

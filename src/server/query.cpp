@@ -46,13 +46,11 @@ Selection Query::selection() const {
     throw Refusal(400, "since must be earlier than until");
   for (const auto& [name, value] : fields_) {
     if (name != "host" && name != "label") continue;
-    const std::string pair = to_valid_utf8(name == "host" ? "host=" + value : value);
-    const std::size_t equals = pair.find('=');
-    if (equals == 0 || equals == std::string::npos || equals + 1 == pair.size())
-      throw Refusal(400, fmt::format("label '{}': write it as KEY=VALUE", pair));
-    const std::string key = pair.substr(0, equals);
-    if (to_lower(key) == "time") throw Refusal(400, "select by time with since and until");
-    selection.labels.emplace_back(to_lower(key) == "host" ? "host" : key, pair.substr(equals + 1));
+    try {
+      selection.add_label(name == "host" ? "host=" + value : value);
+    } catch (const Error& error) {
+      throw Refusal(400, fmt::format("{} '{}': {}", name, to_valid_utf8(value), error.what()));
+    }
   }
   std::ranges::sort(selection.labels);
   return selection;

@@ -63,8 +63,10 @@ void serve(const ServerSettings& settings, const std::function<void(const std::s
   const Access access(settings.access, on_loopback);
   const TlsContext tls = settings.tls_key.empty() ? nullptr : load_tls(settings.tls_certificate, settings.tls_key);
   if (!on_loopback && !tls) log("without --tls-cert, tokens and stack memory cross the network unencrypted");
+  Warnings warnings;
   std::optional<Fleet> fleet =
-      settings.fleet_file.empty() ? std::nullopt : std::optional(read_fleet(settings.fleet_file));
+      settings.fleet_file.empty() ? std::nullopt : std::optional(read_fleet(settings.fleet_file, warnings));
+  for (const std::string& warning : warnings) log(warning);
   std::optional<HttpClient> webhook_target = webhook_client(settings);
   const std::int64_t largest_body = std::int64_t{settings.largest_body_mib} << 20;
   Listener listener({address, tls, std::chrono::seconds(settings.timeout_seconds), bodies_held_at_once * largest_body});

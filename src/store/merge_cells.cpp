@@ -16,7 +16,8 @@ auto place_of(const Cell& c) {
 }
 
 auto kind_of(const Cell& c) {
-  return std::tie(c.label_set, c.module_set, c.trait_set, c.program, c.message, c.site_module, c.suspect_module, c.cpu);
+  return std::tie(c.label_set, c.module_set, c.trait_set, c.program, c.message, c.site_module, c.suspect_module, c.cpu,
+                  c.physical_origin);
 }
 
 bool in_time_order(const Cell& a, const Cell& b) {

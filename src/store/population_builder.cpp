@@ -5,6 +5,7 @@
 
 #include "base/hash.h"
 #include "model/build_labels.h"
+#include "model/mechanism.h"
 #include "model/traits.h"
 #include "store/merge_cells.h"
 
@@ -101,6 +102,10 @@ void PopulationBuilder::add(const Cell& cell, bool selected) {
   if (joined.mechanism != origin.mechanism) joined.mechanism.clear();
   if (joined.site != origin.site) joined.site.clear();
   added.cluster = *selected_;
+  if (is_physical(origin.mechanism)) {
+    added.physical_origin = static_cast<std::uint8_t>(std::ranges::find(mechanisms::physical, origin.mechanism) -
+                                                      mechanisms::physical.begin());
+  }
 }
 
 void PopulationBuilder::add_case(Index cluster, CaseReference reference) {

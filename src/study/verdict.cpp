@@ -64,12 +64,14 @@ Judgement judge_host(const Cohort& cohort, const Cells& on_host) {
         "{} runs code that was seen on no other host, so the machine and that code cannot be told apart.", host);
     return judgement;
   }
-  const auto physical = std::find_if(on_host.begin(), on_host.end(), [&](const Cell* cell) {
-    return is_physical(population.clusters[cell->cluster].mechanism);
-  });
+  const auto mechanism_of = [&](const Cell* cell) -> std::string_view {
+    return cell->physical_origin ? mechanisms::physical.at(*cell->physical_origin)
+                                 : std::string_view(population.clusters[cell->cluster].mechanism);
+  };
+  const auto physical = std::ranges::find_if(on_host, is_physical, mechanism_of);
   std::vector<std::string> signs;
   if (physical != on_host.end())
-    signs.push_back(fmt::format("faulty hardware can cause a {}", population.clusters[(*physical)->cluster].mechanism));
+    signs.push_back(fmt::format("faulty hardware can cause a {}", mechanism_of(*physical)));
   if (core && !is_one_bug_looping(population, on_host)) {
     signs.push_back(core->episodes == count_episodes(on_host)
                         ? fmt::format("every one of these crashes was on CPU {}", core->cpu)

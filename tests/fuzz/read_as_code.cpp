@@ -1,5 +1,6 @@
 #include "app/locate.h"
 #include "base/file.h"
+#include "base/output_file.h"
 #include "locate/images/code_image.h"
 #include "locate/locator.h"
 #include "locate/snippet/snippet.h"

@@ -1,5 +1,5 @@
 #include "app/stacks.h"
-#include "base/file.h"
+#include "base/output_file.h"
 #include "render/stacks_report.h"
 #include "targets.h"
 

@@ -4,6 +4,7 @@
 #include "base/base64.h"
 #include "base/compression.h"
 #include "base/line_splitter.h"
+#include "base/output_file.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "model/record_line.h"
@@ -43,7 +44,8 @@ void check_record(const Record& record, LineParser& parser) {
 }  // namespace
 
 void read_as_table(const Files& files) {
-  for (const FleetEntry& entry : read_fleet(files[0])) {
+  std::vector<std::string> warnings;
+  for (const FleetEntry& entry : read_fleet(files[0], warnings)) {
     for (const auto& time : {entry.from, entry.until}) {
       if (time > 0) require(parse_time(format_time(*time)) == *time, "a time reads back as it was written");
     }

@@ -14,7 +14,7 @@ class Explain final : public Command {
   Explain() {
     name = "explain";
     summary = "Find what each cluster goes with: a host, a label, a library, a version";
-    examples = {"inquest explain", "inquest explain --fleet hosts.csv --since 2026-03-01",
+    examples = {"inquest explain", "inquest explain --fleet fleet.csv --since 2026-03-01",
                 "inquest explain 5c1e --json", "inquest explain 5c1e --fixed build=2041",
                 "inquest explain --where 'stack_alignment = 8'"};
     options = {
@@ -32,7 +32,7 @@ class Explain final : public Command {
   ExitStatus run(Console& console) override {
     ExplainOptions asked{
         .selection = selection_.selection(), .cluster = cluster_, .where = where_, .timelines = timelines_};
-    if (!fleet_.empty()) asked.fleet = read_fleet(fleet_);
+    if (!fleet_.empty()) asked.fleet = read_fleet(fleet_, console.warnings);
     if (!fixed_.empty()) asked.fixes[""] = parse_fix(fixed_);
     const Study study = explain(*open_store(console.store, StoreAccess::read), asked, console.warnings);
     console.print([&]<typename Out>(Out& out) {

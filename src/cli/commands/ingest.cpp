@@ -12,7 +12,7 @@ class Ingest final : public Command {
     name = "ingest";
     summary = "Turn core dumps into stored cases";
     examples = {"inquest ingest cores/ --path-pattern '{region}/{host}/*'",
-                "inquest ingest cores/ --labels hosts.csv --label build=2.4"};
+                "inquest ingest cores/ --labels dumps.csv --label build=2.4"};
     options = {{"PATH", &request_.paths, "", "Dumps, apport reports, tars, or folders to search", true},
                {"--label", &request_.labels.flags, "KEY=VALUE", "A label for every dump (repeatable)"},
                {"--labels", &request_.labels.csv_path, "FILE.csv",

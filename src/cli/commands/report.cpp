@@ -2,7 +2,7 @@
 
 #include "app/fleet_file.h"
 #include "app/survey.h"
-#include "base/file.h"
+#include "base/output_file.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/selection_flags.h"
@@ -34,7 +34,7 @@ class ReportCommand final : public Command {
   ExitStatus run(Console& console) override {
     check_output(console);
     study_.selection = selection_.selection();
-    if (!fleet_file_.empty()) study_.fleet = read_fleet(fleet_file_);
+    if (!fleet_file_.empty()) study_.fleet = read_fleet(fleet_file_, console.warnings);
     const std::unique_ptr<Store> store = open_store(console.store, StoreAccess::read);
     Report report{
         .title = title_, .selection = study_.selection, .where = study_.where, .survey = survey(*store, study_)};

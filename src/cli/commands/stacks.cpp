@@ -4,9 +4,11 @@
 #include <charconv>
 
 #include "base/file.h"
+#include "base/output_file.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "render/stacks_report.h"
+#include "stacks/saved.h"
 
 namespace inquest {
 namespace {
@@ -98,19 +100,28 @@ class Stacks final : public Command {
       fail("only one of --json, --tree, --folded, --html and --save can go to standard output");
     // `--html a.log b.log` would otherwise overwrite the first log.
     refuse_to_overwrite(html_, "<!doctype html>");
-    refuse_to_overwrite(save_, "inquest-stacks ");
+    refuse_to_overwrite(save_, saved_mark);
+    const auto is_saved_beside = [&](const std::string& input) {
+      return directory_name(input) == directory_name(save_) && file_starts_with(input, saved_mark);
+    };
+    if (file_starts_with(save_, saved_mark) && std::ranges::any_of(request_.inputs, is_saved_beside))
+      fail("{}: it looks like one of the saved inputs, so it is not overwritten; save to another folder", save_);
     request_.fold.by_function = by_ == "function";
     request_.fold.depth = depth_;
     request_.interval_seconds = parse_interval(interval_);
     request_.save = !save_.empty();
   }
 
+  static bool file_starts_with(const std::string& path, std::string_view mark) {
+    const auto file = File::open_regular(path);
+    Bytes start(mark.size());
+    return file && file->read_at(0, start) == start.size() && as_text(start) == mark;
+  }
+
   static void refuse_to_overwrite(const std::string& path, std::string_view own_start) {
     const auto file = File::open_regular(path);
-    if (!file || file->size() == 0) return;
-    Bytes start(own_start.size());
-    file->read_at(0, start);
-    if (as_text(start) != own_start) fail("{}: it exists and is not such a result, so it is not overwritten", path);
+    if (file && file->size() > 0 && !file_starts_with(path, own_start))
+      fail("{}: it exists and is not such a result, so it is not overwritten", path);
   }
 
   static void write(JsonWriter& json, const FoldedStacks& stacks) { write_stacks(json, stacks); }

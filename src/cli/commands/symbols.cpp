@@ -13,7 +13,7 @@ class Symbols final : public Command {
     summary = "Keep binaries and debug files in a local store, which every command searches";
     examples = {"inquest symbols add build/server server-dbgsym_2.4_amd64.deb", "inquest symbols add releases/"};
     options = {
-        {"ACTION", &action_, "", "add", true},
+        {"ACTION", &action_, "add", "What to do", true},
         {"PATH", &paths_, "", "Binaries, debug files, .deb packages, tars, or folders to search", true},
         {"--store", &store_, "DIR", "The store (default: $INQUEST_SYMBOL_STORE, else ~/.local/share/inquest/symbols)"}};
   }
