@@ -26,6 +26,8 @@ set(INQUEST_SANITIZE "" CACHE STRING "A list for -fsanitize=; scripts/sanitize a
 if(INQUEST_SANITIZE)
   add_compile_options(-fsanitize=${INQUEST_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${INQUEST_SANITIZE})
+  # clang warns of what libstdc++ 12 itself calls.
+  add_compile_options(-Wno-deprecated-declarations)
 endif()
 
 find_program(LLD ld.lld PATHS /usr/lib/llvm-19/bin NO_DEFAULT_PATH)

@@ -9,7 +9,7 @@ from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
 
-from tests.serving import PATIENCE
+from tests.support import PATIENCE
 
 MARKUP = "</script><img/src=x/onerror=document.title='run'>"
 

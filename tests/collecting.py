@@ -9,8 +9,7 @@ import time
 import pytest
 
 from demo.cores import collect_core
-from tests.serving import PATIENCE
-from tests.support import inquest, inquest_json, sql
+from tests.support import PATIENCE, inquest, inquest_json, sql
 
 # So that a slow build does not use up the share, after which crashes are only counted.
 AMPLE_CPU = ["--cpu-share", "10000"]

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from demo.cores import collect_core, kernel_writes_cores_here
+from demo.fleet import make_fleet
 from tests.support import Programs, inquest_json
 
 
@@ -24,6 +25,13 @@ def programs(tmp_path_factory):
 def kernel_cores():
     if not kernel_writes_cores_here():
         pytest.skip("this machine's core_pattern or core limit keeps cores from the tests")
+
+
+@pytest.fixture(scope="session")
+def fleet(tmp_path_factory):
+    """The demo's folder, which tests only read, and its crashes."""
+    folder = tmp_path_factory.mktemp("fleet")
+    return folder, make_fleet(folder, use_gcore=not kernel_writes_cores_here())
 
 
 @pytest.fixture

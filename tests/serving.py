@@ -2,7 +2,6 @@
 
 import http.client
 import json
-import os
 import random
 import socket
 import subprocess
@@ -12,13 +11,11 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from urllib.parse import urlsplit
 
-from tests.support import INQUEST, run
+from tests.support import INQUEST, PATIENCE, run
 
 UPLOAD_TOKEN = "upload-0123456789abcdef"
 READ_TOKEN = "read-0123456789abcdef"
 CASES = "/api/v1/cases"
-# Seconds to wait for what must come. No test passes because it ran out.
-PATIENCE = 1000 if "INQUEST_SANITIZED" in os.environ else 100
 
 
 def token_flags(folder):

@@ -17,8 +17,8 @@ from pathlib import Path
 
 from demo.cores import collect_core
 from tests.collecting import AMPLE_CPU
-from tests.serving import PATIENCE, serving
-from tests.support import INQUEST, inquest, run, sql
+from tests.serving import serving
+from tests.support import INQUEST, PATIENCE, inquest, run, sql
 
 KILLS = 10
 HOSTS = 4

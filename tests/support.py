@@ -8,10 +8,13 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 INQUEST = Path(os.environ.get("INQUEST", ROOT / "build" / "inquest"))
 PROGRAMS = ROOT / "tests" / "programs"
+SANITIZED = "INQUEST_SANITIZED" in os.environ
+# Seconds to wait for what must come. No test passes because it ran out.
+PATIENCE = 1000 if SANITIZED else 200
 
 
 def inquest(*arguments, status=0, **options):
-    finished = subprocess.run([INQUEST, *map(str, arguments)], capture_output=True, timeout=120, **options)
+    finished = subprocess.run([INQUEST, *map(str, arguments)], capture_output=True, timeout=PATIENCE, **options)
     finished.stdout, finished.stderr = finished.stdout.decode(), finished.stderr.decode()
     assert status is None or finished.returncode == status, finished.stdout[-2000:] + finished.stderr[-2000:]
     return finished
@@ -28,7 +31,8 @@ def sql(db, query):
 
 def run(*command, **options):
     return subprocess.run(
-        list(map(str, command)), check=True, capture_output=True, text=True, errors="replace", timeout=120, **options
+        list(map(str, command)), check=True, capture_output=True, text=True, errors="replace", timeout=PATIENCE,
+        **options
     ).stdout
 
 

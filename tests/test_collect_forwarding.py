@@ -11,11 +11,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from demo.fleet import BAD_HOST, make_fleet
+from demo.fleet import BAD_HOST
 from tests.browsing import Browser
 from tests.collecting import AMPLE_CPU, host_fixture  # noqa: F401
-from tests.serving import PATIENCE, READ_TOKEN, UPLOAD_TOKEN, self_signed, serving, token_flags
-from tests.support import ROOT, inquest, sql
+from tests.serving import READ_TOKEN, UPLOAD_TOKEN, self_signed, serving, token_flags
+from tests.support import PATIENCE, ROOT, inquest, sql
 
 
 @contextlib.contextmanager
@@ -105,8 +105,8 @@ def test_batches_shrink_until_a_slow_link_takes_them(host):
     assert [len(lines) for lines in requests] == [3, 2, 1, 1, 1]
 
 
-def test_forty_collectors_give_the_demos_two_causes(kernel_cores, db, tmp_path):
-    crashes = make_fleet(tmp_path)
+def test_forty_collectors_give_the_demos_two_causes(kernel_cores, fleet, db, tmp_path):
+    folder, crashes = fleet
     with serving(db) as server:
 
         def flags(name, region="", cpu_type=""):
@@ -127,7 +127,7 @@ def test_forty_collectors_give_the_demos_two_causes(kernel_cores, db, tmp_path):
                 *flags(crash.host.name, crash.host.region, crash.host.cpu_type),
                 "--time",
                 crash.time.isoformat(),
-                input=(tmp_path / "cores" / crash.file).read_bytes(),
+                input=(folder / "cores" / crash.file).read_bytes(),
             )
 
         with ThreadPoolExecutor(4) as pool:

@@ -8,15 +8,8 @@ from collections import Counter
 
 import pytest
 
-from demo.cores import kernel_writes_cores_here
-from demo.fleet import BAD_HOST, make_fleet
+from demo.fleet import BAD_HOST
 from tests.support import INQUEST, inquest, inquest_json, sql
-
-
-@pytest.fixture(scope="module")
-def fleet(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("fleet")
-    return folder, make_fleet(folder, use_gcore=not kernel_writes_cores_here())
 
 
 def test_two_bugs_and_what_each_goes_with(fleet, db):

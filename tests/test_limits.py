@@ -1,7 +1,6 @@
 """Past a limit the refusal is quick and small; and short of one, no input makes time or memory grow too fast."""
 
 import json
-import os
 import resource
 import string
 import struct
@@ -9,12 +8,11 @@ import subprocess
 
 import pytest
 
-from tests.support import INQUEST
+from tests.support import INQUEST, SANITIZED
 from tests.wrappers import compressed
 
 MIB = 1 << 20
 # Far above what any of these needs, and far below what it would need if the fault came back.
-SANITIZED = "INQUEST_SANITIZED" in os.environ
 CPU_SECONDS = 200 if SANITIZED else 20
 MEMORY = (1200 if SANITIZED else 400) * MIB
 

@@ -9,7 +9,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.serving import CASES, PATIENCE, case, lines, serving
+from tests.serving import CASES, case, lines, serving
+from tests.support import PATIENCE
 
 POST = b"POST /api/v1/cases HTTP/1.1\r\nHost: localhost\r\n"
 HEALTH = b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n"

@@ -7,8 +7,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from tests.serving import PATIENCE, case, lines, serving, two_causes
-from tests.support import inquest
+from tests.serving import case, lines, serving, two_causes
+from tests.support import PATIENCE, inquest
 
 
 class Receiver(HTTPServer):

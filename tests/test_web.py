@@ -5,8 +5,7 @@ import re
 import pytest
 from selenium.webdriver.common.keys import Keys
 
-from demo.cores import kernel_writes_cores_here
-from demo.fleet import BAD_HOST, make_fleet
+from demo.fleet import BAD_HOST
 from tests.browsing import MARKUP
 from tests.serving import READ_TOKEN, UPLOAD_TOKEN, case, hours_in, lines, report, serving, token_flags, two_causes
 from tests.support import inquest, inquest_json
@@ -27,10 +26,9 @@ def page(browser, tmp_path):
 
 
 @pytest.fixture(scope="module")
-def demo_store(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("fleet")
-    make_fleet(folder, use_gcore=not kernel_writes_cores_here())
-    store = ["--db", folder / "demo.db"]
+def demo_store(fleet, tmp_path_factory):
+    folder, _ = fleet
+    store = ["--db", tmp_path_factory.mktemp("store") / "demo.db"]
     labels = ["--path-pattern", "{region}/{host}/*", "--labels", folder / "labels.csv"]
     inquest("ingest", folder / "cores", *labels, *store)
     return store

@@ -14,8 +14,8 @@ from tests.support import ROOT
 
 WORK = ROOT / "build" / "fuzz"
 MOST_FINDINGS = 4
-FUZZER = [WORK / "tests/fuzz/fuzzer", "-max_len=1048576", "-timeout=0", "-rss_limit_mb=2560", "-malloc_limit_mb=512",
-          "-print_final_stats=1", "-report_slow_units=3600"]
+FUZZER = [ROOT / "build/address/tests/fuzz/fuzzer", "-max_len=1048576", "-timeout=0", "-rss_limit_mb=2560",
+          "-malloc_limit_mb=512", "-print_final_stats=1", "-report_slow_units=3600"]
 
 
 def environment(target, scratch):
@@ -47,7 +47,7 @@ def fuzz_once(target, folder, seconds):
 
 def fuzz(target, seconds):
     """Gives the number of findings."""
-    folder = WORK / "targets" / target
+    folder = WORK / target
     for name in ("made", "seeds", "corpus", "found"):
         (folder / name).mkdir(parents=True, exist_ok=True)
     if not any((folder / "seeds").iterdir()):
