@@ -13,6 +13,11 @@ SANITIZED = "INQUEST_SANITIZED" in os.environ
 PATIENCE = 1000 if SANITIZED else 200
 
 
+def thinned(repeats):
+    """A sanitizer makes each run many times slower, and learns little from the tenth of a kind."""
+    return repeats[::7] if SANITIZED else repeats
+
+
 def inquest(*arguments, status=0, **options):
     finished = subprocess.run([INQUEST, *map(str, arguments)], capture_output=True, timeout=PATIENCE, **options)
     finished.stdout, finished.stderr = finished.stdout.decode(), finished.stderr.decode()

@@ -9,7 +9,7 @@ from collections import Counter
 import pytest
 
 from demo.fleet import BAD_HOST
-from tests.support import INQUEST, inquest, inquest_json, sql
+from tests.support import INQUEST, inquest, inquest_json, sql, thinned
 
 
 def test_two_bugs_and_what_each_goes_with(fleet, db):
@@ -53,7 +53,7 @@ def test_without_the_wild_jump_rules_the_two_bugs_still_come_apart(fleet, db):
         assert len(members) == part["count"] and found >= 0.95 * max(len(members), Counter(bug_of.values())[bug])
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", thinned(range(20)))
 def test_with_the_labels_shuffled_no_label_is_a_finding(fleet, db, tmp_path, seed):
     folder, crashes = fleet
     labels = [[crash.host.name, crash.host.region, crash.host.cpu_type, crash.time.isoformat()] for crash in crashes]

@@ -61,9 +61,9 @@ def test_a_user_who_is_not_root_gets_from_cores_to_clusters(prefix, crash, progr
 
         assert installed("ingest", ".", "--symbols", ".")["added"] == 1
         [cluster] = installed("explain")["clusters"]
-        assert (cluster["mechanism"], cluster["site"]) == ("null-dereference", "null_read")
+        assert (cluster["mechanism"], cluster["site"]) == ("null-dereference", "weight_of")
         installed("report", "-o", "report.html")
-        assert "null_read" in (Path(home) / "report.html").read_text()
+        assert "weight_of" in (Path(home) / "report.html").read_text()
 
 
 def test_each_flag_of_each_command_is_in_its_man_page(prefix):

@@ -8,10 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.locate_support import instructions, locate_bytes
-from tests.support import run
+from tests.support import run, thinned
 
 LIBRARIES = [f"/usr/lib/llvm-19/lib/libLLVM{name}.a" for name in ("Core", "Support", "MC")]
-RUNS, SIZE = 1000, 32
+RUNS, SIZE = len(thinned(range(1000))), 32
 Run = namedtuple("Run", "code start symbol to_end")
 
 

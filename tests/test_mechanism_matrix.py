@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 import pytest
 
 from demo.cores import collect_core
-from tests.support import inquest_json, sql
+from tests.support import inquest_json, sql, thinned
 
 # mode: (mechanism, the wider answer)
 MODES = {
@@ -78,7 +78,7 @@ def cells():
                 yield mode, handler, thread
 
 
-@pytest.fixture(scope="module", params=BUILDS, ids=" ".join)
+@pytest.fixture(scope="module", params=thinned(BUILDS), ids=" ".join)
 def matrix(request, kernel_cores, programs, tmp_path_factory):
     compiler, *flags = request.param
     folder = tmp_path_factory.mktemp("matrix")

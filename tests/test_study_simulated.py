@@ -6,10 +6,10 @@ import os
 
 import pytest
 
-from tests.support import INQUEST, inquest, inquest_json, run
+from tests.support import INQUEST, inquest, inquest_json, run, thinned
 
 SIMULATE = INQUEST.parent / "simulate"
-FLEETS = int(os.environ.get("INQUEST_FLEETS", 30))
+FLEETS = int(os.environ.get("INQUEST_FLEETS", len(thinned(range(30)))))
 METHODS = ["fleet", "no-fleet"]
 
 

@@ -15,7 +15,7 @@ from tests.released.answers import stacks_answers, stored_answers
 from tests.store_support import AWKWARD, case, put
 from tests.support import ROOT, Programs, inquest, inquest_json
 
-CRASHES = [("null_read", "none"), ("null_write", "reraise"), ("uncaught_error", "none"), ("assertion", "none"),
+CRASHES = [("null_read", "none"), ("null_write", "reraise"), ("uncaught_error", "none"), ("failed_assertion", "none"),
            ("skewed_return", "none")]
 NO_PATHS = f"-ffile-prefix-map={ROOT}=."
 
@@ -50,8 +50,6 @@ def add_records(db):
 
 
 def main(version):
-    target = Path(__file__).parent / version
-    target.mkdir()
     with tempfile.TemporaryDirectory() as name:
         database = Path(name) / "cases.db"
         db = ["--db", database]
@@ -63,6 +61,8 @@ def main(version):
             "saved.stacks": saved,
             "answers.json": json.dumps({"store": stored_answers(db), "stacks": stacks_answers(saved)}).encode(),
         }
+    target = Path(__file__).parent / version
+    target.mkdir()
     for name, content in files.items():
         (target / f"{name}.xz").write_bytes(lzma.compress(content))
 
