@@ -21,7 +21,7 @@ MEMORY = (1200 if SANITIZED else 400) * MIB
 def capped(tmp_path, programs, name):
     """Runs a command on some content, and gives its error, if any."""
     if SANITIZED and name.startswith(("endless", "empty lines")):
-        pytest.skip("millions of lines take too long without optimisation")
+        pytest.skip("millions of lines take too long under a sanitizer")
 
     def run(command, content):
         path = tmp_path / "input"

@@ -21,7 +21,9 @@ def faulty(programs):
 
     def options(fault):
         seconds = 2 if fault == "loop" else 60
-        return {"env": {**os.environ, "LD_PRELOAD": str(library), "FAULT": fault},
+        planted = {"LD_PRELOAD": str(library), "FAULT": fault,
+                   "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":handle_segv=0"}
+        return {"env": {**os.environ, **planted},
                 "preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_CPU, (seconds, 100))}
 
     return program, options

@@ -1,7 +1,9 @@
 """What each released version stored still opens, whole."""
 
+import contextlib
 import json
 import lzma
+import sqlite3
 from pathlib import Path
 
 import pytest
@@ -34,8 +36,9 @@ def assert_holds(now, then, place="the answers"):
 
 def test_todays_format_has_a_stored_example(db):
     put(db, [case("c1")])
-    [row] = sql(db, "PRAGMA user_version")
-    assert str(row["user_version"]) in [folder.name for folder in RELEASED]
+    with contextlib.closing(sqlite3.connect(db[1])) as database:
+        [version] = database.execute("PRAGMA user_version").fetchone()
+    assert str(version) in [folder.name for folder in RELEASED]
 
 
 def test_a_database_gives_the_same_answers(released, db):

@@ -10,7 +10,7 @@ import tarfile
 import pytest
 
 from demo.cores import collect_core
-from tests.support import inquest, inquest_json, run, sql
+from tests.support import SANITIZED, inquest, inquest_json, run, sql
 from tests.wrappers import COMPRESSORS, CRASH_TIME, apport_report, compressed, systemd_file
 
 
@@ -174,7 +174,9 @@ def test_a_large_core_is_inflated_neither_into_memory_nor_onto_disk(crash, tmp_p
 
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (20 << 20, 20 << 20))
-        resource.setrlimit(resource.RLIMIT_DATA, (300 << 20, 300 << 20))
+        # A sanitizer reserves terabytes.
+        if not SANITIZED:
+            resource.setrlimit(resource.RLIMIT_DATA, (300 << 20, 300 << 20))
 
     with subprocess.Popen(["sh", "-c", script, core], stdout=subprocess.PIPE) as writer:
         assert essence(inquest_json("show", "-", stdin=writer.stdout, preexec_fn=limit)) == expected
