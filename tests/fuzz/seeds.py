@@ -113,7 +113,7 @@ def wrappers(folder):
 
 def dump_of(folder, core, system, module, pc=None):
     """A minidump with the core's stack and registers. `pc` moves the crash into another program."""
-    core = minidump.Core(core)
+    core = minidump.CoreContents(core)
     core.threads[0]["pc"] = pc or core.threads[0]["pc"]
     stack = core.threads[0]["sp"]
     if pc:

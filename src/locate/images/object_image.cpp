@@ -2,6 +2,7 @@
 #include <llvm/Object/COFF.h>
 #include <llvm/Object/ELFObjectFile.h>
 
+#include "base/unicode.h"
 #include "binary/aarch64_code.h"
 #include "binary/llvm_support.h"
 #include "locate/images/formats.h"
@@ -221,7 +222,8 @@ void open_objects(const std::string& path, const SharedMapping& mapping, CodeIma
     const auto archive = checked(object::Archive::create(content));
     llvm::Error error = llvm::Error::success();
     for (const object::Archive::Child& member : archive->children(error)) {
-      const std::string name = checked(member.getName()).str();
+      // A NUL would end an error's text before its cause.
+      const std::string name = printable(checked(member.getName()));
       naming_file(name, [&] {
         add_object(fmt::format("{}({})", path, name), checked(member.getMemoryBufferRef()), mapping, found);
       });
