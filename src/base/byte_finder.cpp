@@ -18,9 +18,9 @@ Lanes lanes_at(const std::uint8_t* bytes) {
 }
 
 std::array<unsigned, 256> sample_frequencies(ByteView bytes) {
-  constexpr std::size_t samples = 32, sample_size = 256;
+  constexpr std::size_t samples = 32, sample_size = 256, least_gap = 64 << 10;
   std::array<unsigned, 256> counts{};
-  for (std::size_t at = 0; at + sample_size <= bytes.size(); at += std::max(bytes.size() / samples, 16 * sample_size)) {
+  for (std::size_t at = 0; at + sample_size <= bytes.size(); at += std::max(bytes.size() / samples, least_gap)) {
     for (const std::uint8_t byte : bytes.subspan(at, sample_size)) ++counts[byte];
   }
   return counts;
@@ -39,14 +39,24 @@ ByteFinder::ByteFinder(ByteView needle, ByteView haystack) : needle_(needle), ha
   }
 }
 
-inline bool ByteFinder::may_start_in_stride(std::size_t at) const {
-  const std::uint8_t* const start = haystack_.data() + at;
-  const auto both_at = [&](std::size_t lane) {
-    return (lanes_at(start + lane * sizeof(Lanes) + rarest_) == needle_[rarest_]) &
-           (lanes_at(start + lane * sizeof(Lanes) + next_rarest_) == needle_[next_rarest_]);
-  };
-  const auto halves = std::bit_cast<std::array<std::uint64_t, 2>>(both_at(0) | both_at(1) | both_at(2) | both_at(3));
-  return (halves[0] | halves[1]) != 0;
+/// The first stride from `from` in which both of the rare bytes are in their places; else one at or past `end`.
+std::size_t ByteFinder::next_likely_stride(std::size_t from, std::size_t end) const {
+  // The CPU's own prefetcher stops at the end of each page.
+  constexpr std::size_t prefetch_distance = 2048;
+  const std::uint8_t* const first = haystack_.data() + rarest_;
+  const std::uint8_t* const second = haystack_.data() + next_rarest_;
+  const Lanes first_byte = Lanes{} + needle_[rarest_];
+  const Lanes second_byte = Lanes{} + needle_[next_rarest_];
+  for (; from < end; from += stride) {
+    __builtin_prefetch(first + std::min(from + prefetch_distance, end));
+    const auto both_at = [&](std::size_t lane) {
+      const std::size_t at = from + lane * sizeof(Lanes);
+      return (lanes_at(first + at) == first_byte) & (lanes_at(second + at) == second_byte);
+    };
+    const auto halves = std::bit_cast<std::array<std::uint64_t, 2>>(both_at(0) | both_at(1) | both_at(2) | both_at(3));
+    if ((halves[0] | halves[1]) != 0) break;
+  }
+  return from;
 }
 
 std::optional<std::size_t> ByteFinder::find_starting_in(Range starts) const {
@@ -60,8 +70,8 @@ std::optional<std::size_t> ByteFinder::find(std::size_t from) const {
   if (from >= haystack_.size()) return std::nullopt;
   if (needle_.empty()) return from;
   const std::size_t strides_end = saturating_sub(haystack_.size(), stride + needle_.size());
-  for (;;) {
-    while (from < strides_end && !may_start_in_stride(from)) from += stride;
+  while (from < strides_end) {
+    from = next_likely_stride(from, strides_end);
     if (from >= strides_end) break;
     // A window no shorter than the needle keeps the whole search linear.
     const Range window{from, from + std::max(stride, needle_.size())};

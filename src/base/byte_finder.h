@@ -16,7 +16,7 @@ class ByteFinder {
   std::optional<std::size_t> find(std::size_t from) const;
 
  private:
-  bool may_start_in_stride(std::size_t at) const;
+  std::size_t next_likely_stride(std::size_t from, std::size_t end) const;
   std::optional<std::size_t> find_starting_in(Range starts) const;
 
   ByteView needle_;

@@ -22,6 +22,7 @@ def environment(target, scratch):
     """No symbol server and no symbol store: a run depends on its inputs alone."""
     return {"INQUEST_FUZZ_TARGET": target, "TMPDIR": scratch, "PATH": "/usr/lib/llvm-19/bin:/usr/bin",
             "INQUEST_SYMBOL_STORE": f"{scratch}/none", "UBSAN_OPTIONS": "print_stacktrace=1",
+            "LSAN_OPTIONS": f"suppressions={Path(__file__).with_name('leak_suppressions.txt')}",
             "ASAN_OPTIONS": "malloc_context_size=5:quarantine_size_mb=32:detect_stack_use_after_return=0"}
 
 

@@ -79,13 +79,26 @@ bool clip_to_routine(const Snippet& snippet, const Reading& reading, const CodeB
   return part.start < part.end && count_in(reading.stable, part) >= least_clipped_evidence;
 }
 
+/// A run that is stable in every reading, and long enough to be rare; else empty.
+Range shared_anchor(const std::vector<Reading>& readings) {
+  constexpr std::size_t least_size = 6;
+  if (readings.empty()) return {};
+  std::vector<bool> stable = readings.front().stable;
+  for (const Reading& reading : readings) {
+    for (std::size_t i = 0; i < stable.size(); ++i) stable[i] = stable[i] && reading.stable[i];
+  }
+  const Range run = longest_run(stable, {0, stable.size()});
+  return run.size() >= least_size ? run : Range();
+}
+
 void find_masked(const Snippet& snippet, bool clipped, CodeImage& image, Hits& hits) {
   const std::vector<Reading> readings = readings_of(snippet, image.pointer_size, !image.linked);
   const auto part_of = [&](const Reading& reading) { return clipped ? reading.core : Range{0, snippet.bytes.size()}; };
   // Readings soon fall into step, so most share an anchor, and one pass serves them all.
+  const Range shared = clipped ? Range() : shared_anchor(readings);
   std::map<Range, std::vector<const Reading*>> by_anchor;
   for (const Reading& reading : readings) {
-    const Range anchor = longest_run(reading.stable, part_of(reading));
+    const Range anchor = shared.size() > 0 ? shared : longest_run(reading.stable, part_of(reading));
     const bool is_trivial = clipped && count_in(reading.stable, reading.core) < 3;
     if (anchor.size() > 0 && !is_trivial) by_anchor[anchor].push_back(&reading);
   }

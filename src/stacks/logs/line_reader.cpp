@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/byte_finder.h"
 #include "base/text.h"
 
 namespace inquest {
@@ -10,6 +11,7 @@ namespace {
 constexpr std::size_t block_size = 128 << 10;
 constexpr std::size_t longest_line = 64 << 20;
 constexpr auto npos = std::string::npos;
+constexpr std::string_view prompt_start = "--Type <";
 
 /// The length of the terminal escape at the start of `text`; 0 if its end has not been read yet.
 std::size_t escape_length(std::string_view text) {
@@ -43,7 +45,7 @@ void remove_pager_prompts(std::string& text) {
   std::string kept;
   std::size_t from = 0;
   std::size_t line_end = 0;
-  for (std::size_t at = text.find("--Type <"); at != npos; at = text.find("--Type <", std::max(from, at + 1))) {
+  for (std::size_t at = text.find(prompt_start); at != npos; at = text.find(prompt_start, std::max(from, at + 1))) {
     const std::size_t close = text.find("--", at + 2);
     if (line_end <= at) line_end = text.find('\n', at);
     if (line_end == npos) break;
@@ -63,8 +65,7 @@ void remove_pager_prompts(std::string& text) {
 void LineReader::clean() {
   if (buffer_.find('\033') != npos || buffer_.find('\r') != npos) remove_escapes_and_returns(buffer_);
   replace_no_break_spaces(buffer_);
-  // Looking for the prompt's rarest letter first is much faster than looking for its dashes.
-  if (buffer_.find("Type <") != npos) remove_pager_prompts(buffer_);
+  if (ByteFinder(as_bytes(prompt_start), as_bytes(buffer_)).find(0)) remove_pager_prompts(buffer_);
 }
 
 std::optional<std::string_view> LineReader::next_block() {

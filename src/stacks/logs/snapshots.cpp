@@ -100,11 +100,12 @@ void Snapshots::end_listing() {
 }
 
 void Snapshots::place_headless() {
-  if (headless_.empty()) return;
   const auto depth = [&](const CensusThread& thread) { return census_.stack(thread.stack).size(); };
+  const bool has_listing = finished.size() > sealed_;
+  if (has_listing) std::erase_if(headless_, [&](const CensusThread& thread) { return depth(thread) == 1; });
+  if (headless_.empty()) return;
   std::stable_sort(headless_.begin(), headless_.end(),
                    [&](const auto& a, const auto& b) { return depth(a) > depth(b); });
-  const bool has_listing = finished.size() > sealed_;
   std::vector<CensusThread> kept;
   std::unordered_set<StackId> listed;
   for (const CensusThread& thread : has_listing ? std::span(finished.back().threads) : std::span<CensusThread>()) {
@@ -115,8 +116,7 @@ void Snapshots::place_headless() {
   std::unordered_set<StackId> seen;
   for (const CensusThread& thread : headless_) {
     const auto same = [&](StackId other) { return agree(other, thread.stack, false); };
-    const bool lone_frame = depth(thread) == 1 && (has_listing || !kept.empty());
-    if (lone_frame) continue;
+    if (depth(thread) == 1 && !kept.empty()) continue;
     if (!seen.insert(thread.stack).second || listed.contains(thread.stack) ||
         (searches_left-- > 0 && std::ranges::any_of(listed, same))) {
       ++repeats;
