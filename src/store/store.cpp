@@ -11,9 +11,9 @@ namespace inquest {
 namespace {
 
 /// A file or a tar can claim any time, and sums of such times would overflow. `corrected` keeps what is changed.
-const Circumstances& with_plausible_time(const Circumstances& given, std::deque<Circumstances>& corrected) {
-  if (!given.time || is_plausible_time(*given.time)) return given;
-  return corrected.emplace_back(Circumstances{.path = given.path, .labels = given.labels});
+const Circumstances& with_plausible_time(const Circumstances* given, std::deque<Circumstances>& corrected) {
+  if (!given->time || is_plausible_time(*given->time)) return *given;
+  return corrected.emplace_back(Circumstances{.path = given->path, .labels = given->labels});
 }
 
 }  // namespace
@@ -24,7 +24,7 @@ AddOutcome Store::add(std::span<const Case> cases) {
   std::vector<NewCase> parts;
   parts.reserve(cases.size());
   for (const Case& one : cases) {
-    parts.push_back({one.id, with_plausible_time(one.circumstances, corrected), one.derived,
+    parts.push_back({one.id, with_plausible_time(&one.circumstances, corrected), one.derived,
                      observed.emplace_back(encode(one.observed))});
   }
   return add_cases(parts);
@@ -36,7 +36,7 @@ AddOutcome Store::add(std::span<const EncodedCase> cases) {
   std::vector<NewCase> parts;
   parts.reserve(cases.size());
   for (const EncodedCase& one : cases) {
-    parts.push_back({one.id, with_plausible_time(one.circumstances, corrected),
+    parts.push_back({one.id, with_plausible_time(&one.circumstances, corrected),
                      derived.emplace_back(decode_derived(one.derived)), one.observed});
   }
   return add_cases(parts);
