@@ -10,7 +10,7 @@ namespace {
 /// Each level is a template of the level below it, twice.
 std::string doubling_msvc_name(int levels) {
   std::string type = "Vleaf@@";
-  for (int level = 0; level < levels; ++level) type = "V?$pair@" + type + "V1@@@";
+  for (int level = 0; level < levels; ++level) type.insert(0, "V?$pair@").append("V1@@@");
   return "?f@@YAX" + type + "@Z";
 }
 
