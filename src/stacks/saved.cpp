@@ -139,13 +139,26 @@ CensusProcess load_process(const Json& json, Census& census, std::uint64_t& allo
   return process;
 }
 
+/// A saved line is read as a log's is, which would cut out whatever looks like the prompt of gdb's pager.
+std::string without_pager_prompts(std::string_view json) {
+  std::string safe;
+  for (const char c : json) {
+    if (c == '<' && safe.ends_with("Type ")) {
+      safe += "\\u003c";
+    } else {
+      safe += c;
+    }
+  }
+  return safe;
+}
+
 }  // namespace
 
 std::string save_census(const Census& census) {
   std::string lines;
   for (const CensusProcess& process : census.processes) {
-    lines += fmt::format("{}{} {}\n", saved_mark, format_version,
-                         save_process(census, process).dump(-1, ' ', true, Json::error_handler_t::replace));
+    const std::string json = save_process(census, process).dump(-1, ' ', true, Json::error_handler_t::replace);
+    lines += fmt::format("{}{} {}\n", saved_mark, format_version, without_pager_prompts(json));
   }
   return lines;
 }
