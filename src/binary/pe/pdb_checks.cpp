@@ -3,11 +3,13 @@
 #include <llvm/DebugInfo/CodeView/DebugLinesSubsection.h>
 #include <llvm/DebugInfo/CodeView/SymbolDeserializer.h>
 #include <llvm/DebugInfo/CodeView/SymbolRecordHelpers.h>
+#include <llvm/DebugInfo/MSF/MappedBlockStream.h>
 #include <llvm/DebugInfo/PDB/Native/DbiStream.h>
 #include <llvm/DebugInfo/PDB/Native/ISectionContribVisitor.h>
 #include <llvm/DebugInfo/PDB/Native/ModuleDebugStream.h>
 #include <llvm/DebugInfo/PDB/Native/NativeSession.h>
 #include <llvm/DebugInfo/PDB/Native/PDBFile.h>
+#include <llvm/DebugInfo/PDB/Native/RawConstants.h>
 #include <llvm/DebugInfo/PDB/Native/TpiStream.h>
 #include <llvm/Object/COFF.h>
 
@@ -35,6 +37,29 @@ class SectionNumbers final : public pdb::ISectionContribVisitor {
  private:
   std::uint32_t count_;
 };
+
+/// The information stream has a hash table of stream names, whose size, slots and offsets LLVM takes on trust.
+void check_stream_names(pdb::PDBFile& file) {
+  constexpr std::uint64_t header_size = 28, most_read = 16 << 20, most_slots = 1 << 20;
+  const auto stream = checked(file.safelyCreateIndexedStream(pdb::StreamPDB));
+  llvm::ArrayRef<std::uint8_t> bytes;
+  if (!stream) fail("it is damaged: it has no information stream");
+  check(stream->readBytes(0, std::min(stream->getLength(), most_read), bytes));
+  ByteReader reader({bytes.data(), bytes.size()}, "its table of streams");
+  const ByteView names = reader.take(reader.seek(header_size).read_word(4));
+  const std::uint64_t count = reader.read_word(4);
+  const std::uint64_t slots = reader.read_word(4);
+  bool sound = slots <= most_slots && (count == 0 || (!names.empty() && names.back() == 0));
+  // The slots that are in use, then those that were.
+  for (int set = 0; set < 2; ++set) {
+    const ByteView bits = reader.take(4 * reader.read_word(4));
+    for (std::uint64_t slot = slots; sound && slot < 8 * bits.size(); ++slot)
+      sound = (bits[slot / 8] >> slot % 8 & 1) == 0;
+  }
+  for (std::uint64_t i = 0; sound && i < count; ++i)
+    sound = reader.read<std::array<std::uint32_t, 2>>()[0] < names.size();
+  if (!sound) fail("it is damaged: its table of streams points outside itself");
+}
 
 void check_type_offsets(pdb::TpiStream& types) {
   std::uint32_t last = 0;
@@ -73,6 +98,7 @@ void check_scopes(const codeview::CVSymbolArray& symbols, const SectionNumbers& 
 
 void check_pdb_tables(pdb::NativeSession& session) {
   pdb::PDBFile& file = session.getPDBFile();
+  check_stream_names(file);
   check_type_offsets(checked(file.getPDBTpiStream()));
   check_type_offsets(checked(file.getPDBIpiStream()));
   SectionNumbers sections(session);
