@@ -32,6 +32,13 @@ bool is_listing(std::string_view content) {
          contains(start, "; Function compile flags:");
 }
 
+/// A linked file chooses its own addresses, and each must lead to one block. Other files are given ours.
+std::unique_ptr<CodeImage> without_overlaps(std::unique_ptr<CodeImage> image) {
+  const auto overlap = [](const CodeBlock& first, const CodeBlock& next) { return next.start < first.end; };
+  if (std::ranges::adjacent_find(image->blocks, overlap) != image->blocks.end()) fail("its sections of code overlap");
+  return image;
+}
+
 }  // namespace
 
 std::vector<SourcePlace> source_chain(CodeImage& image, Address address, const std::string& routine) {
@@ -57,9 +64,9 @@ void open_images(const std::string& path, std::span<const std::string> debug_fil
     return;
   }
   if (is_elf) {
-    images.push_back(open_elf(path, mapping));
+    images.push_back(without_overlaps(open_elf(path, mapping)));
   } else if (content.starts_with("MZ")) {
-    images.push_back(open_pe(path, mapping, debug_files));
+    images.push_back(without_overlaps(open_pe(path, mapping, debug_files)));
   } else if (is_listing(content)) {
     if (content.size() > max_listing_size) fail("a listing may have 1 GiB at most");
     images.push_back(read_listing(decode_text(content)));
