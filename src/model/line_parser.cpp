@@ -164,6 +164,11 @@ class LineParser::State {
       if (!encoded) return;
       result.derived = decode_derived(*encoded, &allowance);
       if (result.derived.is_foreign()) fail("it has no analyser's version");
+      // Each is written again as a plain field, which must read back the same.
+      for (const auto& [name, value] : result.derived.measurements) {
+        if (to_valid_utf8(name) != name || (is_address_measurement(name) && std::holds_alternative<std::string>(value)))
+          fail("one of its measurements is damaged");
+      }
     });
     naming_file("`observed`", [&] {
       const auto encoded = encoded_part(object, "observed");
