@@ -9,34 +9,44 @@ include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 
 # Data flows one way: a layer may include only the layers that it names here.
-inquest_layer(base LIBRARIES PkgConfig::xxhash PkgConfig::zstd PkgConfig::lz4 PkgConfig::lzma ZLIB::ZLIB
+inquest_layer(base LIBRARIES PkgConfig::xxhash PkgConfig::zstd PkgConfig::uchardet PkgConfig::utf8proc date::date
+  OpenSSL::Crypto Boost::headers llvm_parts)
+inquest_layer(arch USES base LIBRARIES Zydis::Zydis llvm_parts)
+inquest_layer(model USES base arch)
+inquest_layer(process USES base)
+inquest_layer(input USES base model LIBRARIES PkgConfig::zstd PkgConfig::lz4 PkgConfig::lzma ZLIB::ZLIB
   PkgConfig::archive)
-inquest_layer(model USES base LIBRARIES PkgConfig::simdjson)
-inquest_layer(net USES base LIBRARIES PkgConfig::httplib)
-inquest_layer(binary USES base model
-  LIBRARIES Boost::headers ZLIB::ZLIB PkgConfig::deflate PkgConfig::zstd PkgConfig::libdw Zydis::Zydis llvm_parts
+inquest_layer(signature USES base model)
+inquest_layer(codec USES base arch model signature LIBRARIES PkgConfig::simdjson)
+inquest_layer(net USES base LIBRARIES PkgConfig::httplib Boost::headers OpenSSL::SSL)
+inquest_layer(binary USES base arch model process input signature codec
+  LIBRARIES Boost::headers ZLIB::ZLIB PkgConfig::deflate PkgConfig::zstd PkgConfig::libdw llvm_parts
   nlohmann_json::nlohmann_json)
-inquest_layer(dump USES base model binary LIBRARIES llvm_parts)
-inquest_layer(unwind USES base model binary dump)
-inquest_layer(stacks USES base model binary dump unwind LIBRARIES nlohmann_json::nlohmann_json)
-inquest_layer(locate USES base model binary LIBRARIES PkgConfig::libdw Zydis::Zydis llvm_parts)
-inquest_layer(diagnose USES base model binary dump unwind stacks)
-inquest_layer(store USES base model net LIBRARIES SQLite::SQLite3 nlohmann_json::nlohmann_json)
-inquest_layer(study USES base model LIBRARIES Boost::headers)
-inquest_layer(app USES base model binary dump unwind stacks locate diagnose store study)
-inquest_layer(render USES base model)
-inquest_layer(collect USES base model net binary dump app LIBRARIES nlohmann_json::nlohmann_json)
-inquest_layer(server USES base model net store study app render LIBRARIES PkgConfig::httplib nlohmann_json::nlohmann_json)
-inquest_layer(cli USES base model net binary stacks app store render collect server LIBRARIES CLI11::CLI11)
+inquest_layer(dump USES base arch model input binary LIBRARIES llvm_parts)
+inquest_layer(unwind USES base arch model signature binary dump)
+inquest_layer(logs USES base model input signature binary)
+inquest_layer(stacks USES base arch model input signature codec dump unwind logs LIBRARIES nlohmann_json::nlohmann_json)
+inquest_layer(locate USES base arch model process input signature binary LIBRARIES PkgConfig::libdw Zydis::Zydis llvm_parts)
+inquest_layer(diagnose USES base arch model signature binary dump unwind stacks)
+inquest_layer(store USES base model signature codec net LIBRARIES SQLite::SQLite3 nlohmann_json::nlohmann_json)
+inquest_layer(study USES base model signature LIBRARIES Boost::headers)
+inquest_layer(app USES base arch model process input signature codec binary dump unwind logs stacks locate diagnose store
+  study)
+inquest_layer(render USES base arch model signature codec)
+inquest_layer(collect USES base model process input signature codec net binary dump app LIBRARIES nlohmann_json::nlohmann_json)
+inquest_layer(server USES base model input signature codec net store study app render
+  LIBRARIES PkgConfig::httplib Boost::headers OpenSSL::SSL nlohmann_json::nlohmann_json)
+inquest_layer(cli USES base model process input signature codec net binary stacks app store render collect server
+  LIBRARIES CLI11::CLI11)
 inquest_layer(manual USES base cli)
 inquest_check_layers()
 inquest_list_commands()
 
-inquest_embed(model runtime_frames src/model/runtime_frames.txt)
+inquest_embed(signature runtime_frames src/signature/runtime_frames.txt)
 include(cmake/WebAssets.cmake)
 set_source_files_properties(src/cli/command_line.cpp PROPERTIES
   COMPILE_DEFINITIONS INQUEST_VERSION="${PROJECT_VERSION}"
-  COMPILE_OPTIONS -Os)
+  COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 
 add_executable(inquest src/main.cpp)
 target_link_libraries(inquest PRIVATE inquest_cli inquest_warnings)

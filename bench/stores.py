@@ -12,7 +12,7 @@ from pathlib import Path
 
 from bench.explain import SEED, SIMULATE
 from bench.measure import INQUEST, measure, report
-from tests.clickhouse import Cluster, database_of, unpack
+from tests.support.clickhouse import Cluster, database_of, unpack
 
 
 def report_sizes(cluster: Cluster, url: str, file: Path, count: int, what: str = "case") -> None:

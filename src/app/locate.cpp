@@ -1,15 +1,15 @@
 #include "app/locate.h"
 
-#include "app/analyser.h"
-#include "app/dump_formats.h"
-#include "app/dump_input.h"
+#include "app/cases/analyser.h"
+#include "app/cases/dump_formats.h"
+#include "app/cases/dump_input.h"
 #include "base/text.h"
 #include "base/unicode.h"
-#include "base/working_on.h"
 #include "diagnose/analyse.h"
 #include "dump/process_image.h"
 #include "locate/locator.h"
 #include "locate/snippet/snippet.h"
+#include "process/crash_guard.h"
 
 namespace inquest {
 namespace {
@@ -46,7 +46,7 @@ Snippet snippet_of_dump(const Snapshot& snapshot, const LocateOptions& options) 
 
 std::vector<Snippet> read_input(const LocateOptions& options) {
   if (is_directory(options.input)) fail("it is a folder; folders to search go after --in");
-  const WorkingOn working(options.input);
+  const CrashGuard working(options.input);
   std::string path = options.input;
   OpenInput input = open_one_input(path);
   if (looks_like_dump(input.stream->start())) return {snippet_of_dump(read_wrapped_dump(std::move(input)), options)};
@@ -60,7 +60,7 @@ std::vector<Snippet> read_input(const LocateOptions& options) {
 
 LocateResult locate(const LocateOptions& options, Warnings& warnings) {
   const bool has_bytes = options.input.empty();
-  std::vector<Snippet> runs = naming_file(has_bytes ? "--bytes" : options.input, [&] {
+  std::vector<Snippet> runs = with_context(has_bytes ? "--bytes" : options.input, [&] {
     return has_bytes ? std::vector{read_bytes(options.bytes)} : read_input(options);
   });
   if (options.run < 0 || static_cast<std::size_t>(options.run) > runs.size()) {

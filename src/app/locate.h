@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "binary/search_paths.h"
-#include "model/location.h"
+#include "binary/search/search_paths.h"
+#include "model/locate_result.h"
 #include "model/results.h"
 
 namespace inquest {

@@ -7,12 +7,12 @@
 #include <set>
 #include <thread>
 
-#include "app/dump_input.h"
-#include "base/unpack.h"
-#include "base/working_on.h"
-#include "binary/debuginfod.h"
-#include "dump/live_process.h"
-#include "dump/proc.h"
+#include "app/cases/dump_input.h"
+#include "binary/search/debuginfod.h"
+#include "dump/live/live_process.h"
+#include "dump/live/proc.h"
+#include "input/unpack.h"
+#include "process/crash_guard.h"
 #include "stacks/log.h"
 #include "stacks/saved.h"
 #include "stacks/snapshot_stacks.h"
@@ -41,7 +41,7 @@ class Gatherer {
     skipped += inputs.skipped;
     failed.insert(failed.end(), inputs.failed.begin(), inputs.failed.end());
     for (const UnpackedInput& input : inputs.files) {
-      const WorkingOn working(input.path);
+      const CrashGuard working(input.path);
       try {
         if (options_.compare || seen_.insert(absolute_path(input.path)).second) read_file(input.open(), input.path);
       } catch (const Error& error) {
@@ -55,7 +55,7 @@ class Gatherer {
   }
 
   void read_processes() {
-    std::map<ThreadId, std::optional<CensusProcess>> latest;
+    std::map<ThreadId, std::optional<ProcessRow>> latest;
     // A thread's id stands for its whole process.
     for (const ThreadId pid : options_.pids)
       latest[read_status(pid, pid).group > 0 ? read_status(pid, pid).group : pid];
@@ -65,18 +65,18 @@ class Gatherer {
         entry = take_sample(entry->first, sample, entry->second) ? std::next(entry) : latest.erase(entry);
       }
     }
-    for (auto& [pid, process] : latest) census.processes.push_back(std::move(*process));
+    for (auto& [pid, process] : latest) table.processes.push_back(std::move(*process));
   }
 
-  Census census;
+  ThreadTable table;
   std::size_t skipped = 0;
   std::vector<FailedInput> failed;
 
  private:
-  CensusProcess read(const Snapshot& snapshot, BinaryCache& binaries, Source source, bool warn) {
+  ProcessRow read(const Snapshot& snapshot, BinaryCache& binaries, Source source, bool warn) {
     ProcessImage image(snapshot, binaries);
     Warnings own;
-    CensusProcess process = read_snapshot(image, runtime_, census, own);
+    ProcessRow process = read_snapshot(image, runtime_, table, own);
     for (const std::string& warning : warn ? own : Warnings()) warnings_.push_back(source.name + ": " + warning);
     process.source = std::move(source);
     return process;
@@ -84,7 +84,7 @@ class Gatherer {
 
   void read_file(OpenInput input, const std::string& path) {
     if (!looks_like_dump(input.stream->start())) {
-      read_log(*input.stream, path, census, warnings_);
+      read_log(*input.stream, path, table, warnings_);
       return;
     }
     const Snapshot snapshot = read_wrapped_dump(std::move(input));
@@ -92,7 +92,7 @@ class Gatherer {
       Source source = source_of_file(path);
       if (const auto host = snapshot.process.labels.find("host"); host != snapshot.process.labels.end())
         source.host = host->second;
-      census.processes.push_back(read(snapshot, binaries_, std::move(source), true));
+      table.processes.push_back(read(snapshot, binaries_, std::move(source), true));
     } else {
       warnings_.push_back(path + ": it is a copy of another input, and is not counted again");
     }
@@ -119,7 +119,7 @@ class Gatherer {
     return source;
   }
 
-  bool take_sample(ThreadId pid, int sample, std::optional<CensusProcess>& process) {
+  bool take_sample(ThreadId pid, int sample, std::optional<ProcessRow>& process) {
     try {
       process = read(snapshot_of_process(pid), binaries_of(pid), source_of_process(pid), sample == 1);
     } catch (const Error& error) {
@@ -127,7 +127,7 @@ class Gatherer {
       return false;
     }
     if (options_.samples == 1) return true;
-    for (CensusThread& thread : process->threads) {
+    for (ThreadRow& thread : process->threads) {
       // A loop can be caught in the same place each time, but then it has also used the CPU or slept again.
       // Being stopped and resumed accounts for a few sleeps.
       constexpr std::int64_t own_sleeps = 3;
@@ -162,9 +162,9 @@ StacksResult fold_stacks(const StacksOptions& options, Warnings& warnings) {
   FoldOptions fold_options = options.fold;
   if (options.compare) {
     gatherer.read_files({options.inputs.at(0)});
-    fold_options.processes_before = gatherer.census.processes.size();
+    fold_options.processes_before = gatherer.table.processes.size();
     gatherer.read_files({options.inputs.at(1)});
-    if (fold_options.processes_before == 0U || fold_options.processes_before == gatherer.census.processes.size()) {
+    if (fold_options.processes_before == 0U || fold_options.processes_before == gatherer.table.processes.size()) {
       const std::string& empty = options.inputs[fold_options.processes_before == 0U ? 0 : 1];
       fail("{}: {}", empty, gatherer.failed.empty() ? "no backtrace was found in it" : gatherer.failed.front().error);
     }
@@ -173,7 +173,7 @@ StacksResult fold_stacks(const StacksOptions& options, Warnings& warnings) {
     gatherer.read_files(options.inputs);
   }
   add_debuginfod_warnings(warnings);
-  StacksResult result{fold(gatherer.census, fold_options), options.save ? save_census(gatherer.census) : ""};
+  StacksResult result{fold(gatherer.table, fold_options), options.save ? save_census(gatherer.table) : ""};
   result.folded.skipped = gatherer.skipped;
   result.folded.failed = std::move(gatherer.failed);
   return result;

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "app/analyser.h"
+#include "app/cases/analyser.h"
 #include "model/results.h"
 #include "stacks/fold.h"
 

@@ -1,9 +1,10 @@
 #include "app/symbols.h"
 
-#include "base/archive.h"
-#include "base/inflating_stream.h"
-#include "base/working_on.h"
-#include "binary/symbol_store.h"
+#include "binary/search/symbol_store.h"
+#include "input/archive.h"
+#include "input/inflating_stream.h"
+#include "input/inputs.h"
+#include "process/crash_guard.h"
 
 namespace inquest {
 namespace {
@@ -15,7 +16,7 @@ class Adder {
   explicit Adder(const std::string& store) : store_(store) { result.store = absolute_path(store); }
 
   void add(const Input& input) {
-    const WorkingOn working(input.path);
+    const CrashGuard working(input.path);
     const std::size_t before = handled();
     attempt(input.path, input.named, [&] { take(input.path, open_input(input.path), 0); });
     if (input.named && handled() == before)

@@ -18,9 +18,9 @@ Lanes lanes_at(const std::uint8_t* bytes) {
 }
 
 std::array<unsigned, 256> sample_frequencies(ByteView bytes) {
-  constexpr std::size_t samples = 32, sample_size = 256, least_gap = 64 << 10;
+  constexpr std::size_t samples = 32, sample_size = 256, min_gap = 64 << 10;
   std::array<unsigned, 256> counts{};
-  for (std::size_t at = 0; at + sample_size <= bytes.size(); at += std::max(bytes.size() / samples, least_gap)) {
+  for (std::size_t at = 0; at + sample_size <= bytes.size(); at += std::max(bytes.size() / samples, min_gap)) {
     for (const std::uint8_t byte : bytes.subspan(at, sample_size)) ++counts[byte];
   }
   return counts;

@@ -9,9 +9,9 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "base/environment_variable.h"
 #include "base/output_file.h"
 #include "base/text.h"
-#include "base/variables.h"
 
 namespace inquest {
 namespace {

@@ -4,6 +4,7 @@
 
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <utility>
 
 namespace inquest {
@@ -11,7 +12,8 @@ namespace inquest {
 /// A failure whose text is fit to show to the user.
 class Error : public std::runtime_error {
  public:
-  using std::runtime_error::runtime_error;
+  /// A NUL in `text` is written as \x00, because it would end the text that `what()` returns.
+  explicit Error(std::string_view text);
 };
 
 /// The input is sound, but of a kind that this reader does not take. In a folder it is skipped.
@@ -28,13 +30,13 @@ template <typename... Args>
 /// The text for the current errno.
 std::string system_error_text();
 
-/// Runs `action`, and puts the file's name in front of any error that it throws.
+/// Runs `action`, and puts `context` (often a file's name) in front of any error that it throws.
 template <typename Action>
-auto naming_file(const std::string& path, const Action& action) {
+auto with_context(const std::string& context, const Action& action) {
   try {
     return action();
   } catch (const Error& error) {
-    fail("{}: {}", path, error.what());
+    fail("{}: {}", context, error.what());
   }
 }
 

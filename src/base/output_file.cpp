@@ -9,7 +9,7 @@ namespace inquest {
 
 OutputFile::OutputFile(const std::string& path) : name_(path == "-" ? "standard output" : path) {
   std::signal(SIGPIPE, SIG_IGN);
-  if (path != "-") naming_file(name_, [&] { draft_.emplace(path); });
+  if (path != "-") with_context(name_, [&] { draft_.emplace(path); });
 }
 
 void OutputFile::write(std::string_view text) {
@@ -31,14 +31,14 @@ void OutputFile::flush() {
 void OutputFile::finish() {
   flush();
   if (!draft_) return;
-  naming_file(name_, [&] {
+  with_context(name_, [&] {
     draft_->sync();
     draft_->put_in_place();
   });
 }
 
 void write_file(const std::string& path, std::string_view content) {
-  naming_file(path, [&] {
+  with_context(path, [&] {
     FileDraft draft(path);
     draft.file().write(as_bytes(content));
     draft.put_in_place();

@@ -53,11 +53,11 @@ class Scanner {
   }
 
   std::optional<std::int64_t> number() {
-    constexpr std::size_t most_digits = 18;
+    constexpr std::size_t max_digits = 18;
     std::int64_t value = 0;
     std::size_t length = 0;
     for (; length < rest_.size() && is_digit(rest_[length]); ++length) {
-      if (length == most_digits) return std::nullopt;
+      if (length == max_digits) return std::nullopt;
       value = value * 10 + (rest_[length] - '0');
     }
     rest_.remove_prefix(length);

@@ -3,7 +3,7 @@
 namespace inquest {
 
 void SpillBuffer::spill() {
-  naming_file("a temporary file", [&] {
+  with_context("a temporary file", [&] {
     if (file_.descriptor() < 0) file_ = File::temporary();
     file_.write(as_bytes(pending_));
   });
@@ -11,8 +11,8 @@ void SpillBuffer::spill() {
 }
 
 void SpillBuffer::append(std::string_view piece) {
-  constexpr std::size_t most_in_memory = 16 << 20;
-  if (pending_.append(piece).size() > most_in_memory) spill();
+  constexpr std::size_t max_in_memory = 16 << 20;
+  if (pending_.append(piece).size() > max_in_memory) spill();
 }
 
 void SpillBuffer::finish() {

@@ -8,9 +8,9 @@
 #include <memory>
 #include <stdexcept>
 
-#include "base/process_pool.h"
 #include "base/text.h"
-#include "model/function_name.h"
+#include "process/worker_pool.h"
+#include "signature/function_name.h"
 
 // The C++ runtime's demangler in the form that hands over its output piece by piece, and so can be stopped.
 extern "C" int __gcclibcxx_demangle_callback(const char* name, void (*take)(const char*, std::size_t, void*), void* to);

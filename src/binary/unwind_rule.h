@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
+#include "arch/architecture.h"
 #include "base/bytes.h"
-#include "model/architecture.h"
 
 namespace inquest {
 
@@ -38,7 +38,7 @@ struct UnwindRule {
   bool is_outermost = false;
   bool is_signal_frame = false;
   /// The canonical frame address is only a lower bound.
-  bool frame_size_is_least = false;
+  bool frame_size_is_minimum = false;
   /// What the function removes from its caller's stack as it returns.
   std::uint32_t argument_size = 0;
 

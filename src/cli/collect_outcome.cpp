@@ -5,7 +5,7 @@
 
 namespace inquest {
 
-void write_outcome(Page& page, const CollectOutcome& outcome) {
+void write_outcome(TerminalText& page, const CollectOutcome& outcome) {
   for (const Collected& crash : outcome.crashes)
     page.line(fmt::format("{}  {}{}", crash.id, crash.mechanism, crash.core.empty() ? "" : "  " + crash.core));
   page.line(fmt::format("{} sent, {} waiting.", counted(outcome.sent, "record"), counted(outcome.waiting, "file")));

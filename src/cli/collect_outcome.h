@@ -2,9 +2,9 @@
 
 #include <vector>
 
+#include "codec/json_writer.h"
 #include "collect/collector.h"
-#include "render/json_writer.h"
-#include "render/page.h"
+#include "render/text/terminal_text.h"
 
 namespace inquest {
 
@@ -15,7 +15,7 @@ struct CollectOutcome {
   std::size_t waiting = 0;
 };
 
-void write_outcome(Page& page, const CollectOutcome& outcome);
+void write_outcome(TerminalText& page, const CollectOutcome& outcome);
 void write_outcome(JsonWriter& json, const CollectOutcome& outcome);
 
 }  // namespace inquest

@@ -5,7 +5,7 @@
 #include <variant>
 #include <vector>
 
-#include "app/analyser.h"
+#include "app/cases/analyser.h"
 #include "cli/console.h"
 
 namespace inquest {

@@ -78,12 +78,12 @@ void ConfigFile::apply(const std::string& path) {
     if (is_set(setting.option)) flags_given_.push_back(setting.option.name);
   }
   const std::string content =
-      path.empty() ? "" : decode_text(naming_file(path, [&] { return read_file(path, 1 << 20); }));
+      path.empty() ? "" : decode_text(with_context(path, [&] { return read_file(path, 1 << 20); }));
   std::size_t number = 0;
   for (const std::string_view line : split(content, '\n')) {
     ++number;
     if (!trim(line).empty() && !trim(line).starts_with('#'))
-      naming_file(fmt::format("{}: line {}", path, number), [&] { read_line(trim(line)); });
+      with_context(fmt::format("{}: line {}", path, number), [&] { read_line(trim(line)); });
   }
   for (const Setting& setting : settings_) {
     std::visit(

@@ -7,12 +7,12 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "base/process_pool.h"
+#include "base/environment_variable.h"
 #include "base/text.h"
 #include "base/unicode.h"
-#include "base/variables.h"
-#include "base/working_on.h"
-#include "render/shell_word.h"
+#include "process/crash_guard.h"
+#include "process/worker_pool.h"
+#include "render/text/shell_word.h"
 #include "store/store.h"
 
 namespace inquest {
@@ -27,7 +27,7 @@ bool write_to(std::FILE* stream, std::string_view text) {
 Console::Console() : store(environment_variable("INQUEST_DB")), jobs(static_cast<int>(available_cpus())) {
   if (store.empty()) store = "inquest.db";
   default_store_ = store;
-  WorkingOn::report_mishaps(json, exit_failed);
+  CrashGuard::report_crashes_and_hangs(json, exit_failed);
   if (isatty(STDOUT_FILENO) == 0) return;
   terminal_.colour = environment_variable("NO_COLOR").empty() && environment_variable("TERM") != "dumb";
   winsize size{};

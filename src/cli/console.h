@@ -4,9 +4,9 @@
 #include <functional>
 #include <string>
 
+#include "codec/json_writer.h"
 #include "model/results.h"
-#include "render/json_writer.h"
-#include "render/page.h"
+#include "render/text/terminal_text.h"
 
 namespace inquest {
 
@@ -22,14 +22,14 @@ class Console {
   int jobs;
   Warnings warnings;
 
-  /// Prints the result: `write` is given a JsonWriter, inside the one object, or a Page.
+  /// Prints the result: `write` is given a JsonWriter, inside the one object, or a TerminalText.
   /// An `error` says why the result amounts to nothing.
   template <typename Write>
   void print(const Write& write, const std::string& error = {}) {
     if (json) {
       print_json(write, error);
     } else {
-      Page page(terminal_);
+      TerminalText page(terminal_);
       write(page);
       print_text(page.text(), error);
     }

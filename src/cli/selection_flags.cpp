@@ -13,12 +13,12 @@ void SelectionFlags::add_to(std::vector<Option>& options) {
 
 Selection SelectionFlags::selection() const {
   Selection selection;
-  if (!since_.empty()) selection.since = naming_file("--since", [&] { return parse_time(since_); });
-  if (!until_.empty()) selection.until = naming_file("--until", [&] { return parse_time(until_); });
+  if (!since_.empty()) selection.since = with_context("--since", [&] { return parse_time(since_); });
+  if (!until_.empty()) selection.until = with_context("--until", [&] { return parse_time(until_); });
   if (selection.since && selection.until && selection.since >= selection.until)
     fail("--since must be earlier than --until, which is the first moment that is left out");
   for (const std::string& flag : labels_)
-    naming_file(fmt::format("--label '{}'", flag), [&] { selection.add_label(flag); });
+    with_context(fmt::format("--label '{}'", flag), [&] { selection.add_label(flag); });
   return selection;
 }
 

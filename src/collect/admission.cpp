@@ -27,9 +27,9 @@ struct Debt {
 
 }  // namespace
 
-Admission::Admission(const Folder& spool, const CollectSettings& settings, const std::string& program)
+Admission::Admission(const Directory& spool, const CollectSettings& settings, const std::string& program)
     : share_(settings.cpu_percent / 100.0), cpu_at_start_(cpu_seconds_used()) {
-  const Folder locks = spool.subfolder("state");
+  const Directory locks = spool.subfolder("state");
   budget_ = locks.open_or_create(fmt::format("budget{}", hash64(program) % budgets));
   if (spend(0) <= 0) {
     refusal_ = "the program's crashes had used up their share of CPU time";
@@ -49,7 +49,7 @@ Admission::~Admission() {
   if (refusal_.empty()) spend(cpu_seconds_used() - cpu_at_start_);
 }
 
-bool Admission::take_slot(const Folder& locks, int slots) {
+bool Admission::take_slot(const Directory& locks, int slots) {
   for (slot_ = 0; slot_ < slots; ++slot_) {
     slot_lock_ = locks.try_lock(fmt::format("slot{}", slot_));
     if (slot_lock_) return true;

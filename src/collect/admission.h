@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "collect/folder.h"
+#include "collect/directory.h"
 #include "collect/settings.h"
 
 namespace inquest {
@@ -12,7 +12,7 @@ namespace inquest {
 class Admission {
  public:
   /// Waits for a slot, unless too many are waiting already.
-  Admission(const Folder& spool, const CollectSettings& settings, const std::string& program);
+  Admission(const Directory& spool, const CollectSettings& settings, const std::string& program);
   Admission(const Admission&) = delete;
   Admission& operator=(const Admission&) = delete;
   /// Charges the CPU time that was used meanwhile.
@@ -25,7 +25,7 @@ class Admission {
  private:
   /// Takes `seconds` from the budget, and gives what is left.
   double spend(double seconds) const noexcept;
-  bool take_slot(const Folder& locks, int slots);
+  bool take_slot(const Directory& locks, int slots);
 
   File budget_;
   double share_;

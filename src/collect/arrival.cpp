@@ -2,8 +2,8 @@
 
 #include <ctime>
 
-#include "app/case_choice.h"
-#include "app/labelling.h"
+#include "app/cases/case_choice.h"
+#include "app/labels/labelling.h"
 #include "collect/host_facts.h"
 
 namespace inquest {

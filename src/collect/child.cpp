@@ -11,7 +11,7 @@
 #include <chrono>
 #include <csignal>
 
-#include "app/batch.h"
+#include "app/cases/batch.h"
 #include "collect/privileges.h"
 
 namespace inquest {

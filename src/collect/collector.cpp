@@ -3,14 +3,14 @@
 #include <ctime>
 #include <functional>
 
-#include "app/case_choice.h"
+#include "app/cases/case_choice.h"
 #include "base/text.h"
 #include "base/unicode.h"
 #include "collect/admission.h"
-#include "collect/brief.h"
 #include "collect/child.h"
+#include "collect/fallback_case.h"
 #include "collect/host_facts.h"
-#include "dump/proc.h"
+#include "dump/live/proc.h"
 
 namespace inquest {
 namespace {
@@ -40,7 +40,7 @@ void for_the_core(Warnings& warnings, const std::function<void()>& action) {
 
 Collector::Collector(const CollectSettings& settings)
     : settings_(settings),
-      spool_(Folder::make(settings.spool)),
+      spool_(Directory::make(settings.spool)),
       outbox_(spool_, static_cast<std::uint64_t>(settings.spool_quota_mib) << 20) {}
 
 Collected Collector::collect(Arrival arrival, Warnings& warnings) const {
@@ -76,7 +76,7 @@ Collected Collector::collect(Arrival arrival, Warnings& warnings) const {
   warnings.insert(warnings.end(), parsed.warnings.begin(), parsed.warnings.end());
   if (!job.refusal.empty()) warnings.push_back("the crash was counted, but not analysed: " + job.refusal);
 
-  const Measured& crash = parsed.crash;
+  const SerializedCase& crash = parsed.crash;
   if (!parsed.has_core) draft.reset();
   Collected result{crash.id, crash.cluster, crash.mechanism, job.refusal.empty(), outbox_.add(crash)};
   if (!result.whole) warnings.emplace_back("the spool is at its quota, so the crash was only counted");

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "collect/forwarder.h"
-#include "collect/parser.h"
+#include "collect/sandbox.h"
 #include "model/results.h"
 
 namespace inquest {
@@ -38,11 +38,11 @@ class Collector {
   Forwarded send(Effort effort) const;
   std::size_t files_waiting() const { return outbox_.folder().list().size(); }
 
-  const Folder& spool() const { return spool_; }
+  const Directory& spool() const { return spool_; }
 
  private:
   const CollectSettings& settings_;
-  Folder spool_;
+  Directory spool_;
   Outbox outbox_;
 };
 

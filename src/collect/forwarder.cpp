@@ -15,7 +15,7 @@ constexpr std::chrono::seconds passing_deadline(10);
 
 std::string read_token(const std::string& path) {
   if (path.empty()) return {};
-  const std::string text = decode_text(naming_file(path, [&] { return read_file(path, 1 << 16); }));
+  const std::string text = decode_text(with_context(path, [&] { return read_file(path, 1 << 16); }));
   for (const std::string_view line : split(text, '\n')) {
     if (!trim(line).empty() && !trim(line).starts_with('#')) return std::string(trim(line));
   }
@@ -24,9 +24,9 @@ std::string read_token(const std::string& path) {
 
 }  // namespace
 
-Forwarded forward(const Folder& spool, const Outbox& outbox, const CollectSettings& settings, Effort effort) {
+Forwarded forward(const Directory& spool, const Outbox& outbox, const CollectSettings& settings, Effort effort) {
   const bool persistent = effort == Effort::persistent;
-  const Folder state = spool.subfolder("state");
+  const Directory state = spool.subfolder("state");
   const std::optional<File> turn = persistent ? state.lock(turn_name) : state.try_lock(turn_name);
   if (!turn || outbox.folder().list().empty()) return {};
   const BackOff back_off = persistent ? BackOff() : read_record<BackOff>(*turn);

@@ -15,6 +15,6 @@ enum class Effort : std::uint8_t {
 };
 
 /// Sends the outbox, from a child with only the rights of the spool's owner. A file goes once it is acknowledged.
-Forwarded forward(const Folder& spool, const Outbox& outbox, const CollectSettings& settings, Effort effort);
+Forwarded forward(const Directory& spool, const Outbox& outbox, const CollectSettings& settings, Effort effort);
 
 }  // namespace inquest

@@ -9,7 +9,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "dump/proc.h"
+#include "dump/live/proc.h"
 
 namespace inquest {
 namespace {

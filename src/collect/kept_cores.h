@@ -11,7 +11,7 @@ namespace inquest {
 class CoreDraft {
  public:
   /// The caller holds the slot, so what a killed collector left there can be replaced.
-  CoreDraft(const Folder& spool, const CollectSettings& settings, int slot);
+  CoreDraft(const Directory& spool, const CollectSettings& settings, int slot);
   CoreDraft(const CoreDraft&) = delete;
   CoreDraft& operator=(const CoreDraft&) = delete;
   ~CoreDraft();
@@ -20,10 +20,10 @@ class CoreDraft {
   std::uint64_t max_size() const { return max_size_; }
 
   /// Keeps it if its cluster has too few, making room at the cost of clusters that have more. Gives its path, if so.
-  std::string keep(const Measured& crash) const;
+  std::string keep(const SerializedCase& crash) const;
 
  private:
-  Folder folder_;
+  Directory folder_;
   std::string name_;
   std::size_t per_cluster_;
   std::uint64_t quota_;

@@ -5,7 +5,7 @@
 
 #include <filesystem>
 
-#include "base/inputs.h"
+#include "input/inputs.h"
 
 namespace inquest {
 

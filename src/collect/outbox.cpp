@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "base/hash.h"
-#include "collect/brief.h"
-#include "model/record_line.h"
+#include "codec/record_line.h"
+#include "collect/fallback_case.h"
 
 namespace inquest {
 namespace {
@@ -19,7 +19,7 @@ constexpr std::size_t max_tallies = 1000;
 
 }  // namespace
 
-bool Outbox::add(const Measured& crash) const {
+bool Outbox::add(const SerializedCase& crash) const {
   const File turn = folder_.lock(lock_name);
   const std::string name = fmt::format("{}.{}.jsonl", crash.cluster, crash.id);
   const std::string tally = crash.cluster + std::string(open_tally);
@@ -27,7 +27,7 @@ bool Outbox::add(const Measured& crash) const {
   std::size_t of_cluster = 0;
   std::size_t tallies = 0;
   bool is_repeat = false;
-  for (const Folder::Entry& entry : folder_.list()) {
+  for (const Directory::Entry& entry : folder_.list()) {
     used += entry.size;
     of_cluster += entry.name.starts_with(crash.cluster) ? 1 : 0;
     tallies += entry.name.ends_with(".jsonl") ? 0 : 1;
@@ -45,7 +45,7 @@ bool Outbox::add(const Measured& crash) const {
   return false;
 }
 
-void Outbox::count(const std::string& name, const Measured& crash) const {
+void Outbox::count(const std::string& name, const SerializedCase& crash) const {
   const std::optional<File> file = folder_.open(name);
   TallyHeader header = file ? read_record<TallyHeader>(*file) : TallyHeader();
   ++header.crashes;
@@ -60,7 +60,7 @@ void Outbox::count(const std::string& name, const Measured& crash) const {
 void Outbox::add(const HostReport& report) const {
   const File turn = folder_.lock(lock_name);
   std::uint64_t used = 0;
-  for (const Folder::Entry& entry : folder_.list()) used += entry.size;
+  for (const Directory::Entry& entry : folder_.list()) used += entry.size;
   // Past the quota, each report replaces the one before.
   const std::string line = format_line(SideRecord(report));
   folder_.write_durably(fmt::format("host.{}.jsonl", used < quota_ ? hash_in_hex(line, 16) : "latest"), line + "\n");
@@ -69,9 +69,9 @@ void Outbox::add(const HostReport& report) const {
 std::vector<std::string> Outbox::seal() const {
   const File turn = folder_.lock(lock_name);
   std::vector<std::string> names;
-  std::vector<Folder::Entry> entries = folder_.list();
+  std::vector<Directory::Entry> entries = folder_.list();
   const bool backlog = std::any_of(entries.begin(), entries.end(), [](const auto& e) { return is_tally(e.name); });
-  for (Folder::Entry& entry : entries) {
+  for (Directory::Entry& entry : entries) {
     if (entry.name.ends_with(open_tally)) {
       // While the server is away, each try would otherwise leave one more file.
       if (backlog) continue;

@@ -3,13 +3,13 @@
 #include <string>
 #include <vector>
 
-#include "collect/folder.h"
+#include "collect/directory.h"
 #include "model/records.h"
 
 namespace inquest {
 
 /// A crash as the parser gives it. The lines are those of `format_line`.
-struct Measured {
+struct SerializedCase {
   std::string id;
   std::string cluster;
   std::string mechanism;
@@ -31,22 +31,22 @@ struct TallyHeader {
 /// What waits to be sent, one file for each record. Past its quota, a cluster's crashes are counted in one small tally.
 class Outbox {
  public:
-  Outbox(const Folder& spool, std::uint64_t quota) : folder_(spool.subfolder("outbox")), quota_(quota) {}
+  Outbox(const Directory& spool, std::uint64_t quota) : folder_(spool.subfolder("outbox")), quota_(quota) {}
 
   /// The crash is on disk when this returns. True if it was kept whole, and false if it was only counted.
-  bool add(const Measured& crash) const;
+  bool add(const SerializedCase& crash) const;
   void add(const HostReport& report) const;
 
   /// Closes the tallies to further counting, and gives every file's name, oldest first.
   std::vector<std::string> seal() const;
   static bool is_tally(const std::string& name) { return name.ends_with(".counted"); }
 
-  const Folder& folder() const { return folder_; }
+  const Directory& folder() const { return folder_; }
 
  private:
-  void count(const std::string& name, const Measured& crash) const;
+  void count(const std::string& name, const SerializedCase& crash) const;
 
-  Folder folder_;
+  Directory folder_;
   std::uint64_t quota_;
 };
 

@@ -6,8 +6,8 @@
 #include <filesystem>
 #include <set>
 
-#include "dump/core_notes.h"
-#include "dump/proc.h"
+#include "dump/core/core_notes.h"
+#include "dump/live/proc.h"
 
 namespace inquest {
 namespace {

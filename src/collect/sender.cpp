@@ -7,10 +7,10 @@
 #include <thread>
 
 #include "base/text.h"
-#include "collect/brief.h"
+#include "codec/record_line.h"
+#include "collect/fallback_case.h"
 #include "collect/host_facts.h"
 #include "collect/upload.h"
-#include "model/record_line.h"
 
 namespace inquest {
 namespace {
@@ -37,14 +37,14 @@ bool BackOff::is_due() const {
 }
 
 /// The jitter keeps a fleet from coming back all at once.
-BackOff BackOff::after_failure(double least_wait) const {
+BackOff BackOff::after_failure(double min_wait) const {
   std::random_device random;
   const double jitter = std::uniform_real_distribution(0.5, 1.0)(random);
   return {failures + 1, wall_seconds(),
-          std::max(least_wait, std::min(longest_wait, first_wait * std::exp2(failures)) * jitter)};
+          std::max(min_wait, std::min(longest_wait, first_wait * std::exp2(failures)) * jitter)};
 }
 
-Sender::Sender(const Folder& spool, const Outbox& outbox, HttpClient client)
+Sender::Sender(const Directory& spool, const Outbox& outbox, HttpClient client)
     : spool_(spool), outbox_(outbox), folder_(outbox.folder()), client_(std::move(client)) {}
 
 void Sender::run(const File& turn, BackOff back_off, double retry_seconds) {
@@ -133,8 +133,8 @@ void Sender::send_tally(const std::string& name) {
 }
 
 void Sender::set_aside(const std::string& name, const std::string& reason) {
-  const Folder rejected = spool_.subfolder("rejected");
-  const std::vector<Folder::Entry> held = rejected.list();
+  const Directory rejected = spool_.subfolder("rejected");
+  const std::vector<Directory::Entry> held = rejected.list();
   if (held.size() >= max_set_aside) rejected.remove(held.front().name);
   folder_.move(name, rejected, name);
   result_.failed.push_back({rejected.path_of(name), reason});

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "base/inputs.h"
 #include "collect/outbox.h"
+#include "input/inputs.h"
 #include "net/http_client.h"
 
 namespace inquest {
@@ -25,13 +25,13 @@ struct BackOff {
   double wait = 0;
 
   bool is_due() const;
-  BackOff after_failure(double least_wait) const;
+  BackOff after_failure(double min_wait) const;
 };
 
 /// Empties the outbox into a server, batch by batch.
 class Sender {
  public:
-  Sender(const Folder& spool, const Outbox& outbox, HttpClient client);
+  Sender(const Directory& spool, const Outbox& outbox, HttpClient client);
 
   /// Keeps the back-off in `turn`. Throws once a further try would come after `retry_seconds`.
   void run(const File& turn, BackOff back_off, double retry_seconds);
@@ -45,9 +45,9 @@ class Sender {
   void send_tally(const std::string& name);
   void set_aside(const std::string& name, const std::string& reason);
 
-  const Folder& spool_;
+  const Directory& spool_;
   const Outbox& outbox_;
-  const Folder& folder_;
+  const Directory& folder_;
   HttpClient client_;
   std::size_t batch_bytes_ = 0;
   Forwarded result_;

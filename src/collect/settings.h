@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "app/analyser.h"
+#include "app/cases/analyser.h"
 
 namespace inquest {
 

@@ -10,7 +10,7 @@
 #include <thread>
 
 #include "base/hash.h"
-#include "base/inputs.h"
+#include "input/inputs.h"
 
 namespace inquest {
 namespace {
@@ -32,7 +32,7 @@ class WatchedFolders {
  public:
   WatchedFolders(const Collector& collector, Warnings& warnings)
       : collector_(collector), warnings_(warnings), seen_(collector.spool().subfolder("seen")) {
-    for (const Folder::Entry& entry : seen_.list()) marks_.insert(entry.name);
+    for (const Directory::Entry& entry : seen_.list()) marks_.insert(entry.name);
     unused_ = marks_;
   }
 
@@ -88,7 +88,7 @@ class WatchedFolders {
 
   const Collector& collector_;
   Warnings& warnings_;
-  Folder seen_;
+  Directory seen_;
   std::set<std::string> marks_;
   std::set<std::string> unused_;
 };

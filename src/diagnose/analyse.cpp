@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "diagnose/kept_memory.h"
-#include "diagnose/measure.h"
-#include "diagnose/modified_code.h"
+#include "diagnose/fault/modified_code.h"
+#include "diagnose/measure/kept_memory.h"
+#include "diagnose/measure/measure.h"
+#include "diagnose/measure/stack_picture.h"
 #include "diagnose/rules.h"
-#include "diagnose/stack_picture.h"
 #include "unwind/module_identity.h"
 #include "unwind/symbolize.h"
 

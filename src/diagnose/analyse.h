@@ -1,9 +1,9 @@
 #pragma once
 
-#include "binary/binary_cache.h"
+#include "binary/search/binary_cache.h"
 #include "dump/snapshot.h"
 #include "model/case.h"
-#include "model/runtime_frames.h"
+#include "signature/runtime_frames.h"
 
 namespace inquest {
 

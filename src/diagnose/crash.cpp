@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "diagnose/glibc.h"
-#include "model/function_name.h"
+#include "signature/function_name.h"
 #include "unwind/symbolize.h"
 
 namespace inquest {

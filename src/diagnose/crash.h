@@ -5,10 +5,10 @@
 #include <string_view>
 #include <vector>
 
-#include "diagnose/access.h"
-#include "diagnose/fault.h"
+#include "diagnose/fault/access.h"
+#include "diagnose/fault/fault.h"
 #include "model/mechanism.h"
-#include "model/runtime_frames.h"
+#include "signature/runtime_frames.h"
 
 namespace inquest {
 

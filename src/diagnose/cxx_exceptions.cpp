@@ -3,7 +3,7 @@
 #include <set>
 
 #include "binary/demangle.h"
-#include "diagnose/emulator.h"
+#include "diagnose/fault/emulator.h"
 
 namespace inquest {
 namespace {
@@ -58,10 +58,10 @@ std::optional<std::uint64_t> cxx_class_at(ProcessImage& image, Address unwind_he
 
 /// free() overwrites the count of references, which lies before the header.
 bool is_being_handled(ProcessImage& image, Address header) {
-  constexpr std::uint32_t most_references = 1000;
+  constexpr std::uint32_t max_references = 1000;
   const auto mark = cxx_class_at(image, header + Layout(image).unwind_header);
   if (!mark || image.value<std::int32_t>(header + Layout(image).handlers).value_or(0) == 0) return false;
-  return mark != gnu_cxx_class || image.value<std::uint32_t>(header - 16).value_or(0) - 1 < most_references;
+  return mark != gnu_cxx_class || image.value<std::uint32_t>(header - 16).value_or(0) - 1 < max_references;
 }
 
 /// Runs __cxa_get_globals for the thread, standing in for the loader's __tls_get_addr.
@@ -117,17 +117,17 @@ std::optional<ThreadExceptions> read_thread_exceptions(ProcessImage& image, cons
   const auto globals = exception_globals(image, registers.or_zero(image.architecture().thread_pointer));
   const auto caught = globals ? image.word(*globals) : std::nullopt;
   const auto in_flight = globals ? image.value<std::uint32_t>(*globals + 8) : std::nullopt;
-  constexpr std::uint32_t most_plausible = 1000;
-  if (!caught || !in_flight || *in_flight > most_plausible) return std::nullopt;
+  constexpr std::uint32_t max_plausible = 1000;
+  if (!caught || !in_flight || *in_flight > max_plausible) return std::nullopt;
   return ThreadExceptions{read_exception(image, *caught + Layout(image).unwind_header), *in_flight};
 }
 
 std::optional<CxxException> find_held_exception(ProcessImage& image, const RawStack& stack) {
-  constexpr std::size_t most_frames = 12;
-  constexpr std::uint64_t most_stack = 4096;
+  constexpr std::size_t max_frames = 12;
+  constexpr std::uint64_t max_stack = 4096;
   const Layout layout(image);
   const Unwinder unwinder(image);
-  const auto frames = std::span(stack.frames).first(std::min(most_frames, stack.frames.size()));
+  const auto frames = std::span(stack.frames).first(std::min(max_frames, stack.frames.size()));
   std::set<Address> headers;
   const auto consider = [&](Address pointer) {
     for (const std::uint64_t offset : {std::uint64_t{0}, layout.unwind_header, layout.object}) {
@@ -138,7 +138,7 @@ std::optional<CxxException> find_held_exception(ProcessImage& image, const RawSt
     for (const Register reg : image.architecture().callee_saved) consider(frame.registers.or_zero(reg));
   }
   const Address start = unwinder.sp(frames.front());
-  for (Address slot = start; slot < unwinder.sp(frames.back()) && slot - start < most_stack; slot += layout.word)
+  for (Address slot = start; slot < unwinder.sp(frames.back()) && slot - start < max_stack; slot += layout.word)
     consider(image.peek_word(slot).value_or(0));
   // One that was thrown while another was being handled points at that other.
   for (const Address header : std::set(headers)) headers.erase(image.word(header + layout.next).value_or(0));

@@ -1,7 +1,7 @@
 #include "diagnose/glibc.h"
 
 #include "base/text.h"
-#include "diagnose/emulator.h"
+#include "diagnose/fault/emulator.h"
 
 namespace inquest {
 

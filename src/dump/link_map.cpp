@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "binary/elf_headers.h"
+#include "binary/elf/elf_headers.h"
 
 namespace inquest {
 namespace {
@@ -60,12 +60,12 @@ class LinkMapReader {
   /// The way to r_debug through the program's headers is often not in the dump, so it is sought in the loader's data:
   /// a version, the first entry, a function of the loader's, a state, and the loader's address.
   Address first_entry() {
-    constexpr std::uint64_t largest_loader = 4 << 20, most_data = 256 << 10;
+    constexpr std::uint64_t largest_loader = 4 << 20, max_data = 256 << 10;
     const Address loader = process_.auxiliary_value(AT_BASE).value_or(0);
     const Range nearby{loader, loader == 0 ? 0 : saturating_add(loader, largest_loader)};
     for (const Mapping& mapping : process_.mappings) {
       if (!nearby.contains(mapping.start) || !mapping.allows(may_write)) continue;
-      for (std::uint64_t offset = 0; offset < std::min(mapping.size(), most_data); offset += word_size_) {
+      for (std::uint64_t offset = 0; offset < std::min(mapping.size(), max_data); offset += word_size_) {
         const Address at = mapping.start + offset;
         if (word(at, 4) == loader && (word(at, 0) & UINT32_MAX) - 1 < 2 && nearby.contains(word(at, 2)))
           return word(at, 1);
@@ -79,8 +79,8 @@ class LinkMapReader {
     const Mapping* data = find_range(process_.mappings, dynamic);
     if (data == nullptr) return 0;
     if (bias != 0 && bias <= dynamic && find_range(process_.mappings, bias) != nullptr) return bias;
-    constexpr std::ptrdiff_t most_mappings = 8;
-    for (std::ptrdiff_t back = 0; back <= std::min(most_mappings, data - process_.mappings.data()); ++back) {
+    constexpr std::ptrdiff_t max_mappings = 8;
+    for (std::ptrdiff_t back = 0; back <= std::min(max_mappings, data - process_.mappings.data()); ++back) {
       const Address start = (data - back)->start;
       if ((word(start, 0) & UINT32_MAX) == 0x464c457f) return start;
     }

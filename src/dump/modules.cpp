@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "binary/elf_headers.h"
-#include "binary/elf_notes.h"
+#include "binary/elf/elf_headers.h"
+#include "binary/elf/elf_notes.h"
 #include "dump/link_map.h"
 
 namespace inquest {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "binary/binary_cache.h"
-#include "binary/instruction.h"
+#include "arch/instruction.h"
+#include "binary/search/binary_cache.h"
 #include "dump/snapshot.h"
 
 namespace inquest {

@@ -5,16 +5,16 @@
 #include <map>
 #include <set>
 
+#include "arch/aarch64_code.h"
 #include "base/text.h"
-#include "binary/aarch64_code.h"
 #include "locate/search/decoding.h"
 
 namespace inquest {
 namespace {
 
-constexpr std::size_t most_routines = 200;
-constexpr std::size_t most_sites = 2000;
-constexpr int most_depth = 32;
+constexpr std::size_t max_routines = 200;
+constexpr std::size_t max_sites = 2000;
+constexpr int max_depth = 32;
 
 struct Site {
   CodeImage* image = nullptr;
@@ -36,8 +36,8 @@ std::optional<Address> instruction_with_operand(CodeImage& image, Address site) 
 }
 
 void note(Caller& node, std::string reason) {
-  constexpr std::size_t most_reasons = 4;
-  if (node.unseen.size() < most_reasons && std::ranges::count(node.unseen, reason) == 0)
+  constexpr std::size_t max_reasons = 4;
+  if (node.unseen.size() < max_reasons && std::ranges::count(node.unseen, reason) == 0)
     node.unseen.push_back(std::move(reason));
 }
 
@@ -61,7 +61,7 @@ class CallerSearch {
       const Pending& next = queue_.front();
       if (!seen_.emplace(next.image, next.routine.start).second) {
         next.node->repeated = true;
-      } else if (listed_ >= most_routines || next.depth == most_depth) {
+      } else if (listed_ >= max_routines || next.depth == max_depth) {
         next.node->cut = true;
       } else {
         expand(next);
@@ -154,7 +154,7 @@ class CallerSearch {
     Expansion state{callee, sites_of(callee)};
     for (std::size_t count = 0; !state.sites.empty() && !node.cut; state.sites.pop_front()) {
       const Site site = state.sites.front();
-      node.cut = ++count > most_sites || listed_ + node.callers.size() >= most_routines;
+      node.cut = ++count > max_sites || listed_ + node.callers.size() >= max_routines;
       if (!node.cut) noting_damage(node, *site.image, [&] { follow(site, state); });
     }
     if (callee.image->linked && !callee.routine.exports.empty()) note(node, "it is exported");

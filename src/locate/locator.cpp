@@ -6,18 +6,19 @@
 #include <utility>
 
 #include "base/text.h"
-#include "base/working_on.h"
+#include "input/inputs.h"
 #include "locate/callers.h"
 #include "locate/match_details.h"
 #include "locate/search/byte_search.h"
 #include "locate/search/narrowing.h"
 #include "locate/search/text_search.h"
+#include "process/crash_guard.h"
 
 namespace inquest {
 namespace {
 
 /// Further matches get a name and a line, but no listing or callers.
-constexpr std::size_t most_in_detail = 20;
+constexpr std::size_t max_in_detail = 20;
 /// With one match the narrowing is only of interest, so it is not worth another pass over more code than this.
 constexpr std::size_t cheap_code_size = 8 << 20;
 
@@ -43,7 +44,7 @@ CodeImages open_all(const std::vector<std::string>& paths, std::vector<std::stri
     const std::string real_path = std::filesystem::canonical(input.path, unresolved);
     if (!unresolved && !seen.insert(real_path).second) continue;
     try {
-      const WorkingOn working(input.path);
+      const CrashGuard working(input.path);
       open_images(input.path, debug_files, images);
       ++result.files_searched;
     } catch (const Error& error) {
@@ -65,7 +66,7 @@ class Guard {
   template <typename Action>
   void operator()(const CodeImage& image, const Action& action) const {
     try {
-      const WorkingOn working(image.name);
+      const CrashGuard working(image.name);
       action();
     } catch (const Error& error) {
       if (std::ranges::count(failed_, image.name, &FailedInput::path) == 0)
@@ -134,7 +135,7 @@ LocateResult find_snippet(const Snippet& snippet, const std::vector<std::string>
 
   result.match_count = found.hits.count;
   for (const Hit& hit : hits) {
-    const bool in_detail = result.matches.size() < most_in_detail;
+    const bool in_detail = result.matches.size() < max_in_detail;
     Match& match = result.matches.emplace_back(Match{.file = hit.image->name});
     guard(*hit.image, [&] {
       match = describe_hit(snippet, hit, in_detail);
@@ -148,9 +149,9 @@ LocateResult find_snippet(const Snippet& snippet, const std::vector<std::string>
   if (hits.empty() && found.nearest_miss) {
     guard(*found.nearest_miss->image, [&] { result.nearest_miss = describe_hit(snippet, *found.nearest_miss, true); });
   }
-  if (hits.size() > most_in_detail) {
+  if (hits.size() > max_in_detail) {
     warnings.push_back(fmt::format("{} match: {} are listed, and callers are searched for the first {} at most",
-                                   counted(result.match_count, "place"), with_commas(hits.size()), most_in_detail));
+                                   counted(result.match_count, "place"), with_commas(hits.size()), max_in_detail));
   }
   return result;
 }

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "model/location.h"
+#include "model/locate_result.h"
 #include "model/results.h"
 
 namespace inquest {

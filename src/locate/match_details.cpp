@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "base/unicode.h"
 #include "locate/search/pattern.h"
-#include "model/function_name.h"
+#include "signature/function_name.h"
 
 namespace inquest {
 namespace {

@@ -83,7 +83,7 @@ struct Derived {
   std::map<std::string, Measurement> measurements;
   std::vector<std::string> warnings;
 
-  bool is_foreign() const { return analyser_version == 0; }
+  bool is_imported() const { return analyser_version == 0; }
   /// The crashing thread's; empty if there is none.
   const std::vector<Frame>& crashing_frames() const;
 };

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "base/inputs.h"
+#include "model/failed_input.h"
 #include "model/frame.h"
 
 namespace inquest {

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "arch/architecture.h"
 #include "base/bytes.h"
 #include "base/time.h"
-#include "model/architecture.h"
 #include "model/signal.h"
 
 namespace inquest {

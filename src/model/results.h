@@ -5,7 +5,7 @@
 #include <variant>
 #include <vector>
 
-#include "base/inputs.h"
+#include "model/failed_input.h"
 
 namespace inquest {
 

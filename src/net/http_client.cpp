@@ -93,7 +93,7 @@ HttpClient::HttpClient(Url url, HttpOptions options) : url_(std::move(url)), opt
     fail("{}: the URL must start with http:// or https://", url_.origin());
   if (!std::ranges::all_of(options_.bearer_token, [](char c) { return c > ' ' && c < 0x7f; }))
     fail("a token must be printable ASCII, with no spaces");
-  if (!options_.ca_file.empty()) naming_file(options_.ca_file, [&] { File::open(options_.ca_file); });
+  if (!options_.ca_file.empty()) with_context(options_.ca_file, [&] { File::open(options_.ca_file); });
 }
 
 HttpResponse HttpClient::send(HttpRequest request) const {

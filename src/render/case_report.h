@@ -1,8 +1,8 @@
 #pragma once
 
+#include "codec/json_writer.h"
 #include "model/case.h"
-#include "render/json_writer.h"
-#include "render/page.h"
+#include "render/text/terminal_text.h"
 
 namespace inquest {
 
@@ -16,7 +16,7 @@ struct CaseSections {
   bool full = false;
 };
 
-void write_case(Page& page, const Case& shown, const CaseSections& sections);
+void write_case(TerminalText& page, const Case& shown, const CaseSections& sections);
 void write_case(JsonWriter& json, const Case& shown);
 
 }  // namespace inquest

@@ -1,7 +1,7 @@
 #include "render/frames.h"
 
 #include "base/text.h"
-#include "model/function_name.h"
+#include "signature/function_name.h"
 
 namespace inquest {
 namespace {
@@ -28,8 +28,8 @@ std::string short_label(const Frame& frame, bool whole) {
   return depth == 0 ? elided : label;
 }
 
-Page::Row frame_row(const Frame& frame, std::size_t number, const FrameListing& listing) {
-  Page::Row row = {fmt::format("#{}", number)};
+TerminalText::Row frame_row(const Frame& frame, std::size_t number, const FrameListing& listing) {
+  TerminalText::Row row = {fmt::format("#{}", number)};
   if (listing.addresses) row.push_back(frame.address ? hex(*frame.address) : "");
   row.push_back(short_label(frame, listing.addresses));
   const std::string_view file = listing.addresses ? frame.file : base_name(frame.file);
@@ -47,19 +47,19 @@ Page::Row frame_row(const Frame& frame, std::size_t number, const FrameListing& 
 
 Recursion recursion_at(const std::vector<Frame>& frames, std::size_t start) {
   constexpr std::size_t longest_period = 64;
-  constexpr std::size_t least_repeats = 4;
-  for (std::size_t period = 1; period <= longest_period && start + period * least_repeats <= frames.size(); ++period) {
+  constexpr std::size_t min_repeats = 4;
+  for (std::size_t period = 1; period <= longest_period && start + period * min_repeats <= frames.size(); ++period) {
     std::size_t end = start + period;
     while (end < frames.size() && same_place(frames[end], frames[end - period])) ++end;
-    if ((end - start) / period >= least_repeats) return {period, (end - start) / period};
+    if ((end - start) / period >= min_repeats) return {period, (end - start) / period};
   }
   return {};
 }
 
-void write_frames(Page& page, const std::vector<Frame>& frames, const FrameListing& listing) {
-  std::vector<Page::Row> rows;
+void write_frames(TerminalText& page, const std::vector<Frame>& frames, const FrameListing& listing) {
+  std::vector<TerminalText::Row> rows;
   const auto note = [&](const std::string& text) {
-    rows.push_back(listing.addresses ? Page::Row{"", "", text} : Page::Row{"", text});
+    rows.push_back(listing.addresses ? TerminalText::Row{"", "", text} : TerminalText::Row{"", text});
   };
   std::size_t next = 0;
   while (next < frames.size() && (rows.size() < listing.most || next + 1 == frames.size())) {

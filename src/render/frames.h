@@ -2,9 +2,9 @@
 
 #include <vector>
 
+#include "codec/json_writer.h"
 #include "model/frame.h"
-#include "render/json_writer.h"
-#include "render/page.h"
+#include "render/text/terminal_text.h"
 
 namespace inquest {
 
@@ -25,7 +25,7 @@ struct Recursion {
 Recursion recursion_at(const std::vector<Frame>& frames, std::size_t start);
 
 /// One line a frame, with runaway recursion collapsed.
-void write_frames(Page& page, const std::vector<Frame>& frames, const FrameListing& listing);
+void write_frames(TerminalText& page, const std::vector<Frame>& frames, const FrameListing& listing);
 
 void write_frames(JsonWriter& json, const std::vector<Frame>& frames, bool with_trust);
 

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "model/location.h"
-#include "render/json_writer.h"
-#include "render/page.h"
+#include "codec/json_writer.h"
+#include "model/locate_result.h"
+#include "render/text/terminal_text.h"
 
 namespace inquest {
 
-void write_result(Page& page, const LocateResult& result);
+void write_result(TerminalText& page, const LocateResult& result);
 void write_result(JsonWriter& json, const LocateResult& result);
 
 }  // namespace inquest

@@ -12,10 +12,10 @@ struct Overloaded : Cases... {
 template <typename... Cases>
 Overloaded(Cases...) -> Overloaded<Cases...>;
 
-void write_missing_builds(Page& page, const std::vector<MissingBuild>& builds) {
+void write_missing_builds(TerminalText& page, const std::vector<MissingBuild>& builds) {
   constexpr std::size_t most = 30;
   if (builds.empty()) return;
-  std::vector<Page::Row> rows;
+  std::vector<TerminalText::Row> rows;
   for (const MissingBuild& build : builds) {
     if (rows.size() == most) break;
     rows.push_back({build.build_id, build.lacks_binary ? "binary" : "symbols", with_commas(build.cases),
@@ -30,7 +30,7 @@ void write_missing_builds(Page& page, const std::vector<MissingBuild>& builds) {
 
 }  // namespace
 
-void write_failures(Page& page, const std::vector<FailedInput>& failed) {
+void write_failures(TerminalText& page, const std::vector<FailedInput>& failed) {
   for (const FailedInput& failure : failed) page.line(fmt::format("  failed: {}: {}", failure.path, failure.error));
 }
 
@@ -41,7 +41,7 @@ void write_failures(JsonWriter& json, const std::vector<FailedInput>& failed, st
   });
 }
 
-void write_result(Page& page, const IngestResult& result) {
+void write_result(TerminalText& page, const IngestResult& result) {
   page.line(fmt::format("{} added, {}, {} skipped, {} failed.", counted(result.added, "case"),
                         counted(result.duplicates, "duplicate"), with_commas(result.skipped),
                         with_commas(result.failed.size())));
@@ -64,11 +64,11 @@ void write_result(JsonWriter& json, const IngestResult& result) {
   });
 }
 
-void write_result(Page& page, const SymbolsResult& result) {
+void write_result(TerminalText& page, const SymbolsResult& result) {
   page.line(fmt::format("{} added to {}, {} there already, {} skipped, {} failed.",
                         counted(result.added.size(), "file"), result.store, with_commas(result.duplicates),
                         with_commas(result.skipped), with_commas(result.failed.size())));
-  std::vector<Page::Row> rows;
+  std::vector<TerminalText::Row> rows;
   rows.reserve(result.added.size());
   for (const SymbolsResult::Added& file : result.added)
     rows.push_back({file.build_id.empty() ? file.key : file.build_id, file.kind, file.path});
@@ -90,7 +90,7 @@ void write_result(JsonWriter& json, const SymbolsResult& result) {
   });
 }
 
-void write_result(Page& page, const RediagnoseResult& result) {
+void write_result(TerminalText& page, const RediagnoseResult& result) {
   page.line(fmt::format("{} diagnosed again, of which {} changed cluster; {} skipped, {} failed.",
                         counted(result.rediagnosed, "case"), with_commas(result.changed), with_commas(result.skipped),
                         with_commas(result.failed.size())));
@@ -104,11 +104,11 @@ void write_result(JsonWriter& json, const RediagnoseResult& result) {
   write_failures(json, result.failed, "id");
 }
 
-void write_result(Page& page, const QueryResult& result) {
+void write_result(TerminalText& page, const QueryResult& result) {
   std::string alignment(result.columns.size(), 'r');
-  std::vector<Page::Row> rows;
+  std::vector<TerminalText::Row> rows;
   for (const auto& values : result.rows) {
-    Page::Row& row = rows.emplace_back();
+    TerminalText::Row& row = rows.emplace_back();
     for (const SqlValue& value : values) {
       if (std::holds_alternative<std::string>(value)) alignment[row.size()] = 'l';
       row.push_back(std::visit(Overloaded{[](std::monostate) { return std::string("NULL"); },

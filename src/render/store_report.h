@@ -1,24 +1,24 @@
 #pragma once
 
+#include "codec/json_writer.h"
 #include "model/results.h"
-#include "render/json_writer.h"
-#include "render/page.h"
+#include "render/text/terminal_text.h"
 
 namespace inquest {
 
-void write_result(Page& page, const IngestResult& result);
+void write_result(TerminalText& page, const IngestResult& result);
 void write_result(JsonWriter& json, const IngestResult& result);
 
-void write_result(Page& page, const SymbolsResult& result);
+void write_result(TerminalText& page, const SymbolsResult& result);
 void write_result(JsonWriter& json, const SymbolsResult& result);
 
-void write_result(Page& page, const RediagnoseResult& result);
+void write_result(TerminalText& page, const RediagnoseResult& result);
 void write_result(JsonWriter& json, const RediagnoseResult& result);
 
-void write_result(Page& page, const QueryResult& result);
+void write_result(TerminalText& page, const QueryResult& result);
 void write_result(JsonWriter& json, const QueryResult& result);
 
-void write_failures(Page& page, const std::vector<FailedInput>& failed);
+void write_failures(TerminalText& page, const std::vector<FailedInput>& failed);
 /// The `failed` member; `key` names what each entry's `path` holds.
 void write_failures(JsonWriter& json, const std::vector<FailedInput>& failed, std::string_view key = "path");
 

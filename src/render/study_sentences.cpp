@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "base/text.h"
-#include "model/traits.h"
+#include "signature/traits.h"
 
 namespace inquest {
 namespace {

@@ -61,7 +61,7 @@ Access::Access(const AccessSettings& settings, bool on_loopback) : on_loopback_(
 }
 
 void Access::load_tokens(const std::string& path, Role role) {
-  naming_file(path, [&] {
+  with_context(path, [&] {
     const std::string content = read_file(path, 1 << 20);
     const std::size_t before = tokens_.size();
     std::size_t number = 0;

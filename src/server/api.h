@@ -1,15 +1,15 @@
 #pragma once
 
 #include "server/router.h"
-#include "server/surveys.h"
+#include "server/study_cache.h"
 
 namespace inquest {
 
 /// The routes that read, by subject. docs/api.md describes each.
-std::vector<Route> cluster_routes(StorePool& store, Surveys& surveys);
+std::vector<Route> cluster_routes(StorePool& store, StudyCache& studies);
 std::vector<Route> case_routes(StorePool& store);
-std::vector<Route> host_routes(StorePool& store, Surveys& surveys);
+std::vector<Route> host_routes(StorePool& store, StudyCache& studies);
 /// Health, metrics and the files of the page.
-std::vector<Route> service_routes(StorePool& store, Surveys& surveys, Metrics& metrics, const Log& log);
+std::vector<Route> service_routes(StorePool& store, StudyCache& studies, Metrics& metrics, const Log& log);
 
 }  // namespace inquest

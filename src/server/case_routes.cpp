@@ -1,5 +1,5 @@
 #include "render/case_report.h"
-#include "render/survey_json.h"
+#include "render/json/annotated_study_json.h"
 #include "server/api.h"
 #include "server/query.h"
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "render/survey_json.h"
+#include "render/json/annotated_study_json.h"
 #include "server/api.h"
 #include "server/note_request.h"
 #include "server/query.h"
@@ -9,28 +9,28 @@
 namespace inquest {
 namespace {
 
-Reply survey_reply(const Survey& survey, bool host_maps) {
-  return json_reply([&](JsonWriter& json) { write_survey(json, survey, host_maps); }, survey.warnings);
+Reply study_reply(const AnnotatedStudy& annotated, bool host_maps) {
+  return json_reply([&](JsonWriter& json) { write_annotated_study(json, annotated, host_maps); }, annotated.warnings);
 }
 
 template <typename Wanted>
-Survey narrowed(const Survey& all, const Wanted& wanted) {
-  Survey some{.as_of = all.as_of,
-              .study = {.cases = all.study.cases,
-                        .fleet_hosts = all.study.fleet_hosts,
-                        .suspect_hosts = all.study.suspect_hosts,
-                        .axis = all.study.axis},
-              .histories = all.histories,
-              .warnings = all.warnings};
+AnnotatedStudy narrowed(const AnnotatedStudy& all, const Wanted& wanted) {
+  AnnotatedStudy some{.as_of = all.as_of,
+                      .study = {.cases = all.study.cases,
+                                .fleet_hosts = all.study.fleet_hosts,
+                                .suspect_hosts = all.study.suspect_hosts,
+                                .axis = all.study.axis},
+                      .histories = all.histories,
+                      .warnings = all.warnings};
   std::ranges::copy_if(all.study.clusters, std::back_inserter(some.study.clusters), wanted);
   return some;
 }
 
 /// By its id, the start of it, or an id that it had before its cases were diagnosed again. Null if there is none.
 const ClusterStudy* find_cluster(StorePool& pool, const Study& study, const std::string& given) {
-  constexpr int most_moves = 32;
+  constexpr int max_moves = 32;
   std::optional<std::string> prefix = given;
-  for (int moves = 0; prefix && moves < most_moves; ++moves) {
+  for (int moves = 0; prefix && moves < max_moves; ++moves) {
     std::vector<const ClusterStudy*> found;
     for (const ClusterStudy& entry : study.clusters) {
       if (entry.cluster.id == *prefix) return &entry;
@@ -47,45 +47,46 @@ const ClusterStudy* find_cluster(StorePool& pool, const Study& study, const std:
   return nullptr;
 }
 
-/// The survey, and the cluster in it.
-std::pair<std::shared_ptr<const Survey>, const ClusterStudy*> survey_with(StorePool& pool, Surveys& surveys,
-                                                                          const Selection& selection,
-                                                                          bool stale_will_do, const std::string& id) {
-  auto survey = surveys.get(selection, stale_will_do);
-  const ClusterStudy* entry = find_cluster(pool, survey->study, id);
-  if (entry == nullptr && stale_will_do) return survey_with(pool, surveys, selection, false, id);
+/// The study, and the cluster in it.
+std::pair<std::shared_ptr<const AnnotatedStudy>, const ClusterStudy*> study_with(StorePool& pool, StudyCache& studies,
+                                                                                 const Selection& selection,
+                                                                                 bool stale_will_do,
+                                                                                 const std::string& id) {
+  auto annotated = studies.get(selection, stale_will_do);
+  const ClusterStudy* entry = find_cluster(pool, annotated->study, id);
+  if (entry == nullptr && stale_will_do) return study_with(pool, studies, selection, false, id);
   if (entry == nullptr)
     throw Refusal(404,
                   fmt::format("there is no cluster '{}'{}", id, selection.is_everything() ? "" : " under this filter"));
-  return {std::move(survey), entry};
+  return {std::move(annotated), entry};
 }
 
-Reply one_cluster(StorePool& pool, Surveys& surveys, const Request& request, const std::string& given) {
+Reply one_cluster(StorePool& pool, StudyCache& studies, const Request& request, const std::string& given) {
   const Query query(request, {"stale"});
-  const auto [all, found] = survey_with(pool, surveys, query.selection(), query.stale_will_do(), given);
+  const auto [all, found] = study_with(pool, studies, query.selection(), query.stale_will_do(), given);
   const std::string& id = found->cluster.id;
   const std::string& parent = found->parent;
-  Survey one = narrowed(*all, [&](const ClusterStudy& entry) {
+  AnnotatedStudy one = narrowed(*all, [&](const ClusterStudy& entry) {
     return entry.cluster.id == id || entry.parent == id || entry.cluster.id == parent;
   });
   std::ranges::stable_partition(one.study.clusters, [&](const ClusterStudy& entry) { return entry.cluster.id == id; });
   if (!id.starts_with(given))
     one.warnings.push_back(fmt::format("cluster {} became {} when its cases were diagnosed again", given, id));
-  return survey_reply(one, true);
+  return study_reply(one, true);
 }
 
-Reply findings(Surveys& surveys, const Request& request) {
+Reply findings(StudyCache& studies, const Request& request) {
   const Query query(request, {"stale"});
-  Survey found = narrowed(*surveys.get(query.selection(), query.stale_will_do()),
-                          [](const ClusterStudy& entry) { return !entry.findings.empty(); });
+  AnnotatedStudy found = narrowed(*studies.get(query.selection(), query.stale_will_do()),
+                                  [](const ClusterStudy& entry) { return !entry.findings.empty(); });
   found.study.axis.reset();
   for (ClusterStudy& entry : found.study.clusters) entry.timeline.reset();
-  return survey_reply(found, false);
+  return study_reply(found, false);
 }
 
-Reply add_note(StorePool& pool, Surveys& surveys, const Request& request, const std::string& given) {
+Reply add_note(StorePool& pool, StudyCache& studies, const Request& request, const std::string& given) {
   ClusterNote note = read_note(request);
-  const auto [survey, entry] = survey_with(pool, surveys, {}, true, given);
+  const auto [annotated, entry] = study_with(pool, studies, {}, true, given);
   // A part exists only in one study, so its notes are kept with the whole.
   note.cluster = entry->parent.empty() ? entry->cluster.id : entry->parent;
   pool.write([&](Store& store) { store.add_note(note); });
@@ -99,18 +100,18 @@ Reply add_note(StorePool& pool, Surveys& surveys, const Request& request, const 
 
 }  // namespace
 
-std::vector<Route> cluster_routes(StorePool& store, Surveys& surveys) {
+std::vector<Route> cluster_routes(StorePool& store, StudyCache& studies) {
   return {
       {"GET", "/api/v1/clusters", Role::reader,
        [&](const Request& request, const std::string&) {
          const Query query(request, {"stale"});
-         return survey_reply(*surveys.get(query.selection(), query.stale_will_do()), false);
+         return study_reply(*studies.get(query.selection(), query.stale_will_do()), false);
        }},
-      {"GET", "/api/v1/findings", Role::reader, [&](auto& request, auto&) { return findings(surveys, request); }},
+      {"GET", "/api/v1/findings", Role::reader, [&](auto& request, auto&) { return findings(studies, request); }},
       {"POST", "/api/v1/clusters/{id}/notes", Role::reader,
-       [&](auto& request, auto& id) { return add_note(store, surveys, request, id); }},
+       [&](auto& request, auto& id) { return add_note(store, studies, request, id); }},
       {"GET", "/api/v1/clusters/{id}", Role::reader,
-       [&](auto& request, auto& id) { return one_cluster(store, surveys, request, id); }},
+       [&](auto& request, auto& id) { return one_cluster(store, studies, request, id); }},
   };
 }
 

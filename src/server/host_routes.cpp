@@ -1,7 +1,7 @@
 #include <algorithm>
 
+#include "render/json/annotated_study_json.h"
 #include "render/study_report.h"
-#include "render/survey_json.h"
 #include "server/api.h"
 #include "server/query.h"
 
@@ -28,7 +28,7 @@ Reply list_hosts(StorePool& pool, const Request& request) {
   });
 }
 
-Reply one_host(StorePool& pool, Surveys& surveys, const Request& request, const std::string& host) {
+Reply one_host(StorePool& pool, StudyCache& studies, const Request& request, const std::string& host) {
   const Query query(request, {"stale"});
   Selection selection = query.selection();
   // A host can only stand out among the others, so the filter's hosts do not count here.
@@ -43,8 +43,8 @@ Reply one_host(StorePool& pool, Surveys& surveys, const Request& request, const 
     throw Refusal(404, fmt::format("no case or report comes from a host '{}'{}", host,
                                    selection.is_everything() ? "" : " under this filter"));
   }
-  const auto survey = surveys.get(selection, query.stale_will_do());
-  const std::vector<SuspectHost>& suspects = survey->study.suspect_hosts;
+  const auto annotated = studies.get(selection, query.stale_will_do());
+  const std::vector<SuspectHost>& suspects = annotated->study.suspect_hosts;
   const auto suspect = std::ranges::find(suspects, host, &SuspectHost::host);
   return json_reply([&](JsonWriter& json) {
     write_host_history(json, history);
@@ -56,11 +56,11 @@ Reply one_host(StorePool& pool, Surveys& surveys, const Request& request, const 
 
 }  // namespace
 
-std::vector<Route> host_routes(StorePool& store, Surveys& surveys) {
+std::vector<Route> host_routes(StorePool& store, StudyCache& studies) {
   return {
       {"GET", "/api/v1/hosts", Role::reader, [&](auto& request, auto&) { return list_hosts(store, request); }},
       {"GET", "/api/v1/hosts/{name}", Role::reader,
-       [&](auto& request, auto& name) { return one_host(store, surveys, request, name); }},
+       [&](auto& request, auto& name) { return one_host(store, studies, request, name); }},
   };
 }
 

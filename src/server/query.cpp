@@ -8,14 +8,14 @@
 namespace inquest {
 namespace {
 
-constexpr std::size_t most_parameters = 100;
+constexpr std::size_t max_parameters = 100;
 
 }  // namespace
 
 Query::Query(const Request& request, std::initializer_list<std::string_view> others) : fields_(request.query) {
   std::vector<std::string> known = {"since", "until", "label", "host"};
   known.insert(known.end(), others.begin(), others.end());
-  if (fields_.size() > most_parameters) throw Refusal(400, fmt::format("more than {} parameters", most_parameters));
+  if (fields_.size() > max_parameters) throw Refusal(400, fmt::format("more than {} parameters", max_parameters));
   for (const auto& [name, value] : fields_) {
     if (std::ranges::find(known, name) == known.end())
       throw Refusal(400,

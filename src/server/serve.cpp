@@ -4,7 +4,7 @@
 
 #include <csignal>
 
-#include "app/fleet_file.h"
+#include "app/study/fleet_file.h"
 #include "server/api.h"
 #include "server/http/listener.h"
 #include "server/uploads.h"
@@ -38,7 +38,7 @@ File stop_signals() {
 
 std::optional<HttpClient> webhook_client(const ServerSettings& settings) {
   if (settings.webhook.empty()) return std::nullopt;
-  return naming_file("--webhook", [&] {
+  return with_context("--webhook", [&] {
     return HttpClient(parse_url(settings.webhook),
                       {.ca_file = settings.webhook_ca_file, .deadline = std::chrono::seconds(10)});
   });
@@ -75,12 +75,12 @@ void serve(const ServerSettings& settings, const std::function<void(const std::s
   const File stop = stop_signals();
   Metrics metrics;
   Uploads uploads(store, metrics, largest_body, settings.jobs);
-  Surveys surveys(store, std::move(fleet), metrics);
+  StudyCache studies(store, std::move(fleet), metrics);
   std::optional<Webhook> webhook;
-  if (webhook_target) webhook.emplace(std::move(*webhook_target), store, surveys, metrics, log);
+  if (webhook_target) webhook.emplace(std::move(*webhook_target), store, studies, metrics, log);
   std::vector<Route> routes;
-  for (const auto& group : {service_routes(store, surveys, metrics, log), upload_routes(uploads),
-                            cluster_routes(store, surveys), case_routes(store), host_routes(store, surveys)}) {
+  for (const auto& group : {service_routes(store, studies, metrics, log), upload_routes(uploads),
+                            cluster_routes(store, studies), case_routes(store), host_routes(store, studies)}) {
     routes.insert(routes.end(), group.begin(), group.end());
   }
   Router router(std::move(routes), access, settings.requests_per_second, metrics, log);

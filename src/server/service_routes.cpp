@@ -1,5 +1,5 @@
 #include "render/study_sentences.h"
-#include "render/web_pages.h"
+#include "render/web/pages.h"
 #include "server/api.h"
 
 namespace inquest {
@@ -17,10 +17,10 @@ Reply health(StorePool& store, const Log& log) {
 }
 
 /// The counters matter most when the store is down, so its failure is only one of the figures.
-Reply scrape(Surveys& surveys, Metrics& metrics) {
+Reply scrape(StudyCache& studies, Metrics& metrics) {
   try {
-    const auto survey = surveys.get({}, true);
-    const Study& study = survey->study;
+    const auto annotated = studies.get({}, true);
+    const Study& study = annotated->study;
     metrics.set(Metric::cases, static_cast<double>(study.cases));
     metrics.set(Metric::clusters, static_cast<double>(outermost_clusters(study).size()));
     metrics.set(Metric::suspect_hosts, static_cast<double>(study.suspect_hosts.size()));
@@ -38,10 +38,10 @@ Route file_route(std::string_view path, const std::string& type, std::string_vie
 
 }  // namespace
 
-std::vector<Route> service_routes(StorePool& store, Surveys& surveys, Metrics& metrics, const Log& log) {
+std::vector<Route> service_routes(StorePool& store, StudyCache& studies, Metrics& metrics, const Log& log) {
   return {
       {"GET", "/healthz", Role::anyone, [&](auto&, auto&) { return health(store, log); }},
-      {"GET", "/metrics", Role::reader, [&](auto&, auto&) { return scrape(surveys, metrics); }},
+      {"GET", "/metrics", Role::reader, [&](auto&, auto&) { return scrape(studies, metrics); }},
       file_route("/", "text/html", page_html()),
       file_route("/page.css", "text/css", page_css()),
       file_route("/page.js", "text/javascript", page_js()),

@@ -4,13 +4,13 @@
 #include <memory>
 #include <utility>
 
-#include "base/inflating_stream.h"
 #include "base/text.h"
+#include "input/inflating_stream.h"
 
 namespace inquest {
 namespace {
 
-constexpr std::size_t most_lines = 10'000;
+constexpr std::size_t max_lines = 10'000;
 
 class TextStream final : public Stream {
  public:
@@ -53,8 +53,8 @@ bool check_format(const Request& request) {
 std::vector<std::string_view> lines_of(std::string_view body) {
   if (body.starts_with("\xef\xbb\xbf")) body.remove_prefix(3);
   if (body.ends_with('\n')) body.remove_suffix(1);
-  if (std::cmp_greater_equal(std::ranges::count(body, '\n'), most_lines))
-    throw Refusal(413, fmt::format("the body has more than {} lines", with_commas(most_lines)));
+  if (std::cmp_greater_equal(std::ranges::count(body, '\n'), max_lines))
+    throw Refusal(413, fmt::format("the body has more than {} lines", with_commas(max_lines)));
   return split(body, '\n');
 }
 

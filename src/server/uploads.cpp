@@ -1,7 +1,7 @@
 #include "server/uploads.h"
 
 #include "base/text.h"
-#include "model/record_line.h"
+#include "codec/record_line.h"
 #include "server/upload_body.h"
 
 namespace inquest {

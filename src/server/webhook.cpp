@@ -4,9 +4,9 @@
 #include <condition_variable>
 
 #include "base/text.h"
+#include "render/json/annotated_study_json.h"
 #include "render/study_report.h"
 #include "render/study_sentences.h"
-#include "render/survey_json.h"
 
 namespace inquest {
 namespace {
@@ -41,8 +41,8 @@ std::string event_body(std::string_view kind, const std::string& subject, const 
 
 }  // namespace
 
-Webhook::Webhook(HttpClient client, StorePool& store, Surveys& surveys, Metrics& metrics, Log log)
-    : client_(std::move(client)), store_(store), surveys_(surveys), metrics_(metrics), log_(std::move(log)) {
+Webhook::Webhook(HttpClient client, StorePool& store, StudyCache& studies, Metrics& metrics, Log log)
+    : client_(std::move(client)), store_(store), studies_(studies), metrics_(metrics), log_(std::move(log)) {
   store_.read([&](Store& cases) { std::ranges::move(cases.announced(), std::inserter(told_, told_.end())); });
   if (!told_.contains(std::string(baseline_subject))) {
     std::vector<Event> existing = untold_events();
@@ -53,9 +53,9 @@ Webhook::Webhook(HttpClient client, StorePool& store, Surveys& surveys, Metrics&
 }
 
 std::vector<Webhook::Event> Webhook::untold_events() {
-  const auto survey = surveys_.get({}, true);
+  const auto annotated = studies_.get({}, true);
   std::vector<Event> events;
-  for (const SuspectHost& suspect : survey->study.suspect_hosts) {
+  for (const SuspectHost& suspect : annotated->study.suspect_hosts) {
     const std::string subject = "host:" + suspect.host;
     if (told_.contains(subject)) continue;
     const std::string sentence =
@@ -64,7 +64,7 @@ std::vector<Webhook::Event> Webhook::untold_events() {
                         json.key("host").object([&] { write_suspect(json, suspect); });
                       })});
   }
-  for (const ClusterStudy& studied : survey->study.clusters) {
+  for (const ClusterStudy& studied : annotated->study.clusters) {
     const std::string subject = "cluster:" + studied.cluster.id;
     if (!studied.parent.empty() || told_.contains(subject)) continue;
     const std::string sentence = fmt::format("New cluster {}: {}, with {} so far.", studied.cluster.id,

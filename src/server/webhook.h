@@ -5,7 +5,7 @@
 
 #include "net/http_client.h"
 #include "server/router.h"
-#include "server/surveys.h"
+#include "server/study_cache.h"
 
 namespace inquest {
 
@@ -14,7 +14,7 @@ namespace inquest {
 class Webhook {
  public:
   /// The first time that a store has a webhook, all that it already holds counts as told.
-  Webhook(HttpClient client, StorePool& store, Surveys& surveys, Metrics& metrics, Log log);
+  Webhook(HttpClient client, StorePool& store, StudyCache& studies, Metrics& metrics, Log log);
 
  private:
   struct Event {
@@ -29,7 +29,7 @@ class Webhook {
 
   HttpClient client_;
   StorePool& store_;
-  Surveys& surveys_;
+  StudyCache& studies_;
   Metrics& metrics_;
   Log log_;
   std::set<std::string> told_;

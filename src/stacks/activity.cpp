@@ -76,15 +76,15 @@ bool is_lock_function(std::string_view name) {
   return activity_of(name) == Activity::lock;
 }
 
-Doing what_is_it_doing(const Census& census, StackId stack) {
-  const std::vector<FrameId>& frames = census.stack(stack);
+ThreadActivity what_is_it_doing(const ThreadTable& table, StackId stack) {
+  const std::vector<FrameId>& frames = table.stack(stack);
   for (std::size_t i = frames.size(); i-- > 0;) {
-    std::string call = mpi_call_named(census.frame(frames[i]).plain_name);
+    std::string call = mpi_call_named(table.frame(frames[i]).plain_name);
     if (!call.empty()) return {Activity::mpi, std::move(call), i + 1};
   }
-  Doing doing;
+  ThreadActivity doing;
   for (const FrameId id : frames) {
-    const std::string& name = census.frame(id).plain_name;
+    const std::string& name = table.frame(id).plain_name;
     const auto activity = name.empty() ? Activity::unknown : activity_of(name);
     if (!activity) break;
     if (doing.activity == Activity::unknown) doing.activity = *activity;
@@ -92,7 +92,7 @@ Doing what_is_it_doing(const Census& census, StackId stack) {
   }
   // Only the slow path of a lock function waits; the function itself on top is just passing through.
   const bool passing =
-      doing.activity == Activity::lock && matches_wildcards("pthread_mutex_*", census.frame(frames.front()).plain_name);
+      doing.activity == Activity::lock && matches_wildcards("pthread_mutex_*", table.frame(frames.front()).plain_name);
   if (passing || (doing.own_start == 0 && !frames.empty())) doing.activity = Activity::running;
   return doing;
 }

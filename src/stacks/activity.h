@@ -2,11 +2,11 @@
 
 #include <string>
 
-#include "stacks/census.h"
+#include "stacks/thread_table.h"
 
 namespace inquest {
 
-struct Doing {
+struct ThreadActivity {
   Activity activity = Activity::unknown;
   /// "MPI_Barrier", if the thread is inside an MPI call.
   std::string mpi_call;
@@ -16,7 +16,7 @@ struct Doing {
 };
 
 /// Judges by the names of the system's well-known waiting functions.
-Doing what_is_it_doing(const Census& census, StackId stack);
+ThreadActivity what_is_it_doing(const ThreadTable& table, StackId stack);
 
 /// Whether a function of this plain name takes a lock whose address a debugger may print among its arguments.
 bool is_lock_function(std::string_view name);

@@ -26,15 +26,15 @@ struct StackKey {
 
 class Folder {
  public:
-  Folder(const Census& census, const FoldOptions& options)
-      : census_(census), options_(options), keys_(census.stack_count()), latest_(census.stack_count()) {}
+  Folder(const ThreadTable& table, const FoldOptions& options)
+      : table_(table), options_(options), keys_(table.stack_count()), latest_(table.stack_count()) {}
 
   void add(std::size_t source, FoldedStacks& result) {
-    const CensusProcess& process = census_.processes[source];
+    const ProcessRow& process = table_.processes[source];
     // Stacks that differ only in high address bits stay apart within a process, and are matched between processes in
     // order of address.
     std::map<std::string_view, std::map<std::vector<Address>, std::vector<StackId>>> variants;
-    for (const CensusThread& thread : process.threads) {
+    for (const ThreadRow& thread : process.threads) {
       if (std::exchange(latest_[thread.stack].source, source) == source) continue;
       const StackKey& key = key_of(thread.stack);
       variants[key.portable][key.addresses].push_back(thread.stack);
@@ -47,9 +47,9 @@ class Folder {
         for (const StackId stack : stacks) latest_[stack].group = entry->second;
       }
     }
-    for (const CensusThread& thread : process.threads) {
+    for (const ThreadRow& thread : process.threads) {
       if (!key_of(thread.stack).selected ||
-          (!options_.thread_names.empty() && !any_fits(options_.thread_names, census_.text(thread.name)))) {
+          (!options_.thread_names.empty() && !any_fits(options_.thread_names, table_.text(thread.name)))) {
         ++result.filtered_out;
         continue;
       }
@@ -63,7 +63,7 @@ class Folder {
 
  private:
   std::span<const FrameId> counted_frames(StackId stack) const {
-    const std::span<const FrameId> frames = census_.stack(stack);
+    const std::span<const FrameId> frames = table_.stack(stack);
     return options_.depth == 0 ? frames : frames.first(std::min(options_.depth, frames.size()));
   }
 
@@ -71,14 +71,14 @@ class Folder {
     if (keys_[stack]) return *keys_[stack];
     StackKey& key = keys_[stack].emplace();
     const auto has_any = [&](const std::vector<std::string>& patterns) {
-      return std::any_of(census_.stack(stack).begin(), census_.stack(stack).end(), [&](FrameId id) {
-        return any_fits(patterns, census_.frame(id).frame.function) || any_fits(patterns, census_.frame(id).plain_name);
+      return std::any_of(table_.stack(stack).begin(), table_.stack(stack).end(), [&](FrameId id) {
+        return any_fits(patterns, table_.frame(id).frame.function) || any_fits(patterns, table_.frame(id).plain_name);
       });
     };
     key.selected = (options_.functions.empty() || has_any(options_.functions)) && !has_any(options_.excluded_functions);
     bool inside_inlined = false;
     for (const FrameId id : counted_frames(stack)) {
-      const auto& [frame, offset, name] = census_.frame(id);
+      const auto& [frame, offset, name] = table_.frame(id);
       const std::string& label = name.empty() ? frame.module : name;
       if (options_.by_function) {
         key.portable += label + '\n';
@@ -95,21 +95,21 @@ class Folder {
     return key;
   }
 
-  void describe(const CensusThread& example, StackGroup& group) const {
+  void describe(const ThreadRow& example, StackGroup& group) const {
     for (const FrameId id : counted_frames(example.stack)) {
-      Frame& frame = group.frames.emplace_back(census_.frame(id).frame);
+      Frame& frame = group.frames.emplace_back(table_.frame(id).frame);
       if (!options_.by_function) continue;
       frame.address.reset();
       frame.module_offset = 0;
       frame.line = 0;
     }
-    Doing doing = what_is_it_doing(census_, example.stack);
+    ThreadActivity doing = what_is_it_doing(table_, example.stack);
     group.activity = doing.activity;
     group.mpi_call = std::move(doing.mpi_call);
-    group.incomplete = census_.text(example.incomplete);
+    group.incomplete = table_.text(example.incomplete);
   }
 
-  const Census& census_;
+  const ThreadTable& table_;
   const FoldOptions& options_;
   std::vector<std::optional<StackKey>> keys_;
   /// For each stack, the last process that had it, and its group there.
@@ -121,15 +121,15 @@ class Folder {
   std::map<std::pair<std::string_view, std::size_t>, std::size_t> groups_;
 };
 
-void add_waits(const Census& census, std::size_t source, FoldedStacks& result) {
-  const CensusProcess& process = census.processes[source];
+void add_waits(const ThreadTable& table, std::size_t source, FoldedStacks& result) {
+  const ProcessRow& process = table.processes[source];
   if (process.waits.empty()) return;
   for (Deadlock& deadlock : find_deadlocks(process.waits)) {
     deadlock.source = source;
     result.deadlocks.push_back(std::move(deadlock));
   }
   std::unordered_map<ThreadId, StackId> stack_of;
-  for (const CensusThread& thread : process.threads) stack_of[thread.id.value_or(0)] = thread.stack;
+  for (const ThreadRow& thread : process.threads) stack_of[thread.id.value_or(0)] = thread.stack;
   std::unordered_map<StackId, bool> is_blocked;
   std::map<Address, ContendedLock> locks;
   for (const Wait& wait : process.waits) {
@@ -138,7 +138,7 @@ void add_waits(const Census& census, std::size_t source, FoldedStacks& result) {
     if (const auto stack = stack_of.find(wait.thread);
         wait.holder == Wait::Holder::not_shown && stack != stack_of.end()) {
       const auto [blocked, is_new] = is_blocked.try_emplace(stack->second);
-      if (is_new) blocked->second = what_is_it_doing(census, stack->second).activity != Activity::running;
+      if (is_new) blocked->second = what_is_it_doing(table, stack->second).activity != Activity::running;
       if (!blocked->second) continue;
     }
     locks.try_emplace(wait.address, ContendedLock{source, wait}).first->second.waiters.push_back(wait.thread);
@@ -148,14 +148,14 @@ void add_waits(const Census& census, std::size_t source, FoldedStacks& result) {
 
 }  // namespace
 
-FoldedStacks fold(const Census& census, const FoldOptions& options) {
+FoldedStacks fold(const ThreadTable& table, const FoldOptions& options) {
   FoldedStacks result{.is_comparison = options.processes_before.has_value()};
-  result.thread_names.assign(census.texts().begin(), census.texts().end());
-  Folder folder(census, options);
-  for (std::size_t source = 0; source < census.processes.size(); ++source) {
-    result.sources.push_back(census.processes[source].source);
+  result.thread_names.assign(table.texts().begin(), table.texts().end());
+  Folder folder(table, options);
+  for (std::size_t source = 0; source < table.processes.size(); ++source) {
+    result.sources.push_back(table.processes[source].source);
     folder.add(source, result);
-    add_waits(census, source, result);
+    add_waits(table, source, result);
   }
   std::erase_if(result.groups, [](const StackGroup& group) { return group.threads.empty(); });
   std::stable_sort(result.groups.begin(), result.groups.end(),
@@ -165,7 +165,7 @@ FoldedStacks fold(const Census& census, const FoldOptions& options) {
   };
   std::stable_sort(result.locks.begin(), result.locks.end(),
                    [&](const auto& a, const auto& b) { return urgency(a) > urgency(b); });
-  if (!result.is_comparison) result.outliers = find_outliers(census);
+  if (!result.is_comparison) result.outliers = find_outliers(table);
   return result;
 }
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "model/folded.h"
-#include "stacks/census.h"
+#include "stacks/thread_table.h"
 
 namespace inquest {
 
@@ -21,6 +21,6 @@ struct FoldOptions {
 };
 
 /// Groups the threads by stack. Filters narrow the groups only: deadlocks and outliers are found among all threads.
-FoldedStacks fold(const Census& census, const FoldOptions& options);
+FoldedStacks fold(const ThreadTable& table, const FoldOptions& options);
 
 }  // namespace inquest

@@ -4,8 +4,8 @@
 #include <map>
 
 #include "base/text.h"
-#include "stacks/logs/line_prefix.h"
-#include "stacks/logs/line_reader.h"
+#include "logs/line_prefix.h"
+#include "logs/line_reader.h"
 #include "stacks/logs/log_channel.h"
 #include "stacks/saved.h"
 
@@ -15,8 +15,8 @@ namespace {
 /// Sends each line to the channel of the rank or host that wrote it.
 class Demultiplexer {
  public:
-  explicit Demultiplexer(Census& census)
-      : census_(census), cache_(census), loader_(census), plain_(&open("", {}).channel) {}
+  explicit Demultiplexer(ThreadTable& table)
+      : table_(table), cache_(table), loader_(table), plain_(&open("", {}).channel) {}
 
   void take(std::string_view line) {
     if (line.starts_with('#') && plain_->take_known_frame(line)) return;
@@ -57,8 +57,8 @@ class Demultiplexer {
     channel->take_other(for_channel);
   }
 
-  std::vector<CensusProcess> finish(const std::string& path, Warnings& warnings) {
-    std::vector<CensusProcess> processes = std::move(saved_);
+  std::vector<ProcessRow> finish(const std::string& path, Warnings& warnings) {
+    std::vector<ProcessRow> processes = std::move(saved_);
     std::size_t not_understood = 0;
     std::size_t repeats = 0;
     for (Writer* writer : in_order_) {
@@ -98,7 +98,7 @@ class Demultiplexer {
         parts.push_back((prefix.kind == LinePrefix::Kind::rank ? "rank" : "") + std::string(prefix.tag));
     }
     source.label = join(parts, ":");
-    return *in_order_.emplace_back(&writers_.try_emplace(key, Writer{source, {census_, cache_, tally_}}).first->second);
+    return *in_order_.emplace_back(&writers_.try_emplace(key, Writer{source, {table_, cache_, tally_}}).first->second);
   }
 
   bool take_saved(std::string_view content) {
@@ -108,14 +108,14 @@ class Demultiplexer {
     return true;
   }
 
-  Census& census_;
+  ThreadTable& table_;
   FrameCache cache_;
-  LogTally tally_;
+  LogLimits tally_;
   ProcessLoader loader_;
   std::map<std::string, Writer> writers_;
   std::vector<Writer*> in_order_;
   LogChannel* plain_;
-  std::vector<CensusProcess> saved_;
+  std::vector<ProcessRow> saved_;
   std::string key_;
 };
 
@@ -125,12 +125,12 @@ Source source_of_file(const std::string& path) {
   return {.name = path, .label = path};
 }
 
-void read_log(PeekableStream& stream, const std::string& path, Census& census, Warnings& warnings) {
+void read_log(PeekableStream& stream, const std::string& path, ThreadTable& table, Warnings& warnings) {
   const std::string_view start = stream.start();
   const bool is_binary = detect_encoding(start).encoding == Encoding::bytes &&
                          std::count(start.begin(), start.end(), '\0') * 8 > std::ssize(start);
   if (is_binary || start.starts_with("\177ELF")) throw WrongKind("it is neither a backtrace log nor a core dump");
-  Demultiplexer lines(census);
+  Demultiplexer lines(table);
   LineReader reader(stream);
   while (auto block = reader.next_block()) {
     while (!block->empty()) {
@@ -139,18 +139,18 @@ void read_log(PeekableStream& stream, const std::string& path, Census& census, W
       block->remove_prefix(end + 1);
     }
   }
-  std::vector<CensusProcess> processes = lines.finish(path, warnings);
+  std::vector<ProcessRow> processes = lines.finish(path, warnings);
   if (processes.empty() && !stream.damage().empty()) throw Error(stream.damage());
   if (processes.empty()) throw WrongKind("no backtrace was found in it");
   if (!stream.damage().empty())
     warnings.push_back(fmt::format("{}: {}; the threads before that point are counted", path, stream.damage()));
 
-  for (CensusProcess& process : processes) {
+  for (ProcessRow& process : processes) {
     Source& source = process.source;
     const bool has_writer = !source.label.empty() && !source.label.starts_with('#');
     source.name = processes.size() == 1 ? path : path + (has_writer ? ":" : "") + source.label;
     if (!has_writer) source.label = source.name;
-    census.processes.push_back(std::move(process));
+    table.processes.push_back(std::move(process));
   }
 }
 

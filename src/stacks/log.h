@@ -2,14 +2,14 @@
 
 #include <string>
 
-#include "base/stream.h"
+#include "input/stream.h"
 #include "model/results.h"
-#include "stacks/census.h"
+#include "stacks/thread_table.h"
 
 namespace inquest {
 
 /// Adds the threads of a backtrace log, or of what `save_census` wrote. Throws WrongKind if it holds none.
-void read_log(PeekableStream& stream, const std::string& path, Census& census, Warnings& warnings);
+void read_log(PeekableStream& stream, const std::string& path, ThreadTable& table, Warnings& warnings);
 
 /// A source that is a whole file.
 Source source_of_file(const std::string& path);

@@ -29,12 +29,12 @@ using Counts = std::map<const Position*, std::size_t>;
 
 class Comparison {
  public:
-  explicit Comparison(const Census& census) : census_(census), total_(census.processes.size()) {
-    std::vector<std::pair<const Position, std::size_t>*> known(census.stack_count());
-    std::vector<std::size_t> threads_in(census.stack_count());
-    for (const CensusProcess& process : census.processes) {
+  explicit Comparison(const ThreadTable& table) : table_(table), total_(table.processes.size()) {
+    std::vector<std::pair<const Position, std::size_t>*> known(table.stack_count());
+    std::vector<std::size_t> threads_in(table.stack_count());
+    for (const ProcessRow& process : table.processes) {
       std::vector<StackId> stacks;
-      for (const CensusThread& thread : process.threads) {
+      for (const ThreadRow& thread : process.threads) {
         if (threads_in[thread.stack]++ == 0) stacks.push_back(thread.stack);
       }
       Counts& counts = counts_.emplace_back();
@@ -108,11 +108,11 @@ class Comparison {
 
  private:
   Position position_of(StackId stack) const {
-    Doing doing = what_is_it_doing(census_, stack);
+    ThreadActivity doing = what_is_it_doing(table_, stack);
     Position position{std::move(doing.mpi_call), doing.activity, {}};
-    const std::vector<FrameId>& frames = census_.stack(stack);
+    const std::vector<FrameId>& frames = table_.stack(stack);
     for (std::size_t i = doing.own_start; i < frames.size(); ++i) {
-      const std::string& name = census_.frame(frames[i]).plain_name;
+      const std::string& name = table_.frame(frames[i]).plain_name;
       const bool is_wrapper = position.path.empty() && (name.starts_with("std::") || name.starts_with("__"));
       if (!name.empty() && !is_wrapper) position.path.push_back(name);
     }
@@ -141,14 +141,14 @@ class Comparison {
   }
 
   std::string name_of(std::size_t process) const {
-    const Source& source = census_.processes[process].source;
+    const Source& source = table_.processes[process].source;
     // A saved process is labelled by its host and pid, and named elsewhere by its file.
     const bool name_says_more = !source.name.ends_with(source.label.substr(source.label.rfind(':') + 1));
     if (!source.rank) return source.label + (name_says_more ? " (" + source.name + ")" : "");
     return fmt::format("rank {}{}", *source.rank, source.host.empty() ? "" : " (on " + source.host + ")");
   }
 
-  const Census& census_;
+  const ThreadTable& table_;
   std::size_t total_;
   std::map<Position, std::size_t> processes_at_;
   std::vector<Counts> counts_;
@@ -156,9 +156,9 @@ class Comparison {
 
 }  // namespace
 
-std::vector<Outlier> find_outliers(const Census& census) {
-  if (census.processes.size() < 3) return {};
-  const Comparison comparison(census);
+std::vector<Outlier> find_outliers(const ThreadTable& table) {
+  if (table.processes.size() < 3) return {};
+  const Comparison comparison(table);
   std::vector<Outlier> outliers = comparison.by_mpi_call();
   if (outliers.empty()) outliers = comparison.by_position(true);
   // Threads that are at work are caught in different places everywhere, which would hide one that is blocked.

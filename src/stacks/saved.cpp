@@ -56,10 +56,10 @@ void check_limits(std::string_view json) {
   }
 }
 
-std::uint64_t expanded_size(const Census& census, StackId stack) {
+std::uint64_t expanded_size(const ThreadTable& table, StackId stack) {
   std::uint64_t size = 0;
-  for (const FrameId id : census.stack(stack)) {
-    const auto& [frame, offset, plain_name] = census.frame(id);
+  for (const FrameId id : table.stack(stack)) {
+    const auto& [frame, offset, plain_name] = table.frame(id);
     size += sizeof frame + frame.function.size() + frame.module.size() + frame.file.size() + offset.size();
   }
   return size;
@@ -72,18 +72,18 @@ Enum enum_up_to(const Json& json, Enum last) {
   return json.get<Enum>();
 }
 
-Json save_process(const Census& census, const CensusProcess& process) {
+Json save_process(const ThreadTable& table, const ProcessRow& process) {
   Json frames = Json::array();
   Json stacks = Json::array();
   Json threads = Json::array();
   Json waits = Json::array();
   std::unordered_map<FrameId, std::size_t> frame_numbers;
   std::unordered_map<StackId, std::size_t> stack_numbers;
-  for (const CensusThread& thread : process.threads) {
+  for (const ThreadRow& thread : process.threads) {
     if (stack_numbers.try_emplace(thread.stack, stacks.size()).second) {
       Json& stack = stacks.emplace_back(Json::array());
-      for (const FrameId id : census.stack(thread.stack)) {
-        const auto& [f, offset, plain_name] = census.frame(id);
+      for (const FrameId id : table.stack(thread.stack)) {
+        const auto& [f, offset, plain_name] = table.frame(id);
         if (frame_numbers.try_emplace(id, frames.size()).second) {
           frames.push_back(
               {or_null(f.address), f.function, f.module, f.module_offset, f.file, f.line, f.inlined, offset});
@@ -91,8 +91,8 @@ Json save_process(const Census& census, const CensusProcess& process) {
         stack.push_back(frame_numbers[id]);
       }
     }
-    threads.push_back({or_null(thread.id), stack_numbers[thread.stack], census.text(thread.name),
-                       census.text(thread.incomplete), or_null(thread.stuck)});
+    threads.push_back({or_null(thread.id), stack_numbers[thread.stack], table.text(thread.name),
+                       table.text(thread.incomplete), or_null(thread.stuck)});
   }
   for (const Wait& w : process.waits)
     waits.push_back({w.thread, w.kind, w.address, w.name, w.holder, w.owner, w.timed, w.site});
@@ -102,33 +102,33 @@ Json save_process(const Census& census, const CensusProcess& process) {
           {"waits", waits}};
 }
 
-CensusProcess load_process(const Json& json, Census& census, std::uint64_t& allowance) {
+ProcessRow load_process(const Json& json, ThreadTable& table, std::uint64_t& allowance) {
   std::vector<FrameId> frames;
   for (const Json& f : json.at("frames")) {
-    frames.push_back(census.add_frame({.address = unless_null<Address>(f.at(0)),
-                                       .module = f.at(2),
-                                       .module_offset = integer<Address>(f.at(3)),
-                                       .function = f.at(1),
-                                       .file = f.at(4),
-                                       .line = integer<int>(f.at(5)),
-                                       .inlined = f.at(6)},
-                                      f.at(7)));
+    frames.push_back(table.add_frame({.address = unless_null<Address>(f.at(0)),
+                                      .module = f.at(2),
+                                      .module_offset = integer<Address>(f.at(3)),
+                                      .function = f.at(1),
+                                      .file = f.at(4),
+                                      .line = integer<int>(f.at(5)),
+                                      .inlined = f.at(6)},
+                                     f.at(7)));
   }
   std::vector<StackId> stacks;
   for (const Json& numbers : json.at("stacks")) {
     std::vector<FrameId> stack;
     for (const Json& number : numbers) stack.push_back(frames.at(integer<std::size_t>(number)));
-    const std::size_t known = census.stack_count();
-    stacks.push_back(census.add_stack(stack));
-    const std::uint64_t size = stacks.back() < known ? 0 : expanded_size(census, stacks.back());
+    const std::size_t known = table.stack_count();
+    stacks.push_back(table.add_stack(stack));
+    const std::uint64_t size = stacks.back() < known ? 0 : expanded_size(table, stacks.back());
     if (size > allowance) fail("the saved stacks expand to more than the limit of {} times their size", max_expansion);
     allowance -= size;
   }
-  CensusProcess process{
+  ProcessRow process{
       {.label = json.at("label"), .host = json.at("host"), .rank = unless_null<std::int64_t>(json.at("rank"))}};
   for (const Json& t : json.at("threads")) {
     process.threads.push_back({unless_null<ThreadId>(t.at(0)), stacks.at(integer<std::size_t>(t.at(1))),
-                               census.add_text(t.at(2).get<std::string>()), census.add_text(t.at(3).get<std::string>()),
+                               table.add_text(t.at(2).get<std::string>()), table.add_text(t.at(3).get<std::string>()),
                                unless_null<bool>(t.at(4))});
   }
   for (const Json& w : json.at("waits")) {
@@ -154,22 +154,22 @@ std::string without_pager_prompts(std::string_view json) {
 
 }  // namespace
 
-std::string save_census(const Census& census) {
+std::string save_census(const ThreadTable& table) {
   std::string lines;
-  for (const CensusProcess& process : census.processes) {
-    const std::string json = save_process(census, process).dump(-1, ' ', true, Json::error_handler_t::replace);
+  for (const ProcessRow& process : table.processes) {
+    const std::string json = save_process(table, process).dump(-1, ' ', true, Json::error_handler_t::replace);
     lines += fmt::format("{}{} {}\n", saved_mark, format_version, without_pager_prompts(json));
   }
   return lines;
 }
 
-CensusProcess ProcessLoader::load(std::string_view line) {
+ProcessRow ProcessLoader::load(std::string_view line) {
   Scanner text(line.substr(saved_mark.size()));
   if (text.number() != format_version) fail("the stacks were saved by a newer inquest; upgrade this one");
   check_limits(text.rest());
   allowance_ += max_expansion * line.size();
   try {
-    return load_process(Json::parse(text.rest()), census_, allowance_);
+    return load_process(Json::parse(text.rest()), table_, allowance_);
   } catch (const Json::exception&) {
     fail_as_damaged();
   } catch (const std::out_of_range&) {

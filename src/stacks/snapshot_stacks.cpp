@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "model/function_name.h"
+#include "signature/function_name.h"
 #include "stacks/waits.h"
 #include "unwind/module_identity.h"
 #include "unwind/symbolize.h"
@@ -15,8 +15,8 @@ std::string own_site(const RuntimeFrames& runtime, const std::vector<Frame>& fra
   return frame != nullptr ? site_label(*frame) : "";
 }
 
-CensusProcess read_snapshot(ProcessImage& image, const RuntimeFrames& runtime, Census& census, Warnings& warnings) {
-  CensusProcess process;
+ProcessRow read_snapshot(ProcessImage& image, const RuntimeFrames& runtime, ThreadTable& table, Warnings& warnings) {
+  ProcessRow process;
   Unwinder unwinder(image);
   std::vector<std::optional<FutexCall>> calls;
   // Thousands of threads share a few stacks, and each of those is named once.
@@ -36,9 +36,9 @@ CensusProcess read_snapshot(ProcessImage& image, const RuntimeFrames& runtime, C
     const auto [entry, is_new] = by_addresses.try_emplace(key, distinct.size());
     if (is_new)
       stack_ids.push_back(
-          census.add_stack(distinct.emplace_back(ThreadStack{.frames = symbolize(image, stack.frames)}).frames));
+          table.add_stack(distinct.emplace_back(ThreadStack{.frames = symbolize(image, stack.frames)}).frames));
     process.threads.push_back(
-        {thread.id, stack_ids[entry->second], census.add_text(thread.name), census.add_text(stack.incomplete)});
+        {thread.id, stack_ids[entry->second], table.add_text(thread.name), table.add_text(stack.incomplete)});
 
     if (calls.emplace_back(futex_call_in(image, stack))) stack_of[thread.id] = entry->second;
   }

@@ -2,13 +2,13 @@
 
 #include "dump/process_image.h"
 #include "model/results.h"
-#include "model/runtime_frames.h"
-#include "stacks/census.h"
+#include "signature/runtime_frames.h"
+#include "stacks/thread_table.h"
 
 namespace inquest {
 
 /// Unwinds and names every thread of a core or a live process, and finds its waits.
-CensusProcess read_snapshot(ProcessImage& image, const RuntimeFrames& runtime, Census& census, Warnings& warnings);
+ProcessRow read_snapshot(ProcessImage& image, const RuntimeFrames& runtime, ThreadTable& table, Warnings& warnings);
 
 /// "Account::transfer (bank.cpp:12)": the program's innermost frame.
 std::string own_site(const RuntimeFrames& runtime, const std::vector<Frame>& frames);

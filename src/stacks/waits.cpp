@@ -82,10 +82,10 @@ class WaitReader {
 
   /// glibc's internal locks wait in the same way but record no owner, so the rest of the mutex must make sense.
   std::optional<Wait> as_mutex(Address address, bool owner_in_lock) {
-    constexpr std::uint32_t kind_bits = 0x3ff, process_shared = 0x80, robust = 0x10, most_users = 1 << 14;
+    constexpr std::uint32_t kind_bits = 0x3ff, process_shared = 0x80, robust = 0x10, max_users = 1 << 14;
     auto mutex = image_.value<Mutex>(address);
     if (mutex && is_narrow()) std::swap(mutex->users, mutex->kind);
-    if (!mutex || mutex->lock == 0 || mutex->users == 0 || mutex->users > most_users || mutex->kind > kind_bits)
+    if (!mutex || mutex->lock == 0 || mutex->users == 0 || mutex->users > max_users || mutex->kind > kind_bits)
       return std::nullopt;
     const std::uint32_t owner = owner_in_lock ? mutex->lock & owner_bits : mutex->owner;
     if (owner == 0 || owner >= max_thread_id) return std::nullopt;

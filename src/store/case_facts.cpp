@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/hash.h"
-#include "model/traits.h"
+#include "signature/traits.h"
 #include "store/columns.h"
 
 namespace inquest {
@@ -68,8 +68,8 @@ CaseFacts FactFinder::of(const Derived& derived) {
     const auto* text = std::get_if<std::string>(&value);
     append_part(content_, text != nullptr ? "'" + *text : std::to_string(std::get<std::int64_t>(value)));
   }
-  constexpr std::size_t most_remembered = 50'000;
-  if (fingerprint_and_traits_.size() > most_remembered) fingerprint_and_traits_.clear();
+  constexpr std::size_t max_remembered = 50'000;
+  if (fingerprint_and_traits_.size() > max_remembered) fingerprint_and_traits_.clear();
   const auto [entry, is_new] = fingerprint_and_traits_.try_emplace(digest_of(content_));
   if (is_new) entry->second = {stack_fingerprint(derived.crashing_frames()), encoded_traits(derived)};
   std::tie(facts.fingerprint, facts.traits) = entry->second;

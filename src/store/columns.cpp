@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "model/json_object.h"
+#include "codec/json_object.h"
 
 namespace inquest {
 namespace {
@@ -47,7 +47,7 @@ std::string case_columns(const Derived& derived) {
   columns.text("summary", derived.summary);
   number("fault_address", derived.fault_address);
   number("sender_pid", derived.sender_pid);
-  if (!derived.is_foreign()) {
+  if (!derived.is_imported()) {
     number("analyser_version", derived.analyser_version);
     columns.text("confidence", confidence_name(derived.confidence));
     if (!derived.threads.empty()) number("crashing_thread", derived.threads.front().id);

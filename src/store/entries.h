@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model/record_line.h"
+#include "codec/record_line.h"
 #include "store/store.h"
 
 namespace inquest {

@@ -1,6 +1,6 @@
 #include "base/text.h"
 #include "store/clickhouse/clickhouse_store.h"
-#include "store/sqlite_store.h"
+#include "store/sqlite/sqlite_store.h"
 
 namespace inquest {
 

@@ -6,7 +6,7 @@
 #include "base/hash.h"
 #include "model/build_labels.h"
 #include "model/mechanism.h"
-#include "model/traits.h"
+#include "signature/traits.h"
 #include "store/merge_cells.h"
 
 namespace inquest {
@@ -148,7 +148,7 @@ void PopulationBuilder::order_features() {
   }
   const std::vector<Index> features = put_in_order(population_.features, [&](Index i) {
     const Feature& f = population_.features[i];
-    return cases[i] >= (f.kind == Feature::Kind::label && !names_a_build(f.name) ? least_cases_of_a_label : 1);
+    return cases[i] >= (f.kind == Feature::Kind::label && !names_a_build(f.name) ? min_cases_of_a_label : 1);
   });
   for (std::vector<Index>& set : sets) {
     for (Index& feature : set) feature = features[feature];

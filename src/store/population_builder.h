@@ -11,7 +11,7 @@
 namespace inquest {
 
 /// A label on fewer cases can never be a finding. A build is kept, as one crash with a fix shows that it failed.
-constexpr unsigned least_cases_of_a_label = 3;
+constexpr unsigned min_cases_of_a_label = 3;
 
 /// Makes a Population of a store's rows. The result depends neither on their order nor on how finely they are grouped,
 /// so every engine gives the same one. Equal arguments give equal numbers, and 0 is always "none".

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <deque>
 
-#include "model/case_codec.h"
+#include "codec/case_codec.h"
 #include "store/cluster_moves.h"
 #include "store/entries.h"
 

@@ -10,10 +10,10 @@
 namespace inquest {
 namespace {
 
-constexpr double least_odds_ratio = 2;
-constexpr double most_of_a_cluster = 0.7;
+constexpr double min_odds_ratio = 2;
+constexpr double large_share = 0.7;
 /// No table under this can pass once it is multiplied by the number of features.
-constexpr double least_chi_squared = 2;
+constexpr double min_chi_squared = 2;
 
 }  // namespace
 
@@ -22,8 +22,8 @@ Baseline::Baseline(const Cohort& cohort, Index cluster)
       cluster_(cluster),
       added_(&cohort.stratum_tally(cluster)),
       removed_(cohort.tally_controls(pointers_to(cohort.cells_of(cluster)))) {
-  const Mass rest{added_->total - removed_.total, added_->witnesses - removed_.witnesses,
-                  added_->sum_of_squares - removed_.sum_of_squares};
+  const WeightSums rest{added_->total - removed_.total, added_->witnesses - removed_.witnesses,
+                        added_->sum_of_squares - removed_.sum_of_squares};
   control_total_ = rest.total;
   control_size_ = rest.effective_size();
   if (cohort.fleet != nullptr) shares_ = &cohort.fleet->shares;
@@ -65,8 +65,8 @@ void Baseline::doubt_fleet() {
 /// Whether some label marks the hosts on which this program crashes, and other programs do not.
 bool Baseline::program_has_hosts_of_its_own() const {
   const Stratum& own = cohort_.stratum_of(cluster_);
-  const Tally ours = cohort_.tallier().exposures(own.sample, episodes_of);
-  const Tally theirs = cohort_.tallier().exposures(
+  const FeatureCounts ours = cohort_.tallier().exposures(own.sample, episodes_of);
+  const FeatureCounts theirs = cohort_.tallier().exposures(
       select(cohort_.everything().sample,
              [&](const Cell& cell) { return !std::ranges::binary_search(own.programs, cell.program); }),
       episodes_of);
@@ -103,19 +103,18 @@ std::optional<Excess> Baseline::compare(Index feature, double share, double size
                        (1 - among_controls) * control_size_};
   Excess excess{.feature = feature, .share = share};
   if (const auto expected = fleet_share(feature)) {
-    if ((table.with + 0.5) * (1 - *expected) < least_odds_ratio * (table.without + 0.5) * *expected ||
-        share <= *expected)
+    if ((table.with + 0.5) * (1 - *expected) < min_odds_ratio * (table.without + 0.5) * *expected || share <= *expected)
       return std::nullopt;
     excess.by_fleet = true;
     excess.fit = binomial_fit(table.with, size, *expected);
-    if (2 * excess.fit < least_chi_squared) return std::nullopt;
+    if (2 * excess.fit < min_chi_squared) return std::nullopt;
     excess.p_adjusted = binomial_tail(table.with, size, *expected);
     if (control_size_ < enough_controls) return excess;
     // It is ranked on the same footing as a module, which the fleet does not know.
     excess.fit = share > among_controls ? table.log_likelihood_ratio() : 0;
     if (among_other_programs_) excess.p_adjusted = std::max(excess.p_adjusted, table.fisher_p());
   } else {
-    if (share <= among_controls || table.chi_squared() < least_chi_squared || table.odds_ratio() < least_odds_ratio)
+    if (share <= among_controls || table.chi_squared() < min_chi_squared || table.odds_ratio() < min_odds_ratio)
       return std::nullopt;
     excess.fit = table.log_likelihood_ratio();
     excess.p_adjusted = table.fisher_p();
@@ -135,15 +134,15 @@ std::optional<Excess> Baseline::test(Index feature, double share, double size, d
   if (!excess) return std::nullopt;
   excess->p_adjusted *= cohort_.testable_features();
   // Chance and uneven hosts mostly give features that cover only part of a cluster, so those must do better.
-  const double own_limit = share >= most_of_a_cluster ? limit : limit / 5;
+  const double own_limit = share >= large_share ? limit : limit / 5;
   return excess->p_adjusted <= own_limit && !is_bound_to_be_there(feature) ? excess : std::nullopt;
 }
 
-std::vector<Excess> Baseline::test(const Tally& cases, double limit) const {
+std::vector<Excess> Baseline::test(const FeatureCounts& cases, double limit) const {
   std::vector<Excess> passing;
   const double size = cases.effective_size();
-  for (const Tally::Count& count : cases.features) {
-    if (count.hosts < least_hosts) continue;
+  for (const FeatureCounts::Count& count : cases.features) {
+    if (count.hosts < min_hosts) continue;
     if (const auto excess = test(count.feature, std::min(count.weight / cases.total, 1.0), size, limit))
       passing.push_back(*excess);
   }
@@ -157,11 +156,11 @@ std::vector<Excess> Baseline::test(const Tally& cases, double limit) const {
   return passing;
 }
 
-std::vector<Excess> Baseline::test_universal(const Tally& cases, double limit) const {
+std::vector<Excess> Baseline::test_universal(const FeatureCounts& cases, double limit) const {
   const double size = cases.effective_size();
   std::vector<Excess> passing;
-  for (const Tally::Count& count : cases.features) {
-    if (count.hosts < least_hosts || count.weight < cases.total * (1 - 1e-9) || is_bound_to_be_there(count.feature))
+  for (const FeatureCounts::Count& count : cases.features) {
+    if (count.hosts < min_hosts || count.weight < cases.total * (1 - 1e-9) || is_bound_to_be_there(count.feature))
       continue;
     if (const auto excess = compare(count.feature, 1, size); excess && excess->p_adjusted <= limit)
       passing.push_back(*excess);
@@ -170,7 +169,7 @@ std::vector<Excess> Baseline::test_universal(const Tally& cases, double limit) c
   // Each feature's chance of being in every case. The correction sums those that would be at least as surprising.
   std::vector<double> chances;
   for (Index feature = 0; feature < cohort_.population.features.size(); ++feature) {
-    if (cohort_.hosts_with(feature) < least_hosts) continue;
+    if (cohort_.hosts_with(feature) < min_hosts) continue;
     if (const auto excess = compare(feature, 1, size)) chances.push_back(excess->p_adjusted);
   }
   for (Excess& excess : passing) {

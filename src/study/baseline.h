@@ -45,13 +45,13 @@ class Baseline {
   /// `size` is the sample's effective size.
   std::optional<Excess> test(Index feature, double share, double size, double limit) const;
   /// All that pass, best fit first.
-  std::vector<Excess> test(const Tally& cases, double limit) const;
+  std::vector<Excess> test(const FeatureCounts& cases, double limit) const;
 
  private:
   /// Its p-value is not yet corrected. Nothing if the excess is slight.
   std::optional<Excess> compare(Index feature, double share, double size) const;
   /// The features that every case has. Few could do so by chance, so their correction is far smaller.
-  std::vector<Excess> test_universal(const Tally& cases, double limit) const;
+  std::vector<Excess> test_universal(const FeatureCounts& cases, double limit) const;
   bool is_bound_to_be_there(Index feature) const;
   bool program_has_hosts_of_its_own() const;
   void doubt_fleet();
@@ -59,9 +59,9 @@ class Baseline {
   const Cohort& cohort_;
   Index cluster_;
   /// The controls are the first less the second.
-  const Tally* added_ = &narrowed_;
-  Tally removed_;
-  Tally narrowed_;
+  const FeatureCounts* added_ = &narrowed_;
+  FeatureCounts removed_;
+  FeatureCounts narrowed_;
   double control_total_ = 0;
   double control_size_ = 0;
   const Shares* shares_ = nullptr;

@@ -42,7 +42,7 @@ class Search {
   }
 
  private:
-  std::vector<Excess> test(Index cluster, const Baseline& baseline, const Tally& cases, double limit) const {
+  std::vector<Excess> test(Index cluster, const Baseline& baseline, const FeatureCounts& cases, double limit) const {
     std::vector<Excess> passing = baseline.test(cases, limit);
     if (const auto busy = busy_.find(cluster); busy != busy_.end() && !passing.empty()) {
       const Contemporaries& others = contemporaries_.try_emplace(cluster, cohort_, cluster, busy->second).first->second;
@@ -83,8 +83,8 @@ class Search {
 
   /// Keeps the candidates that fit about as well as the best, with the one that should lead first.
   void keep_ties(Index cluster, std::vector<Excess>& candidates) const {
-    const double least_fit = candidates.front().fit - tie_margin;
-    std::erase_if(candidates, [&](const Excess& candidate) { return candidate.fit < least_fit; });
+    const double min_fit = candidates.front().fit - tie_margin;
+    std::erase_if(candidates, [&](const Excess& candidate) { return candidate.fit < min_fit; });
     const std::string& suspect = population_.clusters[cluster].suspect_module;
     const auto rank = [&](const Excess& candidate) {
       const Feature& f = population_.features[candidate.feature];
@@ -160,7 +160,7 @@ class Search {
   const std::map<Index, Period>& busy_;
   mutable std::map<Index, Contemporaries> contemporaries_;
   /// The studied clusters that have no cause yet.
-  std::map<Index, Tally> open_;
+  std::map<Index, FeatureCounts> open_;
   std::set<Index> shortlist_;
 };
 

@@ -86,7 +86,7 @@ void Cohort::count_hosts_by_feature() {
   }
   testable_features_ = std::max(1.0, static_cast<double>(std::ranges::count_if(hosts_with_, &FewHosts::is_full)));
   if (fleet == nullptr) return;
-  for (const Stint& stint : fleet->stints) {
+  for (const ServicePeriod& stint : fleet->stints) {
     for (const Index label : population.feature_sets[stint.label_set]) hosts_with_[label].add(stint.host);
   }
 }
@@ -138,11 +138,11 @@ void Cohort::peel(Index cluster) {
   set_scale(cluster, 0);
 }
 
-Tally Cohort::tally_cases(const Cells& cells) const {
+FeatureCounts Cohort::tally_cases(const Cells& cells) const {
   return tallier_.exposures(cells, [this](const Cell& cell) { return weight(cell); });
 }
 
-Tally Cohort::tally_controls(const Cells& cells) const {
+FeatureCounts Cohort::tally_controls(const Cells& cells) const {
   return tallier_.exposures(cells, [this](const Cell& cell) { return control_weight(cell); });
 }
 
@@ -165,7 +165,7 @@ Stratum& Cohort::stratum(const std::vector<Index>& programs) const {
   return made;
 }
 
-const Tally& Cohort::stratum_tally(Index cluster) const {
+const FeatureCounts& Cohort::stratum_tally(Index cluster) const {
   Stratum& own = stratum(programs_[cluster]);
   if (!own.tally) own.tally = tally_controls(own.sample);
   return *own.tally;

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "study/denominators.h"
-#include "study/tally.h"
+#include "study/feature_counts.h"
 
 namespace inquest {
 
@@ -25,7 +25,7 @@ struct Stratum {
   std::unordered_map<Index, Load> by_host;
   Load load;
   /// Of the sample; forgotten when a weight changes.
-  std::optional<Tally> tally;
+  std::optional<FeatureCounts> tally;
 };
 
 /// A population, with the weights and the choice of controls that the study changes as it goes.
@@ -39,11 +39,11 @@ class Cohort {
 
   std::span<const Cell> cells_of(Index cluster) const;
   Cells cells_on(Index cluster, Index host) const;
-  bool is_studied(Index cluster) const { return population.clusters[cluster].episodes >= least_episodes; }
+  bool is_studied(Index cluster) const { return population.clusters[cluster].episodes >= min_episodes; }
   double studied_count() const { return studied_count_; }
   /// The features that are on enough hosts to be tested: the number by which p-values are multiplied.
   double testable_features() const { return testable_features_; }
-  /// On how many hosts a feature was seen, in a crash or in the fleet, counting no higher than `least_hosts`.
+  /// On how many hosts a feature was seen, in a crash or in the fleet, counting no higher than `min_hosts`.
   std::size_t hosts_with(Index feature) const { return hosts_with_[feature].count; }
 
   /// A cell's episodes, less where its host has been named.
@@ -59,14 +59,14 @@ class Cohort {
   /// From now on the cluster is no one's control.
   void peel(Index cluster);
 
-  Tally tally_cases(const Cells& cells) const;
-  Tally tally_controls(const Cells& cells) const;
+  FeatureCounts tally_cases(const Cells& cells) const;
+  FeatureCounts tally_controls(const Cells& cells) const;
   Tallier& tallier() const { return tallier_; }
 
   /// Its own programs for a local mechanism, else all.
   const Stratum& stratum_of(Index cluster) const { return stratum(programs_[cluster]); }
   const Stratum& everything() const { return stratum({}); }
-  const Tally& stratum_tally(Index cluster) const;
+  const FeatureCounts& stratum_tally(Index cluster) const;
   /// The stratum's sample, without the cluster itself and those that have been peeled.
   Cells controls_of(Index cluster) const;
 

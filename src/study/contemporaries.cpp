@@ -21,7 +21,7 @@ bool Contemporaries::bear_out(const Excess& excess, double size) const {
   double p = 1;
   if (excess.by_fleet) {
     const Denominators& fleet = *cohort_.fleet;
-    const auto has_it = [&](const Stint& stint) {
+    const auto has_it = [&](const ServicePeriod& stint) {
       return std::ranges::binary_search(cohort_.population.feature_sets[stint.label_set], excess.feature);
     };
     const double hours = fleet.hours_in(busy_, fleet.window);

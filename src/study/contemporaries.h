@@ -16,8 +16,8 @@ class Contemporaries {
  private:
   const Cohort& cohort_;
   Period busy_;
-  Tally alongside_;
-  Tally at_other_times_;
+  FeatureCounts alongside_;
+  FeatureCounts at_other_times_;
 };
 
 }  // namespace inquest

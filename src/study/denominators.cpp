@@ -4,11 +4,11 @@
 
 namespace inquest {
 
-Period Stint::span(const Period& whole) const {
+Period ServicePeriod::span(const Period& whole) const {
   return {from.value_or(whole.from), until.value_or(whole.until)};
 }
 
-Time Stint::distance_to(Time time) const {
+Time ServicePeriod::distance_to(Time time) const {
   if (time == no_time) return 0;
   if (from && time < *from) return *from - time;
   return until && time >= *until ? time - *until + 1 : 0;
@@ -19,7 +19,7 @@ Shares Denominators::shares_among(const Population& population,
   Shares among;
   // Hosts on which a key is blank are left out of its whole, as they could have any value.
   std::unordered_map<std::string_view, double> by_key;
-  for (const Stint& stint : stints) {
+  for (const ServicePeriod& stint : stints) {
     const auto& labels = population.feature_sets[stint.label_set];
     if (stint.hours <= 0 || !wanted(labels)) continue;
     for (const Index label : labels) {
@@ -32,9 +32,9 @@ Shares Denominators::shares_among(const Population& population,
 }
 
 double Denominators::hours_in(const Period& part, const Period& whole,
-                              const std::function<bool(const Stint&)>& wanted) const {
+                              const std::function<bool(const ServicePeriod&)>& wanted) const {
   double sum = 0;
-  for (const Stint& stint : stints) {
+  for (const ServicePeriod& stint : stints) {
     const Period span = overlap(stint.span(whole), whole);
     if (span.length() > 0 && (!wanted || wanted(stint)))
       sum += stint.hours * overlap(span, part).length() / span.length();

@@ -11,7 +11,7 @@
 namespace inquest {
 
 /// A fleet's entry, in a population's terms.
-struct Stint {
+struct ServicePeriod {
   /// A host that never crashed has a number past the population's.
   Index host = 0;
   Index label_set = 0;
@@ -32,7 +32,7 @@ using Shares = std::unordered_map<Index, double>;
 /// How much each host and each label ran.
 struct Denominators {
   /// In order of host.
-  std::vector<Stint> stints;
+  std::vector<ServicePeriod> stints;
   /// For each of the population's hosts.
   std::vector<double> host_hours;
   double hours = 0;
@@ -48,7 +48,8 @@ struct Denominators {
 
   Shares shares_among(const Population& population, const std::function<bool(const std::vector<Index>&)>& wanted) const;
   /// The hours in part of `whole`, over which the stints without dates are spread.
-  double hours_in(const Period& part, const Period& whole, const std::function<bool(const Stint&)>& wanted = {}) const;
+  double hours_in(const Period& part, const Period& whole,
+                  const std::function<bool(const ServicePeriod&)>& wanted = {}) const;
 };
 
 }  // namespace inquest

@@ -14,14 +14,14 @@ bool labels_first(const Feature& a, const Feature& b) {
   return std::tie(b.kind, a) < std::tie(a.kind, b);
 }
 
-Tally tally_raw_cases(const Cohort& cohort, const Cells& cells) {
+FeatureCounts tally_raw_cases(const Cohort& cohort, const Cells& cells) {
   return cohort.tallier().exposures(cells, [](const Cell& cell) { return cell.cases; });
 }
 
 /// What a plain test on case counts would report: against other crashes, or with none, against the fleet.
 std::set<Index> plainly_significant(const Cohort& cohort, const Cells& cases, const Cells& controls) {
-  const Tally ours = tally_raw_cases(cohort, cases);
-  const Tally theirs = tally_raw_cases(cohort, controls);
+  const FeatureCounts ours = tally_raw_cases(cohort, cases);
+  const FeatureCounts theirs = tally_raw_cases(cohort, controls);
   std::set<Index> significant;
   for (const auto& [feature, hosts, weight] : ours.features) {
     double p = 1;
@@ -167,9 +167,9 @@ bool crashes_elsewhere(const Cohort& cohort, const Cells& on_host) {
 std::vector<Feature> builds_only_on(const Cohort& cohort, const Cells& on_host) {
   // With no crash elsewhere, nothing is known of the other hosts' modules; the fleet's labels must speak for them.
   const bool modules_count = cohort.fleet == nullptr || crashes_elsewhere(cohort, on_host);
-  const Tally here = tally_raw_cases(cohort, on_host);
+  const FeatureCounts here = tally_raw_cases(cohort, on_host);
   std::vector<Feature> builds;
-  for (const Tally::Count& count : here.features) {
+  for (const FeatureCounts::Count& count : here.features) {
     const Feature& feature = cohort.population.features[count.feature];
     const bool is_build = feature.is_code() ? modules_count : names_a_build(feature.name);
     if (is_build && cohort.hosts_with(count.feature) == 1 && count.weight * 2 > here.total) builds.push_back(feature);
@@ -180,9 +180,9 @@ std::vector<Feature> builds_only_on(const Cohort& cohort, const Cells& on_host) 
 
 std::vector<Feature> shared_by_all(const Cohort& cohort, Index cluster) {
   const Cells cases = pointers_to(cohort.cells_of(cluster));
-  const Tally all = tally_raw_cases(cohort, cases);
+  const FeatureCounts all = tally_raw_cases(cohort, cases);
   std::vector<Feature> shared;
-  for (const Tally::Count& count : all.features) {
+  for (const FeatureCounts::Count& count : all.features) {
     if (count.weight == all.total) shared.push_back(cohort.population.features[count.feature]);
   }
   std::sort(shared.begin(), shared.end(), labels_first);

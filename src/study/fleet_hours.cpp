@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include "base/text.h"
-#include "study/tally.h"
+#include "study/feature_counts.h"
 
 namespace inquest {
 namespace {
@@ -21,8 +21,8 @@ double median_or_one(std::vector<double> values) {
   return *middle;
 }
 
-void sort_by_host(std::vector<Stint>& stints) {
-  std::ranges::stable_sort(stints, {}, &Stint::host);
+void sort_by_host(std::vector<ServicePeriod>& stints) {
+  std::ranges::stable_sort(stints, {}, &ServicePeriod::host);
 }
 
 void drop_repeats(Fleet& fleet) {
@@ -48,7 +48,7 @@ void set_window(const Population& population, const Fleet& fleet, const Selectio
   Period seen = period_of(population).value_or(dated.value_or(Period{}));
   // Several clusters show between them when crashes were collected. One alone may just have begun late.
   const auto studied =
-      std::ranges::count_if(population.clusters, [](const Cluster& c) { return c.episodes >= least_episodes; });
+      std::ranges::count_if(population.clusters, [](const Cluster& c) { return c.episodes >= min_episodes; });
   if (all_dated && dated && studied < 2) {
     seen = covering(seen, *dated);
     result.period = narrowed(seen);
@@ -111,7 +111,7 @@ std::vector<bool> add_stints(const Population& population, Fleet fleet, const Se
   std::vector<double> given_rates;
   std::vector<std::size_t> without_hours;
   for (const FleetEntry& entry : fleet) {
-    Stint stint{hosts.number_of(entry.host), sets.of(entry.labels), entry.from, entry.until};
+    ServicePeriod stint{hosts.number_of(entry.host), sets.of(entry.labels), entry.from, entry.until};
     const Period span = stint.span(result.window);
     const double inside = overlap(span, result.window).length();
     stint.hours = inside / hour;
@@ -134,7 +134,7 @@ std::vector<bool> add_stints(const Population& population, Fleet fleet, const Se
 void total_hours(const Population& population, const std::vector<bool>& is_listed, Denominators& result,
                  Warnings& warnings) {
   std::map<Index, double> hours;
-  for (const Stint& stint : result.stints) {
+  for (const ServicePeriod& stint : result.stints) {
     if (stint.hours > 0) hours[stint.host] += stint.hours;
   }
   std::vector<double> each;
@@ -154,7 +154,7 @@ void total_hours(const Population& population, const std::vector<bool>& is_liste
     ++result.hosts;
   }
   sort_by_host(result.stints);
-  for (const Stint& stint : result.stints) result.hours += stint.hours;
+  for (const ServicePeriod& stint : result.stints) result.hours += stint.hours;
   if (idle.empty()) return;
   std::ranges::sort(idle);
   warnings.push_back(fmt::format("the fleet has no hours for {} that crashed ({}); each is given the median",

@@ -5,8 +5,8 @@
 #include <set>
 
 #include "base/text.h"
+#include "study/feature_counts.h"
 #include "study/fleet_hours.h"
-#include "study/tally.h"
 
 namespace inquest {
 namespace {
@@ -47,10 +47,10 @@ class Join {
 
  private:
   /// The labels on which the stints nearest in time agree.
-  Index labels_at(std::span<const Stint> stints, Time time, bool& is_covered) {
+  Index labels_at(std::span<const ServicePeriod> stints, Time time, bool& is_covered) {
     Time nearest = std::numeric_limits<Time>::max();
     Index set = 0;
-    for (const Stint& stint : stints) {
+    for (const ServicePeriod& stint : stints) {
       const Time distance = stint.distance_to(time);
       if (distance < nearest) {
         set = stint.label_set;
@@ -64,8 +64,8 @@ class Join {
   }
 
   void label_cells() {
-    std::vector<std::span<const Stint>> by_host(population_.hosts.size());
-    for (const Stint& stint : result_.stints) {
+    std::vector<std::span<const ServicePeriod>> by_host(population_.hosts.size());
+    for (const ServicePeriod& stint : result_.stints) {
       if (stint.host >= by_host.size()) break;
       auto& own = by_host[stint.host];
       own = {own.empty() ? &stint : own.data(), own.size() + 1};
@@ -118,7 +118,7 @@ class Join {
       return;
     }
     std::set<std::string> keys;
-    for (const Stint& stint : result_.stints) {
+    for (const ServicePeriod& stint : result_.stints) {
       for (const Index label : population_.feature_sets[stint.label_set]) {
         if (agreeing_[label] > 0) keys.insert(population_.features[label].name);
       }
@@ -128,7 +128,7 @@ class Join {
       if (!keys.contains(feature.name)) continue;
       if (disagreeing_[label] * agreeing_for_each_other <= agreeing_[label]) {
         result_.shares[label] = 0;
-      } else if (disagreeing_[label] >= least_episodes) {
+      } else if (disagreeing_[label] >= min_episodes) {
         disputed.insert(feature.name + "=" + feature.value);
       }
     }

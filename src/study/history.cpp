@@ -11,7 +11,7 @@ namespace inquest {
 namespace {
 
 /// The busy side's rate must be this many times the quiet side's.
-constexpr double least_ratio = 5;
+constexpr double min_ratio = 5;
 
 /// The run of episodes, from `first` to `last`, that is best fitted by a higher rate than those around it.
 struct Busy {
@@ -51,7 +51,7 @@ double edge_limit(const Cohort& cohort) {
 }
 
 std::optional<Change> test_edge(Calendar& calendar, Index cluster, const std::vector<Time>& times, const Period& busy,
-                                bool is_onset, Time least_quiet) {
+                                bool is_onset, Time min_quiet) {
   const Cohort& cohort = calendar.cohort();
   const Period watched = calendar.watched().value_or(Period{});
   const auto first = std::ranges::lower_bound(times, busy.from);
@@ -60,7 +60,7 @@ std::optional<Change> test_edge(Calendar& calendar, Index cluster, const std::ve
   const auto in_busy = static_cast<double>(last - first);
   const auto observed = static_cast<std::size_t>(is_onset ? first - times.begin() : times.end() - last);
   const auto in_quiet = static_cast<double>(observed);
-  if (quiet.until - quiet.from < least_quiet || in_quiet * least_ratio * busy.length() > in_busy * quiet.length())
+  if (quiet.until - quiet.from < min_quiet || in_quiet * min_ratio * busy.length() > in_busy * quiet.length())
     return std::nullopt;
 
   const double scale = independence({first, last});
@@ -68,7 +68,7 @@ std::optional<Change> test_edge(Calendar& calendar, Index cluster, const std::ve
   // Any episode could have been the edge. The chances are shared out so that a clean edge pays least.
   const double tests = std::min((in_quiet + 1) * (in_quiet + 2), 2 * static_cast<double>(times.size()));
   Change change{.observed = observed, .expected = found.expected / scale, .p_adjusted = found.p * tests};
-  if (change.p_adjusted > edge_limit(cohort) || in_quiet * least_ratio > change.expected) return std::nullopt;
+  if (change.p_adjusted > edge_limit(cohort) || in_quiet * min_ratio > change.expected) return std::nullopt;
 
   // The wait from the change to the nearest episode is exponential: this takes its median and its 95th percentile.
   const double wait = busy.length() / std::max(1.0, in_busy * scale - 1);
@@ -92,20 +92,20 @@ void place_in_time(Calendar& calendar, Index cluster, ClusterStudy& entry) {
   const std::optional<Period>& watched = calendar.watched();
   const std::vector<Time> times = episode_times(cohort.cells_of(cluster));
   // Times that all lie close together are likelier to be those of a copy than of the crashes.
-  if (times.size() < least_episodes || !watched || watched->length() < 2 * one_hour) return;
+  if (times.size() < min_episodes || !watched || watched->length() < 2 * one_hour) return;
   entry.rhythm = find_rhythm(times, significance / cohort.studied_count());
-  const Time least_quiet =
+  const Time min_quiet =
       std::max(std::min(one_day, (watched->until - watched->from) / 5), entry.rhythm ? 2 * entry.rhythm->period : 0);
   const Busy run = find_busy_run(times, *watched);
   if (run.fit == 0) return;
   const Period busy{times[run.first], times[run.last]};
-  entry.onset = test_edge(calendar, cluster, times, busy, true, least_quiet);
-  entry.end = test_edge(calendar, cluster, times, busy, false, least_quiet);
+  entry.onset = test_edge(calendar, cluster, times, busy, true, min_quiet);
+  entry.end = test_edge(calendar, cluster, times, busy, false, min_quiet);
   // An edge that stands alone must hold for all the time on its busy side, and not only for a stretch picked to suit.
   if (entry.onset && !entry.end) {
-    entry.onset = test_edge(calendar, cluster, times, {busy.from, watched->until}, true, least_quiet);
+    entry.onset = test_edge(calendar, cluster, times, {busy.from, watched->until}, true, min_quiet);
   } else if (entry.end && !entry.onset) {
-    entry.end = test_edge(calendar, cluster, times, {watched->from, busy.until}, false, least_quiet);
+    entry.end = test_edge(calendar, cluster, times, {watched->from, busy.until}, false, min_quiet);
   } else if (entry.onset && entry.end &&
              std::min(entry.onset->p_adjusted, entry.end->p_adjusted) * static_cast<double>(times.size()) >
                  edge_limit(cohort)) {

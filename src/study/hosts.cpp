@@ -10,10 +10,10 @@ namespace inquest {
 namespace {
 
 /// A host is tested only if it has this many times its expected share, or else this much of all.
-constexpr double least_excess = 10, overwhelming_share = 0.8;
+constexpr double min_excess = 10, overwhelming_share = 0.8;
 constexpr double host_limit = 0.001;
 /// The test's arithmetic breaks down for a host that the fleet says hardly ran.
-constexpr double least_expected_share = 1e-9;
+constexpr double min_expected_share = 1e-9;
 
 /// How busy each host is, judging by the fleet and by the crashes that are not being tested.
 class Exposure {
@@ -57,14 +57,14 @@ std::vector<NamedHost> test_hosts(std::map<Index, std::uint64_t> episodes, const
                                   double limit) {
   std::uint64_t total = 0;
   for (const auto& [host, count] : episodes) total += count;
-  std::erase_if(episodes, [](const auto& entry) { return entry.second < least_episodes; });
+  std::erase_if(episodes, [](const auto& entry) { return entry.second < min_episodes; });
   std::vector<NamedHost> named;
   for (;;) {
     std::optional<NamedHost> best;
     for (const auto& [host, count] : episodes) {
-      const double p0 = std::max(exposure.expected_share(host), least_expected_share);
+      const double p0 = std::max(exposure.expected_share(host), min_expected_share);
       if (p0 >= 1 ||
-          static_cast<double>(count) < std::min(least_excess * p0, overwhelming_share) * static_cast<double>(total))
+          static_cast<double>(count) < std::min(min_excess * p0, overwhelming_share) * static_cast<double>(total))
         continue;
       const double p = beta_binomial_tail(count, total, shape(host), shape(host) * (1 - p0) / p0) * exposure.hosts();
       if (p <= limit && (!best || p < best->p_adjusted)) best = {host, p, p0};
@@ -87,7 +87,7 @@ std::map<Index, std::uint64_t> episodes_by_host(const Cells& cells) {
 
 std::vector<NamedHost> find_hosts(const Cohort& cohort, Index cluster, const Cells& cases) {
   std::map<Index, std::uint64_t> episodes = episodes_by_host(cases);
-  if (std::ranges::none_of(episodes, [](const auto& entry) { return entry.second >= least_episodes; })) return {};
+  if (std::ranges::none_of(episodes, [](const auto& entry) { return entry.second >= min_episodes; })) return {};
   // A physical mechanism makes a bad host likely beforehand, so it needs less evidence.
   const double limit =
       is_physical(cohort.population.clusters[cluster].mechanism) ? significance : host_limit / cohort.studied_count();

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <set>
 
-#include "model/traits.h"
+#include "signature/traits.h"
 #include "study/baseline.h"
 #include "study/hosts.h"
 #include "study/statistics.h"
@@ -12,12 +12,12 @@
 namespace inquest {
 namespace {
 
-constexpr std::size_t most_traits = 40;
-constexpr std::size_t most_parts = 8;
+constexpr std::size_t max_traits = 40;
+constexpr std::size_t max_parts = 8;
 /// An exposure must cover this much of a part to account for it.
-constexpr double least_coverage = 0.6;
+constexpr double min_coverage = 0.6;
 /// No table under this can pass once it is multiplied by the number of tests.
-constexpr double least_chi_squared = 8;
+constexpr double min_chi_squared = 8;
 
 /// A way to cut some cells in two.
 struct Cut {
@@ -29,8 +29,8 @@ struct Cut {
 /// One side of a cut, against the other.
 struct Sides {
   const Cells& cells;
-  Mass ours;
-  Mass theirs;
+  WeightSums ours;
+  WeightSums theirs;
 };
 
 class Splitter {
@@ -43,7 +43,7 @@ class Splitter {
     tests_ = static_cast<double>(traits.size());
     whole_ = cohort_.tallier().exposures(cells, episodes_of);
     by_host_ = episodes_by_host(cells);
-    std::erase_if(by_host_, [](const auto& entry) { return entry.second < least_episodes; });
+    std::erase_if(by_host_, [](const auto& entry) { return entry.second < min_episodes; });
     std::optional<Cut> best;
     best_fit_ = 0;
     for (const Index trait : traits) {
@@ -59,27 +59,27 @@ class Splitter {
  private:
   /// One trait for each distinct way to cut, the most even first. A measurement is preferred to a frame.
   std::vector<Index> candidates(const Cells& cells) const {
-    Tally tally = cohort_.tallier().traits(cells, episodes_of);
-    const auto smaller_side = [&](const Tally::Count& count) {
+    FeatureCounts tally = cohort_.tallier().traits(cells, episodes_of);
+    const auto smaller_side = [&](const FeatureCounts::Count& count) {
       return std::min(count.weight, tally.total - count.weight);
     };
-    std::erase_if(tally.features, [&](const auto& count) { return smaller_side(count) < least_episodes; });
+    std::erase_if(tally.features, [&](const auto& count) { return smaller_side(count) < min_episodes; });
     if (tally.features.empty()) return {};
-    std::ranges::stable_sort(tally.features, {}, [&](const Tally::Count& count) {
+    std::ranges::stable_sort(tally.features, {}, [&](const FeatureCounts::Count& count) {
       return std::pair(-smaller_side(count), population_.features[count.feature].name == frame_trait);
     });
     std::set<Index> sets;
     for (const Cell* cell : cells) sets.insert(cell->trait_set);
     std::set<std::vector<bool>> seen;
     std::vector<Index> traits;
-    for (const Tally::Count& count : tally.features) {
+    for (const FeatureCounts::Count& count : tally.features) {
       std::vector<bool> pattern;
       pattern.reserve(sets.size());
       for (const Index set : sets)
         pattern.push_back(std::ranges::binary_search(population_.feature_sets[set], count.feature));
       if (pattern.front()) pattern.flip();
       if (seen.insert(std::move(pattern)).second) traits.push_back(count.feature);
-      if (traits.size() == most_traits) break;
+      if (traits.size() == max_traits) break;
     }
     return traits;
   }
@@ -88,18 +88,18 @@ class Splitter {
     const bool with_is_smaller = cut.with.size() < cut.without.size();
     const Cells& smaller = with_is_smaller ? cut.with : cut.without;
     const Cells& larger = with_is_smaller ? cut.without : cut.with;
-    const Tally tally = cohort_.tallier().exposures(smaller, episodes_of);
+    const FeatureCounts tally = cohort_.tallier().exposures(smaller, episodes_of);
     const Sides small{smaller, tally, mass_of(larger, episodes_of)};
     const Sides large{larger, small.theirs, small.ours};
     auto own = tally.features.begin();
-    for (const Tally::Count& count : whole_.features) {
+    for (const FeatureCounts::Count& count : whole_.features) {
       const double in_smaller = own != tally.features.end() && own->feature == count.feature ? (own++)->weight : 0;
-      if (count.hosts < least_hosts) continue;
+      if (count.hosts < min_hosts) continue;
       weigh_feature(count.feature, small, in_smaller, count.weight - in_smaller);
       weigh_feature(count.feature, large, count.weight - in_smaller, in_smaller);
     }
     for (const auto& [host, episodes] : by_host_) {
-      if (static_cast<double>(episodes) < least_coverage * small.ours.total) continue;
+      if (static_cast<double>(episodes) < min_coverage * small.ours.total) continue;
       const auto in_smaller =
           static_cast<double>(count_episodes(select(smaller, [h = host](const Cell& cell) { return cell.host == h; })));
       weigh_host(host, small, in_smaller, static_cast<double>(episodes) - in_smaller);
@@ -110,9 +110,9 @@ class Splitter {
   /// The table of episodes, if it beats the best so far and is significant after `tests` tests.
   std::optional<TwoByTwo> contender(const Sides& sides, double ours, double theirs, double tests) const {
     const TwoByTwo table{ours, sides.ours.total - ours, theirs, sides.theirs.total - theirs};
-    if (ours < least_coverage * sides.ours.total || ours * sides.theirs.total <= theirs * sides.ours.total ||
-        table.chi_squared() < least_chi_squared || table.odds_ratio() < 4 ||
-        table.log_likelihood_ratio() <= best_fit_ || table.fisher_p() * tests > limit())
+    if (ours < min_coverage * sides.ours.total || ours * sides.theirs.total <= theirs * sides.ours.total ||
+        table.chi_squared() < min_chi_squared || table.odds_ratio() < 4 || table.log_likelihood_ratio() <= best_fit_ ||
+        table.fisher_p() * tests > limit())
       return std::nullopt;
     return table;
   }
@@ -128,7 +128,7 @@ class Splitter {
   void weigh_feature(Index feature, const Sides& sides, double ours, double theirs) {
     const double tests = tests_ * cohort_.testable_features();
     const auto table = contender(sides, ours, theirs, tests);
-    if (!table || sides.ours.witnesses < least_hosts) return;
+    if (!table || sides.ours.witnesses < min_hosts) return;
     if (!baseline_) baseline_.emplace(cohort_, cluster_);
     const double share = ours / sides.ours.total;
     const double other_share = theirs / sides.theirs.total;
@@ -157,7 +157,7 @@ class Splitter {
   Index cluster_;
   std::optional<Baseline> baseline_;
   /// These are about the cells being cut.
-  Tally whole_;
+  FeatureCounts whole_;
   std::map<Index, std::uint64_t> by_host_;
   double tests_ = 1;
   double best_fit_ = 0;
@@ -169,7 +169,7 @@ std::vector<Part> split_mixture(const Cohort& cohort, Index cluster) {
   Splitter splitter(cohort, cluster);
   std::vector<Part> parts = {
       {.cells = select(pointers_to(cohort.cells_of(cluster)), [](const Cell& cell) { return cell.episodes > 0; })}};
-  for (std::size_t i = 0; i < parts.size() && parts.size() < most_parts;) {
+  for (std::size_t i = 0; i < parts.size() && parts.size() < max_parts;) {
     auto cut = splitter.best_cut(parts[i].cells);
     if (!cut) {
       ++i;

@@ -7,16 +7,16 @@
 
 namespace inquest {
 
-std::optional<Excess> find_rare_pair(const Cohort& cohort, Index cluster, const Baseline& baseline, const Tally& cases,
-                                     double limit) {
+std::optional<Excess> find_rare_pair(const Cohort& cohort, Index cluster, const Baseline& baseline,
+                                     const FeatureCounts& cases, double limit) {
   constexpr double common = 0.6;
-  constexpr std::size_t most_tried = 4;
+  constexpr std::size_t max_tried = 4;
   // A pair in every case is one of the first host's, so those are the tests, and the other hosts are the witnesses.
   const double size = cases.effective_size() - 1;
-  if (size < least_hosts || baseline.control_size() < enough_controls) return std::nullopt;
+  if (size < min_hosts || baseline.control_size() < enough_controls) return std::nullopt;
   std::vector<std::pair<double, Index>> in_all;
   double on_a_case = 0;
-  for (const Tally::Count& count : cases.features) {
+  for (const FeatureCounts::Count& count : cases.features) {
     const double share = baseline.control_share(count.feature);
     if (share > common) continue;
     on_a_case += count.weight / cases.total;
@@ -24,7 +24,7 @@ std::optional<Excess> find_rare_pair(const Cohort& cohort, Index cluster, const 
   }
   if (in_all.size() < 2) return std::nullopt;
   std::sort(in_all.begin(), in_all.end());
-  in_all.resize(std::min(in_all.size(), most_tried));
+  in_all.resize(std::min(in_all.size(), max_tried));
   const double tests = std::max(cohort.testable_features(), on_a_case * (on_a_case - 1) / 2);
 
   std::optional<Excess> best;

@@ -13,7 +13,7 @@ namespace inquest {
 namespace {
 
 /// A file is in one form throughout, so its first few values will show it.
-constexpr std::size_t most_tried = 100;
+constexpr std::size_t max_tried = 100;
 
 bool is_ascii(std::string_view text) {
   return std::ranges::all_of(text, [](char c) { return (c & 0x80) == 0; });
@@ -74,7 +74,7 @@ void warn_of_split_spellings(const Population& population, const std::optional<F
     Forms& forms = by_key[key];
     if (!has_marks(value)) {
       forms.joined.insert(value);
-    } else if (forms.separate.size() < most_tried) {
+    } else if (forms.separate.size() < max_tried) {
       forms.separate.insert(value);
     }
   };

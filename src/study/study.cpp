@@ -21,9 +21,9 @@ namespace {
 constexpr std::size_t hosts_in_a_map = 24;
 
 /// Says all of a cluster that does not depend on its findings.
-class Portraits {
+class ClusterSummarizer {
  public:
-  Portraits(const Cohort& cohort, const StudyOptions& options, const std::optional<TimeAxis>& axis)
+  ClusterSummarizer(const Cohort& cohort, const StudyOptions& options, const std::optional<TimeAxis>& axis)
       : cohort_(cohort), options_(options), axis_(axis), traits_(cohort), calendar_(cohort) {}
 
   ClusterStudy of(Index cluster) {
@@ -58,12 +58,12 @@ std::vector<Mixture> split_mixtures(Population& population, const Denominators* 
   std::vector<Mixture> mixtures;
   {
     const Cohort cohort(population, fleet);
-    std::optional<Portraits> portraits;
+    std::optional<ClusterSummarizer> summarizer;
     for (Index cluster = 0; cluster < population.clusters.size(); ++cluster) {
       std::vector<Part> parts = cohort.is_studied(cluster) ? split_mixture(cohort, cluster) : std::vector<Part>();
       if (parts.empty()) continue;
-      if (!portraits) portraits.emplace(cohort, options, axis);
-      mixtures.push_back({portraits->of(cluster), std::move(parts)});
+      if (!summarizer) summarizer.emplace(cohort, options, axis);
+      mixtures.push_back({summarizer->of(cluster), std::move(parts)});
     }
   }
   if (mixtures.empty()) return mixtures;
@@ -151,10 +151,10 @@ void study_clusters(Cohort& cohort, const StudyOptions& options, Study& result) 
     std::ranges::transform(hosts[cluster], numbers.begin(), &NamedHost::host);
     cohort.name_hosts(cluster, numbers);
   }
-  Portraits portraits(cohort, options, result.axis);
+  ClusterSummarizer summarizer(cohort, options, result.axis);
   std::map<Index, Period> busy;
   for (Index cluster = 0; cluster < count; ++cluster) {
-    const ClusterStudy& entry = result.clusters.emplace_back(portraits.of(cluster));
+    const ClusterStudy& entry = result.clusters.emplace_back(summarizer.of(cluster));
     if (!entry.onset && !entry.end) continue;
     busy[cluster] = {entry.onset ? entry.onset->time : no_time,
                      entry.end ? entry.end->time : std::numeric_limits<Time>::max()};

@@ -7,11 +7,11 @@
 namespace inquest {
 
 std::optional<TimeAxis> time_axis(const Population& population) {
-  constexpr Time most_bins = 120;
+  constexpr Time max_bins = 120;
   const std::optional<Period> period = period_of(population);
   if (!period) return std::nullopt;
   const auto [first, last] = *period;
-  const Time least = (last - first) / (most_bins - 2) + 1;
+  const Time least = (last - first) / (max_bins - 2) + 1;
   Time step = (least + one_week - 1) / one_week * one_week;
   for (const Time round : {one_day, 6 * one_hour, one_hour, episode_gap}) {
     if (round >= least) step = round;
@@ -21,7 +21,7 @@ std::optional<TimeAxis> time_axis(const Population& population) {
 }
 
 Timeline timeline(const Population& population, std::span<const Cell> cells, const std::optional<TimeAxis>& axis,
-                  std::size_t most_hosts) {
+                  std::size_t max_hosts) {
   // An episode weighs as ten cases, so that both a busy host and a long loop get a row.
   std::map<Index, std::pair<std::uint64_t, std::uint64_t>> counts;
   for (const Cell& cell : cells) {
@@ -33,7 +33,7 @@ Timeline timeline(const Population& population, std::span<const Cell> cells, con
   busiest.reserve(counts.size());
   for (const auto& [host, count] : counts) busiest.emplace_back(host, count.first + 9 * count.second);
   std::stable_sort(busiest.begin(), busiest.end(), [](const auto& a, const auto& b) { return a.second > b.second; });
-  busiest.resize(std::min(busiest.size(), most_hosts));
+  busiest.resize(std::min(busiest.size(), max_hosts));
 
   Timeline result;
   std::map<Index, std::size_t> rows;
@@ -55,7 +55,7 @@ Timeline timeline(const Population& population, std::span<const Cell> cells, con
     result.episodes[bin] += cell.episodes;
     row.cases[bin] += cell.cases;
   }
-  if (most_hosts > 0 && rest.count > 0) result.hosts.push_back(std::move(rest));
+  if (max_hosts > 0 && rest.count > 0) result.hosts.push_back(std::move(rest));
   return result;
 }
 

@@ -10,8 +10,8 @@ namespace inquest {
 /// Bins of a round length that cover all of the population's times.
 std::optional<TimeAxis> time_axis(const Population& population);
 
-/// `cells` are in the population's order. The `most_hosts` busiest get a row of their own.
+/// `cells` are in the population's order. The `max_hosts` busiest get a row of their own.
 Timeline timeline(const Population& population, std::span<const Cell> cells, const std::optional<TimeAxis>& axis,
-                  std::size_t most_hosts);
+                  std::size_t max_hosts);
 
 }  // namespace inquest

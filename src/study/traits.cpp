@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/traits.h"
+#include "signature/traits.h"
 #include "study/statistics.h"
 
 namespace inquest {
@@ -10,49 +10,49 @@ namespace inquest {
 TraitFinder::TraitFinder(const Cohort& cohort)
     : cohort_(cohort), all_(tally_controls(cohort.everything().sample)), all_measured_(measured(all_)) {}
 
-Tally TraitFinder::tally_controls(const Cells& cells) const {
+FeatureCounts TraitFinder::tally_controls(const Cells& cells) const {
   return cohort_.tallier().traits(cells, [this](const Cell& cell) { return cohort_.control_weight(cell); });
 }
 
-std::map<std::string_view, double> TraitFinder::measured(const Tally& tally) const {
+std::map<std::string_view, double> TraitFinder::measured(const FeatureCounts& tally) const {
   std::map<std::string_view, double> weights;
-  for (const Tally::Count& count : tally.features)
+  for (const FeatureCounts::Count& count : tally.features)
     weights[cohort_.population.features[count.feature].name] += count.weight;
   weights[frame_trait] = tally.total;
   return weights;
 }
 
 std::vector<Trait> TraitFinder::traits_of(Index cluster) const {
-  constexpr double least_share = 0.7;
-  constexpr double least_difference = 0.3;
-  constexpr std::size_t most_measurements = 6;
-  constexpr std::size_t most_frames = 2;
+  constexpr double min_share = 0.7;
+  constexpr double min_difference = 0.3;
+  constexpr std::size_t max_measurements = 6;
+  constexpr std::size_t max_frames = 2;
   const Cells cells = pointers_to(cohort_.cells_of(cluster));
-  const Tally ours = cohort_.tallier().traits(cells, episodes_of);
-  const Tally as_controls = tally_controls(cells);
+  const FeatureCounts ours = cohort_.tallier().traits(cells, episodes_of);
+  const FeatureCounts as_controls = tally_controls(cells);
   std::map<std::string_view, double> own_measured = measured(as_controls);
 
   std::vector<Trait> measurements;
   std::vector<Trait> frames;
-  for (const Tally::Count& count : ours.features) {
+  for (const FeatureCounts::Count& count : ours.features) {
     const Feature& feature = cohort_.population.features[count.feature];
     const bool is_frame = feature.name == frame_trait;
-    if (count.weight < least_share * ours.total || !all_measured_.contains(feature.name) ||
+    if (count.weight < min_share * ours.total || !all_measured_.contains(feature.name) ||
         (is_frame && feature.value == cohort_.population.clusters[cluster].site))
       continue;
     const double others = all_measured_.at(feature.name) - own_measured[feature.name];
     if (others < 1) continue;
     const double with = std::clamp(all_.weight_of(count.feature) - as_controls.weight_of(count.feature), 0.0, others);
     const Trait trait{feature, count.weight / ours.total, with < 1e-6 ? 0 : with / others};
-    if (trait.share - trait.share_elsewhere < least_difference) continue;
+    if (trait.share - trait.share_elsewhere < min_difference) continue;
     const double p = TwoByTwo{count.weight, ours.total - count.weight, with, others - with}.fisher_p();
     if (p * static_cast<double>(ours.features.size()) <= significance)
       (is_frame ? frames : measurements).push_back(trait);
   }
   for (auto* traits : {&measurements, &frames})
     std::ranges::stable_sort(*traits, {}, [](const Trait& trait) { return trait.share_elsewhere - trait.share; });
-  measurements.resize(std::min(measurements.size(), most_measurements));
-  frames.resize(std::min(frames.size(), most_frames));
+  measurements.resize(std::min(measurements.size(), max_measurements));
+  frames.resize(std::min(frames.size(), max_frames));
   measurements.insert(measurements.end(), frames.begin(), frames.end());
   return measurements;
 }

@@ -19,11 +19,11 @@ class TraitFinder {
 
  private:
   /// The weight that has any value of each measurement. Imported cases may have none.
-  std::map<std::string_view, double> measured(const Tally& tally) const;
-  Tally tally_controls(const Cells& cells) const;
+  std::map<std::string_view, double> measured(const FeatureCounts& tally) const;
+  FeatureCounts tally_controls(const Cells& cells) const;
 
   const Cohort& cohort_;
-  Tally all_;
+  FeatureCounts all_;
   std::map<std::string_view, double> all_measured_;
 };
 

@@ -1,6 +1,6 @@
 #include "unwind/call_site.h"
 
-#include "binary/aarch64_code.h"
+#include "arch/aarch64_code.h"
 
 namespace inquest {
 namespace {

@@ -140,8 +140,8 @@ std::optional<SignalFrame> signal_frame_at_trampoline(ProcessImage& image, const
 
 std::vector<SignalFrame> find_signal_frames(ProcessImage& image, Range range) {
   std::vector<SignalFrame> frames;
-  constexpr std::uint64_t most_searched = 64 << 10;
-  range.start = std::max(range.start, saturating_sub(range.end, most_searched));
+  constexpr std::uint64_t max_searched = 64 << 10;
+  range.start = std::max(range.start, saturating_sub(range.end, max_searched));
   if (range.size() < 32) return frames;
   const Address highest =
       (range.end & ~Address{15}) - (image.architecture().is_x86() ? pushed_on_entry(image.architecture()) : 16);

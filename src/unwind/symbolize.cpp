@@ -1,7 +1,7 @@
 #include "unwind/symbolize.h"
 
 #include "base/text.h"
-#include "model/function_name.h"
+#include "signature/function_name.h"
 
 namespace inquest {
 namespace {

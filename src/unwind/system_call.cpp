@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "binary/aarch64_code.h"
+#include "arch/aarch64_code.h"
 
 namespace inquest {
 namespace {

@@ -100,7 +100,7 @@ Address Unwinder::search_frame_address(Address least, const RawFrame& frame) {
 
 Unwinder::Step Unwinder::step_by_rule(const UnwindRule& rule, const RawFrame& frame) {
   auto cfa = frame_address(rule, frame.registers);
-  if (cfa && rule.frame_size_is_least) cfa = search_frame_address(*cfa, frame);
+  if (cfa && rule.frame_size_is_minimum) cfa = search_frame_address(*cfa, frame);
   if (!cfa) return {.problem = "a register that the next frame depends on is not known"};
   const RawFrame caller = apply(rule, frame.registers, *cfa);
   if (!caller.registers.has(architecture_.pc))

@@ -1,6 +1,6 @@
-#include "app/analyser.h"
-#include "base/unpack.h"
-#include "model/record_line.h"
+#include "app/cases/analyser.h"
+#include "codec/record_line.h"
+#include "input/unpack.h"
 #include "render/case_report.h"
 #include "targets.h"
 
@@ -8,9 +8,9 @@ namespace inquest::fuzz {
 namespace {
 
 void analyse_all(Analyser& analyser, const std::string& path) {
-  constexpr std::size_t most_members = 4;
+  constexpr std::size_t max_members = 4;
   const UnpackedInputs inputs = unpack_inputs({path});
-  for (const UnpackedInput& input : std::span(inputs.files).first(std::min(most_members, inputs.files.size()))) {
+  for (const UnpackedInput& input : std::span(inputs.files).first(std::min(max_members, inputs.files.size()))) {
     const Case found = analyser.analyse_dump(input.open(), input.path);
     render_case(found);
     // It doubles the time, so only some cases go through a store's line and are diagnosed again.
@@ -22,7 +22,7 @@ void analyse_all(Analyser& analyser, const std::string& path) {
 
 void render_case(const Case& shown) {
   render([&]<typename Out>(Out& out) {
-    if constexpr (std::is_same_v<Out, Page>) {
+    if constexpr (std::is_same_v<Out, TerminalText>) {
       write_case(out, shown, {true, true, true, true, shown.id.back() % 2 == 0});
     } else {
       write_case(out, shown);

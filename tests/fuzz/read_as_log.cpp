@@ -12,7 +12,7 @@ void read_as_log(const Files& files) {
   const StacksResult result = fold_stacks(options, warnings);
   if (result.folded.sources.empty()) return;
   render([&]<typename Out>(Out& out) {
-    if constexpr (std::is_same_v<Out, Page>) {
+    if constexpr (std::is_same_v<Out, TerminalText>) {
       write_stacks(out, result.folded, result.saved.size() % 2 == 0);
       write_tree(out, result.folded);
       write_flame_lines(out, result.folded);

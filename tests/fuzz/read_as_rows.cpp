@@ -1,13 +1,13 @@
-#include "app/analyser.h"
-#include "app/fleet_file.h"
-#include "app/import.h"
+#include "app/cases/analyser.h"
+#include "app/study/fleet_file.h"
+#include "app/transfer/import.h"
 #include "base/base64.h"
 #include "base/compression.h"
-#include "base/line_splitter.h"
 #include "base/output_file.h"
 #include "base/text.h"
 #include "base/time.h"
-#include "model/record_line.h"
+#include "codec/record_line.h"
+#include "input/line_splitter.h"
 #include "targets.h"
 
 namespace inquest::fuzz {

@@ -11,10 +11,10 @@ import uuid
 from pathlib import Path
 
 from demo.cores import collect_core
-from tests import minidump_writer as minidump
+from tests.support import minidump_writer as minidump
 from tests.fuzz import text_seeds
 from tests.support import Programs, inquest, run
-from tests.wrappers import COMPRESSORS, CRASH_MICROSECONDS, compressed
+from tests.support.wrappers import COMPRESSORS, CRASH_MICROSECONDS, compressed
 
 SMALL = Path(__file__).with_name("small.c")
 PAGE = 4096

@@ -51,10 +51,10 @@ bool is_plain_name(std::string_view name) {
 Files split_into_files(std::string_view input, const ScratchFolder& folder) {
   constexpr std::string_view open = "\n==> ";
   constexpr std::string_view close = " <==\n";
-  constexpr std::size_t most_files = 4;
+  constexpr std::size_t max_files = 4;
   Files files;
   std::string_view name = "input";
-  while (files.size() + 1 < most_files) {
+  while (files.size() + 1 < max_files) {
     const std::size_t start = input.find(open);
     const std::size_t end = start == std::string_view::npos ? start : input.find(close, start + open.size());
     if (end == std::string_view::npos) break;
@@ -89,7 +89,7 @@ void require(bool holds, std::string_view property) {
   if (!holds) throw std::logic_error(fmt::format("this does not hold: {}", property));
 }
 
-void require_sound_output(const Page& page, const JsonWriter& json) {
+void require_sound_output(const TerminalText& page, const JsonWriter& json) {
   using namespace std::string_view_literals;
   require(simdjson::validate_utf8(page.text()), "the text is UTF-8");
   for (const char control : "\0\a\b\r\033"sv)

@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
+#include "codec/json_writer.h"
 #include "model/case.h"
-#include "render/json_writer.h"
-#include "render/page.h"
+#include "render/text/terminal_text.h"
 
 namespace inquest::fuzz {
 
@@ -40,12 +40,12 @@ void render_case(const Case& shown);
 
 /// Throws std::logic_error unless `holds`.
 void require(bool holds, std::string_view property);
-void require_sound_output(const Page& page, const JsonWriter& json);
+void require_sound_output(const TerminalText& page, const JsonWriter& json);
 
 /// Writes a result in both forms, and checks that no input's text has escaped from either.
 template <typename Write>
 void render(const Write& write) {
-  Page page({.width = 80});
+  TerminalText page({.width = 80});
   write(page);
   JsonWriter json;
   json.object([&] { write(json); });

@@ -2,7 +2,7 @@
 
 import re
 
-from tests import locate_listing
+from tests.support import locate_listing
 from tests.support import inquest
 
 GDB = """GNU gdb (Debian 13.1-3) 13.1

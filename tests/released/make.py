@@ -10,9 +10,9 @@ import tempfile
 from pathlib import Path
 
 from demo.cores import collect_core
-from tests.parking import dump, parked
+from tests.support.parking import dump, parked
 from tests.released.answers import stacks_answers, stored_answers
-from tests.store_support import AWKWARD, case, put
+from tests.support.storing import AWKWARD, case, put
 from tests.support import ROOT, Programs, inquest, inquest_json
 
 CRASHES = [("null_read", "none"), ("null_write", "reraise"), ("uncaught_error", "none"), ("failed_assertion", "none"),

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "render/json_writer.h"
+#include "codec/json_writer.h"
 #include "scenarios.h"
 #include "scoring.h"
 

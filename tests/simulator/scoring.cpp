@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "model/case.h"
+#include "study/feature_counts.h"
 #include "study/statistics.h"
 #include "study/study.h"
-#include "study/tally.h"
 
 namespace inquest::simulator {
 namespace {

@@ -5,7 +5,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "model/case.h"
-#include "model/traits.h"
+#include "signature/traits.h"
 #include "store/population_builder.h"
 #include "world.h"
 

@@ -4,10 +4,10 @@
 #include <csignal>
 #include <map>
 
-#include "base/csv.h"
-#include "base/process_pool.h"
 #include "base/time.h"
 #include "base/unicode.h"
+#include "input/csv.h"
+#include "process/worker_pool.h"
 
 namespace inquest {
 namespace {

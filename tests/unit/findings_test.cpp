@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "base/byte_source.h"
+#include "input/byte_source.h"
 #include "targets.h"
 
 namespace inquest {

@@ -39,13 +39,13 @@ std::vector<MadeProcess> made_up_processes(std::mt19937& chance) {
 }
 
 FoldedStacks folded(const std::vector<MadeProcess>& processes, const FoldOptions& options) {
-  Census census;
+  ThreadTable table;
   for (const MadeProcess& process : processes) {
-    CensusProcess& added = census.processes.emplace_back();
+    ProcessRow& added = table.processes.emplace_back();
     added.source.label = process.empty() ? "empty" : std::to_string(std::ranges::min(process, {}, &MadeThread::id).id);
-    for (const MadeThread& thread : process) added.threads.push_back({thread.id, census.add_stack(thread.frames)});
+    for (const MadeThread& thread : process) added.threads.push_back({thread.id, table.add_stack(thread.frames)});
   }
-  return fold(census, options);
+  return fold(table, options);
 }
 
 std::set<std::multiset<ThreadId>> partition_of(const FoldedStacks& stacks) {

@@ -1,4 +1,4 @@
-#include "model/function_name.h"
+#include "signature/function_name.h"
 
 #include <gtest/gtest.h>
 

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "store/open_database.h"
+#include "store/sqlite/open_database.h"
 
 namespace inquest {
 namespace {

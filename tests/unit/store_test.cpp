@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <set>
 
-#include "model/case_codec.h"
+#include "codec/case_codec.h"
 
 namespace inquest {
 namespace {

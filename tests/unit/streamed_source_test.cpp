@@ -1,8 +1,8 @@
-#include "base/streamed_source.h"
+#include "input/streamed_source.h"
 
 #include <gtest/gtest.h>
 
-#include "base/spool.h"
+#include "input/seekable_zstd_file.h"
 
 namespace inquest {
 namespace {
@@ -63,7 +63,7 @@ TEST(StreamedSource, APipeIsReadAgainFromItsSpool) {
 
 TEST(StreamedSource, WhatAFullSpoolLostIsSaidToBeLost) {
   OpenInput input = piped();
-  input.spool = std::make_shared<Spool>(File::temporary(), 1000);
+  input.spool = std::make_shared<SeekableZstdFile>(File::temporary(), 1000);
   const auto facts = input.facts;
   const auto source = streamed_source(std::move(input));
   EXPECT_EQ(source->size(), length);

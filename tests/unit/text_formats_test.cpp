@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "base/base64.h"
-#include "base/csv.h"
-#include "base/line_splitter.h"
-#include "model/case_codec.h"
-#include "model/record_line.h"
+#include "codec/case_codec.h"
+#include "codec/record_line.h"
+#include "input/csv.h"
+#include "input/line_splitter.h"
 #include "net/url.h"
 
 namespace inquest {

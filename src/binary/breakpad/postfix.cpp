@@ -138,7 +138,7 @@ void add_saved(Register reg, const Value& value, UnwindRule& rule) {
 std::optional<UnwindRule> rule_of_frame_data(const FrameData& data) {
   UnwindRule rule{.cfa_register = x86_32::esp,
                   .cfa_offset = std::int64_t{data.local_size} + data.saved_register_size + 4,
-                  .frame_size_is_least = true,
+                  .frame_size_is_minimum = true,
                   .argument_size = data.argument_size};
   if (data.program.empty()) {
     rule.saved.push_back({x86_32::eip, -4});

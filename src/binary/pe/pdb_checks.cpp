@@ -40,16 +40,16 @@ class SectionNumbers final : public pdb::ISectionContribVisitor {
 
 /// The information stream has a hash table of stream names, whose size, slots and offsets LLVM takes on trust.
 void check_stream_names(pdb::PDBFile& file) {
-  constexpr std::uint64_t header_size = 28, most_read = 16 << 20, most_slots = 1 << 20;
+  constexpr std::uint64_t header_size = 28, max_read = 16 << 20, max_slots = 1 << 20;
   const auto stream = checked(file.safelyCreateIndexedStream(pdb::StreamPDB));
   llvm::ArrayRef<std::uint8_t> bytes;
   if (!stream) fail("it is damaged: it has no information stream");
-  check(stream->readBytes(0, std::min(stream->getLength(), most_read), bytes));
+  check(stream->readBytes(0, std::min(stream->getLength(), max_read), bytes));
   ByteReader reader({bytes.data(), bytes.size()}, "its table of streams");
   const ByteView names = reader.take(reader.seek(header_size).read_word(4));
   const std::uint64_t count = reader.read_word(4);
   const std::uint64_t slots = reader.read_word(4);
-  bool sound = slots <= most_slots && (count == 0 || (!names.empty() && names.back() == 0));
+  bool sound = slots <= max_slots && (count == 0 || (!names.empty() && names.back() == 0));
   // The slots that are in use, then those that were.
   for (int set = 0; set < 2; ++set) {
     const ByteView bits = reader.take(4 * reader.read_word(4));

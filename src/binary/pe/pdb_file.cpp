@@ -16,9 +16,9 @@
 #include <algorithm>
 #include <set>
 
-#include "binary/debug_id.h"
 #include "binary/llvm_support.h"
 #include "binary/pe/pdb_checks.h"
+#include "binary/search/debug_id.h"
 
 namespace inquest {
 namespace {
@@ -108,7 +108,7 @@ class NativePdb final : public PdbFile {
     std::uint16_t module = 0;
     if (!native().moduleIndexForVA(address, module)) return nullptr;
     if (!sound_modules_.contains(module)) {
-      naming_file("its PDB", [&] { check_pdb_module(native(), module); });
+      with_context("its PDB", [&] { check_pdb_module(native(), module); });
       sound_modules_.insert(module);
     }
     return session_->findSymbolByAddress(address, pdb::PDB_SymType::Function);

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 
-#include "binary/debug_id.h"
 #include "binary/llvm_support.h"
+#include "binary/search/debug_id.h"
 
 namespace inquest {
 namespace {

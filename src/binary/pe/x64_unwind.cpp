@@ -5,7 +5,7 @@
 
 #include <array>
 
-#include "binary/instruction.h"
+#include "arch/instruction.h"
 
 namespace inquest {
 namespace {

@@ -1,4 +1,4 @@
-#include "app/explain.h"
+#include "app/study/explain.h"
 #include "cli/command.h"
 #include "cli/selection_flags.h"
 #include "render/study_report.h"

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "app/case_choice.h"
-#include "app/environment.h"
+#include "app/cases/case_choice.h"
+#include "app/cases/environment.h"
 #include "base/unicode.h"
 #include "cli/collect_outcome.h"
 #include "cli/config_file.h"
@@ -93,7 +93,7 @@ class Collect final : public Command {
     if (pid_ == 0) check_search_paths(settings_.analysis.paths);
     find_account(settings_.user);
     if (settings_.server.empty()) return;
-    const Url url = naming_file("--server", [&] { return parse_url(settings_.server); });
+    const Url url = with_context("--server", [&] { return parse_url(settings_.server); });
     if (url.scheme != "http" && url.scheme != "https") fail("--server: it must start with http:// or https://");
     if (url.scheme == "http" && !is_loopback(url.host))
       warnings.push_back(fmt::format("{} is not encrypted, so cases and the token can be overheard", url.origin()));
@@ -107,7 +107,7 @@ class Collect final : public Command {
     const std::string pattern =
         config_path_.empty() ? core_pattern("--spool", settings_.spool) : core_pattern("--config", config_path_);
     console.print([&]<typename Out>(Out& out) {
-      if constexpr (std::is_same_v<Out, Page>) {
+      if constexpr (std::is_same_v<Out, TerminalText>) {
         out.line("kernel.core_pattern=" + pattern);
       } else {
         out.key("core_pattern").string(pattern);
@@ -118,11 +118,11 @@ class Collect final : public Command {
 
   Collected collect_piped(const Collector& collector, Warnings& warnings) const {
     Arrival arrival{.dump = take_standard_input(), .pid = pid_, .is_privileged = dump_mode_ == set_user_id_mode};
-    if (!time_.empty()) arrival.time = naming_file("--time", [&] { return parse_time(time_); });
+    if (!time_.empty()) arrival.time = with_context("--time", [&] { return parse_time(time_); });
     // The child has its own limit. This one is for a file system that hangs, since the slot must come free.
     alarm(static_cast<unsigned>(settings_.timeout_seconds) + seconds_to_wait_and_spool);
-    Collected crash = naming_file("the dump on standard input was not spooled",
-                                  [&] { return collector.collect(std::move(arrival), warnings); });
+    Collected crash = with_context("the dump on standard input was not spooled",
+                                   [&] { return collector.collect(std::move(arrival), warnings); });
     alarm(0);
     return crash;
   }

@@ -1,6 +1,6 @@
-#include "app/explain.h"
+#include "app/study/explain.h"
 
-#include "app/fleet_file.h"
+#include "app/study/fleet_file.h"
 #include "cli/command.h"
 #include "cli/selection_flags.h"
 #include "render/study_report.h"
@@ -36,7 +36,7 @@ class Explain final : public Command {
     if (!fixed_.empty()) asked.fixes[""] = parse_fix(fixed_);
     const Study study = explain(*open_store(console.store, StoreAccess::read), asked, console.warnings);
     console.print([&]<typename Out>(Out& out) {
-      if constexpr (std::is_same_v<Out, Page>) {
+      if constexpr (std::is_same_v<Out, TerminalText>) {
         write_study(out, study, console.store_flag());
       } else {
         write_study(out, study);

@@ -1,8 +1,8 @@
-#include "app/export.h"
+#include "app/transfer/export.h"
 
 #include <filesystem>
 
-#include "app/case_choice.h"
+#include "app/cases/case_choice.h"
 #include "base/output_file.h"
 #include "base/text.h"
 #include "cli/selection_flags.h"
@@ -10,7 +10,7 @@
 namespace inquest {
 namespace {
 
-void write_counts(Page& page, const ExportCounts& counts) {
+void write_counts(TerminalText& page, const ExportCounts& counts) {
   const std::string others = counts.other_records > 0 ? " and " + counted(counts.other_records, "other record") : "";
   page.line(fmt::format("{}{} exported.", counted(counts.cases, "case"), others));
 }

@@ -1,6 +1,6 @@
-#include "app/import.h"
+#include "app/transfer/import.h"
 
-#include "app/case_choice.h"
+#include "app/cases/case_choice.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "render/store_report.h"
@@ -8,7 +8,7 @@
 namespace inquest {
 namespace {
 
-void write_other_records(Page& page, std::size_t count) {
+void write_other_records(TerminalText& page, std::size_t count) {
   if (count > 0) page.line(fmt::format("Also {} (host reports, notes and the like).", counted(count, "other record")));
 }
 

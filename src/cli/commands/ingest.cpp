@@ -1,4 +1,4 @@
-#include "app/ingest.h"
+#include "app/cases/ingest.h"
 
 #include "cli/command.h"
 #include "render/store_report.h"

@@ -1,12 +1,12 @@
-#include "app/case_choice.h"
-#include "app/relabel.h"
+#include "app/cases/case_choice.h"
+#include "app/labels/relabel.h"
 #include "base/text.h"
 #include "cli/selection_flags.h"
 
 namespace inquest {
 namespace {
 
-void write_counts(Page& page, const RelabelResult& result) {
+void write_counts(TerminalText& page, const RelabelResult& result) {
   page.line(fmt::format("{} changed ({} had a label replaced), {} unchanged.", counted(result.changed, "case"),
                         with_commas(result.replaced), with_commas(result.unchanged)));
 }

@@ -23,7 +23,7 @@ std::string in_words(const PruneCounts& counts) {
          (counts.host_reports > 0 ? " and " + counted(counts.host_reports, "host report") : "");
 }
 
-void write_report(Page& page, const PruneReport& report) {
+void write_report(TerminalText& page, const PruneReport& report) {
   const std::string untimed = report.kept_without_time > 0
                                   ? fmt::format(", {} of them with no time", with_commas(report.kept_without_time))
                                   : "";
@@ -60,7 +60,7 @@ class Prune final : public Command {
   }
 
   ExitStatus run(Console& console) override {
-    PruneReport report{.before = naming_file("--before", [&] { return parse_time(before_); }), .removed = !dry_run_};
+    PruneReport report{.before = with_context("--before", [&] { return parse_time(before_); }), .removed = !dry_run_};
     const std::unique_ptr<Store> store = open_store(console.store, dry_run_ ? StoreAccess::read : StoreAccess::write);
     report.old = store->count_before(report.before);
     const std::uint64_t all = store->count_cases({});

@@ -1,4 +1,4 @@
-#include "app/rediagnose.h"
+#include "app/cases/rediagnose.h"
 
 #include "cli/command.h"
 #include "render/store_report.h"

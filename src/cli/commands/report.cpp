@@ -1,13 +1,13 @@
 #include <filesystem>
 
-#include "app/fleet_file.h"
-#include "app/survey.h"
+#include "app/study/annotated_study.h"
+#include "app/study/fleet_file.h"
 #include "base/output_file.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/selection_flags.h"
 #include "render/study_sentences.h"
-#include "render/web_pages.h"
+#include "render/web/pages.h"
 #include "store/store.h"
 
 namespace inquest {
@@ -36,19 +36,21 @@ class ReportCommand final : public Command {
     study_.selection = selection_.selection();
     if (!fleet_file_.empty()) study_.fleet = read_fleet(fleet_file_, console.warnings);
     const std::unique_ptr<Store> store = open_store(console.store, StoreAccess::read);
-    Report report{
-        .title = title_, .selection = study_.selection, .where = study_.where, .survey = survey(*store, study_)};
+    Report report{.title = title_,
+                  .selection = study_.selection,
+                  .where = study_.where,
+                  .annotated = annotate_study(*store, study_)};
     add_typical_cases(*store, report, !no_memory_);
-    console.warnings = report.survey.warnings;
+    console.warnings = report.annotated.warnings;
     const std::string html = report_html(report);
     if (output_ == "-") {
       console.print_text(html);
       return exit_done;
     }
     write_file(output_, html);
-    const std::size_t clusters = outermost_clusters(report.survey.study).size();
+    const std::size_t clusters = outermost_clusters(report.annotated.study).size();
     console.print([&]<typename Out>(Out& out) {
-      if constexpr (std::is_same_v<Out, Page>) {
+      if constexpr (std::is_same_v<Out, TerminalText>) {
         out.add("Wrote ").add(output_, Style::name).line(fmt::format(", on {}.", counted(clusters, "cluster")));
       } else {
         out.key("path").string(output_);

@@ -44,7 +44,7 @@ class Serve final : public Command {
     settings_.jobs = console.jobs;
     const auto ready = [&](const std::string& url) {
       console.print([&]<typename Out>(Out& out) {
-        if constexpr (std::is_same_v<Out, Page>) {
+        if constexpr (std::is_same_v<Out, TerminalText>) {
           out.add("Listening on ").line(url, Style::name);
         } else {
           out.key("url").string(url);

@@ -1,6 +1,6 @@
-#include "app/show.h"
+#include "app/cases/show.h"
 
-#include "binary/debuginfod.h"
+#include "binary/search/debuginfod.h"
 #include "cli/command.h"
 #include "render/case_report.h"
 
@@ -29,7 +29,7 @@ class Show final : public Command {
     console.warnings = shown.derived.warnings;
     add_debuginfod_warnings(console.warnings);
     console.print([&]<typename Out>(Out& out) {
-      if constexpr (std::is_same_v<Out, Page>) {
+      if constexpr (std::is_same_v<Out, TerminalText>) {
         write_case(out, shown, sections_);
       } else {
         write_case(out, shown);

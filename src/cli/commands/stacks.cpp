@@ -126,7 +126,7 @@ class Stacks final : public Command {
 
   static void write(JsonWriter& json, const FoldedStacks& stacks) { write_stacks(json, stacks); }
 
-  void write(Page& page, const FoldedStacks& stacks) const {
+  void write(TerminalText& page, const FoldedStacks& stacks) const {
     if (flame_lines_) {
       write_flame_lines(page, stacks);
     } else if (tree_) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "diagnose/emulator.h"
+#include "diagnose/fault/emulator.h"
 #include "diagnose/jumps/explanation.h"
 #include "diagnose/regions.h"
 #include "unwind/call_site.h"

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "diagnose/cxx_exceptions.h"
 #include "diagnose/jumps/explanation.h"
-#include "diagnose/stack_window.h"
+#include "diagnose/measure/stack_window.h"
 #include "unwind/signal_frame.h"
 #include "unwind/symbolize.h"
 

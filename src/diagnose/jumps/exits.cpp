@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "diagnose/emulator.h"
+#include "diagnose/fault/emulator.h"
 
 namespace inquest {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "diagnose/jumps/frame_size.h"
-#include "diagnose/stack_window.h"
+#include "diagnose/measure/stack_window.h"
 #include "unwind/call_site.h"
 
 namespace inquest {

@@ -1,6 +1,6 @@
 #include "diagnose/jumps/frame_size.h"
 
-#include "diagnose/emulator.h"
+#include "diagnose/fault/emulator.h"
 #include "diagnose/jumps/exits.h"
 
 namespace inquest {

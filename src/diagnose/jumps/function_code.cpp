@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "binary/aarch64_code.h"
-#include "diagnose/emulator.h"
+#include "arch/aarch64_code.h"
+#include "diagnose/fault/emulator.h"
 #include "unwind/call_site.h"
 
 namespace inquest {

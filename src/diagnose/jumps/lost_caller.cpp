@@ -1,7 +1,7 @@
 #include "diagnose/jumps/lost_caller.h"
 
 #include "diagnose/jumps/frame_size.h"
-#include "diagnose/stack_window.h"
+#include "diagnose/measure/stack_window.h"
 #include "unwind/call_site.h"
 
 namespace inquest {

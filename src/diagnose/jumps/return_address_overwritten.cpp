@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "diagnose/jumps/suspects.h"
-#include "diagnose/stack_window.h"
+#include "diagnose/measure/stack_window.h"
 #include "unwind/call_site.h"
 #include "unwind/symbolize.h"
 

@@ -5,7 +5,7 @@
 #include <functional>
 
 #include "base/text.h"
-#include "diagnose/emulator.h"
+#include "diagnose/fault/emulator.h"
 #include "diagnose/jumps/explanation.h"
 #include "unwind/call_site.h"
 #include "unwind/symbolize.h"

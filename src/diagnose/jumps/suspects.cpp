@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "diagnose/emulator.h"
+#include "diagnose/fault/emulator.h"
 #include "diagnose/jumps/frame_size.h"
 #include "unwind/call_site.h"
 #include "unwind/symbolize.h"

@@ -41,12 +41,12 @@ const Mapping* overrun_stack(const Crash& crash) {
 
 /// One frame for each function that fills the stack, so that the point at which it ran out does not matter.
 std::vector<Frame> recursing_functions(const Crash& crash) {
-  const std::size_t least_turns = std::max<std::size_t>(3, crash.fault.stack.frames.size() / 100);
+  const std::size_t min_turns = std::max<std::size_t>(3, crash.fault.stack.frames.size() / 100);
   std::map<std::string, std::size_t> turns;
   std::vector<Frame> own;
   std::vector<Frame> runtime;
   for (const Frame& frame : crash.frames) {
-    if (!frame.inlined && ++turns[frame_label(frame)] == least_turns)
+    if (!frame.inlined && ++turns[frame_label(frame)] == min_turns)
       (crash.runtime.matches(frame) ? runtime : own).push_back(frame);
   }
   return own.empty() ? runtime : own;

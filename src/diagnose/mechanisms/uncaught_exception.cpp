@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "diagnose/cxx_exceptions.h"
 #include "diagnose/rules.h"
-#include "model/function_name.h"
+#include "signature/function_name.h"
 
 namespace inquest {
 namespace {

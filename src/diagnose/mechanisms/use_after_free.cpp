@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "diagnose/emulator.h"
+#include "diagnose/fault/emulator.h"
 #include "diagnose/glibc_heap.h"
 #include "diagnose/rules.h"
 

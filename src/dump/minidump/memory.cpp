@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "dump/live/proc.h"
 #include "dump/minidump/parts.h"
-#include "dump/proc.h"
 
 namespace inquest {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <string_view>
 
-#include "base/byte_source.h"
 #include "dump/snapshot.h"
+#include "input/byte_source.h"
 
 namespace inquest {
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "binary/debug_id.h"
+#include "binary/search/debug_id.h"
 #include "dump/minidump/parts.h"
 
 namespace inquest {

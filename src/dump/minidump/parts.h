@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "dump/core_memory.h"
+#include "dump/core/core_memory.h"
 #include "dump/minidump/streams.h"
 #include "model/process.h"
 

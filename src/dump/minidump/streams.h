@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "dump/core_memory.h"
+#include "dump/core/core_memory.h"
 
 namespace inquest {
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "dump/core_notes.h"
+#include "dump/core/core_notes.h"
 #include "dump/minidump/parts.h"
 
 namespace inquest {

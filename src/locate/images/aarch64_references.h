@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "binary/aarch64_code.h"
+#include "arch/aarch64_code.h"
 #include "locate/images/code_image.h"
 
 namespace inquest {

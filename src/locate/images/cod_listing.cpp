@@ -2,8 +2,8 @@
 #include <deque>
 #include <set>
 
+#include "arch/zydis_support.h"
 #include "base/scanner.h"
-#include "binary/zydis_support.h"
 #include "locate/images/cod_operands.h"
 #include "locate/images/formats.h"
 #include "locate/images/unlinked_image.h"

@@ -3,8 +3,8 @@
 #include <set>
 #include <string>
 
+#include "arch/zydis_support.h"
 #include "base/scanner.h"
-#include "binary/zydis_support.h"
 
 namespace inquest {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 #include "base/unicode.h"
-#include "binary/elf_headers.h"
+#include "binary/elf/elf_headers.h"
 #include "binary/pe/pdb_file.h"
 #include "locate/images/formats.h"
 #include "locate/images/linker_map.h"

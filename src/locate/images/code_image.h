@@ -9,7 +9,7 @@
 #include "base/bytes.h"
 #include "binary/pe/routine_name.h"
 #include "locate/images/references.h"
-#include "model/location.h"
+#include "model/locate_result.h"
 
 namespace inquest {
 

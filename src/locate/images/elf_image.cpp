@@ -1,10 +1,10 @@
 #include <algorithm>
 
-#include "binary/call_frame_info.h"
 #include "binary/demangle.h"
-#include "binary/elf_binary.h"
-#include "binary/elf_headers.h"
-#include "binary/symbol_table.h"
+#include "binary/dwarf/call_frame_info.h"
+#include "binary/elf/elf_binary.h"
+#include "binary/elf/elf_headers.h"
+#include "binary/elf/symbol_table.h"
 #include "locate/images/formats.h"
 #include "locate/images/linked_image.h"
 

@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "binary/dwarf_index.h"
+#include "binary/dwarf/dwarf_index.h"
 #include "locate/images/object_lines.h"
 
 namespace inquest {

@@ -2,8 +2,8 @@
 #include <llvm/Object/COFF.h>
 #include <llvm/Object/ELFObjectFile.h>
 
+#include "arch/aarch64_code.h"
 #include "base/unicode.h"
-#include "binary/aarch64_code.h"
 #include "binary/llvm_support.h"
 #include "locate/images/formats.h"
 #include "locate/images/object_lines.h"
@@ -224,7 +224,7 @@ void open_objects(const std::string& path, const SharedMapping& mapping, CodeIma
     for (const object::Archive::Child& member : archive->children(error)) {
       // A NUL would end an error's text before its cause.
       const std::string name = printable(checked(member.getName()));
-      naming_file(name, [&] {
+      with_context(name, [&] {
         add_object(fmt::format("{}({})", path, name), checked(member.getMemoryBufferRef()), mapping, found);
       });
     }

@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "model/location.h"
+#include "model/locate_result.h"
 
 namespace inquest {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "binary/zydis_support.h"
+#include "arch/zydis_support.h"
 #include "locate/images/aarch64_references.h"
 
 namespace inquest {

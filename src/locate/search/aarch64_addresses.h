@@ -2,7 +2,7 @@
 
 // AArch64 code holds addresses in fields of bits, most often split between an adrp and a later instruction.
 
-#include "binary/aarch64_code.h"
+#include "arch/aarch64_code.h"
 #include "locate/images/code_image.h"
 
 namespace inquest {

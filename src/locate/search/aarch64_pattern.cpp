@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "arch/aarch64_decoder.h"
 #include "base/text.h"
-#include "binary/aarch64_decoder.h"
 #include "locate/search/aarch64_addresses.h"
 
 namespace inquest {

@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "binary/aarch64_code.h"
+#include "arch/aarch64_code.h"
 #include "locate/images/code_image.h"
 #include "locate/snippet/aarch64_syntax.h"
 

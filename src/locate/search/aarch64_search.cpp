@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "binary/aarch64_decoder.h"
+#include "arch/aarch64_decoder.h"
 #include "locate/search/aarch64_addresses.h"
 #include "locate/search/pattern.h"
 
@@ -88,7 +88,7 @@ int stable_bits(const std::vector<PastedWord>& words, Range part) {
 }  // namespace
 
 void find_masked_words(const Snippet& snippet, bool clipped, CodeImage& image, Hits& hits) {
-  constexpr int least_clipped_bits = 64;
+  constexpr int min_clipped_bits = 64;
   for (const std::size_t lead : possible_leads(snippet)) {
     const std::vector<PastedWord> words = words_of(snippet, lead);
     const std::size_t focus = (lead + focus_of(snippet)) / instruction_size;
@@ -102,7 +102,7 @@ void find_masked_words(const Snippet& snippet, bool clipped, CodeImage& image, H
         if (!routine) return;
         part = {saturating_sub(focus, (at - std::max(routine->start, block.start)) / instruction_size),
                 std::min(words.size(), focus + (std::min(routine->end, block.end) - at) / instruction_size)};
-        if (stable_bits(words, part) < least_clipped_bits) return;
+        if (stable_bits(words, part) < min_clipped_bits) return;
       }
       for (std::size_t i = part.start; i < part.end; ++i) {
         const Address at = first + i * instruction_size;
@@ -118,12 +118,12 @@ void find_masked_words(const Snippet& snippet, bool clipped, CodeImage& image, H
 }
 
 std::optional<std::pair<Hit, double>> find_nearest_words(const Snippet& snippet, CodeImage& image) {
-  constexpr std::size_t most_compared = 16, least_equal = 3;
+  constexpr std::size_t max_compared = 16, min_equal = 3;
   const std::vector<std::size_t> leads = possible_leads(snippet);
   if (leads.empty()) return std::nullopt;
   const std::vector<PastedWord> words = words_of(snippet, leads.front());
-  const std::size_t count = std::min(words.size(), most_compared);
-  std::size_t most_equal = std::max(least_equal, (count + 1) / 2) - 1;
+  const std::size_t count = std::min(words.size(), max_compared);
+  std::size_t max_equal = std::max(min_equal, (count + 1) / 2) - 1;
   std::optional<std::pair<Hit, double>> best;
   for (const CodeBlock& block : image.blocks) {
     for (std::size_t at = 0; at + words.size() * instruction_size <= block.bytes.size(); at += instruction_size) {
@@ -132,8 +132,8 @@ std::optional<std::pair<Hit, double>> find_nearest_words(const Snippet& snippet,
         const Word differing = word_at(block.bytes, at + i * instruction_size) ^ words[i].value;
         equal += words[i].stable != 0 && (differing & words[i].stable) == 0 ? 1 : 0;
       }
-      if (equal <= most_equal) continue;
-      most_equal = equal;
+      if (equal <= max_equal) continue;
+      max_equal = equal;
       const Address start = block.start + at + leads.front();
       best = {{&image, start, {start, start + snippet.bytes.size()}},
               static_cast<double>(equal) / static_cast<double>(count)};
@@ -144,12 +144,12 @@ std::optional<std::pair<Hit, double>> find_nearest_words(const Snippet& snippet,
 
 std::vector<NarrowingStep> narrowing_of_words(const Snippet& snippet, MatchTier tier, const Hit& hit,
                                               const std::vector<CodeImage*>& images) {
-  constexpr std::size_t most_steps = 64;
+  constexpr std::size_t max_steps = 64;
   const std::size_t lead = hit.start % instruction_size;
   const std::vector<PastedWord> words = words_of(snippet, lead);
   const Address first = hit.start - lead;
   const std::size_t from = (hit.compared.start - first + instruction_size - 1) / instruction_size;
-  const std::size_t to = std::min(from + most_steps, (hit.compared.end - first) / instruction_size);
+  const std::size_t to = std::min(from + max_steps, (hit.compared.end - first) / instruction_size);
   std::vector<NarrowingStep> steps;
   for (std::size_t i = from; i < to; ++i) {
     Word value = words[i].value;

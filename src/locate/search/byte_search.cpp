@@ -10,7 +10,7 @@ namespace inquest {
 namespace {
 
 /// Fewer bytes than this, such as a `pop` and a `ret`, end half the routines of a program.
-constexpr std::size_t least_clipped_evidence = 8;
+constexpr std::size_t min_clipped_evidence = 8;
 
 std::size_t count_in(const std::vector<bool>& flags, Range part) {
   return static_cast<std::size_t>(std::count(flags.begin() + part.start, flags.begin() + part.end, true));
@@ -76,19 +76,19 @@ bool clip_to_routine(const Snippet& snippet, const Reading& reading, const CodeB
   hit.compared = {begins_before ? first : hit.start,
                   std::min({routine->end, block.end, hit.start + snippet.bytes.size()})};
   const Range part{hit.compared.start - hit.start, hit.compared.end - hit.start};
-  return part.start < part.end && count_in(reading.stable, part) >= least_clipped_evidence;
+  return part.start < part.end && count_in(reading.stable, part) >= min_clipped_evidence;
 }
 
 /// A run that is stable in every reading, and long enough to be rare; else empty.
 Range shared_anchor(const std::vector<Reading>& readings) {
-  constexpr std::size_t least_size = 6;
+  constexpr std::size_t min_size = 6;
   if (readings.empty()) return {};
   std::vector<bool> stable = readings.front().stable;
   for (const Reading& reading : readings) {
     for (std::size_t i = 0; i < stable.size(); ++i) stable[i] = stable[i] && reading.stable[i];
   }
   const Range run = longest_run(stable, {0, stable.size()});
-  return run.size() >= least_size ? run : Range();
+  return run.size() >= min_size ? run : Range();
 }
 
 void find_masked(const Snippet& snippet, bool clipped, CodeImage& image, Hits& hits) {
@@ -120,9 +120,9 @@ void find_masked(const Snippet& snippet, bool clipped, CodeImage& image, Hits& h
 
 /// Short runs of stable bytes from all over the snippet, of which a near miss should keep at least one.
 std::vector<Range> seeds_of(const Reading& reading) {
-  constexpr std::size_t most_seeds = 6;
+  constexpr std::size_t max_seeds = 6;
   const std::size_t size = reading.stable.size();
-  const std::size_t step = std::max<std::size_t>(5, size / most_seeds);
+  const std::size_t step = std::max<std::size_t>(5, size / max_seeds);
   std::vector<Range> seeds;
   for (std::size_t at = 0; at < size; at += step) {
     const Range seed = longest_run(reading.stable, {at, std::min(size, at + step)});
@@ -168,7 +168,7 @@ std::optional<Hit> find_nearest_miss(const Snippet& snippet, const std::vector<C
           if (block.bytes[byte - block.start] == snippet.bytes[byte - start] && reading.stable[byte - start]) ++equal;
         }
         const double share = static_cast<double>(equal) / stable_count;
-        if (equal >= least_clipped_evidence && (best ? share > best_share : share >= best_share)) {
+        if (equal >= min_clipped_evidence && (best ? share > best_share : share >= best_share)) {
           best = Hit{image, start, compared};
           best_share = share;
         }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "binary/aarch64_decoder.h"
+#include "arch/aarch64_decoder.h"
 #include "locate/search/aarch64_addresses.h"
 
 namespace inquest {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "binary/zydis_support.h"
+#include "arch/zydis_support.h"
 #include "locate/images/code_image.h"
 
 namespace inquest {

@@ -16,10 +16,10 @@ struct Hit {
 
 /// The places that match in one tier.
 struct Hits {
-  static constexpr std::size_t most_kept = 1000;
+  static constexpr std::size_t max_kept = 1000;
 
   void add(const Hit& hit) {
-    if (++count <= most_kept) kept.push_back(hit);
+    if (++count <= max_kept) kept.push_back(hit);
   }
 
   std::vector<Hit> kept;

@@ -29,11 +29,11 @@ bool matches_step(const Snippet& snippet, const Step& step, const CodeImage& ima
 }
 
 std::vector<Step> steps_of(const Snippet& snippet, MatchTier tier, const Hit& hit) {
-  constexpr std::size_t most_steps = 64;
+  constexpr std::size_t max_steps = 64;
   std::vector<Step> steps;
   for (const Address start : instruction_starts(*hit.image, hit.compared)) {
     const auto decoded = decode_outline(hit.image->pointer_size, hit.image->code_at(start));
-    if (start < hit.compared.start || !decoded || steps.size() == most_steps) continue;
+    if (start < hit.compared.start || !decoded || steps.size() == max_steps) continue;
     Step step{{start - hit.start, std::min(start + decoded->length, hit.compared.end) - hit.start}};
     const auto pasted = decode_outline(hit.image->pointer_size, ByteView(snippet.bytes).subspan(step.start));
     if (tier != MatchTier::exact) step.operands = wide_operands(pasted.value_or(*decoded));

@@ -4,8 +4,8 @@
 #include <functional>
 #include <map>
 
+#include "arch/operand_text.h"
 #include "base/scanner.h"
-#include "binary/operand_text.h"
 #include "locate/snippet/mnemonics.h"
 
 namespace inquest {

@@ -35,7 +35,7 @@ void sweep(const CodeImage& image, const Aarch64Pattern& /*pattern*/, const Visi
 
 template <typename Pattern>
 void match_all(const std::vector<Pattern>& patterns, const std::vector<CodeImage*>& images, TextSearch& search) {
-  std::size_t most_matched = std::max<std::size_t>(1, (patterns.size() - 1) / 2);
+  std::size_t max_matched = std::max<std::size_t>(1, (patterns.size() - 1) / 2);
   for (CodeImage* image : images) {
     if (image->is_aarch64 != std::is_same_v<Pattern, Aarch64Pattern>) continue;
     sweep(*image, patterns.front(), [&](Address start) {
@@ -49,8 +49,8 @@ void match_all(const std::vector<Pattern>& patterns, const std::vector<CodeImage
       }
       if (matched == patterns.size()) {
         search.hits.add(hit);
-      } else if (matched > most_matched) {
-        most_matched = matched;
+      } else if (matched > max_matched) {
+        max_matched = matched;
         search.nearest_miss = hit;
       }
     });

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "binary/aarch64_decoder.h"
-#include "binary/zydis_support.h"
+#include "arch/aarch64_decoder.h"
+#include "arch/zydis_support.h"
 #include "locate/snippet/aarch64_syntax.h"
 #include "locate/snippet/mnemonics.h"
 

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "base/scanner.h"
-#include "model/location.h"
+#include "model/locate_result.h"
 
 namespace inquest {
 

@@ -4,7 +4,7 @@
 #include <set>
 #include <tuple>
 
-#include "binary/instruction.h"
+#include "arch/instruction.h"
 #include "locate/snippet/code_line.h"
 
 namespace inquest {

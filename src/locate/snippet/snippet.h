@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model/location.h"
+#include "model/locate_result.h"
 
 namespace inquest {
 

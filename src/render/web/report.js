@@ -3,7 +3,7 @@
 import { typicalCase } from "./views/case.js";
 import { clusterBody, clusterTitle, noteList } from "./views/cluster.js";
 import { card, el, fill, firstFew, folded, set } from "./views/dom.js";
-import { byUrgency, overview, surveyLine } from "./views/overview.js";
+import { byUrgency, overview, summaryLine } from "./views/overview.js";
 import { when } from "./views/words.js";
 
 const OPEN_AT_FIRST = 12;
@@ -46,7 +46,7 @@ fill(
   document.querySelectorAll("main")[0],
   el("p.kicker", `inquest · written ${when(report.as_of)} UTC`),
   el("h1", report.title),
-  el("p.lead", surveyLine(report), report.selection && ` Only ${report.selection}.`),
+  el("p.lead", summaryLine(report), report.selection && ` Only ${report.selection}.`),
   report.clusters.length > 0
     ? overview(report, anchors, new URLSearchParams(), () => {})
     : card("Conclusions", el("p", "There are no crashes to report.")),

@@ -67,7 +67,7 @@ interface Note { time: string; author: string | null; text: string | null; statu
 interface Triage { status: string; since: string | null; build: string | null; notes: Note[] }
 interface SuspectHost { host: string; verdict: string; reason: string; clusters: string[] }
 
-interface Survey {
+interface AnnotatedStudy {
   as_of: string;
   conclusions: { sentence: string; cluster: string | null; host: string | null }[];
   cases: number;
@@ -79,7 +79,7 @@ interface Survey {
   warnings: string[];
 }
 
-interface ReportData extends Survey { title: string; selection: string | null; typical_cases: Record<string, Case> }
+interface ReportData extends AnnotatedStudy { title: string; selection: string | null; typical_cases: Record<string, Case> }
 
 interface Frame {
   address: string | null;

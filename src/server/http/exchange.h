@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/error.h"
-#include "render/json_writer.h"
+#include "codec/json_writer.h"
 
 namespace inquest {
 

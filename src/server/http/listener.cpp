@@ -10,7 +10,7 @@
 namespace inquest {
 namespace {
 
-constexpr std::size_t most_connections = 512;
+constexpr std::size_t max_connections = 512;
 constexpr std::chrono::milliseconds pause_when_full{20};
 
 void enable(const File& socket, int level, int option) {
@@ -38,7 +38,7 @@ std::string Listener::url() const {
 
 /// When full, drops the oldest connection that has no request under way, so that idle clients cannot lock others out.
 bool Listener::make_room() {
-  if (clients_.size() < most_connections) return true;
+  if (clients_.size() < max_connections) return true;
   const auto idle =
       std::ranges::find_if(clients_, [](const Client& client) { return client.connection->is_waiting(); });
   if (idle == clients_.end()) return false;

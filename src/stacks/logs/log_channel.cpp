@@ -10,8 +10,8 @@ namespace {
 
 constexpr std::size_t longest_frame = 64 << 10;
 /// Each further line has the whole frame examined again.
-constexpr int most_lines_in_a_frame = 256;
-constexpr std::size_t most_frames_in_a_stack = 4'000'000;
+constexpr int max_lines_in_a_frame = 256;
+constexpr std::size_t max_frames_in_a_stack = 4'000'000;
 
 bool is_windbg_heading(std::string_view content) {
   return (content.starts_with("Child") || content.starts_with("# Child")) && contains(content, "RetAddr");
@@ -37,14 +37,14 @@ std::optional<FrameCache::Entry> FrameCache::read(std::string_view rest, bool sa
 
   auto parsed = parse_numbered_frame(rest, says_frame);
   if (!parsed) return std::nullopt;
-  constexpr std::size_t most_remembered = 1 << 20;
-  if (by_text_.size() > most_remembered) by_text_.clear();
+  constexpr std::size_t max_remembered = 1 << 20;
+  if (by_text_.size() > max_remembered) by_text_.clear();
   const bool is_complete = !says_frame && (parsed->frame.line > 0 || contains(rest, ") from "));
   // The key leaves out the position, so short lines could otherwise stand for a huge one.
   constexpr std::size_t longest_remembered_position = 1024;
   const bool remember = parsed->frame.file.size() + parsed->frame.module.size() <= longest_remembered_position;
-  const FrameId id = census_.add_frame(std::move(parsed->frame));
-  const Entry entry{id, is_lock_function(census_.frame(id).plain_name), is_complete};
+  const FrameId id = table_.add_frame(std::move(parsed->frame));
+  const Entry entry{id, is_lock_function(table_.frame(id).plain_name), is_complete};
   if (remember) by_text_[key] = entry;
   return entry;
 }
@@ -60,7 +60,7 @@ void LogChannel::start_thread(const ThreadHeader& header, bool has_header) {
   has_header_ = has_header;
   dialect_ = header.dialect;
   thread_number_ = header.number;
-  thread_ = {.id = header.id, .name = census_.add_text(header.name)};
+  thread_ = {.id = header.id, .name = table_.add_text(header.name)};
 }
 
 void LogChannel::end_thread() {
@@ -70,7 +70,7 @@ void LogChannel::end_thread() {
     // Abseil leaves the interrupted frame out of the list; it belongs just above the signal's trampoline.
     frames_.insert(frames_.begin() + (frames_.empty() ? 0 : 1), *interrupted_at_);
   }
-  thread_.stack = census_.add_stack(frames_);
+  thread_.stack = table_.add_stack(frames_);
   if (wait_) wait_->thread = thread_.id.value_or(0);
   if (!has_header_) {
     if (!frames_.empty()) snapshots.add_headless(thread_);
@@ -126,7 +126,7 @@ bool LogChannel::take_plain_frame(std::string_view content) {
   if (from_handler && (!in_thread_ || dialect_ != Dialect::signal_handler || (is_pc && !frames_.empty())))
     start_thread({Dialect::signal_handler}, true);
   if (dialect_ == Dialect::dr_watson) parsed->frame.address = std::exchange(next_address_, parsed->return_address);
-  const FrameId id = census_.add_frame(std::move(parsed->frame), std::move(parsed->offset));
+  const FrameId id = table_.add_frame(std::move(parsed->frame), std::move(parsed->offset));
   if (is_pc) {
     interrupted_at_ = id;
   } else {
@@ -136,8 +136,8 @@ bool LogChannel::take_plain_frame(std::string_view content) {
 }
 
 bool LogChannel::take(std::string_view content) {
-  if (frames_.size() > most_frames_in_a_stack)
-    fail("a stack is deeper than the limit of {} frames", with_commas(most_frames_in_a_stack));
+  if (frames_.size() > max_frames_in_a_stack)
+    fail("a stack is deeper than the limit of {} frames", with_commas(max_frames_in_a_stack));
   if (take_numbered(content)) return true;
   content = content.substr(0, longest_frame);
   if (const auto header = parse_thread_header(content)) {
@@ -149,7 +149,7 @@ bool LogChannel::take(std::string_view content) {
     current_thread_.reset();
   } else if (content.starts_with("Backtrace stopped: ")) {
     flush_pending();
-    thread_.incomplete = census_.add_text(content.substr(content.find(':') + 2));
+    thread_.incomplete = table_.add_text(content.substr(content.find(':') + 2));
   } else if (const auto current = parse_current_thread(content)) {
     current_thread_ = current;
   } else if (is_windbg_heading(content)) {
@@ -168,7 +168,7 @@ bool LogChannel::take(std::string_view content) {
 
 void LogChannel::take_other(std::string_view line) {
   if (!pending_.empty() && !pending_says_frame_ && pending_.size() < longest_frame &&
-      pending_lines_ < most_lines_in_a_frame && !line.starts_with("warning:") && continues_frame(pending_, line)) {
+      pending_lines_ < max_lines_in_a_frame && !line.starts_with("warning:") && continues_frame(pending_, line)) {
     // A tool indents what it wraps; a terminal breaks a line anywhere.
     if (is_space(line.front()) || line.starts_with("at ") || line.starts_with("from ") || pending_.ends_with(" in"))
       pending_ += ' ';

@@ -5,8 +5,8 @@
 #include <unordered_map>
 
 #include "base/hash.h"
-#include "stacks/logs/frames.h"
-#include "stacks/logs/snapshots.h"
+#include "logs/frames.h"
+#include "stacks/logs/listings.h"
 
 namespace inquest {
 
@@ -20,7 +20,7 @@ class FrameCache {
     bool is_complete = false;
   };
 
-  explicit FrameCache(Census& census) : census_(census) {}
+  explicit FrameCache(ThreadTable& table) : table_(table) {}
   std::optional<Entry> read(std::string_view rest, bool says_frame);
 
   /// A whole line that was lately read as a complete frame. Most lines are one, and then need no parsing at all.
@@ -32,7 +32,7 @@ class FrameCache {
   KnownLine& slot_for(std::uint64_t line_hash) { return known_lines_[line_hash % known_lines_.size()]; }
 
  private:
-  Census& census_;
+  ThreadTable& table_;
   std::unordered_map<std::uint64_t, Entry> by_text_;
   std::array<KnownLine, 4096> known_lines_;
 };
@@ -40,8 +40,8 @@ class FrameCache {
 /// The lines of one writer in a log: the whole file, or one rank or host of it.
 class LogChannel {
  public:
-  LogChannel(Census& census, FrameCache& cache, LogTally& tally)
-      : snapshots(census, tally), census_(census), cache_(cache) {}
+  LogChannel(ThreadTable& table, FrameCache& cache, LogLimits& tally)
+      : snapshots(table, tally), table_(table), cache_(cache) {}
 
   /// Whether the line, without indentation, could be the first that a writer's channel takes.
   static bool can_start_with(std::string_view content);
@@ -61,7 +61,7 @@ class LogChannel {
   void take_other(std::string_view line);
   void finish();
 
-  Snapshots snapshots;
+  Listings snapshots;
   std::size_t not_understood = 0;
 
  private:
@@ -77,12 +77,12 @@ class LogChannel {
   bool take_plain_frame(std::string_view content);
   void flush_pending();
 
-  Census& census_;
+  ThreadTable& table_;
   FrameCache& cache_;
   bool in_thread_ = false;
   bool has_header_ = false;
   Dialect dialect_ = Dialect::numbered;
-  CensusThread thread_;
+  ThreadRow thread_;
   std::optional<std::int64_t> thread_number_;
   std::vector<FrameId> frames_;
   std::int64_t last_number_ = -1;

@@ -3,7 +3,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "base/unicode.h"
-#include "model/case_codec.h"
+#include "codec/case_codec.h"
 #include "store/clickhouse/connection.h"
 
 namespace inquest::clickhouse {

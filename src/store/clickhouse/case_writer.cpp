@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "model/case_codec.h"
+#include "codec/case_codec.h"
 
 namespace inquest::clickhouse {
 namespace {
@@ -29,7 +29,7 @@ void CaseWriter::keep_new(Sources& sources, std::string_view table, std::string_
 
 void CaseWriter::write_shared(Sources stacks, Sources modules) const {
   // One insert of under a million rows is atomic on each shard, so a list is never there in part.
-  constexpr std::size_t most_bytes = 8 << 20;
+  constexpr std::size_t max_bytes = 8 << 20;
   RowWriter rows;
   const auto flush = [&](std::string_view table, std::size_t from) {
     if (rows.bytes().size() >= from) connection_.insert(table, std::exchange(rows, {}));
@@ -41,7 +41,7 @@ void CaseWriter::write_shared(Sources stacks, Sources modules) const {
       rows.add(hash, level++, f.function, f.module, f.module_offset, f.file, std::int32_t{f.line},
                static_cast<std::uint8_t>(f.inlined), listed_trust(f));
     }
-    flush("stack_rows", most_bytes);
+    flush("stack_rows", max_bytes);
   }
   flush("stack_rows", 0);
   keep_new(modules, "module_rows", "c_modules");
@@ -49,7 +49,7 @@ void CaseWriter::write_shared(Sources stacks, Sources modules) const {
     std::uint32_t position = 0;
     for (const ModuleIdentity& m : derived->modules)
       rows.add(hash, position++, m.name, m.version, m.build_id, m.path, static_cast<std::uint8_t>(m.found));
-    flush("module_rows", most_bytes);
+    flush("module_rows", max_bytes);
   }
   flush("module_rows", 0);
 }

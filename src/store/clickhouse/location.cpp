@@ -39,7 +39,7 @@ void read_parameter(std::string_view name, const std::string& value, Location& l
 
 Location parse_location(const std::string& url) {
   Location location{.name = store_name(url), .http = {.deadline = std::chrono::seconds(120)}};
-  naming_file(location.name, [&] {
+  with_context(location.name, [&] {
     Url& server = location.server = parse_url(url);
     if (server.scheme != "clickhouse" && server.scheme != "clickhouses")
       fail("a store is a file, or clickhouse://HOST:PORT/DATABASE");
@@ -64,7 +64,7 @@ Location parse_location(const std::string& url) {
 }
 
 Location through(Location location, const std::string& shard) {
-  const Url other = naming_file(location.name + ": `shards`", [&] { return parse_url("http://" + shard); });
+  const Url other = with_context(location.name + ": `shards`", [&] { return parse_url("http://" + shard); });
   location.server.host = other.host;
   location.server.port = other.port != 0 ? other.port : usual_port(location.server);
   return location;

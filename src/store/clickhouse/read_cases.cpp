@@ -1,4 +1,4 @@
-#include "model/case_codec.h"
+#include "codec/case_codec.h"
 #include "store/clickhouse/case_row.h"
 #include "store/clickhouse/reading.h"
 
@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::size_t ids_at_once = 1'000'000;
 constexpr std::size_t cases_at_once = 5000;
-constexpr std::size_t most_remembered_lists = 4000;
+constexpr std::size_t max_remembered_lists = 4000;
 
 void read_range(const Connection& connection, const std::string& where, ModuleLists& lists,
                 const Store::Visitor<Case>& visit) {
@@ -17,7 +17,7 @@ void read_range(const Connection& connection, const std::string& where, ModuleLi
       small_blocks);
   std::vector<CaseRow> page;
   std::vector<std::uint64_t> missing;
-  if (lists.size() > most_remembered_lists) lists.clear();
+  if (lists.size() > max_remembered_lists) lists.clear();
   while (rows.more()) {
     CaseRow& row = page.emplace_back();
     rows.read(row.id, row.modules, row.derived, row.observed);

@@ -4,7 +4,7 @@ import { caseView, typicalCase } from "../views/case.js";
 import { forgetCharts } from "../views/charts.js";
 import { clusterBody, clusterTitle, triageOf } from "../views/cluster.js";
 import { button, card, el, fill, input, link, set } from "../views/dom.js";
-import { overview, surveyLine } from "../views/overview.js";
+import { overview, summaryLine } from "../views/overview.js";
 import { caveats, when } from "../views/words.js";
 import { filterBar } from "./filter_bar.js";
 import { casesCard, hostView } from "./lists.js";
@@ -14,13 +14,13 @@ import { ask, currentFilter, currentPlace, hrefOf, pageLinks } from "./place.js"
 const [header, main] = ["header", "main"].map((tag) => document.querySelectorAll(tag)[0]);
 let latestDrawing = 0;
 
-/** @param {Survey} survey */
-const asOf = (survey) => [`as of ${when(survey.as_of)} UTC `, button("button.quiet", "Refresh", () => show(true))];
+/** @param {AnnotatedStudy} study */
+const asOf = (study) => [`as of ${when(study.as_of)} UTC `, button("button.quiet", "Refresh", () => show(true))];
 
 /** @param {string[][]} query */
 async function overviewPage(query) {
-  /** @type {Survey} */
-  const survey = await ask("clusters", query);
+  /** @type {AnnotatedStudy} */
+  const study = await ask("clusters", query);
   const { state } = currentPlace();
   const advice = currentFilter().toString()
     ? el("p", "No case passes this filter.")
@@ -33,12 +33,12 @@ async function overviewPage(query) {
         ".",
       );
   return [
-    el("p.kicker", "Overview · ", asOf(survey)),
+    el("p.kicker", "Overview · ", asOf(study)),
     el("h1", "Crashes"),
-    survey.clusters.length > 0
+    study.clusters.length > 0
       ? [
-          el("p.lead", surveyLine(survey)),
-          overview(survey, pageLinks, state, () => history.replaceState(null, "", hrefOf("", "", state))),
+          el("p.lead", summaryLine(study)),
+          overview(study, pageLinks, state, () => history.replaceState(null, "", hrefOf("", "", state))),
         ]
       : card("Nothing to show", advice),
   ];
@@ -46,19 +46,19 @@ async function overviewPage(query) {
 
 /** @param {string} id @param {string[][]} query */
 async function clusterPage(id, query) {
-  /** @type {Survey} */
-  const survey = await ask(`clusters/${encodeURIComponent(id)}`, query);
-  const [cluster] = survey.clusters;
+  /** @type {AnnotatedStudy} */
+  const study = await ask(`clusters/${encodeURIComponent(id)}`, query);
+  const [cluster] = study.clusters;
   const [example, cases] = await Promise.all([
     cluster.example.id && ask(`cases/${encodeURIComponent(cluster.example.id)}`),
     !cluster.parent && casesCard([["cluster", cluster.id]]),
   ]);
   return [
-    el("p.kicker", "Cluster ", el("code", cluster.id), " · ", asOf(survey)),
-    el("h1", clusterTitle(survey, cluster)),
-    clusterBody(survey, cluster, pageLinks),
-    caveats(survey.warnings),
-    notesCard(cluster.parent || cluster.id, triageOf(survey, cluster), () => show(true)),
+    el("p.kicker", "Cluster ", el("code", cluster.id), " · ", asOf(study)),
+    el("h1", clusterTitle(study, cluster)),
+    clusterBody(study, cluster, pageLinks),
+    caveats(study.warnings),
+    notesCard(cluster.parent || cluster.id, triageOf(study, cluster), () => show(true)),
     example && typicalCase(example, pageLinks),
     cases,
   ];

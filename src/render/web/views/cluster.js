@@ -18,8 +18,8 @@ import {
   when,
 } from "./words.js";
 
-/** @param {Survey} survey @param {StudiedCluster} cluster @returns {Triage | undefined} */
-export const triageOf = (survey, cluster) => survey.triage[cluster.parent || cluster.id];
+/** @param {AnnotatedStudy} study @param {StudiedCluster} cluster @returns {Triage | undefined} */
+export const triageOf = (study, cluster) => study.triage[cluster.parent || cluster.id];
 
 /** @param {string} status @param {?string} build */
 const statusWords = (status, build) => badge(status, status === "fixed" && build ? `fixed in ${build}` : undefined);
@@ -32,10 +32,10 @@ export function partName({ defined_by: tests }) {
   return tests.map((test) => `${test.present ? "with" : "without"} ${featureName(test)}`).join(", ");
 }
 
-/** @param {Survey} survey @param {StudiedCluster} cluster */
-export function clusterTitle(survey, cluster) {
+/** @param {AnnotatedStudy} study @param {StudiedCluster} cluster */
+export function clusterTitle(study, cluster) {
   const part = cluster.parent && el("span.faint", ` ${partName(cluster)}`);
-  return [clusterName(cluster), part, " ", badge(cluster.verdict), " ", statusBadge(triageOf(survey, cluster))];
+  return [clusterName(cluster), part, " ", badge(cluster.verdict), " ", statusBadge(triageOf(study, cluster))];
 }
 
 /** @param {Child} name @param {number} share @param {[number, number]} [interval] */
@@ -128,12 +128,12 @@ function clusterCurve(axis, { cases, episodes, hosts = [] }, moments) {
   return curve(axis, "Episodes", series, { above: hosts, legend: series.length > 1, moments });
 }
 
-/** @param {Survey} survey @param {StudiedCluster} cluster @param {Links} links */
-function timeCard(survey, cluster, links) {
+/** @param {AnnotatedStudy} study @param {StudiedCluster} cluster @param {Links} links */
+function timeCard(study, cluster, links) {
   const { timeline } = cluster;
   const timed = timeline ? sum(timeline.cases) : 0;
-  const axis = timed > 0 ? survey.axis : null;
-  const triage = triageOf(survey, cluster);
+  const axis = timed > 0 ? study.axis : null;
+  const triage = triageOf(study, cluster);
   /** @type {[string, ?string][]} */
   const moments = [
     [onsetName(cluster), cluster.onset],
@@ -150,7 +150,7 @@ function timeCard(survey, cluster, links) {
       `, ${when(loop.from)} to ${when(loop.until)}.`,
     ),
   );
-  const suspects = new Set(survey.suspect_hosts.map((suspect) => suspect.host));
+  const suspects = new Set(study.suspect_hosts.map((suspect) => suspect.host));
   const untimed = cluster.first_seen ? cluster.count - timed : cluster.count;
   return card(
     "When and where",
@@ -170,9 +170,9 @@ function timeCard(survey, cluster, links) {
 
 /**
  * All but the title and the typical case.
- * @param {Survey} survey @param {StudiedCluster} cluster @param {Links} links
+ * @param {AnnotatedStudy} study @param {StudiedCluster} cluster @param {Links} links
  */
-export function clusterBody(survey, cluster, links) {
+export function clusterBody(study, cluster, links) {
   return [
     cluster.reason && el("p.lead", cluster.reason),
     cluster.fix && el("p.fix", cluster.fix.sentence),
@@ -190,7 +190,7 @@ export function clusterBody(survey, cluster, links) {
       ],
     ]),
     findingsCard(cluster, links),
-    timeCard(survey, cluster, links),
+    timeCard(study, cluster, links),
   ];
 }
 

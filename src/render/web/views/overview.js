@@ -52,7 +52,7 @@ export function stackedCurve(axis, clusters) {
 
 /**
  * Those that the conclusions name come first, and the rest keep their order.
- * @param {Survey} survey @param {StudiedCluster[]} clusters
+ * @param {AnnotatedStudy} study @param {StudiedCluster[]} clusters
  */
 export function byUrgency({ conclusions: named }, clusters) {
   /** @param {StudiedCluster} cluster */
@@ -70,8 +70,8 @@ export function byUrgency({ conclusions: named }, clusters) {
  */
 const outermost = (clusters) => clusters.filter((cluster) => !cluster.parent || clusters.length === 1);
 
-/** @param {Survey} survey */
-export function surveyLine({ clusters, fleet_hosts: fleet }) {
+/** @param {AnnotatedStudy} study */
+export function summaryLine({ clusters, fleet_hosts: fleet }) {
   const whole = outermost(clusters);
   const cases = sum(whole.map((cluster) => cluster.count));
   const times = whole
@@ -99,9 +99,9 @@ function emphasised(sentence, [name, ...others]) {
   return [sentence.slice(0, at), el("b", name), emphasised(sentence.slice(at + name.length), others)];
 }
 
-/** @param {Survey} survey @param {Links} links */
-function conclusions(survey, links) {
-  const clusters = new Map(survey.clusters.map((cluster) => [cluster.id, cluster]));
+/** @param {AnnotatedStudy} study @param {Links} links */
+function conclusions(study, links) {
+  const clusters = new Map(study.clusters.map((cluster) => [cluster.id, cluster]));
   /** @param {string[]} ids */
   function clusterChips(ids) {
     const chips = el("span");
@@ -113,8 +113,8 @@ function conclusions(survey, links) {
     return el("p.aside", chips, rest);
   }
   const list = el("ol.conclusions");
-  const more = firstFew(list, survey.conclusions, 6, ({ sentence, cluster: id, host }) => {
-    const suspect = survey.suspect_hosts.find((entry) => entry.host === host);
+  const more = firstFew(list, study.conclusions, 6, ({ sentence, cluster: id, host }) => {
+    const suspect = study.suspect_hosts.find((entry) => entry.host === host);
     const subject = suspect || clusters.get(id || "");
     const hostPage = host && links.host(host);
     const causes = subject && "findings" in subject ? causesOf(subject) : [];
@@ -131,9 +131,9 @@ function conclusions(survey, links) {
   return card("Conclusions", list, more);
 }
 
-/** @param {Survey} survey @param {StudiedCluster} cluster @param {string} colour @param {Links} links */
-function clusterRow(survey, cluster, colour, links) {
-  const triage = triageOf(survey, cluster);
+/** @param {AnnotatedStudy} study @param {StudiedCluster} cluster @param {string} colour @param {Links} links */
+function clusterRow(study, cluster, colour, links) {
+  const triage = triageOf(study, cluster);
   const remarks = [
     cluster.parts.length > 0 && `a mixture of ${cluster.parts.length}`,
     cluster.onset && `${onsetName(cluster)} ${dayOf(new Date(cluster.onset))}`,
@@ -157,18 +157,18 @@ function clusterRow(survey, cluster, colour, links) {
       "td.cause",
       cluster.findings.map((finding) => el("div", findingName(finding))),
     ),
-    survey.axis && el("td", cluster.timeline && sparkline(cluster.timeline.episodes, colour)),
+    study.axis && el("td", cluster.timeline && sparkline(cluster.timeline.episodes, colour)),
     [cluster.count, cluster.episodes, cluster.hosts].map((count) => el("td.number", count > 0 ? number(count) : "–")),
-    survey.axis && el("td.number.faint", when(cluster.last_seen)),
+    study.axis && el("td.number.faint", when(cluster.last_seen)),
   );
 }
 
 /**
- * @param {Survey} survey @param {Links} links
+ * @param {AnnotatedStudy} study @param {Links} links
  * @param {URLSearchParams} state Holds the search and the order. @param {() => void} changed
  */
-function clusterTable(survey, links, state, changed) {
-  const whole = outermost(survey.clusters);
+function clusterTable(study, links, state, changed) {
+  const whole = outermost(study.clusters);
   const colours = coloursOf(whole);
   const search = input("find", "Find a cluster", {
     type: "search",
@@ -196,7 +196,7 @@ function clusterTable(survey, links, state, changed) {
         ),
         { "aria-sort": key === order ? "descending" : "none" },
       );
-    const titles = ["Cluster", "Verdict", "Goes with", survey.axis && "Trend"].map((title) => title && el("th", title));
+    const titles = ["Cluster", "Verdict", "Goes with", study.axis && "Trend"].map((title) => title && el("th", title));
     fill(
       head,
       el(
@@ -205,7 +205,7 @@ function clusterTable(survey, links, state, changed) {
         sorter("Cases", "cases"),
         sorter("Episodes", "episodes"),
         sorter("Hosts", "hosts"),
-        survey.axis && sorter("Last (UTC)", "last"),
+        study.axis && sorter("Last (UTC)", "last"),
       ),
     );
 
@@ -213,7 +213,7 @@ function clusterTable(survey, links, state, changed) {
     /** @param {StudiedCluster} cluster */
     const matches = (cluster) => {
       const { id, mechanism, site, message, verdict, programs, findings } = cluster;
-      const status = (triageOf(survey, cluster) || { status: "open" }).status;
+      const status = (triageOf(study, cluster) || { status: "open" }).status;
       const text = [id, mechanism, site, message, verdict, status, programs, findings.map(findingName)]
         .join(" ")
         .toLowerCase();
@@ -221,15 +221,15 @@ function clusterTable(survey, links, state, changed) {
     };
     const sorted = order
       ? [...whole].sort((a, b) => SORT_KEYS[order](b) - SORT_KEYS[order](a))
-      : byUrgency(survey, whole);
+      : byUrgency(study, whole);
     const families = sorted
       .map((cluster) => [
         cluster,
-        ...(cluster.parts.length > 0 ? survey.clusters.filter((part) => part.parent === cluster.id) : []),
+        ...(cluster.parts.length > 0 ? study.clusters.filter((part) => part.parent === cluster.id) : []),
       ])
       .filter((family) => family.some(matches));
     const more = firstFew(body, families, 20, (family) =>
-      family.map((cluster) => clusterRow(survey, cluster, colours.get(family[0].id) || OTHERS_COLOUR, links)),
+      family.map((cluster) => clusterRow(study, cluster, colours.get(family[0].id) || OTHERS_COLOUR, links)),
     );
     fill(foot, more, families.length === 0 && el("p.faint", "No cluster matches."));
   }
@@ -239,7 +239,7 @@ function clusterTable(survey, links, state, changed) {
   return el(
     "section.card",
     el("div.spread", el("h3", "Clusters"), (whole.length > 8 || search.value) && search),
-    survey.axis ? stackedCurve(survey.axis, whole) : el("p.faint", "No case has a time, so there are no trends."),
+    study.axis ? stackedCurve(study.axis, whole) : el("p.faint", "No case has a time, so there are no trends."),
     el("div.scroll", el("table.clusters", head, body)),
     foot,
     el(
@@ -249,7 +249,7 @@ function clusterTable(survey, links, state, changed) {
   );
 }
 
-/** @param {Survey} survey @param {Links} links @param {URLSearchParams} state @param {() => void} changed */
-export function overview(survey, links, state, changed) {
-  return [conclusions(survey, links), caveats(survey.warnings), clusterTable(survey, links, state, changed)];
+/** @param {AnnotatedStudy} study @param {Links} links @param {URLSearchParams} state @param {() => void} changed */
+export function overview(study, links, state, changed) {
+  return [conclusions(study, links), caveats(study.warnings), clusterTable(study, links, state, changed)];
 }

@@ -1,0 +1,73 @@
+#include "app/cases/analyser.h"
+
+#include "app/cases/dump_input.h"
+#include "app/cases/environment.h"
+#include "app/labels/labelling.h"
+#include "base/unicode.h"
+#include "binary/search/debuginfod.h"
+#include "diagnose/analyse.h"
+#include "input/inputs.h"
+
+namespace inquest {
+
+struct Analyser::State {
+  BinaryCache binaries;
+  RuntimeFrames runtime;
+  AnalysisOptions options;
+};
+
+void check_search_paths(const SearchPaths& paths) {
+  if (!paths.executable.empty() && !File::open_regular(paths.executable))
+    fail("--exe {}: there is no such file", paths.executable);
+  if (!paths.sysroot.empty() && !is_directory(paths.sysroot))
+    fail("--sysroot {}: there is no such folder", paths.sysroot);
+  for (const std::string& folder : paths.symbol_folders) {
+    if (!path_exists(folder)) fail("--symbols {}: there is no such folder", folder);
+  }
+  if (paths.debuginfod) start_debuginfod();
+}
+
+RuntimeFrames load_runtime_frames(const AnalysisOptions& options) {
+  RuntimeFrames runtime;
+  for (const std::string& path : options.runtime_frame_files) {
+    with_context(path, [&] { runtime.add(decode_text(read_file(path, 1 << 20))); });
+  }
+  return runtime;
+}
+
+Analyser::Analyser(const AnalysisOptions& options)
+    : state_(new State{BinaryCache(options.paths), load_runtime_frames(options), options}) {
+  check_search_paths(options.paths);
+  check_switched_off(options.without);
+  check_environment_requests(options.environment_labels);
+}
+
+Analyser::~Analyser() = default;
+
+Case Analyser::analyse_dump(OpenInput input, const std::string& path) {
+  const std::optional<Time> file_time = input.facts->file_time;
+  Snapshot snapshot = read_wrapped_dump(std::move(input));
+  Process& process = snapshot.process;
+  Labels labels = labels_from_environment(snapshot, state_->options.environment_labels, process.warnings);
+  labels.merge(process.labels);
+  process.labels.clear();
+  const std::optional<Time> time = std::exchange(process.time, std::nullopt);
+
+  Case result =
+      analyse(snapshot, state_->binaries, state_->runtime, state_->options.keep_memory, state_->options.without);
+  result.circumstances = {.path = path.starts_with("-/") || path == "-" ? path : absolute_path(path),
+                          .time = time ? time : file_time,
+                          .time_source = time        ? TimeSource::label
+                                         : file_time ? TimeSource::file
+                                                     : TimeSource::none};
+  add_labels(labels, result.circumstances);
+  return result;
+}
+
+Derived Analyser::analyse_stored(const Case& stored) {
+  return analyse(snapshot_of_case(stored.id, stored.observed), state_->binaries, state_->runtime, true,
+                 state_->options.without)
+      .derived;
+}
+
+}  // namespace inquest

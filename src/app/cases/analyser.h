@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "binary/search/search_paths.h"
+#include "input/byte_source.h"
+#include "model/case.h"
+#include "signature/runtime_frames.h"
+
+namespace inquest {
+
+struct AnalysisOptions {
+  SearchPaths paths;
+  /// Files that name further runtime frames.
+  std::vector<std::string> runtime_frame_files;
+  /// Each is NAME or LABEL=NAME.
+  std::vector<std::string> environment_labels;
+  /// Mechanisms whose rules are switched off.
+  std::vector<std::string> without;
+  bool keep_memory = true;
+};
+
+/// Refuses search paths that do not exist, which would otherwise pass unnoticed as missing symbols.
+/// Readies debuginfod, if that was asked for.
+void check_search_paths(const SearchPaths& paths);
+
+RuntimeFrames load_runtime_frames(const AnalysisOptions& options);
+
+/// Analyses one dump or stored case after another, sharing their binaries.
+class Analyser {
+ public:
+  explicit Analyser(const AnalysisOptions& options);
+  ~Analyser();
+
+  /// Errors give the cause alone. WrongKind means that the file is no dump.
+  Case analyse_dump(OpenInput input, const std::string& path);
+  Derived analyse_stored(const Case& stored);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace inquest

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "app/cases/analyser.h"
+#include "app/cases/batch.h"
+#include "app/labels/labelling.h"
+#include "model/results.h"
+
+namespace inquest {
+
+struct IngestOptions {
+  std::vector<std::string> paths;
+  std::string store;
+  AnalysisOptions analysis;
+  LabelOptions labels;
+  unsigned jobs = 1;
+  Progress progress;
+};
+
+/// Analyses dumps in child processes and stores their cases. A dump that cannot be read costs only itself.
+IngestResult ingest(const IngestOptions& options, Warnings& warnings);
+
+}  // namespace inquest

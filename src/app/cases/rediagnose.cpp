@@ -1,0 +1,107 @@
+#include "app/cases/rediagnose.h"
+
+#include <map>
+
+#include "app/cases/show.h"
+#include "base/text.h"
+#include "binary/search/debuginfod.h"
+#include "codec/case_codec.h"
+#include "process/worker_pool.h"
+
+namespace inquest {
+namespace {
+
+constexpr std::size_t cases_per_round = 2000;
+
+/// A collector has all of a host's libraries at hand. A server need have only those that hold a frame, and the files
+/// whose variables the rules read.
+bool bears_on_diagnosis(const ModuleIdentity& module, const Derived& derived) {
+  for (const ThreadStack& thread : derived.threads) {
+    for (const Frame& frame : thread.frames) {
+      if (frame.module == module.name) return true;
+    }
+  }
+  const auto named = [&](std::string_view start) { return module.name.starts_with(start); };
+  return module.found == SymbolLevel::missing && (module.name == derived.program || named("libc.") || named("libc-") ||
+                                                  named("ld-") || named("libstdc++") || named("libc++"));
+}
+
+/// The reply's two fields are the new derived part, or else why the old one stays.
+Bytes rediagnose_in_worker(Analyser& analyser, const Case& stored) {
+  const auto keep = [](const std::string& why) { return pack_fields({{}, as_bytes(why)}); };
+  if (stored.observed.process.architecture == nullptr) return keep("imported from another system, without a dump");
+  if (stored.observed.memory.empty()) return keep("stored without memory");
+  Derived derived = analyser.analyse_stored(stored);
+  for (std::size_t i = 0; i < derived.modules.size() && i < stored.derived.modules.size(); ++i) {
+    const ModuleIdentity& before = stored.derived.modules[i];
+    if (derived.modules[i].found >= before.found) continue;
+    if (!bears_on_diagnosis(derived.modules[i], derived)) {
+      derived.modules[i] = before;
+      continue;
+    }
+    return keep(fmt::format("{} of {} (build id {}) is no longer at hand; give it with --exe, --sysroot or --symbols",
+                            derived.modules[i].found == SymbolLevel::missing ? "the file" : "the debug information",
+                            before.name, before.build_id));
+  }
+  return pack_fields({encode(derived), {}});
+}
+
+std::vector<std::string> chosen_ids(Store& store, const std::vector<std::string>& prefixes) {
+  if (prefixes.empty()) return store.case_ids("", SIZE_MAX);
+  std::vector<std::string> ids;
+  for (const std::string& prefix : prefixes) {
+    if (ids.emplace_back(complete_case_id(store, prefix)).empty()) fail("there is no case {}", prefix);
+  }
+  return ids;
+}
+
+}  // namespace
+
+RediagnoseResult rediagnose(const RediagnoseOptions& options, Warnings& warnings) {
+  Analyser analyser(options.analysis);
+  const std::unique_ptr<Store> store = open_store(options.store, StoreAccess::write);
+  const std::vector<std::string> ids = chosen_ids(*store, options.cases);
+
+  RediagnoseResult result;
+  std::map<std::string, std::size_t> reasons_for_keeping;
+  Batch batch([&](std::span<const EncodedCase> cases) { result.changed += store->replace_derived(cases); });
+  // A connection must not cross a fork, so the parent loads each round's cases before its workers start.
+  for (std::size_t first = 0; first < ids.size(); first += cases_per_round) {
+    std::vector<Case> round;
+    for (std::size_t i = first; i < std::min(ids.size(), first + cases_per_round); ++i) {
+      try {
+        Case& stored = round.emplace_back(store->load(ids[i]));
+        stored.derived = {.modules = std::move(stored.derived.modules)};
+      } catch (const Error& error) {
+        result.failed.push_back({ids[i], error.what()});
+      }
+    }
+    ProcessPoolJob job{.tasks = round.size(), .workers = options.jobs};
+    job.work = [&](std::size_t task) { return rediagnose_in_worker(analyser, round[task]); };
+    job.on_failure = [&](std::size_t task, const std::string& reason) {
+      result.failed.push_back({round[task].id, reason});
+    };
+    job.on_result = [&](std::size_t task, ByteView reply) {
+      const std::vector<ByteView> fields = unpack_fields(reply);
+      if (fields.at(0).empty()) {
+        ++result.skipped;
+        ++reasons_for_keeping[std::string(as_text(fields.at(1)))];
+      } else {
+        ++result.rediagnosed;
+        batch.add({.id = round[task].id, .derived = {fields[0].begin(), fields[0].end()}});
+      }
+    };
+    job.on_tick = [&] {
+      batch.flush_if_due();
+      if (options.progress) options.progress(result.rediagnosed + result.skipped + result.failed.size(), ids.size());
+    };
+    run_in_processes(job);
+  }
+  batch.flush();
+  add_debuginfod_warnings(warnings);
+  for (const auto& [reason, count] : reasons_for_keeping)
+    warnings.push_back(fmt::format("{} left unchanged: {}", counted(count, "case"), reason));
+  return result;
+}
+
+}  // namespace inquest

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "app/labels/path_pattern.h"
+#include "model/case.h"
+#include "model/results.h"
+
+namespace inquest {
+
+struct LabelOptions {
+  /// Each is KEY=VALUE.
+  std::vector<std::string> flags;
+  std::string csv_path;
+  std::string path_pattern;
+};
+
+/// The new labels beat those that are there. One named `time` sets the time.
+void add_labels(const Labels& labels, Circumstances& circumstances);
+
+/// Decides each input's labels: a flag beats the CSV, which beats the pattern, which beats the dump.
+class Labeller {
+ public:
+  /// Refuses flags and a CSV that are wrong, so that nothing is stored under the wrong labels.
+  Labeller(const LabelOptions& options, const std::vector<std::string>& paths, Warnings& warnings);
+
+  void apply(std::size_t input, Circumstances& circumstances);
+  /// Warns of the inputs, among those labelled, that the CSV or the pattern did not cover.
+  void report_gaps(Warnings& warnings) const;
+
+ private:
+  void read_csv(const std::string& path, Warnings& warnings);
+
+  std::vector<std::string> paths_;
+  Circumstances from_flags_;
+  std::optional<PathPattern> pattern_;
+  /// One for each input, if there is a CSV.
+  std::vector<std::optional<Circumstances>> from_csv_;
+  std::vector<std::string> without_row_;
+  std::vector<std::string> unmatched_;
+};
+
+}  // namespace inquest

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "arch/architecture.h"
+#include "base/bytes.h"
+
+namespace inquest {
+
+constexpr std::size_t max_instruction_length = 15;
+
+struct Operand {
+  enum class Kind : std::uint8_t { none, reg, memory, immediate };
+
+  /// Which part of the index register counts.
+  enum class Extension : std::uint8_t { whole, unsigned_word, signed_word };
+
+  Kind kind = Kind::none;
+  /// In bytes.
+  std::uint16_t size = 0;
+  bool is_read = false;
+  bool is_written = false;
+  /// The register itself, or a memory operand's base. A vector register is `no_register`.
+  Register base = no_register;
+  Register index = no_register;
+  std::uint8_t scale = 0;
+  Extension extension = Extension::whole;
+  /// A register that holds a segment's base.
+  Register segment = no_register;
+  /// The immediate, or the displacement. What is relative to the program counter has been made absolute.
+  std::uint64_t value = 0;
+  /// False where the address needs more than the general registers, as a vector gather's does.
+  bool is_computable = true;
+  /// What the instruction adds to the base register.
+  std::int16_t write_back = 0;
+  /// Says which bits of the sum are the address.
+  const Architecture* architecture = nullptr;
+};
+
+enum class Operation : std::uint8_t {
+  other,
+  call,
+  jump,
+  branch,
+  ret,
+  push,
+  pop,
+  leave,
+  move,
+  load_address,
+  add,
+  subtract,
+  exclusive_or,
+  divide,
+  nop,
+  trap,
+  system_call,
+  privileged
+};
+
+struct Instruction {
+  Address address = 0;
+  std::uint8_t length = 0;
+  Operation operation = Operation::other;
+  std::string_view mnemonic;
+  /// Those written in the assembly come first, destination before source. Implied ones follow.
+  /// On AArch64 a sum has two sources, and a branch has its target first.
+  std::array<Operand, 6> operands;
+
+  Address end() const { return address + length; }
+  bool transfers_control() const {
+    return operation == Operation::call || operation == Operation::jump || operation == Operation::branch ||
+           operation == Operation::ret || operation == Operation::trap;
+  }
+  /// Where a call, jump or branch goes, if the instruction itself says.
+  std::optional<Address> direct_target() const {
+    const bool direct =
+        transfers_control() && operation != Operation::ret && operands[0].kind == Operand::Kind::immediate;
+    return direct ? std::optional(operands[0].value) : std::nullopt;
+  }
+};
+
+std::optional<Instruction> decode_instruction(const Architecture& architecture, ByteView bytes, Address address);
+
+/// The assembly text, in Intel syntax for x86; empty if the bytes are no instruction.
+std::string format_instruction(const Architecture& architecture, ByteView bytes, Address address);
+
+/// The address that a memory operand names, if the registers that it needs are known.
+std::optional<Address> effective_address(const Operand& operand, const Registers& registers);
+
+}  // namespace inquest

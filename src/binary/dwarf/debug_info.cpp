@@ -1,0 +1,71 @@
+#include "binary/dwarf/debug_info.h"
+
+#include <elfutils/libdwelf.h>
+#include <sys/stat.h>
+
+#include "base/hash.h"
+#include "base/text.h"
+
+namespace inquest {
+namespace {
+
+// Anything smaller is read again as fast as a cache is.
+constexpr std::size_t min_cached_size = 512 << 10;
+
+/// Changes whenever the file does, so that one which only claims a build id cannot spoil the real one's entry.
+std::string identity_of(const std::string& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) return {};
+  return fmt::format("{}:{}:{}.{}", status.st_ino, status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+}
+
+/// Empty for a file that is not worth caching.
+std::string cache_key(const ElfFile& file, std::string_view kind, const std::string& also = {}) {
+  if (file.build_id().empty() || file.content(file.find_section(".debug_info")).size() < min_cached_size) return {};
+  const std::string identity = identity_of(file.path());
+  return identity.empty() ? "" : fmt::format("{}.{}", hash_in_hex(file.build_id() + identity + also, 32), kind);
+}
+
+}  // namespace
+
+DebugInfo::Opened::Opened(const ElfFile& file, const DiskCache& cache) {
+  if (InflatedDwarf::is_needed_for(file)) inflated.emplace(file, cache, cache_key(file, "dwarf"));
+  dwarf.reset(dwarf_begin_elf(inflated ? inflated->handle() : file.handle(), DWARF_C_READ, nullptr));
+}
+
+DebugInfo::DebugInfo(const ElfFile& file, FileSearch& search) : file_(file), search_(search) {
+  // Another build of inquest may name things differently.
+  std::string key = cache_key(file, "names", identity_of("/proc/self/exe"));
+  if (!key.empty()) answers_.emplace(cache_, std::move(key));
+}
+
+Dwarf* DebugInfo::dwarf() {
+  if (main_) return main_->dwarf.get();
+  Dwarf* main = main_.emplace(file_, cache_).dwarf.get();
+  const char* name = nullptr;
+  const void* id = nullptr;
+  const ssize_t length = main != nullptr ? dwelf_dwarf_gnu_debugaltlink(main, &name, &id) : 0;
+  if (length <= 0) return main;
+  // libdw would look for dwz's shared file only on this machine, not in a sysroot or a symbol folder.
+  shared_file_ = search_.find_shared_file(
+      hex_bytes({static_cast<const std::uint8_t*>(id), static_cast<std::size_t>(length)}), file_, name);
+  lacks_shared_file_ = !shared_file_ || !shared_.emplace(*shared_file_, cache_).dwarf;
+  if (!lacks_shared_file_) dwarf_setalt(main, shared_->dwarf.get());
+  return main;
+}
+
+std::vector<SourceFrame> DebugInfo::describe(Address address, std::string_view symbol) {
+  if (auto known = answers_ ? answers_->find(address) : std::nullopt) return std::move(*known);
+  if (dwarf() == nullptr) return {};
+  if (!index_) index_.emplace(dwarf());
+  std::vector<SourceFrame> frames = index_->describe(address, symbol);
+  // A file that is missing now may be there next time.
+  if (answers_ && !lacks_shared_file_ && !index_->is_split()) answers_->add(address, frames);
+  return frames;
+}
+
+Dwarf_CFI* DebugInfo::debug_frame() {
+  return file_.find_section(".debug_frame") != nullptr ? dwarf_getcfi(dwarf()) : nullptr;
+}
+
+}  // namespace inquest

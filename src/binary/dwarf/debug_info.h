@@ -1,0 +1,43 @@
+#pragma once
+
+#include "binary/cached_answers.h"
+#include "binary/dwarf/dwarf_index.h"
+#include "binary/dwarf/inflated_dwarf.h"
+#include "binary/search/file_search.h"
+
+namespace inquest {
+
+/// One file's DWARF. It is opened only for a question that the cache on disk cannot answer.
+class DebugInfo {
+ public:
+  /// Both must outlive it.
+  DebugInfo(const ElfFile& file, FileSearch& search);
+
+  /// As `DwarfIndex::describe`.
+  std::vector<SourceFrame> describe(Address address, std::string_view symbol);
+  /// Null if it has no .debug_frame.
+  Dwarf_CFI* debug_frame();
+
+ private:
+  struct Opened {
+    Opened(const ElfFile& file, const DiskCache& cache);
+
+    std::optional<InflatedDwarf> inflated;
+    std::unique_ptr<Dwarf, decltype(&dwarf_end)> dwarf{nullptr, dwarf_end};
+  };
+
+  Dwarf* dwarf();
+
+  // Members are destroyed from the last up, and each refers only to those above it.
+  const ElfFile& file_;
+  FileSearch& search_;
+  DiskCache cache_;
+  std::optional<CachedAnswers> answers_;
+  std::unique_ptr<ElfFile> shared_file_;
+  std::optional<Opened> shared_;
+  std::optional<Opened> main_;
+  std::optional<DwarfIndex> index_;
+  bool lacks_shared_file_ = false;
+};
+
+}  // namespace inquest

@@ -1,0 +1,134 @@
+#include "binary/elf/elf_binary.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "base/text.h"
+#include "binary/demangle.h"
+#include "binary/dwarf/call_frame_info.h"
+#include "binary/dwarf/debug_info.h"
+#include "binary/elf/symbol_table.h"
+#include "binary/remembered.h"
+#include "input/inflating_stream.h"
+#include "signature/function_name.h"
+
+namespace inquest {
+namespace {
+
+/// Fedora and its kin keep a stripped binary's function names in a small ELF file inside it, compressed with xz.
+std::unique_ptr<ElfFile> open_mini_debug_info(const ElfFile& file) {
+  const ByteView packed = file.content(file.find_section(".gnu_debugdata"));
+  if (packed.empty()) return nullptr;
+  constexpr std::size_t max_size = 256 << 20;
+  std::optional<Bytes> image = inflate_all(packed, max_size);
+  return image ? ElfFile::from_image(std::move(*image)) : nullptr;
+}
+
+class ElfBinary final : public Binary {
+ public:
+  ElfBinary(std::unique_ptr<ElfFile> file, const Architecture& architecture, std::shared_ptr<FileSearch> search)
+      : file_(std::move(file)),
+        architecture_(architecture),
+        search_(std::move(search)),
+        sections_(file_->loaded_sections()),
+        soname_(file_->soname()),
+        eh_frame_(dwarf_getcfi_elf(file_->handle()), dwarf_cfi_end) {}
+
+  Address link_base() const override { return file_->link_base(); }
+  std::string soname() const override { return soname_; }
+  const std::vector<Section>& sections() const override { return sections_; }
+  bool has_debug_info() override { return debug_file() != nullptr && debug_file()->has_dwarf(); }
+
+  const UnwindRule* unwind_rule(Address address) override {
+    const auto& rule = rules_.get(address, [&] {
+      auto from_eh_frame = read_unwind_rule(eh_frame_.get(), address, architecture_);
+      if (from_eh_frame || !has_debug_info()) return from_eh_frame;
+      return read_unwind_rule(debug_info().debug_frame(), address, architecture_);
+    });
+    return rule ? &*rule : nullptr;
+  }
+
+  const std::vector<SourceFrame>& describe(Address address) override {
+    return descriptions_.get(address, [&] {
+      const std::vector<const Symbol*> symbols = symbol_table().functions_at(address);
+      const std::string_view symbol = symbols.empty() ? "" : symbols.front()->name;
+      std::vector<SourceFrame> frames;
+      if (has_debug_info()) frames = debug_info().describe(address, symbol);
+      if (frames.empty()) frames.push_back({.function = demangle(symbol)});
+      add_aliases(symbols, frames.back());
+      return frames;
+    });
+  }
+
+  std::optional<Range> function_at(Address address) override {
+    if (const auto extent = function_extent_from_eh_frame(*file_, address)) return extent;
+    const std::vector<const Symbol*> symbols = symbol_table().functions_at(address);
+    if (symbols.empty() || !symbols.front()->contains(address)) return std::nullopt;
+    return Range{symbols.front()->start, symbols.front()->end};
+  }
+
+  std::optional<Address> find_symbol(const std::string& name) override {
+    const auto [entry, is_new] = addresses_.try_emplace(name);
+    if (is_new) entry->second = symbol_table().address_of(name);
+    return entry->second;
+  }
+
+  std::string variable_at(Address address) override {
+    const std::vector<const Symbol*> symbols = symbol_table().variables_at(address);
+    if (symbols.empty()) return {};
+    const Symbol& symbol = *symbols.front();
+    return demangle(symbol.name) + (address == symbol.start ? "" : "+" + hex(address - symbol.start));
+  }
+
+ private:
+  /// The file that holds the DWARF or the full symbol table, which may be the binary itself.
+  const ElfFile* debug_file() {
+    if (file_->has_dwarf()) return file_.get();
+    if (!separate_debug_file_) separate_debug_file_ = search_->find_debug_file(*file_);
+    return separate_debug_file_->get();
+  }
+
+  DebugInfo& debug_info() { return debug_info_ ? *debug_info_ : debug_info_.emplace(*debug_file(), *search_); }
+
+  SymbolTable& symbol_table() {
+    if (symbol_table_) return *symbol_table_;
+    if (debug_file() == nullptr) mini_debug_info_ = open_mini_debug_info(*file_);
+    const ElfFile* more = debug_file() != nullptr ? debug_file() : mini_debug_info_.get();
+    return symbol_table_.emplace(*file_, more != file_.get() ? more : nullptr);
+  }
+
+  /// Names that differ only as a library's own aliases do (read, __read, __libc_read) are not worth listing.
+  static void add_aliases(const std::vector<const Symbol*>& symbols, SourceFrame& frame) {
+    for (const Symbol* symbol : symbols) {
+      std::string name = demangle(symbol->name);
+      if (name == frame.function || name.starts_with('_') || frame.function.starts_with('_')) continue;
+      if (std::find(frame.aliases.begin(), frame.aliases.end(), name) == frame.aliases.end()) {
+        frame.aliases.push_back(std::move(name));
+      }
+    }
+  }
+
+  // Members are destroyed from the last up, and each refers only to those above it.
+  std::unique_ptr<ElfFile> file_;
+  const Architecture& architecture_;
+  std::shared_ptr<FileSearch> search_;
+  std::vector<Section> sections_;
+  std::string soname_;
+  std::unique_ptr<Dwarf_CFI, decltype(&dwarf_cfi_end)> eh_frame_;
+  std::optional<std::unique_ptr<ElfFile>> separate_debug_file_;
+  std::unique_ptr<ElfFile> mini_debug_info_;
+  std::optional<DebugInfo> debug_info_;
+  std::optional<SymbolTable> symbol_table_;
+  Remembered<std::optional<UnwindRule>> rules_;
+  Remembered<std::vector<SourceFrame>> descriptions_;
+  std::unordered_map<std::string, std::optional<Address>> addresses_;
+};
+
+}  // namespace
+
+std::unique_ptr<Binary> make_elf_binary(std::unique_ptr<ElfFile> file, const Architecture& architecture,
+                                        std::shared_ptr<FileSearch> search) {
+  return std::make_unique<ElfBinary>(std::move(file), architecture, std::move(search));
+}
+
+}  // namespace inquest

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "binary/elf/elf_file.h"
+
+namespace inquest {
+
+struct Symbol : Range {
+  /// Inside the file. Most names are never read, so they are not measured either.
+  const char* name = "";
+  bool is_function = false;
+  bool is_global = false;
+  /// It is in .dynsym.
+  bool is_exported = false;
+};
+
+/// What the .symtab and .dynsym of a binary and of its debug file define. Both files must outlive it.
+class SymbolTable {
+ public:
+  /// `debug_file` may be null.
+  SymbolTable(const ElfFile& binary, const ElfFile* debug_file);
+
+  /// The functions, or the variables, that cover the address and share the nearest start; the most presentable name
+  /// first. A function without a size reaches as far as its unwind entry does.
+  std::vector<const Symbol*> functions_at(Address address);
+  std::vector<const Symbol*> variables_at(Address address);
+  std::span<const Symbol> starting_at(Address address);
+  /// A global symbol wins over a local one.
+  std::optional<Address> address_of(const std::string& name) const;
+
+ private:
+  const std::vector<Symbol>& sorted();
+  std::vector<const Symbol*> covering(Address address, bool functions);
+
+  const ElfFile& binary_;
+  std::vector<Symbol> symbols_;
+  bool is_sorted_ = false;
+};
+
+}  // namespace inquest

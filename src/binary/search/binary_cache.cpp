@@ -1,0 +1,53 @@
+#include "binary/search/binary_cache.h"
+
+#include "base/text.h"
+#include "binary/elf/elf_binary.h"
+#include "binary/elf/elf_headers.h"
+#include "binary/search/non_elf_files.h"
+
+namespace inquest {
+
+BinaryCache::BinaryCache(const SearchPaths& paths)
+    : search_(std::make_shared<FileSearch>(paths)), foreign_(std::make_shared<NonElfFiles>(*search_)) {}
+
+BinaryCache::Found BinaryCache::open(const Module& module, const Architecture& architecture) {
+  Found found;
+  if (module.code_id.empty()) {
+    FileSearch::Result result = search_->find_binary(module.path, module.build_id, module.is_program);
+    found.refused = result.refused;
+    if (result.file && elf_architecture(result.file->header()) == &architecture) {
+      found.is_complete = !module.build_id.empty() && result.file->has_code();
+      found.binary = make_elf_binary(std::move(result.file), architecture, search_);
+    }
+  } else {
+    found.binary = foreign_->windows_module(module, architecture);
+    found.refused = foreign_->namesake(module);
+  }
+  found.binary = foreign_->with_symbol_file(found.binary, module, architecture);
+  return found;
+}
+
+BinaryCache::Found BinaryCache::find(const Module& module, const Architecture& architecture) {
+  const std::string build = fmt::format("{}:{}", architecture.name, module.build_id);
+  if (const auto known = by_build_id_.find(build); known != by_build_id_.end()) return known->second;
+  // A build that is missing from one path may still be at another, so misses are remembered by path.
+  const std::string place = build + ":" + module.path;
+  if (const auto known = by_path_.find(place); known != by_path_.end()) return known->second;
+
+  // Each entry holds up to three open files.
+  constexpr std::size_t max_entries = 2000;
+  if (by_path_.size() >= max_entries) {
+    by_path_.clear();
+    by_build_id_.clear();
+  }
+  const Found found = open(module, architecture);
+  if (found.is_complete) by_build_id_[build] = found;
+  return by_path_[place] = found;
+}
+
+std::shared_ptr<Binary> BinaryCache::from_image(Bytes image, const Architecture& architecture) {
+  auto file = ElfFile::from_image(std::move(image));
+  return file ? make_elf_binary(std::move(file), architecture, search_) : nullptr;
+}
+
+}  // namespace inquest

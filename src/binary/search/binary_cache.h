@@ -1,0 +1,43 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "binary/binary.h"
+#include "binary/search/search_paths.h"
+#include "model/process.h"
+
+namespace inquest {
+
+class FileSearch;
+class NonElfFiles;
+
+/// Opens each build once, so that a population of dumps shares the cost of its symbols.
+class BinaryCache {
+ public:
+  explicit BinaryCache(const SearchPaths& paths);
+
+  struct Found {
+    /// Null if no file of this build is at hand.
+    std::shared_ptr<Binary> binary;
+    /// A file that was in the expected place, but is another build.
+    std::string refused;
+    /// Proven to be this build, and with its code: no other path could give more.
+    bool is_complete = false;
+  };
+
+  Found find(const Module& module, const Architecture& architecture);
+  /// For the vDSO, which has no file.
+  std::shared_ptr<Binary> from_image(Bytes image, const Architecture& architecture);
+
+ private:
+  Found open(const Module& module, const Architecture& architecture);
+
+  std::shared_ptr<FileSearch> search_;
+  std::shared_ptr<NonElfFiles> foreign_;
+  std::map<std::string, Found> by_build_id_;
+  std::map<std::string, Found> by_path_;
+};
+
+}  // namespace inquest

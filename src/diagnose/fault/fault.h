@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "dump/process_image.h"
+#include "signature/runtime_frames.h"
+#include "unwind/unwinder.h"
+
+namespace inquest {
+
+/// What stood between the fault and the dump.
+enum class Handler : std::uint8_t { none, same_stack, alternate_stack, returned };
+
+/// What first went wrong. Where a fatal-signal handler ran, that is not what the dump's notes describe.
+struct Fault {
+  /// An index into the process's threads.
+  std::size_t thread = 0;
+  std::optional<SignalInfo> signal;
+  /// An instruction caused it, rather than a process or the kernel sending it.
+  bool by_instruction = false;
+  Registers registers;
+  /// From the fault upward.
+  RawStack stack;
+  Handler handler = Handler::none;
+  std::size_t threads_in_handler = 0;
+  std::vector<std::string> evidence;
+};
+
+/// `stacks` holds each thread's whole stack.
+Fault find_original_fault(ProcessImage& image, const RuntimeFrames& runtime, const std::vector<RawStack>& stacks);
+
+}  // namespace inquest

@@ -1,0 +1,160 @@
+#include "dump/live/standstill.h"
+
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+#include <sys/user.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <chrono>
+#include <csignal>
+#include <future>
+#include <unordered_set>
+
+#include "base/text.h"
+#include "dump/core/core_notes.h"
+#include "dump/live/proc.h"
+
+namespace inquest {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+constexpr std::uint64_t deepest_stack = 1 << 20;
+
+[[noreturn]] void explain_refusal(ThreadId pid, ThreadId thread) {
+  if (const ThreadId tracer = read_status(pid, thread).tracer)
+    fail("process {} is already tracing it; detach that debugger first", tracer);
+  fail(
+      "the kernel does not permit tracing it. Run as root or with CAP_SYS_PTRACE (in a container: --cap-add "
+      "SYS_PTRACE); as its own user, "
+      "`sysctl kernel.yama.ptrace_scope=0` allows it");
+}
+
+class Tracer {
+ public:
+  Tracer(ThreadId pid, const std::vector<Mapping>& mappings) : pid_(pid), mappings_(mappings) {}
+
+  Standstill run() {
+    // A thread may start another before it stops, so the list is read until it holds nothing new.
+    constexpr int max_rounds = 20;
+    for (int round = 0; round < max_rounds && stop_new_threads(); ++round) {
+    }
+    for (const auto& [id, signal] : stopped_) copy(id);
+    for (const auto& [id, signal] : stopped_) ptrace(PTRACE_DETACH, id, nullptr, signal);
+    for (const ThreadId id : result_.unstopped) copy_sleeper(id);
+    return std::move(result_);
+  }
+
+ private:
+  bool stop_new_threads() {
+    std::vector<pid_t> waiting;
+    for (const ThreadId thread : list_threads(pid_)) {
+      if (!seen_.insert(thread).second) continue;
+      const auto id = static_cast<pid_t>(thread);
+      if (ptrace(PTRACE_SEIZE, id, nullptr, nullptr) == 0) {
+        waiting.push_back(id);
+      } else if (errno == EPERM && !contains("ZX?", std::string(1, read_status(pid_, id).state))) {
+        explain_refusal(pid_, id);
+      }
+    }
+    const bool any = !waiting.empty();
+    for (const pid_t id : waiting) ptrace(PTRACE_INTERRUPT, id, nullptr, nullptr);
+    for (const auto start = Clock::now(); !waiting.empty();) {
+      const auto waited = Clock::now() - start;
+      std::erase_if(waiting, [&](pid_t id) { return has_settled(id, waited); });
+      if (!waiting.empty()) usleep(100);
+    }
+    return any;
+  }
+
+  bool has_settled(pid_t id, Clock::duration waited) {
+    // WNOWAIT leaves a signal that was being delivered with the thread, so it is not lost if this process is killed.
+    siginfo_t info{};
+    if (waitid(P_PID, id, &info, WSTOPPED | WEXITED | WNOHANG | WNOWAIT | __WALL) != 0) return true;
+    if (info.si_pid != 0) {
+      const bool is_signal = info.si_status >> 8 == 0;
+      if (info.si_code == CLD_TRAPPED) stopped_.emplace_back(id, is_signal ? info.si_status : 0);
+      return true;
+    }
+    if (waited < 20ms || (waited < 2s && read_status(pid_, id).state != 'D')) return false;
+    result_.unstopped.push_back(id);
+    return true;
+  }
+
+  void copy_memory(ThreadId thread, Range range) {
+    MemoryBlock block{range, Bytes(range.size())};
+    const iovec local{block.bytes.data(), block.bytes.size()};
+    const iovec remote{reinterpret_cast<void*>(range.start), range.size()};  // NOLINT(performance-no-int-to-ptr)
+    const ssize_t count = process_vm_readv(static_cast<pid_t>(thread), &local, 1, &remote, 1, 0);
+    if (count <= 0) return;
+    block.bytes.resize(count);
+    block.end = block.start + count;
+    result_.memory.push_back(std::move(block));
+  }
+
+  void add_thread(ThreadId id, const Registers& registers) {
+    result_.threads.push_back({.id = id, .inner_id = id, .registers = registers});
+    const auto sp = registers.get(x86_64::rsp);
+    if (!sp) return;
+    const Mapping* mapping = find_range(mappings_, *sp);
+    Range stack{*sp, mapping != nullptr ? mapping->end : saturating_add(*sp, deepest_stack)};
+    // A thread's control block is the top of its stack, even where stacks share one mapping.
+    if (stack.contains(registers.or_zero(x86_64::fs_base))) stack.end = registers.or_zero(x86_64::fs_base);
+    if (stack.size() > deepest_stack) {
+      result_.left_out.push_back({stack.start + deepest_stack, std::min(stack.end, stack.start + 8 * deepest_stack)});
+      stack.end = stack.start + deepest_stack;
+    }
+    copy_memory(id, stack);
+    constexpr std::uint64_t futex_call = 202;
+    const Address futex = registers.or_zero(x86_64::rdi);
+    if (registers.get(x86_64::orig_rax) == futex_call && futexes_.insert(futex).second)
+      copy_memory(id, {saturating_sub(futex, 16), saturating_add(futex, 32)});
+  }
+
+  void copy(pid_t id) {
+    user_regs_struct raw{};
+    if (ptrace(PTRACE_GETREGS, id, nullptr, &raw) == 0) add_thread(id, read_general_registers(writable_bytes(raw)));
+  }
+
+  /// The kernel shows a sleeping thread's system call, stack pointer and program counter without stopping it.
+  void copy_sleeper(ThreadId id) {
+    const std::string text = read_proc(pid_, fmt::format("task/{}/syscall", id));
+    const std::vector<std::string_view> words = split_words(text);
+    Registers registers;
+    if (words.size() >= 3) {
+      registers.set(x86_64::rsp, parse_hex(words[words.size() - 2]));
+      registers.set(x86_64::rip, parse_hex(words.back()));
+    }
+    if (words.size() == 9) registers.set(x86_64::rdi, parse_hex(words[1]));
+    add_thread(id, registers);
+  }
+
+  ThreadId pid_;
+  const std::vector<Mapping>& mappings_;
+  std::unordered_set<ThreadId> seen_;
+  std::unordered_set<Address> futexes_;
+  /// Each with the signal to hand back.
+  std::vector<std::pair<pid_t, long>> stopped_;
+  Standstill result_;
+};
+
+}  // namespace
+
+Standstill take_standstill(ThreadId pid, const std::vector<Mapping>& mappings) {
+  // Suspending inquest from the terminal must not leave the process stopped.
+  sigset_t suspend;
+  sigset_t before;
+  sigemptyset(&suspend);
+  sigaddset(&suspend, SIGTSTP);
+  pthread_sigmask(SIG_BLOCK, &suspend, &before);
+  // A thread that never stopped cannot be detached, but the kernel releases it when the tracing thread ends.
+  auto tracing = std::async(std::launch::async, [&] { return Tracer(pid, mappings).run(); });
+  tracing.wait();
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return tracing.get();
+}
+
+}  // namespace inquest

@@ -1,0 +1,158 @@
+#include "input/archive.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+
+#include <algorithm>
+
+#include "input/systemd_coredump.h"
+
+namespace inquest {
+namespace {
+
+constexpr std::int64_t max_member_size = 1LL << 40;
+constexpr std::size_t max_members = 1'000'000;
+
+/// Feeds libarchive, through which no exception may pass.
+class Reader {
+ public:
+  explicit Reader(OpenInput input) : input_(std::move(input)) {
+    archive_read_support_format_tar(handle());
+    archive_read_support_format_ar(handle());
+    archive_read_open2(handle(), this, nullptr, supply, skip, nullptr);
+  }
+
+  archive* handle() const { return handle_.get(); }
+  const std::shared_ptr<ByteSource>& plain() const { return input_.plain; }
+
+  std::string problem() const {
+    if (!failure_.empty()) return failure_;
+    if (std::string damage = input_.stream->damage(); !damage.empty()) return damage;
+    const char* text = archive_error_string(handle());
+    return fmt::format("the archive is damaged or cut short ({})", text != nullptr ? text : "no reason given");
+  }
+
+  /// A checksum is at the very end.
+  void check_compression() {
+    while (!input_.plain && input_.stream->read(buffer_) > 0) {
+    }
+    if (!input_.stream->damage().empty()) throw Error(input_.stream->damage());
+  }
+
+ private:
+  static la_ssize_t supply(archive* /*unused*/, void* context, const void** bytes) {
+    Reader& self = *static_cast<Reader*>(context);
+    try {
+      const std::size_t count =
+          self.plain() ? self.plain()->read_at(self.position_, self.buffer_) : self.input_.stream->read(self.buffer_);
+      self.position_ += count;
+      *bytes = self.buffer_.data();
+      return static_cast<la_ssize_t>(count);
+    } catch (const std::exception& error) {
+      self.failure_ = error.what();
+      return ARCHIVE_FATAL;
+    }
+  }
+
+  static la_int64_t skip(archive* /*unused*/, void* context, la_int64_t wanted) {
+    Reader& self = *static_cast<Reader*>(context);
+    const std::uint64_t count = std::min<std::uint64_t>(wanted, saturating_sub(self.plain_size_, self.position_));
+    self.position_ += count;
+    return static_cast<la_int64_t>(count);
+  }
+
+  OpenInput input_;
+  std::uint64_t plain_size_ = input_.plain ? input_.plain->size() : 0;
+  std::uint64_t position_ = 0;
+  Bytes buffer_ = Bytes(64 << 10);
+  std::string failure_;
+  std::unique_ptr<archive, decltype(&archive_read_free)> handle_{archive_read_new(), archive_read_free};
+};
+
+class MemberStream final : public Stream {
+ public:
+  MemberStream(const Reader& reader, std::string& damage) : reader_(reader), damage_(damage) {}
+
+  std::size_t read(ByteSpan out) override {
+    std::size_t done = 0;
+    while (done < out.size() && damage_.empty()) {
+      // What one call has gathered is lost if it fails, so each asks for little.
+      const std::size_t wanted = std::min<std::size_t>(out.size() - done, 16 << 10);
+      const la_ssize_t count = archive_read_data(reader_.handle(), out.data() + done, wanted);
+      if (count < 0) damage_ = reader_.problem();
+      if (count <= 0) break;
+      done += static_cast<std::size_t>(count);
+    }
+    return done;
+  }
+
+  std::string damage() const override { return damage_; }
+
+ private:
+  const Reader& reader_;
+  std::string& damage_;
+};
+
+ArchiveMember describe_member(archive_entry* entry) {
+  const char* name = archive_entry_pathname(entry);
+  if (name == nullptr) name = archive_entry_pathname_utf8(entry);
+  ArchiveMember member{.name = name != nullptr ? name : "?"};
+  Attributes attributes;
+  const void* value = nullptr;
+  std::size_t size = 0;
+  archive_entry_xattr_reset(entry);
+  while (archive_entry_xattr_next(entry, &name, &value, &size) == ARCHIVE_OK) {
+    if (size > 0 && size <= 256) attributes[name].assign(static_cast<const char*>(value), size);
+  }
+  member.facts = systemd_coredump_facts(member.name, attributes);
+  if (archive_entry_mtime(entry) > 0) member.facts.file_time = archive_entry_mtime(entry);
+  return member;
+}
+
+}  // namespace
+
+bool is_tar(std::string_view start) {
+  using namespace std::string_view_literals;
+  const std::string_view magic = start.substr(std::min<std::size_t>(start.size(), 257));
+  return magic.starts_with("ustar\0"sv) || magic.starts_with("ustar  \0"sv);
+}
+
+bool is_debian_package(std::string_view start) {
+  return start.starts_with("!<arch>\ndebian-binary");
+}
+
+std::size_t for_each_member(OpenInput archive, const std::function<void(ArchiveMember&)>& visit) {
+  Reader reader(std::move(archive));
+  std::size_t passed = 0;
+  for (std::size_t count = 0;; ++count) {
+    archive_entry* entry = nullptr;
+    const int status = archive_read_next_header(reader.handle(), &entry);
+    if (status == ARCHIVE_EOF) break;
+    // A warning is about a name's character set.
+    if (status != ARCHIVE_OK && status != ARCHIVE_WARN) throw Error(reader.problem());
+    if (count == max_members) fail("the archive has more than the limit of {} members", max_members);
+    if (archive_entry_filetype(entry) != AE_IFREG || archive_entry_hardlink(entry) != nullptr) {
+      if (archive_entry_filetype(entry) != AE_IFDIR) ++passed;
+      continue;
+    }
+    ArchiveMember member = describe_member(entry);
+    const std::int64_t size = archive_entry_size(entry);
+    if (size < 0 || size > max_member_size) fail("its member {} is larger than the limit of 1 TiB", member.name);
+    const auto offset = static_cast<std::uint64_t>(archive_filter_bytes(reader.handle(), 0));
+    const bool sparse = archive_entry_sparse_count(entry) > 0;
+    std::string damage;
+    member.content = std::make_unique<PeekableStream>(std::make_unique<MemberStream>(reader, damage));
+    if (reader.plain() && !sparse) {
+      member.in_place = part_of(reader.plain(), {offset, offset + size});
+      // A file that is one great hole is not marked as sparse.
+      if (PeekableStream(stream_over(member.in_place)).start() != member.content->start() && damage.empty())
+        member.in_place.reset();
+    }
+    visit(member);
+    if (!damage.empty()) throw Error(damage);
+  }
+  reader.check_compression();
+  return passed;
+}
+
+}  // namespace inquest

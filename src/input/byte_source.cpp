@@ -1,0 +1,133 @@
+#include "input/byte_source.h"
+
+#include <algorithm>
+
+#include "input/apport.h"
+#include "input/inflating_stream.h"
+#include "input/streamed_source.h"
+#include "input/systemd_coredump.h"
+
+namespace inquest {
+namespace {
+
+class FileSource final : public ByteSource {
+ public:
+  explicit FileSource(File file) : file_(std::move(file)) {}
+  std::size_t read_at(std::uint64_t offset, ByteSpan out) override { return file_.read_at(offset, out); }
+  std::uint64_t size() override { return file_.size(); }
+
+ private:
+  File file_;
+};
+
+class Part final : public ByteSource {
+ public:
+  Part(std::shared_ptr<ByteSource> whole, Range range) : whole_(std::move(whole)), range_(range) {}
+  std::size_t read_at(std::uint64_t offset, ByteSpan out) override {
+    if (offset >= range_.size()) return 0;
+    return whole_->read_at(range_.start + offset, out.first(std::min(out.size(), range_.size() - offset)));
+  }
+  std::uint64_t size() override { return saturating_sub(std::min(range_.end, whole_->size()), range_.start); }
+
+ private:
+  std::shared_ptr<ByteSource> whole_;
+  Range range_;
+};
+
+class SourceStream final : public Stream {
+ public:
+  explicit SourceStream(std::shared_ptr<ByteSource> source) : source_(std::move(source)) {}
+  std::size_t read(ByteSpan out) override {
+    const std::size_t count = source_->read_at(position_, out);
+    position_ += count;
+    return count;
+  }
+
+ private:
+  std::shared_ptr<ByteSource> source_;
+  std::uint64_t position_ = 0;
+};
+
+class PipeStream final : public Stream {
+ public:
+  explicit PipeStream(File pipe) : pipe_(std::move(pipe)) {}
+  std::size_t read(ByteSpan out) override { return pipe_.read(out); }
+
+ private:
+  File pipe_;
+};
+
+bool is_wrapped(std::string_view start) {
+  return is_compressed(start) || is_apport_report(start);
+}
+
+/// The deepest that occurs is a compressed apport report, whose core is compressed too.
+std::unique_ptr<PeekableStream> unwrap(std::unique_ptr<PeekableStream> stream,
+                                       const std::shared_ptr<WrapperFacts>& facts) {
+  constexpr int max_layers = 4;
+  bool in_report = false;
+  for (int layer = 0; layer < max_layers; ++layer) {
+    if (is_compressed(stream->start())) {
+      stream = std::make_unique<PeekableStream>(inflating_stream(std::move(stream)));
+    } else if (is_apport_report(stream->start()) && !std::exchange(in_report, true)) {
+      stream = std::make_unique<PeekableStream>(core_in_apport_report(std::move(stream), facts));
+    }
+  }
+  return stream;
+}
+
+}  // namespace
+
+OpenInput open_input(const std::string& path) {
+  return open_input(File::open(path), path);
+}
+
+OpenInput open_input(File file, std::string_view path) {
+  if (file.is_regular()) {
+    WrapperFacts facts = systemd_coredump_facts(path, extended_attributes(file));
+    facts.file_time = file.modified_time();
+    return open_input(std::make_shared<FileSource>(std::move(file)), std::move(facts));
+  }
+  OpenInput pipe{std::make_unique<PeekableStream>(std::make_unique<PipeStream>(std::move(file))),
+                 std::make_shared<WrapperFacts>()};
+  // It is cheaper to spool what is compressed already as it is.
+  if (is_wrapped(pipe.stream->start())) return open_input(random_access(std::move(pipe)), {});
+  return pipe;
+}
+
+OpenInput open_input(const std::shared_ptr<ByteSource>& wrapped, WrapperFacts facts) {
+  OpenInput input{std::make_unique<PeekableStream>(stream_over(wrapped)),
+                  std::make_shared<WrapperFacts>(std::move(facts))};
+  if (!is_wrapped(input.stream->start())) input.plain = wrapped;
+  input.stream = unwrap(std::move(input.stream), input.facts);
+  input.reopen = [wrapped, shared = input.facts]() -> std::unique_ptr<Stream> {
+    return unwrap(std::make_unique<PeekableStream>(stream_over(wrapped)), shared);
+  };
+  return input;
+}
+
+std::unique_ptr<ByteSource> random_access(OpenInput input) {
+  return input.plain ? part_of(input.plain, {0, UINT64_MAX}) : streamed_source(std::move(input));
+}
+
+Bytes read_up_to(ByteSource& source, std::uint64_t offset, std::uint64_t size) {
+  Bytes bytes;
+  while (bytes.size() < size) {
+    const std::size_t have = bytes.size();
+    const std::size_t wanted = std::min(size - have, read_step);
+    bytes.resize(have + wanted);
+    bytes.resize(have + source.read_at(saturating_add(offset, have), ByteSpan(bytes).subspan(have)));
+    if (bytes.size() < have + wanted) break;
+  }
+  return bytes;
+}
+
+std::unique_ptr<ByteSource> part_of(std::shared_ptr<ByteSource> whole, Range range) {
+  return std::make_unique<Part>(std::move(whole), range);
+}
+
+std::unique_ptr<Stream> stream_over(std::shared_ptr<ByteSource> source) {
+  return std::make_unique<SourceStream>(std::move(source));
+}
+
+}  // namespace inquest

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string_view>
+
+#include "input/stream.h"
+
+namespace inquest {
+
+/// Whether a file that starts so is zstd, lz4, xz or gzip.
+bool is_compressed(std::string_view start);
+
+/// Inflates a stream for which `is_compressed` holds. Concatenated frames are read as one.
+std::unique_ptr<Stream> inflating_stream(std::unique_ptr<PeekableStream> compressed);
+
+/// Nothing if the bytes are not compressed, are damaged, or inflate to more than `limit`.
+std::optional<Bytes> inflate_all(ByteView compressed, std::size_t limit);
+
+}  // namespace inquest

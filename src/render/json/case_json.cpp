@@ -1,0 +1,99 @@
+#include "model/measurements.h"
+#include "render/case_report.h"
+#include "render/frames.h"
+#include "render/json/labels_json.h"
+
+namespace inquest {
+namespace {
+
+void write_measurement(JsonWriter& json, const Derived& derived, const MeasurementColumn& column) {
+  const auto found = derived.measurements.find(std::string(column.name));
+  json.key(column.name);
+  if (found == derived.measurements.end()) {
+    json.null();
+  } else if (const auto* text = std::get_if<std::string>(&found->second)) {
+    json.string(*text);
+  } else if (column.type == ColumnType::address) {
+    json.address(std::get<std::int64_t>(found->second));
+  } else {
+    json.integer(std::get<std::int64_t>(found->second));
+  }
+}
+
+void write_registers(JsonWriter& json, const Architecture* architecture, const Registers& registers) {
+  json.key("registers").object([&] {
+    for (Register reg = 0; architecture != nullptr && reg < max_registers; ++reg) {
+      if (registers.has(reg)) json.key(architecture->register_name(reg)).address(registers.get(reg));
+    }
+  });
+}
+
+void write_circumstances(JsonWriter& json, const Circumstances& circumstances) {
+  json.key("path").text(circumstances.path);
+  json.key("time").time(circumstances.time);
+  json.key("time_source").text(time_source_name(circumstances.time_source));
+  write_labels(json, circumstances.labels);
+}
+
+void write_threads(JsonWriter& json, const Case& shown) {
+  const Process& process = shown.observed.process;
+  std::map<ThreadId, const Registers*> registers;
+  for (const Thread& thread : process.threads) registers[thread.id] = &thread.registers;
+  const Derived& derived = shown.derived;
+  if (!derived.threads.empty()) registers[derived.threads.front().id] = &derived.registers;
+  json.key("threads").objects(derived.threads, [&](const ThreadStack& thread) {
+    json.key("id").integer(derived.is_imported() ? std::nullopt : std::optional(thread.id));
+    write_frames(json.key("frames"), thread.frames, !derived.is_imported());
+    json.key("incomplete").text(thread.incomplete);
+    if (registers.contains(thread.id)) write_registers(json, derived.architecture, *registers[thread.id]);
+  });
+}
+
+}  // namespace
+
+void write_case(JsonWriter& json, const Case& shown) {
+  const Derived& derived = shown.derived;
+  const Process& process = shown.observed.process;
+  json.key("id").text(shown.id);
+  json.key("cluster").text(cluster_id(derived.mechanism, derived.site));
+  json.key("program").text(derived.program);
+  // A case from another system has no observed part, nor has one that was too large to send whole.
+  json.key("pid").integer(process.architecture == nullptr ? std::nullopt : std::optional(process.pid));
+  json.key("architecture").text(derived.architecture != nullptr ? derived.architecture->name : "");
+  json.key("signal").text(derived.signal);
+  json.key("signal_code").text(derived.signal_code);
+  json.key("fault_address").address(derived.fault_address);
+  json.key("sender_pid").integer(derived.sender_pid);
+  json.key("mechanism").text(derived.mechanism);
+  json.key("confidence").text(derived.is_imported() ? "" : confidence_name(derived.confidence));
+  json.key("summary").text(derived.summary);
+  json.key("evidence").strings(derived.evidence);
+  json.key("message").text(derived.message);
+  json.key("site").text(derived.site);
+  json.key("suspect_module").text(derived.suspect_module);
+  write_circumstances(json, shown.circumstances);
+  write_registers(json, derived.architecture, derived.registers);
+  json.key("crashing_thread")
+      .integer(derived.threads.empty() || derived.is_imported() ? std::nullopt
+                                                                : std::optional(derived.threads.front().id));
+  write_measurement(json, derived, {"cpu", ColumnType::integer});
+  write_threads(json, shown);
+  json.key("modules").objects(derived.modules, [&](const ModuleIdentity& module) {
+    json.key("name").text(module.name);
+    json.key("build_id").text(module.build_id);
+    json.key("version").text(module.version);
+    json.key("path").text(module.path);
+    json.key("found").boolean(module.found != SymbolLevel::missing);
+  });
+  json.key("measurements").object([&] {
+    for (const MeasurementColumn& column : measurement_columns()) write_measurement(json, derived, column);
+  });
+  json.key("stack_words").objects(derived.stack_picture, [&](const StackWord& word) {
+    json.key("address").address(word.address);
+    json.key("value").address(word.value);
+    json.key("points_to").text(word.points_to);
+    json.key("remark").text(word.remark);
+  });
+}
+
+}  // namespace inquest

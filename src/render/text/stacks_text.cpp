@@ -1,0 +1,163 @@
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "base/name_ranges.h"
+#include "base/text.h"
+#include "render/frames.h"
+#include "render/stacks_report.h"
+#include "render/store_report.h"
+
+namespace inquest {
+namespace {
+
+std::string id_ranges(const std::vector<ThreadId>& ids) {
+  std::vector<std::string> names;
+  names.reserve(ids.size());
+  for (const ThreadId id : ids) names.push_back(std::to_string(id));
+  return as_ranges(names);
+}
+
+std::string doing(const StackGroup& group) {
+  constexpr std::array<std::string_view, 8> phrases = {"waiting for a lock",
+                                                       "in ",
+                                                       "waiting for a thread or child to end",
+                                                       "running",
+                                                       "in unnamed or unfamiliar code",
+                                                       "waiting for I/O",
+                                                       "waiting on a condition",
+                                                       "asleep"};
+  return std::string(phrases.at(static_cast<std::size_t>(group.activity))) + group.mpi_call;
+}
+
+std::string holder_in_words(const Wait& wait) {
+  switch (wait.holder) {
+    case Wait::Holder::thread:
+      return fmt::format("held by thread {}", wait.owner);
+    case Wait::Holder::exited:
+      return fmt::format("held by thread {}, which has exited, so it will never be released", wait.owner);
+    case Wait::Holder::readers:
+      return "held for reading; the owner is unknown, as the lock does not record its readers";
+    case Wait::Holder::other_process:
+      return fmt::format("held by thread {} of another process, or one that has exited", wait.owner);
+    default:
+      return "its owner is unknown, as the input does not show it";
+  }
+}
+
+void write_deadlock(TerminalText& page, const FoldedStacks& stacks, const Deadlock& deadlock) {
+  page.line().line(fmt::format("Deadlock of {} in {}", counted(deadlock.cycle.size(), "thread"),
+                               stacks.sources[deadlock.source].name),
+                   Style::alarm);
+  for (const Wait& wait : deadlock.cycle) {
+    page.paragraph("  ", fmt::format("thread {} in {} waits for {}{}", wait.thread, wait.site, wait_target(wait),
+                                     wait.kind == Wait::Kind::join ? "" : ", " + holder_in_words(wait)));
+  }
+  if (!deadlock.queued.empty())
+    page.paragraph("  ",
+                   fmt::format("{} queued behind: {}", counted(deadlock.queued.size(), "thread is", "threads are"),
+                               id_ranges(deadlock.queued)));
+}
+
+void write_locks(TerminalText& page, const FoldedStacks& stacks) {
+  constexpr std::size_t most = 10;
+  if (!stacks.locks.empty()) page.heading("Locks with waiters");
+  for (std::size_t i = 0; i < std::min(stacks.locks.size(), most); ++i) {
+    const ContendedLock& lock = stacks.locks[i];
+    page.paragraph(
+        "  ",
+        fmt::format("{}{}: {} ({}); {}", wait_target(lock.first),
+                    stacks.sources.size() > 1 ? " in " + stacks.sources[lock.source].name : "",
+                    counted(lock.waiters.size(), "waiter"), id_ranges(lock.waiters), holder_in_words(lock.first)),
+        lock.first.holder == Wait::Holder::exited ? Style::alarm : Style::plain);
+  }
+  if (stacks.locks.size() > most)
+    page.line(fmt::format("  ... and {}; --json lists all", counted(stacks.locks.size() - most, "more lock")));
+}
+
+bool is_idle(const StackGroup& group) {
+  return group.activity >= Activity::io;
+}
+
+void write_group(TerminalText& page, const FoldedStacks& stacks, const StackGroup& group, bool full) {
+  const std::size_t count = group.threads.size();
+  const std::string size =
+      stacks.is_comparison ? fmt::format("{} -> {}", with_commas(group.before), counted(count - group.before, "thread"))
+                           : counted(count, "thread");
+  page.line().add(size + " " + doing(group), group.activity == Activity::lock ? Style::alarm
+                                             : is_idle(group)                 ? Style::plain
+                                                                              : Style::strong);
+  std::set<std::string> names;
+  std::size_t stuck = 0;
+  std::uint32_t last_name = 0;
+  for (const ThreadReference& thread : group.threads) {
+    if (thread.name != 0 && std::exchange(last_name, thread.name) != thread.name)
+      names.insert(stacks.thread_names[thread.name]);
+    stuck += thread.stuck.value_or(false) ? 1 : 0;
+  }
+  if (group.threads.front().stuck)
+    page.add(stuck == count ? ", stuck"
+             : stuck == 0   ? ", moving"
+                            : fmt::format(", {} of them stuck", with_commas(stuck)));
+  page.line("  " + whereabouts(stacks, group) +
+                (names.empty() ? "" : "  \"" + as_ranges({names.begin(), names.end()}, 3) + "\""),
+            Style::faint);
+  write_frames(page, group.frames, {.most = full ? SIZE_MAX : 24, .addresses = full, .trust = false});
+  if (group.frames.empty()) page.line("  (no frames)", Style::faint);
+  if (!group.incomplete.empty()) page.line("  (stopped: " + group.incomplete + ")", Style::faint);
+}
+
+}  // namespace
+
+std::string headline(const FoldedStacks& stacks) {
+  std::string text = counted(stacks.threads, "thread") + " in " + counted(stacks.groups.size(), "distinct stack");
+  if (stacks.sources.size() > 1)
+    text += ", from " + counted(stacks.sources.size(), "process or snapshot", "processes or snapshots");
+  if (stacks.filtered_out > 0) text += fmt::format("; {} filtered out", with_commas(stacks.filtered_out));
+  return text + ".";
+}
+
+std::string whereabouts(const FoldedStacks& stacks, const StackGroup& group) {
+  std::vector<std::size_t> sources;
+  for (const ThreadReference& thread : group.threads) {
+    if (sources.empty() || sources.back() != thread.source) sources.push_back(thread.source);
+  }
+  std::vector<std::string> labels;
+  labels.reserve(sources.size());
+  for (const std::size_t source : sources) labels.push_back(stacks.sources[source].label);
+  if (sources.size() > 1) return as_ranges(labels);
+  std::vector<ThreadId> ids;
+  for (const ThreadReference& thread : group.threads) {
+    if (thread.id) ids.push_back(*thread.id);
+  }
+  return std::string(
+      trim((stacks.sources.size() > 1 ? labels.front() : "") + (ids.empty() ? "" : " [" + id_ranges(ids) + "]")));
+}
+
+void write_answers(TerminalText& page, const FoldedStacks& stacks) {
+  page.line(headline(stacks), Style::strong);
+  write_failures(page, stacks.failed);
+  for (const Deadlock& deadlock : stacks.deadlocks) write_deadlock(page, stacks, deadlock);
+  if (!stacks.outliers.empty()) page.line().line("The odd one out", Style::alarm);
+  for (const Outlier& outlier : stacks.outliers) page.paragraph("  ", outlier.reason);
+  write_locks(page, stacks);
+}
+
+void write_stacks(TerminalText& page, const FoldedStacks& stacks, bool full) {
+  write_answers(page, stacks);
+  std::vector<const StackGroup*> groups;
+  for (const StackGroup& group : stacks.groups) {
+    if (!stacks.is_comparison || group.before * 2 != group.threads.size()) groups.push_back(&group);
+  }
+  const auto order = [](const StackGroup* group) {
+    return std::tuple(is_idle(*group), is_idle(*group) ? Activity::io : group->activity, group->threads.size());
+  };
+  std::stable_sort(groups.begin(), groups.end(),
+                   [&](const StackGroup* a, const StackGroup* b) { return order(a) < order(b); });
+  for (const StackGroup* group : groups) write_group(page, stacks, *group, full);
+  if (stacks.is_comparison)
+    page.line().line(counted(stacks.groups.size() - groups.size(), "stack has", "stacks have") +
+                     " the same count in both.");
+}
+
+}  // namespace inquest

@@ -1,0 +1,100 @@
+#include <algorithm>
+#include <map>
+
+#include "base/text.h"
+#include "render/frames.h"
+#include "render/stacks_report.h"
+#include "signature/function_name.h"
+
+namespace inquest {
+namespace {
+
+struct Branch {
+  std::vector<std::string> path;
+  std::size_t threads = 0;
+};
+
+std::string name_of(const Frame& frame) {
+  return frame.function.empty() && !frame.module.empty() ? "[" + frame.module + "]"
+         : frame.function.empty()                        ? "??"
+                                                         : bare_name(frame.function);
+}
+
+/// The branches all share their first `depth` names. A run without forks stays at one indentation.
+void write_branches(TerminalText& page, const std::vector<const Branch*>& branches, std::size_t depth,
+                    const std::string& indent) {
+  for (;; ++depth) {
+    std::map<std::string_view, std::pair<std::size_t, std::vector<const Branch*>>> by_name;
+    bool some_end_here = false;
+    for (const Branch* branch : branches) {
+      some_end_here = some_end_here || depth >= branch->path.size();
+      if (depth >= branch->path.size()) continue;
+      auto& [threads, members] = by_name[branch->path[depth]];
+      threads += branch->threads;
+      members.push_back(branch);
+    }
+    if (by_name.size() == 1 && depth > 0 && !some_end_here) {
+      page.line(indent + std::string(by_name.begin()->first));
+      continue;
+    }
+    std::vector<const decltype(by_name)::value_type*> forks;
+    forks.reserve(by_name.size());
+    for (const auto& fork : by_name) forks.push_back(&fork);
+    std::stable_sort(forks.begin(), forks.end(),
+                     [](const auto* a, const auto* b) { return a->second.first > b->second.first; });
+    for (const auto* fork : forks) {
+      const bool last = fork == forks.back();
+      page.add(indent + (last ? "`- " : "|- "))
+          .add(with_commas(fork->second.first), Style::strong)
+          .line(" " + std::string(fork->first));
+      write_branches(page, fork->second.second, depth + 1, indent + (last ? "   " : "|  "));
+    }
+    return;
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> path_of(const StackGroup& group) {
+  std::vector<std::string> path;
+  for (std::size_t next = 0; next < group.frames.size();) {
+    const Recursion run = recursion_at(group.frames, next);
+    if (run.repeats > 1) path.push_back(fmt::format("(recursion, {} deep)", with_commas(run.period * run.repeats)));
+    for (std::size_t i = next; i < next + run.period; ++i) path.push_back(name_of(group.frames[i]));
+    next += run.period * run.repeats;
+  }
+  std::reverse(path.begin(), path.end());
+  if (path.empty()) path.emplace_back("(no frames)");
+  return path;
+}
+
+void write_tree(TerminalText& page, const FoldedStacks& stacks) {
+  write_answers(page, stacks);
+  std::vector<Branch> branches;
+  branches.reserve(stacks.groups.size());
+  std::vector<const Branch*> all;
+  all.reserve(stacks.groups.size());
+  for (const StackGroup& group : stacks.groups)
+    all.push_back(&branches.emplace_back(Branch{path_of(group), group.threads.size()}));
+  write_branches(page.line(), all, 0, "");
+}
+
+void write_flame_lines(TerminalText& page, const FoldedStacks& stacks) {
+  std::map<std::string, std::pair<std::size_t, std::size_t>> lines;
+  for (const StackGroup& group : stacks.groups) {
+    std::vector<std::string> path;
+    for (auto frame = group.frames.rbegin(); frame != group.frames.rend(); ++frame) {
+      std::string& name = path.emplace_back(name_of(*frame));
+      std::replace(name.begin(), name.end(), ';', ':');
+    }
+    auto& [before, after] = lines[path.empty() ? "(no frames)" : join(path, ";")];
+    before += group.before;
+    after += group.threads.size() - group.before;
+  }
+  for (const auto& [path, counts] : lines) {
+    page.line(stacks.is_comparison ? fmt::format("{} {} {}", path, counts.first, counts.second)
+                                   : fmt::format("{} {}", path, counts.second));
+  }
+}
+
+}  // namespace inquest

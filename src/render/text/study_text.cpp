@@ -1,0 +1,137 @@
+#include <algorithm>
+
+#include "base/text.h"
+#include "render/study_report.h"
+#include "render/study_sentences.h"
+#include "render/text/shell_word.h"
+
+namespace inquest {
+namespace {
+
+std::string day_of(std::optional<Time> time) {
+  return time ? format_time(*time).substr(0, 10) : "";
+}
+
+std::string size_of(const Cluster& cluster) {
+  std::string size = counted(cluster.count, "case") + " in " + counted(cluster.episodes, "episode");
+  if (cluster.hosts > 0) size += " on " + counted(cluster.hosts, "host");
+  if (cluster.first_seen) size += ", " + day_of(cluster.first_seen);
+  if (day_of(cluster.last_seen) != day_of(cluster.first_seen)) size += " to " + day_of(cluster.last_seen);
+  return size;
+}
+
+void write_findings(TerminalText& page, const ClusterStudy& entry) {
+  for (const Finding& finding : entry.findings) {
+    page.paragraph("  * ", finding_sentence(entry.cluster, finding), Style::strong);
+    if (!finding.ties.empty())
+      page.paragraph("    ", "The counts cannot tell it from " + features_in_words(finding.ties) + ".");
+    if (!finding.explains.empty())
+      page.paragraph("    ", "It accounts for the seeming link with " + features_in_words(finding.explains) + ".");
+  }
+}
+
+void write_details(TerminalText& page, const ClusterStudy& entry) {
+  constexpr std::size_t loops_listed = 3;
+  if (entry.onset) page.paragraph("  * ", onset_sentence(*entry.onset));
+  if (entry.end) page.paragraph("  * ", end_sentence(*entry.end));
+  if (entry.rhythm) page.paragraph("  * ", rhythm_sentence(*entry.rhythm));
+  if (entry.fix) page.paragraph("  * ", fix_sentence(*entry.fix), Style::strong);
+  const std::vector<CrashLoop>& loops = entry.cluster.loops;
+  for (std::size_t i = 0; i < std::min(loops.size(), loops_listed); ++i) {
+    page.paragraph("  ", fmt::format("A crash loop of {} on {}, from {}, counts as one episode.",
+                                     counted(loops[i].cases, "case"), loops[i].host, format_time(loops[i].from)));
+  }
+  if (loops.size() > loops_listed)
+    page.paragraph("  ", fmt::format("So does each of {}.", counted(loops.size() - loops_listed, "shorter loop")));
+  std::vector<Feature> traits;
+  traits.reserve(entry.traits.size());
+  for (const Trait& trait : entry.traits) traits.push_back(trait.feature);
+  if (!traits.empty()) page.paragraph("  Set apart by: ", features_in_words(traits, 4) + ".");
+  if (!entry.shared.empty()) page.paragraph("  All its cases share: ", features_in_words(entry.shared, 12) + ".");
+}
+
+/// An imported case chose its own id.
+std::string command_to_show(const std::string& id, const std::string& store_flag) {
+  return id.starts_with('-') ? fmt::format("inquest show{} -- {}", store_flag, shell_word(id))
+                             : fmt::format("inquest show {}{}", shell_word(id), store_flag);
+}
+
+void write_entry(TerminalText& page, const ClusterStudy& entry, const std::string& store_flag) {
+  const Cluster& cluster = entry.cluster;
+  page.line().add(cluster_title(cluster), Style::strong).add(": ");
+  page.add(entry.parts.empty() ? verdict_name(entry.verdict) : "a mixture",
+           entry.findings.empty() ? Style::plain : Style::alarm)
+      .line("  [" + cluster.id + "]", Style::faint);
+  page.paragraph("  ", size_of(cluster) + ".");
+  if (!entry.parent.empty()) page.paragraph("  ", part_sentence(entry));
+  if (!cluster.message.empty()) page.paragraph("  Message: ", cluster.message);
+  if (entry.parts.empty()) write_findings(page, entry);
+  write_details(page, entry);
+  page.paragraph("  ", std::string(trim(entry.why_no_finding + " " + entry.reason)));
+  if (entry.parts.empty()) page.add("  Example: ").line(command_to_show(cluster.example.id, store_flag), Style::name);
+}
+
+/// 0 for a cluster with a cause, 1 for one with only something to say of its time, 2 for the rest.
+int rank_of(const ClusterStudy& entry) {
+  if (!entry.findings.empty() || !entry.parts.empty() || !entry.parent.empty()) return 0;
+  return entry.onset || entry.end || entry.rhythm || entry.fix ? 1 : 2;
+}
+
+}  // namespace
+
+void write_clusters(TerminalText& page, const std::vector<Cluster>& clusters) {
+  if (clusters.empty()) {
+    page.line("There are no cases.");
+    return;
+  }
+  std::vector<TerminalText::Row> rows;
+  rows.reserve(clusters.size());
+  for (const Cluster& c : clusters) {
+    rows.push_back({c.id, with_commas(c.count), with_commas(c.episodes), with_commas(c.hosts), day_of(c.last_seen),
+                    c.mechanism, c.site + (c.message.empty() ? "" : "  (" + c.message + ")")});
+  }
+  page.table({"cluster", "cases", "episodes", "hosts", "last seen", "mechanism", "site"}, rows, "lrrr");
+  for (const Cluster& cluster : clusters) {
+    if (!cluster.cases) continue;
+    page.heading(cluster.id + "  " + cluster_title(cluster));
+    for (const CaseReference& member : *cluster.cases) page.line("  " + member.id + "  " + member.path);
+  }
+}
+
+void write_study(TerminalText& page, const Study& study, const std::string& store_flag) {
+  constexpr std::size_t max_plain_clusters = 20;
+  const std::vector<const ClusterStudy*> outermost = outermost_clusters(study);
+  std::uint64_t cases = 0;
+  std::size_t explained = 0;
+  for (const ClusterStudy* entry : outermost) {
+    cases += entry->cluster.count;
+    explained += entry->findings.empty() ? 0 : 1;
+  }
+  page.line(fmt::format("{} in {}{}; {} a finding.", counted(cases, "case"), counted(outermost.size(), "cluster"),
+                        study.fleet_hosts > 0 ? ", from a fleet of " + counted(study.fleet_hosts, "host") : "",
+                        explained == 0 ? "none has" : counted(explained, "has", "have")),
+            Style::strong);
+  for (const Conclusion& conclusion : conclusions(study)) {
+    if (!conclusion.cluster.empty() || !conclusion.host.empty()) page.paragraph("  - ", conclusion.sentence);
+  }
+  std::vector<const ClusterStudy*> ordered;
+  ordered.reserve(study.clusters.size());
+  for (const ClusterStudy& entry : study.clusters) ordered.push_back(&entry);
+  std::ranges::stable_sort(ordered, {}, [](const ClusterStudy* entry) { return rank_of(*entry); });
+  const std::size_t plain = std::ranges::count(study.clusters, 2, rank_of);
+  const std::size_t left_out = plain - std::min(plain, max_plain_clusters);
+  ordered.resize(ordered.size() - left_out);
+  for (const ClusterStudy* entry : ordered) write_entry(page, *entry, store_flag);
+  if (left_out > 0) {
+    page.line().paragraph("", fmt::format("Nothing was found in {}; `inquest clusters` and --json list them.",
+                                          counted(left_out, "smaller cluster")));
+  }
+  if (!study.suspect_hosts.empty()) page.heading("Suspect hosts");
+  for (const SuspectHost& suspect : study.suspect_hosts) {
+    page.paragraph(
+        "  ", fmt::format("{}: {}{}, in {}", suspect.host, verdict_name(suspect.verdict),
+                          suspect.cpu ? fmt::format(" (CPU {})", *suspect.cpu) : "", list_in_words(suspect.clusters)));
+  }
+}
+
+}  // namespace inquest

@@ -1,0 +1,104 @@
+#include "render/web/pages.h"
+
+#include "base/text.h"
+#include "base/unicode.h"
+#include "render/case_report.h"
+#include "render/json/annotated_study_json.h"
+#include "render/study_sentences.h"
+
+namespace inquest {
+namespace embedded {
+std::string_view chart_js();
+std::string_view page_html();
+std::string_view page_js();
+std::string_view report_js();
+std::string_view style_css();
+}  // namespace embedded
+
+namespace {
+
+/// For an element's content, not for an attribute.
+std::string escaped(std::string_view text) {
+  std::string html;
+  for (const char c : printable(text)) html += c == '<' ? "&lt;" : c == '&' ? "&amp;" : std::string(1, c);
+  return html;
+}
+
+std::string selection_in_words(const Selection& selection, const std::string& where) {
+  std::vector<std::string> parts;
+  if (selection.since) parts.push_back("from " + format_time(*selection.since));
+  if (selection.until) parts.push_back("before " + format_time(*selection.until));
+  for (const auto& [key, values] : selection.values_by_key())
+    parts.push_back(fmt::format("with {} {}", key, join(values, " or ")));
+  if (!where.empty()) parts.push_back("where " + where);
+  return parts.empty() ? "" : "cases " + join(parts, ", ");
+}
+
+std::string report_data(const Report& report) {
+  JsonWriter json;
+  json.object([&] {
+    json.key("title").string(report.title);
+    json.key("selection").text(selection_in_words(report.selection, report.where));
+    write_annotated_study(json, report.annotated, true);
+    json.key("typical_cases").object([&] {
+      for (const auto& entry : report.typical_cases) {
+        json.key(entry.first).object([&] {
+          write_case(json, entry.second);
+          json.key("warnings").strings(entry.second.derived.warnings);
+        });
+      }
+    });
+    json.key("warnings").strings(report.annotated.warnings);
+  });
+  return json.output();
+}
+
+/// Mail and ticket systems preview an attachment without running its scripts.
+std::string without_scripts(const Report& report) {
+  std::string html = fmt::format("<h1>{}</h1>\n<ul>\n", escaped(report.title));
+  for (const Conclusion& conclusion : conclusions(report.annotated.study))
+    html += fmt::format("<li>{}\n", escaped(conclusion.sentence));
+  html += "</ul>\n";
+  for (const std::string& warning : report.annotated.warnings)
+    html += fmt::format("<p>Warning: {}\n", escaped(warning));
+  return html + "<p>The evidence appears in a browser that runs this page's scripts.\n";
+}
+
+}  // namespace
+
+std::string report_html(const Report& report) {
+  return fmt::format(R"(<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy"
+      content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:">
+<title>{}</title>
+<link rel="icon" href="data:,">
+<main>
+{}</main>
+<style>
+{}</style>
+<script type="application/json" id="data">{}</script>
+<script>
+{}</script>
+<script>
+{}</script>
+)",
+                     escaped(report.title), without_scripts(report), embedded::style_css(), report_data(report),
+                     embedded::chart_js(), embedded::report_js());
+}
+
+std::string_view page_html() {
+  return embedded::page_html();
+}
+
+std::string_view page_css() {
+  return embedded::style_css();
+}
+
+std::string page_js() {
+  return fmt::format("{};\n{}", embedded::chart_js(), embedded::page_js());
+}
+
+}  // namespace inquest

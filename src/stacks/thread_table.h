@@ -1,0 +1,65 @@
+#pragma once
+
+#include <deque>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "model/folded.h"
+
+namespace inquest {
+
+using FrameId = std::uint32_t;
+using StackId = std::uint32_t;
+
+struct FrameRow {
+  Frame frame;
+  /// Where in the function, for dialects that print no address: "+0x14".
+  std::string offset;
+  /// The function as it is compared between processes and tools.
+  std::string plain_name;
+};
+
+struct ThreadRow {
+  std::optional<ThreadId> id;
+  StackId stack = 0;
+  /// Both are indexes for `ThreadTable::text`.
+  std::uint32_t name = 0;
+  std::uint32_t incomplete = 0;
+  std::optional<bool> stuck;
+};
+
+struct ProcessRow {
+  Source source;
+  std::vector<ThreadRow> threads;
+  std::vector<Wait> waits;
+};
+
+/// Every thread of every input. Frames, stacks and names are kept once each, so a log's text is never held.
+class ThreadTable {
+ public:
+  FrameId add_frame(Frame frame, std::string offset = {});
+  StackId add_stack(const std::vector<FrameId>& frames);
+  StackId add_stack(const std::vector<Frame>& frames);
+  std::uint32_t add_text(std::string_view text);
+
+  const FrameRow& frame(FrameId id) const { return frames_[id]; }
+  /// Innermost first.
+  const std::vector<FrameId>& stack(StackId id) const { return stacks_[id]; }
+  std::size_t stack_count() const { return stacks_.size(); }
+  const std::string& text(std::uint32_t id) const { return texts_[id]; }
+  const std::deque<std::string>& texts() const { return texts_; }
+
+  std::vector<ProcessRow> processes;
+
+ private:
+  std::deque<FrameRow> frames_;
+  std::deque<std::vector<FrameId>> stacks_;
+  std::deque<std::string> texts_ = {""};
+  std::unordered_map<std::string, FrameId> frame_ids_;
+  /// The keys point into the deques above.
+  std::unordered_map<std::string_view, StackId> stack_ids_;
+  std::unordered_map<std::string_view, std::uint32_t> text_ids_;
+};
+
+}  // namespace inquest

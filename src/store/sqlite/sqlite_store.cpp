@@ -1,0 +1,222 @@
+#include "store/sqlite/sqlite_store.h"
+
+#include "codec/case_codec.h"
+#include "store/refusals.h"
+#include "store/sqlite/case_reader.h"
+#include "store/sqlite/case_rows.h"
+#include "store/sqlite/open_database.h"
+#include "store/sqlite/population_reader.h"
+#include "store/sqlite/selection_sql.h"
+#include "store/sqlite/user_query.h"
+
+namespace inquest {
+namespace {
+
+class SqliteStore final : public Store {
+ public:
+  SqliteStore(const std::string& path, StoreAccess access, Durability durability)
+      : database_(open_database(path, access)) {
+    if (durability == Durability::synced) database_->execute("PRAGMA synchronous = FULL");
+  }
+
+  std::size_t add_labels(std::span<const CaseLabels> labels) override {
+    std::size_t replaced = 0;
+    write([&](CaseRows& rows) {
+      for (const CaseLabels& one : labels) replaced += rows.merge(one).value_or(false) ? 1 : 0;
+    });
+    return replaced;
+  }
+
+  std::size_t replace_derived(std::span<const EncodedCase> cases) override {
+    std::vector<ClusterMove> moved;
+    write([&](CaseRows& rows) {
+      for (const EncodedCase& one : cases) {
+        if (auto move = rows.replace_derived(one.id, decode_derived(one.derived))) moved.push_back(std::move(*move));
+      }
+      insert(entries_after(moved));
+    });
+    return moved.size();
+  }
+
+  PruneCounts count_before(Time time) override {
+    const auto count = [&](std::string_view sql) {
+      return static_cast<std::uint64_t>(database_->integer(sql, time).value_or(0));
+    };
+    return {count("SELECT count(*) FROM case_facts WHERE time < ?"),
+            count("SELECT count(*) FROM host_reports WHERE time < ?")};
+  }
+
+  PruneCounts remove_before(Time time) override {
+    database_->execute("PRAGMA secure_delete = ON");
+    // Small steps keep the log short and let other writers in.
+    constexpr std::int64_t step = 10'000;
+    PruneCounts removed;
+    for (std::int64_t next = 0;; next += step) {
+      const auto first =
+          database_->integer("SELECT n FROM case_facts WHERE n >= ? AND time < ? ORDER BY n", next, time);
+      if (!first) break;
+      next = *first;
+      write([&](CaseRows&) {
+        for (const char* rows :
+             {"own_labels WHERE of_case", "case_blobs WHERE n", "case_details WHERE n", "case_facts WHERE n"}) {
+          database_->change(
+              fmt::format("DELETE FROM {} IN (SELECT n FROM case_facts WHERE n >= ? AND n < ? AND time < ?)", rows),
+              next, next + step, time);
+        }
+        removed.cases += database_->changed_rows();
+      });
+    }
+    write([&](CaseRows&) {
+      database_->change("DELETE FROM host_reports WHERE time < ?", time);
+      removed.host_reports = database_->changed_rows();
+      remove_unused(*database_);
+      database_->execute("UPDATE revision SET removals = removals + 1");
+    });
+    constexpr std::int64_t incremental = 2;
+    while (database_->integer("PRAGMA freelist_count") > 0 && database_->integer("PRAGMA auto_vacuum") == incremental)
+      database_->execute("PRAGMA incremental_vacuum(5000)");
+    database_->execute("PRAGMA wal_checkpoint(PASSIVE)");
+    return removed;
+  }
+
+  std::uint64_t revision() override {
+    check_not_newer(*database_);
+    return database_->integer("SELECT changes FROM revision").value_or(0);
+  }
+
+  std::vector<std::string> case_ids(const std::string& prefix, std::size_t limit) override {
+    std::vector<std::string> ids;
+    Rows rows = database_->select("SELECT id FROM case_details WHERE id >= coalesce(?, '') ORDER BY id", prefix);
+    while (ids.size() < limit && rows.next() && rows.text(0).starts_with(prefix)) ids.push_back(rows.text(0));
+    return ids;
+  }
+
+  std::vector<std::string> cluster_ids() override {
+    std::vector<std::string> ids;
+    Rows rows =
+        database_->select("SELECT id FROM cluster_keys WHERE n IN (SELECT cluster FROM case_facts) ORDER BY id");
+    while (rows.next()) ids.push_back(rows.text(0));
+    return ids;
+  }
+
+  Case load(const std::string& id) override {
+    const Transaction snapshot(*database_, false);
+    const auto row = database_->integer("SELECT n FROM case_details WHERE id = ?", id);
+    if (!row) refuse_absent_case(database_->name(), id);
+    return CaseReader(*database_).whole(*row);
+  }
+
+  std::uint64_t count_cases(const CaseQuery& query) override {
+    Rows rows = database_->select_once("SELECT count(*) FROM case_facts f WHERE " + selection_sql(query));
+    return rows.next() ? rows.integer(0) : 0;
+  }
+
+  void visit_summaries(const CaseQuery& query, const Visitor<CaseSummary>& visit) override {
+    const auto bounded = [](std::uint64_t count) { return std::min<std::uint64_t>(count, INT64_MAX / 2); };
+    each_row(fmt::format("SELECT n FROM case_facts f WHERE {} ORDER BY time DESC, id_hash LIMIT {} OFFSET {}",
+                         selection_sql(query), bounded(query.limit.value_or(UINT64_MAX)), bounded(query.offset)),
+             [&](CaseReader& reader, const Rows& row) { visit(reader.summary(row.integer(0))); });
+  }
+
+  void visit_cases(const CaseQuery& query, const Visitor<Case>& visit) override {
+    each_row(fmt::format("SELECT n FROM case_facts f JOIN case_details USING (n) WHERE {} ORDER BY id",
+                         selection_sql(query)),
+             [&](CaseReader& reader, const Rows& row) { visit(reader.whole(row.integer(0))); });
+  }
+
+  void visit_host_reports(const Selection& selection, const Visitor<HostReport>& visit) override {
+    each_row(fmt::format("SELECT name, time, label_set {} ORDER BY name, time", host_reports_in(selection)),
+             [&](CaseReader& reader, const Rows& row) {
+               visit({row.text(0), row.integer(1), reader.label_set(row.integer(2))});
+             });
+  }
+
+  Population population(const PopulationQuery& query) override { return read_population(*database_, query); }
+
+  std::vector<CaseReference> case_references(std::span<const std::uint64_t> id_hashes) override {
+    return read_case_references(*database_, id_hashes);
+  }
+
+  QueryResult query(const std::string& sql) override { return run_user_query(*database_, sql); }
+
+ private:
+  AddOutcome add_cases(std::span<const NewCase> cases) override {
+    AddOutcome outcome;
+    write([&](CaseRows& rows) {
+      for (const NewCase& one : cases) rows.add(one, outcome);
+    });
+    return outcome;
+  }
+
+  void add_host_reports(std::span<const HostReport> reports) override {
+    write([&](CaseRows& rows) {
+      for (const HostReport& report : reports) rows.add(report);
+    });
+  }
+
+  void visit_host_days(const Selection& selection, const Visitor<HostSpan>& visit) override {
+    each_row(
+        fmt::format("SELECT name, label_set, min(time), max(time), count(*) {} GROUP BY name, time / {}, label_set "
+                    "ORDER BY 1, 3",
+                    host_reports_in(selection), seconds_per_day),
+        [&](CaseReader& reader, const Rows& row) {
+          visit({row.text(0), reader.label_set(row.integer(1)), row.integer(2), row.integer(3),
+                 static_cast<std::uint64_t>(row.integer(4))});
+        });
+  }
+
+  void put_entries(std::span<const Entry> entries) override {
+    write([&](CaseRows&) { insert(entries); });
+  }
+
+  std::vector<std::string> entry_lines(std::string_view kind) override {
+    std::vector<std::string> lines;
+    for (Rows rows = database_->select("SELECT line FROM entries WHERE kind = ? ORDER BY key", kind); rows.next();)
+      lines.push_back(rows.text(0));
+    return lines;
+  }
+
+  void insert(std::span<const Entry> entries) {
+    for (const Entry& entry : entries)
+      database_->change("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", entry.kind, entry.key, entry.line);
+  }
+
+  static std::string host_reports_in(const Selection& selection) {
+    return "FROM host_reports f JOIN names ON names.n = f.host WHERE " +
+           selection_sql(Selection{selection.since, selection.until});
+  }
+
+  void each_row(const std::string& sql, const std::function<void(CaseReader&, const Rows&)>& visit) {
+    const Transaction snapshot(*database_, false);
+    CaseReader reader(*database_);
+    for (Rows rows = database_->select_once(sql); rows.next();) visit(reader, rows);
+  }
+
+  /// All or nothing. What `rows_` remembers is dropped if this fails, or if anyone has removed rows since last time.
+  void write(const std::function<void(CaseRows&)>& change) {
+    constexpr std::size_t max_remembered = 300'000;
+    std::unique_ptr<CaseRows> rows = std::move(rows_);
+    Transaction transaction(*database_, true);
+    check_not_newer(*database_);
+    const auto removals = database_->integer("SELECT removals FROM revision");
+    if (!rows || removals != removals_ || rows->remembered() > max_remembered)
+      rows = std::make_unique<CaseRows>(*database_);
+    change(*rows);
+    database_->change("UPDATE revision SET changes = changes + 1");
+    transaction.commit();
+    rows_ = std::move(rows);
+    removals_ = removals;
+  }
+
+  std::unique_ptr<Database> database_;
+  std::unique_ptr<CaseRows> rows_;
+  std::optional<std::int64_t> removals_;
+};
+
+}  // namespace
+
+std::unique_ptr<Store> open_sqlite_store(const std::string& path, StoreAccess access, Durability durability) {
+  return std::make_unique<SqliteStore>(path, access, durability);
+}
+
+}  // namespace inquest

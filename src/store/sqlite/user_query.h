@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "model/results.h"
+#include "store/sqlite/sqlite.h"
+
+namespace inquest {
+
+/// Runs one statement of the user's, which may only read. It can call word(case_id, address).
+QueryResult run_user_query(Database& database, const std::string& sql);
+
+/// The sorted row numbers of the cases that meet a user's condition on the `cases` view.
+std::vector<std::int64_t> rows_where(Database& database, const std::string& condition);
+
+}  // namespace inquest

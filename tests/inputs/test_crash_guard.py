@@ -1,0 +1,91 @@
+"""A library that crashes or hangs, and output that cannot be written."""
+
+import os
+import resource
+import signal
+import subprocess
+
+import pytest
+
+from tests.support import INQUEST, inquest, inquest_json
+from tests.stacks.test_stacks_logs import IDLE, log_of
+
+CAUSES = {"abort": "crashed inquest", "recursion": "crashed inquest", "loop": "more CPU time"}
+
+
+@pytest.fixture
+def faulty(programs):
+    """A program that libelf fails on, and the options that make it do so."""
+    library = programs.build("faulty_library.cpp", "-shared", "-fPIC")
+    program = programs.crasher("-Wl,-rpath,/faulty-build")
+
+    def options(fault):
+        seconds = 2 if fault == "loop" else 60
+        planted = {"LD_PRELOAD": str(library), "FAULT": fault,
+                   "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":handle_segv=0"}
+        return {"env": {**os.environ, **planted},
+                "preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_CPU, (seconds, 100))}
+
+    return program, options
+
+
+@pytest.mark.parametrize("fault", CAUSES)
+def test_a_batch_loses_only_that_case(faulty, crash, db, tmp_path, fault):
+    program, options = faulty
+    crash("null_read", name="cores/1")
+    bad = crash("null_read", name="cores/2", program=program)
+    crash("null_write", name="cores/3")
+    result = inquest_json("ingest", tmp_path / "cores", "--jobs", 1, *db, status=1, **options(fault))
+    assert result["added"] == 2 and [failure["path"] for failure in result["failed"]] == [str(bad)]
+    assert inquest_json("ingest", tmp_path / "cores", *db)["added"] == 1
+
+
+@pytest.mark.parametrize("command, fault", [
+    ("show", "abort"), ("show", "recursion"), ("show", "loop"), ("stacks", "recursion"), ("locate", "abort")])
+def test_other_commands_name_the_input(faulty, crash, command, fault):
+    program, options = faulty
+    core = crash("null_read", name='a "core"', program=program)
+    arguments = [command, core, *(["--in", program] if command == "locate" else [])]
+    error = inquest_json(*arguments, status=2, **options(fault))["error"]
+    assert error.startswith(f"{core}: ") and CAUSES[fault] in error
+
+
+def test_locate_names_the_file_that_it_was_searching(faulty, programs):
+    program, options = faulty
+    finished = inquest("locate", "--bytes", "c3", "--in", programs.crasher(), program, status=2, **options("abort"))
+    assert finished.stdout == "" and finished.stderr.startswith(f"inquest: {program}: ")
+
+
+@pytest.fixture
+def commands(crash, programs, db, tmp_path):
+    core = crash("null_read")
+    (tmp_path / "log").write_text(log_of(IDLE))
+    inquest("ingest", core, *db)
+    (tmp_path / "lines").write_text(inquest("export", *db).stdout)
+    return [["show", core], ["stacks", tmp_path / "log"], ["stacks", tmp_path / "log", "--html"],
+            ["locate", core, "--in", programs.crasher()], ["ingest", core], ["rediagnose"], ["clusters"],
+            ["explain", "--json"], ["sql", "SELECT * FROM frames"], ["export"], ["import", tmp_path / "lines"]]
+
+
+@pytest.mark.parametrize("output", ["closed pipe", "closed pipe, signal ignored", "full disk", "closed"])
+def test_lost_output_ends_a_command_quietly_or_clearly(commands, db, output):
+    def prepare():
+        if output == "closed":
+            os.close(1)
+        elif output == "full disk":
+            os.dup2(os.open("/dev/full", os.O_WRONLY), 1)
+        else:
+            reading, writing = os.pipe()
+            os.close(reading)
+            os.dup2(writing, 1)
+            signal.signal(signal.SIGPIPE, signal.SIG_DFL if output == "closed pipe" else signal.SIG_IGN)
+
+    for command in commands:
+        finished = subprocess.run([INQUEST, *command, *db], stderr=subprocess.PIPE, preexec_fn=prepare, timeout=120)
+        errors = [line for line in finished.stderr.decode().splitlines() if not line.startswith("warning: ")]
+        if output == "closed pipe" and finished.returncode == -signal.SIGPIPE:
+            assert errors == [], command
+        else:
+            assert finished.returncode == 2 and len(errors) == 1, (command, errors)
+            assert "cannot write the result" in errors[0] or "standard output: " in errors[0]
+    assert inquest_json("sql", "SELECT count(*) FROM cases", *db)["rows"] == [[1]]

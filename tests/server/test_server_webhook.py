@@ -1,0 +1,78 @@
+"""The webhook tells of each new cluster and suspect host once, through failures and restarts."""
+
+import json
+import queue
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from tests.support.serving import case, lines, serving, two_causes
+from tests.support import PATIENCE, inquest
+
+
+class Receiver(HTTPServer):
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Hook)
+        self.flags = ["--webhook", f"http://127.0.0.1:{self.server_port}/secret-path"]
+        self.events = queue.Queue()
+        self.status = 200
+
+    def next(self):
+        return self.events.get(timeout=PATIENCE)
+
+
+class Hook(BaseHTTPRequestHandler):
+    def do_POST(self):
+        event = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.send_response(self.server.status)
+        self.send_header("Content-Length", "0")
+        self.end_headers()
+        self.server.events.put(event)
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture
+def receiver():
+    with Receiver() as running:
+        threading.Thread(target=running.serve_forever, args=[0.05]).start()
+        yield running
+        running.shutdown()
+
+
+def test_only_what_is_new_is_told(db, receiver):
+    cases = two_causes()
+    inquest("import", "-", *db, input=lines(c for c in cases if c["mechanism"] != "stack-pointer-skew"))
+    with serving(db, *receiver.flags) as server:
+        server.upload(cases)
+        host, cluster = receiver.next(), receiver.next()
+        assert (host["event"], host["id"], host["host"]["verdict"]) == ("suspect-host", "host:h7", "hardware-suspected")
+        assert (cluster["event"], cluster["cluster"]["mechanism"]) == ("new-cluster", "stack-pointer-skew")
+    with serving(db, *receiver.flags) as server:
+        server.upload([{**case("new"), "stack": ["<!channel>"]}])
+        event = receiver.next()
+        assert event["cluster"]["site"] == "<!channel>" and "&lt;!channel&gt;" in event["text"]
+    assert receiver.events.empty()
+
+
+def test_an_event_outlives_a_failure_and_a_kill(db, receiver):
+    receiver.status = 500
+    with serving(db, *receiver.flags) as server:
+        server.upload([case(1)])
+        first = receiver.next()
+        assert receiver.next() == first
+        assert "status 500" in server.log() and "secret-path" not in server.log()
+        server.process.kill()
+        server.process.wait()
+    receiver.status = 200
+    with serving(db, *receiver.flags):
+        assert receiver.next() == first
+
+
+@pytest.mark.parametrize("start", ["", "x"])
+def test_a_long_sentence_is_cut_between_characters_and_says_so(db, receiver, start):
+    with serving(db, *receiver.flags) as server:
+        server.upload([{**case(1), "site": start + "é" * 600}])
+        assert receiver.next()["text"].endswith("éé...")

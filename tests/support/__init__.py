@@ -1,0 +1,83 @@
+"""Runs inquest as a user would, and builds the programs that the tests crash."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+INQUEST = Path(os.environ.get("INQUEST", ROOT / "build" / "inquest"))
+PROGRAMS = ROOT / "tests" / "programs"
+SANITIZED = "INQUEST_SANITIZED" in os.environ
+# Seconds to wait for what must come. No test passes because it ran out.
+PATIENCE = 1000 if SANITIZED else 200
+
+
+def thinned(repeats):
+    """A sanitizer makes each run many times slower, and learns little from the tenth of a kind."""
+    return repeats[::7] if SANITIZED else repeats
+
+
+def inquest(*arguments, status=0, **options):
+    finished = subprocess.run([INQUEST, *map(str, arguments)], capture_output=True, timeout=PATIENCE, **options)
+    finished.stdout, finished.stderr = finished.stdout.decode(), finished.stderr.decode()
+    assert status is None or finished.returncode == status, finished.stdout[-2000:] + finished.stderr[-2000:]
+    return finished
+
+
+def inquest_json(*arguments, **options):
+    return json.loads(inquest(*arguments, "--json", **options).stdout)
+
+
+def sql(db, query):
+    result = inquest_json("sql", query, *db)
+    return [dict(zip(result["columns"], row)) for row in result["rows"]]
+
+
+def run(*command, **options):
+    return subprocess.run(
+        list(map(str, command)), check=True, capture_output=True, text=True, errors="replace", timeout=PATIENCE,
+        **options
+    ).stdout
+
+
+def gdb(*arguments):
+    return run("gdb", "-nx", "-batch", "-iex", "set debuginfod enabled off", *arguments)
+
+
+def crashing_frames(case):
+    return next(thread["frames"] for thread in case["threads"] if thread["id"] == case["crashing_thread"])
+
+
+def names(frames):
+    """Function names without their parameters; None where there is no name."""
+    return [frame["function"] and frame["function"].split("(")[0] for frame in frames]
+
+
+class Programs:
+    def __init__(self, folder):
+        self.folder = folder
+        self.built = {}
+
+    def build(self, source, *flags, compiler="g++"):
+        key = (source, compiler, flags)
+        if key not in self.built:
+            output = self.folder / str(len(self.built)) / Path(source).stem
+            output.parent.mkdir(exist_ok=True)
+            run(
+                compiler,
+                "-std=c++20",
+                "-O2",
+                "-g",
+                "-pthread",
+                PROGRAMS / source,
+                "-o",
+                output,
+                *flags,
+                cwd=output.parent
+            )
+            self.built[key] = output
+        return self.built[key]
+
+    def crasher(self, *flags, compiler="g++"):
+        return self.build("crasher.cpp", "-fstack-protector-strong", *flags, compiler=compiler)
