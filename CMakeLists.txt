@@ -11,8 +11,8 @@ include(cmake/Layers.cmake)
 # Data flows one way: a layer may include only the layers that it names here.
 inquest_layer(base LIBRARIES PkgConfig::xxhash PkgConfig::zstd PkgConfig::uchardet PkgConfig::utf8proc date::date
   OpenSSL::Crypto Boost::headers llvm_parts)
-inquest_layer(arch USES base LIBRARIES Zydis::Zydis llvm_parts)
-inquest_layer(model USES base arch)
+inquest_layer(model USES base)
+inquest_layer(arch USES base model LIBRARIES Zydis::Zydis llvm_parts)
 inquest_layer(process USES base)
 inquest_layer(input USES base model LIBRARIES PkgConfig::zstd PkgConfig::lz4 PkgConfig::lzma ZLIB::ZLIB
   PkgConfig::archive)
@@ -24,13 +24,15 @@ inquest_layer(binary USES base arch model process input signature codec
   nlohmann_json::nlohmann_json)
 inquest_layer(dump USES base arch model input binary LIBRARIES llvm_parts)
 inquest_layer(unwind USES base arch model signature binary dump)
+inquest_layer(runtime USES base model arch binary dump unwind)
+inquest_layer(waits USES base model)
 inquest_layer(logs USES base model input signature binary)
-inquest_layer(stacks USES base arch model input signature codec dump unwind logs LIBRARIES nlohmann_json::nlohmann_json)
+inquest_layer(stacks USES base arch model input signature codec dump unwind runtime waits logs LIBRARIES nlohmann_json::nlohmann_json)
 inquest_layer(locate USES base arch model process input signature binary LIBRARIES PkgConfig::libdw Zydis::Zydis llvm_parts)
-inquest_layer(diagnose USES base arch model signature binary dump unwind stacks)
-inquest_layer(store USES base model signature codec net LIBRARIES SQLite::SQLite3 nlohmann_json::nlohmann_json)
+inquest_layer(diagnose USES base arch model signature binary dump unwind runtime waits)
+inquest_layer(store USES base model arch signature codec net LIBRARIES SQLite::SQLite3 nlohmann_json::nlohmann_json)
 inquest_layer(study USES base model signature LIBRARIES Boost::headers)
-inquest_layer(app USES base arch model process input signature codec binary dump unwind logs stacks locate diagnose store
+inquest_layer(app USES base arch model process input signature codec binary dump unwind runtime logs stacks locate diagnose store
   study)
 inquest_layer(render USES base arch model signature codec)
 inquest_layer(collect USES base model process input signature codec net binary dump app LIBRARIES nlohmann_json::nlohmann_json)

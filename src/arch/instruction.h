@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "arch/architecture.h"
 #include "base/bytes.h"
+#include "model/registers.h"
 
 namespace inquest {
 
@@ -16,7 +16,7 @@ constexpr std::size_t max_instruction_length = 15;
 struct Operand {
   enum class Kind : std::uint8_t { none, reg, memory, immediate };
 
-  /// Which part of the index register counts.
+  /// Which part of the index register is used.
   enum class Extension : std::uint8_t { whole, unsigned_word, signed_word };
 
   Kind kind = Kind::none;
@@ -31,13 +31,13 @@ struct Operand {
   Extension extension = Extension::whole;
   /// A register that holds a segment's base.
   Register segment = no_register;
-  /// The immediate, or the displacement. What is relative to the program counter has been made absolute.
+  /// The immediate or the displacement. A pc-relative value has been made absolute.
   std::uint64_t value = 0;
   /// False where the address needs more than the general registers, as a vector gather's does.
   bool is_computable = true;
   /// What the instruction adds to the base register.
   std::int16_t write_back = 0;
-  /// Says which bits of the sum are the address.
+  /// Needed to remove a tag from the computed address.
   const Architecture* architecture = nullptr;
 };
 
@@ -67,11 +67,11 @@ struct Instruction {
   std::uint8_t length = 0;
   Operation operation = Operation::other;
   std::string_view mnemonic;
-  /// Those written in the assembly come first, destination before source. Implied ones follow.
-  /// On AArch64 a sum has two sources, and a branch has its target first.
+  /// The explicit operands come first, destination before source; implicit ones follow. A branch has its target first.
   std::array<Operand, 6> operands;
 
   Address end() const { return address + length; }
+  bool writes(Register reg) const;
   bool transfers_control() const {
     return operation == Operation::call || operation == Operation::jump || operation == Operation::branch ||
            operation == Operation::ret || operation == Operation::trap;
@@ -83,11 +83,6 @@ struct Instruction {
     return direct ? std::optional(operands[0].value) : std::nullopt;
   }
 };
-
-std::optional<Instruction> decode_instruction(const Architecture& architecture, ByteView bytes, Address address);
-
-/// The assembly text, in Intel syntax for x86; empty if the bytes are no instruction.
-std::string format_instruction(const Architecture& architecture, ByteView bytes, Address address);
 
 /// The address that a memory operand names, if the registers that it needs are known.
 std::optional<Address> effective_address(const Operand& operand, const Registers& registers);

@@ -8,6 +8,7 @@
 #include "diagnose/measure/measure.h"
 #include "diagnose/measure/stack_picture.h"
 #include "diagnose/rules.h"
+#include "model/without_memory.h"
 #include "unwind/module_identity.h"
 #include "unwind/symbolize.h"
 
@@ -53,8 +54,8 @@ void record_verdict(const Crash& crash, const Diagnosis& diagnosis, Derived& der
   derived.evidence.insert(derived.evidence.end(), crash.fault.evidence.begin(), crash.fault.evidence.end());
   derived.message = diagnosis.message;
   derived.suspect_module = diagnosis.suspect_module;
-  const Frame* own = crash.runtime.innermost_own(derived.threads.front().frames);
-  if (crash.site_is_lost() && diagnosis.site_frames.empty() && (own == nullptr || crash.runtime.matches(*own))) {
+  const Frame* own = crash.runtime_frames.innermost_own(derived.threads.front().frames);
+  if (crash.site_is_lost() && diagnosis.site_frames.empty() && (own == nullptr || crash.runtime_frames.matches(*own))) {
     derived.evidence.emplace_back("The dump lacks the stack that would show where in the program this happened.");
     // Any narrower cause, or a fault that a handler turned into this abort, would have been on that stack.
     if (diagnosis.mechanism == mechanisms::abort) derived.confidence = Confidence::low;
@@ -111,12 +112,8 @@ Case analyse(const Snapshot& snapshot, BinaryCache& binaries, const RuntimeFrame
   derived.warnings.insert(derived.warnings.end(), modified.begin(), modified.end());
 
   result.observed.process = snapshot.process;
-  if (keep_memory) {
-    result.observed.memory = memory_to_keep(crash);
-  } else {
-    derived.stack_picture.clear();
-    for (const char* word : {"sp_minus_16", "sp_minus_8", "sp_plus_0", "sp_plus_8"}) derived.measurements.erase(word);
-  }
+  if (!keep_memory) return without_memory(std::move(result));
+  result.observed.memory = memory_to_keep(crash);
   return result;
 }
 

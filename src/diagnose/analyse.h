@@ -11,7 +11,7 @@ namespace inquest {
 constexpr int analyser_version = 1;
 
 /// Turns a snapshot into a case. `keep_memory` says whether the case may hold the process's own bytes.
-/// The mechanisms in `without` are never given: their crashes get the next rule that fits.
+/// The mechanisms in `without` are switched off: a crash that has one gets the next rule that fits.
 Case analyse(const Snapshot& snapshot, BinaryCache& binaries, const RuntimeFrames& runtime, bool keep_memory,
              const std::vector<std::string>& without = {});
 

@@ -4,29 +4,29 @@
 #include <set>
 
 #include "base/text.h"
-#include "diagnose/glibc.h"
 #include "signature/function_name.h"
 #include "unwind/symbolize.h"
 
 namespace inquest {
 
-Crash::Crash(ProcessImage& process_image, const RuntimeFrames& runtime_frames, const std::vector<RawStack>& stacks,
+Crash::Crash(ProcessImage& process_image, const RuntimeFrames& frame_rules, const std::vector<RawStack>& stacks,
              const std::vector<std::string>& without)
     : image(process_image),
-      runtime(runtime_frames),
+      runtimes(identify_runtimes(image)),
+      runtime_frames(frame_rules),
       all_stacks(stacks),
       switched_off(without),
-      fault(find_original_fault(image, runtime, stacks)),
+      fault(find_original_fault(image, runtime_frames, stacks)),
       pc(fault.registers.or_zero(image.architecture().pc)),
       sp(fault.registers.or_zero(image.architecture().sp)),
       frames(symbolize(image, fault.stack.frames)) {
-  if (image.is_code(pc) && (image.architecture().is_x86() || pc % 4 == 0)) {
+  if (image.is_code(pc) && image.architecture().is_instruction_aligned(pc)) {
     instruction = image.instruction_at(pc);
-    instruction_text = format_instruction(image.architecture(), image.code_at(pc), pc);
+    instruction_text = image.disassemble(pc);
   }
   jump = find_bad_jump(image, fault, instruction);
   if (!jump) access = find_bad_access(image, fault, instruction);
-  if (aborted()) abort_message = read_abort_message(image);
+  if (aborted()) abort_message = runtimes.libc->abort_message();
 }
 
 bool Crash::may_be(std::string_view mechanism) const {
@@ -37,23 +37,26 @@ bool Crash::aborted() const {
   return fault.signal && fault.signal->number == signals::abort && fault.signal->sender_pid == image.process().pid;
 }
 
-std::optional<std::size_t> Crash::runtime_frame(std::initializer_list<std::string_view> functions) const {
-  for (std::size_t i = 0; i < frames.size() && runtime.matches(frames[i]); ++i) {
-    const std::string name = bare_name(frames[i].function);
-    if (std::find(functions.begin(), functions.end(), public_name(name)) != functions.end()) return i;
+std::optional<std::size_t> Crash::find_runtime_frame(const std::function<bool(std::string_view)>& matches) const {
+  for (std::size_t i = 0; i < frames.size() && runtime_frames.matches(frames[i]); ++i) {
+    if (matches(public_name(bare_name(frames[i].function)))) return i;
   }
   return std::nullopt;
 }
 
+std::optional<std::size_t> Crash::find_fatal_frame(FatalCause cause) const {
+  return find_runtime_frame([cause](std::string_view function) { return is_fatal_function(cause, function); });
+}
+
 std::string Crash::own_function() const {
-  const Frame* frame = runtime.innermost_own(frames);
+  const Frame* frame = runtime_frames.innermost_own(frames);
   return frame != nullptr ? bare_label(*frame) : "The code at " + hex(pc);
 }
 
 Register Crash::pointer_register() const {
   if (!access || !access->operand) return no_register;
   const Operand& operand = *access->operand;
-  // With a scale of 1 either register may be the pointer; the index is then the smaller.
+  // With a scale of 1, either register may hold the pointer. The one with the larger value is taken.
   const bool swapped = operand.scale == 1 &&
                        fault.registers.or_zero(operand.index) > fault.registers.or_zero(operand.base) &&
                        image.mapping_at(fault.registers.or_zero(operand.base)) == nullptr;
@@ -66,8 +69,8 @@ std::optional<Address> Crash::pointer() const {
 }
 
 bool Crash::site_is_lost() const {
-  const Frame* own = runtime.innermost_own(frames);
-  return fault.stack.memory_lost && (own == nullptr || runtime.matches(*own));
+  const Frame* own = runtime_frames.innermost_own(frames);
+  return fault.stack.memory_lost && (own == nullptr || runtime_frames.matches(*own));
 }
 
 std::string Crash::describe_access() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -8,44 +9,51 @@
 #include "diagnose/fault/access.h"
 #include "diagnose/fault/fault.h"
 #include "model/mechanism.h"
+#include "runtime/fatal/fatal_paths.h"
+#include "runtime/runtimes.h"
 #include "signature/runtime_frames.h"
 
 namespace inquest {
 
 /// The facts that every mechanism's rule starts from.
 struct Crash {
-  Crash(ProcessImage& process_image, const RuntimeFrames& runtime_frames, const std::vector<RawStack>& stacks,
+  Crash(ProcessImage& process_image, const RuntimeFrames& frame_rules, const std::vector<RawStack>& stacks,
         const std::vector<std::string>& without);
 
   ProcessImage& image;
-  const RuntimeFrames& runtime;
+  Runtimes runtimes;
+  const RuntimeFrames& runtime_frames;
   /// Each thread's whole stack, in the process's order.
   const std::vector<RawStack>& all_stacks;
   const std::vector<std::string>& switched_off;
   Fault fault;
   Address pc;
   Address sp;
-  /// The fault's stack, named.
+  /// The fault's stack, symbolized.
   std::vector<Frame> frames;
   std::optional<Instruction> instruction;
   std::string instruction_text;
   /// At most one of these two is set.
   std::optional<BadJump> jump;
   std::optional<BadAccess> access;
-  /// What the C library said as it aborted.
+  /// What the C library printed before it aborted.
   std::string abort_message;
 
   int signal_number() const { return fault.signal ? fault.signal->number : 0; }
+  /// False if the user has switched the mechanism off.
   bool may_be(std::string_view mechanism) const;
   /// Whether the process sent itself SIGABRT.
   bool aborted() const;
-  /// The place in `frames` of one of these runtime functions, looking no further than the program's own code.
-  std::optional<std::size_t> runtime_frame(std::initializer_list<std::string_view> functions) const;
+  /// The index in `frames` of a runtime function whose bare public name matches. The search stops at the first frame of
+  /// the program's own code.
+  std::optional<std::size_t> find_runtime_frame(const std::function<bool(std::string_view)>& matches) const;
+  /// The same, for a function through which a library aborts.
+  std::optional<std::size_t> find_fatal_frame(FatalCause cause) const;
   /// The program's innermost function, for use in a sentence.
   std::string own_function() const;
   /// The register that holds the pointer of the bad access.
   Register pointer_register() const;
-  /// What that register holds, without a tag.
+  /// That register's value, without a tag.
   std::optional<Address> pointer() const;
   /// Whether the dump lacks the stack that would lead to the program's own code.
   bool site_is_lost() const;

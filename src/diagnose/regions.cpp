@@ -1,6 +1,7 @@
 #include "diagnose/regions.h"
 
 #include <algorithm>
+#include <array>
 
 #include "base/text.h"
 
@@ -20,33 +21,39 @@ bool is_stack(const ProcessImage& image, const Mapping& mapping) {
 
 }  // namespace
 
-std::string_view region_of(const ProcessImage& image, Address address) {
+Region region_of(const ProcessImage& image, Address address) {
   const Mapping* mapping = image.mapping_at(address);
-  const bool is_possible = image.architecture().cpu != Cpu::x86_64 || x86_64::is_canonical(address);
-  if (mapping == nullptr && address < null_region_end) return "null";
-  if (mapping == nullptr && !is_possible) return "non-canonical";
-  if (mapping == nullptr) return image.process().mappings_are_complete ? "unmapped" : "unknown";
-  if (mapping->permissions == 0) return "no-access";
-  if (is_stack(image, *mapping)) return "stack";
-  if (image.is_code(address)) return "code";
-  if (image.module_at(address) != nullptr) return "data";
-  return mapping->path.empty() ? "heap" : "file";
+
+  if (mapping == nullptr && address < null_region_end) return Region::null;
+  if (mapping == nullptr && !image.architecture().is_canonical(address)) return Region::non_canonical;
+  if (mapping == nullptr) return image.process().mappings_are_complete ? Region::unmapped : Region::unknown;
+  if (mapping->permissions == 0) return Region::no_access;
+  if (is_stack(image, *mapping)) return Region::stack;
+  if (image.is_code(address)) return Region::code;
+  if (image.module_at(address) != nullptr) return Region::data;
+  return mapping->path.empty() ? Region::heap : Region::file;
+}
+
+std::string_view region_name(Region region) {
+  constexpr auto names = std::to_array<std::string_view>(
+      {"null", "non-canonical", "unmapped", "unknown", "no-access", "code", "stack", "data", "file", "heap"});
+  return names.at(static_cast<std::size_t>(region));
 }
 
 std::string describe_address(ProcessImage& image, Address address) {
-  const std::string_view region = region_of(image, address);
-  if (region == "null" || region == "unmapped") return "not mapped";
-  if (region == "unknown") return "in no module and on no stack";
-  if (region == "non-canonical") return "not a possible address";
-  if (region == "no-access") return "in a page that allows no access";
-  if (region == "stack") return "on a stack";
+  const Region region = region_of(image, address);
+  if (region == Region::null || region == Region::unmapped) return "not mapped";
+  if (region == Region::unknown) return "in no module and on no stack";
+  if (region == Region::non_canonical) return "not a canonical address";
+  if (region == Region::no_access) return "in a page that allows no access";
+  if (region == Region::stack) return "on a stack";
   if (const Module* module = image.module_at(address); module != nullptr && !image.process().mappings_are_complete)
     return "in " + image.module_name(*module);
-  const std::string_view access = image.is_writable(address) || region == "code" ? "" : "read-only ";
+  const std::string_view access = image.is_writable(address) || region == Region::code ? "" : "read-only ";
   if (const Module* module = image.module_at(address))
-    return fmt::format("in the {}{} of {}", access, region, image.module_name(*module));
-  if (region == "file") return fmt::format("in a {}mapping of {}", access, image.mapping_at(address)->path);
-  return region == "code" ? "in generated code" : fmt::format("in {}heap or other anonymous memory", access);
+    return fmt::format("in the {}{} of {}", access, region_name(region), image.module_name(*module));
+  if (region == Region::file) return fmt::format("in a {}mapping of {}", access, image.mapping_at(address)->path);
+  return region == Region::code ? "in generated code" : fmt::format("in {}heap or other anonymous memory", access);
 }
 
 }  // namespace inquest

@@ -21,9 +21,8 @@ Diagnosis apply_rules(const Crash& crash) {
       rules::misaligned_access,  rules::bit_flip,
       rules::wild_pointer,
   };
-  // These read the state of glibc or of the Linux kernel.
-  constexpr std::array only_on_linux = {rules::deadlock, rules::external_signal, rules::truncated_mapping,
-                                        rules::use_after_free, rules::bit_flip};
+  // These depend on what Linux's signals mean.
+  constexpr std::array only_on_linux = {rules::external_signal, rules::truncated_mapping};
   for (const auto rule : ordered) {
     if (crash.image.process().system != System::gnu_linux && std::ranges::count(only_on_linux, rule) > 0) continue;
     if (auto diagnosis = rule(crash); diagnosis && crash.may_be(diagnosis->mechanism)) return std::move(*diagnosis);

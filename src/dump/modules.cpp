@@ -6,7 +6,7 @@
 
 #include "binary/elf/elf_headers.h"
 #include "binary/elf/elf_notes.h"
-#include "dump/link_map.h"
+#include "dump/core/link_map.h"
 
 namespace inquest {
 namespace {

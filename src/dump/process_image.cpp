@@ -1,40 +1,18 @@
 #include "dump/process_image.h"
 
 #include <algorithm>
-#include <bit>
 
 #include "base/text.h"
 
 namespace inquest {
-namespace {
-
-std::uint64_t code_address_bits(const Process& process) {
-  if (process.architecture->cpu != Cpu::aarch64) return UINT64_MAX;
-  constexpr std::uint64_t below_tag = (1ULL << 55) - 1, smallest_space = (1ULL << 39) - 1;
-  for (const Thread& thread : process.threads) {
-    if (const auto signature = thread.registers.get(aarch64::pauth_cmask)) return below_tag & ~*signature;
-  }
-  // A signature takes the bits above the address space, which reaches at least as far as the last mapping.
-  Address highest = smallest_space;
-  if (!process.mappings.empty()) highest |= process.mappings.back().end - 1;
-  if (!process.modules.empty()) highest |= process.modules.back().end - 1;
-  return below_tag & (UINT64_MAX >> std::countl_zero(highest));
-}
-
-}  // namespace
 
 ProcessImage::ProcessImage(const Snapshot& snapshot, BinaryCache& binaries)
-    : snapshot_(snapshot),
+    : ProcessView(snapshot.process),
+      snapshot_(snapshot),
       binaries_(binaries),
-      found_(snapshot.process.modules.size()),
-      address_bits_(code_address_bits(snapshot.process)) {
-  for (const Mapping& mapping : process().mappings) {
-    if (mapping.allows(may_execute)) code_.push_back(mapping);
-    if (mapping.allows(permissions_unknown)) maybe_code_.push_back(mapping);
-  }
-}
+      found_(snapshot.process.modules.size()) {}
 
-ReadStatus ProcessImage::read_unnoted(Address address, ByteSpan out, bool& from_snapshot) {
+ReadStatus ProcessImage::read_unrecorded(Address address, ByteSpan out, bool& from_snapshot) {
   const ReadStatus status = snapshot_.memory->read(address, out);
   from_snapshot = status == ReadStatus::ok;
   if (from_snapshot || (status == ReadStatus::not_mapped && mapping_at(address) == nullptr)) return status;
@@ -50,7 +28,7 @@ ReadStatus ProcessImage::read_unnoted(Address address, ByteSpan out, bool& from_
 
 ReadStatus ProcessImage::read(Address address, ByteSpan out) {
   bool from_snapshot = false;
-  const ReadStatus status = read_unnoted(address, out, from_snapshot);
+  const ReadStatus status = read_unrecorded(address, out, from_snapshot);
   if (!from_snapshot) return status;
   if (!ranges_read_.empty() && ranges_read_.back().end == address) {
     ranges_read_.back().end += out.size();
@@ -60,42 +38,15 @@ ReadStatus ProcessImage::read(Address address, ByteSpan out) {
   return status;
 }
 
-std::optional<std::uint64_t> ProcessImage::word(Address address) {
-  std::uint64_t result = 0;
-  if (read(address, writable_bytes(result).first(architecture().pointer_size)) != ReadStatus::ok) return std::nullopt;
-  return result;
-}
-
 std::optional<std::uint64_t> ProcessImage::peek_word(Address address) {
   std::uint64_t result = 0;
   bool from_snapshot = false;
   const ReadStatus status =
-      read_unnoted(address, writable_bytes(result).first(architecture().pointer_size), from_snapshot);
+      read_unrecorded(address, writable_bytes(result).first(architecture().pointer_size), from_snapshot);
   return status == ReadStatus::ok ? std::optional(result) : std::nullopt;
 }
 
-std::optional<std::string> ProcessImage::text(Address address, std::size_t limit) {
-  std::string result;
-  while (result.size() < limit) {
-    const auto c = value<char>(address + result.size());
-    if (!c) return std::nullopt;
-    if (*c == '\0') break;
-    result += *c;
-  }
-  return result;
-}
-
-bool ProcessImage::is_code(Address address) const {
-  return find_range(code_, address) != nullptr ||
-         (find_range(maybe_code_, address) != nullptr && module_at(address) != nullptr);
-}
-
-bool ProcessImage::is_writable(Address address) const {
-  const Mapping* mapping = mapping_at(address);
-  return mapping != nullptr && mapping->allows(may_write);
-}
-
-/// With no build id to compare, a file can still be seen to be another build, or another CPU's.
+/// Without a build id to compare, a file is still rejected if its code does not line up with the executable mappings.
 bool ProcessImage::fits_mappings(const Module& module, const Binary& binary) const {
   const Address bias = module.start - binary.link_base();
   return std::ranges::all_of(binary.sections(), [&](const Section& section) {
@@ -140,18 +91,6 @@ const std::string& ProcessImage::refused_file(const Module& module) {
   return found(module).refused;
 }
 
-Bytes ProcessImage::code_at(Address address) {
-  Bytes code(max_instruction_length);
-  std::uint8_t first = 0;
-  if (read(address, writable_bytes(first)) != ReadStatus::ok) return {};
-  while (read(address, code) != ReadStatus::ok) code.pop_back();
-  return code;
-}
-
-std::optional<Instruction> ProcessImage::instruction_at(Address address) {
-  return decode_instruction(architecture(), code_at(address), address);
-}
-
 std::shared_ptr<const std::vector<Instruction>> ProcessImage::instructions_in(Range range) {
   constexpr std::size_t max_instructions = 20'000;
   constexpr std::size_t max_remembered = 16;
@@ -178,21 +117,6 @@ std::optional<Range> ProcessImage::function_at(Address address) {
   const auto range = loaded.binary != nullptr ? loaded.binary->function_at(address - loaded.bias) : std::nullopt;
   if (!range) return std::nullopt;
   return Range{range->start + loaded.bias, range->end + loaded.bias};
-}
-
-std::optional<Address> ProcessImage::runtime_symbol(const std::string& name) {
-  for (const bool in_program : {false, true}) {
-    for (const Module& module : process().modules) {
-      const std::string_view file = base_name(module.path);
-      const bool is_runtime = file.starts_with("libc.") || file.starts_with("libc-") || file.starts_with("ld-") ||
-                              file.starts_with("libstdc++") || file.starts_with("libc++abi");
-      if (!(in_program ? module.is_program : is_runtime)) continue;
-      const Loaded loaded = binary_of(module);
-      const auto address = loaded.binary != nullptr ? loaded.binary->find_symbol(name) : std::nullopt;
-      if (address) return *address + loaded.bias;
-    }
-  }
-  return std::nullopt;
 }
 
 }  // namespace inquest

@@ -27,12 +27,6 @@ class BlockMemory final : public Memory {
 
 }  // namespace
 
-std::string_view describe(ReadStatus status) {
-  constexpr std::array<std::string_view, 5> texts = {"is readable", "is not mapped", "was not dumped",
-                                                     "was cut off the dump", "was not kept"};
-  return texts.at(static_cast<std::size_t>(status));
-}
-
 std::unique_ptr<Memory> memory_from_blocks(std::vector<MemoryBlock> blocks, const std::vector<Mapping>& mappings) {
   return std::make_unique<BlockMemory>(std::move(blocks), mappings);
 }

@@ -8,13 +8,9 @@
 #include "base/bytes.h"
 #include "model/case.h"
 #include "model/process.h"
+#include "model/read_status.h"
 
 namespace inquest {
-
-enum class ReadStatus : std::uint8_t { ok, not_mapped, not_dumped, cut_off, not_kept };
-
-/// "was not dumped", and so on.
-std::string_view describe(ReadStatus status);
 
 class Memory {
  public:
@@ -25,13 +21,13 @@ class Memory {
 
 /// A process at one moment, whichever kind of dump it came from.
 struct Snapshot {
-  /// The same for one crash in any wrapper.
+  /// One crash has the same id however its dump is compressed or wrapped.
   std::string id;
   Process process;
   std::unique_ptr<Memory> memory;
 };
 
-/// Memory that consists of these blocks, which are sorted and do not touch. The rest of a mapping is "not kept".
+/// Memory that consists of these blocks, which are sorted and not adjacent. The rest of a mapping is "not kept".
 std::unique_ptr<Memory> memory_from_blocks(std::vector<MemoryBlock> blocks, const std::vector<Mapping>& mappings);
 
 Snapshot snapshot_of_case(const std::string& id, Observed observed);

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "arch/architecture.h"
 #include "base/bytes.h"
 #include "base/time.h"
+#include "model/registers.h"
 #include "model/signal.h"
 
 namespace inquest {
@@ -25,7 +25,7 @@ struct Thread {
   std::uint64_t blocked_signals = 0;
 };
 
-/// The bits are ELF's.
+/// The first three are ELF's PF_X, PF_W and PF_R.
 enum Permission : std::uint8_t { may_execute = 1, may_write = 2, may_read = 4, permissions_unknown = 8 };
 
 struct Mapping : Range {
@@ -43,7 +43,7 @@ enum class System : std::uint8_t { gnu_linux, windows, macos };
 struct Module : Range {
   std::string path;
   std::string build_id;
-  /// From its package note.
+  /// From the ELF package metadata note (.note.package).
   std::string package_version;
   bool is_program = false;
   /// The vDSO has no file: its image is in the process's memory.
@@ -71,16 +71,16 @@ namespace auxv {
 constexpr std::uint64_t program_headers = 3, entry = 9, random_bytes = 25, vdso = 33, min_signal_stack = 51;
 }
 
-/// All that a dump says of a process, except for the content of its memory.
+/// Everything that a dump records about a process, except the content of its memory.
 struct Process {
   const Architecture* architecture = nullptr;
   ThreadId pid = 0;
-  /// The kernel's name for it, cut to 15 characters.
+  /// The kernel's name for the process (comm), truncated to 15 characters.
   std::string command;
-  /// The signal that ended it, which may be a handler's re-raise. It went to the first thread.
+  /// The signal that ended the process, which a handler may have re-raised. The first thread received it.
   std::optional<SignalInfo> signal;
   System system = System::gnu_linux;
-  /// Where there is one, `signal` is the nearest that Linux has, if any.
+  /// Set for Windows and macOS. `signal` is then the closest Linux signal, if there is one.
   std::optional<SystemException> exception;
   std::vector<Thread> threads;
   /// Both are sorted by address.
@@ -91,7 +91,7 @@ struct Process {
   std::map<std::uint64_t, std::uint64_t> auxiliary;
   /// What was wrong with the dump.
   std::vector<std::string> warnings;
-  /// What the dump says of its own circumstances. A case keeps these with its labels, not here.
+  /// Labels and a time that the dump itself records. A Case moves them to its Circumstances.
   std::map<std::string, std::string> labels;
   std::optional<Time> time;
 

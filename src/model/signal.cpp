@@ -61,6 +61,7 @@ SignalInfo parse_siginfo(ByteView bytes, unsigned pointer_size) {
   signal.number = reader.read<std::int32_t>();
   const int code = reader.seek(8).read<std::int32_t>();
   signal.code = code;
+  // siginfo_t (Linux's include/uapi/asm-generic/siginfo.h) has three ints, and then a union aligned for a pointer.
   reader.seek(pointer_size == 8 ? 16 : 12);
   if (code == signals::sent_by_kill || code == signals::sent_by_queue || code == signals::sent_by_tkill) {
     signal.sender_pid = reader.read<std::int32_t>();

@@ -21,14 +21,14 @@ constexpr int integer_divide = 1, float_divide = 3;
 struct SignalInfo {
   int number = 0;
   std::optional<int> code;
-  /// Only where the kernel gave one.
+  /// The fault address, if the kernel reported one.
   std::optional<Address> address;
   std::optional<std::int64_t> sender_pid;
   std::optional<std::int64_t> sender_uid;
 
   /// Sent by a process, rather than caused by an instruction.
   bool was_sent() const { return code && *code <= 0; }
-  /// The hardware found that memory had lost its content.
+  /// A machine check: the hardware found an uncorrectable memory error.
   bool is_memory_error() const {
     return number == signals::bus && (code == signals::bus_memory_error || code == signals::bus_memory_error_elsewhere);
   }

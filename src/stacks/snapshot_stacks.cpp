@@ -3,17 +3,13 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "runtime/runtimes.h"
+#include "runtime/thread_waits.h"
 #include "signature/function_name.h"
-#include "stacks/waits.h"
 #include "unwind/module_identity.h"
 #include "unwind/symbolize.h"
 
 namespace inquest {
-
-std::string own_site(const RuntimeFrames& runtime, const std::vector<Frame>& frames) {
-  const Frame* frame = runtime.innermost_own(frames);
-  return frame != nullptr ? site_label(*frame) : "";
-}
 
 ProcessRow read_snapshot(ProcessImage& image, const RuntimeFrames& runtime, ThreadTable& table, Warnings& warnings) {
   ProcessRow process;
@@ -42,11 +38,12 @@ ProcessRow read_snapshot(ProcessImage& image, const RuntimeFrames& runtime, Thre
 
     if (calls.emplace_back(futex_call_in(image, stack))) stack_of[thread.id] = entry->second;
   }
-  process.waits = find_waits(image, calls);
+  process.waits = find_waits(image, *identify_runtimes(image).libc, calls);
   std::unordered_map<std::size_t, std::string> sites;
   for (Wait& wait : process.waits) {
     const auto [site, is_new] = sites.try_emplace(stack_of[wait.thread]);
-    if (is_new) site->second = own_site(runtime, distinct[site->first].frames);
+    const Frame* own = is_new ? runtime.innermost_own(distinct[site->first].frames) : nullptr;
+    if (own != nullptr) site->second = site_label(*own);
     wait.site = site->second;
   }
   warnings.insert(warnings.end(), image.process().warnings.begin(), image.process().warnings.end());

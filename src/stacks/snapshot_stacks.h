@@ -10,7 +10,4 @@ namespace inquest {
 /// Unwinds and names every thread of a core or a live process, and finds its waits.
 ProcessRow read_snapshot(ProcessImage& image, const RuntimeFrames& runtime, ThreadTable& table, Warnings& warnings);
 
-/// "Account::transfer (bank.cpp:12)": the program's innermost frame.
-std::string own_site(const RuntimeFrames& runtime, const std::vector<Frame>& frames);
-
 }  // namespace inquest

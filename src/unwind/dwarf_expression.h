@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "binary/unwind_rule.h"
 #include "dump/process_image.h"
+#include "model/unwind_rule.h"
 
 namespace inquest {
 

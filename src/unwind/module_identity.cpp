@@ -5,7 +5,7 @@
 namespace inquest {
 namespace {
 
-std::string doubt_about(ProcessImage& image, const Module& module, bool has_binary) {
+std::string warning_about(ProcessImage& image, const Module& module, bool has_binary) {
   const std::string& refused = image.refused_file(module);
   if (!has_binary && !refused.empty()) {
     return fmt::format(
@@ -45,8 +45,8 @@ std::vector<ModuleIdentity> identify_modules(ProcessImage& image, const std::vec
     const bool matters = module.is_program || with_frames.contains(&module);
     if (binary == nullptr) identity.found = SymbolLevel::missing;
     if (binary != nullptr && matters && binary->has_debug_info()) identity.found = SymbolLevel::debug_info;
-    std::string doubt = matters ? doubt_about(image, module, binary != nullptr) : "";
-    if (!doubt.empty()) warnings.push_back(std::move(doubt));
+    std::string warning = matters ? warning_about(image, module, binary != nullptr) : "";
+    if (!warning.empty()) warnings.push_back(std::move(warning));
   }
   return identities;
 }

@@ -14,13 +14,15 @@ constexpr std::size_t max_scanned_words = 2048;
 constexpr std::size_t max_scanned_frames = 256;
 constexpr std::size_t callers_to_confirm = 8;
 
-/// An x86 handler that leaves the frame pointer alone still has the interrupted code's, which leads past the signal.
+/// A signal handler that does not set up a frame pointer still holds that of the interrupted code. Following it would
+/// skip the signal frame, so this looks for one first.
 std::optional<Address> find_skipped_signal_frame(ProcessImage& image, const Registers& registers) {
   constexpr std::size_t reach = 64;
   const Architecture& architecture = image.architecture();
   const Address fp = registers.or_zero(architecture.fp);
   Address slot = registers.or_zero(architecture.sp);
-  for (std::size_t i = 0; architecture.is_x86() && i < reach && slot != fp; ++i, slot += architecture.pointer_size) {
+  for (std::size_t i = 0; architecture.pushes_return_address() && i < reach && slot != fp;
+       ++i, slot += architecture.pointer_size) {
     if (!image.is_code(image.peek_word(slot).value_or(0))) continue;
     const auto signal = read_signal_frame(image, slot);
     if (signal && signal->registers.get(architecture.fp) == fp) return slot;
@@ -65,7 +67,7 @@ const Unwinder::Place& Unwinder::look_up(const RawFrame& frame) {
   return places_[frame.after_call ? 1 : 0].get(pc(frame), [&] {
     const UnwindRule* rule = image_.unwind_rule(place(frame));
     return Place{rule, rule == nullptr || rule->is_signal_frame ||
-                           (frame.after_call && is_signal_trampoline(image_, pc(frame)))};
+                           (frame.after_call && architecture_.is_signal_trampoline(image_, pc(frame)))};
   });
 }
 
@@ -84,18 +86,18 @@ Unwinder::Step Unwinder::unreadable(Address slot) {
           .memory_lost = status != ReadStatus::not_mapped && image_.is_writable(slot)};
 }
 
-/// Arguments may have been pushed for the callee, or passed in registers, or left from earlier calls.
-Address Unwinder::search_frame_address(Address least, const RawFrame& frame) {
+/// Frame data gives only a minimum size: pushed arguments, the callee's or those of earlier calls, may add to it.
+Address Unwinder::search_frame_address(Address minimum, const RawFrame& frame) {
   constexpr std::size_t reach = 64;
   const unsigned word = architecture_.pointer_size;
   const auto fits = [&](Address cfa) {
     return may_be_return_address(image_, image_.peek_word(cfa - word).value_or(0));
   };
-  if (fits(least + frame.pushed_arguments)) return least + frame.pushed_arguments;
+  if (fits(minimum + frame.pushed_arguments)) return minimum + frame.pushed_arguments;
   for (std::size_t i = 0; i < reach; ++i) {
-    if (fits(least + i * word)) return least + i * word;
+    if (fits(minimum + i * word)) return minimum + i * word;
   }
-  return least;
+  return minimum;
 }
 
 Unwinder::Step Unwinder::step_by_rule(const UnwindRule& rule, const RawFrame& frame) {
@@ -112,7 +114,7 @@ Unwinder::Step Unwinder::step_by_rule(const UnwindRule& rule, const RawFrame& fr
   // vfork holds its return address in a register, and so has no frame at all.
   if (sp(caller) < sp(frame) || (sp(caller) == sp(frame) && frame.after_call))
     return {.problem = "the stack loops", .loops = true};
-  if (!image_.is_code(place(caller)) && !is_signal_trampoline(image_, pc(caller))) {
+  if (!image_.is_code(place(caller)) && !architecture_.is_signal_trampoline(image_, pc(caller))) {
     return {.problem = fmt::format("the next return address, {}, is not code", hex(pc(caller)))};
   }
   return {caller, {}};
@@ -124,16 +126,16 @@ std::optional<RawFrame> Unwinder::step_by_frame_pointer(const RawFrame& frame) {
   const Mapping* stack = image_.mapping_at(sp(frame));
   if (stack == nullptr || !stack->contains(fp) || fp < sp(frame) || fp % word != 0) return std::nullopt;
   const Address next = image_.code_address(image_.word(fp + word).value_or(0));
-  if (!may_be_return_address(image_, next) && !is_signal_trampoline(image_, next)) return std::nullopt;
+  if (!may_be_return_address(image_, next) && !architecture_.is_signal_trampoline(image_, next)) return std::nullopt;
   RawFrame caller = returning_through(fp + word, {}, Trust::frame_pointer);
   caller.registers.set(architecture_.fp, image_.word(fp));
   recover_stack_pointer(caller);
   return caller;
 }
 
-/// Code that was jumped to by mistake, or a leaf without tables, has its return address where the call left it.
+/// After a wild call, or in a leaf without unwind tables, the return address is still where the call put it.
 std::optional<RawFrame> Unwinder::step_from_entry(const RawFrame& frame) {
-  if (architecture_.link == no_register) {
+  if (architecture_.pushes_return_address()) {
     if (calls_before(image_, image_.peek_word(sp(frame)).value_or(0)).empty()) return std::nullopt;
     const RawFrame caller = returning_through(sp(frame), frame.registers, Trust::scan);
     return confirmed_callers(caller) ? std::optional(caller) : std::nullopt;
@@ -153,10 +155,10 @@ std::optional<RawFrame> Unwinder::step_from_entry(const RawFrame& frame) {
                                                                                    : std::nullopt;
 }
 
-/// Where a call pushes nothing, a return address can lie anywhere in its function's frame, and so gives only a lower
-/// bound for the caller's stack pointer. The caller's own frame record gives the rest.
+/// With a link register, a function may save its return address anywhere in its frame, so that slot gives only a lower
+/// bound for the caller's stack pointer. The caller's frame pointer and unwind rule give the exact value.
 void Unwinder::recover_stack_pointer(RawFrame& frame) {
-  const UnwindRule* rule = architecture_.link != no_register ? image_.unwind_rule(place(frame)) : nullptr;
+  const UnwindRule* rule = !architecture_.pushes_return_address() ? image_.unwind_rule(place(frame)) : nullptr;
   const auto record = rule != nullptr ? rule->slot_of(architecture_.fp) : std::nullopt;
   if (!record || rule->cfa_register != architecture_.sp) return;
   RawFrame moved = frame;
@@ -167,14 +169,15 @@ void Unwinder::recover_stack_pointer(RawFrame& frame) {
 /// A scan loses the callee-saved registers. The frame pointer is either still in its register, or was pushed first.
 void Unwinder::recover_frame_pointer(RawFrame& frame, Address slot) {
   const UnwindRule* rule = image_.unwind_rule(place(frame));
-  const bool matters = architecture_.link != no_register || (rule != nullptr && rule->cfa_register == architecture_.fp);
+  const bool matters =
+      !architecture_.pushes_return_address() || (rule != nullptr && rule->cfa_register == architecture_.fp);
   if (!matters || confirmed_callers(frame)) return;
   frame.registers.set(architecture_.fp, image_.word(slot - architecture_.pointer_size));
   recover_stack_pointer(frame);
 }
 
-/// The slot of a nearby return address that follows a direct call to the frame's own function. Without unwind tables,
-/// that is what tells the live one from those that earlier calls left in the frame.
+/// Finds the slot of a nearby return address that follows a direct call to this frame's function. Without unwind
+/// tables, that is the only way to tell the live return address from stale ones.
 std::optional<Address> Unwinder::find_call_to(const RawFrame& frame) {
   constexpr std::size_t reach = 128;
   const auto function = image_.unwind_rule(place(frame)) == nullptr ? image_.function_at(place(frame)) : std::nullopt;
@@ -182,7 +185,7 @@ std::optional<Address> Unwinder::find_call_to(const RawFrame& frame) {
     const Address slot = sp(frame) + i * architecture_.pointer_size;
     const std::vector<Instruction> calls = calls_before(image_, image_.peek_word(slot).value_or(0));
     const auto target = calls.empty() ? std::nullopt : calls.front().direct_target();
-    if (target && through_stubs(image_, *target) == function->start) return slot;
+    if (target && architecture_.through_stub(image_, *target) == function->start) return slot;
   }
   return std::nullopt;
 }
@@ -194,13 +197,14 @@ std::optional<RawFrame> Unwinder::step_by_scan(const RawFrame& frame) {
     const auto value = image_.peek_word(slot);
     if (!value) break;
     if (!image_.is_code(image_.code_address(*value)) && !image_.is_code(image_.code_address(*value) - 1)) continue;
-    const bool is_signal = architecture_.is_x86() ? read_signal_frame(image_, slot).has_value()
-                                                  : is_signal_trampoline(image_, image_.code_address(*value));
+    const bool is_signal = architecture_.pushes_return_address()
+                               ? read_signal_frame(image_, slot).has_value()
+                               : architecture_.is_signal_trampoline(image_, image_.code_address(*value));
     if (!is_signal && !may_be_return_address(image_, *value)) continue;
     RawFrame caller = returning_through(slot, frame.registers, Trust::scan);
     recover_frame_pointer(caller, slot);
     if (is_signal) return caller;
-    // Old return addresses litter a stack. Where there are unwind tables, they tell a live one from the rest.
+    // A stack holds many stale return addresses. Where there are unwind tables, a live one unwinds further.
     if (image_.unwind_rule(place(caller)) == nullptr || confirmed_callers(caller)) return caller;
     if (!unconfirmed) unconfirmed = caller;
   }
@@ -218,7 +222,7 @@ Unwinder::Step Unwinder::step(RawFrame& frame) {
 
 Unwinder::Step Unwinder::step_by_rule_or_scan(const UnwindRule& rule, const RawFrame& frame) {
   Step next = step_by_rule(rule, frame);
-  // What is left of a stack that is partly lost holds only old return addresses.
+  // If the dump lacks the part of the stack that the rule needs, a scan would find only stale return addresses.
   if (!next.caller && !next.memory_lost && !next.is_outermost) next.caller = step_by_scan(frame);
   return next;
 }
@@ -270,13 +274,14 @@ std::optional<std::size_t> Unwinder::confirmed_callers(const RawFrame& start) {
     const auto [rule, may_be_trampoline] = look_up(frame);
     if (may_be_trampoline && step_through_signal(frame)) return callers;
     if (rule == nullptr) return callers > 0 ? std::optional(callers) : std::nullopt;
-    // The entry point's own address is stored here and there, so it confirms nothing by itself.
+    // The entry point's address is stored in several places, so by itself it confirms nothing.
     if (rule->is_outermost)
       return callers > 0 || !calls_before(image_, pc(frame)).empty() ? std::optional(callers) : std::nullopt;
     const Step next = step_by_rule(*rule, frame);
     if (!next.caller) return next.is_outermost ? std::optional(callers) : std::nullopt;
     frame = *next.caller;
-    if (!may_be_return_address(image_, pc(frame)) && !is_signal_trampoline(image_, pc(frame))) return std::nullopt;
+    if (!may_be_return_address(image_, pc(frame)) && !architecture_.is_signal_trampoline(image_, pc(frame)))
+      return std::nullopt;
   }
   return callers_to_confirm;
 }

@@ -27,24 +27,24 @@ struct RawStack {
   std::vector<RawFrame> frames;
   /// Why the walk stopped before the outermost frame, or had to leave a loop; else empty.
   std::string incomplete;
-  /// It stopped because the dump lacks that part of the stack, or any means to read it.
+  /// The walk stopped because the dump lacks that part of the stack, or the list of modules.
   bool memory_lost = false;
 };
 
 constexpr std::size_t max_stack_frames = 10'000;
 
-/// Walks stacks by call frame information; where there is none, by frame pointer; and then by scanning.
+/// Walks stacks by call frame information (CFI); where there is none, by frame pointer; and failing that by scanning.
 class Unwinder {
  public:
   explicit Unwinder(ProcessImage& image) : image_(image), architecture_(image.architecture()) {}
 
   RawStack walk(const RawFrame& start, std::size_t limit = max_stack_frames);
 
-  /// How many callers call frame information alone finds above `start`, if each returns to just after a call and the
-  /// chain is sound as far as it is followed; else nothing. It tests a guess at where a damaged stack resumes.
+  /// Tests a guess at where a damaged stack resumes. It unwinds up to eight frames from `start` by CFI alone, and
+  /// returns how many it found; or nothing, if a step fails or a return address does not follow a call.
   std::optional<std::size_t> confirmed_callers(const RawFrame& start);
 
-  /// The caller's stack pointer.
+  /// The canonical frame address (CFA), which is the caller's stack pointer.
   std::optional<Address> frame_address(const UnwindRule& rule, const Registers& registers);
   /// The caller of a frame whose canonical frame address is `cfa`.
   RawFrame apply(const UnwindRule& rule, const Registers& registers, Address cfa);
@@ -55,7 +55,7 @@ class Unwinder {
 
   Address pc(const RawFrame& frame) const { return frame.registers.or_zero(architecture_.pc); }
   Address sp(const RawFrame& frame) const { return frame.registers.or_zero(architecture_.sp); }
-  /// The address to look the frame up at.
+  /// The address at which to look up the frame's function, line and unwind rule.
   Address place(const RawFrame& frame) const { return pc(frame) - (frame.after_call ? 1 : 0); }
 
  private:
@@ -77,7 +77,7 @@ class Unwinder {
   Step step(RawFrame& frame);
   Step step_by_rule_or_scan(const UnwindRule& rule, const RawFrame& frame);
   Step step_without_rule(const RawFrame& frame);
-  Address search_frame_address(Address least, const RawFrame& frame);
+  Address search_frame_address(Address minimum, const RawFrame& frame);
   Step step_by_rule(const UnwindRule& rule, const RawFrame& frame);
   std::optional<RawFrame> step_through_signal(RawFrame& frame);
   std::optional<RawFrame> step_by_frame_pointer(const RawFrame& frame);
@@ -90,7 +90,7 @@ class Unwinder {
 
   ProcessImage& image_;
   const Architecture& architecture_;
-  /// By program counter, for frames that are not and that are after a call.
+  /// Indexed by `after_call`, and then keyed by program counter.
   std::array<Remembered<Place>, 2> places_;
 };
 

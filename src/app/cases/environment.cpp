@@ -1,6 +1,7 @@
 #include "app/cases/environment.h"
 
 #include "base/text.h"
+#include "arch/architecture.h"
 
 namespace inquest {
 namespace {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "arch/x86_32.h"
 #include "base/text.h"
 
 namespace inquest {
@@ -59,7 +60,8 @@ class Translator {
     if (name.starts_with('$')) name.remove_prefix(1);
     // MSVC leaves some registers as their CodeView numbers.
     name = name == "20" ? "ebx" : name == "22" ? "ebp" : name == "23" ? "esi" : name == "24" ? "edi" : name;
-    name = name == "fp" ? "x29" : name == "lr" ? "x30" : name;
+    if (name == "fp") return architecture_.fp;
+    if (name == "lr") return architecture_.link;
     return architecture_.find_register(name);
   }
 
@@ -121,7 +123,7 @@ void set_frame_address(const Value& value, UnwindRule& rule) {
   }
 }
 
-/// A plain slot is given as one, since the diagnosis reasons about slots.
+/// Uses a plain offset rather than an expression where it can, because the diagnosis needs the slots' addresses.
 void add_saved(Register reg, const Value& value, UnwindRule& rule) {
   if (reg == no_register || value.empty()) return;
   const bool is_load = value.back().code == DW_OP_deref;
@@ -199,7 +201,7 @@ std::optional<UnwindRule> rule_of_cfi_records(const std::vector<std::string_view
 }
 
 FrameDataTable::FrameDataTable(std::vector<FrameData> records) : records_(std::move(records)) {
-  // Of the records for one address, the newer kind goes last, so that it is met first.
+  // Of the records for one address, the newer kind sorts last, because the search runs backward.
   std::ranges::sort(records_, {},
                     [](const FrameData& data) { return std::tuple(data.start, !data.program.empty(), ~data.end); });
 }

@@ -5,7 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "binary/unwind_rule.h"
+#include "arch/architecture.h"
+#include "model/unwind_rule.h"
 
 namespace inquest {
 

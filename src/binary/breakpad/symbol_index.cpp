@@ -161,7 +161,7 @@ std::vector<SourceFrame> SymbolIndex::describe(Address address) const {
 }
 
 std::optional<UnwindRule> SymbolIndex::unwind_rule(Address address, const Architecture& architecture) const {
-  if (architecture.cpu == Cpu::x86_32) {
+  if (architecture.windows.unwind_data == WindowsUnwindData::frame_data) {
     if (auto rule = frame_data_.rule_at(address)) return rule;
   }
   const Record* record = find_range(unwind_records_, address);

@@ -6,11 +6,12 @@
 
 #include "binary/binary.h"
 #include "binary/breakpad/postfix.h"
+#include "arch/architecture.h"
 
 namespace inquest {
 
 /// The records of a Breakpad .sym file, by address from the module's start. The text must outlive it.
-/// Lines that cannot be understood are passed over, as Breakpad's own reader passes over them.
+/// Lines that cannot be understood are skipped, as Breakpad's own reader skips them.
 class SymbolIndex {
  public:
   explicit SymbolIndex(std::string_view text);

@@ -10,9 +10,7 @@ std::optional<unsigned> elf_type(std::string_view start) {
 
 const Architecture* elf_architecture(const Elf64_Ehdr& header) {
   if (header.e_ident[EI_DATA] != ELFDATA2LSB) return nullptr;
-  if (header.e_machine == EM_X86_64) return &x86_64::architecture;
-  if (header.e_machine == EM_386) return &x86_32::architecture;
-  return header.e_machine == EM_AARCH64 ? &aarch64::architecture : nullptr;
+  return architecture_of_elf_machine(header.e_machine);
 }
 
 std::optional<Elf64_Ehdr> parse_elf_header(ByteView bytes) {

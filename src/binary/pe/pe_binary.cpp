@@ -7,7 +7,7 @@
 namespace inquest {
 namespace {
 
-/// A damaged table costs the answers that it would have given, and not the case.
+/// A damaged table gives an empty result, so that the rest of the analysis can go on.
 template <typename Read>
 auto unless_damaged(const Read& read) -> decltype(read()) {
   try {
@@ -55,7 +55,7 @@ class PeBinary final : public Binary {
 
  private:
   std::optional<UnwindRule> read_rule(Address address) {
-    if (architecture_.cpu == Cpu::x86_32 && pdb_) {
+    if (architecture_.windows.unwind_data == WindowsUnwindData::frame_data && pdb_) {
       if (!frame_data_) frame_data_.emplace(pdb_->frame_data());
       return frame_data_->rule_at(address);
     }
@@ -73,7 +73,7 @@ class PeBinary final : public Binary {
     const RuntimeFunction* function = find_range(runtime_functions_, address);
     const bool covers =
         function != nullptr ? start >= function->start : start == address || (pdb_ && !pdb_->procedure_at(start));
-    return covers ? routine_name(symbol, pdb_ && architecture_.pointer_size == 4) : "";
+    return covers ? routine_name(symbol, pdb_ && architecture_.windows.decorates_c_names) : "";
   }
 
   std::unique_ptr<PeFile> file_;

@@ -14,16 +14,14 @@ namespace {
 namespace coff = llvm::COFF;
 
 const Architecture& architecture_of(std::uint16_t machine) {
-  if (machine == coff::IMAGE_FILE_MACHINE_I386) return x86_32::architecture;
-  if (machine == coff::IMAGE_FILE_MACHINE_AMD64) return x86_64::architecture;
-  if (machine == coff::IMAGE_FILE_MACHINE_ARM64) return aarch64::architecture;
+  if (const Architecture* known = architecture_of_pe_machine(machine)) return *known;
   throw WrongKind("its code is not x86, x86-64 or ARM64");
 }
 
-/// Entries can share one long name, or one table, so only their total bounds the work.
-class Allowance {
+/// Limits the total size of the names that are read, since many entries can point at one long name.
+class NameBudget {
  public:
-  explicit Allowance(std::uint64_t bytes) : left_(bytes) {}
+  explicit NameBudget(std::uint64_t bytes) : left_(bytes) {}
 
   std::string_view spend_on(std::string_view name) {
     if (name.size() >= left_) fail("its tables of names are larger than the file");
@@ -39,7 +37,7 @@ class Allowance {
 
 PeFile::PeFile(const std::string& path, std::shared_ptr<const MappedFile> mapping) : mapping_(std::move(mapping)) {
   throw_on_fatal_errors();
-  // LLVM follows this offset without checking it.
+  // LLVM follows e_lfanew (IMAGE_DOS_HEADER, offset 0x3c) without checking it.
   ByteReader headers(mapping_->bytes(), "the PE header");
   headers.seek(headers.seek(0x3c).read_word(4)).take(24);
   const auto file = checked(llvm::object::COFFObjectFile::create({as_text(mapping_->bytes()), path}));
@@ -94,7 +92,7 @@ PublicSymbols PeFile::exports() const {
   ByteReader header = directory(coff::EXPORT_TABLE);
   if (header.remaining() == 0) return found;
   const auto table = header.read<llvm::object::export_directory_table_entry>();
-  Allowance names(mapping_->bytes().size());
+  NameBudget names(mapping_->bytes().size());
   for (std::uint64_t i = 0; i < table.NumberOfNamePointers; ++i) {
     const std::uint64_t ordinal = at(table.OrdinalTableRVA).seek(2 * i).read_word(2);
     found.emplace(extent.start + at(table.ExportAddressTableRVA).seek(4 * ordinal).read_word(4),
@@ -106,7 +104,7 @@ PublicSymbols PeFile::exports() const {
 std::vector<std::pair<std::string, Address>> PeFile::imports() const {
   std::vector<std::pair<std::string, Address>> found;
   const unsigned word_size = architecture->pointer_size;
-  Allowance names(mapping_->bytes().size());
+  NameBudget names(mapping_->bytes().size());
   using Entry = llvm::object::coff_import_directory_table_entry;
   for (ByteReader libraries = directory(coff::IMPORT_TABLE); libraries.remaining() >= sizeof(Entry);) {
     const auto library = libraries.read<Entry>();
@@ -125,7 +123,7 @@ std::vector<std::pair<std::string, Address>> PeFile::imports() const {
 
 std::vector<RuntimeFunction> PeFile::runtime_functions() const {
   std::vector<RuntimeFunction> functions;
-  if (architecture->cpu != Cpu::x86_64) return functions;
+  if (architecture->windows.unwind_data != WindowsUnwindData::x64_tables) return functions;
   for (ByteReader table = directory(coff::EXCEPTION_TABLE); table.remaining() >= 12;) {
     const auto [start, end, unwind_info] = table.read<std::array<std::uint32_t, 3>>();
     functions.push_back({{extent.start + start, extent.start + end}, unwind_info});

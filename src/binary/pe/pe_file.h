@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "arch/architecture.h"
 #include "base/file.h"
 #include "binary/binary.h"
 

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "arch/instruction.h"
+#include "arch/x86_64.h"
 
 namespace inquest {
 namespace {
@@ -27,7 +28,7 @@ struct Place {
   }
 };
 
-/// Undoes a prologue, or finishes an epilogue, on places rather than values.
+/// Undoes a prologue, or finishes an epilogue, symbolically: it tracks where each register is, not what it holds.
 struct Frame {
   Place top;
   std::map<Register, Place> saved;
@@ -53,7 +54,7 @@ struct Frame {
       rule.saved.push_back(
           {reg, place.offset - top.offset, is_relative ? DwarfExpression() : DwarfExpression{place.operation()}});
     }
-    // Unlike on Linux, a callee keeps these two.
+    // In the Windows calling convention these two are callee-saved.
     for (const Register reg : {rsi, rdi}) {
       if (!saved.contains(reg))
         rule.saved.push_back({.reg = reg, .expression = {Place{reg}.operation()}, .is_value = true});
@@ -69,7 +70,7 @@ std::optional<Instruction> instruction_at(const PeFile& file, Address address) {
              : std::nullopt;
 }
 
-/// The tables describe only prologues. An epilogue is known by its form: a release of the frame, pops, and a way out.
+/// The tables describe only prologues. An epilogue is recognised by its form: add or lea to rsp, pops, then ret or jmp.
 std::optional<Frame> finish_epilogue(const PeFile& file, const RuntimeFunction& function, Address address) {
   Frame frame;
   auto next = instruction_at(file, address);
@@ -87,7 +88,8 @@ std::optional<Frame> finish_epilogue(const PeFile& file, const RuntimeFunction& 
   return released ? std::optional(frame) : std::nullopt;
 }
 
-/// `done` is how many bytes of the function have run. Gives the entry that this one continues, if any.
+/// Applies one UNWIND_INFO (Microsoft's "x64 exception handling"). `done` is how many bytes of the function have run.
+/// Returns the chained entry, if there is one.
 std::optional<std::uint32_t> undo_prologue(ByteReader info, std::uint64_t done, Frame& frame) {
   const auto [flags, prologue_size, count, frame_field] = info.read<std::array<std::uint8_t, 4>>();
   const Place by_frame_register{by_encoding[frame_field & 15], -16 * (frame_field >> 4)};

@@ -1,7 +1,7 @@
 #include "diagnose/fault/access.h"
 
+#include "arch/emulator.h"
 #include "base/text.h"
-#include "diagnose/fault/emulator.h"
 #include "diagnose/regions.h"
 
 namespace inquest {
@@ -14,14 +14,15 @@ bool is_memory_fault(const Fault& fault) {
 
 bool forbids(const ProcessImage& image, const Operand& operand, Address address) {
   const Mapping* mapping = image.mapping_at(address);
-  if (mapping == nullptr) return region_of(image, address) != "unknown";
+  if (mapping == nullptr) return region_of(image, address) != Region::unknown;
   return !mapping->allows(permissions_unknown) && !mapping->allows(operand.is_written ? may_write : may_read);
 }
 
 /// The address at which this operand must have faulted, judging by the mappings.
 std::optional<Address> first_bad_byte(const ProcessImage& image, const Fault& fault, const Instruction& instruction,
                                       const Operand& operand, Address address) {
-  if (forbids(image, operand, address) || is_misaligned(instruction, operand, address)) return address;
+  if (forbids(image, operand, address) || image.architecture().is_misaligned(instruction, operand, address))
+    return address;
   const Address last = address + std::max<unsigned>(operand.size, 1) - 1;
   if (forbids(image, operand, last)) return last & ~Address{0xfff};
   const bool is_bus_error = fault.signal && fault.signal->number == signals::bus;
@@ -31,62 +32,45 @@ std::optional<Address> first_bad_byte(const ProcessImage& image, const Fault& fa
   return std::nullopt;
 }
 
-/// A CPU with FPAC stops at the instruction that checks a return address, rather than at the address.
-bool failed_authentication(const Fault& fault, const std::optional<Instruction>& instruction) {
-  if (!instruction || !fault.by_instruction || !fault.signal || fault.signal->number != signals::illegal) return false;
-  const std::string_view name = instruction->mnemonic;
-  // The first two do nothing on a CPU that lacks them.
-  return name == "autiasp" || name == "autibsp" ||
-         (name.starts_with("reta") && fault.signal->code == signals::illegal_operand);
+bool failed_authentication(const Architecture& architecture, const Fault& fault,
+                           const std::optional<Instruction>& instruction) {
+  return instruction && fault.by_instruction && fault.signal &&
+         architecture.failed_authentication(*instruction, *fault.signal);
 }
 
 }  // namespace
-
-bool is_misaligned(const Instruction& instruction, const Operand& operand, Address address) {
-  if (!operand.architecture->is_x86()) {
-    // Only exclusive, ordered and atomic accesses must be aligned.
-    const std::string_view name = instruction.mnemonic;
-    const bool is_strict = (operand.is_read && operand.is_written) || name.starts_with("ldx") ||
-                           name.starts_with("lda") || name.starts_with("stx") || name.starts_with("stl");
-    return is_strict && operand.size > 0 && address % operand.size != 0;
-  }
-  if (operand.size < 16 || address % std::min<unsigned>(operand.size, 64) == 0) return false;
-  const std::string_view name = instruction.mnemonic;
-  // AVX asks for alignment only in its aligned moves; SSE asks for it in all but its unaligned ones.
-  if (name.starts_with('v'))
-    return name.starts_with("vmovap") || name.starts_with("vmovdqa") || name.starts_with("vmovnt");
-  return !name.starts_with("movup") && !name.ends_with("dqu") && !contains(name, "str");
-}
 
 std::optional<BadJump> find_bad_jump(ProcessImage& image, const Fault& fault,
                                      const std::optional<Instruction>& instruction) {
   const Architecture& architecture = image.architecture();
   const Address pc = fault.registers.or_zero(architecture.pc);
   const Address sp = fault.registers.or_zero(architecture.sp);
-  if (failed_authentication(fault, instruction))
+  if (failed_authentication(architecture, fault, instruction))
     return BadJump{fault.registers.or_zero(architecture.link), instruction, sp - architecture.pointer_size};
   if (!fault.signal || !is_memory_fault(fault)) return std::nullopt;
-  // Without a memory map, all of a module passes for code, and generated code does not.
+  // Without a full memory map, is_code() is true for a module's data and false for JIT code, so the fault address
+  // decides.
   const bool is_code = image.process().mappings_are_complete
                            ? image.is_code(pc)
                            : fault.signal->address != pc && (fault.signal->address || instruction || image.is_code(pc));
-  const bool can_run = is_code && (architecture.is_x86() || pc % 4 == 0);
+  const bool can_run = is_code && architecture.is_instruction_aligned(pc);
   if (!can_run && architecture.untagged(fault.signal->address.value_or(pc)) == architecture.untagged(pc)) {
     return BadJump{.target = pc, .return_slot = sp - architecture.pointer_size};
   }
-  if (architecture.cpu != Cpu::x86_64 || !instruction || !instruction->transfers_control() || fault.signal->address)
+  // A jump to a non-canonical address faults at the jump itself, with no fault address.
+  if (architecture.canonical_bits == 0 || !instruction || !instruction->transfers_control() || fault.signal->address)
     return std::nullopt;
   const auto target = instruction->operation == Operation::ret
                           ? image.word(sp)
                           : Emulator(image, fault.registers).value_of(instruction->operands[0]);
-  if (!target || x86_64::is_canonical(*target)) return std::nullopt;
+  if (!target || architecture.is_canonical(*target)) return std::nullopt;
   return BadJump{*target, instruction, sp};
 }
 
 std::optional<BadAccess> find_bad_access(ProcessImage& image, const Fault& fault,
                                          const std::optional<Instruction>& instruction) {
   if (!fault.signal || !is_memory_fault(fault)) return std::nullopt;
-  // An asynchronous tag check reports an access that is long past.
+  // An asynchronous MTE fault is reported long after the access that caused it.
   if (fault.signal->number == signals::segv && fault.signal->code == signals::segv_wrong_tag_earlier)
     return std::nullopt;
   const bool by_alignment = fault.signal->code == signals::bus_misaligned && fault.signal->number == signals::bus;

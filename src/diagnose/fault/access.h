@@ -9,7 +9,7 @@ namespace inquest {
 /// A read or write of memory that faulted.
 struct BadAccess {
   Address address = 0;
-  /// Absent where the code is not at hand.
+  /// Absent where the code is not available.
   std::optional<Operand> operand;
   /// The kernel gave no address, so it was computed from the operand.
   bool computed = false;
@@ -18,7 +18,7 @@ struct BadAccess {
 /// A transfer of control to something that is not code.
 struct BadJump {
   Address target = 0;
-  /// The CPU refuses an impossible address, or a wrong signature, before it leaves the instruction.
+  /// The jump instruction, if the CPU faulted there, as it does for a non-canonical address or a bad signature.
   /// Otherwise only the target is known.
   std::optional<Instruction> refused_at;
   /// The word that a `ret` would have taken the target from. With a link register, the last word of the frame.
@@ -29,8 +29,5 @@ std::optional<BadJump> find_bad_jump(ProcessImage& image, const Fault& fault,
                                      const std::optional<Instruction>& instruction);
 std::optional<BadAccess> find_bad_access(ProcessImage& image, const Fault& fault,
                                          const std::optional<Instruction>& instruction);
-
-/// Whether the operand is a vector that lies at an address which the instruction does not allow.
-bool is_misaligned(const Instruction& instruction, const Operand& operand, Address address);
 
 }  // namespace inquest

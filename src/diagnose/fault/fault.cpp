@@ -2,26 +2,26 @@
 
 #include <algorithm>
 
+#include "arch/system_call.h"
 #include "base/text.h"
 #include "diagnose/fault/handled_signal.h"
-#include "diagnose/measure/stack_window.h"
+#include "diagnose/stack_window.h"
 #include "signature/function_name.h"
 #include "unwind/signal_frame.h"
 #include "unwind/symbolize.h"
-#include "unwind/system_call.h"
 
 namespace inquest {
 namespace {
 
 struct LiveHandler {
   HandledSignal handled;
-  /// The interrupted frame's place in the thread's stack.
+  /// The index of the interrupted frame in the thread's stack.
   std::size_t frame = 0;
-  /// Of the signal frame.
+  /// The signal frame's address.
   Address address = 0;
 };
 
-/// The place of the C library's abort in the stack; else the stack's size.
+/// The index of abort()'s frame, or the number of frames if there is none.
 std::size_t find_abort(ProcessImage& image, const RawStack& stack) {
   const auto is_abort = [&](const RawFrame& frame) {
     return public_name(code_label(image, Unwinder(image).place(frame))) == "abort";
@@ -49,7 +49,7 @@ void adopt(const HandledSignal& handled, Fault& fault) {
   fault.by_instruction = handled.by_instruction;
 }
 
-/// A handler that ends in a tail call has left no frame of its own, and the next is the C library's.
+/// A handler that ends in a tail call has left no frame of its own, so the frame there may be the C library's.
 std::string handler_name(ProcessImage& image, const RuntimeFrames& runtime, const LiveHandler& live,
                          const RawStack& stack) {
   if (live.frame < 2) return {};
@@ -67,14 +67,12 @@ void start_from_handler(ProcessImage& image, const RuntimeFrames& runtime, const
   RawFrame& first = fault.stack.frames.front();
   first.trust = Trust::context;
   // A signal frame lacks the registers that a handler does not change.
-  for (const std::string_view name : {"fs_base", "gs_base", "tpidr", "pauth_cmask"}) {
-    const Register kept = image.architecture().find_register(name);
-    first.registers.set(kept, stack.frames.front().registers.get(kept));
-  }
+  for (const Register reg : image.architecture().per_thread_registers)
+    first.registers.set(reg, stack.frames.front().registers.get(reg));
   fault.registers = first.registers;
 
-  constexpr std::uint64_t largest_signal_frame = 16 << 10;
-  const bool same_stack = unwinder.sp(first) - live.address < largest_signal_frame;
+  constexpr std::uint64_t max_signal_frame_size = 16 << 10;
+  const bool same_stack = unwinder.sp(first) - live.address < max_signal_frame_size;
   fault.handler = same_stack ? Handler::same_stack : Handler::alternate_stack;
   const auto& last = image.process().signal;
   fault.evidence.push_back(fmt::format(
@@ -90,9 +88,9 @@ void recover_from_returned_handler(ProcessImage& image, Fault& fault) {
   const Registers& registers = fault.registers;
   const Architecture& architecture = image.architecture();
   if (!fault.signal) return;
-  const bool faulting = was_faulting(image, registers, fault.signal->number);
+  const bool faulting = architecture.was_faulting(image, registers, fault.signal->number);
   if (!faulting && (is_in_system_call(image, registers) == true ||
-                    (!architecture.is_x86() && signal_sent_to_self(image, registers))))
+                    (!architecture.system_calls.number_is_saved_by_kernel && signal_sent_to_self(image, registers))))
     return;
   const Address sp = registers.or_zero(architecture.sp);
   for (const SignalFrame& frame : find_signal_frames(image, {stack_window(image, sp).start, sp})) {
@@ -102,9 +100,10 @@ void recover_from_returned_handler(ProcessImage& image, Fault& fault) {
     if (const auto handled = identify_fatal_signal(image, frame, true, 0)) {
       adopt(*handled, fault);
       fault.handler = Handler::returned;
-      fault.evidence.push_back(fmt::format(
-          "A signal handler raised the signal again and returned; the original was read from its dead frame at {}.",
-          hex(frame.address)));
+      fault.evidence.push_back(
+          fmt::format("A signal handler raised the signal again and returned; the original was read from its stale "
+                      "signal frame at {}.",
+                      hex(frame.address)));
       return;
     }
   }
@@ -127,7 +126,8 @@ void infer_origin(ProcessImage& image, Fault& fault) {
     fault.by_instruction = false;
     fault.evidence.emplace_back(
         "The dump does not say who sent the signal; the thread's registers hold its own call to kill.");
-  } else if (!was_faulting(image, fault.registers, number) && is_in_system_call(image, fault.registers) == true) {
+  } else if (!image.architecture().was_faulting(image, fault.registers, number) &&
+             is_in_system_call(image, fault.registers) == true) {
     fault.by_instruction = false;
   }
 }

@@ -10,10 +10,10 @@
 
 namespace inquest {
 
-/// What stood between the fault and the dump.
+/// Whether a signal handler ran between the fault and the dump, and where.
 enum class Handler : std::uint8_t { none, same_stack, alternate_stack, returned };
 
-/// What first went wrong. Where a fatal-signal handler ran, that is not what the dump's notes describe.
+/// The original fault. If a handler of fatal signals ran, the dump's notes describe the handler instead.
 struct Fault {
   /// An index into the process's threads.
   std::size_t thread = 0;
@@ -21,7 +21,7 @@ struct Fault {
   /// An instruction caused it, rather than a process or the kernel sending it.
   bool by_instruction = false;
   Registers registers;
-  /// From the fault upward.
+  /// Starts at the fault, without any handler's frames.
   RawStack stack;
   Handler handler = Handler::none;
   std::size_t threads_in_handler = 0;

@@ -16,8 +16,4 @@ struct HandledSignal {
 std::optional<HandledSignal> identify_fatal_signal(ProcessImage& image, const SignalFrame& frame, bool re_raised,
                                                    std::uint64_t blocked);
 
-/// Whether the instruction at the program counter raised signal `number`. An x86 sets the resume flag in the state that
-/// it saves for a fault; elsewhere the instruction must be one that cannot succeed.
-bool was_faulting(ProcessImage& image, const Registers& registers, int number);
-
 }  // namespace inquest

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "arch/emulator.h"
 #include "base/text.h"
-#include "diagnose/fault/emulator.h"
 #include "diagnose/jumps/explanation.h"
 #include "diagnose/regions.h"
 #include "unwind/call_site.h"
@@ -28,10 +28,9 @@ Diagnosis called_through(const Crash& crash, const BadJump& jump, const std::str
 Diagnosis made_by(const Crash& crash, const BadJump& jump, const Instruction& transfer) {
   ProcessImage& image = crash.image;
   Diagnosis diagnosis = called_through(crash, jump, code_label(image, transfer.address));
-  diagnosis.evidence.push_back(
-      fmt::format("The operand of `{}` in {} evaluates to {}.",
-                  format_instruction(image.architecture(), image.code_at(transfer.address), transfer.address),
-                  place_label(image, transfer.address), hex(jump.target)));
+  diagnosis.evidence.push_back(fmt::format("The operand of `{}` in {} evaluates to {}.",
+                                           image.disassemble(transfer.address), place_label(image, transfer.address),
+                                           hex(jump.target)));
   return diagnosis;
 }
 
@@ -39,8 +38,9 @@ Diagnosis made_by(const Crash& crash, const BadJump& jump, const Instruction& tr
 bool pointer_is_missing(ProcessImage& image, const Instruction& call, const Registers& registers) {
   const auto slot = effective_address(call.operands[0], registers);
   if (!slot) return false;
-  const std::string_view region = region_of(image, *slot);
-  return region != "null" && region != "unmapped" && region != "non-canonical" && region != "no-access";
+  const Region region = region_of(image, *slot);
+  return region != Region::null && region != Region::unmapped && region != Region::non_canonical &&
+         region != Region::no_access;
 }
 
 std::optional<Explanation> by_the_call(const Crash& crash, const BadJump& jump, const Instruction& call,
@@ -48,8 +48,8 @@ std::optional<Explanation> by_the_call(const Crash& crash, const BadJump& jump, 
   Registers at_call = crash.fault.registers;
   at_call.set(crash.image.architecture().sp, Unwinder(crash.image).sp(caller));
   const auto direct = call.direct_target();
-  const auto target =
-      direct ? through_stubs(crash.image, *direct) : Emulator(crash.image, at_call).value_of(call.operands[0]);
+  const auto target = direct ? crash.image.architecture().through_stub(crash.image, *direct)
+                             : Emulator(crash.image, at_call).value_of(call.operands[0]);
   if (!target && pointer_is_missing(crash.image, call, at_call)) {
     Explanation explanation{Support::plausible, called_through(crash, jump, code_label(crash.image, call.address))};
     explanation.diagnosis.evidence.push_back(
@@ -72,9 +72,10 @@ std::optional<Explanation> by_a_tail_jump(const Crash& crash, const BadJump& jum
   ProcessImage& image = crash.image;
   const Address return_slot = Unwinder(image).sp(caller) - image.architecture().pointer_size;
   for (const FunctionCode& part : code_reached_from(image, callee)) {
-    std::vector<Exit> exits = exits_of(image, part);
-    std::erase_if(exits, [&](const Exit& exit) {
-      return exit.instruction.operation != Operation::jump || !exit.fits(image, crash.fault.registers, return_slot) ||
+    std::vector<FunctionExit> exits = exits_of(image, part);
+    std::erase_if(exits, [&](const FunctionExit& exit) {
+      return exit.instruction.operation != Operation::jump ||
+             !exit_matches(image, exit, crash.fault.registers, return_slot) ||
              !is_target(crash, jump, Emulator(image, crash.fault.registers).value_of(exit.instruction.operands[0]));
     });
     if (exits.empty()) continue;
@@ -86,14 +87,15 @@ std::optional<Explanation> by_a_tail_jump(const Crash& crash, const BadJump& jum
   return std::nullopt;
 }
 
-/// With the code missing, or a tail jump in an unknown callee, it is still clear that nothing returned.
+/// For when the jump instruction cannot be found, because the code is missing or the callee is unknown. If a return can
+/// be ruled out, a call is what remains.
 std::optional<Explanation> by_elimination(const Crash& crash, const BadJump& jump, const RawFrame& caller) {
   const Unwinder unwinder(crash.image);
   const Address return_address = unwinder.pc(caller);
-  const bool has_link = crash.image.architecture().link != no_register;
-  // With no red zone, a handler's frame may have covered the word that `ret` took.
-  const bool covered = crash.image.architecture().red_zone == 0 && crash.fault.handler != Handler::none;
-  const bool word_survives = has_link || (crash.image.word(jump.return_slot) && !covered);
+  const bool has_link = !crash.image.architecture().pushes_return_address();
+  // With no red zone, a signal frame may have overwritten the word that `ret` took.
+  const bool overwritten = crash.image.architecture().red_zone == 0 && crash.fault.handler != Handler::none;
+  const bool word_survives = has_link || (crash.image.word(jump.return_slot) && !overwritten);
   if (may_be_return(crash, jump) || !word_survives || unwinder.sp(caller) % 16 != 0 ||
       !may_be_return_address(crash.image, return_address)) {
     return std::nullopt;
@@ -102,7 +104,7 @@ std::optional<Explanation> by_elimination(const Crash& crash, const BadJump& jum
       called_through(crash, jump, code_label(crash.image, return_address - 1) + ", or a function that it called,");
   diagnosis.evidence.push_back(
       fmt::format("The {} is not the bad address, so no `ret` led here; the instruction that did was not found.",
-                  has_link ? "link register" : "word under the stack pointer"));
+                  has_link ? "link register" : "word below the stack pointer"));
   diagnosis.stack = rebuild_stack(crash, std::nullopt, caller);
   return Explanation{Support::plausible, std::move(diagnosis)};
 }

@@ -4,16 +4,14 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "diagnose/cxx_exceptions.h"
 #include "diagnose/jumps/explanation.h"
-#include "diagnose/measure/stack_window.h"
+#include "diagnose/stack_window.h"
+#include "runtime/cxx/gnu_libunwind.h"
 #include "unwind/signal_frame.h"
 #include "unwind/symbolize.h"
 
 namespace inquest {
 namespace {
-
-using namespace x86_64;
 
 struct Proof {
   SignalFrame frame;
@@ -21,17 +19,18 @@ struct Proof {
   Address slot = 0;
 };
 
-/// A dead signal frame that interrupted the last few instructions before the jump, while they still had to load its
-/// target from stack that a signal may overwrite.
+/// Looks for the stale frame of a signal that arrived just before the jump, at a point where the code had yet to load
+/// the jump's target from below the red zone.
 std::optional<Proof> find_proof(const Crash& crash, const BadJump& jump) {
   constexpr int max_instructions = 16;
   ProcessImage& image = crash.image;
-  const Address resumed_sp = jump.return_slot + 8;
-  const Range exposed{stack_window(image, crash.sp).start, resumed_sp - image.architecture().red_zone};
+  const Architecture& architecture = image.architecture();
+  const Address resumed_sp = sp_after_return(crash, jump);
+  const Range exposed{stack_window(image, crash.sp).start, resumed_sp - architecture.red_zone};
   for (const SignalFrame& frame : find_signal_frames(image, exposed)) {
-    if (frame.registers.get(rsp) != resumed_sp) continue;
+    if (frame.registers.get(architecture.sp) != resumed_sp) continue;
     std::optional<Address> slot;
-    auto instruction = image.instruction_at(frame.registers.or_zero(rip));
+    auto instruction = image.instruction_at(frame.registers.or_zero(architecture.pc));
     for (int i = 0; i < max_instructions && instruction && !instruction->transfers_control(); ++i) {
       const auto source = instruction->operation == Operation::move
                               ? effective_address(instruction->operands[1], frame.registers)
@@ -48,36 +47,14 @@ std::optional<Proof> find_proof(const Crash& crash, const BadJump& jump) {
   return std::nullopt;
 }
 
-/// Whether the function loads the stack pointer from a context, and then goes on reading that context.
-bool reads_context_after_moving_sp(const FunctionCode& code) {
-  Register context = no_register;
-  for (const Instruction& instruction : code.instructions) {
-    const Operand& source = instruction.operands[1];
-    if (instruction.operation != Operation::move || source.kind != Operand::Kind::memory) continue;
-    if (context != no_register && source.base == context) return true;
-    if (instruction.operands[0].base == rsp) context = source.base;
-  }
-  return false;
-}
-
-/// The routine with that flaw through which a loaded exception unwinder resumes, if there is one.
-std::optional<Address> find_exposed_unwinder(ProcessImage& image) {
-  for (const Module& module : image.process().modules) {
-    const ProcessImage::Loaded loaded = module.in_memory ? ProcessImage::Loaded() : image.binary_of(module);
-    if (loaded.binary == nullptr || !loaded.binary->find_symbol("_Unwind_RaiseException")) continue;
-    const auto resume = loaded.binary->find_symbol("_Ux86_64_setcontext");
-    if (resume && reads_context_after_moving_sp(function_code(image, *resume + loaded.bias)))
-      return *resume + loaded.bias;
-  }
-  return std::nullopt;
-}
-
-/// A landing pad first puts the exception somewhere safe. If that has happened, the pad may have been reached.
+/// A landing pad starts by copying the exception pointer to a callee-saved register. If such a copy exists, the pad may
+/// have been reached, and the bad jump may have come later.
 bool pad_may_have_run(const Crash& crash, const CxxException& exception, bool is_catch) {
   const Registers& registers = crash.fault.registers;
   const auto& preserved = crash.image.architecture().callee_saved;
+  const Register exception_register = crash.image.architecture().landing_pad_arguments[0];
   const bool copied = std::any_of(preserved.begin(), preserved.end(),
-                                  [&](Register r) { return registers.get(r) == registers.get(rax); });
+                                  [&](Register r) { return registers.get(r) == registers.get(exception_register); });
   if (!is_catch) return copied;
   auto instruction = crash.image.instruction_at(exception.landing_pad);
   for (int i = 0; i < 24 && instruction && instruction->operation != Operation::call; ++i) {
@@ -93,25 +70,31 @@ bool pad_may_have_run(const Crash& crash, const CxxException& exception, bool is
 
 std::optional<RawFrame> catching_frame(const Crash& crash, const BadJump& jump, const CxxException& exception) {
   RawFrame frame = Unwinder(crash.image).returning_through(jump.return_slot, crash.fault.registers, Trust::scan);
-  frame.registers.set(rip, exception.landing_pad);
+  frame.registers.set(crash.image.architecture().pc, exception.landing_pad);
   frame.after_call = false;
-  return resumes_soundly(crash.image, frame) ? std::optional(frame) : std::nullopt;
+  return unwinds_consistently(crash.image, frame) ? std::optional(frame) : std::nullopt;
 }
 
 }  // namespace
 
 std::optional<Explanation> explain_as_clobbered_context(const Crash& crash, const BadJump& jump) {
-  if (crash.image.architecture().cpu != Cpu::x86_64 || !may_be_return(crash, jump)) return std::nullopt;
+  const Architecture& architecture = crash.image.architecture();
+  // The code in question pushes its target and returns to it, and relies on a red zone to protect the context.
+  if (!architecture.pushes_return_address() || architecture.red_zone == 0 || !may_be_return(crash, jump))
+    return std::nullopt;
+  const auto [exception_register, selector_register] = architecture.landing_pad_arguments;
   ProcessImage& image = crash.image;
   const Registers& registers = crash.fault.registers;
   const auto proof = find_proof(crash, jump);
-  const auto exception = read_exception(image, registers.or_zero(rax));
-  const auto selector = static_cast<std::int32_t>(registers.or_zero(rdx));
+  const auto exception = crash.runtimes.cxx->exception_at(registers.or_zero(exception_register));
+  const auto selector = static_cast<std::int32_t>(registers.or_zero(selector_register));
   const auto catcher =
       exception && selector == exception->selector ? catching_frame(crash, jump, *exception) : std::nullopt;
   // On the way to its handler, an exception also stops at each frame that has destructors to run, with selector 0.
-  const bool resuming = exception && jump.return_slot % 16 == 8 && (catcher || selector == 0);
-  const auto routine = proof ? proof->frame.registers.get(rip) : resuming ? find_exposed_unwinder(image) : std::nullopt;
+  const bool resuming = exception && sp_after_return(crash, jump) % 16 == 0 && (catcher || selector == 0);
+  const auto routine = proof      ? proof->frame.registers.get(architecture.pc)
+                       : resuming ? find_unsafe_setcontext(image)
+                                  : std::nullopt;
   if (!routine) return std::nullopt;
 
   const Module* module = image.module_at(*routine);
@@ -123,13 +106,14 @@ std::optional<Explanation> explain_as_clobbered_context(const Crash& crash, cons
   diagnosis.marks = {{jump.return_slot, "pushed from the overwritten context, then taken by ret"}};
   if (proof) {
     diagnosis.evidence.push_back(fmt::format(
-        "A dead signal frame at {} shows that a signal arrived in {} just after it had moved the stack pointer.",
+        "A stale signal frame at {} shows that a signal arrived in {} just after it had moved the stack pointer.",
         hex(proof->frame.address), function));
     diagnosis.evidence.push_back(
         fmt::format("It then loaded its target from {}, {} bytes below the stack pointer and so outside the red zone; "
                     "that word holds {}.",
-                    hex(proof->slot), jump.return_slot + 8 - proof->slot, hex(jump.target)));
-    diagnosis.marks.push_back({proof->slot, "the context's saved rip, overwritten"});
+                    hex(proof->slot), sp_after_return(crash, jump) - proof->slot, hex(jump.target)));
+    diagnosis.marks.push_back(
+        {proof->slot, fmt::format("the context's saved {}, overwritten", architecture.register_name(architecture.pc))});
   } else {
     diagnosis.evidence.push_back(
         fmt::format("{} moves the stack pointer before it has finished reading its context; the frame of the signal "
@@ -138,8 +122,8 @@ std::optional<Explanation> explain_as_clobbered_context(const Crash& crash, cons
   }
   if (exception && resuming) {
     diagnosis.evidence.push_back(fmt::format(
-        "rax points at an exception in flight ({}) and rdx holds its selector, as on entry to a landing pad{}.",
-        exception->type,
+        "{} points at an exception in flight ({}) and {} holds its selector, as on entry to a landing pad{}.",
+        architecture.register_name(exception_register), exception->type, architecture.register_name(selector_register),
         catcher ? "; the jump should have gone to " + place_label(image, exception->landing_pad) : ""));
   }
   if (catcher) diagnosis.stack = rebuild_stack(crash, std::nullopt, catcher);

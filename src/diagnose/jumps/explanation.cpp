@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "diagnose/jumps/frame_size.h"
-#include "diagnose/measure/stack_window.h"
+#include "diagnose/stack_window.h"
 #include "unwind/call_site.h"
 
 namespace inquest {
@@ -11,7 +11,7 @@ namespace inquest {
 bool may_be_return(const Crash& crash, const BadJump& jump) {
   ProcessImage& image = crash.image;
   const Architecture& architecture = image.architecture();
-  if (architecture.link != no_register)
+  if (!architecture.pushes_return_address())
     return image.code_address(crash.fault.registers.or_zero(architecture.link) ^ jump.target) == 0;
   if (jump.refused_at) return jump.refused_at->operation == Operation::ret;
   return image.word(jump.return_slot) == jump.target;
@@ -21,7 +21,7 @@ Address sp_after_return(const Crash& crash, const BadJump& jump) {
   return jump.return_slot + crash.image.architecture().pointer_size;
 }
 
-bool resumes_soundly(ProcessImage& image, const RawFrame& frame) {
+bool unwinds_consistently(ProcessImage& image, const RawFrame& frame) {
   Unwinder unwinder(image);
   if (!unwinder.confirmed_callers(frame)) return false;
   const RawStack stack = unwinder.walk(frame, 2);
@@ -31,8 +31,8 @@ bool resumes_soundly(ProcessImage& image, const RawFrame& frame) {
   if (!callee) return true;
   const std::vector<FunctionCode> parts = code_reached_from(image, *callee);
   return parts.empty() || std::any_of(parts.begin(), parts.end(), [&](const FunctionCode& part) {
-           const std::vector<Exit> exits = exits_of(image, part);
-           const bool may_jump_anywhere = std::any_of(exits.begin(), exits.end(), [](const Exit& exit) {
+           const std::vector<FunctionExit> exits = exits_of(image, part);
+           const bool may_jump_anywhere = std::any_of(exits.begin(), exits.end(), [](const FunctionExit& exit) {
              return exit.instruction.operation == Operation::jump;
            });
            return part.contains(unwinder.place(frame)) || may_jump_anywhere;
@@ -48,23 +48,23 @@ RawStack rebuild_stack(const Crash& crash, const std::optional<RawFrame>& jumper
   return stack;
 }
 
-RawFrame frame_at_exit(const Architecture& architecture, const std::vector<Exit>& exits) {
+RawFrame frame_at_exit(const Architecture& architecture, const std::vector<FunctionExit>& exits) {
   RawFrame frame{.trust = Trust::scan, .place_unknown = exits.size() > 1};
   frame.registers.set(architecture.pc, exits.front().instruction.address);
   return frame;
 }
 
-std::vector<Leftover> leftovers_under(ProcessImage& image, Address frame_end) {
+std::vector<StaleReturn> stale_returns_below(ProcessImage& image, Address frame_end) {
   const std::uint64_t word = image.architecture().pointer_size;
-  std::vector<Leftover> leftovers;
+  std::vector<StaleReturn> stale_returns;
   const Range window = stack_window(image, frame_end);
   for (Address slot = frame_end - 2 * word; window.contains(slot); slot -= word) {
     const auto calls = calls_before(image, image.peek_word(slot).value_or(0));
     const auto depth = calls.empty() ? std::nullopt : saved_return_depth(image, calls.front());
     const auto size = depth ? frame_size_at(image, calls.front()) : std::nullopt;
-    if (depth && size && slot + *depth + *size == frame_end) leftovers.push_back({slot, calls.front()});
+    if (depth && size && slot + *depth + *size == frame_end) stale_returns.push_back({slot, calls.front()});
   }
-  return leftovers;
+  return stale_returns;
 }
 
 }  // namespace inquest

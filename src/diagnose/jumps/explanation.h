@@ -7,15 +7,15 @@
 
 namespace inquest {
 
-/// Wild jumps leave states that overlap, so each rule says how well the dump supports its account.
+/// Different causes of a wild jump can leave similar states, so each explanation says how well the dump supports it.
 enum class Support : std::uint8_t {
-  /// Nothing speaks against it.
+  /// Nothing in the dump contradicts it.
   possible,
-  /// One sign speaks for it.
+  /// One piece of evidence supports it.
   plausible,
   /// The stack and the code both fit it exactly.
   consistent,
-  /// The instruction that did it was found.
+  /// The responsible instruction was found.
   shown,
   /// The dump holds state that only this mechanism leaves.
   proven,
@@ -37,23 +37,23 @@ bool may_be_return(const Crash& crash, const BadJump& jump);
 /// The stack pointer that a return would have left.
 Address sp_after_return(const Crash& crash, const BadJump& jump);
 
-/// Whether the stack unwinds soundly from `frame`, and its caller did call the function that it is in.
-bool resumes_soundly(ProcessImage& image, const RawFrame& frame);
+/// Whether CFI unwinds the stack from `frame`, and the next frame's call really leads to `frame`'s function.
+bool unwinds_consistently(ProcessImage& image, const RawFrame& frame);
 
 /// The faulting frame; then the function that made the jump, if it is known and is not that frame; then its callers.
 RawStack rebuild_stack(const Crash& crash, const std::optional<RawFrame>& jumper,
                        const std::optional<RawFrame>& caller);
 
 /// A frame for a function that left by one of `exits`.
-RawFrame frame_at_exit(const Architecture& architecture, const std::vector<Exit>& exits);
+RawFrame frame_at_exit(const Architecture& architecture, const std::vector<FunctionExit>& exits);
 
-/// A return address that a finished call left under the stack pointer.
-struct Leftover {
+/// A stale return address: one that a completed call left below the stack pointer.
+struct StaleReturn {
   Address slot = 0;
   Instruction call;
 };
 
-/// Those that belong to a function whose frame ended at `frame_end`, nearest first.
-std::vector<Leftover> leftovers_under(ProcessImage& image, Address frame_end);
+/// The stale return addresses of calls made by a function whose frame ended at `frame_end`, nearest first.
+std::vector<StaleReturn> stale_returns_below(ProcessImage& image, Address frame_end);
 
 }  // namespace inquest

@@ -6,10 +6,10 @@
 
 namespace inquest {
 
-/// The distance from the stack pointer at a call up to the frame's canonical address, if that is fixed.
+/// The distance from the stack pointer at a call up to the canonical frame address, if that distance is fixed.
 std::optional<std::uint64_t> frame_size_at(ProcessImage& image, const Instruction& call);
 
-/// How far under the stack pointer at a call its return address is put: by the call itself, or else by the callee.
+/// How far below the stack pointer a call's return address is saved, by the call itself or by the callee.
 std::optional<std::uint64_t> saved_return_depth(ProcessImage& image, const Instruction& call);
 
 }  // namespace inquest

@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "arch/aarch64_code.h"
-#include "diagnose/fault/emulator.h"
-#include "unwind/call_site.h"
+#include "arch/emulator.h"
 
 namespace inquest {
 namespace {
@@ -24,29 +22,7 @@ std::vector<Instruction> run_up_to(ProcessImage& image, Address address) {
   return run;
 }
 
-/// The offsets in `code` of what may be direct calls to `target`, which is an offset too.
-std::vector<std::size_t> call_candidates(const Architecture& architecture, ByteView code, std::uint64_t target) {
-  std::vector<std::size_t> found;
-  for (std::size_t at = 0; !architecture.is_x86() && at < code.size(); at += aarch64::instruction_size) {
-    const aarch64::Word word = aarch64::word_at(code, at);
-    if (aarch64::is_direct_call(word) && aarch64::relative_target(word, at) == target) found.push_back(at);
-  }
-  constexpr std::size_t length = 5;
-  const std::string_view text = architecture.is_x86() ? as_text(code) : "";
-  for (std::size_t at = text.find('\xe8'); at < saturating_sub(text.size(), length - 1);
-       at = text.find('\xe8', at + 1)) {
-    if (at + length + ByteReader(code.subspan(at + 1), "code").read<std::int32_t>() == target) found.push_back(at);
-  }
-  return found;
-}
-
 }  // namespace
-
-bool writes(const Instruction& instruction, Register reg) {
-  return std::any_of(instruction.operands.begin(), instruction.operands.end(), [&](const Operand& operand) {
-    return operand.base == reg && (operand.kind == Operand::Kind::reg ? operand.is_written : operand.write_back != 0);
-  });
-}
 
 FunctionCode function_code(ProcessImage& image, Address inside) {
   FunctionCode code{image.function_at(inside).value_or(Range{})};
@@ -59,7 +35,7 @@ std::vector<FunctionCode> code_reached_from(ProcessImage& image, Address entry) 
   std::vector<FunctionCode> parts;
   std::vector<Address> pending{entry};
   for (std::size_t i = 0; i < pending.size() && parts.size() < max_parts; ++i) {
-    const Address address = through_stubs(image, pending[i]);
+    const Address address = image.architecture().through_stub(image, pending[i]);
     if (std::any_of(parts.begin(), parts.end(), [&](const Range& part) { return part.contains(address); })) continue;
     FunctionCode code = function_code(image, address);
     for (const Instruction& instruction : code.instructions) {
@@ -72,7 +48,7 @@ std::vector<FunctionCode> code_reached_from(ProcessImage& image, Address entry) 
 }
 
 std::optional<Address> callee_of(ProcessImage& image, const Instruction& call, const Registers& registers) {
-  if (const auto target = call.direct_target()) return through_stubs(image, *target);
+  if (const auto target = call.direct_target()) return image.architecture().through_stub(image, *target);
   Registers preserved;
   for (const Register reg : image.architecture().callee_saved) preserved.set(reg, registers.get(reg));
   preserved.set(image.architecture().sp, registers.get(image.architecture().sp));
@@ -81,11 +57,11 @@ std::optional<Address> callee_of(ProcessImage& image, const Instruction& call, c
   // The operand was in a scratch register, so replay the instructions that loaded it.
   const std::vector<Instruction> run = run_up_to(image, call.address);
   const Register count = image.architecture().general_count;
-  // From this step on, a register has the value that it has now.
+  // For each register, the step after its last write. From there on it had the value that the dump shows.
   std::array<std::size_t, max_registers> settled_at{};
   for (std::size_t step = 0; step < run.size(); ++step) {
     for (Register reg = 0; reg < count; ++reg) {
-      if (writes(run[step], reg)) settled_at[reg] = step + 1;
+      if (run[step].writes(reg)) settled_at[reg] = step + 1;
     }
   }
   Emulator cpu(image, {});
@@ -107,7 +83,7 @@ std::vector<Instruction> direct_calls_to(ProcessImage& image, Address function) 
   for (const Section& section : loaded.binary->sections()) {
     const Address start = section.start + loaded.bias;
     for (const std::size_t at :
-         call_candidates(image.architecture(), section.executable ? section.bytes : ByteView(), function - start)) {
+         image.architecture().find_direct_calls(section.executable ? section.bytes : ByteView(), function - start)) {
       if (const auto call = image.instruction_at(start + at); call && calls.size() < max_calls) calls.push_back(*call);
     }
   }

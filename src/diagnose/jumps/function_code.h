@@ -9,13 +9,11 @@
 
 namespace inquest {
 
-/// One unbroken run of a function's instructions.
+/// One contiguous range of a function's instructions.
 struct FunctionCode : Range {
   std::span<const Instruction> instructions;
   std::shared_ptr<const std::vector<Instruction>> storage;
 };
-
-bool writes(const Instruction& instruction, Register reg);
 
 /// Empty if the function's extent is not known.
 FunctionCode function_code(ProcessImage& image, Address inside);

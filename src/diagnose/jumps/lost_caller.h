@@ -12,9 +12,10 @@ struct ReturnPoint {
   RawFrame frame;
 };
 
-/// With the return address at `return_slot` gone, finds the calls that it can have pointed after: those whose frame
-/// reaches exactly from there to the next sound return address. `suspects` are functions that may have returned.
+/// Recovers the caller when the return address at `return_slot` has been overwritten. A call qualifies if its
+/// function's frame exactly fills the stack from that slot up to the next valid return address. `candidates` are the
+/// functions that may have returned.
 std::vector<ReturnPoint> find_return_points(const Crash& crash, Address return_slot,
-                                            const std::vector<Address>& suspects);
+                                            const std::vector<Address>& candidates);
 
 }  // namespace inquest

@@ -3,52 +3,54 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "diagnose/jumps/suspects.h"
-#include "diagnose/measure/stack_window.h"
+#include "diagnose/jumps/return_candidates.h"
+#include "diagnose/stack_window.h"
 #include "unwind/call_site.h"
 #include "unwind/symbolize.h"
 
 namespace inquest {
 namespace {
 
-class Inquiry {
+class OverwriteHypothesis {
  public:
-  Inquiry(const Crash& crash, const BadJump& jump)
+  OverwriteHypothesis(const Crash& crash, const BadJump& jump)
       : crash_(crash),
         image_(crash.image),
         architecture_(image_.architecture()),
         word_(architecture_.pointer_size),
         jump_(jump),
         frame_end_(sp_after_return(crash, jump)),
-        found_(find_suspects(crash, jump)) {}
+        found_(find_return_candidates(crash, jump)) {}
 
   std::optional<Explanation> conclude() const {
-    std::vector<const Suspect*> ranked;
+    std::vector<const ReturnCandidate*> ranked;
     ranked.reserve(found_.by_start.size());
-    for (const auto& [start, suspect] : found_.by_start) ranked.push_back(&suspect);
+    for (const auto& [start, candidate] : found_.by_start) ranked.push_back(&candidate);
     std::stable_sort(ranked.begin(), ranked.end(),
-                     [](const Suspect* a, const Suspect* b) { return a->rank() > b->rank(); });
-    const bool stands_out = !ranked.empty() && (ranked.size() == 1 || ranked[0]->rank() > ranked[1]->rank()) &&
-                            (found_.undecided.empty() || ranked[0]->store || ranked[0]->leftover || jump_.refused_at);
-    const Suspect* guilty = stands_out ? ranked.front() : nullptr;
-    const auto support = support_for(guilty);
+                     [](const ReturnCandidate* a, const ReturnCandidate* b) { return a->rank() > b->rank(); });
+    const bool stands_out =
+        !ranked.empty() && (ranked.size() == 1 || ranked[0]->rank() > ranked[1]->rank()) &&
+        (found_.undecided.empty() || ranked[0]->store || ranked[0]->stale_return || jump_.refused_at);
+    const ReturnCandidate* chosen = stands_out ? ranked.front() : nullptr;
+    const auto support = support_for(chosen);
     if (!support) return std::nullopt;
 
-    const std::vector<ReturnPoint>& points = guilty == nullptr        ? found_.points
-                                             : guilty->points.empty() ? found_.undecided
-                                                                      : guilty->points;
+    const std::vector<ReturnPoint>& points = chosen == nullptr        ? found_.points
+                                             : chosen->points.empty() ? found_.undecided
+                                                                      : chosen->points;
     const std::optional<RawFrame> caller = caller_among(points);
-    Diagnosis diagnosis = outline(guilty, points);
+    Diagnosis diagnosis = outline(chosen, points);
     diagnosis.stack = rebuild_stack(
-        crash_, guilty != nullptr ? std::optional(frame_at_exit(architecture_, guilty->exits)) : std::nullopt, caller);
-    if (guilty != nullptr) add_evidence_against(*guilty, diagnosis);
+        crash_, chosen != nullptr ? std::optional(frame_at_exit(architecture_, chosen->exits)) : std::nullopt, caller);
+    if (chosen != nullptr) add_evidence_about(*chosen, diagnosis);
 
     std::vector<std::string> others;
-    for (const Suspect* suspect : ranked) {
-      const bool outweighed = guilty != nullptr && guilty->store &&
-                              (guilty->leftover || (!suspect->leftover && !suspect->store && !suspect->overflowed));
-      if (suspect != guilty && !suspect->is_runtime && !suspect->lacks_leftover && !outweighed) {
-        others.push_back(code_label(image_, suspect->address()));
+    for (const ReturnCandidate* candidate : ranked) {
+      const bool outweighed =
+          chosen != nullptr && chosen->store &&
+          (chosen->stale_return || (!candidate->stale_return && !candidate->store && !candidate->overflowed));
+      if (candidate != chosen && !candidate->is_runtime && !candidate->lacks_stale_return && !outweighed) {
+        others.push_back(code_label(image_, candidate->address()));
       }
     }
     if (!others.empty()) {
@@ -60,26 +62,27 @@ class Inquiry {
   }
 
  private:
-  std::optional<Support> support_for(const Suspect* guilty) const {
+  std::optional<Support> support_for(const ReturnCandidate* chosen) const {
     const bool aligned = frame_end_ % 16 == 0;
     const bool has_caller =
         !found_.undecided.empty() || std::any_of(found_.by_start.begin(), found_.by_start.end(),
                                                  [](const auto& entry) { return !entry.second.points.empty(); });
-    if (has_caller) return guilty != nullptr && guilty->store ? Support::shown : Support::consistent;
+    if (has_caller) return chosen != nullptr && chosen->store ? Support::shown : Support::consistent;
     if (!aligned) return std::nullopt;
-    if (guilty != nullptr && guilty->store) return Support::consistent;
+    if (chosen != nullptr && chosen->store) return Support::consistent;
     if (jump_.refused_at) return Support::possible;
     if (!found_.by_start.empty() || popped_frame_pointer()) return Support::plausible;
     return std::nullopt;
   }
 
-  /// The caller's frame pointer was restored from the word under the bad address. On x86 the two end a frame.
+  /// Whether the frame pointer was restored from the word just below the bad return address. If calls push, that pair
+  /// is at the end of the frame; with a link register it can be anywhere in the frame.
   bool popped_frame_pointer() const {
     const Address fp = crash_.fault.registers.or_zero(architecture_.fp);
     const Range window = stack_window(image_, crash_.sp);
     if (fp < frame_end_ || !window.contains(fp) || calls_before(image_, image_.word(fp + word_).value_or(0)).empty())
       return false;
-    if (architecture_.is_x86()) return image_.word(jump_.return_slot - word_) == fp;
+    if (architecture_.pushes_return_address()) return image_.word(jump_.return_slot - word_) == fp;
     for (Address record = frame_end_ - 2 * word_; window.contains(record); record -= word_) {
       if (image_.peek_word(record) == fp &&
           image_.code_address(image_.peek_word(record + word_).value_or(0) ^ jump_.target) == 0)
@@ -88,7 +91,7 @@ class Inquiry {
     return false;
   }
 
-  /// The one function that all the calls are in; else whatever a scan finds further up.
+  /// The function that holds all these calls, if one does; otherwise the next frame that a scan finds.
   std::optional<RawFrame> caller_among(const std::vector<ReturnPoint>& points) const {
     if (in_one_function(points)) {
       RawFrame caller = points.front().frame;
@@ -106,27 +109,27 @@ class Inquiry {
     });
   }
 
-  Diagnosis outline(const Suspect* guilty, const std::vector<ReturnPoint>& points) const {
+  Diagnosis outline(const ReturnCandidate* chosen, const std::vector<ReturnPoint>& points) const {
     const std::string caller = in_one_function(points) ? code_label(image_, points.front().call.address) : "";
-    const std::string function = guilty != nullptr ? code_label(image_, guilty->address())
+    const std::string function = chosen != nullptr ? code_label(image_, chosen->address())
                                  : caller.empty()  ? "A function"
                                                    : "A function called by " + caller;
     Diagnosis diagnosis{.mechanism = mechanisms::return_address_overwritten,
                         .summary = fmt::format("{} returned to {}: its return address had been overwritten.", function,
                                                hex(jump_.target))};
-    if (architecture_.is_x86()) {
+    if (architecture_.pushes_return_address()) {
       diagnosis.evidence.push_back(
           fmt::format("`ret` took {} from the word at {}.", hex(jump_.target), hex(jump_.return_slot)));
     } else {
       diagnosis.evidence.push_back(fmt::format("The link register holds that address{}, so it was reached by a return.",
                                                jump_.refused_at ? " without a valid signature" : ""));
-      if (guilty != nullptr)
+      if (chosen != nullptr)
         diagnosis.evidence.push_back(
-            fmt::format("{} reloads it from the word at {}.", function, hex(guilty->return_slot)));
+            fmt::format("{} reloads it from the word at {}.", function, hex(chosen->return_slot)));
     }
-    if (guilty != nullptr || architecture_.is_x86())
+    if (chosen != nullptr || architecture_.pushes_return_address())
       diagnosis.marks = {
-          {guilty != nullptr ? guilty->return_slot : jump_.return_slot, "the return address should be here"}};
+          {chosen != nullptr ? chosen->return_slot : jump_.return_slot, "the return address should be here"}};
     diagnosis.evidence.push_back(
         caller.empty()
             ? "The stack is aligned as after a return; the direct caller could not be recovered."
@@ -135,25 +138,24 @@ class Inquiry {
     return diagnosis;
   }
 
-  void add_evidence_against(const Suspect& guilty, Diagnosis& diagnosis) const {
-    const std::string function = code_label(image_, guilty.address());
-    if (guilty.store) {
-      const Address at = guilty.store->address;
+  void add_evidence_about(const ReturnCandidate& chosen, Diagnosis& diagnosis) const {
+    const std::string function = code_label(image_, chosen.address());
+    if (chosen.store) {
+      const Address at = chosen.store->address;
+      diagnosis.evidence.push_back(fmt::format(
+          "`{}` in {} {} that function's own return address.", image_.disassemble(at), place_label(image_, at),
+          chosen.store->operation == Operation::call ? "is given a pointer to" : "writes to"));
+    } else if (chosen.overflowed) {
       diagnosis.evidence.push_back(
-          fmt::format("`{}` in {} {} that function's own return address.",
-                      format_instruction(image_.architecture(), image_.code_at(at), at), place_label(image_, at),
-                      guilty.store->operation == Operation::call ? "is given a pointer to" : "writes to"));
-    } else if (guilty.overflowed) {
-      diagnosis.evidence.push_back(
-          fmt::format("The words under it hold the same value, as after an overflow of a buffer in {}.", function));
+          fmt::format("The words below it hold the same value, as after an overflow of a buffer in {}.", function));
     } else {
       diagnosis.evidence.emplace_back("The dump does not show who wrote the word.");
     }
-    if (guilty.leftover) {
+    if (chosen.stale_return) {
       diagnosis.evidence.push_back(
           fmt::format("A call made by {} left its return address at {}, just where that function's frame would end.",
-                      function, hex(guilty.leftover->slot)));
-      diagnosis.marks.push_back({guilty.leftover->slot, "left by the function that returned"});
+                      function, hex(chosen.stale_return->slot)));
+      diagnosis.marks.push_back({chosen.stale_return->slot, "left by the function that returned"});
     }
   }
 
@@ -163,13 +165,13 @@ class Inquiry {
   std::uint64_t word_;
   const BadJump& jump_;
   Address frame_end_;
-  Suspects found_;
+  ReturnCandidates found_;
 };
 
 }  // namespace
 
 std::optional<Explanation> explain_as_overwritten_return(const Crash& crash, const BadJump& jump) {
-  return may_be_return(crash, jump) ? Inquiry(crash, jump).conclude() : std::nullopt;
+  return may_be_return(crash, jump) ? OverwriteHypothesis(crash, jump).conclude() : std::nullopt;
 }
 
 }  // namespace inquest

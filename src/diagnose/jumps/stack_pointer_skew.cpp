@@ -4,8 +4,8 @@
 #include <cstdlib>
 #include <functional>
 
+#include "arch/emulator.h"
 #include "base/text.h"
-#include "diagnose/fault/emulator.h"
 #include "diagnose/jumps/explanation.h"
 #include "unwind/call_site.h"
 #include "unwind/symbolize.h"
@@ -13,12 +13,12 @@
 namespace inquest {
 namespace {
 
-constexpr std::int64_t largest_skew = 128;
+constexpr std::int64_t max_skew = 128;
 
-/// A guess at the truth: the return address is `distance` bytes above the word that `ret` took.
-class Guess {
+/// The hypothesis that the true return address is `distance` bytes above the word that `ret` took.
+class SkewHypothesis {
  public:
-  Guess(const Crash& crash, const BadJump& jump, std::int64_t distance)
+  SkewHypothesis(const Crash& crash, const BadJump& jump, std::int64_t distance)
       : crash_(crash),
         image_(crash.image),
         architecture_(image_.architecture()),
@@ -34,8 +34,8 @@ class Guess {
     const auto callee = callee_of(image_, calls.front(), as_found_.registers);
     if (callee && image_.is_code(*callee)) return test_function(*callee, true);
     if (jump_.refused_at) return test_function(crash_.pc, false);
-    for (const Leftover& leftover : leftovers_under(image_, true_slot_ + word_)) {
-      if (auto explanation = test_function(leftover.call.address, false)) return explanation;
+    for (const StaleReturn& stale_return : stale_returns_below(image_, true_slot_ + word_)) {
+      if (auto explanation = test_function(stale_return.call.address, false)) return explanation;
     }
     return test_frame_pointer();
   }
@@ -43,9 +43,9 @@ class Guess {
  private:
   std::optional<Explanation> test_function(Address function, bool known_callee) {
     for (const FunctionCode& part : code_reached_from(image_, function)) {
-      std::vector<Exit> exits = exits_of(image_, part);
-      std::erase_if(exits, [&](const Exit& exit) { return !could_take(exit); });
-      const auto pushed = [&](const Exit& exit) { return pushed_target(exit); };
+      std::vector<FunctionExit> exits = exits_of(image_, part);
+      std::erase_if(exits, [&](const FunctionExit& exit) { return !could_take(exit); });
+      const auto pushed = [&](const FunctionExit& exit) { return pushed_target(exit); };
       if (std::any_of(exits.begin(), exits.end(), pushed)) std::erase_if(exits, std::not_fn(pushed));
       const auto caller = exits.empty() ? std::nullopt : caller_of(exits.front());
       if (caller) return describe(exits, *caller, known_callee);
@@ -53,31 +53,32 @@ class Guess {
     return std::nullopt;
   }
 
-  bool could_take(const Exit& exit) const {
+  bool could_take(const FunctionExit& exit) const {
     if (exit.instruction.operation != Operation::ret || exit.restores_sp) return false;
     if (jump_.refused_at && exit.instruction.address != crash_.pc) return false;
-    return exit.fits(image_, crash_.fault.registers, jump_.return_slot);
+    return exit_matches(image_, exit, crash_.fault.registers, jump_.return_slot);
   }
 
-  bool pushed_target(const Exit& exit) const {
+  bool pushed_target(const FunctionExit& exit) const {
     return exit.push && Emulator(image_, crash_.fault.registers).value_of(exit.push->operands[0]) == jump_.target;
   }
 
   /// Each pop took its neighbour's word, so the caller's registers are read again from where they were saved.
-  std::optional<RawFrame> caller_of(const Exit& exit) const {
+  std::optional<RawFrame> caller_of(const FunctionExit& exit) const {
     if (const UnwindRule* rule = image_.unwind_rule(exit.epilogue)) {
       RawFrame restored = Unwinder(image_).apply(*rule, crash_.fault.registers, true_slot_ + word_);
       restored.trust = Trust::scan;
-      if (resumes_soundly(image_, restored)) return restored;
+      if (unwinds_consistently(image_, restored)) return restored;
     }
-    return resumes_soundly(image_, as_found_) ? std::optional(as_found_) : std::nullopt;
+    return unwinds_consistently(image_, as_found_) ? std::optional(as_found_) : std::nullopt;
   }
 
-  /// With frame pointers, `ret` takes the caller's saved frame pointer: the one value that makes its stack sound.
+  /// With frame pointers, `ret` takes the caller's saved frame pointer: the one value with which the caller's stack
+  /// unwinds.
   std::optional<Explanation> test_frame_pointer() const {
     RawFrame caller = as_found_;
     caller.registers.set(architecture_.fp, jump_.target);
-    if (distance_ != word_ || resumes_soundly(image_, as_found_) || !resumes_soundly(image_, caller))
+    if (distance_ != word_ || unwinds_consistently(image_, as_found_) || !unwinds_consistently(image_, caller))
       return std::nullopt;
     Diagnosis diagnosis =
         outline("A function called by " + code_label(image_, caller.registers.or_zero(architecture_.pc) - 1));
@@ -112,14 +113,14 @@ class Guess {
             .marks = {{jump_.return_slot, "ret took this word"}, {true_slot_, "the return address, intact"}}};
   }
 
-  Explanation describe(const std::vector<Exit>& exits, const RawFrame& caller, bool known_callee) const {
-    const Exit& exit = exits.front();
+  Explanation describe(const std::vector<FunctionExit>& exits, const RawFrame& caller, bool known_callee) const {
+    const FunctionExit& exit = exits.front();
     const std::string function = code_label(image_, exit.instruction.address);
     Diagnosis diagnosis = outline(function);
     diagnosis.stack = rebuild_stack(crash_, frame_at_exit(architecture_, exits), caller);
     if (!exit.pops.empty()) {
       diagnosis.evidence.push_back(fmt::format("Each register that {} pops holds the word {} bytes {} its own.",
-                                               function, std::abs(distance_), distance_ > 0 ? "under" : "over"));
+                                               function, std::abs(distance_), distance_ > 0 ? "below" : "above"));
     }
     if (pushed_target(exit)) {
       diagnosis.evidence.push_back(fmt::format("{} pushes that very value just before its `ret`.", function));
@@ -127,11 +128,11 @@ class Guess {
     }
     diagnosis.evidence.emplace_back(
         "One dump cannot say whether the code or the CPU moved the stack pointer; `inquest explain` over many can.");
-    // A sound return also has its caller's return address a multiple of 16 bytes above it.
-    const bool like_a_sound_return = distance_ > 0 && distance_ % 16 == 0;
-    // On i386 the arguments of every earlier call have left its return address a little way down.
-    const bool like_an_old_call = distance_ < 0 && architecture_.cpu == Cpu::x86_32;
-    if (like_a_sound_return || like_an_old_call || is_in_mid_call())
+    // After a correct return too, the caller's own return address lies a multiple of 16 bytes higher.
+    const bool fits_correct_return = distance_ > 0 && distance_ % 16 == 0;
+    // Where arguments are pushed, earlier calls have left stale return addresses a few words below the stack pointer.
+    const bool fits_earlier_call = distance_ < 0 && architecture_.passes_arguments_on_stack();
+    if (fits_correct_return || fits_earlier_call || is_in_mid_call())
       return {known_callee ? Support::plausible : Support::possible, std::move(diagnosis)};
     return {Support::consistent, std::move(diagnosis)};
   }
@@ -150,10 +151,11 @@ class Guess {
 
 std::optional<Explanation> explain_as_skew(const Crash& crash, const BadJump& jump) {
   const Architecture& architecture = crash.image.architecture();
-  if (!architecture.is_x86() || !may_be_return(crash, jump)) return std::nullopt;
-  for (std::int64_t size = architecture.pointer_size; size <= largest_skew; size += architecture.pointer_size) {
+  // With a link register, a return does not take its address from the stack pointer.
+  if (!architecture.pushes_return_address() || !may_be_return(crash, jump)) return std::nullopt;
+  for (std::int64_t size = architecture.pointer_size; size <= max_skew; size += architecture.pointer_size) {
     for (const std::int64_t distance : {size, -size}) {
-      if (auto explanation = Guess(crash, jump, distance).test()) return explanation;
+      if (auto explanation = SkewHypothesis(crash, jump, distance).test()) return explanation;
     }
   }
   return std::nullopt;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "diagnose/measure/stack_window.h"
+#include "diagnose/stack_window.h"
 
 namespace inquest {
 namespace {
@@ -36,7 +36,8 @@ std::vector<MemoryBlock> memory_to_keep(const Crash& crash) {
   const Architecture& architecture = image.architecture();
   std::vector<Range> ranges;
   if (lacks_a_binary(crash)) {
-    // Unwind tables reach further than a scan, and the code will name operands that only the registers hint at now.
+    // A later analysis with the binary will unwind further than a scan did, and will read the faulting instruction's
+    // operands. Which operands is not known yet, so memory is kept at every register.
     constexpr std::uint64_t deep_stack = 2 << 20, operand_reach = 64;
     add_readable(image, stack_window(image, crash.sp, deep_stack), ranges);
     for (Register reg = 0; reg < architecture.general_count; ++reg) {

@@ -3,10 +3,8 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "diagnose/cxx_exceptions.h"
-#include "diagnose/glibc.h"
-#include "diagnose/measure/stack_window.h"
 #include "diagnose/regions.h"
+#include "diagnose/stack_window.h"
 #include "signature/function_name.h"
 #include "unwind/call_site.h"
 #include "unwind/signal_frame.h"
@@ -14,9 +12,9 @@
 namespace inquest {
 namespace {
 
-class Sheet {
+class MeasurementWriter {
  public:
-  explicit Sheet(Derived& derived) : values_(derived.measurements) {}
+  explicit MeasurementWriter(Derived& derived) : values_(derived.measurements) {}
 
   void text(const char* name, std::string_view value) {
     if (!value.empty()) values_[name] = std::string(value);
@@ -29,67 +27,69 @@ class Sheet {
   std::map<std::string, Measurement>& values_;
 };
 
-void measure_fault(const Crash& crash, const Derived& derived, Sheet& sheet) {
-  sheet.number("pc", crash.pc);
-  sheet.text("pc_region", region_of(crash.image, crash.pc));
-  if (derived.fault_address) sheet.text("fault_region", region_of(crash.image, *derived.fault_address));
+void measure_fault(const Crash& crash, const Derived& derived, MeasurementWriter& out) {
+  out.number("pc", crash.pc);
+  out.text("pc_region", region_name(region_of(crash.image, crash.pc)));
+  if (derived.fault_address) out.text("fault_region", region_name(region_of(crash.image, *derived.fault_address)));
   if (crash.instruction && crash.fault.by_instruction) {
-    sheet.text("instruction", crash.instruction_text);
-    sheet.text("mnemonic", crash.instruction->mnemonic);
+    out.text("instruction", crash.instruction_text);
+    out.text("mnemonic", crash.instruction->mnemonic);
   }
-  if (crash.jump) sheet.text("access", "execute");
-  if (crash.access && crash.access->operand) sheet.text("access", crash.access->operand->is_written ? "write" : "read");
+  if (crash.jump) out.text("access", "execute");
+  if (crash.access && crash.access->operand) out.text("access", crash.access->operand->is_written ? "write" : "read");
   constexpr std::array<std::string_view, 4> handlers = {"none", "same-stack", "alternate-stack", "returned"};
-  sheet.text("handler", handlers.at(static_cast<std::size_t>(crash.fault.handler)));
-  sheet.number("threads_in_handler", crash.fault.threads_in_handler);
+  out.text("handler", handlers.at(static_cast<std::size_t>(crash.fault.handler)));
+  out.number("threads_in_handler", crash.fault.threads_in_handler);
 }
 
-void measure_stack(const Crash& crash, Sheet& sheet) {
+void measure_stack(const Crash& crash, MeasurementWriter& out) {
   ProcessImage& image = crash.image;
   const std::uint64_t word = image.architecture().pointer_size;
   const auto below = image.word(crash.sp - word);
   const auto top = image.word(crash.sp);
-  sheet.number("sp", crash.sp);
-  sheet.number("stack_alignment", crash.sp % 16);
-  sheet.number("sp_minus_16", image.word(crash.sp - 2 * word));
-  sheet.number("sp_minus_8", below);
-  sheet.number("sp_plus_0", top);
-  sheet.number("sp_plus_8", image.word(crash.sp + word));
-  if (below) sheet.number("pc_below_sp", *below == crash.pc);
-  if (top) sheet.number("return_address_at_sp", may_be_return_address(image, *top));
+  out.number("sp", crash.sp);
+  out.number("stack_alignment", crash.sp % 16);
+  out.number("sp_minus_16", image.word(crash.sp - 2 * word));
+  out.number("sp_minus_8", below);
+  out.number("sp_plus_0", top);
+  out.number("sp_plus_8", image.word(crash.sp + word));
+  if (below) out.number("pc_below_sp", *below == crash.pc);
+  if (top) out.number("return_address_at_sp", may_be_return_address(image, *top));
 
   const Range window = stack_window(image, crash.sp);
   const Address fp = crash.fault.registers.or_zero(image.architecture().fp);
-  sheet.number("frame_pointer_valid", fp >= crash.sp && window.contains(fp) &&
-                                          may_be_return_address(image, image.word(fp + word).value_or(0)));
+  out.number("frame_pointer_valid",
+             fp >= crash.sp && window.contains(fp) && may_be_return_address(image, image.word(fp + word).value_or(0)));
   std::vector<SignalFrame> dead = find_signal_frames(image, {window.start, crash.sp});
-  // The frame of the fatal signal itself is not a leftover.
+  // The frame of the fatal signal itself does not count.
   std::erase_if(dead, [&](const SignalFrame& frame) {
     return frame.registers.get(image.architecture().pc) == crash.pc && crash.fault.handler != Handler::none;
   });
-  sheet.number("dead_signal_frames", dead.size());
+  out.number("dead_signal_frames", dead.size());
 }
 
-void measure_runtime(const Crash& crash, Sheet& sheet) {
+void measure_runtime(const Crash& crash, MeasurementWriter& out) {
   ProcessImage& image = crash.image;
   const Registers& registers = crash.fault.registers;
+  CxxAbi& cxx = *crash.runtimes.cxx;
+  Libc& libc = *crash.runtimes.libc;
   std::optional<CxxException> exception;
-  if (const auto state = read_thread_exceptions(image, registers)) {
-    sheet.number("exception_in_flight", state->in_flight > 0);
+  if (const auto state = cxx.thread_exceptions(registers)) {
+    out.number("exception_in_flight", state->in_flight > 0);
     exception = state->caught;
     for (Register r = 0; state->in_flight > 0 && r < image.architecture().general_count; ++r) {
-      if (auto held = read_exception(image, registers.or_zero(r))) exception = std::move(held);
+      if (auto held = cxx.exception_at(registers.or_zero(r))) exception = std::move(held);
     }
   } else if (crash.aborted()) {
-    exception = find_held_exception(image, crash.fault.stack);
+    exception = cxx.exception_held_by(crash.fault.stack);
   }
-  if (exception) sheet.text("exception_type", exception->type);
-  sheet.number("cpu", read_last_cpu(image, registers));
-  if (const auto cpu = read_cpu_model(image)) {
-    sheet.text("cpu_vendor", cpu->vendor);
-    sheet.number("cpu_family", cpu->family);
-    sheet.number("cpu_model", cpu->model);
-    sheet.number("cpu_stepping", cpu->stepping);
+  if (exception) out.text("exception_type", exception->type);
+  out.number("cpu", libc.last_cpu(registers));
+  if (const auto cpu = libc.cpu_model()) {
+    out.text("cpu_vendor", cpu->vendor);
+    out.number("cpu_family", cpu->family);
+    out.number("cpu_model", cpu->model);
+    out.number("cpu_stepping", cpu->stepping);
   }
 }
 
@@ -121,13 +121,13 @@ std::string fold_other_threads(const std::vector<ThreadStack>& threads) {
 }  // namespace
 
 void measure(const Crash& crash, Derived& derived) {
-  Sheet sheet(derived);
-  measure_fault(crash, derived, sheet);
-  measure_stack(crash, sheet);
-  measure_runtime(crash, sheet);
-  sheet.number("thread_count", derived.threads.size());
-  sheet.number("frame_count", derived.threads.front().frames.size());
-  sheet.text("other_threads", fold_other_threads(derived.threads));
+  MeasurementWriter out(derived);
+  measure_fault(crash, derived, out);
+  measure_stack(crash, out);
+  measure_runtime(crash, out);
+  out.number("thread_count", derived.threads.size());
+  out.number("frame_count", derived.threads.front().frames.size());
+  out.text("other_threads", fold_other_threads(derived.threads));
 }
 
 }  // namespace inquest

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "diagnose/measure/stack_window.h"
 #include "diagnose/regions.h"
+#include "diagnose/stack_window.h"
 #include "unwind/call_site.h"
 #include "unwind/symbolize.h"
 
@@ -14,15 +14,16 @@ namespace {
 std::string meaning_of(const Crash& crash, std::uint64_t value) {
   ProcessImage& image = crash.image;
   if (!calls_before(image, value).empty()) value = image.code_address(value);
-  const std::string_view region = region_of(image, value);
-  if (region == "code") {
+  const Region region = region_of(image, value);
+  if (region == Region::code) {
     return calls_before(image, value).empty() ? "code of " + code_label(image, value)
                                               : "return into " + place_label(image, value - 1);
   }
   const auto distance = static_cast<std::int64_t>(value - crash.sp);
-  if (region == "stack" && distance > -(1 << 20) && distance < (1 << 20)) return fmt::format("stack, sp{:+}", distance);
-  if (region == "data") return "data of " + image.module_name(*image.module_at(value));
-  if (image.mapping_at(value) != nullptr) return std::string(region);
+  if (region == Region::stack && distance > -(1 << 20) && distance < (1 << 20))
+    return fmt::format("stack, sp{:+}", distance);
+  if (region == Region::data) return "data of " + image.module_name(*image.module_at(value));
+  if (image.mapping_at(value) != nullptr) return std::string(region_name(region));
   const std::string_view text = as_text(writable_bytes(value).first(image.architecture().pointer_size));
   const bool is_text = std::all_of(text.begin(), text.end(), [](char c) { return c >= ' ' && c <= '~'; });
   return is_text ? fmt::format("text \"{}\"", text) : "";

@@ -6,7 +6,7 @@
 
 namespace inquest {
 
-/// The words round the stack pointer and round each mark, lowest first, with what each points to.
+/// The words around the stack pointer and around each mark, lowest first, with what each points to.
 /// `stack` is the crashing thread's, as finally recovered.
 std::vector<StackWord> draw_stack(const Crash& crash, const RawStack& stack, std::vector<StackMark> marks);
 

@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "diagnose/glibc_heap.h"
 #include "diagnose/regions.h"
 #include "diagnose/rules.h"
 
@@ -23,16 +22,13 @@ struct Correction {
   Address block = 0;
 };
 
-/// The heap block in use that `pointer` points into. Far from the heap, chance alone almost never lands in it, so
-/// there a pointer to a member counts too.
-std::optional<Address> block_holding(ProcessImage& image, Address pointer, int bit) {
-  constexpr int far_bit = 28;
-  const std::uint64_t reach = bit >= far_bit ? 512 : 0;
-  if (region_of(image, pointer) != "heap") return std::nullopt;
-  for (Address block = pointer & ~Address{15}; pointer - block <= reach; block -= 16) {
-    if (allocated_size(image, block).value_or(0) > pointer - block) return block;
-  }
-  return std::nullopt;
+/// The allocated block that `pointer`, with `bit` corrected, points into. A low bit must give the block's start. A high
+/// bit almost never leads into the heap by chance, so it may also give a pointer to a member.
+std::optional<Address> block_holding(const Crash& crash, Address pointer, int bit) {
+  constexpr int min_high_bit = 28;
+  constexpr std::uint64_t max_member_offset = 512;
+  if (region_of(crash.image, pointer) != Region::heap) return std::nullopt;
+  return crash.runtimes.allocator->allocated_block(pointer, bit >= min_high_bit ? max_member_offset : 0);
 }
 
 }  // namespace
@@ -48,8 +44,7 @@ std::optional<Diagnosis> rules::bit_flip(const Crash& crash) {
 
   std::vector<Correction> corrections;
   for (int bit = 0; bit < 64; ++bit) {
-    if (const auto block = block_holding(crash.image, *pointer ^ (1ULL << bit), bit))
-      corrections.push_back({bit, *block});
+    if (const auto block = block_holding(crash, *pointer ^ (1ULL << bit), bit)) corrections.push_back({bit, *block});
   }
   if (corrections.size() != 1) return std::nullopt;
   const auto [bit, block] = corrections.front();
@@ -60,11 +55,11 @@ std::optional<Diagnosis> rules::bit_flip(const Crash& crash) {
       .summary = fmt::format("{} used a pointer that is one bit away from a live heap block.", crash.own_function()),
       .evidence = {
           crash.describe_access() + ".",
-          fmt::format(
-              "With bit {} flipped, {} is {}: {} of a block that malloc has handed out. No other bit gives one.", bit,
-              crash.image.architecture().register_name(reg), hex(corrected),
-              corrected == block ? "the start" : fmt::format("byte {}", corrected - block)),
-          "No overrun or stack overflow fits. A stray write of one bit looks the same, so only a population can blame "
+          fmt::format("With bit {} flipped, {} is {}: {} of a block that malloc has allocated. No other bit gives one.",
+                      bit, crash.image.architecture().register_name(reg), hex(corrected),
+                      corrected == block ? "the start" : fmt::format("byte {}", corrected - block)),
+          "No overrun or stack overflow fits. A stray write of one bit looks the same, so only `inquest explain` over "
+          "many crashes can blame "
           "hardware."}};
 }
 

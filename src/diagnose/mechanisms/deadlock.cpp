@@ -3,9 +3,10 @@
 
 #include "base/text.h"
 #include "diagnose/rules.h"
-#include "stacks/snapshot_stacks.h"
-#include "stacks/waits.h"
+#include "runtime/thread_waits.h"
+#include "signature/function_name.h"
 #include "unwind/symbolize.h"
+#include "waits/deadlocks.h"
 
 namespace inquest {
 
@@ -15,7 +16,7 @@ std::optional<Diagnosis> rules::deadlock(const Crash& crash) {
   std::vector<std::optional<FutexCall>> calls;
   calls.reserve(crash.all_stacks.size());
   for (const RawStack& stack : crash.all_stacks) calls.push_back(futex_call_in(crash.image, stack));
-  const std::vector<Deadlock> deadlocks = find_deadlocks(find_waits(crash.image, calls));
+  const std::vector<Deadlock> deadlocks = find_deadlocks(find_waits(crash.image, *crash.runtimes.libc, calls));
   if (deadlocks.empty()) return std::nullopt;
   const Deadlock& found = deadlocks.front();
   // A process that ended itself has its own reason, unless the signal was aimed at a thread in the cycle.
@@ -29,13 +30,14 @@ std::optional<Diagnosis> rules::deadlock(const Crash& crash) {
   for (std::size_t i = 0; i < calls.size(); ++i) stack_of.try_emplace(process.threads[i].id, &crash.all_stacks[i]);
   for (const Wait& wait : found.cycle) {
     std::vector<Frame> frames = symbolize(crash.image, stack_of.at(wait.thread)->frames);
-    // A watchdog's handler lies on top of the wait.
+    // Drop the frames of any signal handler, such as a watchdog's, that interrupted the wait.
     const auto handler = std::find_if(frames.rbegin(), frames.rend(),
                                       [](const Frame& frame) { return frame.function == signal_frame_name; });
     frames.erase(frames.begin(), handler.base());
-    if (const Frame* own = crash.runtime.innermost_own(frames)) diagnosis.site_frames.push_back(*own);
+    const Frame* own = crash.runtime_frames.innermost_own(frames);
+    if (own != nullptr) diagnosis.site_frames.push_back(*own);
     diagnosis.evidence.push_back(fmt::format(
-        "Thread {}, in {}, waits for {}{}.", wait.thread, own_site(crash.runtime, frames), wait_target(wait),
+        "Thread {}, in {}, waits for {}{}.", wait.thread, own != nullptr ? site_label(*own) : "", wait_target(wait),
         wait.kind == Wait::Kind::join ? "" : fmt::format(", which thread {} holds", wait.owner)));
   }
   diagnosis.summary = found.cycle.size() == 1

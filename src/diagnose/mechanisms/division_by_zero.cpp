@@ -15,7 +15,7 @@ std::optional<Diagnosis> as_reported(const Crash& crash, Diagnosis diagnosis) {
   return diagnosis;
 }
 
-/// Nothing if the dump lacks it, or a register that its address needs.
+/// Returns nothing if the dump lacks the divisor, or a register that its address depends on.
 std::optional<std::uint64_t> read_divisor(const Crash& crash, const Operand& operand) {
   std::uint64_t divisor = 0;
   const ByteSpan bytes = writable_bytes(divisor).first(std::min<std::size_t>(operand.size, sizeof divisor));
@@ -47,7 +47,7 @@ std::optional<Diagnosis> rules::division_by_zero(const Crash& crash) {
   if (!divisor) return as_reported(crash, diagnosis);
 
   diagnosis.evidence = {fmt::format("The divisor of `{}` is {}.", crash.instruction_text, hex(*divisor))};
-  // The same fault stands for a quotient that does not fit, as in INT_MIN / -1.
+  // The CPU raises the same fault when the quotient overflows, as in INT_MIN / -1.
   if (*divisor != 0) {
     diagnosis.mechanism = mechanisms::unknown;
     diagnosis.summary = fmt::format("A division in {} overflowed; its divisor was not zero.", crash.own_function());

@@ -1,5 +1,5 @@
+#include "arch/system_call.h"
 #include "diagnose/rules.h"
-#include "unwind/system_call.h"
 
 namespace inquest {
 

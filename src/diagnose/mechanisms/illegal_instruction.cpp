@@ -11,17 +11,18 @@ std::optional<Diagnosis> rules::illegal_instruction(const Crash& crash) {
         .mechanism = mechanisms::illegal_instruction, .summary = std::move(summary), .evidence = {std::move(evidence)}};
   };
   const auto& instruction = crash.instruction;
-  if (crash.signal_number() == signals::trap && crash.image.architecture().is_x86() &&
-      crash.image.value<std::uint8_t>(crash.pc - 1) == 0xcc) {
+  const Architecture& architecture = crash.image.architecture();
+  const auto breakpoint =
+      crash.signal_number() == signals::trap ? architecture.find_breakpoint(crash.image, crash.pc) : std::nullopt;
+  if (breakpoint && breakpoint != crash.pc) {
     return verdict(function + " ran into a deliberate trap.",
-                   fmt::format("The instruction before {} is `int3`, a breakpoint.", hex(crash.pc)));
+                   fmt::format("The instruction before {} is `{}`, a breakpoint.", hex(crash.pc),
+                               crash.image.disassemble(*breakpoint)));
   }
   const bool privileged = instruction && instruction->operation == Operation::privileged;
   const bool refused = privileged && crash.signal_number() == signals::segv && !crash.access;
   const bool at_trap = instruction && instruction->operation == Operation::trap;
-  // AArch64's usual trap, `brk`, raises SIGTRAP.
-  const bool at_breakpoint = at_trap && crash.signal_number() == signals::trap && instruction->mnemonic == "brk";
-  if (crash.signal_number() != signals::illegal && !at_breakpoint && !refused) return std::nullopt;
+  if (crash.signal_number() != signals::illegal && !breakpoint && !refused) return std::nullopt;
   if (at_trap) {
     return verdict(
         function + " ran into a deliberate trap.",
@@ -30,7 +31,7 @@ std::optional<Diagnosis> rules::illegal_instruction(const Crash& crash) {
             crash.instruction_text));
   }
   if (privileged) {
-    return verdict(function + " ran an instruction that only the kernel may.",
+    return verdict(function + " ran a privileged instruction.",
                    fmt::format("The instruction is `{}`.", crash.instruction_text));
   }
   if (instruction) {
@@ -39,10 +40,10 @@ std::optional<Diagnosis> rules::illegal_instruction(const Crash& crash) {
         fmt::format("`{}` is valid on other CPUs; check the build's -march against the host.", crash.instruction_text));
   }
   Bytes code = crash.image.code_at(crash.pc);
-  if (!crash.image.architecture().is_x86()) code.resize(std::min<std::size_t>(code.size(), 4));
+  code.resize(std::min<std::size_t>(code.size(), architecture.max_instruction_size));
   return verdict(function + " ran an illegal instruction.",
-                 code.empty() ? "The kernel reports SIGILL; the code is not at hand."
-                              : fmt::format("The bytes {} are no instruction.", hex_bytes(code, " ")));
+                 code.empty() ? "The kernel reports SIGILL; the code is not available."
+                              : fmt::format("The bytes {} are not an instruction.", hex_bytes(code, " ")));
 }
 
 }  // namespace inquest

@@ -11,7 +11,8 @@ std::optional<Diagnosis> rules::misaligned_access(const Crash& crash) {
   const Operand& operand = *crash.access->operand;
   const bool checked =
       crash.fault.signal->number == signals::bus && crash.fault.signal->code == signals::bus_misaligned;
-  if (crash.image.mapping_at(address) == nullptr || (!checked && !is_misaligned(*crash.instruction, operand, address)))
+  if (crash.image.mapping_at(address) == nullptr ||
+      (!checked && !crash.image.architecture().is_misaligned(*crash.instruction, operand, address)))
     return std::nullopt;
   if (operand.size == 0) return std::nullopt;
   const unsigned needed = std::min<unsigned>(operand.size, 64);

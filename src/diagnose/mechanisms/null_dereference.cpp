@@ -9,12 +9,12 @@ std::optional<Diagnosis> rules::null_dereference(const Crash& crash) {
   const Address address = crash.access->address;
   const auto& operand = crash.access->operand;
   constexpr Address page = 4096;
-  constexpr Address largest_object = 16 << 20;
-  const Address under_zero = crash.image.architecture().pointer_size == 8 ? -address : (1ULL << 32) - address;
+  constexpr Address max_object_size = 16 << 20;
+  const Address below_zero = crash.image.architecture().wrapped(-address);
   // A large array or structure, or container_of(), puts the address far from a null base.
   // Inside a module, though, the displacement is a table's address and the register is an index.
   const bool null_base = operand && crash.fault.registers.get(operand->base) == 0U &&
-                         (address < largest_object || under_zero < page) && crash.image.module_at(address) == nullptr;
+                         (address < max_object_size || below_zero < page) && crash.image.module_at(address) == nullptr;
   const bool null_index = operand && operand->scale == 1 && crash.fault.registers.get(operand->index) == 0U;
   if (address >= page && !null_base) {
     // Further out, a pointer register that is not null holds a stray small number rather than null plus an offset.
@@ -25,7 +25,7 @@ std::optional<Diagnosis> rules::null_dereference(const Crash& crash) {
       .mechanism = mechanisms::null_dereference,
       .confidence = address < page || (null_base && address < null_region_end) ? Confidence::high : Confidence::medium,
       .summary = fmt::format("{} {} through a null pointer.", crash.own_function(),
-                             !operand              ? "went"
+                             !operand              ? "accessed memory"
                              : operand->is_written ? "wrote"
                                                    : "read"),
       .evidence = {crash.describe_access() + "."}};

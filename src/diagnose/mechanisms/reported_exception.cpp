@@ -1,21 +1,20 @@
 // The Windows and macOS exceptions that name their own mechanism. The rest are read as the nearest signal.
 
 #include "base/text.h"
-#include "diagnose/msvc_exceptions.h"
 #include "diagnose/rules.h"
 #include "model/exception_codes.h"
 
 namespace inquest {
 namespace {
 
-struct Account {
+struct Verdict {
   std::string_view mechanism;
-  /// Follows the function's name.
+  /// Completes a sentence that starts with the function's name.
   std::string_view what_it_did;
 };
 
-/// One exception code, whose name speaks of a buffer overrun, stands for every kind of __fastfail.
-Account fast_fail_account(std::uint64_t reason) {
+/// Every __fastfail raises STATUS_STACK_BUFFER_OVERRUN. The real reason is one of winnt.h's FAST_FAIL_* codes.
+Verdict fast_fail_verdict(std::uint64_t reason) {
   constexpr std::uint64_t legacy_cookie = 0, stack_cookie = 2, invalid_argument = 5, guarded_call = 10,
                           shadow_stack = 57;
   switch (reason) {
@@ -33,21 +32,21 @@ Account fast_fail_account(std::uint64_t reason) {
   }
 }
 
-std::optional<Account> windows_account(const SystemException& exception) {
+std::optional<Verdict> windows_verdict(const SystemException& exception) {
   switch (exception.code) {
     case windows_codes::fast_fail:
-      return fast_fail_account(exception.parameters.empty() ? UINT64_MAX : exception.parameters[0]);
+      return fast_fail_verdict(exception.parameters.empty() ? UINT64_MAX : exception.parameters[0]);
     case windows_codes::heap_corruption:
-      return Account{mechanisms::heap_corruption, "called the allocator, which found its heap damaged or misused"};
+      return Verdict{mechanisms::heap_corruption, "called the allocator, which found its heap damaged or misused"};
     case windows_codes::cxx_exception:
-      return Account{mechanisms::uncaught_exception, "threw an exception that nothing caught"};
+      return Verdict{mechanisms::uncaught_exception, "threw an exception that nothing caught"};
     case windows_codes::assertion_failure:
-      return Account{mechanisms::assertion, "failed an assertion"};
+      return Verdict{mechanisms::assertion, "failed an assertion"};
     case windows_codes::fatal_app_exit:
-      return Account{mechanisms::abort, "aborted the process"};
+      return Verdict{mechanisms::abort, "aborted the process"};
     default:
       if (exception.message.empty()) return std::nullopt;
-      return Account{mechanisms::assertion, "failed one of the C runtime's checks"};
+      return Verdict{mechanisms::assertion, "failed one of the C runtime's checks"};
   }
 }
 
@@ -57,21 +56,20 @@ std::optional<Diagnosis> rules::reported_exception(const Crash& crash) {
   const Process& process = crash.image.process();
   if (!process.exception) return std::nullopt;
   const SystemException& exception = *process.exception;
-  std::optional<Account> account;
-  if (process.system == System::windows) account = windows_account(exception);
+  std::optional<Verdict> verdict;
+  if (process.system == System::windows) verdict = windows_verdict(exception);
   if (process.system == System::macos && exception.detail == "SIGABRT")
-    account = {mechanisms::abort, "aborted the process"};
-  if (!account) return std::nullopt;
+    verdict = {mechanisms::abort, "aborted the process"};
+  if (!verdict) return std::nullopt;
 
-  Diagnosis diagnosis{.mechanism = account->mechanism,
-                      .summary = fmt::format("{} {}.", crash.own_function(), account->what_it_did),
+  Diagnosis diagnosis{.mechanism = verdict->mechanism,
+                      .summary = fmt::format("{} {}.", crash.own_function(), verdict->what_it_did),
                       .evidence = {fmt::format("The system reports {} ({}).", exception.name,
                                                exception.detail.empty() ? hex(exception.code) : exception.detail)},
                       .message = exception.message};
   if (exception.code == windows_codes::fast_fail && !exception.parameters.empty())
     diagnosis.evidence.push_back(fmt::format("The reason given to __fastfail is {}.", exception.parameters[0]));
-  if (account->mechanism == mechanisms::uncaught_exception)
-    diagnosis.message = describe_msvc_exception(crash.image, exception);
+  if (verdict->mechanism == mechanisms::uncaught_exception) diagnosis.message = crash.runtimes.cxx->describe(exception);
   return diagnosis;
 }
 

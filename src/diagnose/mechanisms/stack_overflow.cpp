@@ -9,10 +9,10 @@
 namespace inquest {
 namespace {
 
-/// Code touches its new frame a page at a time.
+/// How far below the stack pointer code may touch. Stack probes go down one page at a time.
 constexpr std::uint64_t probe_reach = 4096;
 
-/// The stack that `address` lies under, if the thread's frames are on it.
+/// The first writable mapping above `address`, if that is this thread's stack.
 const Mapping* stack_above(const Crash& crash, Address address) {
   const auto& mappings = crash.image.process().mappings;
   const auto stack = std::find_if(mappings.begin(), mappings.end(),
@@ -22,14 +22,14 @@ const Mapping* stack_above(const Crash& crash, Address address) {
   const bool holds_frames = std::any_of(frames.begin(), frames.end(), [&](const RawFrame& frame) {
     return frame.trust != Trust::scan && stack->contains(frame.registers.or_zero(crash.image.architecture().sp));
   });
-  const bool just_under = region_of(crash.image, stack->start) == "stack" && stack->start - address < probe_reach;
+  const bool just_under = region_of(crash.image, stack->start) == Region::stack && stack->start - address < probe_reach;
   return holds_frames || just_under ? &*stack : nullptr;
 }
 
 /// The stack whose end the thread ran past, if it did.
 const Mapping* overrun_stack(const Crash& crash) {
   if (crash.signal_number() != signals::segv || !crash.fault.by_instruction || crash.jump) return nullptr;
-  // With no room for a signal's frame, the kernel kills the thread at an instruction that is itself innocent.
+  // With no room for a signal's frame, the kernel kills the thread at an instruction that did not fault.
   const bool undeliverable = !crash.access && crash.fault.signal && crash.fault.signal->code == signals::sent_by_kernel;
   if (!crash.access && !undeliverable) return nullptr;
   constexpr std::uint64_t signal_frame_reach = 2048;
@@ -39,15 +39,15 @@ const Mapping* overrun_stack(const Crash& crash) {
                                                                                                         : nullptr;
 }
 
-/// One frame for each function that fills the stack, so that the point at which it ran out does not matter.
+/// One frame for each function in the recursion. The site then does not depend on which of them hit the stack's end.
 std::vector<Frame> recursing_functions(const Crash& crash) {
-  const std::size_t min_turns = std::max<std::size_t>(3, crash.fault.stack.frames.size() / 100);
-  std::map<std::string, std::size_t> turns;
+  const std::size_t min_repeats = std::max<std::size_t>(3, crash.fault.stack.frames.size() / 100);
+  std::map<std::string, std::size_t> repeats;
   std::vector<Frame> own;
   std::vector<Frame> runtime;
   for (const Frame& frame : crash.frames) {
-    if (!frame.inlined && ++turns[frame_label(frame)] == min_turns)
-      (crash.runtime.matches(frame) ? runtime : own).push_back(frame);
+    if (!frame.inlined && ++repeats[frame_label(frame)] == min_repeats)
+      (crash.runtime_frames.matches(frame) ? runtime : own).push_back(frame);
   }
   return own.empty() ? runtime : own;
 }

@@ -4,15 +4,15 @@
 namespace inquest {
 namespace {
 
-/// The word that the damaged function compared with the canary, found from the load just before its check.
-std::optional<Address> canary_slot(ProcessImage& image, const RawFrame& damaged) {
+/// Where the damaged function keeps its canary: the target of the store that follows its load of the stack guard.
+std::optional<Address> canary_slot(const Crash& crash, const RawFrame& damaged) {
+  ProcessImage& image = crash.image;
   const auto function = image.function_at(Unwinder(image).place(damaged));
-  const Architecture& architecture = image.architecture();
+
   std::optional<Instruction> previous;
   for (auto at = function ? image.instruction_at(function->start) : std::nullopt;
        at && function && function->contains(at->address); at = image.instruction_at(at->end())) {
-    const bool stores_canary = previous && previous->operands[1].segment == architecture.thread_pointer &&
-                               previous->operands[1].value == 5ULL * architecture.pointer_size;
+    const bool stores_canary = previous && crash.runtimes.libc->is_stack_guard(previous->operands[1]);
     if (stores_canary && at->operation == Operation::move) return effective_address(at->operands[0], damaged.registers);
     previous = at;
   }
@@ -22,8 +22,8 @@ std::optional<Address> canary_slot(ProcessImage& image, const RawFrame& damaged)
 }  // namespace
 
 std::optional<Diagnosis> rules::stack_smash(const Crash& crash) {
-  const auto check = crash.aborted() ? crash.runtime_frame({"__stack_chk_fail"}) : std::nullopt;
-  if (!check && !crash.abort_message.starts_with("*** stack smashing detected")) return std::nullopt;
+  const auto check = crash.aborted() ? crash.find_fatal_frame(FatalCause::stack_protector) : std::nullopt;
+  if (!check && !is_fatal_message(FatalCause::stack_protector, crash.abort_message)) return std::nullopt;
   Diagnosis diagnosis{.mechanism = mechanisms::stack_smash,
                       .summary = fmt::format("A buffer on the stack of {} overflowed.", crash.own_function()),
                       .evidence = {"The stack protector found its canary changed as that function returned, so the "
@@ -34,7 +34,7 @@ std::optional<Diagnosis> rules::stack_smash(const Crash& crash) {
   ProcessImage& image = crash.image;
   for (const RawFrame& frame : crash.fault.stack.frames) {
     if (frame.registers.get(image.architecture().pc) != crash.frames[*check + 1].address) continue;
-    const auto slot = canary_slot(image, frame);
+    const auto slot = canary_slot(crash, frame);
     const auto found = slot ? image.word(*slot) : std::nullopt;
     if (slot && found) {
       diagnosis.evidence.push_back(fmt::format("The canary's word, at {}, now holds {}.", hex(*slot), hex(*found)));

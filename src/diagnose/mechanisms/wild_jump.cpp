@@ -1,4 +1,4 @@
-// Weighs the accounts of a jump to something that is not code, and says `wild-jump` where none stands out.
+// Compares the explanations of a jump to something that is not code, and says `wild-jump` if none is best.
 
 #include "base/text.h"
 #include "diagnose/jumps/explanation.h"
@@ -8,7 +8,7 @@
 namespace inquest {
 namespace {
 
-/// The accounts that share the best support.
+/// The explanations that share the best support.
 std::vector<Explanation> best_explanations(const Crash& crash, const BadJump& jump) {
   std::vector<Explanation> best;
   for (const auto explain :
@@ -42,7 +42,7 @@ std::optional<Diagnosis> rules::wild_jump(const Crash& crash) {
   }
   if (best.empty()) {
     diagnosis.evidence.emplace_back(
-        "No call, return or context switch in the code at hand fits the registers and the stack.");
+        "No call, return or context switch in the available code fits the registers and the stack.");
   }
   return diagnosis;
 }

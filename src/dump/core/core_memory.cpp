@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "arch/architecture.h"
+
 namespace inquest {
 namespace {
 
@@ -27,7 +29,7 @@ class CoreMemory final : public Memory {
       const std::size_t in_page = within % page_size;
       const std::size_t count = std::min({out.size(), page_size - in_page, segment->dumped - within});
       const Page& page = load(saturating_add(segment->offset, within - in_page));
-      if (in_page + count > page.size) return ReadStatus::cut_off;
+      if (in_page + count > page.size) return ReadStatus::truncated;
       std::copy_n(page.bytes.data() + in_page, count, out.data());
       out = out.subspan(count);
       address += count;

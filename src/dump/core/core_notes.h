@@ -12,9 +12,6 @@ namespace inquest {
 /// Returns the segment's hash.
 std::string read_core_notes(ByteSource& core, Range place, Process& process);
 
-/// Reads an x86-64 user_regs_struct, as cores and ptrace give it.
-Registers read_general_registers(ByteView bytes);
-
 std::map<std::uint64_t, std::uint64_t> read_auxiliary_vector(ByteView bytes, unsigned pointer_size);
 
 /// The kernel marks the path of a file that was deleted or replaced while it was mapped.

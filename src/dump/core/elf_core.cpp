@@ -36,7 +36,7 @@ std::uint64_t segment_count(ByteSource& source, const Elf64_Ehdr& header) {
   if (source.read_at(saturating_add(header.e_shoff, field), writable_bytes(count)) == sizeof count) return count;
   // The kernel writes that section last. The first segment, the notes, starts where the table ends.
   const auto first = parse_segment_headers(header, read_up_to(source, header.e_phoff, header.e_phentsize));
-  if (first.empty() || first[0].p_type != PT_NOTE) fail("the core is cut short in its table of segments");
+  if (first.empty() || first[0].p_type != PT_NOTE) fail("the core is truncated in its table of segments");
   return saturating_sub(first[0].p_offset, header.e_phoff) / header.e_phentsize;
 }
 
@@ -45,7 +45,7 @@ std::vector<Elf64_Phdr> read_program_headers(ByteSource& source, const Elf64_Ehd
   const std::uint64_t count = segment_count(source, header);
   if (count > max_segments) fail("the core claims {} segments, more than the limit of {}", count, max_segments);
   const Bytes table = read_up_to(source, header.e_phoff, count * header.e_phentsize);
-  if (table.size() < count * header.e_phentsize) fail("the core is cut short in its table of segments");
+  if (table.size() < count * header.e_phentsize) fail("the core is truncated in its table of segments");
   return parse_segment_headers(header, table);
 }
 
@@ -108,7 +108,7 @@ Snapshot read_core(OpenInput input) {
   Snapshot snapshot;
   Process& process = snapshot.process;
   const auto elf_header = parse_elf_header(read_up_to(*source, 0, sizeof(Elf64_Ehdr)));
-  if (!elf_header) fail("the core is cut short in its ELF header");
+  if (!elf_header) fail("the core is truncated in its ELF header");
   process.architecture = &architecture_of(*elf_header);
 
   std::vector<CoreSegment> segments;
@@ -136,7 +136,7 @@ Snapshot read_core(OpenInput input) {
   }
   if (process.threads.empty()) {
     fail("the core {}, so it has no registers",
-         source->size() < full_size ? "is cut short before its notes" : "lists no thread");
+         source->size() < full_size ? "is truncated before its notes" : "lists no thread");
   }
   if (!std::ranges::is_sorted(segments, {}, &CoreSegment::start)) std::ranges::sort(segments, {}, &CoreSegment::start);
   merge_mappings(segments, process.mappings);
@@ -145,7 +145,7 @@ Snapshot read_core(OpenInput input) {
   ByteSource& content = *source;
   snapshot.memory = core_memory(std::move(source), std::move(segments), process);
   if (content.size() < full_size) {
-    process.warnings.push_back(fmt::format("the dump is cut short: it has {} of its {} bytes",
+    process.warnings.push_back(fmt::format("the dump is truncated: it has {} of its {} bytes",
                                            with_commas(content.size()), with_commas(full_size)));
   }
   find_modules(process, *snapshot.memory);

@@ -56,6 +56,8 @@ class LiveMemory final : public Memory {
 
 Snapshot snapshot_of_process(ThreadId pid) {
   if (pid == getpid()) fail("that is inquest itself");
+  const Architecture* architecture = host_architecture();
+  if (architecture == nullptr) fail("live processes cannot be read on this kind of CPU; take a core with gcore");
   const std::vector<ThreadId> threads = list_threads(pid);
   if (threads.empty()) fail("there is no such process");
   // Once the main thread has ended, only the others show the address space.
@@ -64,12 +66,12 @@ Snapshot snapshot_of_process(ThreadId pid) {
       header.size() > 8 && ByteReader(as_bytes(header), "auxv").read<std::uint64_t>() > UINT32_MAX) {
     fail("it is a 32-bit process; only x86-64 processes can be read");
   }
-  Standstill standstill = take_standstill(pid, read_mappings(reader));
+  Standstill standstill = take_standstill(pid, *architecture, read_mappings(reader));
   if (standstill.threads.empty()) fail("the process has ended");
 
   Snapshot snapshot;
   Process& process = snapshot.process;
-  process.architecture = &x86_64::architecture;
+  process.architecture = architecture;
   process.pid = pid;
   process.threads = std::move(standstill.threads);
   std::sort(process.threads.begin(), process.threads.end(),

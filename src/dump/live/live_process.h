@@ -4,7 +4,7 @@
 
 namespace inquest {
 
-/// Stacks and locks are of one moment. Any other memory is read later, from the running process.
+/// Stacks and locks are copied while the process is stopped. Any other memory is read later, from the running process.
 Snapshot snapshot_of_process(ThreadId pid);
 
 }  // namespace inquest

@@ -1,8 +1,8 @@
 #include "dump/live/standstill.h"
 
+#include <elf.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
-#include <sys/user.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -13,7 +13,6 @@
 #include <unordered_set>
 
 #include "base/text.h"
-#include "dump/core/core_notes.h"
 #include "dump/live/proc.h"
 
 namespace inquest {
@@ -22,7 +21,7 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-constexpr std::uint64_t deepest_stack = 1 << 20;
+constexpr std::uint64_t max_copied_stack = 1 << 20;
 
 [[noreturn]] void explain_refusal(ThreadId pid, ThreadId thread) {
   if (const ThreadId tracer = read_status(pid, thread).tracer)
@@ -35,7 +34,8 @@ constexpr std::uint64_t deepest_stack = 1 << 20;
 
 class Tracer {
  public:
-  Tracer(ThreadId pid, const std::vector<Mapping>& mappings) : pid_(pid), mappings_(mappings) {}
+  Tracer(ThreadId pid, const Architecture& architecture, const std::vector<Mapping>& mappings)
+      : pid_(pid), architecture_(architecture), mappings_(mappings) {}
 
   Standstill run() {
     // A thread may start another before it stops, so the list is read until it holds nothing new.
@@ -97,26 +97,30 @@ class Tracer {
 
   void add_thread(ThreadId id, const Registers& registers) {
     result_.threads.push_back({.id = id, .inner_id = id, .registers = registers});
-    const auto sp = registers.get(x86_64::rsp);
+    const auto sp = registers.get(architecture_.sp);
     if (!sp) return;
     const Mapping* mapping = find_range(mappings_, *sp);
-    Range stack{*sp, mapping != nullptr ? mapping->end : saturating_add(*sp, deepest_stack)};
+    Range stack{*sp, mapping != nullptr ? mapping->end : saturating_add(*sp, max_copied_stack)};
     // A thread's control block is the top of its stack, even where stacks share one mapping.
-    if (stack.contains(registers.or_zero(x86_64::fs_base))) stack.end = registers.or_zero(x86_64::fs_base);
-    if (stack.size() > deepest_stack) {
-      result_.left_out.push_back({stack.start + deepest_stack, std::min(stack.end, stack.start + 8 * deepest_stack)});
-      stack.end = stack.start + deepest_stack;
+    if (stack.contains(registers.or_zero(architecture_.thread_pointer)))
+      stack.end = registers.or_zero(architecture_.thread_pointer);
+    if (stack.size() > max_copied_stack) {
+      result_.left_out.push_back(
+          {stack.start + max_copied_stack, std::min(stack.end, stack.start + 8 * max_copied_stack)});
+      stack.end = stack.start + max_copied_stack;
     }
     copy_memory(id, stack);
-    constexpr std::uint64_t futex_call = 202;
-    const Address futex = registers.or_zero(x86_64::rdi);
-    if (registers.get(x86_64::orig_rax) == futex_call && futexes_.insert(futex).second)
+    const SystemCallConvention& calls = architecture_.system_calls;
+    const Address futex = registers.or_zero(calls.arguments[0]);
+    if (registers.get(calls.number) == calls.futex && futexes_.insert(futex).second)
       copy_memory(id, {saturating_sub(futex, 16), saturating_add(futex, 32)});
   }
 
   void copy(pid_t id) {
-    user_regs_struct raw{};
-    if (ptrace(PTRACE_GETREGS, id, nullptr, &raw) == 0) add_thread(id, read_general_registers(writable_bytes(raw)));
+    std::array<std::uint8_t, 512> buffer{};
+    iovec filled{buffer.data(), buffer.size()};
+    if (ptrace(PTRACE_GETREGSET, id, NT_PRSTATUS, &filled) == 0)
+      add_thread(id, architecture_.read_general_registers(ByteView(buffer).first(filled.iov_len)));
   }
 
   /// The kernel shows a sleeping thread's system call, stack pointer and program counter without stopping it.
@@ -125,25 +129,26 @@ class Tracer {
     const std::vector<std::string_view> words = split_words(text);
     Registers registers;
     if (words.size() >= 3) {
-      registers.set(x86_64::rsp, parse_hex(words[words.size() - 2]));
-      registers.set(x86_64::rip, parse_hex(words.back()));
+      registers.set(architecture_.sp, parse_hex(words[words.size() - 2]));
+      registers.set(architecture_.pc, parse_hex(words.back()));
     }
-    if (words.size() == 9) registers.set(x86_64::rdi, parse_hex(words[1]));
+    if (words.size() == 9) registers.set(architecture_.system_calls.arguments[0], parse_hex(words[1]));
     add_thread(id, registers);
   }
 
   ThreadId pid_;
+  const Architecture& architecture_;
   const std::vector<Mapping>& mappings_;
   std::unordered_set<ThreadId> seen_;
   std::unordered_set<Address> futexes_;
-  /// Each with the signal to hand back.
+  /// Each thread, with the pending signal to deliver when it is detached.
   std::vector<std::pair<pid_t, long>> stopped_;
   Standstill result_;
 };
 
 }  // namespace
 
-Standstill take_standstill(ThreadId pid, const std::vector<Mapping>& mappings) {
+Standstill take_standstill(ThreadId pid, const Architecture& architecture, const std::vector<Mapping>& mappings) {
   // Suspending inquest from the terminal must not leave the process stopped.
   sigset_t suspend;
   sigset_t before;
@@ -151,7 +156,7 @@ Standstill take_standstill(ThreadId pid, const std::vector<Mapping>& mappings) {
   sigaddset(&suspend, SIGTSTP);
   pthread_sigmask(SIG_BLOCK, &suspend, &before);
   // A thread that never stopped cannot be detached, but the kernel releases it when the tracing thread ends.
-  auto tracing = std::async(std::launch::async, [&] { return Tracer(pid, mappings).run(); });
+  auto tracing = std::async(std::launch::async, [&] { return Tracer(pid, architecture, mappings).run(); });
   tracing.wait();
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
   return tracing.get();

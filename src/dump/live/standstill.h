@@ -2,11 +2,12 @@
 
 #include <vector>
 
+#include "arch/architecture.h"
 #include "model/case.h"
 
 namespace inquest {
 
-/// What must be read while a process stands still, for its stacks and locks to be of one moment.
+/// What is read while the process is stopped, so that its stacks and locks are consistent with each other.
 struct Standstill {
   std::vector<Thread> threads;
   std::vector<MemoryBlock> memory;
@@ -18,6 +19,6 @@ struct Standstill {
 
 /// Stops all threads, copies their registers and stacks, and lets them go. It uses PTRACE_SEIZE and no signal, so the
 /// kernel resumes the process if this one dies.
-Standstill take_standstill(ThreadId pid, const std::vector<Mapping>& mappings);
+Standstill take_standstill(ThreadId pid, const Architecture& architecture, const std::vector<Mapping>& mappings);
 
 }  // namespace inquest

@@ -17,7 +17,7 @@ struct Record {
 
 void read_linux_signal(const Record& record, Process& process) {
   constexpr std::uint32_t highest_signal = 64;
-  // Any other code marks a dump that was asked for.
+  // Any other code marks a dump that the program requested without crashing.
   if (record.code == 0 || record.code > highest_signal) return;
   SignalInfo& signal = process.signal.emplace(SignalInfo{.number = static_cast<int>(record.code)});
   const auto code = static_cast<std::int32_t>(record.flags);
@@ -41,8 +41,8 @@ void read_windows_exception(const Record& record, Process& process) {
     case access_violation:
       as_signal(signals::segv);
       if (record.parameters.size() < 2) break;
-      // The CPU gives no address when it refuses one outright, and Windows then reports a read of -1.
-      if (process.architecture->cpu == Cpu::x86_64 && record.parameters[1] == UINT64_MAX) break;
+      // For a non-canonical address the CPU gives no fault address, and Windows reports a read of -1.
+      if (process.architecture->canonical_bits != 0 && record.parameters[1] == UINT64_MAX) break;
       exception.detail = record.parameters[0] == 0 ? "READ" : record.parameters[0] == 1 ? "WRITE" : "EXEC";
       process.signal->address = process.architecture->untagged(record.parameters[1]);
       break;
@@ -77,7 +77,8 @@ void read_mach_exception(const Record& record, Process& process) {
   SystemException& exception = process.exception.emplace(
       SystemException{.name = mach_exception_name(record.code), .code = record.code, .parameters = record.parameters});
   const auto as_signal = [&](int number, std::optional<int> code = std::nullopt) { process.signal = {number, code}; };
-  constexpr std::uint32_t invalid_address = 1, protection_failure = 2, general_protection = 13;
+  // KERN_INVALID_ADDRESS, KERN_PROTECTION_FAILURE, EXC_I386_GPFLT and EXC_I386_DIV.
+  constexpr std::uint32_t invalid_address = 1, protection_failure = 2, general_protection = 13, integer_division = 1;
   constexpr std::uint32_t breakpad_abort = 0x10002, soft_signal = 0x10003;
   // Crashpad keeps the kernel's own codes, of which the second holds the signal that ended the process.
   const bool crashed_on_abort = record.parameters.size() >= 2 && record.parameters[0] == crash &&
@@ -96,7 +97,8 @@ void read_mach_exception(const Record& record, Process& process) {
                                                             : hex(record.flags);
   } else if (record.code == bad_instruction) {
     as_signal(signals::illegal);
-  } else if (record.code == arithmetic && record.flags == 1 && process.architecture->is_x86()) {
+  } else if (record.code == arithmetic && record.flags == integer_division &&
+             process.architecture->traps_division_by_zero) {
     as_signal(signals::arithmetic, signals::integer_divide);
   } else if (record.code == breakpoint) {
     as_signal(signals::trap);
@@ -119,7 +121,7 @@ std::string read_assertion(MinidumpStreams& streams) {
 
 void read_exception(MinidumpStreams& streams, Process& process) {
   if (!streams.has(minidump::StreamType::Exception)) return;
-  // If what follows throws, the dump must not pass for one of a live process.
+  // If what follows throws, the dump must not be mistaken for a dump of a live process.
   process.exception.emplace();
   const Bytes bytes = streams.read(minidump::StreamType::Exception);
   const auto stream = ByteReader(bytes, "the exception").read<minidump::ExceptionStream>();
@@ -133,7 +135,7 @@ void read_exception(MinidumpStreams& streams, Process& process) {
 
   // The thread's own entry shows it inside the code that wrote the dump, which must not be taken for the fault.
   const Bytes context = streams.read(stream.ThreadContext);
-  const Registers at_fault = read_context(context, *process.architecture);
+  const Registers at_fault = process.architecture->read_minidump_context(context);
   std::vector<Thread>& threads = process.threads;
   auto thread = std::ranges::find(threads, ThreadId{stream.ThreadId}, &Thread::id);
   if (thread == threads.end()) thread = threads.insert(thread, {.id = stream.ThreadId, .inner_id = stream.ThreadId});

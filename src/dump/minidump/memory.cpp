@@ -74,7 +74,7 @@ std::vector<CoreSegment> without_overlaps(std::vector<CoreSegment> memory) {
 void read_memory_map(MinidumpStreams& streams, Process& process) {
   if (const Bytes regions = streams.read(StreamType::MemoryInfoList); !regions.empty())
     process.mappings = read_regions(regions, process);
-  // A map that is cut short would make all that follows look unmapped.
+  // A map that is truncated would make all that follows look unmapped.
   if (const Bytes maps = streams.read(StreamType::LinuxMaps);
       !maps.empty() && streams.is_whole(StreamType::LinuxMaps, maps))
     process.mappings = parse_mappings(as_text(maps));

@@ -39,7 +39,7 @@ Snapshot read_minidump(OpenInput input) {
   read_part([&] { read_process_details(streams, process); });
   read_part([&] { read_threads(streams, process, memory); });
   read_part([&] { read_exception(streams, process); });
-  if (process.threads.empty()) fail("the minidump is damaged or cut short: it holds no thread's registers");
+  if (process.threads.empty()) fail("the minidump is damaged or truncated: it holds no thread's registers");
   read_part([&] { read_thread_names(streams, process); });
   read_part([&] { read_modules(streams, process); });
   read_part([&] { list_memory(streams, memory); });

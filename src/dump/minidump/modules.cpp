@@ -35,7 +35,7 @@ std::string version_of(const minidump::VSFixedFileInfo& info) {
   return fmt::format("{}.{}.{}.{}", high >> 16, high & 0xffff, low >> 16, low & 0xffff);
 }
 
-/// Lookups need them sorted and apart.
+/// Lookups need the modules sorted and without overlaps.
 void put_in_order(Process& process) {
   std::vector<Module>& modules = process.modules;
   std::ranges::sort(modules, {}, [](const Module& module) { return std::tie(module.start, module.end, module.path); });

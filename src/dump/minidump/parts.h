@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "arch/architecture.h"
 #include "dump/core/core_memory.h"
 #include "dump/minidump/streams.h"
 #include "model/process.h"
@@ -17,8 +18,8 @@ void read_process_details(MinidumpStreams& streams, Process& process);
 
 void read_threads(MinidumpStreams& streams, Process& process, std::vector<CoreSegment>& stacks);
 void read_thread_names(MinidumpStreams& streams, Process& process);
-Registers read_context(ByteView context, const Architecture& architecture);
-/// Also moves the thread that it hit to the front, with the registers that it had then.
+
+/// Also moves the crashing thread to the front, and gives it the registers that it had at the exception.
 void read_exception(MinidumpStreams& streams, Process& process);
 
 void read_modules(MinidumpStreams& streams, Process& process);

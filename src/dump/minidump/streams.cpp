@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::uint64_t max_streams = 10'000;
 constexpr std::uint64_t max_string_size = 64 << 10;
-// Entries may all point at the same bytes, so only a total bounds the work.
+// Many entries can point at the same bytes, so the limit is on the total that is read.
 constexpr std::uint64_t max_bytes_read = 512 << 20;
 
 }  // namespace
@@ -31,7 +31,7 @@ MinidumpStreams::MinidumpStreams(ByteSource& source) : source_(source) {
 Bytes MinidumpStreams::read_at(std::uint64_t offset, std::uint64_t size) {
   if (size > 0) last_wanted_ = std::max(last_wanted_, saturating_add(offset, size));
   Bytes bytes = read_up_to(source_, offset, std::min(size, saturating_sub(max_bytes_read + 1, bytes_read_)));
-  // A read that comes up short has still cleared up to a step of memory.
+  // A short read still costs the zeroing of a buffer of up to `read_step` bytes.
   bytes_read_ += std::min(size, bytes.size() + read_step);
   if (bytes_read_ > max_bytes_read) fail("the minidump's tables exceed the limit of {} bytes", max_bytes_read);
   return bytes;
@@ -59,7 +59,7 @@ std::optional<std::string> MinidumpStreams::shortfall(const std::vector<CoreSegm
   for (const auto& [type, place] : directory_)
     full_size = std::max(full_size, std::uint64_t{place.RVA} + place.DataSize);
   if (source_.size() >= full_size) return std::nullopt;
-  return fmt::format("the dump is cut short: it has {} of at least {} bytes", with_commas(source_.size()),
+  return fmt::format("the dump is truncated: it has {} of at least {} bytes", with_commas(source_.size()),
                      with_commas(full_size));
 }
 

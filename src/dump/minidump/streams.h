@@ -13,8 +13,8 @@ namespace inquest {
 
 namespace minidump = llvm::minidump;
 
-/// A minidump's directory. The layouts are LLVM's; its reader is not used, as it needs the whole file and all of it
-/// sound.
+/// A minidump's directory. The structs are LLVM's. Its reader is not used, because that needs the whole file,
+/// undamaged.
 class MinidumpStreams {
  public:
   explicit MinidumpStreams(ByteSource& source);

@@ -10,18 +10,9 @@ namespace {
 using minidump::StreamType;
 
 const Architecture& architecture_of(minidump::ProcessorArchitecture processor) {
-  switch (processor) {
-    case minidump::ProcessorArchitecture::X86:
-      return x86_32::architecture;
-    case minidump::ProcessorArchitecture::AMD64:
-      return x86_64::architecture;
-    case minidump::ProcessorArchitecture::ARM64:
-    case minidump::ProcessorArchitecture::BP_ARM64:
-      return aarch64::architecture;
-    default:
-      fail("the minidump is from another kind of CPU (number {}); x86, x86-64 and ARM64 can be read",
-           static_cast<int>(processor));
-  }
+  const auto number = static_cast<std::uint16_t>(processor);
+  if (const Architecture* known = architecture_of_minidump_processor(number)) return *known;
+  fail("the minidump is from another kind of CPU (number {}); x86, x86-64 and ARM64 can be read", number);
 }
 
 /// The value in a line such as "Pid:\t12" or "model name\t: Xeon".
@@ -39,7 +30,7 @@ void add_label(Process& process, const char* key, const std::string& value) {
   if (!value.empty()) process.labels[key] = value;
 }
 
-std::string x86_model(const minidump::SystemInfo& info) {
+std::string cpuid_model(const minidump::SystemInfo& info) {
   const std::string_view vendor(info.CPU.X86.VendorID, sizeof info.CPU.X86.VendorID);
   // A 64-bit Windows puts feature bits where the vendor would be.
   const bool has_vendor = std::ranges::all_of(vendor, [](char c) { return is_letter(c) || c == ' '; });
@@ -84,7 +75,7 @@ void read_system(MinidumpStreams& streams, Process& process) {
     fail("the minidump is from another system (number {}); Windows, Linux and macOS can be read",
          hex(static_cast<unsigned>(platform)));
   }
-  if (process.architecture->is_x86() && info.ProcessorLevel != 0) add_label(process, "cpu_model", x86_model(info));
+  if (process.architecture->has_cpuid && info.ProcessorLevel != 0) add_label(process, "cpu_model", cpuid_model(info));
   if (streams.header().TimeDateStamp != 0) process.time = streams.header().TimeDateStamp;
 }
 

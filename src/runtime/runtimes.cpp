@@ -1,0 +1,33 @@
+#include "runtime/runtimes.h"
+
+#include "runtime/cxx/libstdcxx.h"
+#include "runtime/cxx/msvc.h"
+#include "runtime/heap/glibc_malloc.h"
+#include "runtime/libc/glibc.h"
+
+namespace inquest {
+namespace {
+
+/// Each implementation has a function that returns null unless the process has that runtime. The first one wins.
+template <typename Interface, typename... Arguments>
+std::unique_ptr<Interface> first_detected(
+    std::initializer_list<std::unique_ptr<Interface> (*)(Arguments&...)> detectors, Arguments&... arguments) {
+  for (const auto detect : detectors) {
+    if (auto found = detect(arguments...)) return found;
+  }
+  return std::make_unique<Interface>();
+}
+
+}  // namespace
+
+Runtimes identify_runtimes(ProcessImage& image) {
+  // The GNU runtimes come last in each list. They are assumed for any Linux process, because a static or stripped
+  // program does not name its runtimes; that is safe only because each checks every layout before it believes it.
+  Runtimes runtimes;
+  runtimes.libc = first_detected<Libc, ProcessImage>({detect_glibc}, image);
+  runtimes.allocator = first_detected<Allocator, ProcessImage>({detect_glibc_malloc}, image);
+  runtimes.cxx = first_detected<CxxAbi, ProcessImage, Libc>({detect_msvc, detect_libstdcxx}, image, *runtimes.libc);
+  return runtimes;
+}
+
+}  // namespace inquest
