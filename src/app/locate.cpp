@@ -7,6 +7,7 @@
 #include "base/unicode.h"
 #include "diagnose/analyse.h"
 #include "dump/process_image.h"
+#include "locate/cpu/instruction_set.h"
 #include "locate/locator.h"
 #include "locate/snippet/snippet.h"
 #include "process/crash_guard.h"
@@ -14,9 +15,9 @@
 namespace inquest {
 namespace {
 
-/// The code round the original fault. A core leaves out code that is unchanged on disk, so the binary may supply it.
+/// The code around the original fault. A core omits code that is unchanged on disk, so it may come from the binary.
 Snippet snippet_of_dump(const Snapshot& snapshot, const LocateOptions& options) {
-  constexpr std::size_t reach = 32;
+  constexpr std::size_t margin = 32;
   check_search_paths(options.paths);
   SearchPaths paths = options.paths;
   paths.symbol_folders.insert(paths.symbol_folders.end(), options.files.begin(), options.files.end());
@@ -32,10 +33,11 @@ Snippet snippet_of_dump(const Snapshot& snapshot, const LocateOptions& options) 
              : "is not in the dump, and no file of that build was found; give one with --exe");
   }
   Address start = *pc;
-  while (*pc - start < reach && start > 0 && image.value<std::uint8_t>(start - 1)) --start;
-  Snippet snippet{
-      .address = start, .marked = *pc - start, .is_aarch64 = !image.architecture().is_x86() && start % 4 == 0};
-  for (Address at = start; at < saturating_add(*pc, reach); ++at) {
+  while (*pc - start < margin && start > 0 && image.value<std::uint8_t>(start - 1)) --start;
+  Snippet snippet{.address = start, .marked = *pc - start};
+  if (instruction_set_of(image.architecture()).is_instruction_boundary(start))
+    snippet.architecture = &image.architecture();
+  for (Address at = start; at < saturating_add(*pc, margin); ++at) {
     const auto byte = image.value<std::uint8_t>(at);
     if (!byte) break;
     snippet.bytes.push_back(*byte);

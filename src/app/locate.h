@@ -14,7 +14,7 @@ struct LocateOptions {
   std::string input;
   std::string bytes;
   std::vector<std::string> files;
-  /// Which of the paste's runs to search for, from 1; 0 chooses.
+  /// Which of the paste's runs to search for, counted from 1; 0 picks the best.
   int run = 0;
   bool with_callers = true;
   /// Where a dump's binaries are.

@@ -5,9 +5,8 @@
 #include <map>
 #include <set>
 
-#include "arch/aarch64_code.h"
 #include "base/text.h"
-#include "locate/search/decoding.h"
+#include "locate/cpu/instruction_set.h"
 
 namespace inquest {
 namespace {
@@ -22,28 +21,15 @@ struct Site {
   std::string via;
 };
 
-/// The start of the instruction whose operand is at `site`; nothing if those bytes are no operand.
-std::optional<Address> instruction_with_operand(CodeImage& image, Address site) {
-  if (image.is_aarch64) return site;
-  const std::vector<Address> starts = instruction_starts(image, {site, site + 1});
-  const auto decoded = starts.empty() ? std::nullopt : decode_outline(image.pointer_size, image.code_at(starts[0]));
-  if (!decoded || site == starts[0]) return std::nullopt;
-  const auto& raw = decoded->raw;
-  const bool is_immediate =
-      site == starts[0] + raw.imm[0].offset && (raw.imm[0].is_relative != 0 || raw.imm[0].size >= 32);
-  const bool is_displacement = site == starts[0] + raw.disp.offset && raw.disp.size >= 32;
-  return is_immediate || is_displacement ? std::optional(starts[0]) : std::nullopt;
-}
-
 void note(Caller& node, std::string reason) {
   constexpr std::size_t max_reasons = 4;
   if (node.unseen.size() < max_reasons && std::ranges::count(node.unseen, reason) == 0)
     node.unseen.push_back(std::move(reason));
 }
 
-/// Damage in one file must not cost the callers that the others hold.
+/// A damaged file must not hide the callers in the other files.
 template <typename Action>
-void noting_damage(Caller& node, const CodeImage& image, const Action& action) {
+void catch_damage(Caller& node, const CodeImage& image, const Action& action) {
   try {
     action();
   } catch (const Error& error) {
@@ -55,7 +41,7 @@ class CallerSearch {
  public:
   explicit CallerSearch(const std::vector<CodeImage*>& images) : images_(images) {}
 
-  /// Breadth first, so that a limit cuts the far callers rather than the near ones.
+  /// Breadth first, so that a limit drops the distant callers and keeps the near ones.
   void run(Caller& root, CodeImage& image, const Routine& routine) {
     for (queue_.push_back({&root, &image, routine, 0}); !queue_.empty(); queue_.pop_front()) {
       const Pending& next = queue_.front();
@@ -80,11 +66,11 @@ class CallerSearch {
   std::deque<Site> sites_of(const Pending& callee) {
     std::deque<Site> sites;
     const Routine& routine = callee.routine;
-    // The compiler moves a routine's unlikely code into a part of its own, which is entered anywhere.
+    // The compiler moves a routine's unlikely code into a ".cold" part, which may be entered at any address.
     const Range entries = contains(routine.symbol, ".cold") ? Range(routine) : Range{routine.start, routine.start + 1};
     for (const Reference& reference : callee.image->references_to(entries)) sites.push_back({callee.image, reference});
     for (CodeImage* image : images_) {
-      noting_damage(*callee.node, *image, [&] {
+      catch_damage(*callee.node, *image, [&] {
         for (const std::string& symbol : routine.exports) {
           for (const Reference& reference : image->references_to(symbol))
             sites.push_back({image, reference, image->linked ? "import" : ""});
@@ -94,13 +80,9 @@ class CallerSearch {
     return sites;
   }
 
-  /// Queues the callers of a stub that only jumps on. False if nothing calls it, so that it is no stub.
-  static bool pass_through(const Site& site, Address jump, std::deque<Site>& sites) {
-    constexpr std::string_view branch_marker = "\xf3\x0f\x1e";
-    const ByteView before = site.image->code_at(jump - 4);
-    const bool is_marked = site.image->is_aarch64 ? aarch64::word_at(before, 0) == aarch64::branch_target_marker
-                                                  : as_text(before).starts_with(branch_marker);
-    const Address entry = is_marked ? jump - 4 : jump;
+  /// Queues the callers of a stub that only forwards the call. False if nothing calls it: then it is not a stub.
+  static bool follow_stub(const Site& site, Address jump, std::deque<Site>& sites) {
+    const Address entry = site.image->instruction_set.stub_entry(*site.image, jump);
     const bool is_plt = site.image->is_linkage_stub(jump);
     const std::vector<Reference> entries = site.image->references_to(Range{entry, entry + 1});
     if (!is_plt && std::ranges::count(entries, Reference::call, &Reference::kind) == 0) return false;
@@ -113,7 +95,7 @@ class CallerSearch {
   struct Expansion {
     const Pending& callee;
     std::deque<Site> sites;
-    /// Where each calling routine stands among the callee's callers.
+    /// The index of each calling routine in the callee's list of callers.
     std::map<std::pair<CodeImage*, Address>, std::size_t> positions;
     std::vector<std::pair<std::size_t, Pending>> found;
   };
@@ -127,7 +109,7 @@ class CallerSearch {
       const std::string table = image.variable_at(site.reference.site);
       return note(node, "its address is stored in " + (table.empty() ? "data" : table));
     }
-    const auto instruction = instruction_with_operand(image, site.reference.site);
+    const auto instruction = image.instruction_set.referring_instruction(image, site.reference.site);
     if (!instruction) return;
     const auto caller = image.routine_at(*instruction);
     if (kind == Reference::address) {
@@ -137,7 +119,7 @@ class CallerSearch {
       if (&image == callee.image && callee.routine.contains(*instruction)) return;
       const bool is_import_thunk = caller && caller->start == *instruction && caller->name == callee.routine.name;
       const bool is_stub = !caller || is_import_thunk || image.is_linkage_stub(*instruction);
-      if (is_stub && pass_through(site, *instruction, state.sites)) return;
+      if (is_stub && follow_stub(site, *instruction, state.sites)) return;
     }
     const std::pair key(&image, caller ? caller->start : *instruction);
     if (!state.positions.contains(key)) {
@@ -155,7 +137,7 @@ class CallerSearch {
     for (std::size_t count = 0; !state.sites.empty() && !node.cut; state.sites.pop_front()) {
       const Site site = state.sites.front();
       node.cut = ++count > max_sites || listed_ + node.callers.size() >= max_routines;
-      if (!node.cut) noting_damage(node, *site.image, [&] { follow(site, state); });
+      if (!node.cut) catch_damage(node, *site.image, [&] { follow(site, state); });
     }
     if (callee.image->linked && !callee.routine.exports.empty()) note(node, "it is exported");
     listed_ += node.callers.size();
@@ -173,7 +155,7 @@ class CallerSearch {
     const std::vector<SourcePlace> chain = source_chain(*site.image, instruction, name);
     caller.place = chain.empty() ? SourcePlace{name} : chain.back();
     if (site.image->linked) caller.address = routine ? routine->start : instruction;
-    if (!routine) caller.unseen.emplace_back("where it starts is not known");
+    if (!routine) caller.unseen.emplace_back("its start address is unknown");
     return caller;
   }
 

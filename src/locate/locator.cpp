@@ -8,10 +8,10 @@
 #include "base/text.h"
 #include "input/inputs.h"
 #include "locate/callers.h"
+#include "locate/cpu/instruction_set.h"
 #include "locate/match_details.h"
 #include "locate/search/byte_search.h"
 #include "locate/search/narrowing.h"
-#include "locate/search/text_search.h"
 #include "process/crash_guard.h"
 
 namespace inquest {
@@ -19,8 +19,8 @@ namespace {
 
 /// Further matches get a name and a line, but no listing or callers.
 constexpr std::size_t max_in_detail = 20;
-/// With one match the narrowing is only of interest, so it is not worth another pass over more code than this.
-constexpr std::size_t cheap_code_size = 8 << 20;
+/// A single match does not need the narrowing table, so it is skipped if there is more code than this.
+constexpr std::size_t max_size_for_optional_narrowing = 8 << 20;
 
 /// The PDBs and linker maps among the paths go to `debug_files`.
 CodeImages open_all(const std::vector<std::string>& paths, std::vector<std::string>& debug_files,
@@ -39,7 +39,7 @@ CodeImages open_all(const std::vector<std::string>& paths, std::vector<std::stri
   CodeImages images;
   std::set<std::string> seen;
   for (const Input& input : inputs.files) {
-    // A library's folder holds it under several names.
+    // Symbolic links give one library several names.
     std::error_code unresolved;
     const std::string real_path = std::filesystem::canonical(input.path, unresolved);
     if (!unresolved && !seen.insert(real_path).second) continue;
@@ -58,10 +58,10 @@ CodeImages open_all(const std::vector<std::string>& paths, std::vector<std::stri
   return images;
 }
 
-/// Names are read only when they are needed, so damage in them shows late. It then fails that file alone.
-class Guard {
+/// Symbols are read lazily, so damage may show during the search. The error then fails only that file.
+class FileErrorGuard {
  public:
-  explicit Guard(std::vector<FailedInput>& failed) : failed_(failed) {}
+  explicit FileErrorGuard(std::vector<FailedInput>& failed) : failed_(failed) {}
 
   template <typename Action>
   void operator()(const CodeImage& image, const Action& action) const {
@@ -84,7 +84,7 @@ struct Found {
 };
 
 Found search_bytes(const Snippet& snippet, const std::vector<CodeImage*>& images, LocateResult& result) {
-  const Guard guard(result.failed);
+  const FileErrorGuard guard(result.failed);
   Found found;
   for (const MatchTier tier : {MatchTier::exact, MatchTier::masked, MatchTier::clipped}) {
     for (CodeImage* image : images) guard(*image, [&] { find_bytes(snippet, tier, *image, found.hits); });
@@ -95,7 +95,7 @@ Found search_bytes(const Snippet& snippet, const std::vector<CodeImage*>& images
       for (const CodeBlock& block : image->blocks) code_size += block.size();
     }
     const Hit& first = found.hits.kept.front();
-    if (found.hits.count > 1 || code_size <= cheap_code_size) {
+    if (found.hits.count > 1 || code_size <= max_size_for_optional_narrowing) {
       guard(*first.image, [&] { result.narrowing = narrowing_of(snippet, tier, first, images); });
     }
     return found;
@@ -106,7 +106,9 @@ Found search_bytes(const Snippet& snippet, const std::vector<CodeImage*>& images
 
 Found search_text(const Snippet& snippet, const std::vector<CodeImage*>& images, LocateResult& result,
                   Warnings& warnings) {
-  TextSearch search = find_instructions(snippet, images);
+  TextSearch search;
+  for (const PastedInstruction& instruction : snippet.instructions) search.narrowing.push_back({instruction.text});
+  for (const InstructionSet* set : all_instruction_sets()) set->find_text(snippet, images_using(*set, images), search);
   if (!search.unknown_mnemonics.empty()) {
     warnings.push_back("only operands and length were compared where the mnemonic is not known: " +
                        list_in_words(search.unknown_mnemonics));
@@ -125,13 +127,16 @@ LocateResult find_snippet(const Snippet& snippet, const std::vector<std::string>
   const CodeImages owned = open_all(paths, debug_files, result);
   std::vector<CodeImage*> images;
   for (const auto& image : owned) {
-    if (image->is_aarch64 || !snippet.is_aarch64) images.push_back(image.get());
+    if (snippet.architecture == nullptr || snippet.architecture == &image->architecture) images.push_back(image.get());
   }
-  if (images.empty() && !owned.empty()) warnings.emplace_back("the snippet is AArch64 code, and none of the files is");
+  if (images.empty() && !owned.empty()) {
+    warnings.push_back(fmt::format("the snippet is {} code, and none of the files is",
+                                   instruction_set_of(*snippet.architecture).name()));
+  }
   const Found found =
       snippet.bytes.empty() ? search_text(snippet, images, result, warnings) : search_bytes(snippet, images, result);
   const std::vector<Hit>& hits = found.hits.kept;
-  const Guard guard(result.failed);
+  const FileErrorGuard guard(result.failed);
 
   result.match_count = found.hits.count;
   for (const Hit& hit : hits) {

@@ -8,7 +8,7 @@
 
 namespace inquest {
 
-/// Searches files and folders for a snippet. The result lacks only the paste's runs.
+/// Searches files and folders for a snippet. The caller fills in `runs` and `searched_run`.
 LocateResult find_snippet(const Snippet& snippet, const std::vector<std::string>& paths, bool with_callers,
                           Warnings& warnings);
 

@@ -7,18 +7,19 @@
 #include "base/scanner.h"
 #include "base/text.h"
 #include "base/unicode.h"
-#include "locate/search/pattern.h"
+#include "locate/cpu/instruction_set.h"
+#include "locate/search/byte_matching.h"
 #include "signature/function_name.h"
 
 namespace inquest {
 namespace {
 
-/// Lines of the source files that debug information names, where they are on this machine.
+/// Reads lines from the source files that debug information names, if the files exist on this machine.
 class SourceFiles {
  public:
   std::string line(const SourcePlace& place) {
     constexpr std::uint64_t max_size = 16 << 20;
-    constexpr std::size_t longest_line = 200;
+    constexpr std::size_t max_line_length = 200;
     if (place.line < 1) return {};
     const auto [entry, is_new] = files_.try_emplace(place.file);
     if (is_new) {
@@ -30,27 +31,29 @@ class SourceFiles {
     for (int number = 1; number < place.line; ++number) {
       if (!text.skip_past("\n")) return {};
     }
-    return std::string(trim(text.take_while([](char c) { return c != '\n'; })).substr(0, longest_line));
+    return std::string(trim(text.take_while([](char c) { return c != '\n'; })).substr(0, max_line_length));
   }
 
  private:
   std::map<std::string, std::string> files_;
 };
 
-/// The instructions round the fault, or round the start of the match.
+/// The instructions around the fault, or around the start of the match.
 std::vector<ListingLine> listing_of(const Snippet& snippet, const Hit& hit, const std::optional<Routine>& routine) {
-  constexpr std::size_t margin = 12, reach = 64;
+  constexpr std::size_t margin = 12, max_distance = 64;
   CodeImage& image = *hit.image;
   const Address focus = std::clamp(hit.start + focus_of(snippet), hit.compared.start, hit.compared.end - 1);
   const Range bounds = routine ? Range(*routine) : Range(*find_range(image.blocks, focus));
-  const Range shown{std::max({bounds.start, saturating_sub(hit.compared.start, margin), saturating_sub(focus, reach)}),
-                    std::min({bounds.end, hit.compared.end + margin, focus + reach})};
+  const Range shown{
+      std::max({bounds.start, saturating_sub(hit.compared.start, margin), saturating_sub(focus, max_distance)}),
+      std::min({bounds.end, hit.compared.end + margin, focus + max_distance})};
   std::vector<ListingLine> listing;
   SourceFiles sources;
   SourcePlace last;
-  for (const Address start : instruction_starts(image, shown)) {
+  for (const Address start : image.instruction_set.instruction_starts(image, shown)) {
     const Address origin = routine ? routine->start : hit.start;
-    const ListedInstruction listed = list_instruction(image, start, image.linked ? start : start - origin);
+    const ListedInstruction listed =
+        image.instruction_set.list_instruction(image, start, image.linked ? start : start - origin);
     const ByteView bytes = image.code_at(start).first(listed.length);
     ListingLine line{
         static_cast<std::int64_t>(start - origin), {bytes.begin(), bytes.end()}, image.instruction_text(start)};
@@ -68,7 +71,7 @@ std::vector<ListingLine> listing_of(const Snippet& snippet, const Hit& hit, cons
   return listing;
 }
 
-/// Drops what debuggers differ in: parameters, template arguments, C decoration and clone suffixes.
+/// Removes what debuggers print differently: parameters, template arguments, C decoration and clone suffixes.
 std::string comparable_name(std::string_view name) {
   std::string plain;
   int depth = 0;
@@ -80,7 +83,7 @@ std::string comparable_name(std::string_view name) {
   return plain;
 }
 
-bool bears_name(const Match& match, std::string_view pasted) {
+bool has_name(const Match& match, std::string_view pasted) {
   const std::string wanted = comparable_name(pasted);
   const auto fits = [&](const std::string& name) { return comparable_name(name) == wanted; };
   const auto place_fits = [&](const SourcePlace& place) { return fits(place.function); };
@@ -91,7 +94,7 @@ bool bears_name(const Match& match, std::string_view pasted) {
 void add_notes(const Snippet& snippet, const Hit& hit, const std::optional<Routine>& routine, Match& match) {
   if (match.function.empty()) {
     match.notes.emplace_back("No symbol covers this code, so its routine has no name here.");
-  } else if (!snippet.symbol.empty() && !bears_name(match, snippet.symbol)) {
+  } else if (!snippet.symbol.empty() && !has_name(match, snippet.symbol)) {
     match.contradicts_symbol = true;
     match.notes.push_back(
         fmt::format("The paste calls this code {}, but these bytes are in {}.", snippet.symbol, match.function));
@@ -105,7 +108,8 @@ void add_notes(const Snippet& snippet, const Hit& hit, const std::optional<Routi
         fmt::format("The paste runs {} past the routine's end.", counted(hit.compared.end - routine->end, "byte")));
   }
   if (!snippet.instructions.empty() && routine && routine->contains(hit.start)) {
-    const std::vector<Address> starts = instruction_starts(*hit.image, {hit.start, hit.start + 1});
+    const std::vector<Address> starts =
+        hit.image->instruction_set.instruction_starts(*hit.image, {hit.start, hit.start + 1});
     if (!starts.empty() && starts.front() != hit.start) {
       match.misaligned = true;
       match.notes.emplace_back("Here the bytes start inside another instruction, so this is likely chance.");
@@ -120,9 +124,9 @@ std::optional<Routine> routine_of(const Snippet& snippet, const Hit& hit) {
   if (auto routine = hit.image->routine_at(hit.compared.start)) return routine;
   for (Address at = hit.compared.start; at < hit.compared.end;) {
     if (auto routine = hit.image->routine_at(at)) return routine;
-    const ListedInstruction padding = list_instruction(*hit.image, at, at);
-    if (!contains(padding.text, "nop") && padding.text != "int3" && !padding.text.starts_with("udf")) break;
-    at += padding.length;
+    const ListedInstruction next = hit.image->instruction_set.list_instruction(*hit.image, at, at);
+    if (!next.is_padding) break;
+    at += next.length;
   }
   return std::nullopt;
 }

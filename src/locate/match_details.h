@@ -9,7 +9,7 @@ namespace inquest {
 /// The routine that holds a hit's marked instruction, else its first byte that is not padding.
 std::optional<Routine> routine_of(const Snippet& snippet, const Hit& hit);
 
-/// All that is said of a hit, but its callers.
+/// Everything that is reported about a hit, except its callers.
 Match describe_hit(const Snippet& snippet, const Hit& hit, bool with_listing);
 
 }  // namespace inquest

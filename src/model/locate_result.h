@@ -5,13 +5,14 @@
 #include <string>
 #include <vector>
 
+#include "arch/architecture.h"
 #include "base/bytes.h"
 #include "model/failed_input.h"
 
 namespace inquest {
 
 struct PastedInstruction {
-  /// 0 where the paste does not tell.
+  /// 0 if the paste does not show it.
   std::size_t length = 0;
   std::string text;
 };
@@ -28,8 +29,8 @@ struct Snippet {
   std::optional<std::size_t> marked;
   /// The name that the debugger gave to this code.
   std::string symbol;
-  /// Its form shows that it is AArch64 code. Bare bytes may be that too.
-  bool is_aarch64 = false;
+  /// Set if the snippet is known to be whole instructions of this architecture. Otherwise every file is searched.
+  const Architecture* architecture = nullptr;
 };
 
 /// Best first. `clipped` leaves out the bytes beyond the routine's ends; `text` is for a paste without bytes.
@@ -46,7 +47,7 @@ struct ListingLine {
   std::int64_t offset = 0;
   Bytes bytes;
   std::string text;
-  /// Given where the source line changes.
+  /// Set only where the source line changes.
   SourcePlace place;
   std::string source_text;
   bool matched = false;
@@ -58,7 +59,7 @@ struct Caller {
   std::string file;
   /// The routine's name, and the line of its first call.
   SourcePlace place;
-  /// Of the routine, or of the call where no routine is known. Only linked files have addresses.
+  /// The routine's address, or the call's if the routine is unknown. Only linked files have addresses.
   std::optional<Address> address;
   /// "call" or "tail-call".
   std::string how;
@@ -67,7 +68,7 @@ struct Caller {
   std::size_t sites = 0;
   /// Why it may have callers that cannot be seen.
   std::vector<std::string> unseen;
-  /// Its callers stand elsewhere in the tree.
+  /// Its callers are listed elsewhere in the tree.
   bool repeated = false;
   /// A limit ended the search here.
   bool cut = false;
@@ -76,7 +77,7 @@ struct Caller {
 
 struct Match {
   std::string file;
-  /// Of the snippet's first byte, in a linked file.
+  /// The address of the snippet's first byte, in a linked file.
   std::optional<Address> address;
   std::string function;
   std::string symbol;
@@ -88,9 +89,9 @@ struct Match {
   /// Inline chains, innermost first, at the first byte and at the fault.
   std::vector<SourcePlace> source;
   std::vector<SourcePlace> fault_source;
-  /// The paste gives this code a name that it does not have here.
+  /// The paste's name for this code differs from its name in this file.
   bool contradicts_symbol = false;
-  /// The pasted instructions are not instructions here, only bytes within others.
+  /// In this file the pasted bytes start inside another instruction.
   bool misaligned = false;
   /// How many of the snippet's bytes were compared, and how many of those are equal.
   std::size_t compared = 0;
@@ -114,7 +115,7 @@ struct LocateResult {
   std::vector<FailedInput> failed;
 
   MatchTier tier = MatchTier::exact;
-  /// More than `matches` holds, if a limit cut the list.
+  /// Larger than the size of `matches` if the list was truncated.
   std::size_t match_count = 0;
   std::vector<Match> matches;
   std::vector<NarrowingStep> narrowing;

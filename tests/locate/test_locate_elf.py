@@ -134,3 +134,9 @@ def test_an_unknown_byte_is_not_shown_as_zero(ledger):
         return [step["instruction"] for step in locate_bytes(" ".join(pasted), ledger.library)["narrowing"]][:2]
 
     assert steps([code[0], "??", *code[2:]]) == steps(code)
+
+
+@pytest.mark.parametrize("target, name", [("riscv64-linux-gnu", "riscv64"), ("aarch64_be-linux-gnu", "aarch64_be")])
+def test_an_object_for_an_unsupported_cpu_is_refused_by_name(tmp_path, target, name):
+    run("clang-19", f"--target={target}", "-xc", "-c", "-o", tmp_path / "other.o", "-", input="void f(void) {}")
+    assert f"cannot search ELF objects for {name}" in locate_bytes("00", tmp_path / "other.o", status=2)["error"]

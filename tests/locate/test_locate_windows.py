@@ -184,3 +184,10 @@ def test_x64_pe_and_object(tmp_path):
     for name, exact in [("service.dll", True), ("service.obj", False)]:
         match = only_match(locate_bytes(code, folder / name))
         assert (match["function"], match["exact"], chain(match)) == ("ICertificate::GetIssuerName", exact, CALLERS)
+
+
+def test_arm64_windows_code_is_refused_by_name(tmp_path):
+    folder = build(tmp_path, "aarch64", "0x180000000")
+    run("llvm-lib-19", "/out:service.lib", "service.obj", cwd=folder)
+    for name, kind in [("service.dll", "PE files"), ("service.lib", "COFF objects")]:
+        assert f"cannot search {kind} for aarch64" in locate_bytes("c0 03 5f d6", folder / name, status=2)["error"]

@@ -9,6 +9,7 @@
 #include "base/unicode.h"
 #include "binary/elf/elf_headers.h"
 #include "binary/pe/pdb_file.h"
+#include "locate/cpu/instruction_set.h"
 #include "locate/images/formats.h"
 #include "locate/images/linker_map.h"
 
@@ -17,6 +18,8 @@ namespace {
 
 constexpr std::size_t max_listing_size = std::size_t{1} << 30;
 
+/// A COFF object has no magic number. It starts with a Machine value, and its SizeOfOptionalHeader is 0 (PE/COFF
+/// specification, "COFF File Header").
 bool is_coff_object(std::string_view start) {
   using namespace std::string_view_literals;
   constexpr std::size_t optional_header_size_at = 16;
@@ -32,7 +35,7 @@ bool is_listing(std::string_view content) {
          contains(start, "; Function compile flags:");
 }
 
-/// A linked file chooses its own addresses, and each must lead to one block. Other files are given ours.
+/// A linked file sets its own addresses, so check that each belongs to one block. Unlinked files cannot overlap.
 std::unique_ptr<CodeImage> without_overlaps(std::unique_ptr<CodeImage> image) {
   const auto overlap = [](const CodeBlock& first, const CodeBlock& next) { return next.start < first.end; };
   if (std::ranges::adjacent_find(image->blocks, overlap) != image->blocks.end()) fail("its sections of code overlap");
@@ -40,6 +43,14 @@ std::unique_ptr<CodeImage> without_overlaps(std::unique_ptr<CodeImage> image) {
 }
 
 }  // namespace
+
+CodeImage::CodeImage(const Architecture& cpu) : architecture(cpu), instruction_set(instruction_set_of(cpu)) {}
+
+std::vector<bool> CodeImage::placeholder_bytes(Range range) const {
+  std::vector<bool> mask(range.size());
+  for (std::size_t i = 0; i < mask.size(); ++i) mask[i] = is_placeholder(range.start + i);
+  return mask;
+}
 
 std::vector<SourcePlace> source_chain(CodeImage& image, Address address, const std::string& routine) {
   std::vector<SourcePlace> chain = image.source_at(address);

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "arch/architecture.h"
 #include "base/bytes.h"
 #include "binary/pe/routine_name.h"
 #include "locate/images/references.h"
@@ -13,35 +14,52 @@
 
 namespace inquest {
 
+class InstructionSet;
+
 struct CodeBlock : Range {
   ByteView bytes;
 };
 
 struct Routine : Range {
-  /// Empty where only its extent is known.
+  /// Empty if only the routine's extent is known.
   std::string name;
   std::string symbol;
   std::vector<std::string> aliases;
   /// The symbols by which other files can call it.
   std::vector<std::string> exports;
-  /// Nothing records where it ends, so it is taken to run up to the next symbol.
+  /// The routine's size is not recorded, so it is assumed to end at the next symbol.
   bool end_is_assumed = false;
 };
 
-/// The code of one program, library, object or listing. A file that is not linked is given addresses of our own.
+/// The facts about a linked file that tell an address in its code from a constant.
+struct LinkLayout {
+  /// All its loaded sections.
+  Range extent;
+  /// The addresses that its code may hold as plain numbers; empty for position-independent ELF code.
+  Range absolute_addresses;
+  /// The start of an ELF file's global offset table.
+  std::optional<Address> got;
+  /// Its code may hold offsets from the start of `extent`: PE's relative virtual addresses.
+  bool uses_rvas = false;
+};
+
+/// The code of one program, library, object or listing. An unlinked file is given synthetic addresses.
 class CodeImage {
  public:
+  /// Throws WrongKind if `locate` does not support the architecture.
+  explicit CodeImage(const Architecture& cpu);
   virtual ~CodeImage() = default;
 
   /// The path, with the member's name for an archive.
   std::string name;
-  unsigned pointer_size = 8;
-  /// Else its code is x86 or x86-64.
-  bool is_aarch64 = false;
+  const Architecture& architecture;
+  const InstructionSet& instruction_set;
   bool linked = false;
+  /// Empty unless the image is linked.
+  LinkLayout layout;
   /// Sorted by address.
   std::vector<CodeBlock> blocks;
-  /// Why its names or lines are missing or unproven; told only if it matches.
+  /// Why names or lines are missing or unverified. Reported only if the image has a match.
   std::vector<std::string> caveats;
 
   /// From `address` to the end of its block.
@@ -56,10 +74,10 @@ class CodeImage {
 
   /// Whether the linker has yet to write this byte.
   virtual bool is_placeholder(Address /*byte*/) const { return false; }
-  /// Whether a displacement or an immediate at `operand` is an address rather than a constant.
-  virtual bool is_address(Address operand, std::uint64_t value) const = 0;
+  /// `is_placeholder` for each byte of a range.
+  std::vector<bool> placeholder_bytes(Range range) const;
 
-  /// These may name bytes that only look like instructions: the caller checks each.
+  /// These may return bytes that only look like instructions, so the caller must check each one.
   virtual std::vector<Reference> references_to(Range targets) = 0;
   virtual std::vector<Reference> references_to(const std::string& symbol) = 0;
   /// Whether the address is in the PLT.
@@ -67,12 +85,12 @@ class CodeImage {
   /// The variable or table that holds an address, if it has a name.
   virtual std::string variable_at(Address /*address*/) { return {}; }
 
-  /// What a listing itself prints for the instruction at an address, and above it.
+  /// A .cod listing's own text for the instruction at an address, and for the source line above it.
   virtual std::string instruction_text(Address /*address*/) const { return {}; }
   virtual std::string source_text(Address /*address*/) const { return {}; }
 };
 
-/// The inline chain at an address, innermost first, whose last entry is named as the routine is.
+/// The inline chain at an address, innermost first. The outermost entry is named `routine`.
 std::vector<SourcePlace> source_chain(CodeImage& image, Address address, const std::string& routine);
 
 using CodeImages = std::vector<std::unique_ptr<CodeImage>>;

@@ -5,6 +5,7 @@
 #include "binary/elf/elf_binary.h"
 #include "binary/elf/elf_headers.h"
 #include "binary/elf/symbol_table.h"
+#include "locate/cpu/instruction_set.h"
 #include "locate/images/formats.h"
 #include "locate/images/linked_image.h"
 
@@ -53,22 +54,18 @@ void for_each_relocation(const ElfFile& file, const Visit& visit) {
 
 class ElfImage final : public LinkedImage {
  public:
-  ElfImage(const std::string& path, SharedMapping mapping) : mapping_(std::move(mapping)) {
-    const auto file = open_file(path);
-    const GElf_Ehdr& header = file->header();
-    architecture_ = elf_architecture(header);
-    if (architecture_ == nullptr) throw WrongKind("its code is not x86, x86-64 or AArch64");
-    is_aarch64 = !architecture_->is_x86();
-    if (header.e_shoff >= file->bytes().size() || file->bytes().size() != mapping_->bytes().size()) {
+  ElfImage(const Architecture& cpu, const ElfFile& file, SharedMapping mapping)
+      : LinkedImage(cpu), mapping_(std::move(mapping)) {
+    const GElf_Ehdr& header = file.header();
+    if (header.e_shoff >= file.bytes().size() || file.bytes().size() != mapping_->bytes().size()) {
       fail("it is cut short: its section headers lie past its end");
     }
-    pointer_size = architecture_->pointer_size;
-    read_sections(*file);
+    read_sections(file);
     if (blocks.empty()) throw WrongKind("it holds no code");
-    if (header.e_type == ET_EXEC) absolute_addresses_ = extent_;
-    const auto* got = file->find_section(".got.plt");
-    if (got == nullptr) got = file->find_section(".got");
-    if (pointer_size == 4 && got != nullptr) got_ = got->header.sh_addr;
+    if (header.e_type == ET_EXEC) layout.absolute_addresses = layout.extent;
+    const auto* got = file.find_section(".got.plt");
+    if (got == nullptr) got = file.find_section(".got");
+    if (got != nullptr) layout.got = got->header.sh_addr;
   }
 
   std::optional<Routine> routine_at(Address address) override {
@@ -123,7 +120,8 @@ class ElfImage final : public LinkedImage {
       return CodeBlock{{start, start + bytes.size()}, mapping_->bytes().subspan(offset, bytes.size())};
     };
     for (const Section& section : file.loaded_sections()) {
-      extent_ = {extent_.size() == 0 ? section.start : extent_.start, std::max(extent_.end, section.end + 1)};
+      Range& extent = layout.extent;
+      extent = {extent.size() == 0 ? section.start : extent.start, std::max(extent.end, section.end + 1)};
       if (section.executable && !section.bytes.empty()) blocks.push_back(own_block(section.start, section.bytes));
     }
     for (const ElfFile::NamedSection& section : file.named_sections()) {
@@ -143,15 +141,14 @@ class ElfImage final : public LinkedImage {
   }
 
   Binary& binary() {
-    if (!binary_) binary_ = make_elf_binary(open_file(name), *architecture_, search_);
+    if (!binary_) binary_ = make_elf_binary(open_file(name), architecture, search_);
     return *binary_;
   }
 
   Imports read_imports() override {
     Imports found;
     for_each_relocation(*open_file(name), [&](const GElf_Rela& entry, std::string_view symbol) {
-      static_assert(R_X86_64_64 == R_386_32);
-      const bool is_pointer = GELF_R_TYPE(entry.r_info) == (is_aarch64 ? R_AARCH64_ABS64 : R_X86_64_64);
+      const bool is_pointer = instruction_set.is_pointer_relocation(GELF_R_TYPE(entry.r_info));
       if (!symbol.empty()) found.emplace(symbol, Import{entry.r_offset, is_pointer});
     });
     return found;
@@ -168,7 +165,6 @@ class ElfImage final : public LinkedImage {
   }
 
   SharedMapping mapping_;
-  const Architecture* architecture_ = nullptr;
   std::vector<Range> stubs_;
   std::shared_ptr<FileSearch> search_ = std::make_shared<FileSearch>(SearchPaths{});
   std::optional<Names> names_;
@@ -178,7 +174,10 @@ class ElfImage final : public LinkedImage {
 }  // namespace
 
 std::unique_ptr<CodeImage> open_elf(const std::string& path, SharedMapping mapping) {
-  return std::make_unique<ElfImage>(path, std::move(mapping));
+  const auto file = open_file(path);
+  const Architecture* architecture = elf_architecture(file->header());
+  if (architecture == nullptr) throw WrongKind("its code is not x86, x86-64 or AArch64");
+  return std::make_unique<ElfImage>(*architecture, *file, std::move(mapping));
 }
 
 }  // namespace inquest

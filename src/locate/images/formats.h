@@ -5,12 +5,13 @@
 
 namespace inquest {
 
-/// Each symbol and each relocation has a copy of its name, of which a file holds only one.
+/// Symbols and relocations can share one name in the file, but each gets a copy in memory. The copies may total this
+/// many times the file's size.
 constexpr std::size_t max_name_expansion = 100;
 
 using SharedMapping = std::shared_ptr<const MappedFile>;
 
-/// Holds no descriptor, so that a folder may have more files than a process can keep open.
+/// Keeps no descriptor open, so that a folder may hold more files than the process's limit on descriptors.
 SharedMapping map_file(const std::string& path);
 
 std::unique_ptr<CodeImage> open_elf(const std::string& path, SharedMapping mapping);

@@ -23,7 +23,7 @@ LinkerMap read_linker_map(const std::string& path) {
       map.code_size = parse_hex(words[0].substr(5)).value_or(0) + parse_hex(words[1].substr(0, 8)).value_or(0);
     }
     if (words[0] == "Timestamp") map.timestamp = parse_hex(words[2]).value_or(0);
-    // "0001:00000010  name  00401010 f  file.obj"; section 0 holds constants, not places.
+    // "0001:00000010  name  00401010 f  file.obj". Section 0 holds absolute constants, not addresses.
     const bool is_symbol = words[0].size() == 13 && words[0][4] == ':' && !words[0].starts_with("0000");
     const auto address = is_symbol && words.size() > 3 ? parse_hex(words[2]) : std::nullopt;
     if (address && !words[1].starts_with('$') && !words[1].starts_with('.')) map.symbols.emplace(*address, words[1]);

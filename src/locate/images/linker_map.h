@@ -11,7 +11,7 @@ namespace inquest {
 struct LinkerMap {
   /// The same as in the program's header; 0 where lld-link made a reproducible build.
   std::uint64_t timestamp = 0;
-  /// Of the first section, which holds the code.
+  /// The size of the first section, which holds the code.
   std::uint64_t code_size = 0;
   std::string program;
   PublicSymbols symbols;

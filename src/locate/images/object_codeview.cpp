@@ -6,6 +6,7 @@
 namespace inquest {
 namespace {
 
+// DEBUG_S_SUBSECTION_TYPE, CV_DebugSLinesHeader_t and CV_Line_t are in Microsoft's cvinfo.h.
 enum Subsection : std::uint8_t { line_table = 0xf2, string_table = 0xf3, file_checksums = 0xf4 };
 
 class CodeViewLines final : public ObjectLines {

@@ -2,9 +2,9 @@
 #include <llvm/Object/COFF.h>
 #include <llvm/Object/ELFObjectFile.h>
 
-#include "arch/aarch64_code.h"
 #include "base/unicode.h"
 #include "binary/llvm_support.h"
+#include "locate/cpu/instruction_set.h"
 #include "locate/images/formats.h"
 #include "locate/images/object_lines.h"
 #include "locate/images/unlinked_image.h"
@@ -23,42 +23,7 @@ Address start_of(const object::SectionRef& section) {
   return (section.getIndex() + 1) << section_shift;
 }
 
-/// What a relocation lets the linker write.
-struct Patch {
-  std::size_t size = 4;
-  /// The linker may rewrite this many bytes of opcode too, as when it turns a load from the GOT into `lea`.
-  std::size_t opcode_size = 0;
-  bool is_relative = false;
-};
-
-Patch elf_patch(std::uint64_t type, unsigned pointer_size) {
-  if (pointer_size == 4) {
-    return {4, type == elf::R_386_GOT32X ? 2U : 0U, type == elf::R_386_PC32 || type == elf::R_386_PLT32};
-  }
-  switch (type) {
-    case elf::R_X86_64_64:
-    case elf::R_X86_64_PC64:
-    case elf::R_X86_64_GOTOFF64:
-    case elf::R_X86_64_GOTPC64:
-    case elf::R_X86_64_GOT64:
-    case elf::R_X86_64_PLTOFF64:
-      return {8};
-    case elf::R_X86_64_GOTPCRELX:
-      return {4, 2, true};
-    case elf::R_X86_64_REX_GOTPCRELX:
-    case elf::R_X86_64_GOTTPOFF:
-      return {4, 3, true};
-    default:
-      return {4, 0, type == elf::R_X86_64_PC32 || type == elf::R_X86_64_PLT32};
-  }
-}
-
-Reference::Kind use_of_aarch64_word(aarch64::Word word) {
-  if (aarch64::is_direct_call(word)) return Reference::call;
-  return aarch64::is_direct_jump(word) || aarch64::is_conditional_branch(word) ? Reference::jump : Reference::address;
-}
-
-/// Tables for debuggers and unwinders name every routine, but call none.
+/// Debug and unwind tables refer to every routine, but those references are not calls.
 bool describes_code(llvm::StringRef section) {
   return section.starts_with(".debug") || section.starts_with(".eh_frame") || section.starts_with(".pdata") ||
          section.starts_with(".xdata") || section.starts_with(".gfids") || section.starts_with("__patchable");
@@ -66,13 +31,12 @@ bool describes_code(llvm::StringRef section) {
 
 class ObjectImage final : public UnlinkedImage {
  public:
-  ObjectImage(SharedMapping mapping, std::unique_ptr<object::ObjectFile> file)
-      : mapping_(std::move(mapping)),
+  ObjectImage(const Architecture& cpu, SharedMapping mapping, std::unique_ptr<object::ObjectFile> file)
+      : UnlinkedImage(cpu),
+        mapping_(std::move(mapping)),
         file_(std::move(file)),
-        name_allowance_(max_name_expansion * file_->getData().size()) {
-    pointer_size = file_->getArch() == llvm::Triple::x86 ? 4 : 8;
-    is_aarch64 = file_->getArch() == llvm::Triple::aarch64;
-    has_c_decoration_ = file_->isCOFF() && pointer_size == 4;
+        name_budget_(max_name_expansion * file_->getData().size()) {
+    has_c_decoration_ = file_->isCOFF() && instruction_set.decorates_c_names(architecture);
     check(file_->initContent());
     for (const object::SectionRef& section : file_->sections()) {
       if (section.isText()) {
@@ -96,7 +60,7 @@ class ObjectImage final : public UnlinkedImage {
   }
 
  private:
-  /// LLVM's iterators trust a relocation table.
+  /// LLVM's iterators do not validate a relocation table, so it is checked first.
   void check_relocations(const object::SectionRef& section) const {
     const auto check_table = [&](const auto* file) {
       if (file == nullptr) return;
@@ -124,9 +88,9 @@ class ObjectImage final : public UnlinkedImage {
 
   std::string name_of(const object::SymbolRef& symbol) {
     const llvm::StringRef spelling = checked(symbol.getName());
-    if (spelling.size() > name_allowance_)
+    if (spelling.size() > name_budget_)
       fail("its symbols' names, written out at each use, are over the limit of {} times its size", max_name_expansion);
-    name_allowance_ -= spelling.size();
+    name_budget_ -= spelling.size();
     return spelling.str();
   }
 
@@ -148,20 +112,17 @@ class ObjectImage final : public UnlinkedImage {
   }
 
   void add_relocation(const object::RelocationRef& relocation, const object::SectionRef& section) {
-    const bool is_wide_coff = pointer_size == 8 && relocation.getType() == llvm::COFF::IMAGE_REL_AMD64_ADDR64;
-    const Patch patch = is_aarch64       ? Patch{}
-                        : file_->isELF() ? elf_patch(relocation.getType(), pointer_size)
-                                         : Patch{is_wide_coff ? 8U : 4U};
+    const RelocatedField field = instruction_set.relocated_field(
+        architecture, file_->isELF() ? ObjectFormat::elf : ObjectFormat::coff, relocation.getType());
     const std::uint64_t offset = relocation.getOffset();
     const ByteView content = as_bytes(checked(section.getContents()));
     const object::symbol_iterator symbol = relocation.getSymbol();
-    if (symbol == file_->symbol_end() || saturating_add(offset, patch.size) > content.size()) return;
+    if (symbol == file_->symbol_end() || saturating_add(offset, field.size) > content.size()) return;
 
     Reference reference{start_of(section) + offset, 0, Reference::table};
     if (section.isText()) {
-      placeholders_.push_back({reference.site - patch.opcode_size, reference.site + patch.size});
-      reference.kind =
-          is_aarch64 ? use_of_aarch64_word(aarch64::word_at(content, offset)) : use_of_operand(content, offset);
+      placeholders_.push_back({reference.site - field.opcode_size, reference.site + field.size});
+      reference.kind = instruction_set.use_of_field(content, offset);
     }
     if (is_global(*symbol)) {
       named_references_.emplace(name_of(*symbol), reference);
@@ -169,11 +130,11 @@ class ObjectImage final : public UnlinkedImage {
     }
     // A relative pointer in data is a jump table's entry.
     const auto target = address_of(*symbol);
-    if (!target || (patch.is_relative && !section.isText())) return;
-    const bool has_addend = file_->isELF() && pointer_size == 8;
-    const std::int64_t addend = has_addend ? checked(object::ELFRelocationRef(relocation).getAddend())
-                                           : ByteReader(content, "a section").seek(offset).read<std::int32_t>();
-    reference.target = *target + addend + (patch.is_relative ? 4 : 0);
+    if (!target || (field.is_relative && !section.isText())) return;
+    const std::int64_t addend = field.has_explicit_addend
+                                    ? checked(object::ELFRelocationRef(relocation).getAddend())
+                                    : ByteReader(content, "a section").seek(offset).read<std::int32_t>();
+    reference.target = *target + addend + (field.is_relative ? 4 : 0);
     local_references_.push_back(reference);
   }
 
@@ -194,21 +155,26 @@ class ObjectImage final : public UnlinkedImage {
 
   SharedMapping mapping_;
   std::unique_ptr<object::ObjectFile> file_;
-  std::size_t name_allowance_;
+  std::size_t name_budget_;
   std::unique_ptr<ObjectLines> lines_;
 };
 
+/// Skips what is not an object. For an object of an unsupported CPU, sets `refusal` instead.
 void add_object(const std::string& name, llvm::MemoryBufferRef content, const SharedMapping& mapping,
-                CodeImages& images) {
+                CodeImages& images, std::string& refusal) {
   const llvm::file_magic kind = llvm::identify_magic(content.getBuffer());
   if (kind != llvm::file_magic::elf_relocatable && kind != llvm::file_magic::coff_object) return;
   std::unique_ptr<object::ObjectFile> file = kind == llvm::file_magic::coff_object
                                                  ? checked(object::COFFObjectFile::create(content))
                                                  : checked(object::ObjectFile::createELFObjectFile(content));
-  const llvm::Triple::ArchType cpu = file->getArch();
-  if (cpu != llvm::Triple::x86 && cpu != llvm::Triple::x86_64 && (cpu != llvm::Triple::aarch64 || !file->isELF()))
+  const std::string_view cpu_name = llvm::Triple::getArchTypeName(file->getArch());
+  const Architecture* architecture = find_architecture(cpu_name);
+  const InstructionSet* set = architecture != nullptr ? find_instruction_set(*architecture) : nullptr;
+  if (set == nullptr || (file->isCOFF() && !set->supports_windows())) {
+    refusal = fmt::format("locate cannot search {} objects for {}", file->isCOFF() ? "COFF" : "ELF", cpu_name);
     return;
-  images.push_back(std::make_unique<ObjectImage>(mapping, std::move(file)));
+  }
+  images.push_back(std::make_unique<ObjectImage>(*architecture, mapping, std::move(file)));
   images.back()->name = name;
 }
 
@@ -218,21 +184,22 @@ void open_objects(const std::string& path, const SharedMapping& mapping, CodeIma
   throw_on_fatal_errors();
   const llvm::MemoryBufferRef content(as_text(mapping->bytes()), "");
   CodeImages found;
+  std::string refusal = "it holds no ELF or COFF object code";
   if (content.getBuffer().starts_with("!<arch>")) {
     const auto archive = checked(object::Archive::create(content));
     llvm::Error error = llvm::Error::success();
     for (const object::Archive::Child& member : archive->children(error)) {
-      // A NUL would end an error's text before its cause.
+      // A NUL in the name would truncate an error message.
       const std::string name = printable(checked(member.getName()));
       with_context(name, [&] {
-        add_object(fmt::format("{}({})", path, name), checked(member.getMemoryBufferRef()), mapping, found);
+        add_object(fmt::format("{}({})", path, name), checked(member.getMemoryBufferRef()), mapping, found, refusal);
       });
     }
     check(std::move(error));
   } else {
-    add_object(path, content, mapping, found);
+    add_object(path, content, mapping, found, refusal);
   }
-  if (found.empty()) throw WrongKind("it holds no x86, x86-64 or AArch64 object code");
+  if (found.empty()) throw WrongKind(refusal);
   std::ranges::move(found, std::back_inserter(images));
 }
 

@@ -8,7 +8,7 @@
 
 namespace inquest {
 
-/// The source lines of an object, whose debug information means nothing until it is relocated.
+/// The source lines of an object file, whose debug information must be relocated before it is read.
 class ObjectLines {
  public:
   virtual ~ObjectLines() = default;

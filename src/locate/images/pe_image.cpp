@@ -1,4 +1,5 @@
 #include "binary/pe/pe_file.h"
+#include "locate/cpu/instruction_set.h"
 #include "locate/images/formats.h"
 #include "locate/images/linked_image.h"
 #include "locate/images/pe_names.h"
@@ -8,11 +9,11 @@ namespace {
 
 class PeImage final : public LinkedImage {
  public:
-  PeImage(const std::string& path, SharedMapping mapping, std::span<const std::string> debug_files)
-      : file_(path, std::move(mapping)), debug_files_(debug_files) {
-    if (!file_.architecture->is_x86()) throw WrongKind("its code is not x86 or x86-64");
-    pointer_size = file_.architecture->pointer_size;
-    absolute_addresses_ = extent_ = file_.extent;
+  PeImage(PeFile file, std::span<const std::string> debug_files)
+      : LinkedImage(*file.architecture), file_(std::move(file)), debug_files_(debug_files) {
+    if (!instruction_set.supports_windows())
+      throw WrongKind(fmt::format("locate cannot search PE files for {}", architecture.name));
+    layout = {.extent = file_.extent, .absolute_addresses = file_.extent, .uses_rvas = true};
     for (const PeSection& section : file_.sections) {
       if (section.executable || !section.discardable)
         (section.executable ? blocks : data_).push_back({section, section.bytes});
@@ -28,15 +29,6 @@ class PeImage final : public LinkedImage {
   std::vector<SourcePlace> source_at(Address address) override { return names().source_at(address); }
   std::string variable_at(Address address) override { return names().vtable_at(address); }
 
-  bool is_address(Address operand, std::uint64_t value) const override {
-    // MSVC's x64 code indexes tables by their distance from the image base.
-    const bool is_relative_to_base =
-        pointer_size == 8 && value >= blocks.front().start - extent_.start && value < extent_.size();
-    const ByteView before = code_at(operand - 2);
-    const bool is_indexed = before.size() > 1 && (before[0] & 0xc7) == 0x84 && (before[1] & 0x38) != 0x20;
-    return (is_relative_to_base && is_indexed) || LinkedImage::is_address(operand, value);
-  }
-
  private:
   Imports read_imports() override {
     Imports found;
@@ -48,8 +40,8 @@ class PeImage final : public LinkedImage {
     if (names_) return *names_;
     const std::vector<RuntimeFunction> functions = file_.runtime_functions();
     PeIdentity identity{name,
-                        extent_.start,
-                        pointer_size,
+                        layout.extent.start,
+                        instruction_set.decorates_c_names(architecture),
                         file_.timestamp,
                         blocks.front().size(),
                         file_.debug_id,
@@ -68,7 +60,7 @@ class PeImage final : public LinkedImage {
 
 std::unique_ptr<CodeImage> open_pe(const std::string& path, SharedMapping mapping,
                                    std::span<const std::string> debug_files) {
-  return std::make_unique<PeImage>(path, std::move(mapping), debug_files);
+  return std::make_unique<PeImage>(PeFile(path, std::move(mapping)), debug_files);
 }
 
 }  // namespace inquest

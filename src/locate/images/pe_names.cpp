@@ -36,8 +36,8 @@ PeNames::PeNames(PeIdentity identity, std::vector<std::string> debug_files, std:
     if (pdb_) return;
   }
   caveats.insert(caveats.end(), refusals.begin(), refusals.end());
-  if (!unproven_map_.empty())
-    caveats.push_back(unproven_map_ + " has no timestamp; only its name and code size tie it to this build");
+  if (!unverified_map_.empty())
+    caveats.push_back(unverified_map_ + " has no timestamp; only its name and code size tie it to this build");
   if (symbols_.empty()) caveats.emplace_back("no PDB or linker map of this build was found; add one with --in");
 }
 
@@ -59,7 +59,7 @@ bool PeNames::try_debug_file(const std::string& path) {
   const bool belongs =
       map.timestamp == 0 ? same_name && same_size : map.timestamp == identity_.timestamp && (same_name || same_size);
   if (!belongs) return false;
-  unproven_map_ = map.timestamp == 0 ? path : "";
+  unverified_map_ = map.timestamp == 0 ? path : "";
   symbols_ = std::move(map.symbols);
   return true;
 }
@@ -70,7 +70,7 @@ std::optional<Routine> PeNames::extent_at(Address address, Range section) {
   const Range* unwound = find_range(identity_.unwind_extents, address);
   const Address last = next != symbols_.begin() ? std::prev(next)->first : 0;
   if (unwound != nullptr && last <= unwound->start) return Routine{*unwound};
-  // An export is never stretched like this: most routines are not exported, so the nearest one is usually wrong.
+  // Only symbols are extended to the next one. Most routines are not exported, so the nearest export is usually wrong.
   if (!section.contains(last) || (pdb_ && pdb_->procedure_at(last))) return std::nullopt;
   Routine routine{{last, next != symbols_.end() ? std::min(next->first, section.end) : section.end}};
   routine.end_is_assumed = true;
@@ -90,9 +90,9 @@ std::optional<Routine> PeNames::routine_at(Address address, Range section) {
     }
   };
   for (auto [entry, end] = symbols_.equal_range(routine->start); entry != end; ++entry) {
-    add_name(entry->second, identity_.pointer_size == 4);
+    add_name(entry->second, identity_.has_c_decoration);
   }
-  // A PDB and the demangler spell some names differently, and one symbol alone is no sign of folding.
+  // A PDB and the demangler spell some names differently. With one symbol, that is not identical code folding.
   if (symbols_.count(routine->start) == 1) {
     routine->symbol = symbols_.find(routine->start)->second;
     routine->aliases.clear();

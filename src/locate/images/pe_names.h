@@ -6,11 +6,11 @@
 
 namespace inquest {
 
-/// What a PE file says of its own names, and of the debug files that belong to it.
+/// A PE file's own names, and the values that identify its PDB and linker map.
 struct PeIdentity {
   std::string path;
   Address image_base = 0;
-  unsigned pointer_size = 8;
+  bool has_c_decoration = false;
   std::uint32_t timestamp = 0;
   std::uint64_t code_size = 0;
   std::string debug_id;
@@ -23,13 +23,13 @@ struct PeIdentity {
 /// The names of a PE file's routines: from its PDB, else its linker map, else its exports.
 class PeNames {
  public:
-  /// Tries `debug_files` and those beside the program. What is refused or missing goes in `caveats`.
+  /// Tries `debug_files` and the files beside the program. Rejected and missing files are reported in `caveats`.
   PeNames(PeIdentity identity, std::vector<std::string> debug_files, std::vector<std::string>& caveats);
 
   /// `section` is the code that holds the address.
   std::optional<Routine> routine_at(Address address, Range section);
   std::vector<SourcePlace> source_at(Address address);
-  /// The vtable whose symbol is the last before an address, if it is one.
+  /// The name of the last symbol at or before an address, if that symbol is a vtable.
   std::string vtable_at(Address address) const;
 
  private:
@@ -39,8 +39,8 @@ class PeNames {
   PeIdentity identity_;
   std::unique_ptr<PdbFile> pdb_;
   PublicSymbols symbols_;
-  /// The map that the symbols came from, if nothing proves it to be this build's.
-  std::string unproven_map_;
+  /// The path of the map that supplied the symbols, if it could not be verified against this build.
+  std::string unverified_map_;
 };
 
 }  // namespace inquest

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
-#include "arch/zydis_support.h"
-#include "locate/images/aarch64_references.h"
+#include "locate/cpu/instruction_set.h"
 
 namespace inquest {
 
@@ -40,42 +40,9 @@ std::optional<Routine> UnlinkedImage::routine_at(Address address) {
   return routine;
 }
 
-/// The assembler resolves branches within a section, so they have no relocation.
-void UnlinkedImage::add_resolved_branches() {
-  ZydisDecodedInstruction decoded;
-  Address at = 0;
-  for (const Definition& routine : routines_) {
-    for (at = std::max(at, routine.start); at < routine.end; at += decoded.length) {
-      const ByteView code = code_at(at);
-      if (!ZYAN_SUCCESS(
-              ZydisDecoderDecodeInstruction(&zydis_decoder(pointer_size), nullptr, code.data(), code.size(), &decoded)))
-        break;
-      if ((decoded.attributes & ZYDIS_ATTRIB_IS_RELATIVE) == 0) continue;
-      const bool is_branch = decoded.raw.imm[0].is_relative != 0;
-      const Address site = at + (is_branch ? decoded.raw.imm[0].offset : decoded.raw.disp.offset);
-      const Address target = at + decoded.length + (is_branch ? decoded.raw.imm[0].value.s : decoded.raw.disp.value);
-      const auto branch = decoded.mnemonic == ZYDIS_MNEMONIC_CALL ? Reference::call : Reference::jump;
-      if (!is_placeholder(site)) local_references_.push_back({site, target, is_branch ? branch : Reference::address});
-    }
-  }
-}
-
-void UnlinkedImage::add_resolved_aarch64_branches() {
-  for (const CodeBlock& block : blocks) {
-    for (std::size_t at = 0; at < block.bytes.size(); at += aarch64::instruction_size) {
-      const auto reference = is_placeholder(block.start + at) ? std::nullopt : aarch64_reference_at(block, at);
-      if (reference) local_references_.push_back(*reference);
-    }
-  }
-}
-
 std::vector<Reference> UnlinkedImage::references_to(Range targets) {
   if (!std::exchange(has_resolved_branches_, true)) {
-    if (is_aarch64) {
-      add_resolved_aarch64_branches();
-    } else {
-      add_resolved_branches();
-    }
+    instruction_set.add_resolved_references(*this, {routines_.begin(), routines_.end()}, local_references_);
     sort_by_target(local_references_);
   }
   return references_in(local_references_, targets);

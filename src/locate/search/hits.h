@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "locate/images/code_image.h"
@@ -24,6 +26,23 @@ struct Hits {
 
   std::vector<Hit> kept;
   std::size_t count = 0;
+};
+
+/// The closest partial match so far.
+struct NearestMiss {
+  std::optional<Hit> hit;
+  /// The share of the snippet, apart from its addresses, that is equal. A first hit must reach this initial value.
+  double share = 0.5;
+};
+
+/// The result of a search for disassembly that has no bytes.
+struct TextSearch {
+  Hits hits;
+  std::vector<std::string> unknown_mnemonics;
+  /// One step for each pasted instruction.
+  std::vector<NarrowingStep> narrowing;
+  /// The first place that matches the most leading instructions, if that is at least half of them.
+  std::optional<Hit> nearest_miss;
 };
 
 }  // namespace inquest

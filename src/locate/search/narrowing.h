@@ -10,7 +10,7 @@ namespace inquest {
 std::vector<NarrowingStep> narrowing_of(const Snippet& snippet, MatchTier tier, const Hit& hit,
                                         const std::vector<CodeImage*>& images);
 
-/// How many more bytes a paste would need to rule out one of the hits. Nothing if they agree to their routines' ends.
+/// How many more bytes a paste needs to rule out one of the hits. Nothing if they are equal to their routines' ends.
 std::optional<std::size_t> bytes_to_narrow(const std::vector<Hit>& hits, MatchTier tier);
 
 }  // namespace inquest

@@ -1,11 +1,8 @@
 #include "locate/snippet/code_line.h"
 
-#include <algorithm>
+#include <vector>
 
-#include "arch/aarch64_decoder.h"
-#include "arch/zydis_support.h"
-#include "locate/snippet/aarch64_syntax.h"
-#include "locate/snippet/mnemonics.h"
+#include "locate/cpu/instruction_set.h"
 
 namespace inquest {
 namespace {
@@ -46,12 +43,14 @@ bool read_position(Scanner& line, std::string& symbol) {
   return true;
 }
 
+}  // namespace
+
 void read_spaced_bytes(Scanner& line, Snippet& run) {
   for (Scanner ahead = line;; line = ahead) {
     ahead.skip_spaces();
     const std::string_view word = ahead.word();
     if (word.size() == 5 && word[2] == '-' && append_byte(word.substr(0, 2), run)) {
-      // WinDbg's `db` parts its sixteen bytes with a dash, and follows them with their characters.
+      // WinDbg's `db` puts a dash between the two halves of its sixteen bytes, and then prints them as characters.
       append_byte(word.substr(3), run);
       while (run.bytes.size() < 16 && ahead.skip_spaces() && append_byte(ahead.word(), run)) continue;
       line = Scanner("");
@@ -61,68 +60,18 @@ void read_spaced_bytes(Scanner& line, Snippet& run) {
   }
 }
 
-bool is_one_instruction(ByteView bytes) {
-  ZydisInstruction instruction;
-  const auto fits = [&](unsigned size) {
-    return instruction.decode(size, bytes) && instruction.info.length == bytes.size();
-  };
-  return fits(4) || fits(8);
-}
-
-bool could_be_mnemonic(std::string_view word) {
-  return std::ranges::all_of(word, is_word_char) && !std::ranges::all_of(word, is_hex_digit) && is_letter(word.front());
-}
-
-/// Drops notes such as "ds:0023:00000010=????????", and evens out the spaces.
 void read_text(std::string_view text, CodeLine& line) {
   std::vector<std::string> words;
   for (const std::string_view word : split_words(text)) {
     const std::size_t equals = word.find('=');
     if (word.size() > 3 && word.substr(1, 2) == "s:" && equals != npos) {
-      // Dr. Watson's shorter form, without a selector, stands on every line.
+      // Dr. Watson prints a shorter note, without a selector, on every line, so that form does not mark the fault.
       line.has_operand_note |= equals > std::string_view("ds:00000000").size();
     } else {
       words.emplace_back(word);
     }
   }
   line.text = join(words, " ");
-}
-
-/// Reads what follows the address, if it is AArch64 assembly: alone, or after its word or its four bytes.
-bool read_aarch64(Scanner scanner, CodeLine& line) {
-  Snippet content{.symbol = line.content.symbol, .is_aarch64 = true};
-  scanner.skip_spaces();
-  if (!looks_like_aarch64(scanner.rest())) {
-    if (Scanner ahead = scanner; append_word(ahead.word(), content)) {
-      scanner = ahead;
-    } else {
-      while (content.bytes.size() < 4 && append_byte(scanner.word(), content)) scanner.skip_spaces();
-    }
-    if (content.bytes.size() != 4) return false;
-    const std::string mnemonic = Aarch64Text(scanner.rest()).mnemonic;
-    const bool is_shared =
-        (mnemonic == "ret" || mnemonic == "nop") && aarch64::disassemble(content.bytes, 0) == mnemonic;
-    if (!is_shared && mnemonic != ".inst" && mnemonic != ".word" && !looks_like_aarch64(scanner.rest())) return false;
-  }
-  line.content = std::move(content);
-  read_text(scanner.rest(), line);
-  return true;
-}
-
-}  // namespace
-
-bool append_word(std::string_view word, Snippet& run) {
-  const bool marked = word.starts_with('(') && word.ends_with(')');
-  if (marked) word = word.substr(1, word.size() - 2);
-  if (word.starts_with("0x")) word.remove_prefix(2);
-  const bool known = word != "????????";
-  const auto value = known ? parse_hex(word) : 0;
-  if (word.size() != 8 || !value) return false;
-  if (marked) run.marked = run.bytes.size();
-  for (int shift = 0; shift < 32; shift += 8) run.bytes.push_back(static_cast<std::uint8_t>(*value >> shift));
-  run.known.resize(run.bytes.size(), known);
-  run.is_aarch64 = true;
-  return true;
 }
 
 bool append_byte(std::string_view word, Snippet& run) {
@@ -157,27 +106,11 @@ std::optional<CodeLine> read_code_line(std::string_view text, std::string_view n
   scanner.skip_spaces();
   if (scanner.peek() == '<' && !read_position(scanner, line.content.symbol)) return std::nullopt;
 
-  if (read_aarch64(scanner, line)) return line;
+  for (const InstructionSet* set : all_instruction_sets()) {
+    if (auto instruction = set->read_instruction(scanner, next, line)) return instruction;
+  }
   read_spaced_bytes(scanner, line.content);
-  if (!line.content.bytes.empty()) {
-    const bool is_instruction = starts_with_mnemonic(scanner.rest()) || is_one_instruction(line.content.bytes);
-    if (is_instruction) read_text(scanner.rest(), line);
-    return line;
-  }
-  scanner.skip_spaces();
-  const std::string_view first = Scanner(scanner).word();
-  line.has_unknown_mnemonic = !starts_with_mnemonic(first) && (first == "(bad)" || could_be_mnemonic(first));
-  if (line.has_unknown_mnemonic || starts_with_mnemonic(first)) {
-    read_text(scanner.rest(), line);
-    return line;
-  }
-  // Stack and memory dumps also read "address, hex", so joined bytes need a mnemonic after them.
-  if (!append_joined_bytes(scanner.word(), line.content)) return std::nullopt;
-  read_text(scanner.rest(), line);
-  if (line.text.empty() && starts_with_mnemonic(next)) read_text(next, line);
-  if (starts_with_mnemonic(line.text)) return line;
-  const bool is_code = could_be_mnemonic(Scanner(line.text).word()) && is_one_instruction(line.content.bytes);
-  return is_code ? std::optional(line) : std::nullopt;
+  return line.content.bytes.empty() ? std::nullopt : std::optional(line);
 }
 
 std::string read_label(std::string_view text) {

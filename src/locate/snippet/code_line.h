@@ -16,21 +16,24 @@ struct CodeLine {
   Snippet content;
   std::string text;
   bool has_arrow = false;
-  /// It has no bytes either, so it is code only if it follows code.
+  /// The line has no bytes and no known mnemonic, so it counts as code only if it follows code.
   bool has_unknown_mnemonic = false;
   /// WinDbg shows the memory operand's value beside the current instruction.
   bool has_operand_note = false;
 };
 
-/// `next` is the line after it, to which Dr. Watson moves the mnemonic of a long instruction.
+/// `next` is the following line, where Dr. Watson prints the mnemonic of a long instruction.
 std::optional<CodeLine> read_code_line(std::string_view line, std::string_view next);
 
-/// Appends one byte written as "8b", "0x8b" or "??"; "<8b>" also marks it. False if the word is no byte.
+/// Appends one byte written as "8b", "0x8b" or "??". "<8b>" also marks it as faulting. False for any other word.
 bool append_byte(std::string_view word, Snippet& run);
-/// Appends an AArch64 instruction written as one number, "f9400001"; the kernel's "(f9400001)" also marks it.
-bool append_word(std::string_view word, Snippet& run);
+/// Appends the bytes, separated by spaces, that `line` starts with, and moves past them.
+void read_spaced_bytes(Scanner& line, Snippet& run);
 /// Appends bytes written without spaces.
 bool append_joined_bytes(std::string_view word, Snippet& run);
+
+/// Sets the line's instruction text, with single spaces and without notes such as "ds:0023:00000010=????????".
+void read_text(std::string_view text, CodeLine& line);
 
 /// The routine's name in a line that labels code, or nothing.
 std::string read_label(std::string_view line);

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <set>
 #include <tuple>
+#include <utility>
 
 #include "arch/instruction.h"
+#include "locate/cpu/instruction_set.h"
 #include "locate/snippet/code_line.h"
 
 namespace inquest {
@@ -49,10 +51,9 @@ bool is_only_bytes(std::string_view text) {
 Snippet read_kernel_code(const Lines& lines, std::size_t& at) {
   Scanner first(lines[at]);
   first.skip_past("Code:");
-  // On AArch64 it is a few words, the last in brackets. Without that mark it may be any log's error code.
-  Snippet words;
-  for (Scanner rest = first; rest.skip_spaces() && append_word(rest.word(), words);) continue;
-  if (words.marked) return words;
+  for (const InstructionSet* set : all_instruction_sets()) {
+    if (auto run = set->read_kernel_code(first)) return std::move(*run);
+  }
   std::string text(first.rest());
   const auto after_last_space = [](std::string_view part) { return part.find_last_of(" \t") + 1; };
   for (; at + 1 < lines.size(); ++at) {
@@ -128,7 +129,7 @@ class PasteReader {
     if (!continues) runs_.push_back({.address = line.address});
     Snippet& run = runs_.back();
     const Snippet& content = line.content;
-    run.is_aarch64 = run.is_aarch64 || content.is_aarch64;
+    if (content.architecture != nullptr) run.architecture = content.architecture;
     if (continues && content.bytes.empty()) run.instructions.back().length = line.address - last_address_;
     if (!line.text.empty() && (!continues || !run.instructions.empty())) run.instructions.push_back({0, line.text});
     // A line without text holds the rest of a long instruction.
@@ -143,7 +144,8 @@ class PasteReader {
     last_address_ = line.address;
   }
 
-  /// An arrow is surer than an operand's note, and that than a register. Several in one run mark nothing.
+  /// Marks the faulting instruction: by an arrow, else by an operand note, else by the program counter's value.
+  /// A kind of mark that occurs more than once in the run is ignored.
   void mark(Snippet& run) const {
     if (!run.address) return;
     const Address end = saturating_add(*run.address, extent(run));
@@ -164,7 +166,7 @@ class PasteReader {
   std::set<Address> counters_;
 };
 
-/// `may_hold_addresses` refuses words as long as an address, which nothing would tell from four or eight bytes.
+/// With `may_hold_addresses`, a word of 8 or 16 hex digits is refused: it could be an address or bytes.
 Snippet read_hex(std::string text, bool may_hold_addresses) {
   std::replace_if(text.begin(), text.end(), [](char c) { return c == ',' || c == '"'; }, ' ');
   for (std::size_t at = 0; (at = text.find("\\x", at)) != std::string::npos;) text.replace(at, 2, "  ");
@@ -201,7 +203,7 @@ Snippet read_bytes(std::string_view text) {
 }
 
 std::size_t best_run(const std::vector<Snippet>& runs) {
-  // Of a kernel's Code: lines, which have no address, the first is the fault's.
+  // Kernel Code: lines have no address. If there are several, the first belongs to the fault.
   const auto rank = [](const Snippet& run) {
     return std::tuple(run.marked.has_value(), !run.bytes.empty(), run.address ? extent(run) : SIZE_MAX);
   };

@@ -3,27 +3,28 @@
 #include <vector>
 
 #include "base/byte_finder.h"
-#include "locate/search/decoding.h"
+#include "locate/images/code_image.h"
 
 namespace inquest {
-
-/// One way of dividing a snippet's bytes into instructions.
-struct Reading {
-  std::vector<std::size_t> starts;
-  /// For each byte: it is known, and no linker would change it.
-  std::vector<bool> stable;
-  /// The part round the focus that surely lies within one routine.
-  Range core;
-};
 
 /// The byte that decides which routine a snippet is in: the marked one, else the first.
 inline std::size_t focus_of(const Snippet& snippet) {
   return snippet.marked.value_or(0);
 }
 
-/// One reading for pasted instructions. A hex dump may start inside an instruction, so it has several, likeliest first.
-/// `in_object` also allows for the opcodes that a linker rewrites.
-std::vector<Reading> readings_of(const Snippet& snippet, unsigned pointer_size, bool in_object);
+inline ByteView slice(const Snippet& snippet, Range part) {
+  return ByteView(snippet.bytes).subspan(part.start, part.size());
+}
+
+/// Whether the block holds the `wanted` bytes in `part` of the snippet, when the snippet is placed at `start`.
+inline bool agrees(const Snippet& snippet, const std::vector<bool>& wanted, Range part, const CodeBlock& block,
+                   Address start) {
+  if (!block.contains(start + part.start) || !block.contains(start + part.end - 1)) return false;
+  for (std::size_t i = part.start; i < part.end; ++i) {
+    if (block.bytes[start + i - block.start] != snippet.bytes[i] && wanted[i]) return false;
+  }
+  return true;
+}
 
 /// The longest run of true within `part`.
 Range longest_run(const std::vector<bool>& flags, Range part);

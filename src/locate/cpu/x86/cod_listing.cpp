@@ -4,32 +4,38 @@
 
 #include "arch/zydis_support.h"
 #include "base/scanner.h"
-#include "locate/images/cod_operands.h"
+#include "locate/cpu/instruction_set.h"
+#include "locate/cpu/x86/cod_operands.h"
 #include "locate/images/formats.h"
 #include "locate/images/unlinked_image.h"
 
 namespace inquest {
 namespace {
 
-/// Each run of offsets gets addresses of its own, this far from the last.
+/// Each run of consecutive offsets gets its own address range, this far from the previous one.
 constexpr Address block_spacing = Address{1} << 32;
-constexpr std::size_t longest_line = 1 << 20;
-/// Each part of a routine has a copy of its name.
+constexpr std::size_t max_line_length = 1 << 20;
+/// Each part of a routine has a copy of its name. The copies may total this many times the listing's size.
 constexpr std::size_t max_name_expansion = 4;
 
+const Architecture& architecture_of_listing(std::string_view text) {
+  // Only 32-bit listings have a .model line, but an excerpt may have lost it.
+  const bool uses_wide_registers = contains(text, "[rsp") || contains(text, " rax") || contains(text, " rcx");
+  const bool uses_narrow_stack = contains(text, "[esp") || contains(text, "[ebp");
+  const bool has_model = contains(text, "\t.model") || contains(text, " .model");
+  return has_model || (uses_narrow_stack && !uses_wide_registers) ? x86_32::architecture : x86_64::architecture;
+}
+
+/// An MSVC assembly listing with machine code (/FAcs).
 class Listing final : public UnlinkedImage {
  public:
-  explicit Listing(std::string_view text) {
-    // Only x86 listings have a .model line, but an excerpt may have lost it.
-    const bool uses_wide_registers = contains(text, "[rsp") || contains(text, " rax") || contains(text, " rcx");
-    const bool uses_narrow_stack = contains(text, "[esp") || contains(text, "[ebp");
-    const bool has_model = contains(text, "\t.model") || contains(text, " .model");
-    pointer_size = has_model || (uses_narrow_stack && !uses_wide_registers) ? 4 : 8;
-    has_c_decoration_ = pointer_size == 4;
-    name_allowance_ = (1 << 20) + max_name_expansion * text.size();
+  explicit Listing(std::string_view text) : UnlinkedImage(architecture_of_listing(text)) {
+    has_c_decoration_ = instruction_set.decorates_c_names(architecture);
+    name_budget_ = (1 << 20) + max_name_expansion * text.size();
     for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
       end = std::min(text.find('\n', start), text.size());
-      if (end - start > longest_line) fail("a line is longer than the limit of {} bytes", with_commas(longest_line));
+      if (end - start > max_line_length)
+        fail("a line is longer than the limit of {} bytes", with_commas(max_line_length));
       read_line(text.substr(start, end - start));
     }
     end_block();
@@ -79,7 +85,7 @@ class Listing final : public UnlinkedImage {
       end_block();
       open_routine_ = {};
     } else if (second == "SEGMENT") {
-      // Unwind tables name every routine, but call none.
+      // Unwind tables refer to every routine, but those references are not calls.
       in_unwind_data_ = contains(first, "pdata") || contains(first, "xdata");
     } else if (second == "DD" || second == "DQ") {
       if (!indented && !in_unwind_data_) variables_.push_back({{next_data_, next_data_}, std::string(first)});
@@ -99,7 +105,7 @@ class Listing final : public UnlinkedImage {
     const auto number = line.number();
     line.skip_spaces();
     if (!number || *number > INT32_MAX || (!without_text && !line.skip(":"))) return;
-    // Of several source lines, the code belongs to the last.
+    // If several source lines precede the code, it belongs to the last.
     line_number_ = static_cast<int>(*number);
     source_texts_.emplace_back(trim(line.rest()));
   }
@@ -115,7 +121,7 @@ class Listing final : public UnlinkedImage {
     line_number_ = 0;
   }
 
-  /// Reads a line with an offset, or one onto which a long instruction runs.
+  /// Reads a line that starts with an offset, or the continuation line of a long instruction.
   bool read_code(Scanner line) {
     if (!awaits_text_) {
       const std::string_view digits = line.word();
@@ -149,8 +155,8 @@ class Listing final : public UnlinkedImage {
     awaits_text_ = false;
     if (!bytes_.empty() && !is_repeat_) {
       const std::size_t name_size = open_routine_.symbol.size() + open_routine_.name.size();
-      if (name_size > name_allowance_) fail("the listing is damaged: a routine's offsets break off too often");
-      name_allowance_ -= name_size;
+      if (name_size > name_budget_) fail("the listing is damaged: a routine's offsets break off too often");
+      name_budget_ -= name_size;
       const Range range{block_start_, block_start_ + bytes_.size()};
       blocks.push_back({range, storage_.emplace_back(std::move(bytes_))});
       Address& entry = defined_[open_routine_.symbol];
@@ -158,7 +164,7 @@ class Listing final : public UnlinkedImage {
       if (entry == 0) {
         entry = range.start;
       } else {
-        // On x86 a routine's unwind code stands apart, with offsets of its own.
+        // On 32-bit x86, a routine's unwind funclets are listed separately, with their own offsets.
         part.name = (part.name.empty() ? routine_name(part.symbol, has_c_decoration_) : part.name) + " (funclet)";
         part.symbol += "$funclet";
       }
@@ -176,22 +182,22 @@ class Listing final : public UnlinkedImage {
                                                 files_.size() - 1,
                                                 source_texts_.size() - 1,
                                                 line_number_});
-    const std::vector<std::string_view> symbols = linked_symbols(line.text);
+    const std::vector<std::string_view> symbols = locate_x86::linked_symbols(line.text);
     if (symbols.empty()) return;
     if (words.front() == "DD" || words.front() == "DQ") {
       placeholders_.push_back(line);
       return;
     }
     ZydisInstruction decoded;
-    if (!decoded.decode(pointer_size, code)) return;
+    if (!decoded.decode(architecture.pointer_size, code)) return;
     const auto& raw = decoded.info.raw;
     const auto add = [&](std::size_t offset, std::size_t bits, std::string_view symbol) {
       const bool is_jump_to_label = raw.imm[0].is_relative != 0 && symbol.starts_with('$');
       if (bits < 32 || is_jump_to_label) return;
       placeholders_.push_back({start + offset, start + offset + bits / 8});
-      named_references_.emplace(symbol, Reference{start + offset, 0, use_of_operand(code, offset)});
+      named_references_.emplace(symbol, Reference{start + offset, 0, instruction_set.use_of_field(code, offset)});
     };
-    // In `mov [global], 0` the operand's text tells the placeholder from the true zero.
+    // In `mov [global], 0`, only the text shows which zero field is the placeholder.
     const bool immediate_is_symbol = contains(line.text, "OFFSET") || raw.disp.size == 0;
     if (immediate_is_symbol) add(raw.imm[0].offset, raw.imm[0].size, symbols.back());
     if (!immediate_is_symbol || symbols.size() > 1 || raw.imm[0].size == 0)
@@ -200,12 +206,12 @@ class Listing final : public UnlinkedImage {
 
   void read_data(std::string_view text) {
     if (in_unwind_data_) return;
-    for (const std::string_view symbol : linked_symbols(text))
+    for (const std::string_view symbol : locate_x86::linked_symbols(text))
       named_references_.emplace(symbol, Reference{next_data_, 0, Reference::table});
     ++next_data_;
   }
 
-  /// A routine that is not public is called only from this listing, whatever other files name.
+  /// A routine that is not PUBLIC can be called only from this listing, even if other files use the same name.
   void resolve_references() {
     for (Definition& routine : routines_) {
       routine.is_global = public_symbols_.empty() || public_symbols_.contains(routine.symbol);
@@ -230,7 +236,7 @@ class Listing final : public UnlinkedImage {
   Address next_offset_ = 0;
   Address next_data_ = 1;
   std::size_t instruction_start_ = 0;
-  std::size_t name_allowance_ = 0;
+  std::size_t name_budget_ = 0;
   int line_number_ = 0;
   bool awaits_text_ = false;
   bool is_repeat_ = false;

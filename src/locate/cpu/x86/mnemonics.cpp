@@ -1,4 +1,4 @@
-#include "locate/snippet/mnemonics.h"
+#include "locate/cpu/x86/mnemonics.h"
 
 #include <map>
 #include <set>
@@ -6,7 +6,7 @@
 
 #include "base/scanner.h"
 
-namespace inquest {
+namespace inquest::locate_x86 {
 namespace {
 
 using Spellings = std::multimap<std::string, ZydisMnemonic, std::less<>>;
@@ -81,4 +81,4 @@ bool starts_with_mnemonic(std::string_view text) {
   return is_instruction_prefix(word) || !mnemonics_named(word).empty();
 }
 
-}  // namespace inquest
+}  // namespace inquest::locate_x86

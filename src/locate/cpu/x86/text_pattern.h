@@ -3,16 +3,16 @@
 #include <string_view>
 #include <vector>
 
-#include "locate/search/decoding.h"
+#include "locate/cpu/x86/decoding.h"
 
-namespace inquest {
+namespace inquest::locate_x86 {
 
-/// What a line of disassembly, in Intel or AT&T syntax, says of its instruction.
+/// Matches instructions against a line of disassembly, in Intel or AT&T syntax.
 class TextPattern {
  public:
   explicit TextPattern(const PastedInstruction& instruction);
 
-  /// If not, the operands and the length alone are compared.
+  /// If the mnemonic is unknown, only the operands and the length are compared.
   bool knows_mnemonic() const { return !mnemonics_.empty(); }
 
   /// The quick test, by mnemonic and length.
@@ -32,4 +32,4 @@ class TextPattern {
   std::vector<std::uint64_t> numbers_;
 };
 
-}  // namespace inquest
+}  // namespace inquest::locate_x86

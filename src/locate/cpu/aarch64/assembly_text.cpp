@@ -1,4 +1,4 @@
-#include "locate/snippet/aarch64_syntax.h"
+#include "locate/cpu/aarch64/assembly_text.h"
 
 #include <algorithm>
 #include <bit>
@@ -7,7 +7,7 @@
 
 #include "base/scanner.h"
 
-namespace inquest {
+namespace inquest::locate_aarch64 {
 namespace {
 
 std::string usual_spelling(std::string_view word) {
@@ -35,7 +35,7 @@ bool is_register(std::string_view word, std::string_view letters) {
 
 }  // namespace
 
-Aarch64Text::Aarch64Text(std::string_view line) {
+AssemblyText::AssemblyText(std::string_view line) {
   const std::string text = to_lower(trim(line.substr(0, std::min(line.find("//"), line.find_first_of(";<")))));
   Scanner scanner(text);
   mnemonic = usual_spelling(scanner.word());
@@ -46,7 +46,7 @@ Aarch64Text::Aarch64Text(std::string_view line) {
     if (word.empty()) break;
     if (!is_digit(word.front())) {
       words.push_back(usual_spelling(word));
-      // A list of vectors may be written out or as a range, and its first says enough.
+      // A list of vector registers may be written out or as a range, so only its first register is compared.
       if (contains(gap, "{")) scanner.skip_past("}");
       continue;
     }
@@ -60,7 +60,7 @@ bool looks_like_aarch64(std::string_view line) {
   constexpr auto without_registers = std::to_array<std::string_view>(
       {"b",   "bl",   "svc",   "brk",     "udf",     "bti",     "dmb",     "dsb",   "isb",   "hint",
        "msr", "prfm", "yield", "paciasp", "autiasp", "pacibsp", "autibsp", "retaa", "retab", "xpaclri"});
-  const Aarch64Text text(line);
+  const AssemblyText text(line);
   if (text.mnemonic.starts_with("b.") || std::ranges::count(without_registers, text.mnemonic) > 0) return true;
   if (text.words.empty() || !is_letter(text.mnemonic.front())) return false;
   const std::string& first = text.words.front();
@@ -74,4 +74,4 @@ bool looks_like_aarch64(std::string_view line) {
   return comes_first && !starts_with_byte && is_register(first, has_list ? "xwvqdshbzp" : "xw");
 }
 
-}  // namespace inquest
+}  // namespace inquest::locate_aarch64

@@ -1,4 +1,4 @@
-#include "locate/search/text_pattern.h"
+#include "locate/cpu/x86/text_pattern.h"
 
 #include <algorithm>
 #include <functional>
@@ -6,9 +6,9 @@
 
 #include "arch/operand_text.h"
 #include "base/scanner.h"
-#include "locate/snippet/mnemonics.h"
+#include "locate/cpu/x86/mnemonics.h"
 
-namespace inquest {
+namespace inquest::locate_x86 {
 namespace {
 
 /// Segments and the instruction pointer are left out, as debuggers differ in when they print them.
@@ -30,7 +30,7 @@ ZydisRegister register_named(std::string_view word) {
   return found != registers.end() ? found->second : ZYDIS_REGISTER_NONE;
 }
 
-/// Only hexadecimal numbers that say so count: a bare one may be a scale, or in either base.
+/// Reads only numbers marked as hexadecimal. A bare number may be a scale, and its base is unknown.
 std::optional<std::uint64_t> marked_number(std::string_view word) {
   if (word.starts_with("0x")) return parse_hex(word.substr(2));
   return word.ends_with('h') && is_digit(word.front()) ? parse_hex(word.substr(0, word.size() - 1)) : std::nullopt;
@@ -98,9 +98,9 @@ bool TextPattern::has_numbers(const CodeImage& image, Address address, const Zyd
 
 std::size_t TextPattern::match(const CodeImage& image, Address address) const {
   ZydisInstruction decoded;
-  const bool matches = decoded.decode(image.pointer_size, image.code_at(address)) && may_match(decoded.info) &&
-                       has_registers(decoded) && has_numbers(image, address, decoded.info);
+  const bool matches = decoded.decode(image.architecture.pointer_size, image.code_at(address)) &&
+                       may_match(decoded.info) && has_registers(decoded) && has_numbers(image, address, decoded.info);
   return matches ? decoded.info.length : 0;
 }
 
-}  // namespace inquest
+}  // namespace inquest::locate_x86

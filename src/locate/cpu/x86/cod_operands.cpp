@@ -1,4 +1,4 @@
-#include "locate/images/cod_operands.h"
+#include "locate/cpu/x86/cod_operands.h"
 
 #include <set>
 #include <string>
@@ -6,7 +6,7 @@
 #include "arch/zydis_support.h"
 #include "base/scanner.h"
 
-namespace inquest {
+namespace inquest::locate_x86 {
 namespace {
 
 bool is_symbol_char(char c) {
@@ -47,4 +47,4 @@ std::vector<std::string_view> linked_symbols(std::string_view text) {
   return symbols;
 }
 
-}  // namespace inquest
+}  // namespace inquest::locate_x86

@@ -1,13 +1,12 @@
-#include "locate/search/aarch64_search.h"
-
 #include <algorithm>
 #include <bit>
 
 #include "arch/aarch64_decoder.h"
-#include "locate/search/aarch64_addresses.h"
-#include "locate/search/pattern.h"
+#include "locate/cpu/aarch64/aarch64.h"
+#include "locate/cpu/aarch64/addresses.h"
+#include "locate/search/byte_matching.h"
 
-namespace inquest {
+namespace inquest::locate_aarch64 {
 namespace {
 
 using namespace aarch64;
@@ -17,7 +16,7 @@ constexpr Word all_bits = UINT32_MAX;
 struct PastedWord {
   Word value = 0;
   Word known = 0;
-  /// The known bits that no linker would change. A word that is not whole does not show which those are.
+  /// The known bits that no linker would change. Zero for a partly known word, whose opcode cannot be decoded.
   Word stable = 0;
 
   /// The quick test, which needs no more of the file than one word.
@@ -48,13 +47,13 @@ std::vector<PastedWord> words_of(const Snippet& snippet, std::size_t lead) {
 
 /// Bare hex may start anywhere in an instruction.
 std::vector<std::size_t> possible_leads(const Snippet& snippet) {
-  if (snippet.is_aarch64) return {0};
+  if (snippet.architecture != nullptr) return {0};
   if (!snippet.instructions.empty()) return {};
   if (snippet.marked) return {-*snippet.marked % instruction_size};
   return {0, 1, 2, 3};
 }
 
-/// The words round the focus that surely lie within one routine. A call ends one when its target does not return.
+/// The words around the focus that are certain to lie within one routine. A call that never returns may end a routine.
 Range core_of(const std::vector<PastedWord>& words, std::size_t focus) {
   const auto may_end = [&](std::size_t i) {
     const Word word = words[i].value;
@@ -87,7 +86,7 @@ int stable_bits(const std::vector<PastedWord>& words, Range part) {
 
 }  // namespace
 
-void find_masked_words(const Snippet& snippet, bool clipped, CodeImage& image, Hits& hits) {
+void Aarch64::find_masked(const Snippet& snippet, bool clipped, CodeImage& image, Hits& hits) const {
   constexpr int min_clipped_bits = 64;
   for (const std::size_t lead : possible_leads(snippet)) {
     const std::vector<PastedWord> words = words_of(snippet, lead);
@@ -117,14 +116,15 @@ void find_masked_words(const Snippet& snippet, bool clipped, CodeImage& image, H
   }
 }
 
-std::optional<std::pair<Hit, double>> find_nearest_words(const Snippet& snippet, CodeImage& image) {
+/// At least half of the first words must be equal.
+void Aarch64::find_nearest_miss(const Snippet& snippet, CodeImage& image, NearestMiss& best) const {
   constexpr std::size_t max_compared = 16, min_equal = 3;
   const std::vector<std::size_t> leads = possible_leads(snippet);
-  if (leads.empty()) return std::nullopt;
+  if (leads.empty()) return;
   const std::vector<PastedWord> words = words_of(snippet, leads.front());
   const std::size_t count = std::min(words.size(), max_compared);
   std::size_t max_equal = std::max(min_equal, (count + 1) / 2) - 1;
-  std::optional<std::pair<Hit, double>> best;
+  NearestMiss found;
   for (const CodeBlock& block : image.blocks) {
     for (std::size_t at = 0; at + words.size() * instruction_size <= block.bytes.size(); at += instruction_size) {
       std::size_t equal = 0;
@@ -135,15 +135,15 @@ std::optional<std::pair<Hit, double>> find_nearest_words(const Snippet& snippet,
       if (equal <= max_equal) continue;
       max_equal = equal;
       const Address start = block.start + at + leads.front();
-      best = {{&image, start, {start, start + snippet.bytes.size()}},
-              static_cast<double>(equal) / static_cast<double>(count)};
+      found = {Hit{&image, start, {start, start + snippet.bytes.size()}},
+               static_cast<double>(equal) / static_cast<double>(count)};
     }
   }
-  return best;
+  if (found.hit && (!best.hit || found.share > best.share)) best = found;
 }
 
-std::vector<NarrowingStep> narrowing_of_words(const Snippet& snippet, MatchTier tier, const Hit& hit,
-                                              const std::vector<CodeImage*>& images) {
+std::vector<NarrowingStep> Aarch64::narrowing(const Snippet& snippet, MatchTier tier, const Hit& hit,
+                                              const std::vector<CodeImage*>& images) const {
   constexpr std::size_t max_steps = 64;
   const std::size_t lead = hit.start % instruction_size;
   const std::vector<PastedWord> words = words_of(snippet, lead);
@@ -159,8 +159,8 @@ std::vector<NarrowingStep> narrowing_of_words(const Snippet& snippet, MatchTier 
             : disassemble(writable_bytes(value), snippet.address.value_or(hit.start) - lead + i * instruction_size);
     steps.push_back({text.empty() ? "(part of an instruction)" : text});
   }
+  if (steps.empty()) return steps;
   for (CodeImage* image : images) {
-    if (!image->is_aarch64 || steps.empty()) continue;
     for_each_candidate(*image, words, {from, from + 1}, [&](const CodeBlock& block, Address start) {
       for (std::size_t i = from; i < to && block.contains(start + i * instruction_size); ++i) {
         const Address at = start + i * instruction_size;
@@ -175,4 +175,4 @@ std::vector<NarrowingStep> narrowing_of_words(const Snippet& snippet, MatchTier 
   return steps;
 }
 
-}  // namespace inquest
+}  // namespace inquest::locate_aarch64

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "locate/cpu/instruction_set.h"
+
+namespace inquest::locate_aarch64 {
+
+/// AArch64, whose code is compared one 32-bit word at a time.
+class Aarch64 final : public InstructionSet {
+ public:
+  std::string_view name() const override { return "AArch64"; }
+  bool supports_windows() const override { return false; }
+
+  std::optional<CodeLine> read_instruction(Scanner text, std::string_view next, CodeLine line) const override;
+  std::optional<Snippet> read_kernel_code(Scanner text) const override;
+
+  bool is_instruction_boundary(Address address) const override;
+  ListedInstruction list_instruction(const CodeImage& image, Address address, Address shown) const override;
+  std::vector<Address> instruction_starts(CodeImage& image, Range wanted) const override;
+  std::vector<bool> address_bytes(CodeImage& image, Range range, const std::vector<Address>& starts) const override;
+
+  void find_masked(const Snippet& snippet, bool clipped, CodeImage& image, Hits& hits) const override;
+  void find_nearest_miss(const Snippet& snippet, CodeImage& image, NearestMiss& best) const override;
+  std::vector<NarrowingStep> narrowing(const Snippet& snippet, MatchTier tier, const Hit& hit,
+                                       const std::vector<CodeImage*>& images) const override;
+  void find_text(const Snippet& snippet, const std::vector<CodeImage*>& images, TextSearch& search) const override;
+
+  void add_linked_references(const CodeImage& image, const std::vector<Address>& slots,
+                             std::vector<Reference>& found) const override;
+  void add_resolved_references(const CodeImage& image, const std::vector<Range>& routines,
+                               std::vector<Reference>& found) const override;
+  std::optional<Address> referring_instruction(CodeImage& image, Address site) const override;
+  Address stub_entry(const CodeImage& image, Address jump) const override;
+
+  RelocatedField relocated_field(const Architecture& architecture, ObjectFormat format,
+                                 std::uint64_t type) const override;
+  Reference::Kind use_of_field(ByteView code, std::size_t offset) const override;
+  bool is_pointer_relocation(std::uint64_t type) const override;
+};
+
+}  // namespace inquest::locate_aarch64
