@@ -16,7 +16,7 @@ struct CaseSections {
   bool full = false;
 };
 
-void write_case(TerminalText& page, const Case& shown, const CaseSections& sections);
+void write_case(TerminalText& out, const Case& shown, const CaseSections& sections);
 void write_case(JsonWriter& json, const Case& shown);
 
 }  // namespace inquest

@@ -6,18 +6,18 @@
 namespace inquest {
 namespace {
 
-bool same_place(const Frame& a, const Frame& b) {
+bool same_location(const Frame& a, const Frame& b) {
   return a.address == b.address && a.module_offset == b.module_offset && a.line == b.line && a.function == b.function &&
          a.module == b.module && a.file == b.file;
 }
 
 /// Long parameter lists and template arguments would push the rest of the line off the screen.
 std::string short_label(const Frame& frame, bool whole) {
-  constexpr std::size_t longest = 60;
+  constexpr std::size_t max_length = 60;
   std::string label = frame_label(frame);
-  if (whole || label.size() <= longest) return label;
+  if (whole || label.size() <= max_length) return label;
   label = bare_name(label);
-  if (label.size() <= longest || label.starts_with('<')) return label;
+  if (label.size() <= max_length || label.starts_with('<')) return label;
   std::string elided;
   int depth = 0;
   for (const char c : label) {
@@ -46,23 +46,23 @@ TerminalText::Row frame_row(const Frame& frame, std::size_t number, const FrameL
 }  // namespace
 
 Recursion recursion_at(const std::vector<Frame>& frames, std::size_t start) {
-  constexpr std::size_t longest_period = 64;
+  constexpr std::size_t max_period = 64;
   constexpr std::size_t min_repeats = 4;
-  for (std::size_t period = 1; period <= longest_period && start + period * min_repeats <= frames.size(); ++period) {
+  for (std::size_t period = 1; period <= max_period && start + period * min_repeats <= frames.size(); ++period) {
     std::size_t end = start + period;
-    while (end < frames.size() && same_place(frames[end], frames[end - period])) ++end;
+    while (end < frames.size() && same_location(frames[end], frames[end - period])) ++end;
     if ((end - start) / period >= min_repeats) return {period, (end - start) / period};
   }
   return {};
 }
 
-void write_frames(TerminalText& page, const std::vector<Frame>& frames, const FrameListing& listing) {
+void write_frames(TerminalText& out, const std::vector<Frame>& frames, const FrameListing& listing) {
   std::vector<TerminalText::Row> rows;
   const auto note = [&](const std::string& text) {
     rows.push_back(listing.addresses ? TerminalText::Row{"", "", text} : TerminalText::Row{"", text});
   };
   std::size_t next = 0;
-  while (next < frames.size() && (rows.size() < listing.most || next + 1 == frames.size())) {
+  while (next < frames.size() && (rows.size() < listing.max_lines || next + 1 == frames.size())) {
     const Recursion run = recursion_at(frames, next);
     for (std::size_t i = next; i < next + run.period; ++i) rows.push_back(frame_row(frames[i], i, listing));
     if (run.repeats > 1) {
@@ -73,7 +73,7 @@ void write_frames(TerminalText& page, const std::vector<Frame>& frames, const Fr
     next += run.period * run.repeats;
   }
   if (next < frames.size()) note(fmt::format("... and {}", counted(frames.size() - next, "more frame")));
-  page.table({}, rows, {}, "  ");
+  out.table({}, rows, {}, "  ");
 }
 
 void write_frames(JsonWriter& json, const std::vector<Frame>& frames, bool with_trust) {

@@ -10,7 +10,7 @@ namespace inquest {
 
 struct FrameListing {
   /// Lines past this many are left out, with a count.
-  std::size_t most = SIZE_MAX;
+  std::size_t max_lines = SIZE_MAX;
   bool addresses = false;
   bool trust = true;
 };
@@ -25,7 +25,7 @@ struct Recursion {
 Recursion recursion_at(const std::vector<Frame>& frames, std::size_t start);
 
 /// One line a frame, with runaway recursion collapsed.
-void write_frames(TerminalText& page, const std::vector<Frame>& frames, const FrameListing& listing);
+void write_frames(TerminalText& out, const std::vector<Frame>& frames, const FrameListing& listing);
 
 void write_frames(JsonWriter& json, const std::vector<Frame>& frames, bool with_trust);
 

@@ -6,7 +6,7 @@
 
 namespace inquest {
 
-void write_result(TerminalText& page, const LocateResult& result);
+void write_result(TerminalText& out, const LocateResult& result);
 void write_result(JsonWriter& json, const LocateResult& result);
 
 }  // namespace inquest

@@ -12,26 +12,26 @@ struct Overloaded : Cases... {
 template <typename... Cases>
 Overloaded(Cases...) -> Overloaded<Cases...>;
 
-void write_missing_builds(TerminalText& page, const std::vector<MissingBuild>& builds) {
-  constexpr std::size_t most = 30;
+void write_missing_builds(TerminalText& out, const std::vector<MissingBuild>& builds) {
+  constexpr std::size_t max_listed = 30;
   if (builds.empty()) return;
   std::vector<TerminalText::Row> rows;
   for (const MissingBuild& build : builds) {
-    if (rows.size() == most) break;
+    if (rows.size() == max_listed) break;
     rows.push_back({build.build_id, build.lacks_binary ? "binary" : "symbols", with_commas(build.cases),
                     with_commas(build.cases_with_unnamed_frames), build.path});
   }
-  page.heading("Missing builds");
-  page.table({"build id", "lacks", "cases", "unnamed", "path"}, rows, "llrrl", "  ");
-  if (builds.size() > most)
-    page.line(fmt::format("  and {} more, which --json lists", with_commas(builds.size() - most)));
-  page.line("Give them to `inquest symbols add`, then run `inquest rediagnose`.");
+  out.heading("Missing builds");
+  out.table({"build id", "lacks", "cases", "unnamed", "path"}, rows, "llrrl", "  ");
+  if (builds.size() > max_listed)
+    out.line(fmt::format("  and {} more, which --json lists", with_commas(builds.size() - max_listed)));
+  out.line("Give them to `inquest symbols add`, then run `inquest rediagnose`.");
 }
 
 }  // namespace
 
-void write_failures(TerminalText& page, const std::vector<FailedInput>& failed) {
-  for (const FailedInput& failure : failed) page.line(fmt::format("  failed: {}: {}", failure.path, failure.error));
+void write_failures(TerminalText& out, const std::vector<FailedInput>& failed) {
+  for (const FailedInput& failure : failed) out.line(fmt::format("  failed: {}: {}", failure.path, failure.error));
 }
 
 void write_failures(JsonWriter& json, const std::vector<FailedInput>& failed, std::string_view key) {
@@ -41,12 +41,12 @@ void write_failures(JsonWriter& json, const std::vector<FailedInput>& failed, st
   });
 }
 
-void write_result(TerminalText& page, const IngestResult& result) {
-  page.line(fmt::format("{} added, {}, {} skipped, {} failed.", counted(result.added, "case"),
-                        counted(result.duplicates, "duplicate"), with_commas(result.skipped),
-                        with_commas(result.failed.size())));
-  write_failures(page, result.failed);
-  write_missing_builds(page, result.missing_builds);
+void write_result(TerminalText& out, const IngestResult& result) {
+  out.line(fmt::format("{} added, {}, {} skipped, {} failed.", counted(result.added, "case"),
+                       counted(result.duplicates, "duplicate"), with_commas(result.skipped),
+                       with_commas(result.failed.size())));
+  write_failures(out, result.failed);
+  write_missing_builds(out, result.missing_builds);
 }
 
 void write_result(JsonWriter& json, const IngestResult& result) {
@@ -64,16 +64,16 @@ void write_result(JsonWriter& json, const IngestResult& result) {
   });
 }
 
-void write_result(TerminalText& page, const SymbolsResult& result) {
-  page.line(fmt::format("{} added to {}, {} there already, {} skipped, {} failed.",
-                        counted(result.added.size(), "file"), result.store, with_commas(result.duplicates),
-                        with_commas(result.skipped), with_commas(result.failed.size())));
+void write_result(TerminalText& out, const SymbolsResult& result) {
+  out.line(fmt::format("{} added to {}, {} there already, {} skipped, {} failed.", counted(result.added.size(), "file"),
+                       result.store, with_commas(result.duplicates), with_commas(result.skipped),
+                       with_commas(result.failed.size())));
   std::vector<TerminalText::Row> rows;
   rows.reserve(result.added.size());
   for (const SymbolsResult::Added& file : result.added)
     rows.push_back({file.build_id.empty() ? file.key : file.build_id, file.kind, file.path});
-  if (!rows.empty()) page.table({}, rows, {}, "  ");
-  write_failures(page, result.failed);
+  if (!rows.empty()) out.table({}, rows, {}, "  ");
+  write_failures(out, result.failed);
 }
 
 void write_result(JsonWriter& json, const SymbolsResult& result) {
@@ -90,11 +90,11 @@ void write_result(JsonWriter& json, const SymbolsResult& result) {
   });
 }
 
-void write_result(TerminalText& page, const RediagnoseResult& result) {
-  page.line(fmt::format("{} diagnosed again, of which {} changed cluster; {} skipped, {} failed.",
-                        counted(result.rediagnosed, "case"), with_commas(result.changed), with_commas(result.skipped),
-                        with_commas(result.failed.size())));
-  write_failures(page, result.failed);
+void write_result(TerminalText& out, const RediagnoseResult& result) {
+  out.line(fmt::format("{} diagnosed again, of which {} changed cluster; {} skipped, {} failed.",
+                       counted(result.rediagnosed, "case"), with_commas(result.changed), with_commas(result.skipped),
+                       with_commas(result.failed.size())));
+  write_failures(out, result.failed);
 }
 
 void write_result(JsonWriter& json, const RediagnoseResult& result) {
@@ -104,7 +104,7 @@ void write_result(JsonWriter& json, const RediagnoseResult& result) {
   write_failures(json, result.failed, "id");
 }
 
-void write_result(TerminalText& page, const QueryResult& result) {
+void write_result(TerminalText& out, const QueryResult& result) {
   std::string alignment(result.columns.size(), 'r');
   std::vector<TerminalText::Row> rows;
   for (const auto& values : result.rows) {
@@ -116,7 +116,7 @@ void write_result(TerminalText& page, const QueryResult& result) {
                                value));
     }
   }
-  page.table(result.columns, rows, alignment);
+  out.table(result.columns, rows, alignment);
 }
 
 void write_result(JsonWriter& json, const QueryResult& result) {

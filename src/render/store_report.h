@@ -6,19 +6,19 @@
 
 namespace inquest {
 
-void write_result(TerminalText& page, const IngestResult& result);
+void write_result(TerminalText& out, const IngestResult& result);
 void write_result(JsonWriter& json, const IngestResult& result);
 
-void write_result(TerminalText& page, const SymbolsResult& result);
+void write_result(TerminalText& out, const SymbolsResult& result);
 void write_result(JsonWriter& json, const SymbolsResult& result);
 
-void write_result(TerminalText& page, const RediagnoseResult& result);
+void write_result(TerminalText& out, const RediagnoseResult& result);
 void write_result(JsonWriter& json, const RediagnoseResult& result);
 
-void write_result(TerminalText& page, const QueryResult& result);
+void write_result(TerminalText& out, const QueryResult& result);
 void write_result(JsonWriter& json, const QueryResult& result);
 
-void write_failures(TerminalText& page, const std::vector<FailedInput>& failed);
+void write_failures(TerminalText& out, const std::vector<FailedInput>& failed);
 /// The `failed` member; `key` names what each entry's `path` holds.
 void write_failures(JsonWriter& json, const std::vector<FailedInput>& failed, std::string_view key = "path");
 

@@ -35,16 +35,16 @@ bool is_of_module(const Feature& feature, const std::string& module) {
   return feature.is_code() && !module.empty() && (feature.value == module || feature.value.starts_with(module + "@"));
 }
 
-/// The ties of the same kind, which are as good as the one that leads unless the dumps' evidence points at it.
-std::string rivals_of(const Cluster& cluster, const Finding& finding) {
-  constexpr std::size_t most = 3;
+/// Lists the ties of the same kind as alternatives, unless the dumps' evidence points to the reported feature.
+std::string tied_alternatives(const Cluster& cluster, const Finding& finding) {
+  constexpr std::size_t max_listed = 3;
   std::string text;
   std::size_t count = 0;
   if (is_of_module(finding.feature, cluster.suspect_module)) return text;
   for (const Feature& tie : finding.ties) {
-    if (tie.kind == finding.feature.kind && ++count <= most) text += " or " + feature_in_words(tie);
+    if (tie.kind == finding.feature.kind && ++count <= max_listed) text += " or " + feature_in_words(tie);
   }
-  return count > most ? text + " or " + counted(count - most, "other") : text;
+  return count > max_listed ? text + " or " + counted(count - max_listed, "other") : text;
 }
 
 std::string about(double number) {
@@ -69,7 +69,7 @@ std::string what_changed(const Change& change) {
   std::string text;
   if (!change.arrived.empty()) text = features_in_words(change.arrived, 3) + " arrived";
   if (!change.left.empty()) text += (text.empty() ? "" : ", and ") + features_in_words(change.left, 3) + " left";
-  return text.empty() ? "" : " That is when " + text + ".";
+  return text.empty() ? "" : " At that time " + text + ".";
 }
 
 std::string when(const Rhythm& rhythm) {
@@ -90,25 +90,25 @@ std::string headline(const ClusterStudy& entry) {
   std::vector<std::string> subjects;
   subjects.reserve(entry.findings.size());
   for (const Finding& finding : entry.findings) {
-    subjects.push_back(fmt::format("{}{} ({} of {})", subject_of(finding), rivals_of(cluster, finding),
+    subjects.push_back(fmt::format("{}{} ({} of {})", subject_of(finding), tied_alternatives(cluster, finding),
                                    with_commas(finding.episodes), counted(cluster.episodes, "episode")));
   }
-  if (!subjects.empty()) clauses.push_back("goes with " + list_in_words(subjects, 3));
+  if (!subjects.empty()) clauses.push_back("is correlated with " + list_in_words(subjects, 3));
   if (subjects.empty() && !cluster.suspect_module.empty())
-    clauses.push_back("comes from " + cluster.suspect_module + ", by the evidence in its dumps");
+    clauses.push_back("comes from " + cluster.suspect_module + ", according to its dumps");
   if (entry.onset)
     clauses.push_back((entry.onset->observed == 0 ? "began on " : "surged on ") +
                       format_time(entry.onset->time).substr(0, 10));
   if (entry.end)
-    clauses.push_back((entry.end->observed == 0 ? "ended on " : "fell away on ") +
+    clauses.push_back((entry.end->observed == 0 ? "ended on " : "declined on ") +
                       format_time(entry.end->time).substr(0, 10));
-  if (entry.rhythm) clauses.push_back("comes " + when(*entry.rhythm));
+  if (entry.rhythm) clauses.push_back("recurs " + when(*entry.rhythm));
   if (clauses.empty() && !entry.fix) return "";
   std::string text = (entry.parent.empty() ? "" : "One part of ") + cluster_title(cluster);
   text += clauses.empty() ? ":" : " " + list_in_words(clauses) + ".";
   if (!subjects.empty() && !cluster.suspect_module.empty()) {
     text +=
-        fmt::format(" The evidence in its dumps points at {0}; try a build with another version of {0}, or without it.",
+        fmt::format(" The evidence in its dumps points to {0}; try a build with another version of {0}, or without it.",
                     cluster.suspect_module);
   }
   if (entry.onset) text += what_changed(*entry.onset);
@@ -116,19 +116,19 @@ std::string headline(const ClusterStudy& entry) {
   return text;
 }
 
-/// A study may list only some of its clusters, and then says nothing of the others.
+/// A study may list only some of its clusters, so this sentence makes no claim about the others.
 std::string nothing_found(const Study& study) {
   if (study.cases == 0) return "There are no cases.";
-  if (study.clusters.empty()) return "No cluster is of the kind that was asked for.";
-  return "No cluster listed here was found to go with a host, a label, a module or a time.";
+  if (study.clusters.empty()) return "No cluster matches the selection.";
+  return "No cluster listed here is correlated with a host, a label, a module or a time.";
 }
 
 }  // namespace
 
-std::string features_in_words(const std::vector<Feature>& features, std::size_t most) {
+std::string features_in_words(const std::vector<Feature>& features, std::size_t max_listed) {
   std::vector<std::string> words;
   std::transform(features.begin(), features.end(), std::back_inserter(words), feature_in_words);
-  return list_in_words(words, most);
+  return list_in_words(words, max_listed);
 }
 
 std::string cluster_title(const Cluster& cluster) {
@@ -142,36 +142,36 @@ std::string finding_sentence(const Cluster& cluster, const Finding& finding) {
                                   : fmt::format("{} of {} of other crashes", with_commas(finding.control_episodes),
                                                 counted(finding.control_total, "episode"));
   const auto total = static_cast<std::uint64_t>(std::llround(static_cast<double>(finding.episodes) / finding.share));
-  return fmt::format("{} goes with {}: {} of its {}{}, against {} (odds ratio {}, adjusted {}).",
-                     finding.part.empty() ? "It" : "Its part " + finding.part, subject_of(finding),
-                     with_commas(finding.episodes), counted(total, "episode"),
+  return fmt::format("{} with {}: {} of its {}{}, against {} (odds ratio {}, adjusted {}).",
+                     finding.part.empty() ? "Correlated" : "Part " + finding.part + " is correlated",
+                     subject_of(finding), with_commas(finding.episodes), counted(total, "episode"),
                      finding.is_host() || cluster.hosts == 0 ? "" : ", on " + counted(finding.hosts, "host"), against,
                      about(finding.odds_ratio), p_in_words(finding.p_adjusted));
 }
 
 std::string onset_sentence(const Change& onset) {
-  return fmt::format("It {} about {}: before that it had {}, where its later rate would give {}.{}",
-                     onset.observed == 0 ? "began" : "surged", minute_of(onset.time),
+  return fmt::format("{} at about {}: {} before then, against {} expected at the later rate.{}",
+                     onset.observed == 0 ? "Began" : "Surged", minute_of(onset.time),
                      counted(onset.observed, "episode"), about(onset.expected), what_changed(onset));
 }
 
 std::string end_sentence(const Change& end) {
-  return fmt::format("It {} about {}: since then it has had {}, where its earlier rate would give {}.{}",
-                     end.observed == 0 ? "ended" : "fell away", minute_of(end.time), counted(end.observed, "episode"),
+  return fmt::format("{} at about {}: {} since then, against {} expected at the earlier rate.{}",
+                     end.observed == 0 ? "Ended" : "Declined", minute_of(end.time), counted(end.observed, "episode"),
                      about(end.expected), what_changed(end));
 }
 
 std::string rhythm_sentence(const Rhythm& rhythm) {
-  return fmt::format("It comes {}: {} of {} (adjusted {}).", when(rhythm), with_commas(rhythm.episodes),
+  return fmt::format("Recurs {}: {} of {} (adjusted {}).", when(rhythm), with_commas(rhythm.episodes),
                      counted(rhythm.total, "episode"), p_in_words(rhythm.p_adjusted));
 }
 
 std::string fix_sentence(const FixCheck& check) {
   constexpr std::array<std::string_view, 4> outcomes = {
-      "The fix has held", "It is too early to say that the fix has held", "The fix has made it rarer, but not ended it",
-      "The fix has not held"};
+      "The fix has held", "It is too early to say that the fix has held",
+      "The fix has made the crash rarer, but has not ended it", "The fix has not held"};
   return fmt::format(
-      "{}: {} {}, where {} were to be expected without it.", outcomes.at(static_cast<std::size_t>(check.outcome)),
+      "{}: {} {}, against {} expected without the fix.", outcomes.at(static_cast<std::size_t>(check.outcome)),
       counted(check.observed, "episode"),
       check.fix.in ? "with " + feature_in_words(*check.fix.in) : "since " + minute_of(check.fix.since.value_or(0)),
       about(check.expected));
@@ -199,14 +199,15 @@ std::vector<Conclusion> conclusions(const Study& study) {
     const bool hardware = suspect.verdict == Verdict::hardware_suspected;
     list.push_back(
         {suspect.clusters.size() == 1 ? suspect.clusters.front() : "", suspect.host,
-         fmt::format("{} {}. {}", suspect.host, hardware ? "may have faulty hardware" : "stands out", suspect.reason)});
+         fmt::format("{} {}. {}", suspect.host,
+                     hardware ? "may have faulty hardware" : "has more crashes than expected", suspect.reason)});
   }
   for (const bool with_findings : {true, false}) {
     for (const ClusterStudy& entry : study.clusters) {
-      const bool said =
+      const bool covered_by_host =
           !entry.findings.empty() && !entry.onset && !entry.end && !entry.rhythm && !entry.fix &&
           std::all_of(entry.findings.begin(), entry.findings.end(), [](const Finding& f) { return f.is_host(); });
-      if (said || (!entry.parts.empty() && !entry.fix) || entry.findings.empty() == with_findings) continue;
+      if (covered_by_host || (!entry.parts.empty() && !entry.fix) || entry.findings.empty() == with_findings) continue;
       if (std::string sentence = headline(entry); !sentence.empty())
         list.push_back({entry.cluster.id, "", std::move(sentence)});
     }

@@ -7,7 +7,7 @@
 
 namespace inquest {
 
-std::string features_in_words(const std::vector<Feature>& features, std::size_t most = 5);
+std::string features_in_words(const std::vector<Feature>& features, std::size_t max_listed = 5);
 /// "null-dereference in Tree::update".
 std::string cluster_title(const Cluster& cluster);
 
@@ -19,11 +19,11 @@ std::string rhythm_sentence(const Rhythm& rhythm);
 std::string fix_sentence(const FixCheck& check);
 std::string part_sentence(const ClusterStudy& part);
 
-/// Each listed case is in one of these: a part counts only where it is listed without its mixture.
+/// The clusters that hold each listed case exactly once. A part is included only if it is listed without its mixture.
 std::vector<const ClusterStudy*> outermost_clusters(const Study& study);
 
 struct Conclusion {
-  /// What it is about; either may be empty.
+  /// The subject of the sentence; either may be empty.
   std::string cluster;
   std::string host;
   std::string sentence;

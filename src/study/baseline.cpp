@@ -12,7 +12,7 @@ namespace {
 
 constexpr double min_odds_ratio = 2;
 constexpr double large_share = 0.7;
-/// No table under this can pass once it is multiplied by the number of features.
+/// A table with a lower chi-squared cannot be significant after the Bonferroni correction for the number of features.
 constexpr double min_chi_squared = 2;
 
 }  // namespace
@@ -43,7 +43,7 @@ Baseline::Baseline(const Cohort& cohort, Index cluster, const std::vector<Index>
   control_total_ = narrowed_.total;
   control_size_ = narrowed_.effective_size();
 
-  // The fleet can be narrowed only by what it knows.
+  // The fleet can be filtered only by the labels that it records.
   const auto known = [&](const std::vector<Index>& features) {
     return std::ranges::all_of(features, [&](Index feature) { return cohort.fleet->shares.contains(feature); });
   };
@@ -55,14 +55,14 @@ Baseline::Baseline(const Cohort& cohort, Index cluster, const std::vector<Index>
   doubt_fleet();
 }
 
-/// The fleet's hours are those of all programs, and one program may run on only some of its hosts.
+/// The fleet's hours cover all programs, so they mislead if this program runs on only some of the hosts.
 void Baseline::doubt_fleet() {
   if (shares_ == nullptr) return;
   among_other_programs_ = cohort_.stratum_of(cluster_).load.weight < 0.9 * cohort_.everything().load.weight;
   if (among_other_programs_ && control_size_ < enough_controls && program_has_hosts_of_its_own()) shares_ = nullptr;
 }
 
-/// Whether some label marks the hosts on which this program crashes, and other programs do not.
+/// Whether some label is typical of the hosts where this program crashes, but not of those where others crash.
 bool Baseline::program_has_hosts_of_its_own() const {
   const Stratum& own = cohort_.stratum_of(cluster_);
   const FeatureCounts ours = cohort_.tallier().exposures(own.sample, episodes_of);
@@ -110,7 +110,7 @@ std::optional<Excess> Baseline::compare(Index feature, double share, double size
     if (2 * excess.fit < min_chi_squared) return std::nullopt;
     excess.p_adjusted = binomial_tail(table.with, size, *expected);
     if (control_size_ < enough_controls) return excess;
-    // It is ranked on the same footing as a module, which the fleet does not know.
+    // Rank it against the controls, as modules are ranked, so that the two are comparable.
     excess.fit = share > among_controls ? table.log_likelihood_ratio() : 0;
     if (among_other_programs_) excess.p_adjusted = std::max(excess.p_adjusted, table.fisher_p());
   } else {
@@ -133,7 +133,7 @@ std::optional<Excess> Baseline::test(Index feature, double share, double size, d
   std::optional<Excess> excess = compare(feature, share, size);
   if (!excess) return std::nullopt;
   excess->p_adjusted *= cohort_.testable_features();
-  // Chance and uneven hosts mostly give features that cover only part of a cluster, so those must do better.
+  // Chance and uneven host sizes mostly yield features that cover part of a cluster, so those get a stricter limit.
   const double own_limit = share >= large_share ? limit : limit / 5;
   return excess->p_adjusted <= own_limit && !is_bound_to_be_there(feature) ? excess : std::nullopt;
 }
@@ -166,7 +166,7 @@ std::vector<Excess> Baseline::test_universal(const FeatureCounts& cases, double 
       passing.push_back(*excess);
   }
   if (passing.empty()) return passing;
-  // Each feature's chance of being in every case. The correction sums those that would be at least as surprising.
+  // Each feature's chance of being in every case. The correction sums the chances that are at most as large.
   std::vector<double> chances;
   for (Index feature = 0; feature < cohort_.population.features.size(); ++feature) {
     if (cohort_.hosts_with(feature) < min_hosts) continue;

@@ -7,28 +7,28 @@
 
 namespace inquest {
 
-/// With fewer controls than this, their shares say little.
+/// With fewer controls than this, their shares are too imprecise to use.
 constexpr double enough_controls = 20;
 
-/// A feature that a sample has more of than it should.
+/// A feature that is over-represented in a sample.
 struct Excess {
   Index feature = 0;
-  /// Corrected for the number of features.
+  /// Bonferroni-corrected for the number of features.
   double p_adjusted = 1;
   /// The log-likelihood ratio, by which features are ranked.
   double fit = 0;
   double share = 0;
   bool by_fleet = false;
-  /// Set if it passes only together with this.
+  /// Set if the feature is significant only together with this second one.
   std::optional<Index> partner;
 };
 
-/// What a cluster is compared with: the fleet for the labels that it knows, and other crashes for the rest.
+/// What a cluster is compared with: the fleet's hours for the fleet's labels, and other crashes for other features.
 class Baseline {
  public:
   /// All of a cluster's controls, and the whole fleet.
   Baseline(const Cohort& cohort, Index cluster);
-  /// Only those that have all of `required`, and none of the combinations in `excluded`.
+  /// Only the controls and hours that have all of `required`, and none of the combinations in `excluded`.
   Baseline(const Cohort& cohort, Index cluster, const std::vector<Index>& required,
            const std::vector<std::vector<Index>>& excluded);
   Baseline(const Baseline&) = delete;
@@ -39,18 +39,18 @@ class Baseline {
   double control_share(Index feature) const;
   /// Nothing if the fleet does not know the feature, or cannot be trusted on it for this cluster.
   std::optional<double> fleet_share(Index feature) const;
-  /// By the fleet, else by the controls, if there are any.
+  /// The feature's share of the fleet, else of the controls, if there are any.
   std::optional<double> expected_share(Index feature) const;
 
-  /// `size` is the sample's effective size.
+  /// `size` is the effective sample size.
   std::optional<Excess> test(Index feature, double share, double size, double limit) const;
-  /// All that pass, best fit first.
+  /// All significant features, best fit first.
   std::vector<Excess> test(const FeatureCounts& cases, double limit) const;
 
  private:
-  /// Its p-value is not yet corrected. Nothing if the excess is slight.
+  /// The p-value is not yet corrected. Nothing if the excess is small.
   std::optional<Excess> compare(Index feature, double share, double size) const;
-  /// The features that every case has. Few could do so by chance, so their correction is far smaller.
+  /// Tests the features that every case has. Few features could do that by chance, so the correction is much smaller.
   std::vector<Excess> test_universal(const FeatureCounts& cases, double limit) const;
   bool is_bound_to_be_there(Index feature) const;
   bool program_has_hosts_of_its_own() const;
@@ -58,7 +58,7 @@ class Baseline {
 
   const Cohort& cohort_;
   Index cluster_;
-  /// The controls are the first less the second.
+  /// The controls' counts are `added_` minus `removed_`.
   const FeatureCounts* added_ = &narrowed_;
   FeatureCounts removed_;
   FeatureCounts narrowed_;

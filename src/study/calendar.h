@@ -9,10 +9,11 @@
 
 namespace inquest {
 
-/// When each episode that has a time began, in order.
+/// The sorted start times of the episodes that have a time.
 std::vector<Time> episode_times(std::span<const Cell> cells);
 
-/// Episodes that come in bursts are fewer witnesses: the hours that have any, over what a steady rate would fill.
+/// The factor by which to discount episodes that come in bursts, which are not independent: the number of hours
+/// with an episode, divided by the number that a steady rate would give.
 double independence(std::span<const Time> times);
 
 /// Episodes in a quiet period against those in a busy one.
@@ -21,8 +22,8 @@ struct Contrast {
   double p = 1;
 };
 
-/// Compares periods. A change must show against the clock and against other crashes, so that neither a fleet that grew
-/// nor a neighbour that ended makes one.
+/// Compares crash rates between periods. A change must be significant both per hour and relative to other crashes,
+/// so that neither a growing fleet nor the end of another cluster looks like a change.
 class Calendar {
  public:
   explicit Calendar(const Cohort& cohort);
@@ -33,7 +34,7 @@ class Calendar {
   Contrast contrast(Index cluster, const Period& quiet, double in_quiet, const Period& busy, double in_busy);
 
  private:
-  /// The weight of some controls, summed along time.
+  /// The cumulative weight of some controls over time.
   class Clock {
    public:
     Clock(const Cohort& cohort, const Cells& cells);

@@ -27,7 +27,7 @@ class Search {
   void run(const CauseVisitor& visit) {
     for (double explained = 0;; ++explained) {
       const double limit = significance * (explained + 1) / cohort_.studied_count();
-      // Testing every cluster after each peel would take time that grows with the square of their number.
+      // Retesting every cluster each time one is explained would take quadratic time.
       auto cluster = clearest_of_shortlist(limit);
       if (!cluster) {
         make_shortlist(std::min(significance, 2 * limit));
@@ -51,7 +51,7 @@ class Search {
     return passing;
   }
 
-  /// What passes on all of an open cluster, best fit first.
+  /// The significant features of a whole unexplained cluster, best fit first.
   std::vector<Excess> test_whole(Index cluster, double limit) const {
     const Baseline baseline(cohort_, cluster);
     std::vector<Excess> passing = test(cluster, baseline, open_.at(cluster), limit);
@@ -81,7 +81,7 @@ class Search {
     return clearest;
   }
 
-  /// Keeps the candidates that fit about as well as the best, with the one that should lead first.
+  /// Keeps the candidates that fit about as well as the best, and puts the one to report first.
   void keep_ties(Index cluster, std::vector<Excess>& candidates) const {
     const double min_fit = candidates.front().fit - tie_margin;
     std::erase_if(candidates, [&](const Excess& candidate) { return candidate.fit < min_fit; });
@@ -96,7 +96,7 @@ class Search {
                      [&](const Excess& a, const Excess& b) { return rank(a) < rank(b); });
   }
 
-  /// The best of the candidates, with a second feature if one is needed inside it; and how well that fits.
+  /// The best candidate, paired with a second feature if it needs one, and its fit.
   std::pair<Cause, double> best_cause(Index cluster, const Cells& cases, std::vector<Excess> tied,
                                       const std::vector<std::vector<Index>>& found) const {
     keep_ties(cluster, tied);
@@ -135,7 +135,7 @@ class Search {
                         : test(cluster, Baseline(cohort_, cluster, {}, found), cohort_.tally_cases(cases), limit);
       if (passing.empty()) return causes;
       auto best = best_cause(cluster, cases, passing, found);
-      // The region in which two features meet can fit better than either does alone; but they cover more of the cases.
+      // A label that marks where two features overlap can fit better than either of them, but each covers more cases.
       std::erase_if(passing, [most = passing.front().share](const Excess& other) { return other.share <= most; });
       if (!passing.empty()) {
         auto wider = best_cause(cluster, cases, passing, found);

@@ -8,7 +8,7 @@
 
 namespace inquest {
 
-/// A feature, or a pair, that goes with a cluster.
+/// A feature, or a pair of features, that is correlated with a cluster.
 struct Cause {
   std::vector<Index> features;
   std::vector<Index> ties;
@@ -19,8 +19,8 @@ struct Cause {
 
 using CauseVisitor = std::function<void(Index cluster, const std::vector<Cause>& causes)>;
 
-/// Finds each cluster's causes. The clearest cluster goes first, and after its visit is taken out of the others'
-/// controls, so that a large cluster tied to a library does not make all the rest look tied to its absence.
+/// Finds each cluster's causes, clearest cluster first. An explained cluster is removed from the other clusters'
+/// controls. Otherwise a large cluster caused by a library makes all others look correlated with its absence.
 /// `busy` gives the period of each cluster that began or ended.
 void find_causes(Cohort& cohort, const std::map<Index, Period>& busy, const CauseVisitor& visit);
 

@@ -8,7 +8,7 @@
 namespace inquest {
 namespace {
 
-/// A cluster of up to this many episodes or hosts serves whole as a control.
+/// A cluster of up to this many episodes or hosts is used as a control at full weight.
 constexpr double small_cluster = 30;
 
 }  // namespace

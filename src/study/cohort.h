@@ -10,7 +10,7 @@
 
 namespace inquest {
 
-/// The crashes of some programs: those with which a cluster may be compared, and the cluster itself.
+/// The crashes of some programs: a cluster, and the crashes with which it may be compared.
 struct Stratum {
   struct Load {
     /// Scaled as controls are.
@@ -18,13 +18,13 @@ struct Stratum {
     std::uint64_t episodes = 0;
   };
 
-  /// Empty for all.
+  /// Empty means all programs.
   std::vector<Index> programs;
-  /// Those that serve as controls. Of a very large cluster, only some hosts do.
+  /// The cells that serve as controls. From a very large cluster, only a sample of hosts is used.
   Cells sample;
   std::unordered_map<Index, Load> by_host;
   Load load;
-  /// Of the sample; forgotten when a weight changes.
+  /// The sample's counts, cached until a weight changes.
   std::optional<FeatureCounts> tally;
 };
 
@@ -41,29 +41,29 @@ class Cohort {
   Cells cells_on(Index cluster, Index host) const;
   bool is_studied(Index cluster) const { return population.clusters[cluster].episodes >= min_episodes; }
   double studied_count() const { return studied_count_; }
-  /// The features that are on enough hosts to be tested: the number by which p-values are multiplied.
+  /// The number of features that are on enough hosts to be tested: the Bonferroni factor.
   double testable_features() const { return testable_features_; }
   /// On how many hosts a feature was seen, in a crash or in the fleet, counting no higher than `min_hosts`.
   std::size_t hosts_with(Index feature) const { return hosts_with_[feature].count; }
 
-  /// A cell's episodes, less where its host has been named.
+  /// A cell's episodes, reduced if its host has been reported as a finding.
   double weight(const Cell& cell) const { return weights_[place(cell)]; }
-  /// The same, scaled so that no large cluster swamps the controls; 0 outside the sample.
+  /// `weight`, scaled so that no large cluster dominates the controls; 0 outside the sample.
   double control_weight(const Cell& cell) const {
     return sampled_[place(cell)] ? weight(cell) * scales_[cell.cluster] : 0;
   }
   /// What each of a cluster's episodes adds to a host's load.
   double load_scale(Index cluster) const;
-  /// From now on each host's episodes in this cluster weigh 1 in all.
+  /// Reduces each of these hosts' episodes in the cluster to a total weight of 1.
   void name_hosts(Index cluster, const std::vector<Index>& hosts);
-  /// From now on the cluster is no one's control.
+  /// Removes the cluster from the controls of all other clusters.
   void peel(Index cluster);
 
   FeatureCounts tally_cases(const Cells& cells) const;
   FeatureCounts tally_controls(const Cells& cells) const;
   Tallier& tallier() const { return tallier_; }
 
-  /// Its own programs for a local mechanism, else all.
+  /// The cluster's own programs if its mechanism is local, else all programs.
   const Stratum& stratum_of(Index cluster) const { return stratum(programs_[cluster]); }
   const Stratum& everything() const { return stratum({}); }
   const FeatureCounts& stratum_tally(Index cluster) const;

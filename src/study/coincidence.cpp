@@ -9,12 +9,13 @@
 namespace inquest {
 namespace {
 
-/// Only the crashes nearest to the change say what ran then.
+/// Only the crashes nearest to the change point show what was running then.
 constexpr std::size_t nearest_crashes = 30;
-/// The shares of the cluster and of the quiet side for what came with it, then for what went when it came.
+/// Thresholds on a feature's share of the cluster and of the quiet period: first for a feature that arrived with
+/// the cluster, then for one that left.
 constexpr double in_most = 0.8, seldom_before = 0.25;
 constexpr double in_few = 0.1, usual_before = 0.7;
-/// How far other crashes must move the same way.
+/// The feature's share of other crashes must shift this much in the same direction.
 constexpr double min_shift = 0.35;
 
 FeatureCounts tally_nearest(const Cohort& cohort, Cells cells, Time time) {

@@ -4,13 +4,13 @@
 
 namespace inquest {
 
-/// A cluster that began or ended seems to go with whatever was common in its time. This tells such a link from one that
-/// holds against what ran alongside it.
+/// A cluster that began or ended looks correlated with whatever was common at that time. This controls for time by
+/// comparing the cluster only with what ran during the same period.
 class Contemporaries {
  public:
   Contemporaries(const Cohort& cohort, Index cluster, const Period& busy);
 
-  /// True also if the feature came and went with the cluster, as then the two cannot be told apart.
+  /// Also true if the feature came and went with the cluster, because then time and feature cannot be separated.
   bool bear_out(const Excess& excess, double size) const;
 
  private:

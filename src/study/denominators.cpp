@@ -17,7 +17,7 @@ Time ServicePeriod::distance_to(Time time) const {
 Shares Denominators::shares_among(const Population& population,
                                   const std::function<bool(const std::vector<Index>&)>& wanted) const {
   Shares among;
-  // Hosts on which a key is blank are left out of its whole, as they could have any value.
+  // Hosts on which a key is blank are left out of that key's total, because they could have any value.
   std::unordered_map<std::string_view, double> by_key;
   for (const ServicePeriod& stint : stints) {
     const auto& labels = population.feature_sets[stint.label_set];

@@ -10,19 +10,19 @@
 
 namespace inquest {
 
-/// A fleet's entry, in a population's terms.
+/// A FleetEntry, with its host and labels as indexes into a population.
 struct ServicePeriod {
   /// A host that never crashed has a number past the population's.
   Index host = 0;
   Index label_set = 0;
   std::optional<Time> from;
   std::optional<Time> until;
-  /// Within the time that is studied.
+  /// The hours that fall within the studied period.
   double hours = 0;
 
-  /// An end that is not given is that of `whole`.
+  /// A missing start or end is taken from `whole`.
   Period span(const Period& whole) const;
-  /// How far outside it a time lies.
+  /// How far a time lies outside this period.
   Time distance_to(Time time) const;
 };
 
@@ -43,11 +43,11 @@ struct Denominators {
   bool fits_selection = true;
   /// The time in which the hours were counted.
   Period window;
-  /// The time that was watched, where the fleet's dates say it and the cases cannot.
+  /// The observation period, if the fleet's dates give it and the cases do not.
   std::optional<Period> period;
 
   Shares shares_among(const Population& population, const std::function<bool(const std::vector<Index>&)>& wanted) const;
-  /// The hours in part of `whole`, over which the stints without dates are spread.
+  /// The hours in one part of `whole`. Entries without dates are spread evenly over `whole`.
   double hours_in(const Period& part, const Period& whole,
                   const std::function<bool(const ServicePeriod&)>& wanted = {}) const;
 };

@@ -82,7 +82,7 @@ FeatureCounts Tallier::traits(const Cells& cells, const CellWeight& weight_of) {
 
 FeatureCounts Tallier::tally(const Cells& cells, const CellWeight& weight_of,
                              std::initializer_list<Index Cell::*> fields) {
-  // Cells share a few sets, so they are summed by set before the sets are opened.
+  // Cells share a few feature sets, so weights are summed per set before they are added to each feature.
   std::vector<Index> sets;
   FeatureCounts result{mass_of(cells, [&](const Cell& cell) {
     const double weight = weight_of(cell);

@@ -44,14 +44,14 @@ struct WeightSums {
   double witnesses = 0;
   double sum_of_squares = 0;
 
-  /// Episodes on one host are not independent, so a sample counts for no more than its hosts, and less if a few
-  /// dominate.
+  /// Kish's effective sample size over the (cluster, host) pairs, doubled and then capped at the number of pairs.
+  /// Episodes on one host are not independent, so a sample that a few hosts dominate counts as a smaller one.
   double effective_size() const;
 };
 
 WeightSums mass_of(const Cells& cells, const CellWeight& weight_of);
 
-/// The same, by feature as well.
+/// WeightSums, with the weight of each feature.
 struct FeatureCounts : WeightSums {
   struct Count {
     Index feature = 0;
@@ -67,7 +67,7 @@ struct FeatureCounts : WeightSums {
   double share_of(Index feature) const { return total > 0 ? std::min(weight_of(feature) / total, 1.0) : 0; }
 };
 
-/// Keeps the working space that makes a tally cost only as much as the sets that it opens.
+/// Counts features. It reuses its buffers, so the cost depends only on the feature sets that the cells use.
 class Tallier {
  public:
   explicit Tallier(const Population& population);

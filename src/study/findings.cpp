@@ -67,7 +67,7 @@ class Describer {
     Finding finding{.feature = {Feature::Kind::label, "host", cohort_.population.hosts[named.host]},
                     .p_adjusted = named.p_adjusted,
                     .ties = builds_only_on(cohort_, on_host)};
-    // A host is judged before any cluster is peeled, so all comparable crashes are its controls.
+    // Hosts are tested before any cluster is removed from the controls, so all comparable crashes are controls here.
     const Stratum& stratum = cohort_.stratum_of(cluster_);
     finding.control_episodes = stratum.by_host.at(named.host).episodes - count_episodes(on_host);
     finding.control_total = stratum.load.episodes - count_episodes(cases_);
@@ -165,7 +165,7 @@ bool crashes_elsewhere(const Cohort& cohort, const Cells& on_host) {
 }
 
 std::vector<Feature> builds_only_on(const Cohort& cohort, const Cells& on_host) {
-  // With no crash elsewhere, nothing is known of the other hosts' modules; the fleet's labels must speak for them.
+  // With no crash on another host, the other hosts' modules are unknown, so only the fleet's labels are compared.
   const bool modules_count = cohort.fleet == nullptr || crashes_elsewhere(cohort, on_host);
   const FeatureCounts here = tally_raw_cases(cohort, on_host);
   std::vector<Feature> builds;

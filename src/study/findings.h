@@ -8,11 +8,12 @@
 
 namespace inquest {
 
-/// Gives a cluster's named hosts and causes their counts, ties and shadows. Those that cover most come first.
+/// Turns a cluster's hosts and causes into findings, with their counts, ties and confounded features.
+/// The findings that cover the most episodes come first.
 std::vector<Finding> describe_findings(const Cohort& cohort, Index cluster, const std::vector<NamedHost>& hosts,
                                        const std::vector<Cause>& causes);
 
-/// Code that runs on this host and nowhere else, which is as good a suspect as the host.
+/// Builds that run only on this host, and so are as likely a cause as the host.
 std::vector<Feature> builds_only_on(const Cohort& cohort, const Cells& on_host);
 
 /// Whether the programs of these crashes have crashed on any other host.

@@ -23,7 +23,7 @@ FixCheck check_fix_in(const Cohort& cohort, Index cluster, const Fix& fix) {
     return std::ranges::none_of(fixed, [&](Index feature) { return has_feature(cohort.population, cell, feature); });
   });
   check.observed = count_episodes(cases) - count_episodes(unfixed);
-  // A loop that began without the fix and went on with it counts against it.
+  // A crash loop that began without the fix and continued with it counts against the fix.
   if (check.observed == 0 && unfixed.size() < cases.size()) check.observed = 1;
   const auto before = static_cast<double>(count_episodes(unfixed));
   const Baseline baseline(cohort, cluster);
@@ -56,7 +56,7 @@ FixCheck check_fix(Calendar& calendar, Index cluster, const Fix& fix, const std:
   const auto first = std::ranges::lower_bound(times, onset ? onset->time : no_time);
   const auto split = std::ranges::lower_bound(times, since);
   FixCheck check{.fix = fix, .observed = static_cast<std::uint64_t>(times.end() - split)};
-  // A loop that began before the fix and went on after it counts against it.
+  // A crash loop that began before the fix and continued after it counts against the fix.
   if (check.observed == 0 && cohort.population.clusters[cluster].last_seen >= since) check.observed = 1;
   const Time until = watched ? std::max(watched->until, collected_until.value_or(no_time)) : no_time;
   if (watched && first < split && until > since) {

@@ -7,7 +7,7 @@
 
 namespace inquest {
 
-/// `onset` is the cluster's, if it has one. `collected_until` is a time up to which the user says that crashes came in.
+/// `onset` is the cluster's onset, if any. `collected_until` is the end of collection, if the user gave one.
 FixCheck check_fix(Calendar& calendar, Index cluster, const Fix& fix, const std::optional<Change>& onset,
                    std::optional<Time> collected_until);
 

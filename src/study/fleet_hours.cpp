@@ -46,7 +46,7 @@ void set_window(const Population& population, const Fleet& fleet, const Selectio
     return overlap(period, {selection.since.value_or(period.from), selection.until.value_or(period.until)});
   };
   Period seen = period_of(population).value_or(dated.value_or(Period{}));
-  // Several clusters show between them when crashes were collected. One alone may just have begun late.
+  // Several clusters together show when crashes were collected. A single cluster may simply have begun late.
   const auto studied =
       std::ranges::count_if(population.clusters, [](const Cluster& c) { return c.episodes >= min_episodes; });
   if (all_dated && dated && studied < 2) {
@@ -75,7 +75,7 @@ class HostMatcher {
     return found->second;
   }
 
-  /// Most of a fleet never crashes, so its hosts without a case are news only beside cases without a fleet's host.
+  /// Most hosts never crash, so unmatched fleet hosts are mentioned only if some crashing hosts are unmatched too.
   void warn_of_strangers(Warnings& warnings) const {
     std::vector<std::string> strangers;
     for (Index host = 0; host < hosts_.size(); ++host) {

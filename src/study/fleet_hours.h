@@ -9,8 +9,8 @@
 
 namespace inquest {
 
-/// Sets the stints, and the time in which their hours count. Returns which of the population's hosts the fleet lists,
-/// and warns of the others.
+/// Sets the service periods, and the window in which their hours count. Returns which of the population's hosts the
+/// fleet lists, and warns about the others.
 std::vector<bool> add_stints(const Population& population, Fleet fleet, const Selection& selection, LabelSets& sets,
                              Denominators& result, Warnings& warnings);
 

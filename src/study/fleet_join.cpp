@@ -13,7 +13,7 @@ namespace {
 
 /// A date in `until` may mean the end of that day.
 constexpr Time leeway = one_day;
-/// The fleet is trusted on a label if this many episodes agree with it for each that does not.
+/// The fleet is trusted on a label if at least this many episodes agree with it for each one that disagrees.
 constexpr double agreeing_for_each_other = 9;
 
 class Join {
@@ -46,7 +46,7 @@ class Join {
   }
 
  private:
-  /// The labels on which the stints nearest in time agree.
+  /// The labels on which the service periods nearest in time agree.
   Index labels_at(std::span<const ServicePeriod> stints, Time time, bool& is_covered) {
     Time nearest = std::numeric_limits<Time>::max();
     Index set = 0;
@@ -81,7 +81,7 @@ class Join {
       if (&cell == population_.cells.data() || cell.host != (&cell - 1)->host) ++(is_covered ? covered_ : uncovered_);
       if (by_host[cell.host].empty()) continue;
       const auto [entry, is_new] = merged.try_emplace(std::uint64_t{cell.label_set} << 32 | of_host);
-      // A case's own label stands: it was taken when the crash happened.
+      // A case's own label takes precedence, because it was recorded at the time of the crash.
       if (is_new) entry->second.set = sets_.filled_from(cell.label_set, of_host);
       entry->second.episodes += cell.episodes;
       cell.label_set = entry->second.set;
@@ -135,7 +135,7 @@ class Join {
     result_.shares = result_.shares_among(population_, [](const auto&) { return true; });
     if (disputed.empty()) return;
     warnings_.push_back(
-        fmt::format("cases have {} where the fleet says otherwise of their hosts; these labels are "
+        fmt::format("cases have {} but the fleet gives their hosts other values; these labels are "
                     "compared with other crashes instead",
                     list_in_words({disputed.begin(), disputed.end()}, 3)));
   }
@@ -144,7 +144,7 @@ class Join {
   Warnings& warnings_;
   Denominators result_;
   LabelSets sets_;
-  /// By label: the episodes that have it, on hosts of which the fleet says so, and on hosts of which it does not.
+  /// For each label, the episodes that have it: on hosts where the fleet agrees, and on hosts where it disagrees.
   std::vector<double> agreeing_;
   std::vector<double> disagreeing_;
   std::uint64_t covered_ = 0;

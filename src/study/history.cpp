@@ -13,7 +13,7 @@ namespace {
 /// The busy side's rate must be this many times the quiet side's.
 constexpr double min_ratio = 5;
 
-/// The run of episodes, from `first` to `last`, that is best fitted by a higher rate than those around it.
+/// The run of episodes, from `first` to `last`, that best fits a raised rate. Its two ends are the change points.
 struct Busy {
   std::size_t first = 0;
   std::size_t last = 0;
@@ -65,7 +65,9 @@ std::optional<Change> test_edge(Calendar& calendar, Index cluster, const std::ve
 
   const double scale = independence({first, last});
   const Contrast found = calendar.contrast(cluster, quiet, in_quiet * scale, busy, in_busy * scale);
-  // Any episode could have been the edge. The chances are shared out so that a clean edge pays least.
+  // A weighted Bonferroni correction, because any episode could have been the change point. A candidate with k episodes
+  // on its quiet side gets 1 / ((k + 1)(k + 2)) of the significance level; these weights sum to 1. The factor is capped
+  // at twice the number of episodes.
   const double tests = std::min((in_quiet + 1) * (in_quiet + 2), 2 * static_cast<double>(times.size()));
   Change change{.observed = observed, .expected = found.expected / scale, .p_adjusted = found.p * tests};
   if (change.p_adjusted > edge_limit(cohort) || in_quiet * min_ratio > change.expected) return std::nullopt;
@@ -77,7 +79,7 @@ std::optional<Change> test_edge(Calendar& calendar, Index cluster, const std::ve
     return is_onset ? std::max(watched.from, busy.from - seconds) : std::min(watched.until, busy.until + seconds);
   };
   change.time = beyond(std::numbers::ln2);
-  // An episode at the edge may belong to the quiet side, if that side has any.
+  // The episode at the change point may belong to the quiet side, if that side has any episodes.
   const Time inner = observed == 0 ? 0 : static_cast<Time>(wait);
   change.earliest = is_onset ? beyond(3) : busy.until - inner;
   change.latest = is_onset ? busy.from + inner : beyond(3);
@@ -91,7 +93,7 @@ void place_in_time(Calendar& calendar, Index cluster, ClusterStudy& entry) {
   const Cohort& cohort = calendar.cohort();
   const std::optional<Period>& watched = calendar.watched();
   const std::vector<Time> times = episode_times(cohort.cells_of(cluster));
-  // Times that all lie close together are likelier to be those of a copy than of the crashes.
+  // If all the times are close together, they are probably the times at which the files were copied.
   if (times.size() < min_episodes || !watched || watched->length() < 2 * one_hour) return;
   entry.rhythm = find_rhythm(times, significance / cohort.studied_count());
   const Time min_quiet =
@@ -101,7 +103,7 @@ void place_in_time(Calendar& calendar, Index cluster, ClusterStudy& entry) {
   const Period busy{times[run.first], times[run.last]};
   entry.onset = test_edge(calendar, cluster, times, busy, true, min_quiet);
   entry.end = test_edge(calendar, cluster, times, busy, false, min_quiet);
-  // An edge that stands alone must hold for all the time on its busy side, and not only for a stretch picked to suit.
+  // A single change point must hold for all the time on its busy side, not only for the best-fitting stretch.
   if (entry.onset && !entry.end) {
     entry.onset = test_edge(calendar, cluster, times, {busy.from, watched->until}, true, min_quiet);
   } else if (entry.end && !entry.onset) {
@@ -109,7 +111,7 @@ void place_in_time(Calendar& calendar, Index cluster, ClusterStudy& entry) {
   } else if (entry.onset && entry.end &&
              std::min(entry.onset->p_adjusted, entry.end->p_adjusted) * static_cast<double>(times.size()) >
                  edge_limit(cohort)) {
-    // Two edges could have been anywhere, so they must do better.
+    // Two change points have many more possible positions, so they need stronger evidence.
     entry.onset = entry.end = std::nullopt;
   }
 }

@@ -9,16 +9,16 @@
 namespace inquest {
 namespace {
 
-/// A host is tested only if it has this many times its expected share, or else this much of all.
+/// A host is tested only if it has this many times its expected share, or this share of all the episodes.
 constexpr double min_excess = 10, overwhelming_share = 0.8;
 constexpr double host_limit = 0.001;
-/// The test's arithmetic breaks down for a host that the fleet says hardly ran.
+/// A floor, because the test is numerically unstable for a host with almost no hours.
 constexpr double min_expected_share = 1e-9;
 
 /// How busy each host is, judging by the fleet and by the crashes that are not being tested.
 class Exposure {
  public:
-  /// `prior` is how many episodes' worth of trust the share of hours gets.
+  /// `prior` is the weight, in episodes, that is given to the host's share of the hours.
   Exposure(const Cohort& cohort, const Stratum& stratum, const Cells& tested, double prior)
       : fleet_(cohort.fleet), stratum_(stratum), prior_(prior), total_(stratum.load.weight) {
     for (const Cell* cell : tested) {
@@ -88,7 +88,7 @@ std::map<Index, std::uint64_t> episodes_by_host(const Cells& cells) {
 std::vector<NamedHost> find_hosts(const Cohort& cohort, Index cluster, const Cells& cases) {
   std::map<Index, std::uint64_t> episodes = episodes_by_host(cases);
   if (std::ranges::none_of(episodes, [](const auto& entry) { return entry.second >= min_episodes; })) return {};
-  // A physical mechanism makes a bad host likely beforehand, so it needs less evidence.
+  // A mechanism that faulty hardware can cause raises the prior for a bad host, so less evidence is needed.
   const double limit =
       is_physical(cohort.population.clusters[cluster].mechanism) ? significance : host_limit / cohort.studied_count();
   return test_hosts(

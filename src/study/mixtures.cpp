@@ -16,7 +16,7 @@ constexpr std::size_t max_traits = 40;
 constexpr std::size_t max_parts = 8;
 /// An exposure must cover this much of a part to account for it.
 constexpr double min_coverage = 0.6;
-/// No table under this can pass once it is multiplied by the number of tests.
+/// A table with a lower chi-squared cannot be significant after the Bonferroni correction.
 constexpr double min_chi_squared = 8;
 
 /// A way to cut some cells in two.
@@ -134,15 +134,16 @@ class Splitter {
     const double other_share = theirs / sides.theirs.total;
     const double size = sides.ours.effective_size();
     const double other_size = sides.theirs.effective_size();
-    // A host may always crash in the same way, so the link must hold by hosts too: alone, or borne out by the baseline.
+    // A host may always crash in the same way, so the link must also hold when hosts are counted instead of episodes,
+    // either alone or together with the baseline.
     const double p =
         TwoByTwo{share * size, (1 - share) * size, other_share * other_size, (1 - other_share) * other_size}.fisher_p();
     const bool holds = p * tests <= limit() || (p <= 0.01 && baseline_->test(feature, share, size, limit()));
     if (holds && !merely_mirrors(feature, other_share)) best_fit_ = table->log_likelihood_ratio();
   }
 
-  /// One bug looks different in a build that renames a function: that look takes the other's place, and adds no
-  /// crashes.
+  /// If a build renames a function, one bug gets two signatures. The new signature then replaces the old one, and
+  /// the crash rate does not rise.
   bool merely_mirrors(Index feature, double other_share) const {
     const auto expected = baseline_->expected_share(feature);
     if (!expected) return other_share == 0;
@@ -156,7 +157,7 @@ class Splitter {
   const Population& population_;
   Index cluster_;
   std::optional<Baseline> baseline_;
-  /// These are about the cells being cut.
+  /// These describe the cells that are being split.
   FeatureCounts whole_;
   std::map<Index, std::uint64_t> by_host_;
   double tests_ = 1;

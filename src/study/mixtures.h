@@ -13,7 +13,7 @@ struct Part {
   std::vector<TraitTest> defined_by;
 };
 
-/// Splits a cluster wherever a trait of the crashes goes with something that they were exposed to.
+/// Splits a cluster wherever a trait of the crashes is correlated with an exposure.
 /// The parts are in order of episodes, most first. There are none if it is one population.
 std::vector<Part> split_mixture(const Cohort& cohort, Index cluster);
 

@@ -11,7 +11,8 @@ std::optional<Excess> find_rare_pair(const Cohort& cohort, Index cluster, const 
                                      const FeatureCounts& cases, double limit) {
   constexpr double common = 0.6;
   constexpr std::size_t max_tried = 4;
-  // A pair in every case is one of the first host's, so those are the tests, and the other hosts are the witnesses.
+  // A pair that is in every case must be among the first host's features. That host therefore only selects the
+  // candidate pairs, and is subtracted from the sample size.
   const double size = cases.effective_size() - 1;
   if (size < min_hosts || baseline.control_size() < enough_controls) return std::nullopt;
   std::vector<std::pair<double, Index>> in_all;
@@ -29,7 +30,7 @@ std::optional<Excess> find_rare_pair(const Cohort& cohort, Index cluster, const 
 
   std::optional<Excess> best;
   for (auto first = in_all.begin(); first + 1 < in_all.end(); ++first) {
-    // Narrowing the controls is costly, so it is done only if the two could pass while keeping somewhat apart.
+    // Filtering the controls is slow. Skip it unless the pair would be significant at half its independent frequency.
     if (std::pow(first->first * (first + 1)->first / 2, size) * tests > limit) break;
     const auto weigh = [&](const Cell& cell) { return cell.cluster == cluster ? 0 : cohort.control_weight(cell); };
     const Cells within = select(cohort.stratum_of(cluster).sample, has_all(cohort.population, {first->second}));

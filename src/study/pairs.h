@@ -6,8 +6,8 @@
 
 namespace inquest {
 
-/// Two features that every case has, and that are rare together, though neither would pass alone. Without this, a
-/// cause that few hosts have is put down to the busiest of them.
+/// Finds two features that every case has and that are rare together, although neither is significant alone.
+/// Without this test, a cause that few hosts have would be blamed on the busiest of those hosts.
 std::optional<Excess> find_rare_pair(const Cohort& cohort, Index cluster, const Baseline& baseline,
                                      const FeatureCounts& cases, double limit);
 

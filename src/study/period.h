@@ -20,7 +20,7 @@ struct Period {
   bool contains(Time time) const { return time >= from && time <= until; }
 };
 
-/// It has no length if they do not meet.
+/// The result has no length if the periods do not overlap.
 Period overlap(const Period& a, const Period& b);
 
 /// The shortest period that holds both.

@@ -20,7 +20,7 @@ struct Cycle {
   std::array<std::size_t, 5> widths;
 };
 
-/// The longest first, since what comes every Monday at eight also comes at eight.
+/// Longest first, because a crash that occurs every Monday at 08:00 would also pass the daily test.
 constexpr std::array cycles = {Cycle{one_week, one_hour, {1, 2, 4, 12, 24}},
                                Cycle{one_day, 10 * one_minute, {1, 3, 6, 12, 18}},
                                Cycle{one_hour, one_minute, {1, 2, 3, 5, 10}}};
@@ -30,10 +30,10 @@ Time phase_of(Time time, Time period) {
 }
 
 std::optional<Rhythm> test_cycle(std::span<const Time> times, const Cycle& cycle, double limit) {
-  // Times that were rounded to the hour or the day would all seem to come on the stroke.
+  // Times that were rounded to the hour or the day would look perfectly periodic.
   if (std::ranges::all_of(times, [&](Time time) { return time % cycle.period == 0; })) return std::nullopt;
 
-  // Each turn of the cycle is one witness, so that a single burst is no rhythm.
+  // Each hour, day or week counts as one observation, so that a single burst does not look periodic.
   const auto bins = static_cast<std::size_t>(cycle.period / cycle.bin);
   std::vector<double> weights(bins);
   double turns = 0;

@@ -20,7 +20,7 @@ struct TwoByTwo {
   /// Fisher's exact test that the cluster has more of the feature, on the rounded counts.
   double fisher_p() const;
   double log_likelihood_ratio() const;
-  /// The square of the usual z score: a cheap way to pass over tables that are nowhere near significant.
+  /// The square of the usual z score: a cheap way to skip tables that are far from significant.
   double chi_squared() const;
   /// Woolf's standard error of the odds ratio's logarithm.
   double log_odds_error() const;
@@ -28,7 +28,7 @@ struct TwoByTwo {
 
 /// P(X >= k) for X ~ Binomial(n, p), on the rounded counts.
 double binomial_tail(double k, double n, double p);
-/// How much better k of n is fitted by its own share than by p.
+/// The log-likelihood ratio of k in n under its own share, against the share p.
 double binomial_fit(double k, double n, double p);
 /// Wilson's interval for a share of n.
 Interval share_interval(double share, double n);

@@ -20,7 +20,7 @@ namespace {
 
 constexpr std::size_t hosts_in_a_map = 24;
 
-/// Says all of a cluster that does not depend on its findings.
+/// Computes the parts of a ClusterStudy that do not depend on findings: traits, change points, fix check and timeline.
 class ClusterSummarizer {
  public:
   ClusterSummarizer(const Cohort& cohort, const StudyOptions& options, const std::optional<TimeAxis>& axis)
@@ -72,7 +72,7 @@ std::vector<Mixture> split_mixtures(Population& population, const Denominators* 
     for (Part& part : parts) {
       whole.parts.push_back(fmt::format("{}.{}", whole.cluster.id, whole.parts.size() + 1));
       for (const Cell* start : std::exchange(part.cells, {})) {
-        // An episode goes whole, with its first cell.
+        // All the cells of an episode move with its first cell.
         auto cell = cells.begin() + (start - cells.data());
         do {
           cell->cluster = static_cast<Index>(population.clusters.size());
@@ -89,19 +89,20 @@ std::vector<Mixture> split_mixtures(Population& population, const Denominators* 
 
 void say_why_no_finding(const Cohort& cohort, Index cluster, ClusterStudy& entry) {
   if (!cohort.is_studied(cluster)) {
-    entry.why_no_finding = "It has too few episodes to study; three are needed.";
+    entry.why_no_finding = "The cluster has too few episodes to study; three are needed.";
     return;
   }
   if (cohort.stratum_of(cluster).load.episodes > entry.cluster.episodes) {
-    entry.why_no_finding = "No host, label or module goes with it more than with the other crashes.";
+    entry.why_no_finding =
+        "No host, label or module is significantly more common in this cluster than in other crashes.";
     return;
   }
   entry.shared = shared_by_all(cohort, cluster);
   entry.why_no_finding =
       cohort.fleet != nullptr && !cohort.fleet->shares.empty()
-          ? "No host or label has more of it than the fleet's hours explain. For its modules there is "
+          ? "No host or label has more of these crashes than its hours in the fleet explain. For modules there is "
             "nothing to compare with: this program has no other crashes."
-          : "There is nothing to compare with: this program has no other crashes, and no fleet's labels are known.";
+          : "There is nothing to compare with: this program has no other crashes, and no fleet labels are known.";
 }
 
 Judgement add_suspect(const Cohort& cohort, const Cells& on_host, const std::string& named_for, Study& result) {
@@ -112,8 +113,8 @@ Judgement add_suspect(const Cohort& cohort, const Cells& on_host, const std::str
     suspect = result.suspect_hosts.insert(suspect, {.host = host, .verdict = Verdict::undetermined});
   if (judgement.verdict < suspect->verdict) {
     suspect->verdict = judgement.verdict;
-    suspect->reason =
-        fmt::format("It has {} of {}. {}", counted(count_episodes(on_host), "episode"), named_for, judgement.reason);
+    suspect->reason = fmt::format("The host has {} of {}. {}", counted(count_episodes(on_host), "episode"), named_for,
+                                  judgement.reason);
   }
   if (!suspect->cpu) suspect->cpu = judgement.cpu;
   suspect->episodes += count_episodes(on_host);
@@ -194,12 +195,13 @@ void add_whole(Mixture& mixture, std::vector<ClusterStudy>& entries) {
   }
   std::ranges::stable_sort(whole.findings, std::greater(), &Finding::episodes);
   whole.verdict = verdicts.size() == 1 ? *verdicts.begin() : Verdict::undetermined;
-  whole.reason = fmt::format("It is a mixture of {} populations, each of which is studied alone.", whole.parts.size());
+  whole.reason =
+      fmt::format("The cluster is a mixture of {} populations, which are studied separately.", whole.parts.size());
   if (whole.findings.empty()) whole.why_no_finding = "None of its parts has a finding.";
   entries.push_back(std::move(whole));
 }
 
-/// Its outcome is `too-early`, which would hide a mistyped name for ever.
+/// A fix that was never seen has the outcome `too-early`, so without a warning a mistyped name would go unnoticed.
 void warn_of_unseen_fixes(const Population& population, const StudyOptions& options, Warnings& warnings) {
   for (const auto& [cluster, fix] : options.fixes) {
     if (!fix.in || find_feature(population, *fix.in)) continue;

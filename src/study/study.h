@@ -20,7 +20,7 @@ struct StudyOptions {
   bool timelines = false;
 };
 
-/// Finds what each cluster goes with. docs/study.md gives the method.
+/// Finds what each cluster is correlated with. docs/study.md gives the method.
 Study study(Population population, StudyOptions options, Warnings& warnings);
 
 }  // namespace inquest

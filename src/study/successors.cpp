@@ -48,7 +48,7 @@ std::vector<Index> with_successors(const Population& population, const Feature& 
 
   const std::string module = is_version ? feature.value.substr(0, feature.value.rfind('@') + 1) : "";
   const std::string version = feature.value.substr(module.size());
-  // A hash has no order, so only the time at which it first appeared can place it.
+  // Hashes have no order, so they are ordered by when they first appeared.
   const bool is_hash = version.size() >= shortest_hash && std::ranges::all_of(version, is_hex_digit) &&
                        std::ranges::any_of(version, is_letter);
   const std::vector<Time> seen = first_sightings(population);
@@ -56,7 +56,8 @@ std::vector<Index> with_successors(const Population& population, const Feature& 
     const Feature& later = population.features[other];
     if (later.kind != feature.kind || later.name != population.features[*own].name || !later.value.starts_with(module))
       continue;
-    // A higher version that was there first is another line of releases. Without a time, the versions alone decide.
+    // A higher version that appeared earlier belongs to another release branch. Without times, the versions alone
+    // decide.
     const bool came_later = seen[other] > seen[*own];
     const bool is_higher = strverscmp(later.value.c_str(), feature.value.c_str()) > 0;
     if (is_hash ? came_later : is_higher && (came_later || seen[*own] == never)) line.push_back(other);

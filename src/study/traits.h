@@ -14,7 +14,7 @@ class TraitFinder {
  public:
   explicit TraitFinder(const Cohort& cohort);
 
-  /// The most telling first.
+  /// The most distinctive first.
   std::vector<Trait> traits_of(Index cluster) const;
 
  private:

@@ -17,7 +17,7 @@ struct BusyCore {
   std::uint64_t episodes = 0;
 };
 
-/// The CPU core on which nearly all these episodes ended, if chance or pinning would hardly put them there.
+/// The CPU core on which nearly all these episodes crashed, if neither chance nor pinning is likely to explain that.
 std::optional<BusyCore> busy_core(const Cohort& cohort, const Cells& on_host) {
   std::map<int, std::uint64_t> here;
   std::set<Index> programs;
@@ -37,7 +37,7 @@ std::optional<BusyCore> busy_core(const Cohort& cohort, const Cells& on_host) {
     others += cell->episodes;
     if (cell->cpu == most->first) others_on_core += cell->episodes;
   }
-  // The first episode only picks the core.
+  // The first episode selects the core, so it is not counted as evidence.
   const double chance =
       binomial_tail(static_cast<double>(most->second - 1), known - 1, (others_on_core + 1) / (others + 1));
   return chance < 0.001 ? std::optional(BusyCore{most->first, most->second}) : std::nullopt;
@@ -79,12 +79,13 @@ Judgement judge_host(const Cohort& cohort, const Cells& on_host) {
   }
   if (signs.empty()) {
     judgement.reason =
-        fmt::format("Nothing in the dumps points at hardware; look at the data, configuration and load of {}.", host);
+        fmt::format("Nothing in the dumps points to hardware; look at the data, configuration and load of {}.", host);
     return judgement;
   }
   judgement.verdict = Verdict::hardware_suspected;
-  judgement.reason = fmt::format("The same build runs elsewhere without it, and {}. Test {} before trusting it again.",
-                                 list_in_words(signs), host);
+  judgement.reason =
+      fmt::format("The same build runs elsewhere without this crash, and {}. Test {} before trusting it again.",
+                  list_in_words(signs), host);
   return judgement;
 }
 
@@ -96,18 +97,18 @@ Judgement judge_cluster(const Cohort& cohort, Index cluster, const std::vector<F
                         with_commas(summary.count), cohort.population.hosts[cohort.cells_of(cluster).front().host])};
   }
   if (!summary.suspect_module.empty())
-    return {Verdict::software, fmt::format("The evidence in the dumps points at {}.", summary.suspect_module)};
+    return {Verdict::software, fmt::format("The evidence in the dumps points to {}.", summary.suspect_module)};
   if (std::any_of(findings.begin(), findings.end(), [&](const Finding& f) {
         return f.feature.is_code() || std::ranges::any_of(f.together_with, &Feature::is_code);
       })) {
-    return {Verdict::software, "It follows a module from host to host."};
+    return {Verdict::software, "The crash is correlated with a module across several hosts."};
   }
   if (has_site(summary) && summary.hosts + summary.cases_without_host >= 3) {
     return {Verdict::software, summary.hosts >= 3 ? fmt::format("The same code fails in the same way on {}.",
                                                                 counted(summary.hosts, "host"))
                                                   : "The same code fails in the same way each time."};
   }
-  return {Verdict::undetermined, "Neither the dumps nor the population point at a host or at a piece of code."};
+  return {Verdict::undetermined, "Neither the dumps nor the population point to a host or to a piece of code."};
 }
 
 }  // namespace inquest

@@ -8,11 +8,11 @@ namespace inquest {
 struct Judgement {
   Verdict verdict;
   std::string reason;
-  /// The CPU core on which a host's crashes gather.
+  /// The CPU core on which a host's crashes are concentrated.
   std::optional<int> cpu;
 };
 
-/// Whether a host that stands out should be suspected of bad hardware. `on_host` are the crashes that it was named for.
+/// Whether a host with too many crashes may have faulty hardware. `on_host` are the crashes that it was reported for.
 Judgement judge_host(const Cohort& cohort, const Cells& on_host);
 
 /// For a cluster that has no host among its findings.

@@ -1,4 +1,4 @@
-"""What is printed says no more and no less than the stored cases do."""
+"""Text and JSON output report the stored cases accurately."""
 
 import json
 import shlex

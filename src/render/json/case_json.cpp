@@ -57,7 +57,7 @@ void write_case(JsonWriter& json, const Case& shown) {
   json.key("id").text(shown.id);
   json.key("cluster").text(cluster_id(derived.mechanism, derived.site));
   json.key("program").text(derived.program);
-  // A case from another system has no observed part, nor has one that was too large to send whole.
+  // An imported case has no observed part, and neither has a case that was too large to send in full.
   json.key("pid").integer(process.architecture == nullptr ? std::nullopt : std::optional(process.pid));
   json.key("architecture").text(derived.architecture != nullptr ? derived.architecture->name : "");
   json.key("signal").text(derived.signal);

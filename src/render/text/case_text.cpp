@@ -5,7 +5,7 @@
 namespace inquest {
 namespace {
 
-constexpr std::size_t frames_on_a_screen = 14;
+constexpr std::size_t max_frames_by_default = 14;
 
 std::string signal_line(const Derived& derived) {
   std::string line = !derived.signal.empty() ? derived.signal : derived.is_imported() ? "A crash" : "no signal";
@@ -18,32 +18,32 @@ std::string signal_line(const Derived& derived) {
   return line;
 }
 
-void write_verdict(TerminalText& page, const Case& shown) {
+void write_verdict(TerminalText& out, const Case& shown) {
   const Derived& derived = shown.derived;
-  page.add(derived.mechanism, Style::alarm)
+  out.add(derived.mechanism, Style::alarm)
       .line(derived.is_imported() ? "  (as another system reported it)"
                                   : fmt::format("  ({} confidence)", confidence_name(derived.confidence)));
-  if (!derived.summary.empty()) page.paragraph("", derived.summary, Style::strong);
-  if (!derived.message.empty()) page.paragraph("Message: ", derived.message);
-  page.line(signal_line(derived));
+  if (!derived.summary.empty()) out.paragraph("", derived.summary, Style::strong);
+  if (!derived.message.empty()) out.paragraph("Message: ", derived.message);
+  out.line(signal_line(derived));
   std::vector<std::string> labels;
   if (shown.circumstances.time_source == TimeSource::label)
     labels.push_back(format_time(shown.circumstances.time.value_or(0)));
   for (const auto& [key, value] : shown.circumstances.labels) labels.push_back(fmt::format("{}={}", key, value));
-  if (!labels.empty()) page.paragraph("", join(labels, "  "));
-  if (!derived.evidence.empty()) page.heading("Evidence");
-  for (const std::string& sentence : derived.evidence) page.paragraph("  - ", sentence);
+  if (!labels.empty()) out.paragraph("", join(labels, "  "));
+  if (!derived.evidence.empty()) out.heading("Evidence");
+  for (const std::string& sentence : derived.evidence) out.paragraph("  - ", sentence);
 }
 
-void write_thread(TerminalText& page, const ThreadStack& thread, bool full) {
-  page.heading(thread.id == 0
-                   ? "Stack"
-                   : fmt::format("Thread {}{}", thread.id, thread.name.empty() ? "" : " (" + thread.name + ")"));
-  write_frames(page, thread.frames, {.most = full ? SIZE_MAX : frames_on_a_screen, .addresses = full});
-  if (!thread.incomplete.empty()) page.line("  (stopped: " + thread.incomplete + ")", Style::faint);
+void write_thread(TerminalText& out, const ThreadStack& thread, bool full) {
+  out.heading(thread.id == 0
+                  ? "Stack"
+                  : fmt::format("Thread {}{}", thread.id, thread.name.empty() ? "" : " (" + thread.name + ")"));
+  write_frames(out, thread.frames, {.max_lines = full ? SIZE_MAX : max_frames_by_default, .addresses = full});
+  if (!thread.incomplete.empty()) out.line("  (stopped: " + thread.incomplete + ")", Style::faint);
 }
 
-void write_registers(TerminalText& page, const Architecture& architecture, const Registers& registers) {
+void write_registers(TerminalText& out, const Architecture& architecture, const Registers& registers) {
   std::vector<TerminalText::Row> rows;
   for (Register reg = 0; reg < max_registers; ++reg) {
     if (!registers.has(reg)) continue;
@@ -51,12 +51,12 @@ void write_registers(TerminalText& page, const Architecture& architecture, const
     rows.back().emplace_back(architecture.register_name(reg));
     rows.back().push_back(hex(registers.or_zero(reg)));
   }
-  page.heading("Registers at the fault").table({}, rows, {}, "  ");
+  out.heading("Registers at the fault").table({}, rows, {}, "  ");
 }
 
-void write_stack_picture(TerminalText& page, const std::vector<StackWord>& words, Address sp, unsigned word_size) {
-  page.heading("Stack, word by word");
-  if (words.empty()) page.line("  The case was stored without memory.");
+void write_stack_picture(TerminalText& out, const std::vector<StackWord>& words, Address sp, unsigned word_size) {
+  out.heading("Stack, word by word");
+  if (words.empty()) out.line("  The case was stored without memory.");
   std::vector<TerminalText::Row> rows;
   for (std::size_t i = 0; i < words.size(); ++i) {
     const StackWord& word = words[i];
@@ -65,10 +65,10 @@ void write_stack_picture(TerminalText& page, const std::vector<StackWord>& words
                     hex(word.address), word.value ? fmt::format("{:0{}x}", *word.value, 2 * word_size) : "(unreadable)",
                     word.points_to, word.remark.empty() ? "" : "<- " + word.remark});
   }
-  page.table({}, rows, "r", "  ");
+  out.table({}, rows, "r", "  ");
 }
 
-void write_modules(TerminalText& page, const Case& shown) {
+void write_modules(TerminalText& out, const Case& shown) {
   std::vector<TerminalText::Row> rows;
   rows.reserve(shown.derived.modules.size());
   const auto& loaded = shown.observed.process.modules;
@@ -80,34 +80,34 @@ void write_modules(TerminalText& page, const Case& shown) {
     rows.push_back({rows.size() < loaded.size() ? hex(loaded[rows.size()].start) : "", module.name, module.build_id,
                     module.path + (module.found == SymbolLevel::missing ? " (not found)" : "")});
   }
-  page.heading("Modules").table({}, rows, {}, "  ");
+  out.heading("Modules").table({}, rows, {}, "  ");
 }
 
 }  // namespace
 
-void write_case(TerminalText& page, const Case& shown, const CaseSections& sections) {
+void write_case(TerminalText& out, const Case& shown, const CaseSections& sections) {
   const Derived& derived = shown.derived;
-  write_verdict(page, shown);
-  if (!derived.threads.empty()) write_thread(page, derived.threads.front(), sections.full);
+  write_verdict(out, shown);
+  if (!derived.threads.empty()) write_thread(out, derived.threads.front(), sections.full);
   if (const Architecture* architecture = derived.architecture) {
     if (sections.stack)
-      write_stack_picture(page, derived.stack_picture, derived.registers.or_zero(architecture->sp),
+      write_stack_picture(out, derived.stack_picture, derived.registers.or_zero(architecture->sp),
                           architecture->pointer_size);
-    if (sections.registers) write_registers(page, *architecture, derived.registers);
+    if (sections.registers) write_registers(out, *architecture, derived.registers);
   }
   for (std::size_t i = 1; sections.threads && i < derived.threads.size(); ++i)
-    write_thread(page, derived.threads[i], sections.full);
-  if (sections.modules) write_modules(page, shown);
+    write_thread(out, derived.threads[i], sections.full);
+  if (sections.modules) write_modules(out, shown);
 
-  page.line().line(fmt::format("Case {}, cluster {}.", shown.id, cluster_id(derived.mechanism, derived.site)),
-                   Style::faint);
+  out.line().line(fmt::format("Case {}, cluster {}.", shown.id, cluster_id(derived.mechanism, derived.site)),
+                  Style::faint);
   std::string more;
   if (!sections.threads && derived.threads.size() > 1)
     more += fmt::format("--threads ({} more), ", with_commas(derived.threads.size() - 1));
   if (!sections.stack && !derived.is_imported()) more += "--stack, ";
   if (!sections.registers && !derived.is_imported()) more += "--registers, ";
   if (!sections.modules) more += "--modules, ";
-  if (!sections.full) page.line("More: " + more + "--all", Style::faint);
+  if (!sections.full) out.line("More: " + more + "--all", Style::faint);
 }
 
 }  // namespace inquest

@@ -25,40 +25,40 @@ std::string short_position(SourcePlace place) {
 }
 
 std::string title(const Match& match) {
-  // A marked paste may start in the routine before, and then only the fault has a place in this one.
+  // A paste may start in the previous routine. The fault's offset is then shown instead of a negative one.
   const std::int64_t offset = match.offset.value_or(0);
   if (!match.function.empty())
     return match.function + signed_hex(offset < 0 ? match.fault_offset.value_or(offset) : offset);
   return match.address ? "unnamed code at " + hex(*match.address) : "unnamed code";
 }
 
-void write_chain(TerminalText& page, std::string_view label, const std::vector<SourcePlace>& chain) {
+void write_chain(TerminalText& out, std::string_view label, const std::vector<SourcePlace>& chain) {
   for (std::size_t i = 0; i < chain.size(); ++i) {
     if (chain.size() == 1 && chain[i].line == 0) return;
-    page.add(fmt::format("  {:<7}", i == 0 ? label : ""), Style::faint)
+    out.add(fmt::format("  {:<7}", i == 0 ? label : ""), Style::faint)
         .add(i == 0 ? "" : "inlined at ")
         .add(position(chain[i]));
-    page.line(chain.size() > 1 ? " in " + chain[i].function : "");
+    out.line(chain.size() > 1 ? " in " + chain[i].function : "");
   }
 }
 
-void write_listing(TerminalText& page, const std::vector<ListingLine>& listing) {
-  if (!listing.empty()) page.line();
+void write_listing(TerminalText& out, const std::vector<ListingLine>& listing) {
+  if (!listing.empty()) out.line();
   std::size_t width = 0;
   for (const ListingLine& line : listing) width = std::max(width, 3 * line.bytes.size());
   for (const ListingLine& line : listing) {
     if (line.place.line != 0) {
       std::string source = line.source_text;
       std::ranges::replace(source, '\t', ' ');
-      page.add("      ").add(short_position(line.place), Style::name).line("  " + source);
+      out.add("      ").add(short_position(line.place), Style::name).line("  " + source);
     }
     const Style style = line.faulting ? Style::alarm : line.matched ? Style::plain : Style::faint;
-    page.line(fmt::format("  {:<3} {:>7}  {:<{}} {}",
-                          line.faulting  ? "=>"
-                          : line.matched ? "|"
-                                         : "",
-                          signed_hex(line.offset), hex_bytes(line.bytes, " "), width, line.text),
-              style);
+    out.line(fmt::format("  {:<3} {:>7}  {:<{}} {}",
+                         line.faulting  ? "=>"
+                         : line.matched ? "|"
+                                        : "",
+                         signed_hex(line.offset), hex_bytes(line.bytes, " "), width, line.text),
+             style);
   }
 }
 
@@ -67,15 +67,15 @@ std::string caller_name(const Caller& caller) {
   return caller.address ? "unnamed code at " + hex(*caller.address) : "unnamed code";
 }
 
-void write_limits(TerminalText& page, const Caller& node, const std::string& indent) {
+void write_limits(TerminalText& out, const Caller& node, const std::string& indent) {
   if (!node.unseen.empty())
-    page.paragraph(indent + "?  ", "may have callers that cannot be seen: " + join(node.unseen, "; "), Style::faint);
-  if (node.cut) page.line(indent + "... further callers were not followed", Style::faint);
+    out.paragraph(indent + "?  ", "may have callers that cannot be seen: " + join(node.unseen, "; "), Style::faint);
+  if (node.cut) out.line(indent + "... further callers were not followed", Style::faint);
 }
 
 /// A lone caller stays in its callee's column, so that a chain reads as a list.
-void write_callers(TerminalText& page, const Caller& callee, const std::string& indent) {
-  write_limits(page, callee, indent);
+void write_callers(TerminalText& out, const Caller& callee, const std::string& indent) {
+  write_limits(out, callee, indent);
   const bool is_chain = callee.callers.size() == 1;
   for (const Caller& caller : callee.callers) {
     std::vector<std::string> details;
@@ -86,28 +86,28 @@ void write_callers(TerminalText& page, const Caller& callee, const std::string& 
     if (caller.sites > 1) details.push_back(counted(caller.sites, "call"));
     if (caller.repeated) details.emplace_back("see its other entry");
 
-    page.add(indent + (is_chain ? "<- " : "+- ")).add(caller_name(caller), Style::name);
-    page.line("  " + join(details, ", "), Style::faint);
-    write_callers(page, caller, is_chain ? indent : indent + (&caller == &callee.callers.back() ? "   " : "|  "));
+    out.add(indent + (is_chain ? "<- " : "+- ")).add(caller_name(caller), Style::name);
+    out.line("  " + join(details, ", "), Style::faint);
+    write_callers(out, caller, is_chain ? indent : indent + (&caller == &callee.callers.back() ? "   " : "|  "));
   }
 }
 
-void write_match(TerminalText& page, const Match& match, const std::string& heading) {
-  page.heading(heading);
-  page.add("  in     ", Style::faint).line(match.file + (match.address ? " at " + hex(*match.address) : ""));
+void write_match(TerminalText& out, const Match& match, const std::string& heading) {
+  out.heading(heading);
+  out.add("  in     ", Style::faint).line(match.file + (match.address ? " at " + hex(*match.address) : ""));
   if (!match.aliases.empty())
-    page.add("  also   ", Style::faint).line(list_in_words(match.aliases, 50) + " (the same code)");
-  write_chain(page, "source", match.source);
+    out.add("  also   ", Style::faint).line(list_in_words(match.aliases, 50) + " (the same code)");
+  write_chain(out, "source", match.source);
   if (match.fault_offset && (match.fault_source.empty() || match.fault_source[0].line == 0)) {
-    page.add("  fault  ", Style::faint).line("at " + signed_hex(*match.fault_offset));
+    out.add("  fault  ", Style::faint).line("at " + signed_hex(*match.fault_offset));
   }
-  write_chain(page, "fault", match.fault_source);
-  for (const std::string& note : match.notes) page.paragraph("  ", note, Style::alarm);
-  write_listing(page, match.listing);
+  write_chain(out, "fault", match.fault_source);
+  for (const std::string& note : match.notes) out.paragraph("  ", note, Style::alarm);
+  write_listing(out, match.listing);
   if (!match.callers) return;
-  page.line().line(match.callers->callers.empty() ? "  No direct caller is in the files given." : "  Callers",
-                   Style::strong);
-  write_callers(page, *match.callers, "    ");
+  out.line().line(match.callers->callers.empty() ? "  No direct caller is in the files given." : "  Callers",
+                  Style::strong);
+  write_callers(out, *match.callers, "    ");
 }
 
 std::string first_callers(const Match& match) {
@@ -135,7 +135,7 @@ std::string verdict(const LocateResult& result) {
                      is_inexact ? fmt::format(" ({} of {} compared are equal)", first.equal, first.compared) : "");
 }
 
-void write_narrowing(TerminalText& page, const LocateResult& result) {
+void write_narrowing(TerminalText& out, const LocateResult& result) {
   std::vector<TerminalText::Row> rows;
   for (std::size_t i = 0; i < result.narrowing.size(); ++i) {
     const NarrowingStep& step = result.narrowing[i];
@@ -143,23 +143,24 @@ void write_narrowing(TerminalText& page, const LocateResult& result) {
     if (changes) rows.push_back({std::to_string(i + 1), with_commas(step.candidates), step.instruction});
   }
   if (rows.size() > 1 || (!rows.empty() && result.match_count > 1)) {
-    page.heading("How the candidates narrow").table({"instructions", "places", "last added"}, rows, "rr", "  ");
+    out.heading("Candidates left after each instruction")
+        .table({"instructions", "places", "last added"}, rows, "rr", "  ");
   }
   if (result.match_count < 2) return;
-  page.line().paragraph(
-      "", result.bytes_to_narrow
-              ? fmt::format("A paste {} longer would rule out at least one.", counted(*result.bytes_to_narrow, "byte"))
-              : "The code that follows is the same in all of them: paste earlier instructions, or go by the callers.");
+  out.line().paragraph(
+      "",
+      result.bytes_to_narrow
+          ? fmt::format("A paste {} longer would rule out at least one.", counted(*result.bytes_to_narrow, "byte"))
+          : "The code that follows is the same in every match: paste earlier instructions, or compare their callers.");
 }
 
 }  // namespace
 
-void write_result(TerminalText& page, const LocateResult& result) {
+void write_result(TerminalText& out, const LocateResult& result) {
   if (result.files_searched == 0) return;
-  page.paragraph("", verdict(result), Style::strong);
-  if (result.skipped > 0) page.line(fmt::format("Skipped: {} of other kinds.", counted(result.skipped, "file")));
-  for (const FailedInput& failure : result.failed)
-    page.line(fmt::format("Failed: {}: {}", failure.path, failure.error));
+  out.paragraph("", verdict(result), Style::strong);
+  if (result.skipped > 0) out.line(fmt::format("Skipped: {} of other kinds.", counted(result.skipped, "file")));
+  for (const FailedInput& failure : result.failed) out.line(fmt::format("Failed: {}: {}", failure.path, failure.error));
 
   if (result.matches.size() > max_in_full) {
     std::vector<TerminalText::Row> rows;
@@ -170,21 +171,21 @@ void write_result(TerminalText& page, const LocateResult& result) {
                       source.empty() ? "" : short_position(source.front()), match.file, first_callers(match)});
     }
     if (std::ranges::all_of(result.matches, &Match::contradicts_symbol)) {
-      page.paragraph(
+      out.paragraph(
           "",
           "The paste calls this code " + result.runs[result.searched_run].symbol + ", but none of these has that name.",
           Style::alarm);
     }
-    page.line().table({"routine", "source", "file", "called by"}, rows, "", "  ");
+    out.line().table({"routine", "source", "file", "called by"}, rows, "", "  ");
   } else {
-    for (const Match& match : result.matches) write_match(page, match, title(match));
+    for (const Match& match : result.matches) write_match(out, match, title(match));
   }
   if (const auto& miss = result.nearest_miss) {
     const std::string share =
         miss->compared > 0 ? fmt::format(" ({} of {} bytes are equal)", miss->equal, miss->compared) : "";
-    write_match(page, *miss, "Nearest miss, which is NOT a match: " + title(*miss) + share);
+    write_match(out, *miss, "Nearest miss, which is NOT a match: " + title(*miss) + share);
   }
-  write_narrowing(page, result);
+  write_narrowing(out, result);
 }
 
 }  // namespace inquest

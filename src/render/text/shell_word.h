@@ -5,7 +5,7 @@
 
 namespace inquest {
 
-/// The text as one word of a command that the user is invited to paste, quoted if a shell would act on it.
+/// The text as one word of a suggested shell command, quoted if it has special characters.
 std::string shell_word(std::string_view text);
 
 }  // namespace inquest

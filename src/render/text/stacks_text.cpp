@@ -18,7 +18,7 @@ std::string id_ranges(const std::vector<ThreadId>& ids) {
   return as_ranges(names);
 }
 
-std::string doing(const StackGroup& group) {
+std::string activity_in_words(const StackGroup& group) {
   constexpr std::array<std::string_view, 8> phrases = {"waiting for a lock",
                                                        "in ",
                                                        "waiting for a thread or child to end",
@@ -45,48 +45,47 @@ std::string holder_in_words(const Wait& wait) {
   }
 }
 
-void write_deadlock(TerminalText& page, const FoldedStacks& stacks, const Deadlock& deadlock) {
-  page.line().line(fmt::format("Deadlock of {} in {}", counted(deadlock.cycle.size(), "thread"),
-                               stacks.sources[deadlock.source].name),
-                   Style::alarm);
+void write_deadlock(TerminalText& out, const FoldedStacks& stacks, const Deadlock& deadlock) {
+  out.line().line(fmt::format("Deadlock of {} in {}", counted(deadlock.cycle.size(), "thread"),
+                              stacks.sources[deadlock.source].name),
+                  Style::alarm);
   for (const Wait& wait : deadlock.cycle) {
-    page.paragraph("  ", fmt::format("thread {} in {} waits for {}{}", wait.thread, wait.site, wait_target(wait),
-                                     wait.kind == Wait::Kind::join ? "" : ", " + holder_in_words(wait)));
+    out.paragraph("  ", fmt::format("thread {} in {} waits for {}{}", wait.thread, wait.site, wait_target(wait),
+                                    wait.kind == Wait::Kind::join ? "" : ", " + holder_in_words(wait)));
   }
   if (!deadlock.queued.empty())
-    page.paragraph("  ",
-                   fmt::format("{} queued behind: {}", counted(deadlock.queued.size(), "thread is", "threads are"),
-                               id_ranges(deadlock.queued)));
+    out.paragraph("  ", fmt::format("{} queued behind: {}", counted(deadlock.queued.size(), "thread is", "threads are"),
+                                    id_ranges(deadlock.queued)));
 }
 
-void write_locks(TerminalText& page, const FoldedStacks& stacks) {
-  constexpr std::size_t most = 10;
-  if (!stacks.locks.empty()) page.heading("Locks with waiters");
-  for (std::size_t i = 0; i < std::min(stacks.locks.size(), most); ++i) {
+void write_locks(TerminalText& out, const FoldedStacks& stacks) {
+  constexpr std::size_t max_listed = 10;
+  if (!stacks.locks.empty()) out.heading("Locks with waiters");
+  for (std::size_t i = 0; i < std::min(stacks.locks.size(), max_listed); ++i) {
     const ContendedLock& lock = stacks.locks[i];
-    page.paragraph(
+    out.paragraph(
         "  ",
         fmt::format("{}{}: {} ({}); {}", wait_target(lock.first),
                     stacks.sources.size() > 1 ? " in " + stacks.sources[lock.source].name : "",
                     counted(lock.waiters.size(), "waiter"), id_ranges(lock.waiters), holder_in_words(lock.first)),
         lock.first.holder == Wait::Holder::exited ? Style::alarm : Style::plain);
   }
-  if (stacks.locks.size() > most)
-    page.line(fmt::format("  ... and {}; --json lists all", counted(stacks.locks.size() - most, "more lock")));
+  if (stacks.locks.size() > max_listed)
+    out.line(fmt::format("  ... and {}; --json lists all", counted(stacks.locks.size() - max_listed, "more lock")));
 }
 
 bool is_idle(const StackGroup& group) {
   return group.activity >= Activity::io;
 }
 
-void write_group(TerminalText& page, const FoldedStacks& stacks, const StackGroup& group, bool full) {
+void write_group(TerminalText& out, const FoldedStacks& stacks, const StackGroup& group, bool full) {
   const std::size_t count = group.threads.size();
   const std::string size =
       stacks.is_comparison ? fmt::format("{} -> {}", with_commas(group.before), counted(count - group.before, "thread"))
                            : counted(count, "thread");
-  page.line().add(size + " " + doing(group), group.activity == Activity::lock ? Style::alarm
-                                             : is_idle(group)                 ? Style::plain
-                                                                              : Style::strong);
+  out.line().add(size + " " + activity_in_words(group), group.activity == Activity::lock ? Style::alarm
+                                                        : is_idle(group)                 ? Style::plain
+                                                                                         : Style::strong);
   std::set<std::string> names;
   std::size_t stuck = 0;
   std::uint32_t last_name = 0;
@@ -96,15 +95,15 @@ void write_group(TerminalText& page, const FoldedStacks& stacks, const StackGrou
     stuck += thread.stuck.value_or(false) ? 1 : 0;
   }
   if (group.threads.front().stuck)
-    page.add(stuck == count ? ", stuck"
-             : stuck == 0   ? ", moving"
-                            : fmt::format(", {} of them stuck", with_commas(stuck)));
-  page.line("  " + whereabouts(stacks, group) +
-                (names.empty() ? "" : "  \"" + as_ranges({names.begin(), names.end()}, 3) + "\""),
-            Style::faint);
-  write_frames(page, group.frames, {.most = full ? SIZE_MAX : 24, .addresses = full, .trust = false});
-  if (group.frames.empty()) page.line("  (no frames)", Style::faint);
-  if (!group.incomplete.empty()) page.line("  (stopped: " + group.incomplete + ")", Style::faint);
+    out.add(stuck == count ? ", stuck"
+            : stuck == 0   ? ", moving"
+                           : fmt::format(", {} of them stuck", with_commas(stuck)));
+  out.line("  " + whereabouts(stacks, group) +
+               (names.empty() ? "" : "  \"" + as_ranges({names.begin(), names.end()}, 3) + "\""),
+           Style::faint);
+  write_frames(out, group.frames, {.max_lines = full ? SIZE_MAX : 24, .addresses = full, .trust = false});
+  if (group.frames.empty()) out.line("  (no frames)", Style::faint);
+  if (!group.incomplete.empty()) out.line("  (stopped: " + group.incomplete + ")", Style::faint);
 }
 
 }  // namespace
@@ -134,17 +133,17 @@ std::string whereabouts(const FoldedStacks& stacks, const StackGroup& group) {
       trim((stacks.sources.size() > 1 ? labels.front() : "") + (ids.empty() ? "" : " [" + id_ranges(ids) + "]")));
 }
 
-void write_answers(TerminalText& page, const FoldedStacks& stacks) {
-  page.line(headline(stacks), Style::strong);
-  write_failures(page, stacks.failed);
-  for (const Deadlock& deadlock : stacks.deadlocks) write_deadlock(page, stacks, deadlock);
-  if (!stacks.outliers.empty()) page.line().line("The odd one out", Style::alarm);
-  for (const Outlier& outlier : stacks.outliers) page.paragraph("  ", outlier.reason);
-  write_locks(page, stacks);
+void write_answers(TerminalText& out, const FoldedStacks& stacks) {
+  out.line(headline(stacks), Style::strong);
+  write_failures(out, stacks.failed);
+  for (const Deadlock& deadlock : stacks.deadlocks) write_deadlock(out, stacks, deadlock);
+  if (!stacks.outliers.empty()) out.line().line("The odd one out", Style::alarm);
+  for (const Outlier& outlier : stacks.outliers) out.paragraph("  ", outlier.reason);
+  write_locks(out, stacks);
 }
 
-void write_stacks(TerminalText& page, const FoldedStacks& stacks, bool full) {
-  write_answers(page, stacks);
+void write_stacks(TerminalText& out, const FoldedStacks& stacks, bool full) {
+  write_answers(out, stacks);
   std::vector<const StackGroup*> groups;
   for (const StackGroup& group : stacks.groups) {
     if (!stacks.is_comparison || group.before * 2 != group.threads.size()) groups.push_back(&group);
@@ -154,10 +153,10 @@ void write_stacks(TerminalText& page, const FoldedStacks& stacks, bool full) {
   };
   std::stable_sort(groups.begin(), groups.end(),
                    [&](const StackGroup* a, const StackGroup* b) { return order(a) < order(b); });
-  for (const StackGroup* group : groups) write_group(page, stacks, *group, full);
+  for (const StackGroup* group : groups) write_group(out, stacks, *group, full);
   if (stacks.is_comparison)
-    page.line().line(counted(stacks.groups.size() - groups.size(), "stack has", "stacks have") +
-                     " the same count in both.");
+    out.line().line(counted(stacks.groups.size() - groups.size(), "stack has", "stacks have") +
+                    " the same count in both.");
 }
 
 }  // namespace inquest

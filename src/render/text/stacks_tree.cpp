@@ -21,7 +21,7 @@ std::string name_of(const Frame& frame) {
 }
 
 /// The branches all share their first `depth` names. A run without forks stays at one indentation.
-void write_branches(TerminalText& page, const std::vector<const Branch*>& branches, std::size_t depth,
+void write_branches(TerminalText& out, const std::vector<const Branch*>& branches, std::size_t depth,
                     const std::string& indent) {
   for (;; ++depth) {
     std::map<std::string_view, std::pair<std::size_t, std::vector<const Branch*>>> by_name;
@@ -34,7 +34,7 @@ void write_branches(TerminalText& page, const std::vector<const Branch*>& branch
       members.push_back(branch);
     }
     if (by_name.size() == 1 && depth > 0 && !some_end_here) {
-      page.line(indent + std::string(by_name.begin()->first));
+      out.line(indent + std::string(by_name.begin()->first));
       continue;
     }
     std::vector<const decltype(by_name)::value_type*> forks;
@@ -44,10 +44,10 @@ void write_branches(TerminalText& page, const std::vector<const Branch*>& branch
                      [](const auto* a, const auto* b) { return a->second.first > b->second.first; });
     for (const auto* fork : forks) {
       const bool last = fork == forks.back();
-      page.add(indent + (last ? "`- " : "|- "))
+      out.add(indent + (last ? "`- " : "|- "))
           .add(with_commas(fork->second.first), Style::strong)
           .line(" " + std::string(fork->first));
-      write_branches(page, fork->second.second, depth + 1, indent + (last ? "   " : "|  "));
+      write_branches(out, fork->second.second, depth + 1, indent + (last ? "   " : "|  "));
     }
     return;
   }
@@ -68,18 +68,18 @@ std::vector<std::string> path_of(const StackGroup& group) {
   return path;
 }
 
-void write_tree(TerminalText& page, const FoldedStacks& stacks) {
-  write_answers(page, stacks);
+void write_tree(TerminalText& out, const FoldedStacks& stacks) {
+  write_answers(out, stacks);
   std::vector<Branch> branches;
   branches.reserve(stacks.groups.size());
   std::vector<const Branch*> all;
   all.reserve(stacks.groups.size());
   for (const StackGroup& group : stacks.groups)
     all.push_back(&branches.emplace_back(Branch{path_of(group), group.threads.size()}));
-  write_branches(page.line(), all, 0, "");
+  write_branches(out.line(), all, 0, "");
 }
 
-void write_flame_lines(TerminalText& page, const FoldedStacks& stacks) {
+void write_flame_lines(TerminalText& out, const FoldedStacks& stacks) {
   std::map<std::string, std::pair<std::size_t, std::size_t>> lines;
   for (const StackGroup& group : stacks.groups) {
     std::vector<std::string> path;
@@ -92,8 +92,8 @@ void write_flame_lines(TerminalText& page, const FoldedStacks& stacks) {
     after += group.threads.size() - group.before;
   }
   for (const auto& [path, counts] : lines) {
-    page.line(stacks.is_comparison ? fmt::format("{} {} {}", path, counts.first, counts.second)
-                                   : fmt::format("{} {}", path, counts.second));
+    out.line(stacks.is_comparison ? fmt::format("{} {} {}", path, counts.first, counts.second)
+                                  : fmt::format("{} {}", path, counts.second));
   }
 }
 

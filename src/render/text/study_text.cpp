@@ -20,58 +20,58 @@ std::string size_of(const Cluster& cluster) {
   return size;
 }
 
-void write_findings(TerminalText& page, const ClusterStudy& entry) {
+void write_findings(TerminalText& out, const ClusterStudy& entry) {
   for (const Finding& finding : entry.findings) {
-    page.paragraph("  * ", finding_sentence(entry.cluster, finding), Style::strong);
+    out.paragraph("  * ", finding_sentence(entry.cluster, finding), Style::strong);
     if (!finding.ties.empty())
-      page.paragraph("    ", "The counts cannot tell it from " + features_in_words(finding.ties) + ".");
+      out.paragraph("    ", "Statistically indistinguishable from " + features_in_words(finding.ties) + ".");
     if (!finding.explains.empty())
-      page.paragraph("    ", "It accounts for the seeming link with " + features_in_words(finding.explains) + ".");
+      out.paragraph("    ", "This explains the apparent correlation with " + features_in_words(finding.explains) + ".");
   }
 }
 
-void write_details(TerminalText& page, const ClusterStudy& entry) {
-  constexpr std::size_t loops_listed = 3;
-  if (entry.onset) page.paragraph("  * ", onset_sentence(*entry.onset));
-  if (entry.end) page.paragraph("  * ", end_sentence(*entry.end));
-  if (entry.rhythm) page.paragraph("  * ", rhythm_sentence(*entry.rhythm));
-  if (entry.fix) page.paragraph("  * ", fix_sentence(*entry.fix), Style::strong);
+void write_details(TerminalText& out, const ClusterStudy& entry) {
+  constexpr std::size_t max_loops_listed = 3;
+  if (entry.onset) out.paragraph("  * ", onset_sentence(*entry.onset));
+  if (entry.end) out.paragraph("  * ", end_sentence(*entry.end));
+  if (entry.rhythm) out.paragraph("  * ", rhythm_sentence(*entry.rhythm));
+  if (entry.fix) out.paragraph("  * ", fix_sentence(*entry.fix), Style::strong);
   const std::vector<CrashLoop>& loops = entry.cluster.loops;
-  for (std::size_t i = 0; i < std::min(loops.size(), loops_listed); ++i) {
-    page.paragraph("  ", fmt::format("A crash loop of {} on {}, from {}, counts as one episode.",
-                                     counted(loops[i].cases, "case"), loops[i].host, format_time(loops[i].from)));
+  for (std::size_t i = 0; i < std::min(loops.size(), max_loops_listed); ++i) {
+    out.paragraph("  ", fmt::format("A crash loop of {} on {}, from {}, counts as one episode.",
+                                    counted(loops[i].cases, "case"), loops[i].host, format_time(loops[i].from)));
   }
-  if (loops.size() > loops_listed)
-    page.paragraph("  ", fmt::format("So does each of {}.", counted(loops.size() - loops_listed, "shorter loop")));
+  if (loops.size() > max_loops_listed)
+    out.paragraph("  ", fmt::format("Not listed: {}.", counted(loops.size() - max_loops_listed, "shorter crash loop")));
   std::vector<Feature> traits;
   traits.reserve(entry.traits.size());
   for (const Trait& trait : entry.traits) traits.push_back(trait.feature);
-  if (!traits.empty()) page.paragraph("  Set apart by: ", features_in_words(traits, 4) + ".");
-  if (!entry.shared.empty()) page.paragraph("  All its cases share: ", features_in_words(entry.shared, 12) + ".");
+  if (!traits.empty()) out.paragraph("  Distinguishing traits: ", features_in_words(traits, 4) + ".");
+  if (!entry.shared.empty()) out.paragraph("  All its cases share: ", features_in_words(entry.shared, 12) + ".");
 }
 
-/// An imported case chose its own id.
+/// An imported case can have any id, so the id is quoted.
 std::string command_to_show(const std::string& id, const std::string& store_flag) {
   return id.starts_with('-') ? fmt::format("inquest show{} -- {}", store_flag, shell_word(id))
                              : fmt::format("inquest show {}{}", shell_word(id), store_flag);
 }
 
-void write_entry(TerminalText& page, const ClusterStudy& entry, const std::string& store_flag) {
+void write_entry(TerminalText& out, const ClusterStudy& entry, const std::string& store_flag) {
   const Cluster& cluster = entry.cluster;
-  page.line().add(cluster_title(cluster), Style::strong).add(": ");
-  page.add(entry.parts.empty() ? verdict_name(entry.verdict) : "a mixture",
-           entry.findings.empty() ? Style::plain : Style::alarm)
+  out.line().add(cluster_title(cluster), Style::strong).add(": ");
+  out.add(entry.parts.empty() ? verdict_name(entry.verdict) : "a mixture",
+          entry.findings.empty() ? Style::plain : Style::alarm)
       .line("  [" + cluster.id + "]", Style::faint);
-  page.paragraph("  ", size_of(cluster) + ".");
-  if (!entry.parent.empty()) page.paragraph("  ", part_sentence(entry));
-  if (!cluster.message.empty()) page.paragraph("  Message: ", cluster.message);
-  if (entry.parts.empty()) write_findings(page, entry);
-  write_details(page, entry);
-  page.paragraph("  ", std::string(trim(entry.why_no_finding + " " + entry.reason)));
-  if (entry.parts.empty()) page.add("  Example: ").line(command_to_show(cluster.example.id, store_flag), Style::name);
+  out.paragraph("  ", size_of(cluster) + ".");
+  if (!entry.parent.empty()) out.paragraph("  ", part_sentence(entry));
+  if (!cluster.message.empty()) out.paragraph("  Message: ", cluster.message);
+  if (entry.parts.empty()) write_findings(out, entry);
+  write_details(out, entry);
+  out.paragraph("  ", std::string(trim(entry.why_no_finding + " " + entry.reason)));
+  if (entry.parts.empty()) out.add("  Example: ").line(command_to_show(cluster.example.id, store_flag), Style::name);
 }
 
-/// 0 for a cluster with a cause, 1 for one with only something to say of its time, 2 for the rest.
+/// 0 for a cluster with a finding, 1 for one with only a change point, a rhythm or a fix, and 2 for the rest.
 int rank_of(const ClusterStudy& entry) {
   if (!entry.findings.empty() || !entry.parts.empty() || !entry.parent.empty()) return 0;
   return entry.onset || entry.end || entry.rhythm || entry.fix ? 1 : 2;
@@ -79,9 +79,9 @@ int rank_of(const ClusterStudy& entry) {
 
 }  // namespace
 
-void write_clusters(TerminalText& page, const std::vector<Cluster>& clusters) {
+void write_clusters(TerminalText& out, const std::vector<Cluster>& clusters) {
   if (clusters.empty()) {
-    page.line("There are no cases.");
+    out.line("There are no cases.");
     return;
   }
   std::vector<TerminalText::Row> rows;
@@ -90,15 +90,15 @@ void write_clusters(TerminalText& page, const std::vector<Cluster>& clusters) {
     rows.push_back({c.id, with_commas(c.count), with_commas(c.episodes), with_commas(c.hosts), day_of(c.last_seen),
                     c.mechanism, c.site + (c.message.empty() ? "" : "  (" + c.message + ")")});
   }
-  page.table({"cluster", "cases", "episodes", "hosts", "last seen", "mechanism", "site"}, rows, "lrrr");
+  out.table({"cluster", "cases", "episodes", "hosts", "last seen", "mechanism", "site"}, rows, "lrrr");
   for (const Cluster& cluster : clusters) {
     if (!cluster.cases) continue;
-    page.heading(cluster.id + "  " + cluster_title(cluster));
-    for (const CaseReference& member : *cluster.cases) page.line("  " + member.id + "  " + member.path);
+    out.heading(cluster.id + "  " + cluster_title(cluster));
+    for (const CaseReference& member : *cluster.cases) out.line("  " + member.id + "  " + member.path);
   }
 }
 
-void write_study(TerminalText& page, const Study& study, const std::string& store_flag) {
+void write_study(TerminalText& out, const Study& study, const std::string& store_flag) {
   constexpr std::size_t max_plain_clusters = 20;
   const std::vector<const ClusterStudy*> outermost = outermost_clusters(study);
   std::uint64_t cases = 0;
@@ -107,12 +107,12 @@ void write_study(TerminalText& page, const Study& study, const std::string& stor
     cases += entry->cluster.count;
     explained += entry->findings.empty() ? 0 : 1;
   }
-  page.line(fmt::format("{} in {}{}; {} a finding.", counted(cases, "case"), counted(outermost.size(), "cluster"),
-                        study.fleet_hosts > 0 ? ", from a fleet of " + counted(study.fleet_hosts, "host") : "",
-                        explained == 0 ? "none has" : counted(explained, "has", "have")),
-            Style::strong);
+  out.line(fmt::format("{} in {}{}; {} a finding.", counted(cases, "case"), counted(outermost.size(), "cluster"),
+                       study.fleet_hosts > 0 ? ", from a fleet of " + counted(study.fleet_hosts, "host") : "",
+                       explained == 0 ? "none has" : counted(explained, "has", "have")),
+           Style::strong);
   for (const Conclusion& conclusion : conclusions(study)) {
-    if (!conclusion.cluster.empty() || !conclusion.host.empty()) page.paragraph("  - ", conclusion.sentence);
+    if (!conclusion.cluster.empty() || !conclusion.host.empty()) out.paragraph("  - ", conclusion.sentence);
   }
   std::vector<const ClusterStudy*> ordered;
   ordered.reserve(study.clusters.size());
@@ -121,14 +121,14 @@ void write_study(TerminalText& page, const Study& study, const std::string& stor
   const std::size_t plain = std::ranges::count(study.clusters, 2, rank_of);
   const std::size_t left_out = plain - std::min(plain, max_plain_clusters);
   ordered.resize(ordered.size() - left_out);
-  for (const ClusterStudy* entry : ordered) write_entry(page, *entry, store_flag);
+  for (const ClusterStudy* entry : ordered) write_entry(out, *entry, store_flag);
   if (left_out > 0) {
-    page.line().paragraph("", fmt::format("Nothing was found in {}; `inquest clusters` and --json list them.",
-                                          counted(left_out, "smaller cluster")));
+    out.line().paragraph("", fmt::format("Nothing was found in {}; `inquest clusters` and --json list them.",
+                                         counted(left_out, "smaller cluster")));
   }
-  if (!study.suspect_hosts.empty()) page.heading("Suspect hosts");
+  if (!study.suspect_hosts.empty()) out.heading("Suspect hosts");
   for (const SuspectHost& suspect : study.suspect_hosts) {
-    page.paragraph(
+    out.paragraph(
         "  ", fmt::format("{}: {}{}, in {}", suspect.host, verdict_name(suspect.verdict),
                           suspect.cpu ? fmt::format(" (CPU {})", *suspect.cpu) : "", list_in_words(suspect.clusters)));
   }

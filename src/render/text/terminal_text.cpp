@@ -51,12 +51,13 @@ TerminalText& TerminalText::heading(std::string_view title) {
 TerminalText& TerminalText::table(const Row& header, const std::vector<Row>& rows, std::string_view alignment,
                                   std::string_view indent) {
   // One very long cell must not push every other row's columns off the screen.
-  constexpr std::size_t widest = 64;
+  constexpr std::size_t max_column_width = 64;
   std::vector<std::size_t> widths;
   const auto measure = [&](const Row& row) {
     widths.resize(std::max(widths.size(), row.size()));
     for (std::size_t i = 0; i < row.size(); ++i) {
-      if (const std::size_t width = columns_of(row[i]); width <= widest) widths[i] = std::max(widths[i], width);
+      if (const std::size_t width = columns_of(row[i]); width <= max_column_width)
+        widths[i] = std::max(widths[i], width);
     }
   };
   const auto print = [&](const Row& row, Style style) {

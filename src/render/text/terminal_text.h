@@ -22,7 +22,7 @@ class TerminalText {
 
   TerminalText& add(std::string_view text, Style style = Style::plain);
   TerminalText& line(std::string_view text = {}, Style style = Style::plain);
-  /// A sentence after `lead`, wrapped to the terminal under its own start.
+  /// Prints `lead` and then `text`, which is wrapped to the terminal's width with a hanging indent.
   TerminalText& paragraph(std::string_view lead, std::string_view text, Style style = Style::plain);
   /// A blank line, then a title.
   TerminalText& heading(std::string_view title);

@@ -17,7 +17,7 @@ std::string_view style_css();
 
 namespace {
 
-/// For an element's content, not for an attribute.
+/// Safe in an element's content, but not in an attribute.
 std::string escaped(std::string_view text) {
   std::string html;
   for (const char c : printable(text)) html += c == '<' ? "&lt;" : c == '&' ? "&amp;" : std::string(1, c);

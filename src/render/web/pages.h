@@ -7,10 +7,10 @@
 
 namespace inquest {
 
-/// One page that needs nothing else.
+/// The report, as one self-contained HTML file.
 std::string report_html(const Report& report);
 
-/// The three files of the server's page, which asks the API for all that it shows.
+/// The three files of the server's page, which loads its data from the API.
 std::string_view page_html();
 std::string_view page_css();
 std::string page_js();

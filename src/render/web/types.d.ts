@@ -133,7 +133,7 @@ interface HostHistory {
   reports: { first: string; last: string; count: number; labels: Labels }[];
 }
 
-/** Where things are. The report has no page for a host or a case, so those give null there. */
+/** Makes URLs. The report has no page for a host or a case, so there those functions return null. */
 interface Links {
   cluster(id: string): string;
   host(name: string): string | null;

@@ -11,7 +11,7 @@ const PAGE_SIZE = 15;
 /** @param {CaseSummary} crash @param {CaseSummary[]} listed @param {boolean} withHost @param {boolean} withCluster */
 function caseRow(crash, listed, withHost, withCluster) {
   const { host, ...others } = crash.labels;
-  // There is room for only a few, so those that tell the listed cases apart come first.
+  // Only a few labels fit, so those that differ between the listed cases come first.
   /** @param {string} key */
   const shared = (key) => Number(listed.every((other) => other.labels[key] === others[key]));
   const labels = Object.keys(others)
@@ -33,7 +33,7 @@ function caseRow(crash, listed, withHost, withCluster) {
  */
 export async function casesCard(query) {
   const [withHost, withCluster] = ["host", "cluster"].map((column) => !query.some(([key]) => key === column));
-  // Of several values for one label any will do, so a host in the filter would add its cases to this host's.
+  // Values of one label are ORed, so a host in the filter would add its cases to this host's.
   const filter = [...currentFilter()].filter(([, value]) => withHost || !/^host=/i.test(value));
   const content = el("div.cases");
   /** @param {number} offset */
@@ -110,7 +110,7 @@ export function hostView({ host, labels, axis, clusters, suspect, reports }) {
   return [
     el("p.kicker", "Host"),
     el("h1", host, " ", suspect && badge(suspect.verdict)),
-    el("p.lead", crashes, " ", suspect ? suspect.reason : "The study does not single this host out."),
+    el("p.lead", crashes, " ", suspect ? suspect.reason : "The study found nothing unusual about this host."),
     labelChips(latest, pageLinks),
     clusters.length > 0 &&
       card(

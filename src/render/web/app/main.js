@@ -108,7 +108,7 @@ function jumpBox() {
   return form;
 }
 
-/** @param {boolean} fresh Waits for a study of all that is stored now, and stays where the reader had scrolled to. */
+/** @param {boolean} fresh Waits for a new study of the stored cases, and keeps the scroll position. */
 async function show(fresh) {
   const drawing = ++latestDrawing;
   set(main, { "aria-busy": "true" });

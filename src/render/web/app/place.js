@@ -1,4 +1,4 @@
-// Where the reader is. The URL's fragment holds all of it: #/clusters/ID?since=…&label=region%3Dwest
+// The current view and filter. The URL's fragment holds both: #/clusters/ID?since=…&label=region%3Dwest
 
 const FILTER_KEYS = ["since", "until", "label"];
 
@@ -7,7 +7,7 @@ export function currentPlace() {
   return { kind, name: decodeURIComponent(name), state: new URLSearchParams(query) };
 }
 
-/** The part of the state that follows the reader from view to view. */
+/** The part of the state that is kept when the view changes. */
 export function currentFilter() {
   return new URLSearchParams([...currentPlace().state].filter(([key]) => FILTER_KEYS.includes(key)));
 }
@@ -24,7 +24,7 @@ export const pageLinks = {
   host: (name) => hrefOf("hosts", name),
   case: (id) => hrefOf("cases", id),
   label(key, value) {
-    // KEY=VALUE could not be read back.
+    // Such a key could not be parsed back out of KEY=VALUE.
     if (key.includes("=")) return null;
     const filter = currentFilter();
     if (!filter.getAll("label").includes(`${key}=${value}`)) filter.append("label", `${key}=${value}`);
@@ -33,11 +33,11 @@ export const pageLinks = {
 };
 
 /**
- * Asks the API, and throws an Error with its own words if it refuses.
+ * Calls the API. If the request fails, throws an Error with the server's message.
  * @param {string} path @param {string[][]} query @param {object} [body] Is sent by POST.
  */
 export async function ask(path, query = [], body = undefined) {
-  // Relative to the page, for proxies; but without a password that the page's own URL may hold.
+  // The URL is relative to the page, for proxies, but omits any password in the page's own URL.
   const url = new URL(`api/v1/${path}?${new URLSearchParams(query)}`, location.origin + location.pathname);
   const sent = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
   const response = await fetch(url.href, sent).catch(() => Promise.reject(new Error("the server does not answer")));

@@ -10,13 +10,13 @@ function frameName(frame) {
 }
 
 /**
- * Templates can make a name thousands of characters long, and its end matters as much as its start.
+ * Templates can make a name thousands of characters long, and its end is as informative as its start.
  * @param {string} name
  */
 const abridged = (name) => (name.length > 170 ? `${name.slice(0, 90)} … ${name.slice(-70)}` : name);
 
 /**
- * Frames, with each run that repeats four times or more given once.
+ * Lists frames. A run that repeats four times or more is shown once.
  * @param {Frame[]} frames
  */
 function withoutRecursion(frames) {
@@ -103,7 +103,7 @@ function registerGrid({ registers, fault_address: fault }) {
 }
 
 /**
- * Threads with the same stack are given once.
+ * Threads with the same stack are shown once.
  * @param {Thread[]} threads
  */
 function otherThreads(threads) {
@@ -170,7 +170,7 @@ function evidence(crash) {
 }
 
 /**
- * A case as it stands for its cluster.
+ * A case, shown as the typical example of its cluster.
  * @param {Case} crash @param {Links} links
  */
 export function typicalCase(crash, links) {

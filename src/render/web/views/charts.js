@@ -9,7 +9,7 @@ export const SERIES_COLOURS = ["#3f76c9", "#e58b2a", "#3fa079", "#b45fb0", "#d95
 export const OTHERS_COLOUR = "#a9b1bd";
 
 /**
- * The same for its first column.
+ * The width of the host map's first column.
  * @param {HostRow[]} rows
  */
 const nameWidth = (rows) =>
@@ -32,7 +32,7 @@ function tickName(axis, bin) {
 }
 
 /**
- * Up to nine bins to name, on whole days where there are enough.
+ * Picks up to nine bins to label, at whole days if there are enough days.
  * @param {Axis} axis
  */
 function namedBins(axis) {
@@ -183,7 +183,7 @@ export function hostMap(axis, rows, cluster, suspects, links) {
     el(
       "div.row.head",
       el("span", "Host"),
-      el("span", axis && "Each mark is a crash; a stronger one is several"),
+      el("span", axis && "Each mark is a crash; a stronger colour means several"),
       el("span.number", "Cases"),
     ),
     list,

@@ -83,8 +83,8 @@ function findingBlock(finding, links) {
         el("p.faint.aside", `Intervals are 95%; the odds ratio's is ${rounded(low)} to ${rounded(high)}.`),
       ),
     ),
-    featureList("The data cannot tell it from:", finding.ties),
-    featureList("These stand out only because of it:", finding.explains),
+    featureList("Statistically indistinguishable from:", finding.ties),
+    featureList("This explains the apparent correlation with:", finding.explains),
   );
 }
 
@@ -108,7 +108,7 @@ function findingsCard(cluster, links) {
         "Its parts: ",
         cluster.parts.map((id) => [link(links.cluster(id), el("code", id)), " "]),
       ),
-    traits.length > 0 && [el("h4", "What sets its crashes apart"), el("ul.traits", traits)],
+    traits.length > 0 && [el("h4", "Distinguishing traits"), el("ul.traits", traits)],
   );
 }
 
@@ -116,7 +116,7 @@ function findingsCard(cluster, links) {
 function clusterCurve(axis, { cases, episodes, hosts = [] }, moments) {
   const repeats = cases.map((count, bin) => Math.max(0, count - episodes[bin]));
   const series = [{ label: "Episodes", data: episodes, backgroundColor: SERIES_COLOURS[0], hidden: false }];
-  // One crash loop would flatten all else.
+  // One crash loop would flatten the rest of the chart.
   const hidden = Math.max(...repeats) > 3 * Math.max(...episodes);
   if (sum(repeats) > 0)
     series.push({
@@ -169,7 +169,7 @@ function timeCard(study, cluster, links) {
 }
 
 /**
- * All but the title and the typical case.
+ * Everything except the title and the typical case.
  * @param {AnnotatedStudy} study @param {StudiedCluster} cluster @param {Links} links
  */
 export function clusterBody(study, cluster, links) {
@@ -177,7 +177,7 @@ export function clusterBody(study, cluster, links) {
     cluster.reason && el("p.lead", cluster.reason),
     cluster.fix && el("p.fix", cluster.fix.sentence),
     cluster.parent &&
-      el("p", "It is a part of the mixture ", link(links.cluster(cluster.parent), el("code", cluster.parent)), "."),
+      el("p", "This cluster is a part of the mixture ", link(links.cluster(cluster.parent), el("code", cluster.parent)), "."),
     figures([
       ["Cases", number(cluster.count)],
       ["Episodes", number(cluster.episodes)],
@@ -197,12 +197,12 @@ export function clusterBody(study, cluster, links) {
 /** @param {Note[]} notes */
 export function noteList(notes) {
   /** @param {Note} note */
-  const deed = ({ status, build }) =>
+  const statusChange = ({ status, build }) =>
     status === "open" ? badge("plain", "reopened") : status && statusWords(status, build);
   return notes.map((note) =>
     el(
       "div.note",
-      el("p.faint", note.author && [el("b", note.author), " · "], `${when(note.time)} UTC `, deed(note)),
+      el("p.faint", note.author && [el("b", note.author), " · "], `${when(note.time)} UTC `, statusChange(note)),
       note.text && el("p.text", note.text),
     ),
   );

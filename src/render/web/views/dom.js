@@ -38,7 +38,7 @@ export function svg(tag, attributes, ...children) {
 }
 
 /**
- * Plain text where there is nowhere to go.
+ * A link, or plain text if there is no URL.
  * @param {?string} href @param {Child[]} children
  */
 export function link(href, ...children) {
@@ -63,7 +63,7 @@ export function card(title, ...children) {
 }
 
 /**
- * Its content is built when it is first opened.
+ * A collapsible section whose content is built when it is first opened.
  * @param {Child} title @param {() => Child} content
  */
 export function folded(title, content, open = false) {
@@ -76,7 +76,7 @@ export function folded(title, content, open = false) {
 }
 
 /**
- * A heading that starts with "#" is that of a column of numbers.
+ * A heading that starts with "#" marks a numeric column.
  * @param {string[]} headings @param {Child} rows
  */
 export function table(headings, rows) {

@@ -51,7 +51,7 @@ export function stackedCurve(axis, clusters) {
 }
 
 /**
- * Those that the conclusions name come first, and the rest keep their order.
+ * The clusters that the conclusions name come first, and the rest keep their order.
  * @param {AnnotatedStudy} study @param {StudiedCluster[]} clusters
  */
 export function byUrgency({ conclusions: named }, clusters) {
@@ -65,7 +65,7 @@ export function byUrgency({ conclusions: named }, clusters) {
 }
 
 /**
- * Each case is in one of these: a part counts only where it is listed without its mixture.
+ * The clusters that hold each case exactly once. A part is included only if it is listed without its mixture.
  * @param {StudiedCluster[]} clusters
  */
 const outermost = (clusters) => clusters.filter((cluster) => !cluster.parent || clusters.length === 1);
@@ -138,7 +138,7 @@ function clusterRow(study, cluster, colour, links) {
     cluster.parts.length > 0 && `a mixture of ${cluster.parts.length}`,
     cluster.onset && `${onsetName(cluster)} ${dayOf(new Date(cluster.onset))}`,
     cluster.end && `${endName(cluster)} ${dayOf(new Date(cluster.end))}`,
-    cluster.rhythm && "has a rhythm",
+    cluster.rhythm && "periodic",
     cluster.loops.length > 0 && counted(cluster.loops.length, "crash loop"),
     triage && counted(triage.notes.length, "note"),
   ].filter(Boolean);
@@ -196,7 +196,7 @@ function clusterTable(study, links, state, changed) {
         ),
         { "aria-sort": key === order ? "descending" : "none" },
       );
-    const titles = ["Cluster", "Verdict", "Goes with", study.axis && "Trend"].map((title) => title && el("th", title));
+    const titles = ["Cluster", "Verdict", "Correlated with", study.axis && "Trend"].map((title) => title && el("th", title));
     fill(
       head,
       el(
@@ -244,7 +244,7 @@ function clusterTable(study, links, state, changed) {
     foot,
     el(
       "p.faint.aside",
-      "An episode is a run of like crashes on one host, at most 30 minutes apart: a crash loop counts once.",
+      "An episode is a run of identical crashes on one host, at most 30 minutes apart: a crash loop counts once.",
     ),
   );
 }

@@ -57,7 +57,7 @@ export const prose = (sentence) =>
 /** @param {StudiedCluster} cluster */
 export const onsetName = ({ onset_evidence: onset }) => (onset && onset.observed > 0 ? "surged" : "began");
 /** @param {StudiedCluster} cluster */
-export const endName = ({ end_evidence: end }) => (end && end.observed > 0 ? "fell away" : "ended");
+export const endName = ({ end_evidence: end }) => (end && end.observed > 0 ? "declined" : "ended");
 
 /** @param {Finding} finding */
 export const findingName = (finding) => [finding, ...finding.and].map(featureName).join(" + ");
@@ -67,7 +67,7 @@ export function clusterName({ mechanism, site }) {
   return [el("b", mechanism || "the selected group"), site && [" in ", set(el("code.site", site), { title: site })]];
 }
 
-/** @param {string} kind One of the API's own words, never text from a crash. */
+/** @param {string} kind An enumerated value from the API, never text from a crash. */
 export const badge = (kind, text = kind.replace(/-/g, " ")) => el(`span.badge.${kind}`, text);
 
 /** @param {Labels} labels @param {Links} links */
