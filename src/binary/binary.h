@@ -20,14 +20,14 @@ struct SourceFrame {
 };
 
 struct Section : Range {
-  /// Empty where only a debug file is at hand.
+  /// Empty if only a debug file is available.
   ByteView bytes;
   bool executable = false;
   bool writable = false;
 };
 
 /// A program or library on disk. Addresses are those that it was linked for.
-/// It indexes lazily and remembers its answers, so it must not be shared between threads.
+/// It indexes lazily and caches its results, so it must not be shared between threads.
 class Binary {
  public:
   virtual ~Binary() = default;
@@ -40,11 +40,11 @@ class Binary {
   virtual const std::vector<Section>& sections() const = 0;
   virtual bool has_debug_info() = 0;
 
-  /// Null where there is none.
+  /// Null if no rule covers the address.
   virtual const UnwindRule* unwind_rule(Address address) = 0;
   /// Innermost first, and never empty. A name is given only if its symbol covers the address.
   virtual const std::vector<SourceFrame>& describe(Address address) = 0;
-  /// The unbroken run of a function's code that holds the address, named or not.
+  /// The contiguous range of a function's code that holds the address, even if the function has no name.
   virtual std::optional<Range> function_at(Address address) = 0;
   virtual std::optional<Address> find_symbol(const std::string& name) = 0;
   /// "name" or "name+0x10" for an address inside a variable; else empty.

@@ -32,7 +32,7 @@ CachedAnswers::CachedAnswers(const DiskCache& cache, std::string key) : cache_(c
     records_.emplace(header.address, body);
     size_ = reader.position();
   }
-  // Nothing that was added after a torn record could be found again.
+  // Drop a partly written last record. Records appended after it would be unreadable.
   if (size_ < file_->bytes().size()) cache_.store(key_, file_->bytes().first(size_));
 }
 

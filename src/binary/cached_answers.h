@@ -7,7 +7,7 @@
 
 namespace inquest {
 
-/// What one debug file has said of each address, in this run or an earlier one.
+/// A disk cache of the source frames at each address of one debug file.
 class CachedAnswers {
  public:
   CachedAnswers(const DiskCache& cache, std::string key);

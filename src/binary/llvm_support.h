@@ -9,7 +9,7 @@
 
 namespace inquest {
 
-/// Turns LLVM's failures into ours.
+/// Throws an llvm::Error as an inquest Error.
 inline void check(llvm::Error error) {
   if (error) fail("it is damaged: {}", llvm::toString(std::move(error)));
 }

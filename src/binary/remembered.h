@@ -6,7 +6,7 @@
 
 namespace inquest {
 
-/// Answers by address, each worked out once. References to them stay good.
+/// Memoizes one result per address. References to the results stay valid.
 template <typename Answer>
 class Remembered {
  public:

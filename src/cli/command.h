@@ -18,7 +18,7 @@ struct Option {
   std::string value_name;
   std::string help;
   bool required = false;
-  /// If set, the value may be left out, and is then this.
+  /// If set, the flag's value may be omitted and defaults to this.
   std::string implied;
 };
 

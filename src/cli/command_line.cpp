@@ -30,7 +30,7 @@ void add_common_options(CLI::App& app, Console& console) {
   for (const Option& option : common_options(console)) add_option(app, option);
 }
 
-/// Each build that a population ran is kept open.
+/// The files of every build in a set of dumps stay open.
 void raise_open_file_limit() {
   rlimit limit{};
   if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;

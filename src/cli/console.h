@@ -22,8 +22,8 @@ class Console {
   int jobs;
   Warnings warnings;
 
-  /// Prints the result: `write` is given a JsonWriter, inside the one object, or a TerminalText.
-  /// An `error` says why the result amounts to nothing.
+  /// Prints the result. `write` is called with a JsonWriter inside the top-level object, or with a TerminalText.
+  /// `error`, if not empty, says why the command failed.
   template <typename Write>
   void print(const Write& write, const std::string& error = {}) {
     if (json) {
@@ -54,7 +54,7 @@ class Console {
 
 /// 0 if nothing failed; else 1 if something was done; else 2.
 ExitStatus exit_status(std::size_t done, std::size_t failed);
-/// The error for a command all of whose inputs failed.
+/// The error message for a command whose inputs all failed.
 std::string nothing_done(const std::vector<FailedInput>& failed);
 
 }  // namespace inquest

@@ -110,7 +110,7 @@ Found search_text(const Snippet& snippet, const std::vector<CodeImage*>& images,
   for (const PastedInstruction& instruction : snippet.instructions) search.narrowing.push_back({instruction.text});
   for (const InstructionSet* set : all_instruction_sets()) set->find_text(snippet, images_using(*set, images), search);
   if (!search.unknown_mnemonics.empty()) {
-    warnings.push_back("only operands and length were compared where the mnemonic is not known: " +
+    warnings.push_back("only operands and length were compared for these unknown mnemonics: " +
                        list_in_words(search.unknown_mnemonics));
   }
   result.tier = MatchTier::text;
@@ -130,7 +130,7 @@ LocateResult find_snippet(const Snippet& snippet, const std::vector<std::string>
     if (snippet.architecture == nullptr || snippet.architecture == &image->architecture) images.push_back(image.get());
   }
   if (images.empty() && !owned.empty()) {
-    warnings.push_back(fmt::format("the snippet is {} code, and none of the files is",
+    warnings.push_back(fmt::format("the snippet is {} code, but none of the files is",
                                    instruction_set_of(*snippet.architecture).name()));
   }
   const Found found =

@@ -93,7 +93,7 @@ bool has_name(const Match& match, std::string_view pasted) {
 
 void add_notes(const Snippet& snippet, const Hit& hit, const std::optional<Routine>& routine, Match& match) {
   if (match.function.empty()) {
-    match.notes.emplace_back("No symbol covers this code, so its routine has no name here.");
+    match.notes.emplace_back("No symbol covers this code, so the name of its routine is unknown.");
   } else if (!snippet.symbol.empty() && !has_name(match, snippet.symbol)) {
     match.contradicts_symbol = true;
     match.notes.push_back(
@@ -101,7 +101,7 @@ void add_notes(const Snippet& snippet, const Hit& hit, const std::optional<Routi
   }
   if (routine && routine->end_is_assumed) {
     match.notes.emplace_back(
-        "The routine's size is not recorded: its name is that of the last symbol before the match.");
+        "The routine's size is not recorded: the name is that of the last symbol before the match.");
   }
   if (routine && hit.compared.end > routine->end) {
     match.notes.push_back(
@@ -112,7 +112,8 @@ void add_notes(const Snippet& snippet, const Hit& hit, const std::optional<Routi
         hit.image->instruction_set.instruction_starts(*hit.image, {hit.start, hit.start + 1});
     if (!starts.empty() && starts.front() != hit.start) {
       match.misaligned = true;
-      match.notes.emplace_back("Here the bytes start inside another instruction, so this is likely chance.");
+      match.notes.emplace_back(
+          "The matching bytes start inside another instruction, so the match is probably a coincidence.");
     }
   }
 }

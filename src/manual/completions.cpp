@@ -5,14 +5,14 @@
 namespace inquest {
 namespace {
 
-/// Between single quotes, as bash, zsh and fish all read them.
+/// Single-quotes the text in a form that bash, zsh and fish all accept.
 std::string in_quotes(std::string_view text) {
   std::string safe;
   for (const char c : text) safe += c == '\'' ? "'\\''" : std::string(1, c);
   return "'" + safe + "'";
 }
 
-/// zsh gives brackets and backslashes a meaning of its own inside a flag's description.
+/// Brackets and backslashes are special in a zsh option description.
 std::string without_brackets(std::string text) {
   std::erase_if(text, [](char c) { return c == '\\' || c == '[' || c == ']' || c == '`'; });
   return text;
@@ -22,7 +22,7 @@ bool takes_value(const Option& flag) {
   return !std::holds_alternative<bool*>(flag.target) && flag.implied.empty();
 }
 
-/// "a b" for a value named "a|b"; empty for one whose name, in capitals, stands for any text.
+/// "a b" for a value named "a|b"; empty for a placeholder name such as FILE.
 std::string choices_of(const Option& option) {
   std::string choices = option.value_name;
   std::ranges::replace(choices, '|', ' ');

@@ -47,11 +47,11 @@ std::string main_page(const Manual& manual) {
   page += ".SH EXIT STATUS\n" + item("0", "Done, whatever was found.") +
           item("1", "Some inputs failed and the rest were done, or locate found nothing.") +
           item("2", "Wrong usage, or nothing could be done.");
-  page += ".SH ENVIRONMENT\n" + item("INQUEST_DB", "The store, where --db is not given.") +
+  page += ".SH ENVIRONMENT\n" + item("INQUEST_DB", "The store, if --db is not given.") +
           item("INQUEST_SYMBOL_STORE", "The folder that `inquest symbols add` fills.") +
-          item("INQUEST_CACHE", "The folder for what was learnt of large builds; empty for none.") +
-          item("INQUEST_WEBHOOK", "For `inquest serve`, where --webhook is not given.") +
-          item("DEBUGINFOD_URLS", "Counts only with --debuginfod.") + item("NO_COLOR", "Turns colour off.");
+          item("INQUEST_CACHE", "The cache folder for debug information; an empty value disables the cache.") +
+          item("INQUEST_WEBHOOK", "The webhook of `inquest serve`, if --webhook is not given.") +
+          item("DEBUGINFOD_URLS", "Used only with --debuginfod.") + item("NO_COLOR", "Turns colour off.");
   return page + ".SH SEE ALSO\nThe full manual, in share/doc/inquest.\n";
 }
 

@@ -9,7 +9,7 @@
 
 namespace inquest {
 
-// Written at build time from the commands' own descriptions, so that neither can fall behind `--help`.
+// Man pages and shell completions are generated at build time from the commands' descriptions, so they match `--help`.
 
 struct Manual {
   std::string version;

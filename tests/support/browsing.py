@@ -36,7 +36,7 @@ class Browser(webdriver.Chrome):
         return self.find_element(By.CSS_SELECTOR, selector)
 
     def texts(self, selector):
-        """In one step, so that a page which is being redrawn cannot get in between."""
+        """Reads in one script call, so that a redraw cannot happen partway."""
         script = "return [...document.querySelectorAll(arguments[0])].map((element) => element.textContent)"
         return self.execute_script(script, selector)
 
@@ -51,11 +51,11 @@ class Browser(webdriver.Chrome):
         self.find_elements(By.CSS_SELECTOR, selector)[index].click()
 
     def errors(self):
-        """Those logged since the last call; a request that the page's policy blocked is one."""
+        """The errors logged since the last call, including requests that the Content-Security-Policy blocked."""
         return [entry["message"] for entry in self.get_log("browser") if entry["level"] == "SEVERE"]
 
     def wait_for_charts(self):
-        """Until each has its bars, whose colours alone are opaque and not grey."""
+        """Waits until every chart has drawn its bars, which are its only opaque pixels that are not grey."""
         script = """
             const coloured = (byte, at, all) => at % 4 == 3 && byte == 255 && Math.abs(all[at - 1] - all[at - 3]) > 60;
             return [...document.querySelectorAll("canvas")].every((c) =>

@@ -22,7 +22,7 @@ ISSUER = "?GetIssuerName@ICertificate@@QAE?AV_bstr_t@@XZ"
 
 
 def instruction_lines(offset, code, text):
-    """Only five bytes fit on a line, and the text stands on the last."""
+    """Only five bytes fit on a line, and the text is on the last line."""
     parts = code.split()
     rows = [" ".join(parts[i:i + 5]) for i in range(0, len(parts), 5)]
     lines = [f"  {offset:05x}\t{rows[0]}"] + ["\t" + row for row in rows[1:]]
@@ -62,7 +62,7 @@ def filler(number, chance, with_common):
 
 
 def service_listing(fillers=1500):
-    """GetIssuerName, called by LogCertificate, called by Shutdown; one of its instructions stands 40 times in all."""
+    """GetIssuerName, called by LogCertificate, called by Shutdown; one of its instructions occurs 40 times."""
     chance = random.Random(8)
     routines = [filler(number, chance, number < 39) for number in range(fillers)] + [
         routine(ISSUER, "ICertificate::GetIssuerName", r"c:\src\müller\certificate.tli", GET_ISSUER_NAME),

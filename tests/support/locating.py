@@ -1,4 +1,4 @@
-"""Makes pastes from what objdump says of a file, and reads locate's answers."""
+"""Makes pastes from objdump's output, and reads locate's answers."""
 
 import re
 from collections import namedtuple
@@ -44,7 +44,7 @@ def bare(function):
 
 
 def chain(node):
-    """The names upward, for as long as there is one caller."""
+    """The names of the callers, for as long as each routine has exactly one."""
     callers = node["callers"]
     return [bare(callers[0]["function"])] + chain(callers[0]) if len(callers) == 1 else []
 

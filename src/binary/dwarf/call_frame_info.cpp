@@ -63,7 +63,8 @@ std::optional<UnwindRule> read_unwind_rule(Dwarf_CFI* table, Address address, co
     if (reg != return_column) read_column(reg, reg);
   }
   if (read_column(return_column, architecture.pc)) return rule;
-  // libdw gives no operations for "undefined", and a null pointer as well for "same value".
+  // For the register rules of DWARF 5, section 6.4.1, dwarf_frame_register returns no operations for both
+  // "undefined" and "same value". Only for "same value" is the pointer null.
   if (return_column == architecture.link && ops == nullptr) {
     rule.saved.push_back({.reg = architecture.pc,
                           .expression = {{DW_OP_bregx, static_cast<std::uint64_t>(architecture.link), 0}},
@@ -75,7 +76,8 @@ std::optional<UnwindRule> read_unwind_rule(Dwarf_CFI* table, Address address, co
 }
 
 std::optional<Range> function_extent_from_eh_frame(const ElfFile& file, Address address) {
-  // Version 1, with the encodings that every linker uses: 4-byte entries, relative to the header.
+  // Version 1, with the encodings that every linker uses: 4-byte entries, relative to the header
+  // (Linux Standard Base Core, "The .eh_frame_hdr section").
   constexpr std::uint32_t usual_header = 0x3b031b01;
   constexpr std::size_t table_start = 12;
   const auto* index = file.find_section(".eh_frame_hdr");

@@ -9,10 +9,10 @@
 namespace inquest {
 namespace {
 
-// Anything smaller is read again as fast as a cache is.
+// A smaller file is as fast to read again as its cache entry.
 constexpr std::size_t min_cached_size = 512 << 10;
 
-/// Changes whenever the file does, so that one which only claims a build id cannot spoil the real one's entry.
+/// Changes whenever the file does, so that a file with a copied build id cannot poison the real file's cache entry.
 std::string identity_of(const std::string& path) {
   struct stat status{};
   if (stat(path.c_str(), &status) != 0) return {};
@@ -59,7 +59,7 @@ std::vector<SourceFrame> DebugInfo::describe(Address address, std::string_view s
   if (dwarf() == nullptr) return {};
   if (!index_) index_.emplace(dwarf());
   std::vector<SourceFrame> frames = index_->describe(address, symbol);
-  // A file that is missing now may be there next time.
+  // Answers that depend on a missing or split file are not cached: that file may be available next time.
   if (answers_ && !lacks_shared_file_ && !index_->is_split()) answers_->add(address, frames);
   return frames;
 }

@@ -7,10 +7,10 @@
 
 namespace inquest {
 
-/// One file's DWARF. It is opened only for a question that the cache on disk cannot answer.
+/// One file's DWARF. It is opened only for an address that is not in the disk cache.
 class DebugInfo {
  public:
-  /// Both must outlive it.
+  /// `file` and `search` must outlive this object.
   DebugInfo(const ElfFile& file, FileSearch& search);
 
   /// As `DwarfIndex::describe`.
@@ -28,7 +28,7 @@ class DebugInfo {
 
   Dwarf* dwarf();
 
-  // Members are destroyed from the last up, and each refers only to those above it.
+  // Members are destroyed in reverse order, so each may refer only to those above it.
   const ElfFile& file_;
   FileSearch& search_;
   DiskCache cache_;

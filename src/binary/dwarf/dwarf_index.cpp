@@ -17,7 +17,7 @@ void sort_by_start(std::vector<T>& ranges) {
   std::stable_sort(ranges.begin(), ranges.end(), [](const T& a, const T& b) { return a.start < b.start; });
 }
 
-/// With split DWARF the entries are in another file, and the unit here is only a skeleton.
+/// With split DWARF, the unit here is a skeleton and its entries are in a .dwo file (DWARF 5, section 3.1.2).
 Dwarf_Die full_unit(Dwarf_Die unit) {
   std::uint8_t type = 0;
   Dwarf_Die split{};
@@ -35,7 +35,7 @@ bool find_child_at(Dwarf_Die& parent, Address address, Dwarf_Die& child) {
   return false;
 }
 
-/// The function and then each call inlined into it at the address.
+/// The function, then each DW_TAG_inlined_subroutine that covers the address (DWARF 5, section 3.3.8).
 std::vector<Dwarf_Die> inline_chain(Dwarf_Die scope, Address address) {
   std::vector<Dwarf_Die> chain{scope};
   Dwarf_Die child;

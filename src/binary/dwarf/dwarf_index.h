@@ -18,10 +18,10 @@ class DwarfIndex {
   explicit DwarfIndex(Dwarf* dwarf);
 
   /// Innermost first; empty if no unit covers the address. `symbol` is the symbol table's name for the function,
-  /// which stands in where DWARF has no mangled name.
+  /// which is used if DWARF has no mangled name.
   std::vector<SourceFrame> describe(Address address, std::string_view symbol);
 
-  /// Whether its entries are in other files.
+  /// Whether this is split DWARF, whose entries are in .dwo files.
   bool is_split() const { return is_split_; }
 
  private:

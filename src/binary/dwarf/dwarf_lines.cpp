@@ -39,7 +39,8 @@ std::string path_as_compiled(Dwarf_Die& unit, const char* full_path) {
   return std::string(path);
 }
 
-/// Of the rows for one address, the last that starts a statement; else the last. Rows without a line are passed over.
+/// Among the rows for one address, picks the last with `is_stmt` (DWARF 5, section 6.2.2), else the last.
+/// Rows with line 0 are ignored.
 std::optional<Row> best_row_before(Dwarf_Lines* lines, std::size_t end) {
   std::optional<Row> best;
   while (end > 0) {

@@ -6,7 +6,7 @@
 
 namespace inquest {
 
-/// The file and line of an address. Among a line table's rows it chooses as gdb does, so that the two agree.
+/// The file and line of an address. It picks among the line table's rows as gdb does, so that the two agree.
 SourceFrame line_at(Dwarf_Die unit, Address address);
 
 /// The file and line from which an inlined function was called.

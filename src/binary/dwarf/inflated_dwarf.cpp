@@ -22,7 +22,7 @@ constexpr std::array<std::string_view, 12> needed_sections = {
 struct Part {
   std::string_view name;
   ByteView stored;
-  /// 0 if it is stored as it is.
+  /// Elf64_Chdr's `ch_type`; 0 if the section is not compressed.
   std::uint32_t compression = 0;
   std::uint64_t size = 0;
 };
@@ -69,7 +69,7 @@ constexpr std::uint64_t aligned(std::uint64_t size) {
   return (size + 7) & ~std::uint64_t{7};
 }
 
-// The file header, the sections' names, the sections, and last their table, so that a file cut short has none.
+// The layout is: ELF header, section names, sections, section table. The table is last, so a truncated file has none.
 constexpr std::uint64_t names_offset = 64;
 constexpr std::uint64_t sections_offset = 512;
 
@@ -87,7 +87,7 @@ ByteSpan build_image(const ElfFile& file) {
   const std::size_t size = table_offset + (parts.size() + table.size()) * sizeof(SectionHeader);
   void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (start == MAP_FAILED) return {};
-  // Faults on small pages would cost as much as the inflating.
+  // Page faults on small pages would take as long as the decompression.
   madvise(start, size, MADV_HUGEPAGE);
   const ByteSpan image(static_cast<std::uint8_t*>(start), size);
 
@@ -138,7 +138,7 @@ InflatedDwarf::InflatedDwarf(const ElfFile& file, const DiskCache& cache, const 
                                                       : build_image<Elf32_Ehdr, Elf32_Shdr>(file));
   if (key.empty() || image_.empty()) return;
   cache.store(key, image_);
-  // Mapped from the cache, only the pages in use take this process's memory.
+  // When the image is mapped from the cache, only the pages in use count towards this process's memory.
   map_cached(cache, key);
 }
 

@@ -9,12 +9,12 @@
 
 namespace inquest {
 
-/// The debug sections that naming code needs, inflated, as an ELF image of their own. libdw would inflate every
-/// section, with a slower library, on every run; that is most of the cost of a large program's first dump.
+/// The debug sections needed to symbolize addresses, decompressed into a separate ELF image. libdw would decompress
+/// every section on every run, with a slower library. That is most of the cost of a large program's first dump.
 class InflatedDwarf {
  public:
   static bool is_needed_for(const ElfFile& file);
-  /// Taken from the cache under `key`, or made and left there; an empty key keeps it out of the cache.
+  /// Loads the image from the cache under `key`, or builds it and stores it there. An empty key disables caching.
   InflatedDwarf(const ElfFile& file, const DiskCache& cache, const std::string& key);
   InflatedDwarf(const InflatedDwarf&) = delete;
   InflatedDwarf& operator=(const InflatedDwarf&) = delete;

@@ -15,7 +15,7 @@
 namespace inquest {
 namespace {
 
-/// Fedora and its kin keep a stripped binary's function names in a small ELF file inside it, compressed with xz.
+/// MiniDebugInfo: a small xz-compressed ELF file with function names, in .gnu_debugdata (GDB manual, "MiniDebugInfo").
 std::unique_ptr<ElfFile> open_mini_debug_info(const ElfFile& file) {
   const ByteView packed = file.content(file.find_section(".gnu_debugdata"));
   if (packed.empty()) return nullptr;
@@ -97,7 +97,7 @@ class ElfBinary final : public Binary {
     return symbol_table_.emplace(*file_, more != file_.get() ? more : nullptr);
   }
 
-  /// Names that differ only as a library's own aliases do (read, __read, __libc_read) are not worth listing.
+  /// Omits a library's internal aliases of one name, such as __read and __libc_read for read.
   static void add_aliases(const std::vector<const Symbol*>& symbols, SourceFrame& frame) {
     for (const Symbol* symbol : symbols) {
       std::string name = demangle(symbol->name);
@@ -108,7 +108,7 @@ class ElfBinary final : public Binary {
     }
   }
 
-  // Members are destroyed from the last up, and each refers only to those above it.
+  // Members are destroyed in reverse order, so each may refer only to those above it.
   std::unique_ptr<ElfFile> file_;
   const Architecture& architecture_;
   std::shared_ptr<FileSearch> search_;

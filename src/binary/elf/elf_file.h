@@ -42,7 +42,7 @@ class ElfFile {
   const NamedSection* find_section(std::string_view name) const;
   /// Empty if the section takes no room in the file, or lies outside it.
   ByteView content(const NamedSection* section) const;
-  /// What is loaded into memory, sorted by address.
+  /// The sections that are loaded into memory, sorted by address.
   std::vector<Section> loaded_sections() const;
   Address link_base() const;
   std::string soname() const;

@@ -15,14 +15,14 @@ struct ElfNote {
   ByteView content;
 };
 
-/// Visits each whole note. Returns how many bytes those take.
+/// Visits each complete note (System V gABI, "Note Section"). Returns their total size in bytes.
 std::size_t for_each_note(ByteView notes, std::uint64_t alignment, const std::function<void(const ElfNote&)>& visit);
 
 struct BuildNotes {
   std::string build_id;
   std::string package_version;
 
-  /// Takes whichever of the two the segment holds.
+  /// Reads the NT_GNU_BUILD_ID note and the packaging metadata note, if the segment has them.
   void read(ByteView notes, std::uint64_t alignment);
 };
 

@@ -13,7 +13,7 @@ bool is_symbol_table(const ElfFile::NamedSection& section) {
   return section.header.sh_type == SHT_SYMTAB || section.header.sh_type == SHT_DYNSYM;
 }
 
-/// The entries are read in place: libelf's accessors take a lock for each, which costs more than all the rest.
+/// The entries are read in place, because libelf's accessors take a lock for each one, which would dominate the time.
 template <typename Entry>
 void add_symbols(const ElfFile& file, const ElfFile::NamedSection& table, std::vector<Symbol>& symbols) {
   const Elf_Data* data = elf_getdata(table.handle, nullptr);
@@ -39,7 +39,8 @@ void add_symbols(const ElfFile& file, const ElfFile::NamedSection& table, std::v
   }
 }
 
-/// One of each kind, as the format allows: a damaged file could list the same bytes again and again.
+/// At most one SHT_SYMTAB and one SHT_DYNSYM (System V gABI, "Sections"). A damaged file could list one table many
+/// times.
 std::vector<const ElfFile::NamedSection*> symbol_tables(const ElfFile* file) {
   std::vector<const ElfFile::NamedSection*> tables;
   if (file == nullptr) return tables;
@@ -82,11 +83,11 @@ std::span<const Symbol> SymbolTable::starting_at(Address address) {
 
 /// A symbol without a size covers only its own address.
 std::vector<const Symbol*> SymbolTable::covering(Address address, bool functions) {
-  // A label inside a function must not hide the function, so look a little way back.
-  constexpr int max_passed = 16;
+  // A label inside a function must not hide the function, so a few earlier symbols are checked too.
+  constexpr int max_skipped = 16;
   auto next = std::ranges::upper_bound(sorted(), address, {}, &Symbol::start);
   std::vector<const Symbol*> found;
-  for (int passed = 0; next != symbols_.begin() && passed < max_passed;) {
+  for (int passed = 0; next != symbols_.begin() && passed < max_skipped;) {
     const Symbol& symbol = *--next;
     if (!found.empty() && symbol.start != found.front()->start) break;
     if (symbol.is_function == functions && (symbol.contains(address) || symbol.start == address) &&

@@ -10,7 +10,7 @@
 namespace inquest {
 
 struct Symbol : Range {
-  /// Inside the file. Most names are never read, so they are not measured either.
+  /// Points into the file. Most names are never read, so their lengths are not computed.
   const char* name = "";
   bool is_function = false;
   bool is_global = false;
@@ -18,14 +18,14 @@ struct Symbol : Range {
   bool is_exported = false;
 };
 
-/// What the .symtab and .dynsym of a binary and of its debug file define. Both files must outlive it.
+/// The symbols in the .symtab and .dynsym of a binary and of its debug file. Both files must outlive the table.
 class SymbolTable {
  public:
   /// `debug_file` may be null.
   SymbolTable(const ElfFile& binary, const ElfFile* debug_file);
 
-  /// The functions, or the variables, that cover the address and share the nearest start; the most presentable name
-  /// first. A function without a size reaches as far as its unwind entry does.
+  /// The functions, or the variables, that cover the address and share the nearest start, with the preferred name
+  /// first. A function without a size takes its extent from .eh_frame.
   std::vector<const Symbol*> functions_at(Address address);
   std::vector<const Symbol*> variables_at(Address address);
   std::span<const Symbol> starting_at(Address address);

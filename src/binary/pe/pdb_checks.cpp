@@ -38,7 +38,7 @@ class SectionNumbers final : public pdb::ISectionContribVisitor {
   std::uint32_t count_;
 };
 
-/// The information stream has a hash table of stream names, whose size, slots and offsets LLVM takes on trust.
+/// LLVM does not validate the size, slots or offsets of the named stream map (LLVM docs, "The PDB Info Stream").
 void check_stream_names(pdb::PDBFile& file) {
   constexpr std::uint64_t header_size = 28, max_read = 16 << 20, max_slots = 1 << 20;
   const auto stream = checked(file.safelyCreateIndexedStream(pdb::StreamPDB));
@@ -50,7 +50,7 @@ void check_stream_names(pdb::PDBFile& file) {
   const std::uint64_t count = reader.read_word(4);
   const std::uint64_t slots = reader.read_word(4);
   bool sound = slots <= max_slots && (count == 0 || (!names.empty() && names.back() == 0));
-  // The slots that are in use, then those that were.
+  // The bit vector of present slots, then that of deleted slots (LLVM docs, "The PDB Serialized Hash Table Format").
   for (int set = 0; set < 2; ++set) {
     const ByteView bits = reader.take(4 * reader.read_word(4));
     for (std::uint64_t slot = slots; sound && slot < 8 * bits.size(); ++slot)

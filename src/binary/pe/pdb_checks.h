@@ -9,7 +9,7 @@ class NativeSession;
 namespace inquest {
 
 // LLVM's lookups by address trust section numbers and the links between records, and crash or loop on bad ones.
-// These throw unless they are sound.
+// These functions throw if either is invalid.
 
 void check_pdb_tables(llvm::pdb::NativeSession& session);
 void check_pdb_module(llvm::pdb::NativeSession& session, std::uint16_t module);

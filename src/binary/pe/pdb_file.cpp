@@ -35,7 +35,7 @@ class NativePdb final : public PdbFile {
   }
 
   std::string debug_id() override {
-    // Tools that edit a PDB raise the age in its information stream; the program has the one in the DBI stream.
+    // Tools that edit a PDB increment the age in its information stream. The program records the age in the DBI stream.
     return debug_id_of_guid(checked(file().getPDBInfoStream()).getGuid().Guid,
                             checked(file().getPDBDbiStream()).getAge());
   }
@@ -83,6 +83,7 @@ class NativePdb final : public PdbFile {
       return Range{image_base_ + start, image_base_ + start + size};
     };
     for (const llvm::object::FpoData& old : stream.getOldFpoRecords()) {
+      // FPO_DATA's fUseBP (PE/COFF specification, "Debug Type").
       constexpr unsigned uses_ebp = 1 << 12;
       const bool has_frame_pointer = old.getFP() == llvm::object::frame_type::NonFpo;
       records.push_back({extent(old.Offset, old.Size), 4U * old.NumParams, 4U * old.getNumSavedRegs(),
@@ -103,7 +104,8 @@ class NativePdb final : public PdbFile {
   pdb::NativeSession& native() { return static_cast<pdb::NativeSession&>(*session_); }
 
   std::unique_ptr<pdb::PDBSymbol> function_at(Address address) {
-    // LLVM builds its map of modules in the first lookup, and this kind reads no module's records.
+    // LLVM builds its module map during the first lookup. A lookup of data does that without reading a module's
+    // records.
     session_->findSymbolByAddress(address, pdb::PDB_SymType::Data);
     std::uint16_t module = 0;
     if (!native().moduleIndexForVA(address, module)) return nullptr;
@@ -119,7 +121,7 @@ class NativePdb final : public PdbFile {
     const auto line = lines ? lines->getNext() : nullptr;
     if (!line) return found;
     if (const auto source = session_->getSourceFileById(line->getSourceFileId())) found.file = source->getFileName();
-    // Code that belongs to no line carries one of two reserved numbers.
+    // Code without a source line has one of CodeView's two reserved line numbers, 0xf00f00 and 0xfeefee.
     constexpr std::uint32_t first_reserved_line = 0xf00f00;
     if (line->getLineNumber() < first_reserved_line) found.line = static_cast<int>(line->getLineNumber());
     return found;

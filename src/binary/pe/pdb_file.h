@@ -21,13 +21,13 @@ class PdbFile {
   static std::unique_ptr<PdbFile> open(const std::string& path, Address image_base);
 
   virtual ~PdbFile() = default;
-  /// It must equal the program's: another build's PDB gives believable wrong names.
+  /// Must equal the program's debug id, because another build's PDB gives plausible but wrong names.
   virtual std::string debug_id() = 0;
   virtual PublicSymbols public_symbols() = 0;
   virtual std::optional<Procedure> procedure_at(Address address) = 0;
   /// Innermost first; empty outside the procedures.
   virtual std::vector<SourceFrame> source_at(Address address) = 0;
-  /// Good for as long as this file is open.
+  /// The result is valid while this file is open.
   virtual std::vector<FrameData> frame_data() = 0;
 };
 

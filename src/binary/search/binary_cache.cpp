@@ -8,7 +8,7 @@
 namespace inquest {
 
 BinaryCache::BinaryCache(const SearchPaths& paths)
-    : search_(std::make_shared<FileSearch>(paths)), foreign_(std::make_shared<NonElfFiles>(*search_)) {}
+    : search_(std::make_shared<FileSearch>(paths)), non_elf_(std::make_shared<NonElfFiles>(*search_)) {}
 
 BinaryCache::Found BinaryCache::open(const Module& module, const Architecture& architecture) {
   Found found;
@@ -20,10 +20,10 @@ BinaryCache::Found BinaryCache::open(const Module& module, const Architecture& a
       found.binary = make_elf_binary(std::move(result.file), architecture, search_);
     }
   } else {
-    found.binary = foreign_->windows_module(module, architecture);
-    found.refused = foreign_->namesake(module);
+    found.binary = non_elf_->windows_module(module, architecture);
+    found.refused = non_elf_->file_with_same_name(module);
   }
-  found.binary = foreign_->with_symbol_file(found.binary, module, architecture);
+  found.binary = non_elf_->with_symbol_file(found.binary, module, architecture);
   return found;
 }
 

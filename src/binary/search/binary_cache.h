@@ -19,11 +19,11 @@ class BinaryCache {
   explicit BinaryCache(const SearchPaths& paths);
 
   struct Found {
-    /// Null if no file of this build is at hand.
+    /// Null if no file of this build is available.
     std::shared_ptr<Binary> binary;
     /// A file that was in the expected place, but is another build.
     std::string refused;
-    /// Proven to be this build, and with its code: no other path could give more.
+    /// The file is verified as this build and has its code, so no other path needs to be searched.
     bool is_complete = false;
   };
 
@@ -35,7 +35,7 @@ class BinaryCache {
   Found open(const Module& module, const Architecture& architecture);
 
   std::shared_ptr<FileSearch> search_;
-  std::shared_ptr<NonElfFiles> foreign_;
+  std::shared_ptr<NonElfFiles> non_elf_;
   std::map<std::string, Found> by_build_id_;
   std::map<std::string, Found> by_path_;
 };

@@ -8,9 +8,9 @@
 
 namespace inquest {
 
-// The keys by which symbol servers and Breakpad file a build.
+// The ids under which symbol servers and Breakpad store a build.
 
-/// `guid` is 16 bytes, as they stand in a PE file or a minidump.
+/// `guid` is 16 bytes, in the order of a CodeView RSDS record in a PE file or a minidump.
 std::string debug_id_of_guid(ByteView guid, std::uint32_t age);
 /// Empty for an empty build id.
 std::string debug_id_of_build_id(std::string_view build_id);

@@ -27,7 +27,7 @@ struct ServerState {
   std::atomic<int> error;
 };
 
-/// The library's own rule, so that the cache is shared with gdb.
+/// The same rule as libdebuginfod's, so that the cache is shared with gdb.
 std::string cache_folder() {
   if (std::string chosen = environment_variable(DEBUGINFOD_CACHE_PATH_ENV_VAR); !chosen.empty()) return chosen;
   if (std::string old = environment_variable("HOME") + "/.debuginfod_client_cache"; is_directory(old)) return old;
@@ -35,7 +35,7 @@ std::string cache_folder() {
   return (caches.empty() ? environment_variable("HOME") + "/.cache" : caches) + "/debuginfod_client";
 }
 
-/// The library brings libcurl with it, which would double every start-up, so it is loaded only here.
+/// libdebuginfod loads libcurl, which would double the start-up time of every command, so it is loaded on demand.
 class Client {
  public:
   Client() {
@@ -88,11 +88,11 @@ class Client {
     return reinterpret_cast<Function*>(dlsym(library_, name));
   }
 
-  /// Servers are asked one at a time, or there would be no telling which of them is dead.
+  /// Servers are queried one at a time, so that a failure can be attributed to one of them.
   std::string ask(std::size_t server, const std::string& build_id, Served kind, const std::string& cached) {
     const auto file = File::open_regular(cached);
     if (file && file->size() > 0) return cached;
-    // An empty file records a miss, which may have been another server's, or from before the symbols were uploaded.
+    // An empty file is a cached miss. It may come from another server, or predate the upload of the symbols.
     unlink(cached.c_str());
     setenv(DEBUGINFOD_URLS_ENV_VAR, urls_[server].c_str(), 1);
     const std::unique_ptr<debuginfod_client, decltype(&debuginfod_end)> client(
@@ -118,7 +118,7 @@ class Client {
   std::span<ServerState> states_;
 };
 
-/// The library is set up through the environment, so there is one client to a process.
+/// libdebuginfod is configured through the environment, so a process has only one client.
 std::optional<Client>& the_client() {
   static std::optional<Client> client;
   return client;

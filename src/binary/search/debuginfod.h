@@ -6,8 +6,8 @@
 
 namespace inquest {
 
-/// Readies the servers in DEBUGINFOD_URLS. Call it before starting workers: they share what is learnt of each server,
-/// so one that is dead costs a single time-out.
+/// Sets up the servers in DEBUGINFOD_URLS. Call it before starting workers: they share each server's state,
+/// so a dead server costs only one timeout.
 void start_debuginfod();
 
 enum class Served : std::uint8_t { executable, debuginfo };
@@ -15,7 +15,7 @@ enum class Served : std::uint8_t { executable, debuginfo };
 /// The file's path in the client's cache; empty if no server has it.
 std::string fetch_from_debuginfod(const std::string& build_id, Served kind);
 
-/// One for each server that was given up.
+/// Adds a warning for each server that failed.
 void add_debuginfod_warnings(std::vector<std::string>& warnings);
 
 }  // namespace inquest

@@ -38,7 +38,7 @@ const FileSearch::FolderIndex& FileSearch::folder_index() {
   return index;
 }
 
-std::vector<std::string> FileSearch::files_that_may_be_foreign() {
+std::vector<std::string> FileSearch::non_elf_candidates() {
   std::vector<std::string> places;
   std::error_code error;
   for (std::filesystem::directory_iterator entry(paths_.store, error), end; !error && entry != end;

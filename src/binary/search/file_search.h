@@ -14,7 +14,7 @@ namespace inquest {
 
 /// Whether the text is hexadecimal of a sensible length, and so safe in a path or a URL.
 bool is_build_id(std::string_view text);
-/// ".build-id/ab/cdef", the place of a binary in a store. Its debug file has ".debug" added.
+/// ".build-id/ab/cdef": a binary's path in a store. Its debug file has the suffix ".debug".
 std::string build_id_path(const std::string& build_id);
 
 /// Finds ELF files by build id. A file with another build id is never returned.
@@ -23,8 +23,8 @@ class FileSearch {
   explicit FileSearch(SearchPaths paths);
 
   const SearchPaths& paths() const { return paths_; }
-  /// What is not ELF in the folders that the user named and in the local store; then --exe and the files beside it.
-  std::vector<std::string> files_that_may_be_foreign();
+  /// Possible PE, PDB and Breakpad files: from the --symbols folders and the local store, then --exe and its folder.
+  std::vector<std::string> non_elf_candidates();
 
   struct Result {
     std::unique_ptr<ElfFile> file;
@@ -34,16 +34,16 @@ class FileSearch {
 
   /// The file that was loaded from `path`, or failing that its debug file. With no build id, only the path counts.
   Result find_binary(const std::string& path, const std::string& build_id, bool is_program);
-  /// The file with the DWARF of a binary that has none; failing that, one with the symbol table that it lacks.
+  /// Finds the separate debug file of a binary without DWARF, or else a file with the symbol table that it lacks.
   std::unique_ptr<ElfFile> find_debug_file(const ElfFile& binary);
-  /// The file that dwz shares between debug files. `name` is the path that `user` gives for it.
+  /// Finds a dwz supplementary file. `name` is the path in the .gnu_debugaltlink section of `user`.
   std::unique_ptr<ElfFile> find_shared_file(const std::string& build_id, const ElfFile& user, const std::string& name);
 
  private:
-  /// Is given each file found, and says whether the search is over.
+  /// Called with each file that is found. Returns true to end the search.
   using Take = std::function<bool(std::unique_ptr<ElfFile>)>;
 
-  /// What the folders that the user named hold.
+  /// The contents of the folders that the user named.
   struct FolderIndex {
     std::multimap<std::string, std::string> by_build_id;
     std::vector<std::string> not_elf;
@@ -52,7 +52,7 @@ class FileSearch {
   const FolderIndex& folder_index();
   /// Opens a path as the dump's process would have seen it.
   std::unique_ptr<ElfFile> open_recorded(const std::string& path) const;
-  /// Opens a path that is absolute, or relative to the file's folder, on the side of the sysroot where that file is.
+  /// Opens a path that is absolute or relative to the file's folder. If the file is in the sysroot, so is the path.
   std::unique_ptr<ElfFile> open_from(const ElfFile& file, const std::string& path) const;
   bool search_by_build_id(const std::string& build_id, const Take& take);
   bool search_by_debug_link(const ElfFile& binary, const Take& take) const;

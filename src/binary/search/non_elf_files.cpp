@@ -23,7 +23,7 @@ std::unique_ptr<PeFile> open_pe(const std::string& path) {
   return std::make_unique<PeFile>(path, std::make_shared<const MappedFile>(File::open(path)));
 }
 
-/// "MODULE windows x86 ID crash.pdb".
+/// A Breakpad symbol file starts with a line such as "MODULE windows x86 ID crash.pdb".
 std::optional<Identity> identify_symbol_file(std::string_view start) {
   const std::string_view line = trim(start.substr(0, start.find('\n')));
   const std::vector<std::string_view> words = split_words(line);
@@ -67,7 +67,7 @@ std::optional<std::string> symbol_store_key(const std::string& path) {
 const std::string* NonElfFiles::find(const std::string& key) {
   if (!paths_) {
     paths_.emplace();
-    for (const std::string& path : search_.files_that_may_be_foreign()) {
+    for (const std::string& path : search_.non_elf_candidates()) {
       const auto identity = identify(path);
       if (!identity) continue;
       if (!identity->debug_id.empty()) paths_->emplace(key_of(identity->kind, identity->debug_id), path);
@@ -80,7 +80,7 @@ const std::string* NonElfFiles::find(const std::string& key) {
 }
 
 std::shared_ptr<Binary> NonElfFiles::windows_module(const Module& module, const Architecture& architecture) {
-  // A time stamp counts whole seconds, so it identifies a file only together with its name.
+  // A PE file's TimeDateStamp is in whole seconds, so it identifies the file only together with its name.
   const std::string* program = find(module.debug_id.empty() ? key_of(to_lower(base_name(module.path)), module.code_id)
                                                             : key_of("pe", module.debug_id));
   std::unique_ptr<PeFile> file = program != nullptr ? open_pe(*program) : nullptr;
@@ -100,7 +100,7 @@ std::shared_ptr<Binary> NonElfFiles::with_symbol_file(std::shared_ptr<Binary> co
   return both ? both : code;
 }
 
-std::string NonElfFiles::namesake(const Module& module) {
+std::string NonElfFiles::file_with_same_name(const Module& module) {
   for (const std::string_view name : {base_name(module.path), std::string_view(module.debug_file)}) {
     if (const std::string* path = find(key_of("name", name))) return *path;
   }

@@ -15,19 +15,19 @@ namespace inquest {
 /// Where a PE, PDB or Breakpad .sym file belongs in a symbol store, as NAME/ID/NAME; nothing for any other file.
 std::optional<std::string> symbol_store_key(const std::string& path);
 
-/// Finds the files that are not ELF by their ids. A file with another id is never used.
+/// Finds PE, PDB and Breakpad files by their ids. A file with another id is never used.
 class NonElfFiles {
  public:
-  /// `search` must outlive it. The files are read when a module first needs them.
+  /// `search` must outlive this object. The files are read when a module first needs them.
   explicit NonElfFiles(FileSearch& search) : search_(search) {}
 
-  /// From its PE file and its PDB; null with neither.
+  /// Reads the module from its PE file and its PDB; null if neither is found.
   std::shared_ptr<Binary> windows_module(const Module& module, const Architecture& architecture);
-  /// Adds the module's Breakpad symbols to `code`, which may be null, unless that has debug information of its own.
+  /// Adds the module's Breakpad symbols to `code`, unless `code` has its own debug information. `code` may be null.
   std::shared_ptr<Binary> with_symbol_file(std::shared_ptr<Binary> code, const Module& module,
                                            const Architecture& architecture);
-  /// A file of the module's name, which must be another build if the module was not found.
-  std::string namesake(const Module& module);
+  /// A file with the module's name. If the module was not found, this file is another build.
+  std::string file_with_same_name(const Module& module);
 
  private:
   const std::string* find(const std::string& key);

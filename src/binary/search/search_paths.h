@@ -17,11 +17,11 @@ struct SearchPaths {
   std::string executable;
   std::string sysroot;
   std::vector<std::string> symbol_folders;
-  /// What `inquest symbols add` fills. It need not exist.
+  /// The folder that `inquest symbols add` fills. It need not exist.
   std::string store = default_symbol_store();
   /// Whether the servers in DEBUGINFOD_URLS may be asked.
   bool debuginfod = false;
-  /// If set, this alone opens the paths that a dump or its binaries name.
+  /// If set, every path that a dump or its binaries name is opened through this function.
   std::function<std::optional<File>(const std::string& path)> open_recorded;
 };
 

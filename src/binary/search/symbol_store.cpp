@@ -21,7 +21,7 @@ void make_folder(const std::string& path) {
   if (error) fail("cannot make the folder {}: {}", path, error.message());
 }
 
-/// A copy inside the store, under the file's own name, which is part of some keys.
+/// A temporary copy inside the store. It keeps the file's name, which is part of some keys.
 class Draft {
  public:
   Draft(const std::string& store, std::string_view name) : folder_(store + "/.adding-XXXXXX") {
@@ -63,9 +63,9 @@ class Draft {
 
 StoredFile place_elf(const std::string& store, const std::string& path) {
   const auto file = ElfFile::open(path);
-  if (!file || file->is_cut_short()) fail("the ELF file is damaged or cut short");
+  if (!file || file->is_cut_short()) fail("the ELF file is damaged or truncated");
   if (!is_build_id(file->build_id()))
-    throw WrongKind("it has no build id, so no dump could ask for it; link it with --build-id");
+    throw WrongKind("it has no build id, so it cannot be matched to a dump; link it with --build-id");
   const bool has_code = file->has_code();
   const std::string key = build_id_path(file->build_id()) + (has_code ? "" : ".debug");
   const auto held = ElfFile::open(store + "/" + key);
@@ -73,14 +73,14 @@ StoredFile place_elf(const std::string& store, const std::string& path) {
           !held || held->is_cut_short() || held->richness() < file->richness()};
 }
 
-bool may_be_foreign(std::string_view start) {
+bool starts_like_pe_pdb_or_sym(std::string_view start) {
   return start.starts_with("MZ") || start.starts_with("Microsoft C/C++") || start.starts_with("MODULE ");
 }
 
-/// A Breakpad file that is made again from fuller symbols keeps its id, so the larger one wins.
-StoredFile place_foreign(const std::string& store, const std::string& path) {
+/// A Breakpad file keeps its id when it is regenerated from fuller symbols, so the larger file is kept.
+StoredFile place_non_elf(const std::string& store, const std::string& path) {
   const std::optional<std::string> key = symbol_store_key(path);
-  if (!key) throw WrongKind("it has no id by which a dump could ask for it");
+  if (!key) throw WrongKind("it has no debug id or code id, so it cannot be matched to a dump");
   const auto held = File::open_regular(store + "/" + *key);
   return {*key, "", key->ends_with(".sym") || key->ends_with(".pdb") ? "debug" : "binary",
           !held || held->size() < File::open(path).size()};
@@ -90,10 +90,11 @@ StoredFile place_foreign(const std::string& store, const std::string& path) {
 
 StoredFile add_to_store(const std::string& store, PeekableStream& content, const std::string& path) {
   const bool is_elf = elf_type(content.start()).value_or(ET_CORE) != ET_CORE;
-  if (!is_elf && !may_be_foreign(content.start())) throw WrongKind("it is neither a binary nor a symbol file");
+  if (!is_elf && !starts_like_pe_pdb_or_sym(content.start()))
+    throw WrongKind("it is neither a binary nor a symbol file");
   const Draft draft(store, base_name(path));
   draft.fill(content);
-  StoredFile stored = is_elf ? place_elf(store, draft.path()) : place_foreign(store, draft.path());
+  StoredFile stored = is_elf ? place_elf(store, draft.path()) : place_non_elf(store, draft.path());
   if (stored.is_new) draft.move_to(store + "/" + stored.key);
   return stored;
 }

@@ -58,7 +58,7 @@ class ElfImage final : public LinkedImage {
       : LinkedImage(cpu), mapping_(std::move(mapping)) {
     const GElf_Ehdr& header = file.header();
     if (header.e_shoff >= file.bytes().size() || file.bytes().size() != mapping_->bytes().size()) {
-      fail("it is cut short: its section headers lie past its end");
+      fail("it is truncated: its section headers lie past its end");
     }
     read_sections(file);
     if (blocks.empty()) throw WrongKind("it holds no code");

@@ -37,7 +37,8 @@ PeNames::PeNames(PeIdentity identity, std::vector<std::string> debug_files, std:
   }
   caveats.insert(caveats.end(), refusals.begin(), refusals.end());
   if (!unverified_map_.empty())
-    caveats.push_back(unverified_map_ + " has no timestamp; only its name and code size tie it to this build");
+    caveats.push_back(unverified_map_ +
+                      " has no timestamp; it was matched to this build only by its name and code size");
   if (symbols_.empty()) caveats.emplace_back("no PDB or linker map of this build was found; add one with --in");
 }
 

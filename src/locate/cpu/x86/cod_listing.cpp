@@ -40,7 +40,7 @@ class Listing final : public UnlinkedImage {
     }
     end_block();
     if (blocks.empty()) fail("the listing holds no code bytes; compile with /FAcs and without /GL");
-    if (!open_routine_.symbol.empty()) caveats.push_back("the listing is cut short inside " + open_routine_.symbol);
+    if (!open_routine_.symbol.empty()) caveats.push_back("the listing is truncated inside " + open_routine_.symbol);
     resolve_references();
     finish_reading();
   }
