@@ -9,9 +9,8 @@ namespace inquest {
 namespace {
 
 /// Each implementation has a function that returns null unless the process has that runtime. The first one wins.
-template <typename Interface, typename... Arguments>
-std::unique_ptr<Interface> first_detected(
-    std::initializer_list<std::unique_ptr<Interface> (*)(Arguments&...)> detectors, Arguments&... arguments) {
+template <typename Interface, typename Detector, typename... Arguments>
+std::unique_ptr<Interface> first_detected(std::initializer_list<Detector> detectors, Arguments&... arguments) {
   for (const auto detect : detectors) {
     if (auto found = detect(arguments...)) return found;
   }
@@ -24,9 +23,9 @@ Runtimes identify_runtimes(ProcessImage& image) {
   // The GNU runtimes come last in each list. They are assumed for any Linux process, because a static or stripped
   // program does not name its runtimes; that is safe only because each checks every layout before it believes it.
   Runtimes runtimes;
-  runtimes.libc = first_detected<Libc, ProcessImage>({detect_glibc}, image);
-  runtimes.allocator = first_detected<Allocator, ProcessImage>({detect_glibc_malloc}, image);
-  runtimes.cxx = first_detected<CxxAbi, ProcessImage, Libc>({detect_msvc, detect_libstdcxx}, image, *runtimes.libc);
+  runtimes.libc = first_detected<Libc>({detect_glibc}, image);
+  runtimes.allocator = first_detected<Allocator>({detect_glibc_malloc}, image);
+  runtimes.cxx = first_detected<CxxAbi>({detect_msvc, detect_libstdcxx}, image, *runtimes.libc);
   return runtimes;
 }
 

@@ -66,7 +66,7 @@ struct Frame {
 std::optional<Instruction> instruction_at(const PeFile& file, Address address) {
   const PeSection* section = find_range(file.sections, address);
   return section != nullptr
-             ? decode_instruction(architecture, section->bytes.subspan(address - section->start), address)
+             ? architecture.decode( section->bytes.subspan(address - section->start), address)
              : std::nullopt;
 }
 
