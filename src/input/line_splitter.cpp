@@ -1,5 +1,8 @@
 #include "input/line_splitter.h"
 
+#include <algorithm>
+#include <utility>
+
 namespace inquest {
 namespace {
 
@@ -12,7 +15,7 @@ std::size_t find_line_end(std::string_view text) {
 
 }  // namespace
 
-LineSplitter::LineSplitter(PeekableStream& stream, std::size_t longest) : reader_(stream), longest_(longest) {}
+LineSplitter::LineSplitter(PeekableStream& stream, std::size_t max_size) : reader_(stream), max_size_(max_size) {}
 
 std::optional<std::string_view> LineSplitter::next() {
   for (std::size_t searched = 0;;) {
@@ -22,7 +25,7 @@ std::optional<std::string_view> LineSplitter::next() {
     const bool ends = found != std::string_view::npos;
     const std::string_view line = rest.substr(0, ends ? searched + found : rest.size());
     searched = line.size();
-    if (ends || skipping_ || line.size() > longest_) {
+    if (ends || skipping_ || line.size() > max_size_) {
       after_return_ = ends && rest[line.size()] == '\r';
       start_ += line.size() + (ends ? 1 : 0);
       searched = 0;

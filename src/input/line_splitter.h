@@ -8,19 +8,19 @@
 
 namespace inquest {
 
-/// Reads a stream line by line in bounded memory, with any line ends, from UTF-8 or UTF-16. Nothing else is changed.
+/// Reads a stream line by line in bounded memory, with any line ends, from UTF-8 or UTF-16.
 class LineSplitter {
  public:
-  LineSplitter(PeekableStream& stream, std::size_t longest);
+  LineSplitter(PeekableStream& stream, std::size_t max_size);
 
-  /// Valid until the next call. A line past the limit comes cut short, but still longer than the limit.
+  /// Valid until the next call. An overlong line is truncated, but is still longer than the limit.
   std::optional<std::string_view> next();
-  /// Of the line that `next` last gave, from 1.
+  /// The number of the line that `next` last returned, counting from 1.
   std::size_t number() const { return number_; }
 
  private:
   TextReader reader_;
-  std::size_t longest_;
+  std::size_t max_size_;
   std::string buffer_;
   std::size_t start_ = 0;
   std::size_t number_ = 0;

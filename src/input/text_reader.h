@@ -7,12 +7,13 @@
 
 namespace inquest {
 
-/// Reads a stream's text without its byte-order mark, and turns UTF-16 into UTF-8.
+/// Reads a stream's text without its byte-order mark, and converts UTF-16 to UTF-8. Other text is not converted,
+/// because a log can mix UTF-8 with raw bytes from the program's strings.
 class TextReader {
  public:
   explicit TextReader(PeekableStream& stream);
 
-  /// Adds what the next `size` bytes of the stream hold. False at its end.
+  /// Appends the text of the next `size` bytes. Returns false at the end of the stream.
   bool append_to(std::string& text, std::size_t size);
 
  private:
