@@ -30,12 +30,12 @@ void take_field(std::string_view line, WrapperFacts& facts) {
     facts.time = parse_time(fmt::format("{} {} {} {}", words[2], words[1], words[4], words[3]));
     facts.time_is_local = true;
   } catch (const Error&) {
-    // Old versions wrote the date in the user's language; the file's time then stands in.
+    // Old versions wrote the date in the user's language; the file's time is then used.
     facts.time.reset();
   }
 }
 
-/// A field is "Key: value", and goes on over lines that start with a space.
+/// A field is "Key: value", and continues on lines that start with a space.
 class ApportStream final : public Stream {
  public:
   ApportStream(std::unique_ptr<Stream> report, std::shared_ptr<WrapperFacts> facts)
@@ -52,17 +52,20 @@ class ApportStream final : public Stream {
     }
     std::size_t done = 0;
     while (done < out.size()) {
-      if (!refill() || (line_start_ && pending_.front() != ' ')) {
+      if (unread_.empty() && !decode_more()) {
         in_core_ = false;
         read_fields(false);
         break;
       }
-      done += decode(out.subspan(done));
+      const std::size_t count = std::min(unread_.size(), out.size() - done);
+      std::copy_n(unread_.data(), count, out.data() + done);
+      unread_ = unread_.subspan(count);
+      done += count;
     }
     return done;
   }
 
-  std::string damage() const override { return report_->damage(); }
+  std::string damage() const override { return damage_.empty() ? report_->damage() : damage_; }
 
  private:
   bool refill() {
@@ -70,34 +73,37 @@ class ApportStream final : public Stream {
     return !pending_.empty();
   }
 
-  /// Up to the end of a line. Each line is padded on its own.
-  std::size_t decode(ByteSpan out) {
-    std::size_t taken = 0;
-    std::size_t made = 0;
-    for (line_start_ = false; taken < pending_.size() && made < out.size() && !line_start_;) {
-      const std::uint8_t c = pending_[taken++];
-      if (const std::uint8_t value = base64_values[c]; value != not_base64) {
-        bits_ = bits_ << 6 | value;
-        bit_count_ += 6;
-        if (bit_count_ < 8) continue;
-        bit_count_ -= 8;
-        out[made++] = static_cast<std::uint8_t>(bits_ >> bit_count_);
-      } else {
-        if (c == '=') bit_count_ = 0;
-        line_start_ = c == '\n';
-      }
-    }
-    pending_ = pending_.subspan(taken);
-    return made;
+  /// The buffered part of the current line, with its line end if that is buffered.
+  std::string_view take_line_part() {
+    const std::string_view rest = as_text(pending_);
+    const std::string_view part = rest.substr(0, std::min(rest.find('\n'), rest.size() - 1) + 1);
+    pending_ = pending_.subspan(part.size());
+    return part;
   }
 
-  /// Returns whether it stopped at the core.
+  /// Returns false at the end of the core. apport pads each line separately, and a line can be megabytes long.
+  bool decode_more() {
+    if (!refill() || (line_start_ && pending_.front() != ' ')) return false;
+    const std::string_view part = take_line_part();
+    line_start_ = part.ends_with('\n');
+    encoded_ += trim(part);
+    const std::size_t size = line_start_ ? encoded_.size() : encoded_.size() / 4 * 4;
+    try {
+      decoded_ = from_base64(std::string_view(encoded_).substr(0, size));
+    } catch (const Error&) {
+      damage_ = "the compressed data in the apport report is damaged: it is not base64";
+      return false;
+    }
+    encoded_.erase(0, size);
+    unread_ = decoded_;
+    return true;
+  }
+
+  /// Returns true if it stopped at the CoreDump field.
   bool read_fields(bool before_core) {
     std::string line;
     while (refill()) {
-      const std::string_view rest = as_text(pending_);
-      const std::string_view part = rest.substr(0, std::min(rest.find('\n'), rest.size() - 1) + 1);
-      pending_ = pending_.subspan(part.size());
+      const std::string_view part = take_line_part();
       if (before_core) text_ += part;
       if (text_.size() > max_text_size) fail("the apport report's text is larger than the limit of 64 MiB");
       line += part.substr(0, max_field_size - line.size());
@@ -117,8 +123,11 @@ class ApportStream final : public Stream {
   std::size_t text_position_ = 0;
   bool in_core_ = false;
   bool line_start_ = true;
-  unsigned bits_ = 0;
-  unsigned bit_count_ = 0;
+  /// Base64 that does not yet make a group of four characters.
+  std::string encoded_;
+  Bytes decoded_;
+  ByteView unread_;
+  std::string damage_;
 };
 
 }  // namespace
