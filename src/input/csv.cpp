@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "base/unicode.h"
@@ -21,6 +22,22 @@ class RowReader {
 
   bool done() const { return text_.empty(); }
   std::size_t remaining() const { return text_.size(); }
+
+  /// A comment ends with its line, whatever quotes it holds.
+  std::optional<CsvRow> take_comment() {
+    const std::string_view line = text_.substr(0, text_.find('\n'));
+    const std::string_view start = line.substr(std::min(line.find_first_not_of(' '), line.size()));
+    if (!start.starts_with("# ") && start != "#") return std::nullopt;
+    CsvRow row{line_++, {}};
+    text_.remove_prefix(std::min(text_.size(), line.size() + 1));
+    for (std::string_view rest = line; !rest.empty() && row.cells.size() < max_columns;) {
+      const std::string_view cell = rest.substr(0, rest.find(separator_));
+      row.cells.emplace_back(trim(cell));
+      rest.remove_prefix(std::min(rest.size(), cell.size() + 1));
+    }
+    while (row.cells.back().empty() && row.cells.size() > 1) row.cells.pop_back();
+    return row;
+  }
 
   CsvRow next() {
     CsvRow row{line_, {}};
@@ -74,74 +91,105 @@ std::vector<std::string> lowered(std::vector<std::string> cells) {
 std::optional<char> header_separator(std::string_view line, std::string_view column) {
   if (std::count(line.begin(), line.end(), '"') % 2 != 0) return std::nullopt;
   std::optional<char> best;
-  std::size_t most = 0;
+  std::size_t best_cells = 0;
   for (const char separator : {',', ';', '\t', '|'}) {
     const std::vector<std::string> cells = lowered(RowReader(line, separator, 1).next().cells);
-    if (cells.size() > most && std::find(cells.begin(), cells.end(), column) != cells.end()) {
+    if (cells.size() > best_cells && std::find(cells.begin(), cells.end(), column) != cells.end()) {
       best = separator;
-      most = cells.size();
+      best_cells = cells.size();
     }
   }
   return best;
 }
 
-/// A comment, or the fence round a table that was pasted from a chat or a wiki.
+/// A comment that a spreadsheet put in quotes, or a Markdown code fence round the table.
 bool is_decoration(const CsvRow& row) {
-  return row.cells.front().starts_with("```") || row.cells.front().starts_with("# ");
+  return row.cells.size() == 1 && (row.cells.front().starts_with("```") || row.cells.front().starts_with("# "));
 }
 
-bool is_total(const CsvRow& row) {
-  const std::string first = to_lower(row.cells.front());
-  return first == "total" || first == "total:" || first == "totals" || first == "grand total" || first == "sum";
+bool is_total(std::string_view cell) {
+  if (cell.ends_with(':')) cell.remove_suffix(1);
+  const std::string name = to_lower(cell);
+  return name == "total" || name == "totals" || name == "grand total";
 }
 
-CsvTable read_table(RowReader reader, std::string_view required_column) {
+/// Whether a last row is a sum of the rows above it.
+bool is_footer(const CsvRow& row, std::size_t key_column) {
+  return is_total(row.cells.front()) || is_total(row.cells[key_column]);
+}
+
+void warn_of_skipped(const std::vector<std::string>& lines, std::string_view reason,
+                     std::vector<std::string>& warnings) {
+  if (lines.empty()) return;
+  const bool one = lines.size() == 1;
+  warnings.push_back(
+      fmt::format("{} {} {} skipped {}", one ? "line" : "lines", list_in_words(lines), one ? "is" : "are", reason));
+}
+
+CsvTable read_table(RowReader reader, std::string_view key_column, std::vector<std::string>& warnings) {
   CsvTable table;
   const CsvRow header = reader.next();
   if (header.cells.size() > max_columns) fail("it has more than the limit of {} columns", max_columns);
   table.columns = lowered(header.cells);
   for (std::size_t i = 0; i < table.columns.size(); ++i) {
     const std::string& name = table.columns[i];
-    if (name == required_column) table.key_column = i;
+    if (name == key_column) table.key_column = i;
     if (!name.empty() && std::count(table.columns.begin(), table.columns.end(), name) > 1) {
       fail("line {}: there are two columns named '{}'", header.line, name);
     }
   }
   const std::size_t max_cells = 1'000'000 + 2 * reader.remaining();
+  std::vector<std::string> commented_lines;
+  std::vector<std::string> header_lines;
   while (!reader.done()) {
     if (table.rows.size() * table.columns.size() > max_cells) fail("its rows have far fewer cells than its header");
+    if (const auto comment = reader.take_comment()) {
+      const bool could_be_data = comment->cells.size() > std::max<std::size_t>(table.key_column, 1);
+      if (could_be_data) commented_lines.push_back(std::to_string(comment->line));
+      continue;
+    }
     CsvRow row = reader.next();
-    if (row.cells.empty() || row.cells == header.cells || is_decoration(row)) continue;
+    if (row.cells.empty() || is_decoration(row)) continue;
+    if (row.cells == header.cells) {
+      header_lines.push_back(std::to_string(row.line));
+      continue;
+    }
     if (row.cells.size() > max_columns) fail("line {} has more than the limit of {} columns", row.line, max_columns);
     if (row.cells.size() > table.columns.size()) {
-      fail("line {} has {} cells, but the header has {}; put quotes round a value that holds the separator", row.line,
-           row.cells.size(), table.columns.size());
+      fail("line {} has {} cells, but the header has {}; put quotes round a value that contains the separator",
+           row.line, row.cells.size(), table.columns.size());
     }
     row.cells.resize(table.columns.size());
     row.cells.shrink_to_fit();
     table.rows.push_back(std::move(row));
   }
-  if (!table.rows.empty() && is_total(table.rows.back())) table.rows.pop_back();
+  warn_of_skipped(commented_lines, "as commented out; if a value starts with '# ', put quotes round it", warnings);
+  warn_of_skipped(header_lines, "for repeating the header", warnings);
+  while (!table.rows.empty() && is_footer(table.rows.back(), table.key_column)) {
+    warn_of_skipped({std::to_string(table.rows.back().line)}, "as a total", warnings);
+    table.rows.pop_back();
+  }
   return table;
 }
 
-void settle_dates(CsvTable& table) {
+/// If any date shows whether the day or the month comes first, rewrites all the times in RFC 3339.
+void resolve_date_order(CsvTable& table, const std::vector<std::string_view>& time_columns) {
   const auto each_date = [&](const auto& visit) {
     for (std::size_t i = 0; i < table.columns.size(); ++i) {
-      if (table.columns[i] != "time" && table.columns[i] != "from" && table.columns[i] != "until") continue;
+      if (std::ranges::count(time_columns, table.columns[i]) == 0) continue;
       for (CsvRow& row : table.rows) visit(row.cells[i], row.line);
     }
   };
   std::optional<DateOrder> order;
-  std::size_t settled_on = 0;
+  std::size_t deciding_line = 0;
   each_date([&](const std::string& cell, std::size_t line) {
     const auto shown = order_shown_by(cell);
     if (!shown || shown == order) return;
     if (order)
       fail("lines {} and {} disagree on whether the day or the month comes first; write dates as 2026-03-01",
-           settled_on, line);
+           deciding_line, line);
     order = shown;
-    settled_on = line;
+    deciding_line = line;
   });
   if (!order) return;
   each_date([&](std::string& cell, std::size_t line) {
@@ -151,7 +199,7 @@ void settle_dates(CsvTable& table) {
 }
 
 /// Where the separator is a semicolon, a spreadsheet starts a cell after each one, even inside quotes.
-std::string without_formulas(const std::string& cell) {
+std::string with_formulas_escaped(const std::string& cell) {
   const bool is_number =
       cell.starts_with('-') && cell.size() > 1 && cell.find_first_not_of("0123456789.", 1) == std::string::npos;
   std::string safe;
@@ -164,50 +212,53 @@ std::string without_formulas(const std::string& cell) {
   return safe;
 }
 
-}  // namespace
-
-std::vector<std::string> CsvTable::near_misses(const std::string& path,
-                                               const std::vector<std::string_view>& names) const {
-  std::vector<std::string> warnings;
+void warn_of_similar_names(const std::vector<std::string>& columns, const std::vector<std::string_view>& names,
+                           std::vector<std::string>& warnings) {
   for (const std::string_view name : names) {
-    const auto near = std::ranges::find_if(columns, [&](const std::string& column) {
+    const auto similar = std::ranges::find_if(columns, [&](const std::string& column) {
       const std::size_t at = column.find(name);
       return at == 0 || (at != std::string::npos && !is_letter(column[at - 1]));
     });
-    if (near != columns.end() && std::ranges::count(columns, name) == 0)
-      warnings.push_back(fmt::format("{0}: the column '{1}' is read as a plain label; if it is the {2}, name it '{2}'",
-                                     path, *near, name));
+    if (similar != columns.end() && std::ranges::count(columns, name) == 0)
+      warnings.push_back(
+          fmt::format("the column '{0}' is read as a plain label; if it is the {1}, name it '{1}'", *similar, name));
   }
-  return warnings;
 }
 
-CsvTable parse_csv(std::string_view content, std::string_view required_column) {
-  return parse_csv_by_any(content, {required_column});
-}
+}  // namespace
 
-CsvTable parse_csv_by_any(std::string_view content, const std::vector<std::string_view>& key_columns) {
+CsvTable parse_csv(std::string_view content, const CsvLayout& layout, std::vector<std::string>& warnings) {
   const std::string text = decode_text(content);
   std::string_view rest = text;
   for (std::size_t line = 1; line <= max_title_rows && !rest.empty(); ++line) {
     const std::string_view candidate = rest.substr(0, rest.find('\n'));
-    for (const std::string_view column : key_columns) {
+    for (const std::string_view column : layout.key_columns) {
       const auto separator = header_separator(candidate, column);
       if (!separator) continue;
-      CsvTable table = read_table(RowReader(rest, *separator, line), column);
-      settle_dates(table);
+      CsvTable table = read_table(RowReader(rest, *separator, line), column, warnings);
+      resolve_date_order(table, layout.time_columns);
+      warn_of_similar_names(table.columns, layout.special_columns, warnings);
       return table;
     }
     rest.remove_prefix(std::min(rest.size(), candidate.size() + 1));
   }
-  if (content.starts_with("PK\3\4")) fail("it is a spreadsheet's own file; save it as CSV");
-  fail("no header row has a column named '{}'", join({key_columns.begin(), key_columns.end()}, "' or '"));
+  if (content.starts_with("PK\3\4")) fail("it is a spreadsheet, such as .xlsx; save it as CSV");
+  fail("no header row has a column named '{}'", join({layout.key_columns.begin(), layout.key_columns.end()}, "' or '"));
+}
+
+CsvTable read_csv(const std::string& path, std::uint64_t max_size, const CsvLayout& layout,
+                  std::vector<std::string>& warnings) {
+  std::vector<std::string> found;
+  CsvTable table = with_context(path, [&] { return parse_csv(read_file(path, max_size), layout, found); });
+  for (const std::string& warning : found) warnings.push_back(fmt::format("{}: {}", path, warning));
+  return table;
 }
 
 std::string format_csv_row(const std::vector<std::string>& cells) {
   std::string row;
   for (const std::string& cell : cells) {
     if (&cell != cells.data()) row += ',';
-    const std::string safe = without_formulas(printable(cell));
+    const std::string safe = with_formulas_escaped(printable(cell));
     const bool quoted = safe.find_first_of(",;\"") != std::string::npos || trim(safe).size() != safe.size();
     if (quoted) row += '"';
     for (const char c : safe) row.append(c == '"' ? 2 : 1, c);

@@ -25,7 +25,7 @@ def test_labels_can_be_added_changed_and_removed(new_db, tmp_path):
     inquest("label", "--labels", sheet, *db)
     assert [line.get("time") for line in exported(db)] == ["2026-03-02T10:00:00Z", "2026-03-25T00:00:00Z", None]
     sheet.write_text("file,rack\ncore,r9\n")
-    assert "fits both" in inquest_json("label", "--labels", sheet, *db, status=2)["error"]
+    assert "matches both" in inquest_json("label", "--labels", sheet, *db, status=2)["error"]
     inquest("label", "--all", "--remove", "pod", *db)
     assert labels_of(db) == {
         "c0": {"host": "h0", "rack": "r1"},
@@ -80,3 +80,19 @@ def test_prune_leaves_nothing_of_a_case_and_shrinks_the_file(db):
     size = db[1].stat().st_size
     inquest("prune", "--before", "2027-01-01", "--yes", *db)
     assert db[1].stat().st_size < size / 5 and b"secret" not in db[1].read_bytes()
+
+
+def test_ingest_and_label_match_a_sheet_alike(db, crash, tmp_path):
+    for host in ("h1", "h2"):
+        crash("null_read", name=f"cores/{host}/core")
+    sheet = tmp_path / "sheet.csv"
+    for rows, message in (("core,r1", "line 2: 'core' matches both"), ("h1/core,r1\n./h1/core,r2", "different labels")):
+        sheet.write_text(f"file,rack\n{rows}\n")
+        assert message in inquest_json("ingest", tmp_path / "cores", "--labels", sheet, *db, status=2)["error"]
+    sheet.write_text("file,rack,time\nh1\\core,r1,2026-03-01\nh2/core,r2,2026-03-01\nh3/core,r3,unknown\n")
+    [warning] = inquest_json("ingest", tmp_path / "cores", "--labels", sheet, *db)["warnings"]
+    assert "no input matches 1 row: line 4 ('h3/core')" in warning
+    assert sorted(labels["rack"] for labels in labels_of(db).values()) == ["r1", "r2"]
+    assert "line 4: 'unknown' is not a time" in inquest_json("label", "--labels", sheet, *db, status=2)["error"]
+    sheet.write_text("file,rack\nh1\\core,r1\nh2/core,r2\n")
+    assert inquest_json("label", "--labels", sheet, *db)["unchanged"] == 2

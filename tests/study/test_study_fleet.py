@@ -38,7 +38,7 @@ def test_a_host_that_the_fleet_lacks_gets_a_warning_and_the_median_hours(crashes
     assert clusters["f"]["findings"][0]["expected_share"] == pytest.approx(1 / 101)
 
 
-def test_a_host_that_the_fleet_lacks_is_not_dropped_in_silence_by_a_filter(crashes):
+def test_a_host_that_the_fleet_lacks_is_not_silently_dropped_by_a_filter(crashes):
     crashes.add("f", 30)
     crashes.add("f", 3, hosts=["h099.example"])
     crashes.explain(*crashes.fleet([host, region(host), 1] for host in HOSTS), "--label", "region=east")
@@ -58,7 +58,7 @@ def test_a_host_that_hardly_ran_is_named(crashes):
     assert named(crashes.explain(*fleet)["f"]["findings"]) == [("host", "h000")]
 
 
-@pytest.mark.parametrize("name, other", [("Zürich", "Zurich"), ("서울", "부산시"), ("かながわ", "かなさわ県")])
+@pytest.mark.parametrize("name, other", [("Zürich", "Zúrich"), ("서울", "부산시"), ("かながわ", "かなざわ")])
 def test_one_name_in_two_unicode_forms_gets_a_warning(crashes, name, other):
     crashes.environment = lambda host, day: {"labels": {"site": name}}
     crashes.add("f", 5, hosts=[name])
@@ -119,9 +119,10 @@ def test_a_fleet_file_from_a_spreadsheet_gives_the_same_study(crashes, tmp_path)
     lines = ["\ufeffOur fleet", "", "Host;Region;Hours", *reversed(rows), ";;", "Total;;125.000"]
     (tmp_path / "saved.csv").write_text("\r".join(lines))
     assert crashes.explain("--fleet", tmp_path / "saved.csv") == expected
+    assert crashes.study["warnings"] == [f"{tmp_path / 'saved.csv'}: line 105 is skipped as a total"]
 
 
-def test_host_reports_stand_in_for_a_fleet_file(crashes):
+def test_host_reports_replace_a_fleet_file(crashes):
     crashes.add("f", 40, hosts=HOSTS[70:])
     crashes.lines += [
         {"record": "host-report", "host": host, "time": at(day / 2), "labels": {"region": region(host)}}

@@ -15,6 +15,11 @@ namespace {
 constexpr Time march = 1772323200;
 constexpr Time hour = 3600;
 
+CsvTable table_of(std::string_view content) {
+  std::vector<std::string> warnings;
+  return parse_csv(content, {.key_columns = {"host"}, .time_columns = {"from", "until", "time"}}, warnings);
+}
+
 TEST(RecordLine, KeepsBytesThatAreNotText) {
   Case original{.id = "a", .derived = {.mechanism = "abort", .site = "caf\xe9"}};
   original.derived.analyser_version = 1;
@@ -35,6 +40,9 @@ TEST(Base64, MatchesTheStandard) {
     EXPECT_EQ(to_base64(as_bytes(plain)), text);
     EXPECT_EQ(as_text(from_base64(text)), plain);
   }
+  EXPECT_EQ(as_text(from_base64("Zm9vYg")), "foob");
+  for (const char* bad : {"Zg==Zg==", "    Zm9v", "Zm9v----", "Zm9vZ\n", "Zm 9", "Zm9\xff"})
+    EXPECT_THROW(from_base64(bad), Error) << bad;
 }
 
 TEST(LineSplitter, CountsLinesAcrossBlocksAndOverlongOnes) {
@@ -57,8 +65,18 @@ TEST(Url, GivesItsParts) {
     EXPECT_THROW(parse_url(bad), Error) << bad;
 }
 
-TEST(Csv, PassesOverFencesCommentsAndATotal) {
-  EXPECT_EQ(parse_csv("```csv\nhost,hours\na,1\n# retired, for now\nb,2\nTotal,3\n```\n", "host").rows.size(), 2U);
+TEST(Csv, FindsTheHeaderUnderATitleAndKeepsQuotedSeparators) {
+  const CsvTable table = table_of(
+      "\xef\xbb\xbf"
+      "Crashes, week 9\r\rHost;File\r\"a;\"\"b\";x\r;\r");
+  EXPECT_EQ(table.columns, (std::vector<std::string>{"host", "file"}));
+  ASSERT_EQ(table.rows.size(), 1U);
+  EXPECT_EQ(table.rows[0].cells, (std::vector<std::string>{"a;\"b", "x"}));
+  EXPECT_EQ(table.rows[0].line, 4U);
+}
+
+TEST(Csv, SkipsFencesCommentsAndATotal) {
+  EXPECT_EQ(table_of("```csv\nhost,hours\na,1\n# retired, for now\nb,2\nTotal,3\n```\n").rows.size(), 2U);
 }
 
 TEST(Dates, OtherSpellings) {
@@ -70,10 +88,10 @@ TEST(Dates, OtherSpellings) {
     EXPECT_THROW(parse_time(text), Error) << text;
 }
 
-TEST(Dates, OneInAColumnSettlesTheRest) {
-  EXPECT_EQ(parse_time(parse_csv("host,from,until\na,01/03/2026,25/03/2026", "host").rows[0].cells[1]), march);
-  EXPECT_EQ(parse_time(parse_csv("host,from,until\na,03/01/2026,03/25/2026", "host").rows[0].cells[1]), march);
-  EXPECT_THROW(parse_csv("host,time\na,25/03/2026\nb,03/25/2026", "host"), Error);
+TEST(Dates, OneInAColumnDecidesTheOrderOfTheRest) {
+  EXPECT_EQ(parse_time(table_of("host,from,until\na,01/03/2026,25/03/2026").rows[0].cells[1]), march);
+  EXPECT_EQ(parse_time(table_of("host,from,until\na,03/01/2026,03/25/2026").rows[0].cells[1]), march);
+  EXPECT_THROW(table_of("host,time\na,25/03/2026\nb,03/25/2026"), Error);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -11,37 +12,43 @@
 
 namespace inquest {
 
-CsvTable read_label_table(const std::string& path, const std::vector<std::string_view>& key_columns,
-                          Warnings& warnings);
-/// Every column but the key is a label.
-Circumstances labels_in_row(const CsvTable& table, const CsvRow& row);
-/// A `file` cell, in the form that the end of a dump's path has.
-std::string as_path_ending(std::string written);
-
-/// A CSV of labels for stored cases. Its rows are found by the column `id`, else `file`, else `host`.
+/// A CSV of labels. The key column (`id`, `file` or `host`) matches rows to cases, and every other column is a label.
+/// Errors name the file.
 class LabelSheet {
  public:
-  LabelSheet(const std::string& path, Warnings& warnings);
+  /// The key is the first of `key_columns` that the file has.
+  LabelSheet(const std::string& path, const std::vector<std::string_view>& key_columns, Warnings& warnings);
+  LabelSheet(const LabelSheet&) = delete;
+  LabelSheet& operator=(const LabelSheet&) = delete;
 
-  /// Null if no row fits. A `file` that fits two different paths is an Error.
-  const Circumstances* row_for(const CaseSummary& stored);
-  void report_unused(Warnings& warnings) const;
+  /// Without this call, a row is checked only when it matches.
+  void check_every_row();
+
+  /// Both return null if no row matches. A `file` cell matches the end of a path; matching two paths is an Error.
+  const Circumstances* labels_for_path(const std::string& path);
+  const Circumstances* labels_for(const CaseSummary& stored);
+
+  /// `subject` is what the rows were matched with: "case" or "input".
+  void report_unmatched(std::string_view subject, Warnings& warnings) const;
 
  private:
-  struct Row {
-    std::size_t line = 0;
-    Circumstances labels;
-    bool used = false;
-    std::string fitted_path;
+  /// The rows that have the same key.
+  struct Entry {
+    std::vector<const CsvRow*> rows;
+    std::optional<Circumstances> labels;
+    bool matched = false;
+    std::string matched_path;
   };
 
-  void read(Warnings& warnings);
-  Row* find(const std::string& key);
-  Row* row_for_path(const std::string& path);
+  const std::string& key_name() const { return table_.columns[table_.key_column]; }
+  std::string normalized_key(const CsvRow& row) const;
+  Circumstances labels_in(const CsvRow& row) const;
+  const Circumstances& labels_of(Entry& entry) const;
+  const Circumstances* labels_for_key(const std::string& key);
 
   std::string path_;
-  std::string key_column_;
-  std::unordered_map<std::string, Row> rows_;
+  CsvTable table_;
+  std::unordered_map<std::string, Entry> entries_;
 };
 
 }  // namespace inquest

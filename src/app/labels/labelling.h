@@ -17,17 +17,17 @@ struct LabelOptions {
   std::string path_pattern;
 };
 
-/// The new labels beat those that are there. One named `time` sets the time.
+/// New labels replace existing ones. A label named `time` sets the time.
 void add_labels(const Labels& labels, Circumstances& circumstances);
 
-/// Decides each input's labels: a flag beats the CSV, which beats the pattern, which beats the dump.
+/// Decides each input's labels: a flag overrides the CSV, then come the path pattern and the dump.
 class Labeller {
  public:
-  /// Refuses flags and a CSV that are wrong, so that nothing is stored under the wrong labels.
+  /// Checks the flags and the CSV at once, so that nothing is stored under the wrong labels.
   Labeller(const LabelOptions& options, const std::vector<std::string>& paths, Warnings& warnings);
 
   void apply(std::size_t input, Circumstances& circumstances);
-  /// Warns of the inputs, among those labelled, that the CSV or the pattern did not cover.
+  /// Warns of labelled inputs that the CSV or the pattern did not match.
   void report_gaps(Warnings& warnings) const;
 
  private:

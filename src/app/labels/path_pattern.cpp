@@ -28,7 +28,7 @@ PathPattern::PathPattern(std::string_view pattern) {
 bool PathPattern::match_from(std::size_t token, std::string_view path, std::size_t at, std::vector<bool>& failed,
                              Labels& labels) const {
   if (token == tokens_.size()) return at == path.size();
-  // Remembering dead ends keeps the search polynomial.
+  // Memoizing failed states keeps the search polynomial.
   const std::size_t state = token * (path.size() + 1) + at;
   if (failed[state]) return false;
   failed[state] = true;

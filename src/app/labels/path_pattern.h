@@ -9,7 +9,7 @@
 
 namespace inquest {
 
-/// A pattern such as "{region}/{host}/*" for the end of a path. {name} and * stay within one part of the path, and
+/// A pattern such as "{region}/{host}/*" for the end of a path. {name} and * stay within one path component, and
 /// ** may span several.
 class PathPattern {
  public:

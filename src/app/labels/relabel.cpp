@@ -16,7 +16,10 @@ RelabelResult relabel(Store& store, const RelabelOptions& options, Warnings& war
     named.insert(id);
   }
   std::optional<LabelSheet> sheet;
-  if (!options.csv_path.empty()) sheet.emplace(options.csv_path, warnings);
+  if (!options.csv_path.empty()) {
+    sheet.emplace(options.csv_path, std::vector<std::string_view>{"id", "file", "host"}, warnings);
+    sheet->check_every_row();
+  }
 
   const auto change_for = [&](std::string id, const Circumstances* row) {
     CaseLabels change{std::move(id), row != nullptr ? *row : Circumstances(), options.removed_keys};
@@ -27,7 +30,7 @@ RelabelResult relabel(Store& store, const RelabelOptions& options, Warnings& war
   std::vector<std::pair<std::string, const Circumstances*>> changing;
   store.visit_summaries(options.query, [&](const CaseSummary& stored) {
     if (!named.empty() && !named.contains(stored.id)) return;
-    const Circumstances* row = sheet ? sheet->row_for(stored) : nullptr;
+    const Circumstances* row = sheet ? sheet->labels_for(stored) : nullptr;
     if (sheet && row == nullptr) return;
     Circumstances after = stored.circumstances;
     change_for({}, row).apply_to(after);
@@ -38,7 +41,7 @@ RelabelResult relabel(Store& store, const RelabelOptions& options, Warnings& war
     }
   });
 
-  // In order of id, each batch touches one stretch of the store.
+  // Sorting by id keeps each batch within one range of the store's index.
   std::ranges::sort(changing);
   constexpr std::size_t batch_size = 20'000;
   for (std::size_t first = 0; first < changing.size(); first += batch_size) {
@@ -48,7 +51,7 @@ RelabelResult relabel(Store& store, const RelabelOptions& options, Warnings& war
     result.replaced += store.add_labels(batch);
   }
   result.changed = changing.size();
-  if (sheet) sheet->report_unused(warnings);
+  if (sheet) sheet->report_unmatched("case", warnings);
   if (result.changed + result.unchanged == 0) warnings.emplace_back("no case was selected");
   return result;
 }

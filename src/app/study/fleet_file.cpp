@@ -4,11 +4,13 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <map>
+#include <optional>
 
 #include "base/error.h"
-#include "base/file.h"
 #include "base/scanner.h"
 #include "base/text.h"
+#include "base/time.h"
 #include "input/csv.h"
 
 namespace inquest {
@@ -17,8 +19,8 @@ namespace {
 constexpr std::uint64_t max_file_size = std::uint64_t{256} << 20;
 constexpr double max_hours = 1e12;
 
-/// Without the spaces and apostrophes that group thousands.
-std::string without_spaces(std::string_view text) {
+/// Removes the spaces and apostrophes that group thousands.
+std::string without_digit_grouping(std::string_view text) {
   constexpr auto separators = std::to_array<std::string_view>({" ", "'", "\u2009", "\u202f", "\u2019"});
   std::string kept;
   for (Scanner rest(text); !rest.done();) {
@@ -29,7 +31,7 @@ std::string without_spaces(std::string_view text) {
   return kept;
 }
 
-/// Which of '.' and ',' a number shows to be the decimal mark. "1,234" and "1234" show nothing.
+/// The number's decimal mark, '.' or ','. Nothing if the number does not show it, as in "1,234" and "1234".
 std::optional<char> decimal_mark_of(const std::string& number) {
   const std::size_t first = number.find_first_of(".,");
   const std::size_t last = number.find_last_of(".,");
@@ -39,23 +41,23 @@ std::optional<char> decimal_mark_of(const std::string& number) {
   return could_group ? std::nullopt : std::optional(number[first]);
 }
 
-/// The column's decimal mark. Nothing if it cannot be told, and matters.
+/// The column's decimal mark. Nothing if the mark is ambiguous and a wrong choice would change the study.
 std::optional<char> decimal_mark_of(const CsvTable& table, std::size_t column) {
   bool has_bare_number = false;
   char mark = '.';
   for (const CsvRow& row : table.rows) {
-    const std::string number = without_spaces(row.cells[column]);
+    const std::string number = without_digit_grouping(row.cells[column]);
     if (const auto shown = decimal_mark_of(number)) return shown;
     const std::size_t place = number.find_first_of(".,");
     if (place != std::string::npos) mark = number[place];
     has_bare_number = has_bare_number || (place == std::string::npos && !number.empty());
   }
-  // Only the hours' ratios count, so it does no harm to be out by a thousand in all of them.
+  // Only the ratios between hours matter, so a factor of 1,000 in every row is harmless.
   return has_bare_number ? std::nullopt : std::optional(mark);
 }
 
 double parse_hours(const std::string& text, std::optional<char> column_mark) {
-  std::string digits = without_spaces(text);
+  std::string digits = without_digit_grouping(text);
   const std::optional<char> own_mark = decimal_mark_of(digits);
   if (!own_mark && !column_mark && digits.find_first_of(".,") != std::string::npos)
     fail("the hours '{}' could be read two ways; save the column with one decimal place, or no separators", text);
@@ -67,13 +69,6 @@ double parse_hours(const std::string& text, std::optional<char> column_mark) {
   if (error != std::errc() || end != last || std::isnan(hours) || hours < 0 || hours > max_hours)
     fail("'{}' is not a number of hours", text);
   return hours;
-}
-
-/// A sum under the table, or the end of a code block that it was pasted from.
-bool is_footer(const std::string& host) {
-  std::string word = to_lower(host);
-  if (word.ends_with(':')) word.pop_back();
-  return word == "total" || word == "totals" || word == "grand total" || word == "sum" || word == "```";
 }
 
 /// Values that differ only in letter case all get the commonest spelling.
@@ -116,10 +111,10 @@ FleetEntry read_entry(const CsvTable& table, const CsvRow& row, std::optional<ch
 }  // namespace
 
 Fleet read_fleet(const std::string& path, std::vector<std::string>& warnings) {
+  const CsvLayout layout{
+      .key_columns = {"host"}, .time_columns = {"from", "until", "time"}, .special_columns = {"hours"}};
+  const CsvTable table = read_csv(path, max_file_size, layout, warnings);
   return with_context(path, [&] {
-    CsvTable table = parse_csv(read_file(path, max_file_size), "host");
-    while (!table.rows.empty() && is_footer(table.rows.back().cells[table.key_column])) table.rows.pop_back();
-    std::ranges::move(table.near_misses(path, {"hours"}), std::back_inserter(warnings));
     const auto hours = std::ranges::find(table.columns, "hours");
     const auto decimal_mark =
         hours == table.columns.end() ? std::nullopt : decimal_mark_of(table, hours - table.columns.begin());

@@ -24,11 +24,11 @@ class Label final : public Command {
     summary = "Add, change or remove labels on stored cases";
     examples = {"inquest label --labels hosts.csv", "inquest label --label host=h17 --since 2026-03-04 --set bios=2.1",
                 "inquest label 3f9a --set ticket=OPS-12", "inquest label --all --remove pod"};
-    options = {{"CASE_ID", &request_.cases, "", "Only these cases; the start of an id will do"},
-               {"--set", &set_, "KEY=VALUE", "A label to give them (repeatable)"},
+    options = {{"CASE_ID", &request_.cases, "", "Only these cases; an id prefix is enough"},
+               {"--set", &set_, "KEY=VALUE", "A label to set (repeatable)"},
                {"--labels", &request_.csv_path, "FILE.csv",
-                "Labels to give: an `id`, `file` or `host` column, and one column for each label"},
-               {"--remove", &request_.removed_keys, "KEY", "A label to take off them (repeatable)"},
+                "Labels to set: an `id`, `file` or `host` column, and one column for each label"},
+               {"--remove", &request_.removed_keys, "KEY", "A label to remove (repeatable)"},
                {"--all", &all_, "", "Every case"},
                {"--cluster", &cluster_, "ID", "Only this cluster's cases"}};
     selection_.add_to(options);
