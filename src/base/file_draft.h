@@ -6,8 +6,8 @@
 
 namespace inquest {
 
-/// New content for a file, which takes the old one's place only once it is complete. A device, pipe or link is written
-/// directly. Errors give the cause alone.
+/// Replaces a file atomically, by writing a temporary file and renaming it. Symbolic links are followed. A device, a
+/// pipe or an open descriptor such as /dev/stdout is written directly. Errors give only the cause.
 class FileDraft {
  public:
   explicit FileDraft(std::string path);
