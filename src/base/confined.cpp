@@ -14,10 +14,10 @@ namespace {
 
 constexpr int max_links = 40;
 
-void push_parts(std::string_view path, std::vector<std::string>& last_first) {
+void push_parts(std::string_view path, std::vector<std::string>& stack) {
   const std::vector<std::string_view> parts = split(path, '/');
   for (auto part = parts.rbegin(); part != parts.rend(); ++part) {
-    if (!part->empty() && *part != ".") last_first.emplace_back(*part);
+    if (!part->empty() && *part != ".") stack.emplace_back(*part);
   }
 }
 
@@ -25,13 +25,13 @@ void push_parts(std::string_view path, std::vector<std::string>& last_first) {
 
 // openat2 does the same, but is missing before Linux 5.6 and from some containers.
 std::optional<File> open_inside(const File& root, std::string_view path, Links links) {
-  if (path.size() >= PATH_MAX) return std::nullopt;
-  std::vector<std::string> left;
-  push_parts(path, left);
+  if (path.size() >= PATH_MAX || path.find('\0') != std::string_view::npos) return std::nullopt;
+  std::vector<std::string> remaining;
+  push_parts(path, remaining);
   std::vector<File> entered;
-  for (int followed = 0; !left.empty();) {
-    const std::string name = std::move(left.back());
-    left.pop_back();
+  for (int followed = 0; !remaining.empty();) {
+    const std::string name = std::move(remaining.back());
+    remaining.pop_back();
     if (name == "..") {
       if (!entered.empty()) entered.pop_back();
       continue;
@@ -48,9 +48,9 @@ std::optional<File> open_inside(const File& root, std::string_view path, Links l
           readlinkat(entry.descriptor(), "", target.data(), target.size() - 1) <= 0)
         return std::nullopt;
       if (target[0] == '/') entered.clear();
-      push_parts(target.data(), left);
+      push_parts(target.data(), remaining);
     } else {
-      if (!S_ISREG(status.st_mode) || !left.empty()) return std::nullopt;
+      if (!S_ISREG(status.st_mode) || !remaining.empty()) return std::nullopt;
       File file(openat(folder, name.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
       if (file.descriptor() < 0 || !file.is_regular()) return std::nullopt;
       return file;
@@ -60,6 +60,7 @@ std::optional<File> open_inside(const File& root, std::string_view path, Links l
 }
 
 File open_folder(const std::string& path) {
+  if (path.find('\0') != std::string::npos) return {};
   return File(open(path.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
 }
 

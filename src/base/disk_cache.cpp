@@ -17,7 +17,7 @@ namespace inquest {
 namespace {
 
 constexpr std::uint64_t max_total_size = 4ULL << 30;
-// Only files so named are ever deleted, wherever the folder was pointed.
+// Only files with this prefix are deleted, because the user may choose a folder that holds other files.
 constexpr std::string_view prefix = "inquest-cached-";
 
 std::string chosen_folder() {
@@ -28,8 +28,8 @@ std::string chosen_folder() {
   return home.starts_with('/') ? home + "/.cache/inquest" : "";
 }
 
-/// Under sudo the home folder can be another user's, whose files root must neither trust nor litter.
-bool would_be_ours(std::filesystem::path folder) {
+/// Under sudo the home folder can be another user's, and root must neither trust its files nor add any.
+bool is_or_would_be_ours(std::filesystem::path folder) {
   struct stat status{};
   bool exists = true;
   while (stat(folder.empty() ? "." : folder.c_str(), &status) != 0) {
@@ -43,7 +43,7 @@ bool would_be_ours(std::filesystem::path folder) {
 }  // namespace
 
 DiskCache::DiskCache() : folder_(chosen_folder()) {
-  if (!folder_.empty() && !would_be_ours(folder_)) folder_.clear();
+  if (!folder_.empty() && !is_or_would_be_ours(folder_)) folder_.clear();
 }
 
 std::string DiskCache::path_of(const std::string& name) const {
@@ -55,7 +55,7 @@ bool DiskCache::prepare() const {
   std::error_code error;
   std::filesystem::create_directories(std::filesystem::path(folder_).parent_path(), error);
   mkdir(folder_.c_str(), 0700);
-  return is_directory(folder_) && would_be_ours(folder_);
+  return is_directory(folder_) && is_or_would_be_ours(folder_);
 }
 
 std::optional<File> DiskCache::open(const std::string& name) const {
@@ -76,7 +76,7 @@ void DiskCache::make_room(std::uint64_t needed) const {
     needed += size;
   }
   std::ranges::sort(entries);
-  for (const auto& [used, size, path] : entries) {
+  for (const auto& [last_used, size, path] : entries) {
     if (needed <= max_total_size) break;
     if (unlink(path.c_str()) == 0) needed -= size;
   }
@@ -85,7 +85,7 @@ void DiskCache::make_room(std::uint64_t needed) const {
 void DiskCache::store(const std::string& name, ByteView content) const {
   if (content.size() > max_total_size || !prepare()) return;
   make_room(content.size());
-  // The cache must not be what fills the disk.
+  // The cache must not fill the disk.
   struct statvfs disk{};
   if (statvfs(folder_.c_str(), &disk) != 0 || disk.f_bavail * disk.f_frsize / 4 < content.size()) return;
   try {
@@ -96,7 +96,7 @@ void DiskCache::store(const std::string& name, ByteView content) const {
 }
 
 void DiskCache::append(const std::string& name, ByteView content) const {
-  if (!prepare()) return;
+  if (name.find('\0') != std::string::npos || !prepare()) return;
   if (!path_exists(path_of(name))) make_room(content.size());
   const File file(::open(path_of(name).c_str(), O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600));
   // Readers check each record, so a short write costs only that record.

@@ -7,16 +7,16 @@
 
 namespace inquest {
 
-/// Files that outlive a run and can always be made again, in $INQUEST_CACHE, else inquest/ in the user's cache folder.
-/// A cache that cannot be used is no error: it holds nothing and takes nothing.
+/// Files that persist between runs and can be regenerated, in $INQUEST_CACHE, else inquest/ in the user's cache folder.
+/// An unusable cache is not an error: reads miss and writes are ignored.
 class DiskCache {
  public:
   DiskCache();
 
-  /// Counts as a use: the entries used longest ago are the first to go.
+  /// Marks the entry as used; the least recently used entries are evicted first.
   std::optional<File> open(const std::string& name) const;
   void store(const std::string& name, ByteView content) const;
-  /// In one write, so that several processes can add to one entry.
+  /// Uses a single write, so that several processes can append to one entry.
   void append(const std::string& name, ByteView content) const;
 
  private:

@@ -18,6 +18,11 @@ struct stat status_of(int descriptor) {
   return status;
 }
 
+/// The kernel would stop at the NUL, and so find a different file.
+bool has_nul(const std::string& path) {
+  return path.find('\0') != std::string::npos;
+}
+
 template <typename Transfer>
 std::size_t transfer_all(std::size_t size, const Transfer& transfer) {
   std::size_t done = 0;
@@ -42,6 +47,7 @@ File::~File() {
 }
 
 File File::open(const std::string& path) {
+  if (has_nul(path)) fail("a path cannot contain a NUL");
   File file(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (file.descriptor() < 0) throw Error(system_error_text());
   return file;
@@ -49,7 +55,7 @@ File File::open(const std::string& path) {
 
 std::optional<File> File::open_regular(const std::string& path) {
   struct stat status{};
-  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+  if (has_nul(path) || stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
   File file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   if (file.descriptor() < 0 || !file.is_regular()) return std::nullopt;
   return file;
@@ -119,12 +125,12 @@ std::string read_file(const std::string& path, std::uint64_t limit) {
 }
 
 bool path_exists(const std::string& path) {
-  return access(path.c_str(), F_OK) == 0;
+  return !has_nul(path) && access(path.c_str(), F_OK) == 0;
 }
 
 bool is_directory(const std::string& path) {
   struct stat status{};
-  return stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
+  return !has_nul(path) && stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
 }
 
 }  // namespace inquest

@@ -9,7 +9,7 @@
 
 namespace inquest {
 
-/// An owned file descriptor. Errors give the cause alone; the caller knows which file to name.
+/// An owned file descriptor. Errors give only the cause; the caller adds the file's name.
 class File {
  public:
   File() = default;
@@ -20,9 +20,9 @@ class File {
 
   /// Opens a file or a pipe for reading; "-" is standard input.
   static File open(const std::string& path);
-  /// Opens a path that came from untrusted input, so must not be a device or a pipe that could block.
+  /// For paths from untrusted input: refuses devices and pipes, which could block.
   static std::optional<File> open_regular(const std::string& path);
-  /// An empty, nameless file that disappears when it is closed.
+  /// An empty, unnamed file that disappears when it is closed.
   static File temporary();
 
   int descriptor() const { return descriptor_; }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <string>
 #include <vector>
 
@@ -7,27 +8,28 @@
 
 namespace inquest {
 
-/// Lets a file of `name = value` lines stand in for flags. A flag beats the file, and adds to its lists.
+/// Reads options from a file of `name = value` lines. A flag overrides the file, or adds to the file's list.
 class ConfigFile {
  public:
-  /// Call it before the flags are parsed: it clears the options' targets, to learn which of them a flag sets.
-  void govern(const std::vector<Option>& options);
-  /// Reads the file, if the path is not empty, and puts back the defaults of what is still not set.
+  /// Call this before the flags are parsed. It redirects number and text options, to learn which ones a flag sets.
+  void govern(std::vector<Option>& options);
+  /// Reads the file, unless the path is empty, and stores the final value of each option.
   void apply(const std::string& path);
-  /// Those of the options that `apply` found set on the command line.
+  /// The options that were set on the command line. Valid after `apply`.
   const std::vector<std::string>& flags_given() const { return flags_given_; }
 
  private:
   struct Setting {
     Option option;
-    int default_number = 0;
-    std::string default_text;
-    std::vector<std::string> values;
+    /// The command line's value for a number or text option; empty if there is none.
+    std::string flag_value;
+    std::vector<std::string> file_values;
   };
 
   void read_line(std::string_view line);
 
-  std::vector<Setting> settings_;
+  /// A deque, because options point into its elements.
+  std::deque<Setting> settings_;
   std::vector<std::string> flags_given_;
 };
 
