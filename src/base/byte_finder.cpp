@@ -39,7 +39,7 @@ ByteFinder::ByteFinder(ByteView needle, ByteView haystack) : needle_(needle), ha
   }
 }
 
-/// The first stride from `from` in which both of the rare bytes are in their places; else one at or past `end`.
+/// The start of the first stride from `from` in which both rare bytes match. At or past `end` if there is none.
 std::size_t ByteFinder::next_likely_stride(std::size_t from, std::size_t end) const {
   // The CPU's own prefetcher stops at the end of each page.
   constexpr std::size_t prefetch_distance = 2048;

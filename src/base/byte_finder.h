@@ -6,8 +6,8 @@
 
 namespace inquest {
 
-/// Finds bytes in a large block several times as fast as memmem, by looking first for the two of them that are rarest
-/// there. Both spans must outlive it.
+/// Finds bytes in a large block several times as fast as memmem, by looking first for the two bytes of the needle
+/// that are rarest in the block. Both spans must outlive the finder.
 class ByteFinder {
  public:
   ByteFinder(ByteView needle, ByteView haystack);

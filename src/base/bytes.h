@@ -48,7 +48,7 @@ inline Address saturating_sub(Address base, std::uint64_t size) {
   return base < size ? 0 : base - size;
 }
 
-/// Sorts the ranges and joins those that touch.
+/// Sorts the ranges and merges those that overlap or are adjacent.
 std::vector<Range> merge_ranges(std::vector<Range> ranges);
 
 /// Finds the element that contains `address`, among ranges sorted by start.
@@ -56,7 +56,7 @@ template <typename T>
 const T* find_range(const std::vector<T>& sorted, Address address) {
   if (sorted.empty()) return nullptr;
   const T* last_start = sorted.data();
-  // Written so that it compiles without a branch to mispredict.
+  // A branchless binary search.
   for (std::size_t left = sorted.size(); left > 1; left -= left / 2)
     last_start = last_start[left / 2].start <= address ? last_start + left / 2 : last_start;
   return last_start->contains(address) ? last_start : nullptr;

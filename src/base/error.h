@@ -9,14 +9,14 @@
 
 namespace inquest {
 
-/// A failure whose text is fit to show to the user.
+/// A failure whose text can be shown to the user.
 class Error : public std::runtime_error {
  public:
   /// A NUL in `text` is written as \x00, because it would end the text that `what()` returns.
   explicit Error(std::string_view text);
 };
 
-/// The input is sound, but of a kind that this reader does not take. In a folder it is skipped.
+/// The input is not damaged, but is in a format that this reader does not support. In a folder it is skipped.
 class WrongKind : public Error {
  public:
   using Error::Error;

@@ -22,7 +22,8 @@ void OutputFile::flush() {
   for (std::string_view rest = pending_; !rest.empty();) {
     const ssize_t count = ::write(descriptor, rest.data(), rest.size());
     if (count < 0 && errno != EINTR)
-      fail("{}: {}", name_, errno == EPIPE ? "the pipe was closed before all was written" : system_error_text());
+      fail("{}: {}", name_,
+           errno == EPIPE ? "the pipe was closed before all the output was written" : system_error_text());
     if (count > 0) rest.remove_prefix(count);
   }
   pending_.clear();

@@ -9,7 +9,7 @@
 namespace inquest {
 
 /// Output of any length, to a file or to standard output ("-"). A file is replaced only once the content is complete.
-/// Errors name it.
+/// Errors name the file.
 class OutputFile {
  public:
   explicit OutputFile(const std::string& path);
@@ -25,7 +25,7 @@ class OutputFile {
   std::string pending_;
 };
 
-/// The same for content that is all at hand, without waiting for the disk.
+/// The same for content that is already in memory, without waiting for the disk.
 void write_file(const std::string& path, std::string_view content);
 
 }  // namespace inquest

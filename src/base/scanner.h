@@ -7,7 +7,7 @@
 
 namespace inquest {
 
-/// A cursor over a line of text. A step that does not match leaves it where it was.
+/// A cursor over a line of text. A step that does not match does not move the cursor.
 class Scanner {
  public:
   explicit Scanner(std::string_view text) : rest_(text) {}

@@ -7,11 +7,11 @@
 
 namespace inquest {
 
-/// Bytes that are written once and then read. Past a few megabytes they go to a temporary file.
+/// Bytes that are written once and then read. Past 16 MiB they are kept in a temporary file.
 class SpillBuffer {
  public:
   void append(std::string_view piece);
-  /// Call it once, before `bytes`.
+  /// Call this once, before `bytes`.
   void finish();
   ByteView bytes() const { return mapped_ ? mapped_->bytes() : as_bytes(pending_); }
 

@@ -55,9 +55,9 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
   return joined;
 }
 
-std::string list_in_words(const std::vector<std::string>& items, std::size_t most) {
+std::string list_in_words(const std::vector<std::string>& items, std::size_t max_listed) {
   if (items.size() < 2) return join(items, "");
-  const std::size_t listed = std::min(most, items.size() - 1);
+  const std::size_t listed = std::min(max_listed, items.size() - 1);
   const std::string last = items.size() == listed + 1 ? items.back() : counted(items.size() - listed, "other");
   return join({items.begin(), items.begin() + static_cast<std::ptrdiff_t>(listed)}, ", ") + " and " + last;
 }

@@ -13,7 +13,7 @@
 namespace inquest::fuzz {
 namespace {
 
-/// Mutations would not get through compression and base64, so a field's plain bytes may come as a file of its name.
+/// Mutations would not survive compression and base64, so a field's plain bytes may come in a file named after it.
 void add_encoded_fields(const Files& files) {
   std::string line = "{";
   for (std::size_t i = 1; i < files.size(); ++i) {
