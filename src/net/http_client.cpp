@@ -1,89 +1,202 @@
 #include "net/http_client.h"
 
-#include <httplib.h>
+// Boost 1.74's Asio uses std::exchange without including <utility>.
+#include <utility>
 
 #include <algorithm>
-#include <memory>
+#include <array>
+#include <boost/asio/connect.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/ssl.hpp>
+#include <boost/asio/write.hpp>
+#include <boost/beast/core/flat_static_buffer.hpp>
+#include <boost/beast/http/buffer_body.hpp>
+#include <boost/beast/http/empty_body.hpp>
+#include <boost/beast/http/parser.hpp>
+#include <boost/beast/http/write.hpp>
+#include <limits>
+#include <optional>
+#include <sstream>
 
+#include "base/base64.h"
+#include "base/file.h"
 #include "base/text.h"
-#include "net/client_wire.h"
-#include "net/deadline.h"
 
 namespace inquest {
 namespace {
 
-std::string failure_text(httplib::Error error, long verdict) {
-  switch (error) {
-    case httplib::Error::Connection:
-    case httplib::Error::ConnectionTimeout:
-      return "cannot connect; check the host and the port, and that the server is running";
-    case httplib::Error::SSLConnection:
-      return "the TLS handshake failed; check that the server speaks TLS on this port";
-    case httplib::Error::SSLLoadingCerts:
-      return "the CA file holds no certificate in PEM form";
-    case httplib::Error::SSLServerVerification:
-      return fmt::format("the server's certificate is not trusted: {}",
-                         verdict != X509_V_OK ? X509_verify_cert_error_string(verdict) : "it is for another host");
-    case httplib::Error::Write:
-      return "the connection closed while the request was being sent";
-    default:
-      return "the connection closed before a whole HTTP answer came";
-  }
-}
+namespace asio = boost::asio;
+namespace http = boost::beast::http;
+using asio::ip::tcp;
+using boost::system::error_code;
+using Parser = http::response_parser<http::buffer_body>;
 
-template <typename Client>
-class Bounded final : public Client {
+constexpr std::size_t max_line_size = 8 << 10;
+constexpr std::size_t max_header_size = 64 << 10;
+
+/// A TCP or TLS connection for one request. All its operations share one deadline.
+class ClientConnection {
  public:
-  Bounded(const Url& url, int usual_port, bool& overran)
-      : Client(url.host, url.port != 0 ? url.port : usual_port), overran_(overran) {}
+  ClientConnection(const Url& url, const HttpOptions& options) : url_(url), options_(options) {
+    const bool secure = url.scheme == "https";
+    const std::string port = url.port != 0 ? std::to_string(url.port) : secure ? "443" : "80";
+    error_code error;
+    const auto addresses = tcp::resolver(io_).resolve(url.host, port, error);
+    if (!error) error = run([&](auto done) { asio::async_connect(socket_, addresses, done); });
+    if (error) fail_because("cannot connect; check the host and the port, and that the server is running");
+    socket_.set_option(tcp::no_delay(true));
+    if (secure) start_tls();
+  }
+
+  void write(std::string_view bytes) {
+    const asio::const_buffer data(bytes.data(), bytes.size());
+    if (run([&](auto done) { tls_ ? asio::async_write(*tls_, data, done) : asio::async_write(socket_, data, done); }))
+      fail_because("the connection closed while the request was being sent");
+  }
+
+  /// Advances the parser by one step: the header, a chunk's size line, or a piece of the body. The step may consume at
+  /// most `max_size` bytes. Beast's header limit is not enough: in Boost 1.74 it ignores fields already parsed.
+  void parse_some(Parser& parser, std::size_t max_size) {
+    for (;;) {
+      const asio::const_buffer input = asio::buffer(buffer_.cdata(), max_size);
+      error_code error = http::error::need_more;
+      const std::size_t used = input.size() > 0 ? parser.put(input, error) : 0;
+      buffer_.consume(used);
+      max_size -= used;
+      if (!error) return;
+      if (error != http::error::need_more && error != http::error::header_limit)
+        fail_because("the response is not valid HTTP: " + error.message());
+      if (error == http::error::header_limit || buffer_.size() >= max_size) fail_header_limit();
+
+      error = receive();
+      if (!error) continue;
+      // Closing the connection ends a body that has no stated length. Many servers send no TLS close_notify.
+      if (parser.is_header_done() && (error == asio::error::eof || error == asio::ssl::error::stream_truncated))
+        parser.put_eof(error);
+      if (error) fail_because("the connection closed before a complete HTTP response arrived");
+      return;
+    }
+  }
+
+  [[noreturn]] void fail_header_limit() const {
+    fail_because("the response's headers are longer than the limit of 64 KiB, or 8 KiB a line");
+  }
 
  private:
-  bool process_socket(const typename Client::Socket& socket, std::function<bool(httplib::Stream&)> exchange) override {
-    ClientWire wire(socket.sock, socket.ssl);
-    const bool done = exchange(wire);
-    overran_ = wire.overran();
-    return done;
+  [[noreturn]] void fail_because(std::string_view cause) const { fail("{}: {}", url_.origin(), cause); }
+
+  /// Starts an asynchronous operation and waits for its result. Only asynchronous operations can time out in Asio.
+  template <typename Start>
+  error_code run(const Start& start) {
+    std::optional<error_code> result;
+    start([&result](const error_code& error, const auto&...) { result = error; });
+    io_.restart();
+    io_.run_until(deadline_);
+    if (result) return *result;
+    throw DeadlinePassed(fmt::format("{}: no complete response arrived within {:g} s", url_.origin(),
+                                     std::chrono::duration<double>(options_.deadline).count()));
   }
 
-  bool& overran_;
+  error_code receive() {
+    const asio::mutable_buffer space = buffer_.prepare(buffer_.max_size() - buffer_.size());
+    return run([&](auto done) {
+      const auto commit = [this, done](const error_code& error, std::size_t size) {
+        buffer_.commit(size);
+        done(error);
+      };
+      tls_ ? tls_->async_read_some(space, commit) : socket_.async_read_some(space, commit);
+    });
+  }
+
+  void start_tls() {
+    asio::ssl::context& context = tls_context_.emplace(asio::ssl::context::tls_client);
+    SSL_CTX_set_min_proto_version(context.native_handle(), TLS1_2_VERSION);
+    context.set_verify_mode(asio::ssl::verify_peer);
+    if (options_.ca_file.empty()) {
+      context.set_default_verify_paths();
+    } else if (SSL_CTX_load_verify_file(context.native_handle(), options_.ca_file.c_str()) != 1) {
+      fail_because("the CA file holds no certificate in PEM form");
+    }
+    SSL* const session = tls_.emplace(socket_, context).native_handle();
+    const char* const host = url_.host.c_str();
+    SSL_set_tlsext_host_name(session, host);
+    const error_code error = run([&](auto done) { tls_->async_handshake(asio::ssl::stream_base::client, done); });
+    const std::string untrusted = "the server's certificate is not trusted: ";
+    if (const long verdict = SSL_get_verify_result(session); verdict != X509_V_OK)
+      fail_because(untrusted + X509_verify_cert_error_string(verdict));
+    X509* const certificate = SSL_get0_peer_certificate(session);
+    if (error || certificate == nullptr)
+      fail_because("the TLS handshake failed; check that the server uses TLS on this port");
+    if (X509_check_ip_asc(certificate, host, 0) != 1 &&
+        X509_check_host(certificate, host, 0, X509_CHECK_FLAG_ALWAYS_CHECK_SUBJECT, nullptr) != 1)
+      fail_because(untrusted + "it is for another host");
+  }
+
+  const Url& url_;
+  const HttpOptions& options_;
+  std::chrono::steady_clock::time_point deadline_ = std::chrono::steady_clock::now() + options_.deadline;
+  asio::io_context io_;
+  tcp::socket socket_{io_};
+  std::optional<asio::ssl::context> tls_context_;
+  std::optional<asio::ssl::stream<tcp::socket&>> tls_;
+  boost::beast::flat_static_buffer<max_header_size> buffer_;
 };
 
-/// The library's own reading of a URL takes no IPv6 address that has a letter in it.
-std::unique_ptr<httplib::ClientImpl> client_for(const Url& url, bool& overran) {
-  constexpr int http_port = 80;
-  constexpr int https_port = 443;
-  if (url.scheme == "https") return std::make_unique<Bounded<httplib::SSLClient>>(url, https_port, overran);
-  return std::make_unique<Bounded<httplib::ClientImpl>>(url, http_port, overran);
+std::string request_target(const Url& url, const std::string& suffix) {
+  std::string target = url.path;
+  if (target.ends_with('/') && suffix.starts_with('/')) target.pop_back();
+  target += suffix;
+  if (!target.starts_with('/')) target.insert(0, "/");
+  return url.query.empty() ? target : target + (contains(target, "?") ? "&" : "?") + url.query;
 }
 
-long verdict_on_certificate(const httplib::ClientImpl& client) {
-  const auto* secure = dynamic_cast<const httplib::SSLClient*>(&client);
-  return secure != nullptr ? secure->get_openssl_verify_result() : X509_V_OK;
-}
-
-void configure(httplib::ClientImpl& client, const Url& url, const HttpOptions& options) {
-  // The deadline comes first; these only replace the library's shorter defaults.
-  const auto later = options.deadline + std::chrono::seconds(1);
-  client.set_connection_timeout(later);
-  client.set_read_timeout(later);
-  client.set_write_timeout(later);
-  client.set_url_encode(false);
-  client.set_decompress(false);
-  client.set_tcp_nodelay(true);
-  if (!options.ca_file.empty()) client.set_ca_cert_path(options.ca_file);
+std::string request_header(const Url& url, const HttpOptions& options, const HttpRequest& request) {
+  http::request<http::empty_body> message;
+  message.method_string(request.method);
+  message.target(request_target(url, request.target));
+  message.set(http::field::host, url.authority());
+  message.set(http::field::user_agent, "inquest");
+  message.set(http::field::accept, "*/*");
+  if (!request.content_type.empty()) message.set(http::field::content_type, request.content_type);
   if (!options.bearer_token.empty()) {
-    client.set_bearer_token_auth(options.bearer_token);
+    message.set(http::field::authorization, "Bearer " + options.bearer_token);
   } else if (!url.user.empty()) {
-    client.set_basic_auth(url.user, url.password);
+    message.set(http::field::authorization, "Basic " + to_base64(as_bytes(url.user + ":" + url.password)));
   }
+  message.content_length(request.body.size());
+  message.keep_alive(false);
+  std::ostringstream text;
+  text << message.base();
+  return text.str();
 }
 
-std::string whole_target(const Url& url, const std::string& target) {
-  std::string whole = url.path;
-  if (whole.ends_with('/') && target.starts_with('/')) whole.pop_back();
-  whole += target;
-  if (!whole.starts_with('/')) whole.insert(0, "/");
-  return url.query.empty() ? whole : whole + (contains(whole, "?") ? "&" : "?") + url.query;
+HttpResponse read_response(ClientConnection& connection, const HttpRequest& request, const Url& url,
+                           std::uint64_t max_body_size) {
+  Parser parser;
+  parser.header_limit(max_header_size);
+  parser.body_limit(std::numeric_limits<std::uint64_t>::max());
+  parser.skip(request.method == "HEAD");
+  connection.parse_some(parser, max_header_size);
+  HttpResponse response{.status = static_cast<int>(parser.get().result_int())};
+  if (parser.get().reason().size() > max_line_size) connection.fail_header_limit();
+  for (const auto& field : parser.get()) {
+    if (field.name_string().size() + field.value().size() > max_line_size) connection.fail_header_limit();
+    response.headers[to_lower(std::string(field.name_string()))] = std::string(field.value());
+  }
+  std::array<char, max_line_size> piece{};
+  while (!parser.is_done()) {
+    parser.get().body().data = piece.data();
+    parser.get().body().size = piece.size();
+    connection.parse_some(parser, piece.size());
+    const std::string_view received(piece.data(), piece.size() - parser.get().body().size);
+    if (request.sink && response.ok()) {
+      if (!received.empty()) request.sink(received);
+    } else if (response.body.append(received).size() > max_body_size) {
+      fail("{}: the response is longer than the limit of {} bytes", url.origin(), with_commas(max_body_size));
+    }
+  }
+  return response;
 }
 
 }  // namespace
@@ -96,54 +209,19 @@ HttpClient::HttpClient(Url url, HttpOptions options) : url_(std::move(url)), opt
   if (!options_.ca_file.empty()) with_context(options_.ca_file, [&] { File::open(options_.ca_file); });
 }
 
-HttpResponse HttpClient::send(HttpRequest request) const {
-  const PipeSignalBlock no_signal;
-  SocketDeadline deadline(options_.deadline);
-  bool overran = false;
-  const std::unique_ptr<httplib::ClientImpl> client = client_for(url_, overran);
-  configure(*client, url_, options_);
-  client->set_socket_options([&](int socket) { deadline.watch(socket); });
-
-  HttpResponse response;
-  std::exception_ptr stopped;
-  httplib::Request sent;
-  sent.method = request.method;
-  sent.path = whole_target(url_, request.target);
-  sent.body = std::move(request.body);
-  sent.set_header("User-Agent", "inquest");
-  if (!request.content_type.empty()) sent.set_header("Content-Type", request.content_type);
-  sent.response_handler = [&](const httplib::Response& start) {
-    response.status = start.status;
-    return true;
-  };
-  sent.content_receiver = [&](const char* data, std::size_t size, std::uint64_t /*offset*/, std::uint64_t /*total*/) {
-    try {
-      if (request.sink && response.ok()) {
-        request.sink({data, size});
-      } else if (response.body.append(data, size).size() > options_.max_response_size) {
-        fail("{}: the answer is longer than the limit of {} bytes", url_.origin(),
-             with_commas(options_.max_response_size));
-      }
-    } catch (...) {
-      stopped = std::current_exception();
+HttpResponse HttpClient::send(const HttpRequest& request) const {
+  try {
+    ClientConnection connection(url_, options_);
+    connection.write(request_header(url_, options_, request));
+    if (!request.body.empty()) connection.write(request.body);
+    for (;;) {
+      HttpResponse response = read_response(connection, request, url_, options_.max_response_size);
+      const bool is_interim = response.status / 100 == 1;
+      if (!is_interim) return response;
     }
-    return !stopped;
-  };
-
-  httplib::Response received;
-  httplib::Error error = httplib::Error::Success;
-  const bool whole = client->send(sent, received, error);
-  if (stopped) std::rethrow_exception(stopped);
-  if (overran) fail("{}: the answer's headers are longer than the limit of 64 KiB, or 8 KiB a line", url_.origin());
-  // An answer with no stated length looks whole when the deadline cuts it off.
-  if (deadline.has_passed()) {
-    throw DeadlinePassed(fmt::format("{}: no whole answer came within {:g} s", url_.origin(),
-                                     std::chrono::duration<double>(options_.deadline).count()));
+  } catch (const boost::system::system_error& error) {
+    fail("{}: {}", url_.origin(), error.code().message());
   }
-  if (!whole) fail("{}: {}", url_.origin(), failure_text(error, verdict_on_certificate(*client)));
-  response.status = received.status;
-  for (const auto& [name, value] : received.headers) response.headers[to_lower(name)] = value;
-  return response;
 }
 
 }  // namespace inquest

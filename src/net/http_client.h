@@ -15,20 +15,20 @@ namespace inquest {
 struct HttpOptions {
   /// The certificates to trust, in place of the system's.
   std::string ca_file;
-  /// Without one, a user and password in the URL are sent as Basic authentication.
+  /// If empty, a user and password in the URL are sent as Basic authentication.
   std::string bearer_token;
-  /// For a whole request, from connecting to the last byte of the answer.
+  /// The time allowed from connecting to the last byte of the response.
   std::chrono::milliseconds deadline = std::chrono::seconds(30);
   std::uint64_t max_response_size = 1 << 20;
 };
 
 struct HttpRequest {
   std::string method = "POST";
-  /// Follows the URL's own path: "/api/v1/cases". Empty for the URL as it stands.
+  /// Appended to the URL's path: "/api/v1/cases". May be empty.
   std::string target;
   std::string content_type;
   std::string body;
-  /// If set, it takes the body of a 2xx answer piece by piece, and no limit on size applies.
+  /// If set, receives the body of a 2xx response piece by piece, with no size limit.
   std::function<void(std::string_view)> sink;
 };
 
@@ -52,8 +52,9 @@ class HttpClient {
   /// Refuses a scheme other than http or https, and a CA file that cannot be read.
   HttpClient(Url url, HttpOptions options);
 
-  /// Any status is an answer. Without a whole answer, it throws an Error that names the URL's origin and the cause.
-  HttpResponse send(HttpRequest request) const;
+  /// Returns the response, whatever its status. Any other outcome is an Error that names the URL's origin and the
+  /// cause.
+  HttpResponse send(const HttpRequest& request) const;
 
   const Url& url() const { return url_; }
 

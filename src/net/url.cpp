@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "base/text.h"
 
 namespace inquest {
@@ -26,9 +27,12 @@ void read_host_and_port(std::string_view text, Url& url) {
 
 }  // namespace
 
+std::string Url::authority() const {
+  return (contains(host, ":") ? "[" + host + "]" : host) + (port != 0 ? fmt::format(":{}", port) : "");
+}
+
 std::string Url::origin() const {
-  return fmt::format("{}://{}{}", scheme, contains(host, ":") ? "[" + host + "]" : host,
-                     port != 0 ? fmt::format(":{}", port) : "");
+  return scheme + "://" + authority();
 }
 
 Url parse_url(std::string_view text) {
@@ -38,7 +42,7 @@ Url parse_url(std::string_view text) {
       !std::ranges::all_of(url.scheme, [](char c) { return is_letter(c) || c == '+'; }))
     fail("it is not a URL; write it as SCHEME://HOST:PORT");
   if (std::ranges::any_of(text, [](unsigned char c) { return c <= ' ' || c == 0x7f; }))
-    fail("the URL holds a space or a control character");
+    fail("the URL contains a space or a control character");
   text.remove_prefix(scheme_size + 3);
   std::string_view authority = text.substr(0, text.find_first_of("/?#"));
   text.remove_prefix(authority.size());
@@ -55,12 +59,30 @@ Url parse_url(std::string_view text) {
   return url;
 }
 
+std::vector<std::pair<std::string, std::string>> parse_query(std::string_view query) {
+  std::string spaced(query);
+  std::ranges::replace(spaced, '+', ' ');
+  std::vector<std::pair<std::string, std::string>> fields;
+  for (const std::string_view field : split(spaced, '&')) {
+    const std::string_view name = field.substr(0, field.find('='));
+    const std::string_view value = field.substr(std::min(name.size() + 1, field.size()));
+    if (!name.empty()) fields.emplace_back(percent_decoded(name), percent_decoded(value));
+  }
+  return fields;
+}
+
+std::string host_of(std::string_view authority) {
+  std::string_view host = authority.ends_with(']') ? authority : authority.substr(0, authority.rfind(':'));
+  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+  return to_lower(host);
+}
+
 bool is_loopback(std::string_view host) {
   const std::string name(host);
-  in_addr four{};
-  in6_addr six{};
-  if (inet_pton(AF_INET, name.c_str(), &four) == 1) return ntohl(four.s_addr) >> 24 == IN_LOOPBACKNET;
-  if (inet_pton(AF_INET6, name.c_str(), &six) == 1) return IN6_IS_ADDR_LOOPBACK(&six);
+  in_addr ipv4{};
+  in6_addr ipv6{};
+  if (inet_pton(AF_INET, name.c_str(), &ipv4) == 1) return ntohl(ipv4.s_addr) >> 24 == IN_LOOPBACKNET;
+  if (inet_pton(AF_INET6, name.c_str(), &ipv6) == 1) return IN6_IS_ADDR_LOOPBACK(&ipv6);
   return to_lower(host) == "localhost";
 }
 

@@ -9,22 +9,21 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "net/url.h"
-#include "server/http/address.h"
 
 namespace inquest {
 namespace {
 
-constexpr std::size_t shortest_token = 16;
+constexpr std::size_t min_token_size = 16;
 
-/// Digests are compared, so that the time taken says nothing of a token's content or length.
+/// Tokens are compared by digest, so that timing reveals neither their content nor their length.
 std::array<std::uint8_t, SHA256_DIGEST_LENGTH> digest_of(std::string_view token) {
   std::array<std::uint8_t, SHA256_DIGEST_LENGTH> digest{};
   SHA256(reinterpret_cast<const std::uint8_t*>(token.data()), token.size(), digest.data());
   return digest;
 }
 
-/// Programs send a bearer token. A browser sends it as the password of Basic authentication, which is the one way in
-/// that needs no page before it.
+/// Programs send a bearer token. A browser sends the token as the password of Basic authentication, which needs no
+/// login page.
 std::string token_in(std::string_view authorization) {
   const std::vector<std::string_view> words = split_words(authorization);
   if (words.size() != 2) return {};
@@ -49,13 +48,15 @@ Access::Access(const AccessSettings& settings, bool on_loopback) : on_loopback_(
     allowed_hosts_.push_back(host_of(host));
   }
   if (settings.upload_token_file.empty() != settings.read_token_file.empty())
-    fail("give both --upload-token-file and --read-token-file: with one alone, the other half would be open to all");
+    fail(
+        "give both --upload-token-file and --read-token-file: otherwise either uploading or reading would be open to "
+        "anyone");
   if (!settings.read_token_file.empty()) {
     load_tokens(settings.upload_token_file, Role::uploader);
     load_tokens(settings.read_token_file, Role::reader);
   } else if (!on_loopback) {
     fail(
-        "any address but loopback needs tokens: give --upload-token-file and --read-token-file (`openssl rand -hex 32` "
+        "a non-loopback address needs tokens: give --upload-token-file and --read-token-file (`openssl rand -hex 32` "
         "makes a token)");
   }
 }
@@ -69,12 +70,12 @@ void Access::load_tokens(const std::string& path, Role role) {
       if (++number == 1 && line.starts_with("\xef\xbb\xbf")) line.remove_prefix(3);
       line = trim(line);
       if (line.empty() || line.starts_with('#')) continue;
-      if (line.size() < shortest_token ||
+      if (line.size() < min_token_size ||
           !std::ranges::all_of(line, [](char c) { return is_word_char(c) || contains("-.~+/=", {&c, 1}); })) {
-        fail("line {}: a token is {} or more letters, digits or -._~+/=", number, shortest_token);
+        fail("line {}: a token is {} or more letters, digits or -._~+/=", number, min_token_size);
       }
       if (const Role known = role_of(line); known != Role::anyone && known != role)
-        fail("line {}: this token is for uploading too; the two kinds must differ", number);
+        fail("line {}: this is also an upload token; upload and read tokens must differ", number);
       tokens_.emplace_back(digest_of(line), role);
     }
     if (tokens_.size() == before) fail("it holds no token");
@@ -105,17 +106,17 @@ void Access::check_site(const Request& request) const {
                                   : origin.starts_with("https://") ? std::string_view(origin).substr(8)
                                                                    : std::string_view();
   if (sender.empty() || (sender != to_lower(authority) && !is_allowed_host(host_of(sender))))
-    throw Refusal(403, "requests from the pages of another origin are refused");
+    throw Refusal(403, "cross-origin requests are refused");
 }
 
 void Access::check_token(const Request& request, Role role) const {
   if (role == Role::anyone || !uses_tokens()) return;
   const std::string_view authorization = request.header("authorization");
-  const Role held = role_of(token_in(authorization));
-  if (held == role) return;
+  const Role granted = role_of(token_in(authorization));
+  if (granted == role) return;
   const std::string_view needed = role == Role::reader ? "a read token" : "an upload token";
-  // A browser asks again after a 401, but would go on sending a password that got a 403.
-  if (held != Role::anyone && to_lower(authorization).starts_with("bearer"))
+  // A browser asks again after a 401, but would keep sending a password that got a 403.
+  if (granted != Role::anyone && to_lower(authorization).starts_with("bearer"))
     throw Refusal(403, fmt::format("this needs {}; the token given is of the other kind", needed));
   throw Refusal(401,
                 fmt::format("this needs {}: send `Authorization: Bearer TOKEN`, or in a browser give the token as the "

@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "app/study/fleet_file.h"
+#include "net/url.h"
 #include "server/api.h"
 #include "server/http/listener.h"
 #include "server/uploads.h"
@@ -13,16 +14,17 @@
 namespace inquest {
 namespace {
 
-constexpr int bodies_held_at_once = 8;
+constexpr int max_buffered_bodies = 8;
 
 void check(const ServerSettings& settings) {
   if (settings.tls_certificate.empty() != settings.tls_key.empty()) fail("give both --tls-cert and --tls-key");
-  if (settings.largest_body_mib < 1 || settings.largest_body_mib > 1024) fail("--max-body must be from 1 to 1024");
+  if (settings.max_body_mib < 1 || settings.max_body_mib > 1024) fail("--max-body must be from 1 to 1024");
   if (settings.requests_per_second < 0) fail("--rate-limit must be 0 or more");
   if (settings.timeout_seconds < 1 || settings.timeout_seconds > 3600) fail("--timeout must be from 1 to 3600");
 }
 
-/// Becomes readable on SIGINT or SIGTERM. It must be made before any thread, so that all of them block those.
+/// Returns a file that becomes readable on SIGINT or SIGTERM. Call it before starting any thread, so that every thread
+/// inherits the signal mask.
 File stop_signals() {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
@@ -58,8 +60,8 @@ std::vector<Route> upload_routes(Uploads& uploads) {
 
 void serve(const ServerSettings& settings, const std::function<void(const std::string&)>& ready, const Log& log) {
   check(settings);
-  const SocketAddress address = resolve_address(settings.listen);
-  const bool on_loopback = is_loopback(address.host());
+  const ListenAddress address = resolve_listen_address(settings.listen);
+  const bool on_loopback = is_loopback(address.ip);
   const Access access(settings.access, on_loopback);
   const TlsContext tls = settings.tls_key.empty() ? nullptr : load_tls(settings.tls_certificate, settings.tls_key);
   if (!on_loopback && !tls) log("without --tls-cert, tokens and stack memory cross the network unencrypted");
@@ -68,13 +70,14 @@ void serve(const ServerSettings& settings, const std::function<void(const std::s
       settings.fleet_file.empty() ? std::nullopt : std::optional(read_fleet(settings.fleet_file, warnings));
   for (const std::string& warning : warnings) log(warning);
   std::optional<HttpClient> webhook_target = webhook_client(settings);
-  const std::int64_t largest_body = std::int64_t{settings.largest_body_mib} << 20;
-  Listener listener({address, tls, std::chrono::seconds(settings.timeout_seconds), bodies_held_at_once * largest_body});
+  const std::int64_t max_body_size = std::int64_t{settings.max_body_mib} << 20;
+  Listener listener(
+      {address, tls, std::chrono::seconds(settings.timeout_seconds), max_buffered_bodies * max_body_size});
 
   StorePool store(settings.store);
   const File stop = stop_signals();
   Metrics metrics;
-  Uploads uploads(store, metrics, largest_body, settings.jobs);
+  Uploads uploads(store, metrics, max_body_size, settings.jobs);
   StudyCache studies(store, std::move(fleet), metrics);
   std::optional<Webhook> webhook;
   if (webhook_target) webhook.emplace(std::move(*webhook_target), store, studies, metrics, log);

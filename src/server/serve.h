@@ -15,8 +15,8 @@ struct ServerSettings {
   /// Both or neither.
   std::string tls_certificate;
   std::string tls_key;
-  int largest_body_mib = 32;
-  /// For each address; 0 is no limit.
+  int max_body_mib = 32;
+  /// For each client address; 0 means no limit.
   int requests_per_second = 200;
   int timeout_seconds = 15;
   int jobs = 1;
@@ -25,7 +25,7 @@ struct ServerSettings {
   std::string webhook_ca_file;
 };
 
-/// Serves until SIGINT or SIGTERM. `ready` is given the server's URL once requests will be answered.
+/// Serves until SIGINT or SIGTERM. `ready` is called with the server's URL once it accepts requests.
 void serve(const ServerSettings& settings, const std::function<void(const std::string&)>& ready, const Log& log);
 
 }  // namespace inquest

@@ -1,4 +1,4 @@
-"""The HTTP client against servers that misbehave, reached as a store's URL."""
+"""The HTTP client against misbehaving servers. The tests reach it through a ClickHouse store URL."""
 
 import contextlib
 import socket
@@ -16,7 +16,7 @@ EMPTY = b"HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n"
 
 @contextlib.contextmanager
 def answering(pieces, tls=None):
-    """Serves one request, with a pause after each piece of the answer."""
+    """Serves one request, with a pause after each piece of the response."""
 
     def serve():
         with contextlib.suppress(OSError), listener.accept()[0] as plain:
@@ -42,18 +42,22 @@ def error_from(url):
     [
         ([b"HTTP/1.1 200 OK\r\n\r\n"] + [b"\0"] * 3000, "within 2 s"),
         ([b"HTTP/1.1 200 OK\r\nX: "] + [b"x"] * 3000, "within 2 s"),
-        ([b"HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\n\0"], "before a whole HTTP answer"),
-        ([b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n1\r\n\0\r\n"], "before a whole HTTP answer"),
+        ([b"HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\n\0"], "before a complete HTTP response"),
+        ([b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n1\r\n\0\r\n"], "before a complete HTTP response"),
         ([b"HTTP/1.1 500 No\r\n\r\n" + b"x" * (2 << 20)], "longer than the limit"),
         ([b"HTTP/1.1 200 " + b"x" * 200_000 + b"\r\n\r\n"], "8 KiB a line"),
         ([b"HTTP/1.1 200 OK\r\n" + b"X: y\r\n" * 200_000], "limit of 64 KiB"),
         ([b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n" + b"0" * 200_000], "8 KiB a line"),
+        ([b"HTTP/1.1 200 OK\r\nX: " + b"x" * 9000 + b"\r\n\r\n"], "8 KiB a line"),
+        ([b"HTTP/1.1 200 OK\r\nX"] + [b": " + b"x" * 8000 + b"\r\nX"] * 9, "limit of 64 KiB"),
+        ([b"SSH-2.0-OpenSSH\r\n"], "not valid HTTP"),
+        ([b"HTTP/1.1 100 Continue\r\n\r\n", b"HTTP/1.1 502 No\r\n\r\n"], "status 502"),
         ([b"HTTP/1.1 302 Found\r\nLocation: /elsewhere\r\nContent-Length: 0\r\n\r\n"], "status 302"),
         ([b"HTTP/1.1 403 No\r\n\r\nCode: 516. hunter2 is wrong\033[2J"], "*** is wrong\\x1b"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_an_answer_that_is_not_whole_and_good_is_an_error(pieces, message):
+def test_an_incomplete_or_bad_response_is_an_error(pieces, message):
     timeout = 2 if message.startswith("within") else PATIENCE
     with answering(pieces) as port:
         assert message in error_from(f"clickhouse://me:hunter2@127.0.0.1:{port}/x?timeout={timeout}")
@@ -75,7 +79,15 @@ def test_tls_checks_the_issuer_and_the_name(tmp_path, name, trusted, message):
         assert message in error_from(f"clickhouses://127.0.0.1:{port}/x" + (f"?ca={certificate}" if trusted else ""))
 
 
-def test_an_ipv6_address_may_hold_letters():
+def test_tls_accepts_a_host_name_and_a_body_that_ends_without_close_notify(tmp_path):
+    certificate, key = self_signed(tmp_path, "DNS:localhost")
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    with answering([b"HTTP/1.1 502 No\r\n\r\n", b"the body"], tls) as port:
+        assert "the body" in error_from(f"clickhouses://localhost:{port}/x?ca={certificate}")
+
+
+def test_an_ipv6_address_may_contain_letters():
     if not socket.has_dualstack_ipv6():
         pytest.skip("this machine has no IPv6")
     with answering([EMPTY]) as port:

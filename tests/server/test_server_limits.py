@@ -1,10 +1,11 @@
-"""Large, slow, malformed and frequent requests get a clear status, and the server goes on."""
+"""Large, slow, malformed and frequent requests get a clear status, and the server keeps running."""
 
 import gzip
 import http.client
 import re
 import select
 import socket
+import time
 from contextlib import ExitStack
 
 import pytest
@@ -27,7 +28,7 @@ def server(db):
 
 
 def statuses(connection):
-    """Of all the answers until the server closes."""
+    """The status of every response until the server closes the connection."""
     with connection.makefile("rb") as answers:
         return [int(status) for status in re.findall(rb"HTTP/1.1 (\d+)", answers.read())]
 
@@ -56,18 +57,21 @@ def test_size_is_limited_however_the_body_comes(server):
 
 
 CHUNKED = POST + b"Transfer-Encoding: chunked\r\n\r\n"
-CUT_GZIP = gzip.compress(LINE * 50)[:-9]
+TRUNCATED_GZIP = gzip.compress(LINE * 50)[:-9]
 REFUSED = {
     "no length": (POST + b"\r\n" + LINE, 411),
-    "cut off": (POST + b"Content-Length: 9999\r\n\r\n" + LINE, 400),
+    "truncated": (POST + b"Content-Length: 9999\r\n\r\n" + LINE, 400),
     "negative length": (POST + b"Content-Length: -1\r\n\r\n" + LINE, 400),
     "two lengths": (POST + b"Content-Length: 1\r\nContent-Length: 2\r\n\r\n" + LINE, 400),
     "huge length": (POST + b"Expect: 100-continue\r\nContent-Length: " + b"9" * 30 + b"\r\n\r\n", 413),
     "length and chunks": (POST + b"Content-Length: 3\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n", 400),
     "no last chunk": (CHUNKED + chunk(LINE), 400),
     "chunk longer than it says": (CHUNKED + chunk(LINE)[:-2] + b"more\r\n0\r\n\r\n", 400),
+    "unknown transfer coding": (POST + b"Transfer-Encoding: gzip, chunked\r\n\r\n0\r\n\r\n", 400),
+    "long chunk extensions": (CHUNKED + (b"1;" + b"x" * 9000 + b"\r\n \r\n") * 200 + b"0\r\n\r\n", 413),
+    "endless trailer": (CHUNKED + chunk(LINE) + b"0\r\nA: " + b"b" * 100_000 + b"\r\n\r\n", 413),
     "endless chunk size": (CHUNKED + b"0" * (2 * MIB), 413),
-    "cut gzip": (POST + b"Content-Length: %d\r\n\r\n" % len(CUT_GZIP) + CUT_GZIP, 400),
+    "truncated gzip": (POST + b"Content-Length: %d\r\n\r\n" % len(TRUNCATED_GZIP) + TRUNCATED_GZIP, 400),
     "false gzip": (POST + b"Content-Encoding: gzip\r\nContent-Length: %d\r\n\r\n" % len(LINE) + LINE, 400),
     "unknown encoding": (POST + b"Content-Encoding: br\r\nContent-Length: 1\r\n\r\na", 415),
     "form": (POST + b"Content-Type: multipart/form-data; boundary=a\r\nContent-Length: 1\r\n\r\na", 415),
@@ -76,6 +80,7 @@ REFUSED = {
     "long path": (b"GET /" + b"a" * 9000 + b" HTTP/1.1\r\n\r\n", 414),
     "long path to post to": (b"POST /" + b"a" * 8000 + b" HTTP/1.1\r\nHost: localhost\r\n\r\n", 404),
     "not http": (b"hello\r\n\r\n", 400),
+    "tls handshake": (b"\x16\x03\x01\x02\x00", 400),
 }
 
 
@@ -103,7 +108,40 @@ def test_one_connection_serves_many_requests(server):
         assert statuses(connection) == [200]
 
 
-def test_silent_and_trickling_clients_are_sent_away(db):
+def send_in_pieces(server, pieces):
+    """Pauses after each piece, so that the server usually reads it separately."""
+    with server.connect() as connection:
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        for piece in pieces:
+            connection.sendall(piece)
+            time.sleep(0.002)
+        connection.shutdown(socket.SHUT_WR)
+        return statuses(connection)
+
+
+def test_a_request_may_be_split_anywhere(server):
+    request = CHUNKED + chunk(LINE[:9]) + chunk(LINE[9:]) + b"0\r\nA: b\r\n\r\n" + HEALTH
+    assert send_in_pieces(server, [bytes([byte]) for byte in request]) == [200, 200]
+    assert server.get(CASES)["total"] == 1
+
+
+def test_the_header_limit_counts_fields_that_arrive_separately(server):
+    field = b": " + b"b" * 1000 + b"\r\nA"
+    for count, status in [(30, 200), (40, 431)]:
+        assert send_in_pieces(server, [HEALTH[:-2] + b"A", *[field] * count, b": b\r\n\r\n"]) == [status]
+
+
+def test_head_gzip_and_http_1_0(server):
+    plain = server.request("GET", "/page.js").body
+    compressed = server.request("GET", "/page.js", headers={"Accept-Encoding": "br, gzip"})
+    assert compressed.headers["Content-Encoding"] == "gzip" and gzip.decompress(compressed.body) == plain
+    with server.connect() as connection, connection.makefile("rb") as responses:
+        connection.sendall(b"HEAD /page.js HTTP/1.0\r\nHost: localhost\r\n\r\n")
+        header, body = responses.read().split(b"\r\n\r\n")
+    assert b"Content-Length: %d" % len(plain) in header.split(b"\r\n") and body == b""
+
+
+def test_silent_and_trickling_clients_time_out(db):
     with serving(db, "--timeout", 2) as server, ExitStack() as stack:
         silent, in_head, in_body = (stack.enter_context(server.connect()) for _ in range(3))
         in_head.sendall(POST + b"A: ")

@@ -15,7 +15,7 @@ class Serve final : public Command {
  public:
   Serve() {
     name = "serve";
-    summary = "Take cases from a fleet's collectors, and show them in a browser and through an HTTP API";
+    summary = "Receive cases from a fleet's collectors, and show them in a browser and through an HTTP API";
     examples = {"inquest serve --db fleet.db",
                 "inquest serve --db fleet.db --listen 0.0.0.0:8470 --upload-token-file upload.tokens \\\n"
                 "    --read-token-file read.tokens --tls-cert cert.pem --tls-key key.pem"};
@@ -23,18 +23,19 @@ class Serve final : public Command {
         {"--listen", &settings_.listen, "HOST:PORT", "Where to listen (default: 127.0.0.1:8470; port 0 picks one)"},
         {"--upload-token-file", &settings_.access.upload_token_file, "FILE", "Tokens that may upload, one a line"},
         {"--read-token-file", &settings_.access.read_token_file, "FILE", "Tokens that may read, and write notes"},
-        {"--tls-cert", &settings_.tls_certificate, "FILE", "Speak HTTPS, with this PEM certificate and its chain"},
+        {"--tls-cert", &settings_.tls_certificate, "FILE", "Serve HTTPS, with this PEM certificate and its chain"},
         {"--tls-key", &settings_.tls_key, "FILE", "The certificate's PEM key"},
-        {"--allow-host", &settings_.access.allowed_hosts, "NAME", "A name under which a proxy offers it (repeatable)"},
-        {"--max-body", &settings_.largest_body_mib, "MIB", "The largest upload, as sent and inflated (default: 32)"},
+        {"--allow-host", &settings_.access.allowed_hosts, "NAME",
+         "The server's public name behind a proxy (repeatable)"},
+        {"--max-body", &settings_.max_body_mib, "MIB", "The largest upload, as sent and inflated (default: 32)"},
         {"--rate-limit", &settings_.requests_per_second, "N",
          "Requests a second from one address (default: 200; 0 for no limit)"},
-        {"--timeout", &settings_.timeout_seconds, "SECONDS", "How long a client may keep it waiting (default: 15)"},
+        {"--timeout", &settings_.timeout_seconds, "SECONDS", "How long to wait for a silent client (default: 15)"},
         {"--fleet", &settings_.fleet_file, "FILE", "A CSV of the hosts that ran (default: the collectors' reports)"},
         {"--webhook", &settings_.webhook, "URL",
-         "Is told of new clusters and suspect hosts (default: $INQUEST_WEBHOOK)"},
+         "Where to post new clusters and suspect hosts (default: $INQUEST_WEBHOOK)"},
         {"--webhook-ca", &settings_.webhook_ca_file, "FILE",
-         "The certificates to trust for it (default: the system's)"},
+         "The certificates to trust for the webhook (default: the system's)"},
     };
     if (const char* url = std::getenv("INQUEST_WEBHOOK")) settings_.webhook = url;
   }
@@ -56,7 +57,7 @@ class Serve final : public Command {
   }
 
  private:
-  /// A full disk fails every upload in the same words, so a repeat is printed only once a minute.
+  /// A full disk fails every upload with the same message, so a repeated message is printed only once a minute.
   void warn(const std::string& message) {
     const std::scoped_lock lock(mutex_);
     const Time now = std::time(nullptr);

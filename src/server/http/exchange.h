@@ -15,7 +15,7 @@ namespace inquest {
 using Fields = std::vector<std::pair<std::string, std::string>>;
 
 struct Request {
-  /// HEAD is given as GET.
+  /// A HEAD request appears as GET.
   std::string method;
   std::string path;
   Fields query;
@@ -23,10 +23,11 @@ struct Request {
   std::map<std::string, std::string, std::less<>> headers;
   /// The client's address, without its port.
   std::string peer;
-  /// Receives the body as it was sent, and refuses one of more than `limit` bytes. Nothing is read before this call.
+  /// Reads the body, without decompressing it. Throws a Refusal if the body exceeds `limit` bytes. The body is not
+  /// read before this call.
   std::function<std::string(std::size_t limit)> read_body;
 
-  /// Empty if there is none.
+  /// Empty if the header is absent.
   std::string_view header(std::string_view name) const;
 };
 
@@ -37,11 +38,11 @@ struct Reply {
   Fields headers;
 };
 
-/// A request that is answered with an error status.
+/// Thrown to answer a request with an HTTP error status.
 class Refusal : public Error {
  public:
-  Refusal(int status, const std::string& why, Fields headers = {})
-      : Error(why), status_(status), headers_(std::move(headers)) {}
+  Refusal(int status, const std::string& message, Fields headers = {})
+      : Error(message), status_(status), headers_(std::move(headers)) {}
 
   Reply reply() const;
 

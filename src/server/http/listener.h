@@ -1,48 +1,49 @@
 #pragma once
 
-#include <list>
-#include <thread>
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <string>
 
-#include "server/http/address.h"
-#include "server/http/session.h"
+#include "base/file.h"
+#include "server/http/exchange.h"
+#include "server/http/tls.h"
 
 namespace inquest {
 
-struct ListenerSettings {
-  SocketAddress address;
-  /// Null for plain HTTP.
-  TlsContext tls;
-  std::chrono::seconds patience{};
-  /// The most bytes of bodies held at once.
-  std::int64_t body_room = 0;
+struct ListenAddress {
+  /// Numeric, without brackets.
+  std::string ip;
+  std::uint16_t port = 0;
 };
 
-/// Accepts connections, and gives each a thread.
+/// Resolves "HOST:PORT". An IPv6 address is written in brackets.
+ListenAddress resolve_listen_address(const std::string& authority);
+
+struct ListenerSettings {
+  ListenAddress address;
+  /// Null for plain HTTP.
+  TlsContext tls;
+  std::chrono::seconds timeout{};
+  /// The most bytes of request bodies that all connections together hold in memory.
+  std::int64_t max_buffered_bytes = 0;
+};
+
+/// Accepts connections, and serves each on its own thread.
 class Listener {
  public:
   /// Binds the address.
-  explicit Listener(ListenerSettings settings);
+  explicit Listener(const ListenerSettings& settings);
+  ~Listener();
 
-  /// With the port that was really bound.
+  /// Includes the port that was actually bound.
   std::string url() const;
-  /// Serves until `stop` is readable, then lets the requests that are under way finish.
+  /// Serves until `stop` is readable, then lets the requests in progress finish.
   void run(Handler handler, const File& stop);
 
  private:
-  struct Client {
-    std::unique_ptr<Connection> connection;
-    std::atomic<bool> done = false;
-    std::jthread thread;
-  };
-
-  void accept_client();
-  bool make_room();
-
-  ListenerSettings settings_;
-  File socket_;
-  SessionCommons commons_;
-  /// Oldest first.
-  std::list<Client> clients_;
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace inquest

@@ -1,159 +1,208 @@
 #include "server/http/session.h"
 
+// Boost 1.74's Asio uses std::exchange without including <utility>.
+#include <utility>
+
+#include <libdeflate.h>
+
 #include <algorithm>
+#include <boost/beast/core/flat_static_buffer.hpp>
+#include <boost/beast/http/empty_body.hpp>
+#include <boost/beast/http/parser.hpp>
+#include <boost/beast/http/string_body.hpp>
+#include <boost/beast/http/write.hpp>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <sstream>
 
 #include "base/text.h"
-#include "server/http/wire.h"
+#include "net/url.h"
 
 namespace inquest {
 namespace {
 
-constexpr std::size_t longest_post_path = 512;
+namespace http = boost::beast::http;
+using boost::system::error_code;
+using Parser = http::request_parser<http::string_body>;
 
-/// The library's own reading of a query loses the middle of `label=region=west`.
-Fields parse_query(std::string_view target) {
-  Fields query;
-  const auto decoded = [](std::string_view text) { return httplib::detail::decode_url(std::string(text), true); };
-  const std::size_t mark = target.find('?');
-  if (mark == std::string_view::npos) return query;
-  for (const std::string_view field : split(target.substr(mark + 1), '&')) {
-    const std::string_view name = field.substr(0, field.find('='));
-    if (!name.empty())
-      query.emplace_back(decoded(name), decoded(field.substr(std::min(name.size() + 1, field.size()))));
+constexpr std::size_t max_request_line_size = 8 << 10;
+constexpr std::size_t max_header_size = 32 << 10;
+
+Request to_request(const http::request_header<>& header, const std::string& peer) {
+  const std::string target(header.target());
+  const std::string method(header.method_string());
+  if (method.size() + target.size() + std::string_view("  HTTP/1.1\r\n").size() > max_request_line_size)
+    throw Refusal(414, "the request line is longer than 8 KiB");
+  const std::size_t mark = std::min(target.find('?'), target.size());
+  Request request{.method = method == "HEAD" ? "GET" : method,
+                  .path = percent_decoded(target.substr(0, mark)),
+                  .query = parse_query(target.substr(std::min(mark + 1, target.size()))),
+                  .peer = peer};
+  for (const auto& field : header) {
+    const std::string value(field.value());
+    if (value.empty()) continue;
+    const auto [entry, is_new] = request.headers.emplace(to_lower(std::string(field.name_string())), value);
+    if (!is_new) entry->second += "," + value;
   }
-  return query;
+  const std::string coding = to_lower(request.header("transfer-encoding"));
+  if (!coding.empty() && coding != "chunked") throw Refusal(400, "Transfer-Encoding must be chunked");
+  return request;
 }
 
-/// cpp-httplib parses each request and writes its answer. Its own connection loop is not used: it has no deadlines,
-/// and it takes the unread body of a refused request for the next request.
-class Session final : httplib::Server {
- public:
-  Session(Connection& connection, SessionCommons& commons)
-      : connection_(connection), commons_(commons), wire_(connection) {
-    // Only a POST route is handed a reader for the body; the length keeps long paths from the route's expression.
-    set_pre_routing_handler([this](const httplib::Request& parsed, httplib::Response& response) {
-      if (parsed.method == "POST" && parsed.path.size() <= longest_post_path) return HandlerResponse::Unhandled;
-      answer(response, nullptr);
-      return HandlerResponse::Handled;
-    });
-    Post("[^]*", [this](const httplib::Request&, httplib::Response& response, const httplib::ContentReader& reader) {
-      answer(response, &reader);
-    });
-    set_post_routing_handler([this](const httplib::Request&, httplib::Response& response) {
-      response.headers.erase("Keep-Alive");
-      response.headers.erase("Connection");
-      if (!reusable_) response.set_header("Connection", "close");
-    });
-    set_error_handler(Handler([](const httplib::Request&, httplib::Response& response) {
-      if (response.body.empty())
-        response.set_content(Refusal(response.status, "this is not valid HTTP/1.1").reply().body, "application/json");
-    }));
-  }
+/// Beast reports a Content-Length that overflows 64 bits as malformed, but the client needs to hear 413.
+bool has_overflowing_length(std::string_view header) {
+  constexpr std::string_view name = "content-length:";
+  if (to_lower(header.substr(0, name.size())) != name) return false;
+  const std::string_view value = trim(header.substr(name.size(), header.find('\r') - name.size()));
+  return value.size() > std::numeric_limits<std::uint64_t>::digits10 && std::ranges::all_of(value, is_digit);
+}
 
-  void run() {
+std::string gzip(std::string_view text) {
+  constexpr int level = 6;
+  const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> compressor(
+      libdeflate_alloc_compressor(level), libdeflate_free_compressor);
+  if (!compressor) throw std::bad_alloc();
+  std::string out(libdeflate_gzip_compress_bound(compressor.get(), text.size()), '\0');
+  out.resize(libdeflate_gzip_compress(compressor.get(), text.data(), text.size(), out.data(), out.size()));
+  return out;
+}
+
+class Session {
+ public:
+  Session(Connection& connection, const std::string& peer, SharedState& shared)
+      : connection_(connection), peer_(peer), shared_(shared) {}
+
+  /// Returns whether the connection can take another request.
+  bool serve_request() {
+    options_ = {};
+    std::optional<Reply> reply;
     try {
-      while (!commons_.stopping && wire_.receive_head()) {
-        connection_.set_waiting(false);
-        reusable_ = false;
-        bool closed = false;
-        const bool sent = process_request(wire_, false, closed, [this](httplib::Request& parsed) { adopt(parsed); });
-        if (!sent || closed || !reusable_) break;
-        connection_.set_waiting(true);
-      }
+      reply = handle_request();
     } catch (const Refusal& refusal) {
-      const Reply reply = refusal.reply();
-      connection_.renew_patience();
-      connection_.write(
-          fmt::format("HTTP/1.1 {} Refused\r\nConnection: close\r\nContent-Type: {}\r\n"
-                      "Content-Length: {}\r\n\r\n{}",
-                      reply.status, reply.type, reply.body.size(), reply.body));
+      reply = refusal.reply();
     }
-    connection_.finish();
+    return reply && send(std::move(*reply)) && options_.keep_alive;
   }
 
  private:
-  /// Copies the request, and hides from the library the headers on which it would act without limits.
-  void adopt(httplib::Request& parsed) {
-    request_ = {.method = parsed.method == "HEAD" ? "GET" : parsed.method,
-                .path = parsed.path,
-                .query = parse_query(parsed.target),
-                .peer = connection_.peer()};
-    for (const auto& [name, value] : parsed.headers) {
-      const auto [entry, is_new] = request_.headers.emplace(to_lower(name), value);
-      if (!is_new) entry->second += "," + value;
+  struct ResponseOptions {
+    bool keep_alive = false;
+    bool gzip = false;
+    bool omit_body = false;
+  };
+
+  /// Advances the parser by one step: the header, a chunk's size line, or a piece of the body. The bytes consumed are
+  /// subtracted from `budget`. Beast's own limits are not enough: they do not count chunk framing, and in Boost 1.74
+  /// the header limit ignores fields already parsed.
+  error_code parse_some(Parser& parser, std::size_t& budget) {
+    for (;;) {
+      const boost::asio::const_buffer input = boost::asio::buffer(buffer_.cdata(), budget);
+      error_code error = http::error::need_more;
+      const std::size_t used = input.size() > 0 ? parser.put(input, error) : 0;
+      buffer_.consume(used);
+      budget -= used;
+      if (error != http::error::need_more) return error;
+      if (buffer_.size() >= std::min(budget, buffer_.max_size())) return http::error::buffer_overflow;
+      const auto space = buffer_.prepare(buffer_.max_size() - buffer_.size());
+      const std::size_t received = connection_.read({static_cast<char*>(space.data()), space.size()});
+      if (received == 0) return http::error::partial_message;
+      buffer_.commit(received);
     }
-    for (const char* name : {"Content-Encoding", "Content-Type", "Expect", "Accept-Encoding"})
-      parsed.headers.erase(name);
-    // It would prefer Brotli, at a level that takes seconds.
-    if (contains(request_.header("accept-encoding"), "gzip")) parsed.set_header("Accept-Encoding", "gzip");
-    reusable_ = request_.header("transfer-encoding").empty() &&
-                (request_.header("content-length").empty() || request_.header("content-length") == "0");
   }
 
-  void answer(httplib::Response& response, const httplib::ContentReader* reader) {
-    std::int64_t held = 0;
-    request_.read_body = [&](std::size_t limit) {
-      if (reader == nullptr) throw Refusal(414, "the path is too long");
-      return read_body(*reader, limit, held);
+  /// Returns false if no request arrives.
+  bool read_header(Parser& parser) {
+    connection_.restart_timeout();
+    std::size_t budget = max_header_size;
+    const error_code error = parse_some(parser, budget);
+    if (!error) return true;
+    if (error == http::error::partial_message) {
+      if (connection_.timed_out() && parser.got_some()) throw Refusal(408, "the request arrived too slowly");
+      return false;
+    }
+    if (error == http::error::buffer_overflow || error == http::error::header_limit)
+      throw Refusal(431, "the request line and headers are longer than 32 KiB");
+    // The unparsed input starts at the line that failed.
+    const std::string_view unparsed(static_cast<const char*>(buffer_.cdata().data()), buffer_.size());
+    if (has_overflowing_length(unparsed)) throw Refusal(413, "Content-Length is too large");
+    constexpr char tls_handshake_record = 0x16;
+    if (unparsed.starts_with(tls_handshake_record)) throw Refusal(400, "this server does not use TLS; use http://");
+    throw Refusal(400, "this is not valid HTTP/1.1: " + error.message());
+  }
+
+  /// `reserved` counts the bytes taken from the shared memory budget, which the caller gives back.
+  std::string read_body(Parser& parser, const Request& request, std::size_t limit, std::int64_t& reserved) {
+    const auto too_large = [&] {
+      return Refusal(413, fmt::format("the body is larger than {} bytes", with_commas(limit)));
     };
-    Reply reply = commons_.handler(request_);
-    commons_.body_room += held;
-    if (commons_.stopping || to_lower(request_.header("connection")) == "close") reusable_ = false;
-    response.status = reply.status;
-    response.body = std::move(reply.body);
-    response.set_header("Content-Type", reply.type);
-    for (const auto& [name, value] : reply.headers) response.set_header(name, value);
-  }
-
-  /// Whether the body comes in chunks. Refuses a length that is missing, doubtful or too great.
-  bool check_framing(std::size_t limit, const Refusal& too_large) const {
-    const std::string_view length = request_.header("content-length");
-    if (const std::string coding = to_lower(request_.header("transfer-encoding")); !coding.empty()) {
-      if (coding != "chunked" || !length.empty()) throw Refusal(400, "give either Content-Length or chunks");
-      return true;
+    if (!parser.chunked() && !parser.content_length()) throw Refusal(411, "the request needs a Content-Length");
+    if (parser.content_length().value_or(0) > limit) throw too_large();
+    parser.body_limit(limit);
+    connection_.restart_timeout();
+    if (to_lower(request.header("expect")) == "100-continue") connection_.write("HTTP/1.1 100 Continue\r\n\r\n");
+    const std::size_t max_chunk_framing = limit / 8 + 1024;
+    for (std::size_t budget = limit + max_chunk_framing; !parser.is_done();) {
+      const error_code error = parse_some(parser, budget);
+      if (error == http::error::body_limit || error == http::error::buffer_overflow) throw too_large();
+      if (error && connection_.timed_out()) throw Refusal(408, "the body arrived too slowly");
+      if (error) throw Refusal(400, "the body is truncated or malformed");
+      const std::int64_t added = std::ssize(parser.get().body()) - reserved;
+      reserved += added;
+      if ((shared_.free_body_bytes -= added) < 0)
+        throw Refusal(503, "too many uploads are in progress", {{"Retry-After", "5"}});
     }
-    if (length.empty()) throw Refusal(411, "the request needs a Content-Length");
-    if (!std::all_of(length.begin(), length.end(), is_digit)) throw Refusal(400, "Content-Length is not a number");
-    if (std::cmp_greater(parse_integer(length).value_or(INT64_MAX), limit)) throw too_large;
-    return false;
+    return std::move(parser.get().body());
   }
 
-  std::string read_body(const httplib::ContentReader& reader, std::size_t limit, std::int64_t& held) {
-    const Refusal too_large(413, fmt::format("the body is larger than {} bytes", with_commas(limit)));
-    const bool chunked = check_framing(limit, too_large);
-    connection_.renew_patience();
-    if (to_lower(request_.header("expect")) == "100-continue") connection_.write("HTTP/1.1 100 Continue\r\n\r\n");
-    const std::size_t room_for_chunk_sizes = limit / 8 + 1024;
-    wire_.allow_body(limit + room_for_chunk_sizes);
-    std::string body;
-    bool has_room = true;
-    const bool complete = reader([&](const char* bytes, std::size_t size) {
-      body.append(bytes, size);
-      held += static_cast<std::int64_t>(size);
-      has_room = (commons_.body_room -= static_cast<std::int64_t>(size)) >= 0;
-      return has_room && body.size() <= limit;
-    });
-    if (body.size() > limit || wire_.allowance_spent()) throw too_large;
-    if (!has_room) throw Refusal(503, "too many uploads are under way", {{"Retry-After", "5"}});
-    if (connection_.timed_out()) throw Refusal(408, "the body arrived too slowly");
-    if (!complete || (chunked && !wire_.ended_with_last_chunk()))
-      throw Refusal(400, "the body is cut off or malformed");
-    reusable_ = true;
-    return body;
+  std::optional<Reply> handle_request() {
+    Parser parser;
+    parser.header_limit(max_header_size);
+    // The route sets the real limit when it reads the body.
+    parser.body_limit(std::numeric_limits<std::uint64_t>::max());
+    if (!read_header(parser)) return std::nullopt;
+    connection_.idle = false;
+    options_.omit_body = parser.get().method() == http::verb::head;
+    Request request = to_request(parser.get(), peer_);
+    options_.gzip = contains(request.header("accept-encoding"), "gzip");
+    std::int64_t reserved = 0;
+    request.read_body = [&](std::size_t limit) { return read_body(parser, request, limit, reserved); };
+    Reply reply = shared_.handler(request);
+    shared_.free_body_bytes += reserved;
+    // An unread body must never be parsed as the next request. A 411 means that a body of unknown length may follow.
+    options_.keep_alive = parser.is_done() && reply.status != 411 && parser.keep_alive() && !shared_.stopping;
+    return reply;
+  }
+
+  bool send(Reply reply) {
+    http::response<http::empty_body> response;
+    response.result(reply.status);
+    response.set(http::field::content_type, reply.type);
+    response.set(http::field::connection, options_.keep_alive ? "keep-alive" : "close");
+    for (const auto& [name, value] : reply.headers) response.insert(name, value);
+    if (options_.gzip) {
+      reply.body = gzip(reply.body);
+      response.set(http::field::content_encoding, "gzip");
+    }
+    response.content_length(reply.body.size());
+    std::ostringstream header;
+    header << response.base();
+    connection_.restart_timeout();
+    return connection_.write(options_.omit_body ? header.str() : header.str() + reply.body);
   }
 
   Connection& connection_;
-  SessionCommons& commons_;
-  Wire wire_;
-  Request request_;
-  /// Whether all of the request has been read, so that what follows is another.
-  bool reusable_ = false;
+  const std::string& peer_;
+  SharedState& shared_;
+  ResponseOptions options_;
+  boost::beast::flat_static_buffer<64 << 10> buffer_;
 };
 
 }  // namespace
 
-void run_session(Connection& connection, SessionCommons& commons) {
-  Session(connection, commons).run();
+void run_session(Connection& connection, const std::string& peer, SharedState& shared) {
+  Session session(connection, peer, shared);
+  while (!shared.stopping && session.serve_request()) connection.idle = true;
 }
 
 }  // namespace inquest

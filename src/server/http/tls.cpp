@@ -23,8 +23,7 @@ TlsContext load_tls(const std::string& certificate_path, const std::string& key_
   if (!context) fail("cannot start TLS: {}", first_tls_error());
   SSL_CTX_set_min_proto_version(context.get(), TLS1_2_VERSION);
   SSL_CTX_set_options(context.get(), SSL_OP_NO_RENEGOTIATION);
-  SSL_CTX_set_mode(context.get(), SSL_MODE_ENABLE_PARTIAL_WRITE);
-  // A service has nobody to ask for a passphrase.
+  // A service cannot prompt for a passphrase.
   SSL_CTX_set_default_passwd_cb(context.get(), [](char*, int, int, void*) { return 0; });
   if (SSL_CTX_use_certificate_chain_file(context.get(), certificate_path.c_str()) != 1)
     fail("{}: cannot read a PEM certificate: {}", certificate_path, first_tls_error());

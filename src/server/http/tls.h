@@ -9,7 +9,7 @@ namespace inquest {
 
 using TlsContext = std::shared_ptr<ssl_ctx_st>;
 
-/// From two PEM files. Only TLS 1.2 and later is spoken.
+/// Loads a certificate chain and its key from PEM files. The context accepts TLS 1.2 and later.
 TlsContext load_tls(const std::string& certificate_path, const std::string& key_path);
 
 }  // namespace inquest
