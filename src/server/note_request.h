@@ -5,7 +5,7 @@
 
 namespace inquest {
 
-/// Reads the JSON body of a new note, which is given the present time and no cluster.
+/// Reads a new note from a JSON body. The note gets the current time; the caller sets its cluster.
 ClusterNote read_note(const Request& request);
 
 }  // namespace inquest

@@ -1,4 +1,4 @@
-"""The server's API: uploads, and what it gives back."""
+"""The server's API: uploads and queries."""
 
 import gzip
 import json
@@ -122,13 +122,13 @@ def test_the_api_gives_the_study_that_explain_gives(on_each_store):
     assert server.get("/api/v1/hosts/h8")["suspect"] is None
 
 
-def test_no_findings_is_not_no_cases(server):
+def test_no_findings_is_not_reported_as_no_cases(server):
     server.upload([case(1)])
     found = server.get("/api/v1/findings")
     assert (found["cases"], found["clusters"]) == (1, []) and "no cases" not in found["conclusions"][0]["sentence"]
 
 
-def test_a_cluster_that_stands_in_for_an_old_id_says_so(server, db):
+def test_an_old_cluster_id_resolves_with_a_warning(server, db):
     server.upload([case(1)])
     cluster = server.get(CASES)["cases"][0]["cluster"]
     inquest("import", "-", *db, input=lines([{"record": "move", "from": "old", "to": cluster, "cases": 1}]))
@@ -136,7 +136,7 @@ def test_a_cluster_that_stands_in_for_an_old_id_says_so(server, db):
     assert "became" not in str(server.get(f"/api/v1/clusters/{cluster[:4]}")["warnings"])
 
 
-def test_a_cluster_that_is_filtered_out_is_not_taken_for_its_successor(server, db):
+def test_a_cluster_that_is_filtered_out_is_not_mistaken_for_its_successor(server, db):
     server.upload([{**case(number), "stack": [site], "labels": {"side": site}} for number, site in enumerate("ab")])
     ids = {cluster["site"]: cluster["id"] for cluster in server.get("/api/v1/clusters")["clusters"]}
     inquest("import", "-", *db, input=lines([{"record": "move", "from": ids["a"], "to": ids["b"], "cases": 1}]))
@@ -189,6 +189,14 @@ def test_a_fixed_cluster_is_back_again_only_with_the_fix(on_each_store):
     expect("back-again")
 
 
+def test_a_note_may_have_a_byte_order_mark_and_null_fields(server):
+    server.upload([case(1)])
+    cluster = server.get(CASES)["cases"][0]["cluster"]
+    body = '{"text": " café ", "author": null}'.encode("utf-8-sig")
+    assert server.request("POST", f"/api/v1/clusters/{cluster}/notes", body).status == 201
+    assert [note["text"] for note in server.get("/api/v1/clusters")["triage"][cluster]["notes"]] == ["café"]
+
+
 def test_a_wrong_note_is_refused(server):
     server.upload([case(1)])
     path = f"/api/v1/clusters/{server.get(CASES)['cases'][0]['cluster']}/notes"
@@ -213,7 +221,7 @@ def test_a_wrong_note_is_refused(server):
         ("sql?query=SELECT+1", 404, "route"),
     ],
 )
-def test_a_wrong_question_is_told_why(server, path, status, word):
+def test_a_bad_request_gets_a_reason(server, path, status, word):
     server.upload([case(1), case(2)])
     answer = server.request("GET", f"/api/v1/{path}")
     assert answer.status == status and word in answer.json["error"]
