@@ -9,25 +9,25 @@
 
 namespace inquest {
 
-/// What a route asks of its caller.
+/// The permission that a route requires.
 enum class Role : std::uint8_t { anyone, uploader, reader };
 
 struct AccessSettings {
-  /// Both or neither. Each holds one token a line.
+  /// Both or neither. Each file has one token per line.
   std::string upload_token_file;
   std::string read_token_file;
-  /// Names under which a proxy offers the server.
+  /// The server's public host names behind a proxy.
   std::vector<std::string> allowed_hosts;
 };
 
-/// Decides who is answered. Each check throws a Refusal.
+/// Access control. A failed check throws a Refusal.
 class Access {
  public:
-  /// Fails if the settings would leave an address other than loopback open to all.
+  /// Fails if the settings would leave a non-loopback address open to anyone.
   Access(const AccessSettings& settings, bool on_loopback);
 
   bool uses_tokens() const { return !tokens_.empty(); }
-  /// Keeps other sites' pages from using a browser to reach the server.
+  /// Checks Host and Origin, against DNS rebinding and cross-site requests.
   void check_site(const Request& request) const;
   void check_token(const Request& request, Role role) const;
 
@@ -35,7 +35,7 @@ class Access {
   using Digest = std::array<std::uint8_t, 32>;
 
   void load_tokens(const std::string& path, Role role);
-  /// `anyone` if it is no token.
+  /// `anyone` for an unknown token.
   Role role_of(std::string_view token) const;
   bool is_allowed_host(const std::string& host) const;
 

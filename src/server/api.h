@@ -5,11 +5,11 @@
 
 namespace inquest {
 
-/// The routes that read, by subject. docs/api.md describes each.
+/// All routes except uploads, by subject. docs/api.md describes each.
 std::vector<Route> cluster_routes(StorePool& store, StudyCache& studies);
 std::vector<Route> case_routes(StorePool& store);
 std::vector<Route> host_routes(StorePool& store, StudyCache& studies);
-/// Health, metrics and the files of the page.
+/// The health check, the metrics and the web page's files.
 std::vector<Route> service_routes(StorePool& store, StudyCache& studies, Metrics& metrics, const Log& log);
 
 }  // namespace inquest

@@ -31,7 +31,7 @@ Reply list_hosts(StorePool& pool, const Request& request) {
 Reply one_host(StorePool& pool, StudyCache& studies, const Request& request, const std::string& host) {
   const Query query(request, {"stale"});
   Selection selection = query.selection();
-  // A host can only stand out among the others, so the filter's hosts do not count here.
+  // A suspect host is found by comparison with the other hosts, so the host filter is ignored here.
   std::erase_if(selection.labels, [](const auto& label) { return label.first == "host"; });
   HostHistory history;
   std::vector<HostSpan> spans;

@@ -12,7 +12,7 @@ struct Description {
   std::string_view help;
 };
 
-/// In the order of `Metric`. A name that ends in _total is a counter's.
+/// In the order of `Metric`. A name that ends in _total is a counter; the others are gauges.
 constexpr auto descriptions = std::to_array<Description>({
     {"http_requests_total", "Requests answered, by route and status."},
     {"http_request_seconds_total", "Time spent on requests, by route."},

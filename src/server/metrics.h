@@ -27,7 +27,7 @@ class Metrics {
  public:
   void add(Metric metric, double amount, const std::string& labels = {});
   void set(Metric metric, double value);
-  /// In the text exposition format.
+  /// In Prometheus's text exposition format.
   std::string text() const;
 
  private:

@@ -22,7 +22,7 @@ Query::Query(const Request& request, std::initializer_list<std::string_view> oth
                     fmt::format("there is no parameter '{}'; this route takes {}", name, list_in_words(known, 10)));
     if (name != "label" && name != "host" && std::ranges::count(fields_, name, &Fields::value_type::first) > 1)
       throw Refusal(400, name + " is given twice");
-    if (value.find('\0') != std::string::npos) throw Refusal(400, name + " holds a null character");
+    if (value.find('\0') != std::string::npos) throw Refusal(400, name + " contains a null character");
   }
 }
 
@@ -56,12 +56,12 @@ Selection Query::selection() const {
   return selection;
 }
 
-std::uint64_t Query::count(std::string_view name, std::uint64_t fallback, std::uint64_t most) const {
+std::uint64_t Query::count(std::string_view name, std::uint64_t fallback, std::uint64_t max_value) const {
   const std::string given = text(name);
   if (given.empty()) return fallback;
   const std::int64_t value = parse_integer(given).value_or(-1);
-  if (value < 0 || std::cmp_greater(value, most))
-    throw Refusal(400, fmt::format("{} must be a number from 0 to {}", name, with_commas(most)));
+  if (value < 0 || std::cmp_greater(value, max_value))
+    throw Refusal(400, fmt::format("{} must be a number from 0 to {}", name, with_commas(max_value)));
   return value;
 }
 

@@ -7,17 +7,17 @@
 
 namespace inquest {
 
-/// A request's parameters. Whatever is wrong with them is a Refusal that names the parameter.
+/// A request's query parameters. An invalid parameter causes a Refusal that names it.
 class Query {
  public:
-  /// Refuses any but the filter's and `others`: a misspelt filter must not pass for no filter.
+  /// Accepts only the filter parameters and `others`, so that a misspelt filter is not silently ignored.
   Query(const Request& request, std::initializer_list<std::string_view> others);
 
   /// From `since`, `until`, `label` and `host`.
   Selection selection() const;
-  /// Empty if it is not given.
+  /// Empty if the parameter is absent.
   std::string text(std::string_view name) const;
-  std::uint64_t count(std::string_view name, std::uint64_t fallback, std::uint64_t most) const;
+  std::uint64_t count(std::string_view name, std::uint64_t fallback, std::uint64_t max_value) const;
   bool stale_will_do() const;
 
  private:

@@ -7,10 +7,10 @@
 
 namespace inquest {
 
-/// Lets each address make so many requests a second on average, and five seconds' worth at once.
+/// A leaky bucket for each address: `per_second` requests a second on average, in bursts of up to five seconds' worth.
 class RateLimit {
  public:
-  /// 0 is no limit.
+  /// 0 means no limit.
   explicit RateLimit(int per_second) : per_second_(per_second) {}
 
   /// Counts a request, or throws a Refusal.
@@ -19,9 +19,9 @@ class RateLimit {
  private:
   int per_second_;
   std::mutex mutex_;
-  /// When each address will have paid off its requests so far.
-  std::unordered_map<std::string, std::chrono::steady_clock::time_point> paid_off_;
-  std::size_t tidy_at_ = 0;
+  /// When each address's bucket will be empty.
+  std::unordered_map<std::string, std::chrono::steady_clock::time_point> empty_at_;
+  std::size_t cleanup_size_ = 0;
 };
 
 }  // namespace inquest

@@ -7,7 +7,7 @@
 namespace inquest {
 namespace {
 
-/// What stands for the pattern's "{...}", if the path fits.
+/// If the path matches the pattern, returns the text that matches its "{...}" placeholder.
 std::optional<std::string> match(std::string_view pattern, std::string_view path) {
   const std::size_t open = pattern.find('{');
   if (open == std::string_view::npos) return pattern == path ? std::optional<std::string>("") : std::nullopt;
@@ -17,7 +17,7 @@ std::optional<std::string> match(std::string_view pattern, std::string_view path
   return std::string(path.substr(open, path.size() - open - after.size()));
 }
 
-void add_guarding_headers(Reply& reply) {
+void add_security_headers(Reply& reply) {
   reply.headers.insert(reply.headers.end(),
                        {{"Cache-Control", "no-store"},
                         {"X-Content-Type-Options", "nosniff"},
@@ -41,15 +41,15 @@ Reply Router::dispatch(const Request& request, std::string_view& route_path) {
   std::string argument;
   std::vector<std::string> other_methods;
   for (const Route& route : routes_) {
-    std::optional<std::string> fit = match(route.path, request.path);
-    if (fit && route.method != request.method) other_methods.emplace_back(route.method);
-    if (!fit || route.method != request.method) continue;
+    std::optional<std::string> matched = match(route.path, request.path);
+    if (matched && route.method != request.method) other_methods.emplace_back(route.method);
+    if (!matched || route.method != request.method) continue;
     chosen = &route;
-    argument = std::move(*fit);
+    argument = std::move(*matched);
     route_path = route.path;
     break;
   }
-  // Without a token, a stranger does not even learn which routes there are.
+  // An unknown path needs a token too, so that an unauthenticated client cannot discover the routes.
   const Role role = chosen != nullptr ? chosen->role : Role::reader;
   if (role != Role::anyone) rate_limit_.admit(request.peer);
   access_.check_site(request);
@@ -68,11 +68,11 @@ Reply Router::answer(const Request& request) {
   } catch (const Refusal& refusal) {
     reply = refusal.reply();
   } catch (const std::exception& error) {
-    // What a client can get wrong is a Refusal, so this is the store's failure or the machine's.
+    // Client errors are Refusals, so this is a failure of the store or the machine.
     log_(fmt::format("{} {}: {}", request.method, route, error.what()));
     reply = Refusal(503, error.what(), {{"Retry-After", "5"}}).reply();
   }
-  add_guarding_headers(reply);
+  add_security_headers(reply);
   const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
   const std::string labels =
       fmt::format(R"(method="{}",route="{}")", route == "other" ? "other" : request.method, route);

@@ -10,18 +10,18 @@
 
 namespace inquest {
 
-/// Tells the operator of a failure. Any thread may call it.
+/// Reports a failure to the operator. Thread-safe.
 using Log = std::function<void(const std::string&)>;
 
 struct Route {
   std::string_view method;
-  /// It may hold one "{...}", which stands for any text and is passed to `answer`.
+  /// May contain one "{...}" placeholder. The text that it matches is passed to `answer`.
   std::string_view path;
   Role role;
   std::function<Reply(const Request&, const std::string&)> answer;
 };
 
-/// The one way to a route: every request passes the limits and the checks of access here, and is counted.
+/// Dispatches requests to routes. Every request passes the rate limit and the access checks here, and is counted.
 class Router {
  public:
   Router(std::vector<Route> routes, const Access& access, int requests_per_second, Metrics& metrics, Log log);

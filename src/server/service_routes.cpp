@@ -5,18 +5,18 @@
 namespace inquest {
 namespace {
 
-/// Anyone may ask, so the cause of a failure goes only to the log.
+/// This route needs no token, so the cause of a failure goes only to the log.
 Reply health(StorePool& store, const Log& log) {
   try {
     store.revision();
   } catch (const Error& error) {
     log(error.what());
-    throw Refusal(503, "the store does not answer", {{"Retry-After", "5"}});
+    throw Refusal(503, "the store is not responding", {{"Retry-After", "5"}});
   }
   return json_reply([](JsonWriter& json) { json.key("status").string("ok"); });
 }
 
-/// The counters matter most when the store is down, so its failure is only one of the figures.
+/// The counters matter most when the store is down, so a store failure only sets `store_up` to 0.
 Reply scrape(StudyCache& studies, Metrics& metrics) {
   try {
     const auto annotated = studies.get({}, true);

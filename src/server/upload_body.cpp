@@ -61,9 +61,9 @@ std::vector<std::string_view> lines_of(std::string_view body) {
 }  // namespace
 
 UploadBody::UploadBody(const Request& request, std::size_t limit) : limit_(limit) {
-  const bool said_compressed = check_format(request);
+  const bool declared_compressed = check_format(request);
   bytes_ = request.read_body(limit);
-  if (said_compressed && !is_compressed(bytes_))
+  if (declared_compressed && !is_compressed(bytes_))
     throw Refusal(400, "the body is not compressed, though Content-Encoding says so");
 }
 

@@ -8,13 +8,13 @@
 
 namespace inquest {
 
-/// An upload's text. Whatever is wrong with its form or its size is a Refusal.
+/// An upload's text. A wrong format or size causes a Refusal.
 class UploadBody {
  public:
-  /// Receives it. `limit` holds for it as sent, and as inflated.
+  /// Reads the body. `limit` applies to its size both as sent and inflated.
   UploadBody(const Request& request, std::size_t limit);
 
-  /// Inflates it if need be. The lines last as long as this does. Call it once.
+  /// Inflates the body if it is compressed. Call this once; the lines are valid while this object lives.
   std::vector<std::string_view> lines();
 
  private:

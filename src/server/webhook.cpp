@@ -15,16 +15,22 @@ using namespace std::chrono_literals;
 
 constexpr std::string_view baseline_subject = "baseline";
 
-/// Chat services read <...> as a link or a call to everyone, and @name as a mention.
-std::string for_chat(std::string_view text) {
-  constexpr std::size_t longest = 1000;
+/// Truncates between UTF-8 characters, and marks the truncation with "...".
+std::string truncate_sentence(const std::string& text) {
+  constexpr std::size_t max_size = 1000;
+  if (text.size() <= max_size) return text;
   const auto is_continuation = [](char c) { return (c & 0xc0) == 0x80; };
-  std::size_t end = std::min(text.size(), longest);
-  while (end > 0 && end < text.size() && is_continuation(text[end])) --end;
-  std::string safe;
-  for (const char c : text.substr(0, end))
-    safe += c == '<' ? "&lt;" : c == '>' ? "&gt;" : c == '&' ? "&amp;" : c == '@' ? "@\u200b" : std::string(1, c);
-  return end < text.size() ? safe + "..." : safe;
+  std::size_t end = max_size;
+  while (end > 0 && is_continuation(text[end])) --end;
+  return text.substr(0, end) + "...";
+}
+
+/// Chat services read <...> as a link or a broadcast, and @name as a mention. A zero-width space disables a mention.
+std::string escape_chat_markup(std::string_view text) {
+  std::string escaped;
+  for (const char c : text)
+    escaped += c == '<' ? "&lt;" : c == '>' ? "&gt;" : c == '&' ? "&amp;" : c == '@' ? "@\u200b" : std::string(1, c);
+  return escaped;
 }
 
 std::string event_body(std::string_view kind, const std::string& subject, const std::string& sentence,
@@ -33,7 +39,7 @@ std::string event_body(std::string_view kind, const std::string& subject, const 
   json.object([&] {
     json.key("event").string(kind);
     json.key("id").string(subject);
-    json.key("text").string(for_chat(sentence));
+    json.key("text").string(escape_chat_markup(truncate_sentence(sentence)));
     write_details(json);
   });
   return json.output();
@@ -43,21 +49,21 @@ std::string event_body(std::string_view kind, const std::string& subject, const 
 
 Webhook::Webhook(HttpClient client, StorePool& store, StudyCache& studies, Metrics& metrics, Log log)
     : client_(std::move(client)), store_(store), studies_(studies), metrics_(metrics), log_(std::move(log)) {
-  store_.read([&](Store& cases) { std::ranges::move(cases.announced(), std::inserter(told_, told_.end())); });
-  if (!told_.contains(std::string(baseline_subject))) {
-    std::vector<Event> existing = untold_events();
+  store_.read([&](Store& cases) { std::ranges::move(cases.announced(), std::inserter(announced_, announced_.end())); });
+  if (!announced_.contains(std::string(baseline_subject))) {
+    std::vector<Event> existing = pending_events();
     existing.push_back({.subject = std::string(baseline_subject)});
-    mark_told(existing);
+    mark_announced(existing);
   }
   thread_ = std::jthread([this](const std::stop_token& stop) { watch(stop); });
 }
 
-std::vector<Webhook::Event> Webhook::untold_events() {
+std::vector<Webhook::Event> Webhook::pending_events() {
   const auto annotated = studies_.get({}, true);
   std::vector<Event> events;
   for (const SuspectHost& suspect : annotated->study.suspect_hosts) {
     const std::string subject = "host:" + suspect.host;
-    if (told_.contains(subject)) continue;
+    if (announced_.contains(subject)) continue;
     const std::string sentence =
         fmt::format("New suspect host {} ({}). {}", suspect.host, verdict_name(suspect.verdict), suspect.reason);
     events.push_back({subject, event_body("suspect-host", subject, sentence, [&](JsonWriter& json) {
@@ -66,7 +72,7 @@ std::vector<Webhook::Event> Webhook::untold_events() {
   }
   for (const ClusterStudy& studied : annotated->study.clusters) {
     const std::string subject = "cluster:" + studied.cluster.id;
-    if (!studied.parent.empty() || told_.contains(subject)) continue;
+    if (!studied.parent.empty() || announced_.contains(subject)) continue;
     const std::string sentence = fmt::format("New cluster {}: {}, with {} so far.", studied.cluster.id,
                                              cluster_title(studied.cluster), counted(studied.cluster.count, "case"));
     ClusterStudy entry = studied;
@@ -78,11 +84,11 @@ std::vector<Webhook::Event> Webhook::untold_events() {
   return events;
 }
 
-void Webhook::mark_told(const std::vector<Event>& events) {
+void Webhook::mark_announced(const std::vector<Event>& events) {
   std::vector<SideRecord> records;
   records.reserve(events.size());
   for (const Event& event : events) {
-    told_.insert(event.subject);
+    announced_.insert(event.subject);
     records.emplace_back(Announcement{event.subject});
   }
   store_.write([&](Store& store) { store.add_records(records); });
@@ -94,7 +100,7 @@ void Webhook::deliver(const Event& event) {
   };
   try {
     const HttpResponse response = client_.send({.content_type = "application/json", .body = event.body});
-    // An event whose content the receiver rejects must not hold up those behind it.
+    // An event whose content the receiver rejects must not block later events.
     const bool rejected = response.status == 400 || response.status == 413 || response.status == 422;
     if (!response.ok() && !rejected) fail("{} answered with status {}", client_.url().origin(), response.status);
     if (rejected)
@@ -104,24 +110,24 @@ void Webhook::deliver(const Event& event) {
     count("failed");
     throw;
   }
-  mark_told({event});
+  mark_announced({event});
 }
 
 void Webhook::watch(const std::stop_token& stop) {
-  constexpr std::chrono::seconds usual_pause = 1s;
-  constexpr std::chrono::seconds longest_pause = 5min;
+  constexpr std::chrono::seconds poll_interval = 1s;
+  constexpr std::chrono::seconds max_backoff = 5min;
   std::mutex mutex;
   std::unique_lock lock(mutex);
   std::condition_variable_any sleep;
-  for (auto pause = usual_pause; !sleep.wait_for(lock, stop, pause, [&] { return stop.stop_requested(); });) {
+  for (auto pause = poll_interval; !sleep.wait_for(lock, stop, pause, [&] { return stop.stop_requested(); });) {
     try {
-      for (const Event& event : untold_events()) {
+      for (const Event& event : pending_events()) {
         if (!stop.stop_requested()) deliver(event);
       }
-      pause = usual_pause;
+      pause = poll_interval;
     } catch (const std::exception& error) {
-      log_(fmt::format("webhook: {}; it will be tried again", error.what()));
-      pause = std::min(2 * pause, longest_pause);
+      log_(fmt::format("webhook: {}; the delivery will be retried", error.what()));
+      pause = std::min(2 * pause, max_backoff);
     }
   }
 }

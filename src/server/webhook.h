@@ -9,11 +9,11 @@
 
 namespace inquest {
 
-/// Tells a URL of each new cluster and each new suspect host, at least once. What has been told is kept in the store,
-/// so a restart neither repeats nor loses an event.
+/// Posts each new cluster and each new suspect host to a URL, at least once. The store records which events were
+/// delivered, so a restart neither repeats nor loses one.
 class Webhook {
  public:
-  /// The first time that a store has a webhook, all that it already holds counts as told.
+  /// The first time a store is served with a webhook, its existing clusters and hosts are marked as announced.
   Webhook(HttpClient client, StorePool& store, StudyCache& studies, Metrics& metrics, Log log);
 
  private:
@@ -22,9 +22,9 @@ class Webhook {
     std::string body;
   };
 
-  std::vector<Event> untold_events();
+  std::vector<Event> pending_events();
   void deliver(const Event& event);
-  void mark_told(const std::vector<Event>& events);
+  void mark_announced(const std::vector<Event>& events);
   void watch(const std::stop_token& stop);
 
   HttpClient client_;
@@ -32,7 +32,7 @@ class Webhook {
   StudyCache& studies_;
   Metrics& metrics_;
   Log log_;
-  std::set<std::string> told_;
+  std::set<std::string> announced_;
   std::jthread thread_;
 };
 

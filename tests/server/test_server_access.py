@@ -1,4 +1,4 @@
-"""Whom the server answers: tokens, other sites, TLS, and settings that would be unsafe."""
+"""Access control: tokens, other sites, TLS, and settings that would be unsafe."""
 
 import base64
 import http.client

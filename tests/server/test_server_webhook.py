@@ -1,4 +1,4 @@
-"""The webhook tells of each new cluster and suspect host once, through failures and restarts."""
+"""The webhook announces each new cluster and suspect host once, through failures and restarts."""
 
 import json
 import queue
@@ -42,7 +42,7 @@ def receiver():
         running.shutdown()
 
 
-def test_only_what_is_new_is_told(db, receiver):
+def test_only_new_clusters_and_hosts_are_announced(db, receiver):
     cases = two_causes()
     inquest("import", "-", *db, input=lines(c for c in cases if c["mechanism"] != "stack-pointer-skew"))
     with serving(db, *receiver.flags) as server:
@@ -57,7 +57,7 @@ def test_only_what_is_new_is_told(db, receiver):
     assert receiver.events.empty()
 
 
-def test_an_event_outlives_a_failure_and_a_kill(db, receiver):
+def test_an_event_survives_a_failure_and_a_kill(db, receiver):
     receiver.status = 500
     with serving(db, *receiver.flags) as server:
         server.upload([case(1)])
@@ -72,7 +72,7 @@ def test_an_event_outlives_a_failure_and_a_kill(db, receiver):
 
 
 @pytest.mark.parametrize("start", ["", "x"])
-def test_a_long_sentence_is_cut_between_characters_and_says_so(db, receiver, start):
+def test_a_long_sentence_is_truncated_between_characters(db, receiver, start):
     with serving(db, *receiver.flags) as server:
         server.upload([{**case(1), "site": start + "é" * 600}])
         assert receiver.next()["text"].endswith("éé...")

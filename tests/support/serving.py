@@ -106,7 +106,7 @@ class Server:
             connection.close()
 
     def get(self, path, **options):
-        """The JSON of a 200."""
+        """Asserts status 200, and returns the JSON body."""
         answer = self.request("GET", path, **options)
         assert answer.status == 200, answer.body
         return answer.json
