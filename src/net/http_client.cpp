@@ -1,5 +1,7 @@
 #include "net/http_client.h"
 
+// Boost 1.74's chunk parser has an assertion that fails on valid input: an empty body whose last byte arrives late.
+#define BOOST_DISABLE_ASSERTS
 // Boost 1.74's Asio uses std::exchange without including <utility>.
 #include <utility>
 
@@ -209,11 +211,12 @@ HttpClient::HttpClient(Url url, HttpOptions options) : url_(std::move(url)), opt
   if (!options_.ca_file.empty()) with_context(options_.ca_file, [&] { File::open(options_.ca_file); });
 }
 
-HttpResponse HttpClient::send(const HttpRequest& request) const {
+HttpResponse HttpClient::send(HttpRequest request) const {
   try {
     ClientConnection connection(url_, options_);
     connection.write(request_header(url_, options_, request));
-    if (!request.body.empty()) connection.write(request.body);
+    // The body can be large, so it is freed before the response is read.
+    if (!request.body.empty()) connection.write(std::exchange(request.body, {}));
     for (;;) {
       HttpResponse response = read_response(connection, request, url_, options_.max_response_size);
       const bool is_interim = response.status / 100 == 1;

@@ -54,7 +54,7 @@ class HttpClient {
 
   /// Returns the response, whatever its status. Any other outcome is an Error that names the URL's origin and the
   /// cause.
-  HttpResponse send(const HttpRequest& request) const;
+  HttpResponse send(HttpRequest request) const;
 
   const Url& url() const { return url_; }
 

@@ -122,6 +122,7 @@ def send_in_pieces(server, pieces):
 def test_a_request_may_be_split_anywhere(server):
     request = CHUNKED + chunk(LINE[:9]) + chunk(LINE[9:]) + b"0\r\nA: b\r\n\r\n" + HEALTH
     assert send_in_pieces(server, [bytes([byte]) for byte in request]) == [200, 200]
+    assert send_in_pieces(server, [CHUNKED + b"0\r\n", b"\r", b"\n"]) == [200]
     assert server.get(CASES)["total"] == 1
 
 

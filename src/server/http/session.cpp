@@ -1,5 +1,7 @@
 #include "server/http/session.h"
 
+// Boost 1.74's chunk parser has an assertion that fails on valid input: an empty body whose last byte arrives late.
+#define BOOST_DISABLE_ASSERTS
 // Boost 1.74's Asio uses std::exchange without including <utility>.
 #include <utility>
 
@@ -93,8 +95,8 @@ class Session {
   };
 
   /// Advances the parser by one step: the header, a chunk's size line, or a piece of the body. The bytes consumed are
-  /// subtracted from `budget`. Beast's own limits are not enough: they do not count chunk framing, and in Boost 1.74
-  /// the header limit ignores fields already parsed.
+  /// subtracted from `budget`; exceeding it gives buffer_overflow. Beast's own limits are not enough: they do not count
+  /// chunk framing, and in Boost 1.74 the header limit ignores fields already parsed.
   error_code parse_some(Parser& parser, std::size_t& budget) {
     for (;;) {
       const boost::asio::const_buffer input = boost::asio::buffer(buffer_.cdata(), budget);
@@ -102,6 +104,7 @@ class Session {
       const std::size_t used = input.size() > 0 ? parser.put(input, error) : 0;
       buffer_.consume(used);
       budget -= used;
+      if (error == http::error::header_limit) return http::error::buffer_overflow;
       if (error != http::error::need_more) return error;
       if (buffer_.size() >= std::min(budget, buffer_.max_size())) return http::error::buffer_overflow;
       const auto space = buffer_.prepare(buffer_.max_size() - buffer_.size());
@@ -121,7 +124,7 @@ class Session {
       if (connection_.timed_out() && parser.got_some()) throw Refusal(408, "the request arrived too slowly");
       return false;
     }
-    if (error == http::error::buffer_overflow || error == http::error::header_limit)
+    if (error == http::error::buffer_overflow)
       throw Refusal(431, "the request line and headers are longer than 32 KiB");
     // The unparsed input starts at the line that failed.
     const std::string_view unparsed(static_cast<const char*>(buffer_.cdata().data()), buffer_.size());
@@ -149,7 +152,7 @@ class Session {
       if (error) throw Refusal(400, "the body is truncated or malformed");
       const std::int64_t added = std::ssize(parser.get().body()) - reserved;
       reserved += added;
-      if ((shared_.free_body_bytes -= added) < 0)
+      if (shared_.free_body_bytes.fetch_sub(added) < added)
         throw Refusal(503, "too many uploads are in progress", {{"Retry-After", "5"}});
     }
     return std::move(parser.get().body());
