@@ -9,7 +9,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 
 # Data flows one way: a layer may include only the layers that it names here.
-inquest_layer(base LIBRARIES PkgConfig::xxhash PkgConfig::zstd PkgConfig::uchardet PkgConfig::utf8proc date::date
+inquest_layer(base LIBRARIES PkgConfig::xxhash PkgConfig::zstd unicode_parts
   OpenSSL::Crypto Boost::headers llvm_parts)
 inquest_layer(model USES base)
 inquest_layer(arch USES base model LIBRARIES Zydis::Zydis llvm_parts)
@@ -18,7 +18,7 @@ inquest_layer(input USES base model LIBRARIES PkgConfig::zstd PkgConfig::lz4 Pkg
   PkgConfig::archive)
 inquest_layer(signature USES base model)
 inquest_layer(codec USES base arch model signature LIBRARIES PkgConfig::simdjson)
-inquest_layer(net USES base LIBRARIES PkgConfig::httplib Boost::headers OpenSSL::SSL)
+inquest_layer(net USES base LIBRARIES Boost::headers OpenSSL::SSL)
 inquest_layer(binary USES base arch model process input signature codec
   LIBRARIES Boost::headers ZLIB::ZLIB PkgConfig::deflate PkgConfig::zstd PkgConfig::libdw llvm_parts
   nlohmann_json::nlohmann_json)
@@ -37,7 +37,7 @@ inquest_layer(app USES base arch model process input signature codec binary dump
 inquest_layer(render USES base arch model signature codec)
 inquest_layer(collect USES base model process input signature codec net binary dump app LIBRARIES nlohmann_json::nlohmann_json)
 inquest_layer(server USES base model input signature codec net store study app render
-  LIBRARIES PkgConfig::httplib Boost::headers OpenSSL::SSL nlohmann_json::nlohmann_json)
+  LIBRARIES PkgConfig::deflate Boost::headers OpenSSL::SSL)
 inquest_layer(cli USES base model process input signature codec net binary stacks app store render collect server
   LIBRARIES CLI11::CLI11)
 inquest_layer(manual USES base cli)

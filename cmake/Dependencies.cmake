@@ -1,25 +1,28 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(archive REQUIRED IMPORTED_TARGET libarchive)
 pkg_check_modules(deflate REQUIRED IMPORTED_TARGET libdeflate)
-pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib openssl)
 pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw libelf)
 pkg_check_modules(lz4 REQUIRED IMPORTED_TARGET liblz4)
 pkg_check_modules(lzma REQUIRED IMPORTED_TARGET liblzma)
 pkg_check_modules(simdjson REQUIRED IMPORTED_TARGET simdjson)
-pkg_check_modules(uchardet REQUIRED IMPORTED_TARGET uchardet)
-pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 
 find_package(Boost REQUIRED)
 find_package(CLI11 REQUIRED)
-find_package(date REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(zydis REQUIRED)
+
+# Each shared library slows every start-up, so these two are static. On Debian 12, libarchive already loads libicuuc.
+find_package(ICU REQUIRED COMPONENTS uc)
+find_library(icu_detector NAMES libicui18n.a icui18n REQUIRED)
+find_library(utf8proc NAMES libutf8proc.a utf8proc REQUIRED)
+add_library(unicode_parts INTERFACE)
+target_link_libraries(unicode_parts INTERFACE ${icu_detector} ICU::uc ${utf8proc})
 
 # Static components only: loading the shared libLLVM would slow every start-up.
 find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
