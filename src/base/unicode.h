@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -8,20 +7,7 @@
 
 namespace inquest {
 
-/// `bytes` is any encoding that extends ASCII.
-enum class Encoding : std::uint8_t { bytes, utf16_little, utf16_big };
-
-struct DetectedEncoding {
-  Encoding encoding = Encoding::bytes;
-  /// The size of the byte-order mark.
-  std::size_t mark_size = 0;
-};
-
-/// Tells from the start of a file whether the file is UTF-16.
-DetectedEncoding detect_encoding(std::string_view start);
-
-/// Appends `text` as UTF-8, except for an incomplete last character. Returns how many bytes of `text` were converted.
-std::size_t append_from_utf16(std::string_view text, Encoding encoding, std::string& out);
+void remove_byte_order_mark(std::string& text);
 
 /// A whole UTF-8, UTF-16 or Windows-1252 file as UTF-8, with "\n" line ends, plain spaces and no byte-order mark.
 std::string decode_text(std::string_view content);

@@ -1,8 +1,9 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
-#include "base/unicode.h"
+#include "base/text_decoder.h"
 #include "input/stream.h"
 
 namespace inquest {
@@ -18,8 +19,8 @@ class TextReader {
 
  private:
   Stream& stream_;
-  DetectedEncoding encoding_;
-  std::string undecoded_;
+  std::optional<TextDecoder> utf16_;
+  bool at_start_ = true;
 };
 
 }  // namespace inquest

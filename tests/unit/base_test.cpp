@@ -7,6 +7,7 @@
 #include "base/confined.h"
 #include "base/file.h"
 #include "base/output_file.h"
+#include "base/text_decoder.h"
 #include "base/time.h"
 #include "base/unicode.h"
 #include "process/worker_pool.h"
@@ -100,8 +101,9 @@ TEST(Unicode, Utf16WaitsForTheRestOfACharacter) {
   const std::string text = "\0a\xd8\x3d\xde\x42\xde\x42\0z"s;
   for (std::size_t cut = 0; cut <= text.size(); ++cut) {
     std::string out;
-    const std::size_t taken = append_from_utf16(text.substr(0, cut), Encoding::utf16_big, out);
-    append_from_utf16(text.substr(taken), Encoding::utf16_big, out);
+    TextDecoder decoder("UTF-16BE");
+    decoder.append(text.substr(0, cut), out);
+    decoder.append(text.substr(cut), out);
     EXPECT_EQ(out, "a🙂\ufffdz") << cut;
   }
 }

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "base/unicode.h"
+#include "base/text_decoder.h"
 
 namespace inquest {
 namespace {
@@ -65,7 +65,7 @@ std::optional<std::string> MinidumpStreams::shortfall(const std::vector<CoreSegm
 
 std::string from_wide_text(ByteView text) {
   std::string result;
-  append_from_utf16(as_text(text), Encoding::utf16_little, result);
+  TextDecoder("UTF-16LE").append(as_text(text), result);
   return result.substr(0, result.find('\0'));
 }
 
