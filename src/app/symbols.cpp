@@ -11,14 +11,14 @@ namespace {
 
 constexpr int max_nesting = 4;
 
-class Adder {
+class SymbolImporter {
  public:
-  explicit Adder(const std::string& store) : store_(store) { result.store = absolute_path(store); }
+  explicit SymbolImporter(const std::string& store) : store_(store) { result.store = absolute_path(store); }
 
   void add(const Input& input) {
-    const CrashGuard working(input.path);
+    const CrashGuard guard(input.path);
     const std::size_t before = handled();
-    attempt(input.path, input.named, [&] { take(input.path, open_input(input.path), 0); });
+    record_errors(input.path, input.named, [&] { add_content(input.path, open_input(input.path), 0); });
     if (input.named && handled() == before)
       result.failed.push_back({input.path, "it holds no binary or symbol file with a build id"});
   }
@@ -28,7 +28,7 @@ class Adder {
  private:
   std::size_t handled() const { return result.added.size() + result.duplicates + result.failed.size(); }
 
-  void attempt(const std::string& path, bool named, const std::function<void()>& action) {
+  void record_errors(const std::string& path, bool named, const std::function<void()>& action) {
     try {
       action();
     } catch (const Error& error) {
@@ -40,7 +40,7 @@ class Adder {
     }
   }
 
-  void take(const std::string& path, OpenInput input, int depth) {
+  void add_content(const std::string& path, OpenInput input, int depth) {
     const bool is_package = is_debian_package(input.stream->start());
     if (!is_package && !is_tar(input.stream->start())) {
       const StoredFile stored = add_to_store(store_, *input.stream, path);
@@ -56,11 +56,11 @@ class Adder {
       if (is_package && !member.name.starts_with("data.tar")) return;
       const std::string inner =
           is_package ? path : fmt::format("{}/{}", path, member.name.substr(member.name.starts_with("./") ? 2 : 0));
-      attempt(inner, false, [&] {
+      record_errors(inner, false, [&] {
         OpenInput content{std::move(member.content)};
         if (is_compressed(content.stream->start()))
           content.stream = std::make_unique<PeekableStream>(inflating_stream(std::move(content.stream)));
-        take(inner, std::move(content), depth + 1);
+        add_content(inner, std::move(content), depth + 1);
       });
     });
   }
@@ -71,13 +71,13 @@ class Adder {
 }  // namespace
 
 SymbolsResult add_symbols(const std::vector<std::string>& paths, const std::string& store) {
-  if (store.empty()) fail("there is no home folder to keep symbols in; set INQUEST_SYMBOL_STORE");
+  if (store.empty()) fail("there is no home folder for the symbol store; set INQUEST_SYMBOL_STORE");
   const InputList inputs = list_inputs(paths);
-  Adder adder(store);
-  adder.result.skipped = inputs.skipped;
-  adder.result.failed = inputs.failed;
-  for (const Input& input : inputs.files) adder.add(input);
-  return std::move(adder.result);
+  SymbolImporter importer(store);
+  importer.result.skipped = inputs.skipped;
+  importer.result.failed = inputs.failed;
+  for (const Input& input : inputs.files) importer.add(input);
+  return std::move(importer.result);
 }
 
 }  // namespace inquest

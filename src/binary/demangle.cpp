@@ -9,10 +9,10 @@
 #include <stdexcept>
 
 #include "base/text.h"
-#include "process/worker_pool.h"
+#include "process/child_process.h"
 #include "signature/function_name.h"
 
-// The C++ runtime's demangler in the form that hands over its output piece by piece, and so can be stopped.
+// The C++ runtime's demangler in its callback form, which can be stopped by throwing from the callback.
 extern "C" int __gcclibcxx_demangle_callback(const char* name, void (*take)(const char*, std::size_t, void*), void* to);
 
 namespace inquest {
@@ -22,10 +22,10 @@ namespace {
 constexpr std::size_t max_symbol_length = 4096;
 constexpr std::size_t max_demangled_length = 64 << 10;
 
-/// Gives the name as it is if it cannot be demangled.
+/// Returns the name unchanged if it cannot be demangled.
 std::string demangle_itanium(const std::string& name) try {
   const auto append = [](const char* piece, std::size_t size, void* to) {
-    // The demangler keeps all that it has on the stack, so nothing leaks.
+    // The demangler allocates only on the stack, so throwing leaks nothing.
     if (static_cast<std::string*>(to)->append(piece, size).size() > max_demangled_length)
       throw std::length_error("a demangled name");
   };
@@ -35,20 +35,20 @@ std::string demangle_itanium(const std::string& name) try {
   return name;
 }
 
-/// LLVM's demanglers cannot be stopped, and each reference to an earlier part of a name can double it. So a name with
-/// many characters that may be such references is demangled in a process of its own.
+/// LLVM's demanglers cannot be stopped, and each back-reference in a name can double the output. A name with many
+/// possible back-references is therefore demangled in a child process, with a CPU time limit.
 template <typename Demangle>
 std::string demangle_with_llvm(const std::string& name, std::ptrdiff_t references, const Demangle& demangle) {
-  constexpr std::ptrdiff_t harmless_references = 12;
-  constexpr std::chrono::milliseconds cpu_time(50);
+  constexpr std::ptrdiff_t max_references_in_process = 12;
+  constexpr std::chrono::milliseconds max_cpu_time(50);
   const auto work = [&] {
     const std::unique_ptr<char, decltype(&std::free)> readable(demangle(), std::free);
     return readable && std::strlen(readable.get()) <= max_demangled_length ? readable.get() : name;
   };
-  return references <= harmless_references ? work() : run_briefly(cpu_time, work).value_or(name);
+  return references <= max_references_in_process ? work() : run_briefly(max_cpu_time, work).value_or(name);
 }
 
-/// Rust's older scheme is Itanium's with escapes and a hash at the end.
+/// Rust's legacy mangling is Itanium's, with escapes and a hash at the end.
 std::string tidy_legacy_rust(std::string name) {
   constexpr std::size_t hash_length = 19;
   if (name.size() <= hash_length) return name;

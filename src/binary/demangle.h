@@ -6,7 +6,7 @@
 namespace inquest {
 
 /// The readable form of an Itanium, MSVC or Rust symbol, without its version or clone suffix.
-/// Any other name comes back as it is.
+/// Any other name is returned unchanged.
 std::string demangle(std::string_view symbol);
 
 /// The readable form of the name in a std::type_info.

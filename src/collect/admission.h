@@ -8,14 +8,14 @@
 
 namespace inquest {
 
-/// Keeps a crash loop from swamping the host: few analyses run at once, and each program has a budget of CPU time.
+/// Keeps a crash loop from overloading the host: few analyses run at once, and each program has a budget of CPU time.
 class Admission {
  public:
   /// Waits for a slot, unless too many are waiting already.
   Admission(const Directory& spool, const CollectSettings& settings, const std::string& program);
   Admission(const Admission&) = delete;
   Admission& operator=(const Admission&) = delete;
-  /// Charges the CPU time that was used meanwhile.
+  /// Charges the CPU time used since construction to the program's budget.
   ~Admission();
 
   /// Why the crash may only be counted; empty if it may be analysed.
@@ -23,7 +23,7 @@ class Admission {
   int slot() const { return slot_; }
 
  private:
-  /// Takes `seconds` from the budget, and gives what is left.
+  /// Takes `seconds` from the budget, and returns the remainder.
   double spend(double seconds) const noexcept;
   bool take_slot(const Directory& locks, int slots);
 

@@ -9,25 +9,25 @@
 
 namespace inquest {
 
-struct Parsed {
+struct AnalysedArrival {
   SerializedCase crash;
-  /// Whether the draft holds all of the core.
+  /// Whether the draft holds the whole core, and may be kept.
   bool has_core = false;
   Warnings warnings;
 };
 
-struct ParserJob {
+struct AnalysisJob {
   const CollectSettings& settings;
   const ProcessFiles& files;
-  /// These beat what the dump says; and the settings' labels beat them.
-  Labels facts;
-  /// Null if no copy of the core is to be made.
+  /// Labels of the host and the process. They override the dump's labels, and the settings' labels override them.
+  Labels host_facts;
+  /// Null if the core is not to be copied.
   const CoreDraft* draft = nullptr;
-  /// If set, the crash is only identified, and this says why.
+  /// If set, the crash is only identified and counted, and this is the reason.
   std::string refusal;
 };
 
-/// Analyses the dump, or only identifies it, with the rights of this process.
-Parsed read_arrival(Arrival& arrival, const ParserJob& job, const AnalysisOptions& analysis);
+/// Analyses the dump, or only identifies it, with the privileges of the calling process.
+AnalysedArrival analyse_arrival(Arrival& arrival, const AnalysisJob& job, const AnalysisOptions& analysis);
 
 }  // namespace inquest

@@ -15,7 +15,7 @@ void add_circumstances(Case& crash, const Arrival& arrival, Labels facts, const 
   known.time_source = TimeSource::label;
   known.path = arrival.path;
 
-  // The kernel and the microcode may have changed with a restart since then.
+  // The host has rebooted since the crash, so its kernel and microcode may have changed.
   if (!arrival.path.empty() && known.time < boot_time())
     std::erase_if(facts, [](const auto& label) { return label.first != "host"; });
   for (const std::string& request : settings.analysis.environment_labels) {

@@ -15,7 +15,7 @@
 namespace inquest {
 namespace {
 
-/// As far as it is known without reading the dump: core.PROGRAM.… from systemd, and _usr_bin_PROGRAM.… from apport.
+/// The program's name, without reading the dump. systemd names files core.PROGRAM.…, and apport _usr_bin_PROGRAM.….
 std::string program_of(const Arrival& arrival) {
   if (arrival.pid != 0) return to_valid_utf8(trim(read_proc(arrival.pid, "comm")));
   std::string_view name = base_name(arrival.path);
@@ -23,12 +23,12 @@ std::string program_of(const Arrival& arrival) {
   return std::string(name.substr(0, name.find('.')));
 }
 
-bool is_damage(const Error& error) {
-  return dynamic_cast<const WrongKind*>(&error) == nullptr && dynamic_cast<const NotBegun*>(&error) == nullptr;
+bool is_dump_at_fault(const Error& error) {
+  return dynamic_cast<const WrongKind*>(&error) == nullptr && dynamic_cast<const SetupError*>(&error) == nullptr;
 }
 
-/// A core that cannot be kept must not cost the case.
-void for_the_core(Warnings& warnings, const std::function<void()>& action) {
+/// A failure to keep the core is only a warning, so that the case is still spooled.
+void warn_if_core_fails(Warnings& warnings, const std::function<void()>& action) {
   try {
     action();
   } catch (const Error& error) {
@@ -44,43 +44,45 @@ Collector::Collector(const CollectSettings& settings)
       outbox_(spool_, static_cast<std::uint64_t>(settings.spool_quota_mib) << 20) {}
 
 Collected Collector::collect(Arrival arrival, Warnings& warnings) const {
-  // The process ends once its core has been read, so all that is wanted of it is taken first.
+  // The process ends once its core has been read, so everything that is needed from /proc is taken first.
   const ProcessFiles files(arrival.pid, settings_.analysis.paths.sysroot);
   const std::string program = program_of(arrival);
   const std::string identity = arrival.pid != 0 ? read_proc(arrival.pid, "stat") : "";
-  ParserJob job{settings_, files, host_labels()};
-  if (arrival.pid != 0) job.facts.merge(process_labels(arrival.pid));
+  AnalysisJob job{settings_, files, host_labels()};
+  if (arrival.pid != 0) job.host_facts.merge(process_labels(arrival.pid));
   if (arrival.pid != 0 && identity.empty())
-    warnings.push_back(fmt::format("process {} has gone, so its binaries could not be reached", arrival.pid));
+    warnings.push_back(fmt::format("process {} has ended, so its binaries could not be opened", arrival.pid));
 
   const Admission admission(spool_, settings_, program);
   job.refusal = admission.refusal();
   std::optional<CoreDraft> draft;
   // A watched folder keeps its own cores.
-  if (job.refusal.empty() && arrival.path.empty() && !arrival.is_privileged && settings_.analysis.keep_memory)
-    for_the_core(warnings, [&] { job.draft = &draft.emplace(spool_, settings_, admission.slot()); });
+  if (job.refusal.empty() && arrival.path.empty() && arrival.dump_mode != DumpMode::privileged &&
+      settings_.analysis.keep_memory)
+    warn_if_core_fails(warnings, [&] { job.draft = &draft.emplace(spool_, settings_, admission.slot()); });
 
-  Parsed parsed;
+  AnalysedArrival analysed;
   try {
-    parsed = parse_in_child(arrival, job);
+    analysed = analyse_in_sandbox(arrival, job);
   } catch (const Error& error) {
-    if (arrival.pid == 0 && is_damage(error)) throw BadDump(error.what());
+    if (arrival.pid == 0 && is_dump_at_fault(error)) throw BadDump(error.what());
     if (arrival.pid == 0) throw;
-    // The kernel has said that a process crashed, and that much is recorded.
+    // The kernel reported a crash, so it is counted even though the dump is unreadable.
     job.refusal = error.what();
-    const std::string unique = fmt::format("{} {} {} {}", job.facts["host"], std::time(nullptr), arrival.pid, identity);
-    Case crash = unanalysed_case(made_up_id(unique), program.empty() ? "unknown program" : program, job.refusal);
-    add_circumstances(crash, arrival, job.facts, settings_);
-    parsed.crash = measured_from(std::move(crash));
+    const std::string unique =
+        fmt::format("{} {} {} {}", job.host_facts["host"], std::time(nullptr), arrival.pid, identity);
+    Case crash = unanalysed_case(synthetic_id(unique), program.empty() ? "unknown program" : program, job.refusal);
+    add_circumstances(crash, arrival, job.host_facts, settings_);
+    analysed.crash = serialize_case(std::move(crash));
   }
-  warnings.insert(warnings.end(), parsed.warnings.begin(), parsed.warnings.end());
+  warnings.insert(warnings.end(), analysed.warnings.begin(), analysed.warnings.end());
   if (!job.refusal.empty()) warnings.push_back("the crash was counted, but not analysed: " + job.refusal);
 
-  const SerializedCase& crash = parsed.crash;
-  if (!parsed.has_core) draft.reset();
+  const SerializedCase& crash = analysed.crash;
+  if (!analysed.has_core) draft.reset();
   Collected result{crash.id, crash.cluster, crash.mechanism, job.refusal.empty(), outbox_.add(crash)};
   if (!result.whole) warnings.emplace_back("the spool is at its quota, so the crash was only counted");
-  if (draft) for_the_core(warnings, [&] { result.core = draft->keep(crash); });
+  if (draft) warn_if_core_fails(warnings, [&] { result.core = draft->keep(crash); });
   return result;
 }
 

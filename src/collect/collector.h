@@ -13,8 +13,9 @@ struct Collected {
   std::string id;
   std::string cluster;
   std::string mechanism;
-  /// False where it was only counted, for lack of time or of room.
+  /// False if the crash was counted without a diagnosis.
   bool analysed = true;
+  /// False if the spool was full, so that the crash was only added to an overflow counter.
   bool whole = true;
   /// The path of its core, if that was kept.
   std::string core;
@@ -26,7 +27,7 @@ class BadDump : public Error {
   using Error::Error;
 };
 
-/// One host's spool, and what is done with it. Any number of processes may use one spool at once.
+/// Collects crashes into one host's spool, and sends them. Any number of processes may use one spool at once.
 class Collector {
  public:
   explicit Collector(const CollectSettings& settings);
@@ -36,7 +37,7 @@ class Collector {
   void report_host() const;
   /// Never throws: what could not be sent stays in the spool.
   Forwarded send(Effort effort) const;
-  std::size_t files_waiting() const { return outbox_.folder().list().size(); }
+  std::size_t files_waiting() const { return outbox_.directory().list().size(); }
 
   const Directory& spool() const { return spool_; }
 

@@ -14,7 +14,7 @@
 namespace inquest {
 namespace {
 
-constexpr int folder_flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC;
+constexpr int directory_flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC;
 constexpr int file_flags = O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
 
 }  // namespace
@@ -31,12 +31,12 @@ Directory Directory::make(const std::string& path) {
   const bool is_new = std::filesystem::create_directories(path, error);
   if (error) fail("{}: {}", path, error.message());
   if (is_new) chmod(path.c_str(), 0700);
-  Directory folder(File(::open(path.c_str(), folder_flags)), path);
-  if (is_new) fsync(File(openat(folder.descriptor(), "..", folder_flags)).descriptor());
-  return folder;
+  Directory directory(File(::open(path.c_str(), directory_flags)), path);
+  if (is_new) fsync(File(openat(directory.descriptor(), "..", directory_flags)).descriptor());
+  return directory;
 }
 
-Directory Directory::subfolder(const std::string& name) const {
+Directory Directory::subdirectory(const std::string& name) const {
   const ActingAs owner(owner_);
   if (mkdirat(descriptor(), name.c_str(), 0700) == 0) {
     fsync(descriptor());
@@ -44,12 +44,12 @@ Directory Directory::subfolder(const std::string& name) const {
     fail("{}: {}", path_of(name), system_error_text());
   }
   std::string path = path_of(name);
-  return {File(openat(descriptor(), name.c_str(), folder_flags | O_NOFOLLOW)), std::move(path)};
+  return {File(openat(descriptor(), name.c_str(), directory_flags | O_NOFOLLOW)), std::move(path)};
 }
 
 std::vector<Directory::Entry> Directory::list() const {
   const ActingAs owner(owner_);
-  const std::unique_ptr<DIR, int (*)(DIR*)> listing(fdopendir(openat(descriptor(), ".", folder_flags)), closedir);
+  const std::unique_ptr<DIR, int (*)(DIR*)> listing(fdopendir(openat(descriptor(), ".", directory_flags)), closedir);
   if (!listing) fail("{}: {}", path_, system_error_text());
   std::vector<Entry> entries;
   while (const dirent* entry = readdir(listing.get())) {
@@ -80,7 +80,7 @@ File Directory::open_or_create(const std::string& name) const {
 }
 
 void Directory::write_durably(const std::string& name, std::string_view content) const {
-  // A writer that was killed leaves this behind, and the next one reuses it.
+  // A writer that was killed leaves this file behind, and the next writer replaces it.
   const std::string draft = ".draft";
   remove(draft);
   try {
@@ -107,7 +107,7 @@ void Directory::remove(const std::string& name) const {
     fail("{}: {}", path_of(name), system_error_text());
 }
 
-std::uint64_t Directory::room() const {
+std::uint64_t Directory::usable_space() const {
   struct statvfs disk{};
   if (fstatvfs(descriptor(), &disk) != 0) return 0;
   const std::uint64_t reserve = std::min<std::uint64_t>(disk.f_blocks * disk.f_frsize / 20, 1 << 30);

@@ -10,20 +10,21 @@
 
 namespace inquest {
 
-/// An open folder, used with its owner's rights. No link in it is ever followed. Errors name the file.
+/// An open directory, accessed with its owner's permissions. Symbolic links in it are never followed. Errors name the
+/// file.
 class Directory {
  public:
   struct Entry {
     std::string name;
-    /// What it takes on disk.
+    /// The space used on disk.
     std::uint64_t size = 0;
     /// In nanoseconds.
     std::int64_t modified = 0;
   };
 
-  /// Makes it if need be. Refuses one that others could write in.
+  /// Creates the directory if it is missing. Refuses a world-writable one.
   static Directory make(const std::string& path);
-  Directory subfolder(const std::string& name) const;
+  Directory subdirectory(const std::string& name) const;
 
   int descriptor() const { return handle_.descriptor(); }
   Account owner() const { return owner_; }
@@ -31,15 +32,15 @@ class Directory {
 
   /// Regular files, oldest first, without those whose names start with a dot.
   std::vector<Entry> list() const;
-  /// Both open for reading and writing.
+  /// These two open a file for reading and writing.
   std::optional<File> open(const std::string& name) const;
   File open_or_create(const std::string& name) const;
-  /// The file appears whole, and is on disk when this returns. Writers must take turns.
+  /// Writes atomically, and syncs to disk. Concurrent writers must hold a lock.
   void write_durably(const std::string& name, std::string_view content) const;
   void move(const std::string& name, const Directory& target, const std::string& new_name) const;
   void remove(const std::string& name) const;
-  /// What may be used without coming near to filling the disk.
-  std::uint64_t room() const;
+  /// The free space, less a reserve of 5% of the disk or 1 GiB, whichever is smaller.
+  std::uint64_t usable_space() const;
 
   /// The lock lasts until the file is closed, however the process ends.
   File lock(const std::string& name) const;
@@ -53,7 +54,7 @@ class Directory {
   Account owner_;
 };
 
-/// A small fixed record at the start of a file. It is rewritten in place, which works on a full disk.
+/// Reads a small fixed-size record at the start of a file. It is rewritten in place, which works on a full disk.
 template <typename Record>
 Record read_record(const File& file) {
   Record record{};

@@ -6,19 +6,21 @@
 
 namespace inquest {
 
-/// An id of the usual form, for a crash whose own is not known.
-std::string made_up_id(std::string_view unique);
+/// An id of the usual form, for a crash whose real id is not known.
+std::string synthetic_id(std::string_view unique);
 
-/// Both lines of a case. One that is too large for a server loses its other threads, or else all but its brief form.
-SerializedCase measured_from(Case measured);
+/// Formats a case and its fallback case, which has the verdict but no stacks. A case that is too large for a server
+/// keeps only its crashing thread; if it is still too large, the fallback case replaces it.
+SerializedCase serialize_case(Case crash);
 
-/// A crash that was counted without a diagnosis. Such crashes form a cluster of their own for each program.
+/// A crash that was counted without a diagnosis. Such crashes form one cluster for each program.
 Case unanalysed_case(std::string id, const std::string& program, const std::string& reason);
 
-/// For when there are too many clusters even to count each apart.
-SerializedCase of_no_cluster(const SerializedCase& crash);
+/// Replaces a crash when there are too many clusters to give each an overflow counter.
+SerializedCase catch_all_case(const SerializedCase& crash);
 
-/// A tally's crash number `index`, from 0. Only the first has its own id, and only the first and last their own time.
-Case counted_case(const Case& first, const TallyHeader& tally, std::int64_t index);
+/// The case for crash number `index` (from 0) of an overflow counter. Only the first has its real id, and only the
+/// first and the last have their real times.
+Case counted_case(const Case& first, const OverflowCounter& counter, std::int64_t index);
 
 }  // namespace inquest

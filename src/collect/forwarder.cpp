@@ -4,14 +4,20 @@
 
 #include "base/text.h"
 #include "base/unicode.h"
+#include "codec/worker_message.h"
 #include "collect/child.h"
 
 namespace inquest {
+
+static auto message_fields(Forwarded& v) {
+  return std::tie(v.sent, v.failed, v.problem);
+}
+
 namespace {
 
-constexpr const char* turn_name = "forwarding";
+constexpr const char* lock_name = "forwarding";
 constexpr std::chrono::seconds persistent_deadline(30);
-constexpr std::chrono::seconds passing_deadline(10);
+constexpr std::chrono::seconds single_attempt_deadline(10);
 
 std::string read_token(const std::string& path) {
   if (path.empty()) return {};
@@ -26,36 +32,31 @@ std::string read_token(const std::string& path) {
 
 Forwarded forward(const Directory& spool, const Outbox& outbox, const CollectSettings& settings, Effort effort) {
   const bool persistent = effort == Effort::persistent;
-  const Directory state = spool.subfolder("state");
-  const std::optional<File> turn = persistent ? state.lock(turn_name) : state.try_lock(turn_name);
-  if (!turn || outbox.folder().list().empty()) return {};
-  const BackOff back_off = persistent ? BackOff() : read_record<BackOff>(*turn);
-  if (!back_off.is_due()) return {};
+  const Directory state = spool.subdirectory("state");
+  const std::optional<File> lock = persistent ? state.lock(lock_name) : state.try_lock(lock_name);
+  if (!lock || outbox.directory().list().empty()) return {};
+  const Backoff backoff = persistent ? Backoff() : read_record<Backoff>(*lock);
+  if (!backoff.is_due()) return {};
 
-  ChildJob child{.descriptors = {spool.descriptor(), outbox.folder().descriptor(), turn->descriptor()}};
+  ChildJob child{.descriptors = {spool.descriptor(), outbox.directory().descriptor(), lock->descriptor()},
+                 .options = {.name = "the process that sends the spool"}};
   child.work = [&](const OpenFile& /*ask_parent*/) {
-    // The token is read here, so that it is never in the memory from which a parser is forked.
-    Sender sender(
-        spool, outbox,
-        HttpClient(parse_url(settings.server), {.ca_file = settings.ca_file,
-                                                .bearer_token = read_token(settings.token_file),
-                                                .deadline = persistent ? persistent_deadline : passing_deadline}));
+    // The token is read here, so that no sandboxed child inherits it.
+    Sender sender(spool, outbox,
+                  HttpClient(parse_url(settings.server),
+                             {.ca_file = settings.ca_file,
+                              .bearer_token = read_token(settings.token_file),
+                              .deadline = persistent ? persistent_deadline : single_attempt_deadline}));
     if (spool.owner().user != 0) give_up_privileges(spool.owner());
     std::string problem;
     try {
-      sender.run(*turn, back_off, persistent ? settings.retry_seconds : 0);
+      sender.run(*lock, backoff, persistent ? settings.retry_seconds : 0);
     } catch (const Error& error) {
       problem = error.what();
     }
-    ChildReply fields = {std::to_string(sender.result().sent), problem};
-    for (const FailedInput& failure : sender.result().failed)
-      fields.insert(fields.end(), {failure.path, failure.error});
-    return fields;
+    return encode_message(Forwarded{sender.result().sent, sender.result().failed, problem});
   };
-  const ChildReply fields = run_in_child(child);
-  Forwarded result{.sent = static_cast<std::size_t>(parse_integer(fields.at(0)).value_or(0)), .problem = fields.at(1)};
-  for (std::size_t i = 2; i + 1 < fields.size(); i += 2) result.failed.push_back({fields[i], fields[i + 1]});
-  return result;
+  return decode_message<Forwarded>(run_in_child(child));
 }
 
 }  // namespace inquest

@@ -8,13 +8,13 @@
 namespace inquest {
 
 enum class Effort : std::uint8_t {
-  /// One try, unless another collector is sending or an earlier failure has set a time to wait.
+  /// One attempt, unless another collector is sending or the backoff from an earlier failure has not ended.
   if_due,
-  /// Now, and again until the settings' time for retries is up.
+  /// Attempts at once, and retries for `retry_seconds`.
   persistent
 };
 
-/// Sends the outbox, from a child with only the rights of the spool's owner. A file goes once it is acknowledged.
+/// Sends the outbox, from a child that runs as the spool's owner. A file is deleted once the server acknowledges it.
 Forwarded forward(const Directory& spool, const Outbox& outbox, const CollectSettings& settings, Effort effort);
 
 }  // namespace inquest

@@ -14,7 +14,7 @@
 namespace inquest {
 namespace {
 
-/// Of /proc/cpuinfo, that is the first CPU; the whole is slow to make on a large machine.
+/// For /proc/cpuinfo this covers the first CPU. Reading all of that file is slow on a large machine.
 std::string start_of_file(const std::string& path) {
   const auto file = File::open_regular(path);
   Bytes start(4096);
@@ -36,7 +36,7 @@ std::int64_t seconds_since_boot() {
   return now.tv_sec;
 }
 
-/// Lines are ID:CONTROLLERS:PATH. The unified hierarchy has no controllers named, and is last.
+/// Lines are ID:CONTROLLERS:PATH. The line of the unified hierarchy (cgroup v2) names no controllers, and is last.
 std::string cgroup_of(ThreadId pid) {
   constexpr std::size_t max_size = 512;
   std::string chosen;
@@ -70,7 +70,7 @@ Labels host_labels() {
 
 Labels process_labels(ThreadId pid) {
   Labels labels = {{"cgroup", cgroup_of(pid)}};
-  // The process chose its name, which may hold anything, so fields are counted from the bracket that ends it.
+  // A process's name may contain any character, so fields are counted from the last closing parenthesis.
   constexpr std::size_t start_time_field = 19;
   const std::string status = read_proc(pid, "stat");
   const std::vector<std::string_view> fields = split_words(std::string_view(status).substr(status.rfind(')') + 1));

@@ -12,7 +12,7 @@ Labels process_labels(ThreadId pid);
 
 Time boot_time();
 
-/// Since 1970, with a fraction. Unlike a steady clock, it can be kept in the spool across a restart.
+/// Seconds since 1970. Unlike a monotonic time, this stays valid in the spool across a reboot.
 double wall_seconds();
 
 }  // namespace inquest

@@ -10,23 +10,23 @@
 namespace inquest {
 
 std::string core_pattern(std::string_view flag, const std::string& path) {
-  constexpr std::size_t kernel_limit = 127;
+  constexpr std::size_t max_pattern_size = 127;
   const std::string program = std::filesystem::read_symlink("/proc/self/exe");
-  const std::string from_root = absolute_path(path);
-  if ((program + from_root).find_first_of(" \t\n%") != std::string::npos)
+  const std::string absolute = absolute_path(path);
+  if ((program + absolute).find_first_of(" \t\n%") != std::string::npos)
     fail("the kernel cannot run a path that holds a space or a %");
-  std::string pattern = fmt::format("|{} collect {} {} --pid %P --time %t --dump-mode %d", program, flag, from_root);
-  if (pattern.size() > kernel_limit)
-    fail("the line has {} characters, and the kernel takes {}; use shorter paths", pattern.size(), kernel_limit);
+  std::string pattern = fmt::format("|{} collect {} {} --pid %P --time %t --dump-mode %d", program, flag, absolute);
+  if (pattern.size() > max_pattern_size)
+    fail("the line has {} characters, and the kernel accepts {}; use shorter paths", pattern.size(), max_pattern_size);
   return pattern;
 }
 
 bool discard_unwritable_output() {
   const auto is_unwritable = [](int stream) { return (fcntl(stream, F_GETFL) & O_ACCMODE) == O_RDONLY; };
   const bool silent = is_unwritable(STDERR_FILENO);
-  const File nowhere(open("/dev/null", O_WRONLY | O_CLOEXEC));
+  const File null_device(open("/dev/null", O_WRONLY | O_CLOEXEC));
   for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
-    if (is_unwritable(stream)) dup2(nowhere.descriptor(), stream);
+    if (is_unwritable(stream)) dup2(null_device.descriptor(), stream);
   }
   return silent;
 }

@@ -19,7 +19,7 @@
 namespace inquest {
 namespace {
 
-/// As in a container that an ordinary user made, where there is no other user to become.
+/// True in a user namespace that maps a single id, as in a rootless container.
 bool is_only_user() {
   const std::string map = read_file("/proc/self/uid_map", 1 << 16);
   const std::vector<std::string_view> words = split_words(map);
@@ -30,7 +30,7 @@ bool is_only_user() {
 
 Account find_account(const std::string& name) {
   if (const passwd* entry = getpwnam(name.c_str())) return {entry->pw_uid, entry->pw_gid};
-  // A small image may have no user database.
+  // A minimal container image may have no user database.
   const auto number = name == "nobody" ? 65534 : parse_integer(name);
   if (!number || *number < 0 || *number > INT32_MAX) fail("--user {}: there is no such user", name);
   return {static_cast<uid_t>(*number), static_cast<gid_t>(*number)};
@@ -46,9 +46,9 @@ void give_up_privileges(Account account) {
   std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> none{};
   if (syscall(SYS_capset, &header, none.data()) != 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
     fail("cannot give up privileges: {}", system_error_text());
-  // Others of the same account must not read the dump through this process, and its own crash must not call collect.
+  // The account's other processes must not read the dump through this one, and a crash here must not start collect.
   prctl(PR_SET_DUMPABLE, 0);
-  // A change of user clears this.
+  // Changing the user clears the parent-death signal.
   prctl(PR_SET_PDEATHSIG, SIGKILL);
 }
 

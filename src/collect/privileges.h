@@ -15,12 +15,13 @@ struct Account {
 /// A name from the user database, or a number.
 Account find_account(const std::string& name);
 
-/// For good: root becomes `account`, and anyone loses every capability and the means to gain one.
+/// Permanent. Root becomes `account`; any user loses all capabilities, and gets no_new_privs.
 void give_up_privileges(Account account);
 
 void close_descriptors_except(const std::vector<int>& kept);
 
-/// While it lives, root uses files with only the rights of `account`, and so cannot be led astray in its folders.
+/// While this object exists, root accesses files with the permissions of `account`, so that the account cannot
+/// redirect root to other files.
 class ActingAs {
  public:
   explicit ActingAs(Account account);

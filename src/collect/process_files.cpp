@@ -19,7 +19,7 @@ std::string link_text(const std::string& path) {
   return std::filesystem::read_symlink(path, ignored).string();
 }
 
-/// Files in /proc have no size, so none of them is read.
+/// Files in /proc report a size of 0, so they are refused without being read.
 bool is_binary(const File& file) {
   Elf32_Ehdr header{};
   if (file.size() < sizeof header || file.read_at(0, writable_bytes(header)) != sizeof header) return false;
@@ -38,7 +38,7 @@ ProcessFiles::ProcessFiles(ThreadId pid, const std::string& sysroot) {
   }
   root_ = open_folder(process + "root");
   mounts_ = File(::open((process + "ns/mnt").c_str(), O_RDONLY | O_CLOEXEC));
-  // These links are the kernel's, and lead to the very files that ran, even if they have been deleted.
+  // The kernel's links lead to the files that were mapped, even if those have been deleted.
   const std::string root_path = link_text(process + "root");
   hold(process + "exe", root_path);
   std::set<std::string> tried;
@@ -50,7 +50,7 @@ ProcessFiles::ProcessFiles(ThreadId pid, const std::string& sysroot) {
 
 void ProcessFiles::hold(const std::string& link, const std::string& root_path) {
   std::string path = without_deleted_mark(link_text(link));
-  // After chroot, the core's paths start at the process's root, and these at ours.
+  // After chroot, the core's paths start at the process's root, but these links' paths start at the collector's root.
   if (root_path != "/" && path.starts_with(root_path + "/")) path.erase(0, root_path.size());
   if (auto file = File::open_regular(link)) mapped_.try_emplace(path, std::move(*file));
 }

@@ -4,7 +4,7 @@
 
 namespace inquest {
 
-/// Reads the dump in a child that has no privileges. The dump's descriptor is closed here as soon as the child has it.
-Parsed parse_in_child(Arrival& arrival, const ParserJob& job);
+/// Runs `analyse_arrival` in a child with no privileges. The parent closes the dump as soon as the child has started.
+AnalysedArrival analyse_in_sandbox(Arrival& arrival, const AnalysisJob& job);
 
 }  // namespace inquest

@@ -12,20 +12,20 @@ namespace inquest {
 struct Forwarded {
   /// Cases and host reports that the server has acknowledged.
   std::size_t sent = 0;
-  /// Records that it will never take, which were set aside.
+  /// Records that were rejected permanently, and moved to rejected/.
   std::vector<FailedInput> failed;
   /// Why the rest could not be sent.
   std::string problem;
 };
 
-/// Kept in the spool, since most collectors live for one crash.
-struct BackOff {
+/// Stored in the spool, because most collector processes handle only one crash.
+struct Backoff {
   double failures = 0;
   double failed_at = 0;
   double wait = 0;
 
   bool is_due() const;
-  BackOff after_failure(double min_wait) const;
+  Backoff after_failure(double min_wait) const;
 };
 
 /// Empties the outbox into a server, batch by batch.
@@ -33,8 +33,8 @@ class Sender {
  public:
   Sender(const Directory& spool, const Outbox& outbox, HttpClient client);
 
-  /// Keeps the back-off in `turn`. Throws once a further try would come after `retry_seconds`.
-  void run(const File& turn, BackOff back_off, double retry_seconds);
+  /// Stores the backoff in `lock`. Throws once the next attempt would start after `retry_seconds`.
+  void run(const File& lock, Backoff backoff, double retry_seconds);
   const Forwarded& result() const { return result_; }
 
  private:
@@ -42,12 +42,12 @@ class Sender {
 
   void send_all();
   void send_batch(Names::iterator& next, Names::iterator end);
-  void send_tally(const std::string& name);
-  void set_aside(const std::string& name, const std::string& reason);
+  void send_counter(const std::string& name);
+  void reject(const std::string& name, const std::string& reason);
 
   const Directory& spool_;
   const Outbox& outbox_;
-  const Directory& folder_;
+  const Directory& directory_;
   HttpClient client_;
   std::size_t batch_bytes_ = 0;
   Forwarded result_;

@@ -7,7 +7,7 @@
 
 namespace inquest {
 
-/// docs/collect.md says what each means.
+/// docs/collect.md describes each setting.
 struct CollectSettings {
   std::string spool;
   std::string server;

@@ -1,9 +1,10 @@
 #include "collect/upload.h"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
+#include <optional>
 
 #include "base/text.h"
+#include "codec/json_reader.h"
 
 namespace inquest {
 namespace {
@@ -21,30 +22,32 @@ HttpResponse post(const HttpClient& client, std::span<const std::string> lines) 
   }
 }
 
-[[noreturn]] void refuse(const HttpClient& client, const HttpResponse& response, const nlohmann::json& body) {
-  const auto error = body.find("error");
+[[noreturn]] void throw_refusal(const HttpClient& client, const HttpResponse& response) {
+  const std::optional<JsonDocument> body = JsonDocument::try_parse(response.body);
+  const std::optional<JsonValue> error = body ? body->root().find("error") : std::nullopt;
   const auto wait = response.headers.find("retry-after");
   const std::int64_t seconds = wait == response.headers.end() ? 0 : parse_integer(wait->second).value_or(0);
   throw TryLater(fmt::format("{} answered {}{}", client.url().origin(), response.status,
-                             error != body.end() && error->is_string() ? ": " + error->get<std::string>() : ""),
+                             error && error->is_string() ? ": " + std::string(error->string()) : ""),
                  static_cast<double>(std::clamp<std::int64_t>(seconds, 0, max_retry_after)),
                  response.status < 500 && response.status != 408 && response.status != 429);
 }
 
-/// A proxy or a login page can answer 200 too, so the answer must account for every line.
-std::optional<std::map<std::size_t, std::string>> read_receipt(const nlohmann::json& body, std::size_t lines) {
-  try {
-    std::map<std::size_t, std::string> refused;
-    for (const nlohmann::json& failure : body.at("failed")) {
-      const std::size_t index = failure.at("line").get<std::size_t>() - 1;
-      if (index >= lines) return std::nullopt;
-      refused[index] = failure.at("error").get<std::string>();
-    }
-    if (body.at("added").get<std::size_t>() + body.at("duplicates").get<std::size_t>() + refused.size() == lines)
-      return refused;
-  } catch (const nlohmann::json::exception&) {
-    return std::nullopt;
+/// A proxy or a login page can also answer 200, so the response must account for every line.
+std::optional<std::map<std::size_t, std::string>> read_receipt(const std::string& text, std::size_t lines) try {
+  const JsonDocument document(text);
+  const JsonValue body = document.root();
+  std::map<std::size_t, std::string> refused;
+  for (const JsonValue& failure : body.at("failed").elements()) {
+    const std::size_t index = failure.at("line").integer<std::size_t>() - 1;
+    if (index >= lines) return std::nullopt;
+    refused[index] = failure.at("error").string();
   }
+  const std::size_t stored =
+      std::size_t{body.at("added").integer<std::uint32_t>()} + body.at("duplicates").integer<std::uint32_t>();
+  if (stored + refused.size() != lines) return std::nullopt;
+  return refused;
+} catch (const JsonError&) {
   return std::nullopt;
 }
 
@@ -54,15 +57,14 @@ std::map<std::size_t, std::string> upload(const HttpClient& client, std::span<co
   if (lines.empty()) return {};
   const HttpResponse response = post(client, lines);
   if (response.status == too_large) {
-    if (lines.size() == 1) return {{0, "it is larger than the server takes"}};
+    if (lines.size() == 1) return {{0, "it is larger than the server accepts"}};
     const std::size_t half = lines.size() / 2;
     auto refused = upload(client, lines.first(half));
     for (auto& [index, reason] : upload(client, lines.subspan(half))) refused[half + index] = std::move(reason);
     return refused;
   }
-  const nlohmann::json body = nlohmann::json::parse(response.body, nullptr, false);
-  if (!response.ok()) refuse(client, response, body);
-  const auto refused = read_receipt(body, lines.size());
+  if (!response.ok()) throw_refusal(client, response);
+  const auto refused = read_receipt(response.body, lines.size());
   if (!refused) throw TryLater(client.url().origin() + " did not answer as `inquest serve` does", 0, true);
   return *refused;
 }

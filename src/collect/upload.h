@@ -9,19 +9,19 @@
 
 namespace inquest {
 
-/// The server is away, or will not take anything just now.
+/// The server is unreachable, or refuses uploads for now.
 class TryLater : public Error {
  public:
-  TryLater(const std::string& reason, double wait, bool hopeless)
-      : Error(reason), seconds(wait), needs_repair(hopeless) {}
+  TryLater(const std::string& reason, double wait, bool misconfigured)
+      : Error(reason), seconds(wait), is_misconfigured(misconfigured) {}
 
   /// The wait that the server asked for, or 0.
   double seconds;
-  /// The settings are wrong, so that trying again soon is pointless.
-  bool needs_repair;
+  /// The settings are wrong, so an immediate retry is pointless.
+  bool is_misconfigured;
 };
 
-/// When this returns, every line is stored but those that it gives, by index, with why they will never be.
+/// Returns the lines that the server rejected permanently, by index, with the reasons. All other lines are stored.
 std::map<std::size_t, std::string> upload(const HttpClient& client, std::span<const std::string> lines);
 
 }  // namespace inquest

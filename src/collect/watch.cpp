@@ -16,14 +16,15 @@ namespace inquest {
 namespace {
 
 constexpr Time settling_seconds = 2;
-constexpr std::chrono::seconds between_rounds(2);
+constexpr std::chrono::seconds scan_interval(2);
 
+/// The name of the file in seen/ that records this version of the dump as collected.
 std::string mark_of(const std::string& path, const struct stat& status) {
   return hash_in_hex(fmt::format("{} {} {} {}", path, status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec),
                      32);
 }
 
-/// Anyone may write in apport's folder, so a link of either kind could lead to what only root may read.
+/// Anyone may write in apport's folder, so a hard or symbolic link there could lead to a file that only root may read.
 bool is_plain_file(const struct stat& status) {
   return S_ISREG(status.st_mode) && status.st_nlink == 1;
 }
@@ -31,7 +32,7 @@ bool is_plain_file(const struct stat& status) {
 class WatchedFolders {
  public:
   WatchedFolders(const Collector& collector, Warnings& warnings)
-      : collector_(collector), warnings_(warnings), seen_(collector.spool().subfolder("seen")) {
+      : collector_(collector), warnings_(warnings), seen_(collector.spool().subdirectory("seen")) {
     for (const Directory::Entry& entry : seen_.list()) marks_.insert(entry.name);
     unused_ = marks_;
   }
@@ -47,7 +48,7 @@ class WatchedFolders {
       result.failed.push_back({folder, error.message()});
       unused_.clear();
     }
-    for (const std::string& path : paths) look_at(path);
+    for (const std::string& path : paths) collect_if_new(path);
   }
 
   void forget_deleted() const {
@@ -57,7 +58,7 @@ class WatchedFolders {
   Scanned result;
 
  private:
-  void look_at(const std::string& path) {
+  void collect_if_new(const std::string& path) {
     struct stat status{};
     if (lstat(path.c_str(), &status) != 0 || !is_plain_file(status)) return;
     const std::string mark = mark_of(path, status);
@@ -74,7 +75,7 @@ class WatchedFolders {
       return;
     }
     if (fstat(file.descriptor(), &status) != 0 || !is_plain_file(status)) return;
-    // Any other error is the spool's or the settings', and leaves the file to be tried again.
+    // Any other error comes from the spool or the settings, so the file is not marked and will be retried.
     try {
       result.crashes.push_back(collector_.collect({.dump = std::move(file), .path = path}, warnings_));
     } catch (const BadDump& error) {
@@ -95,13 +96,13 @@ class WatchedFolders {
 
 Scanned scan_watched(const Collector& collector, const CollectSettings& settings, Warnings& warnings) {
   if (settings.watched.empty()) return {};
-  const File turn = collector.spool().subfolder("state").lock("watching");
+  const File lock = collector.spool().subdirectory("state").lock("watching");
   WatchedFolders folders(collector, warnings);
   for (const std::string& folder : settings.watched) {
     try {
       folders.scan(folder);
     } catch (const Error& error) {
-      // The other files would fail alike. What is in the spool can still be sent, which may make room.
+      // The other files would fail in the same way. The spool can still be sent, which may free space.
       folders.result.failed.push_back({folder, error.what()});
       return std::move(folders.result);
     }
@@ -125,26 +126,27 @@ Scanned scan_with_one_wait(const Collector& collector, const CollectSettings& se
 
 void run_daemon(const Collector& collector, const CollectSettings& settings,
                 const std::function<void(const std::string&)>& log) {
-  Warnings said;
-  for (auto next_report = std::chrono::steady_clock::now();; std::this_thread::sleep_for(between_rounds)) {
-    Warnings news;
+  Warnings previous_messages;
+  for (auto next_report = std::chrono::steady_clock::now();; std::this_thread::sleep_for(scan_interval)) {
+    Warnings messages;
     try {
       if (settings.report_seconds > 0 && std::chrono::steady_clock::now() >= next_report) {
         collector.report_host();
         next_report = std::chrono::steady_clock::now() + std::chrono::seconds(settings.report_seconds);
       }
-      const Scanned scanned = scan_watched(collector, settings, news);
-      for (const Collected& crash : scanned.crashes) news.push_back(fmt::format("{}: {}", crash.id, crash.mechanism));
-      for (const FailedInput& failure : scanned.failed) news.push_back(failure.path + ": " + failure.error);
+      const Scanned scanned = scan_watched(collector, settings, messages);
+      for (const Collected& crash : scanned.crashes)
+        messages.push_back(fmt::format("{}: {}", crash.id, crash.mechanism));
+      for (const FailedInput& failure : scanned.failed) messages.push_back(failure.path + ": " + failure.error);
     } catch (const Error& error) {
-      news.emplace_back(error.what());
+      messages.emplace_back(error.what());
     }
     const Forwarded forwarded = collector.send(Effort::if_due);
-    if (!forwarded.problem.empty()) news.push_back(forwarded.problem);
-    for (const FailedInput& failure : forwarded.failed) news.push_back(failure.path + ": " + failure.error);
-    // A lasting fault is told once, not at every round.
-    if (news != said) std::ranges::for_each(news, log);
-    said = std::move(news);
+    if (!forwarded.problem.empty()) messages.push_back(forwarded.problem);
+    for (const FailedInput& failure : forwarded.failed) messages.push_back(failure.path + ": " + failure.error);
+    // A persistent error is logged once, not in every round.
+    if (messages != previous_messages) std::ranges::for_each(messages, log);
+    previous_messages = std::move(messages);
   }
 }
 

@@ -15,8 +15,8 @@ struct Scanned {
   std::size_t unsettled = 0;
 };
 
-/// Collects each dump in the watched folders that has not been seen before. Nothing in them is changed.
-/// Files that may still be being written are waited for once.
+/// Collects each dump in the watched folders that has not been seen before. The folders are not modified.
+/// If a file may still be being written, waits and scans once more.
 Scanned scan_with_one_wait(const Collector& collector, const CollectSettings& settings, Warnings& warnings);
 
 /// Watches, reports and forwards until the process is ended, which is safe at any moment.

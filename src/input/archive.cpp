@@ -13,7 +13,7 @@ namespace {
 constexpr std::int64_t max_member_size = 1LL << 40;
 constexpr std::size_t max_members = 1'000'000;
 
-/// Feeds libarchive, through which no exception may pass.
+/// Supplies bytes to libarchive. Exceptions must not propagate through its C code.
 class Reader {
  public:
   explicit Reader(OpenInput input) : input_(std::move(input)) {
@@ -29,10 +29,10 @@ class Reader {
     if (!failure_.empty()) return failure_;
     if (std::string damage = input_.stream->damage(); !damage.empty()) return damage;
     const char* text = archive_error_string(handle());
-    return fmt::format("the archive is damaged or cut short ({})", text != nullptr ? text : "no reason given");
+    return fmt::format("the archive is damaged or truncated ({})", text != nullptr ? text : "no reason given");
   }
 
-  /// A checksum is at the very end.
+  /// Reads to the end of the compressed stream, where its checksum is.
   void check_compression() {
     while (!input_.plain && input_.stream->read(buffer_) > 0) {
     }
@@ -76,7 +76,7 @@ class MemberStream final : public Stream {
   std::size_t read(ByteSpan out) override {
     std::size_t done = 0;
     while (done < out.size() && damage_.empty()) {
-      // What one call has gathered is lost if it fails, so each asks for little.
+      // A call that fails loses what it had read, so each call asks for little.
       const std::size_t wanted = std::min<std::size_t>(out.size() - done, 16 << 10);
       const la_ssize_t count = archive_read_data(reader_.handle(), out.data() + done, wanted);
       if (count < 0) damage_ = reader_.problem();
@@ -123,16 +123,16 @@ bool is_debian_package(std::string_view start) {
 
 std::size_t for_each_member(OpenInput archive, const std::function<void(ArchiveMember&)>& visit) {
   Reader reader(std::move(archive));
-  std::size_t passed = 0;
+  std::size_t skipped = 0;
   for (std::size_t count = 0;; ++count) {
     archive_entry* entry = nullptr;
     const int status = archive_read_next_header(reader.handle(), &entry);
     if (status == ARCHIVE_EOF) break;
-    // A warning is about a name's character set.
+    // libarchive's warnings here concern the character set of a name.
     if (status != ARCHIVE_OK && status != ARCHIVE_WARN) throw Error(reader.problem());
     if (count == max_members) fail("the archive has more than the limit of {} members", max_members);
     if (archive_entry_filetype(entry) != AE_IFREG || archive_entry_hardlink(entry) != nullptr) {
-      if (archive_entry_filetype(entry) != AE_IFDIR) ++passed;
+      if (archive_entry_filetype(entry) != AE_IFDIR) ++skipped;
       continue;
     }
     ArchiveMember member = describe_member(entry);
@@ -143,8 +143,9 @@ std::size_t for_each_member(OpenInput archive, const std::function<void(ArchiveM
     std::string damage;
     member.content = std::make_unique<PeekableStream>(std::make_unique<MemberStream>(reader, damage));
     if (reader.plain() && !sparse) {
-      member.in_place = part_of(reader.plain(), {offset, offset + size});
-      // A file that is one great hole is not marked as sparse.
+      member.range = {offset, offset + size};
+      member.in_place = part_of(reader.plain(), member.range);
+      // libarchive does not mark a file as sparse if it is a single hole.
       if (PeekableStream(stream_over(member.in_place)).start() != member.content->start() && damage.empty())
         member.in_place.reset();
     }
@@ -152,7 +153,7 @@ std::size_t for_each_member(OpenInput archive, const std::function<void(ArchiveM
     if (!damage.empty()) throw Error(damage);
   }
   reader.check_compression();
-  return passed;
+  return skipped;
 }
 
 }  // namespace inquest

@@ -12,18 +12,19 @@ namespace inquest {
 bool is_tar(std::string_view start);
 bool is_debian_package(std::string_view start);
 
-/// A regular file in an archive. Its name is only ever shown, never opened.
+/// A regular file in an archive. Its name is only displayed, and is never opened as a path.
 struct ArchiveMember {
   std::string name;
   WrapperFacts facts;
-  /// Set where the archive is a plain file that holds the member's bytes in one piece.
+  /// Set if the archive is an uncompressed file in which the member's bytes are contiguous, at `range`.
   std::shared_ptr<ByteSource> in_place;
-  /// As stored, so perhaps compressed. It is valid only during the visit.
+  Range range;
+  /// The bytes as stored, which may be compressed. Valid only during the visit.
   std::unique_ptr<PeekableStream> content;
 };
 
-/// Visits the regular files of a tar or a Debian package in order, and returns how many links and devices it passed.
-/// Damage is thrown after the members before it have been visited.
+/// Visits the regular files of a tar or a Debian package in order, and returns the number of links and devices skipped.
+/// If the archive is damaged, the members before the damage are visited, and then an Error is thrown.
 std::size_t for_each_member(OpenInput archive, const std::function<void(ArchiveMember&)>& visit);
 
 }  // namespace inquest

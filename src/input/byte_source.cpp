@@ -28,6 +28,14 @@ class Part final : public ByteSource {
     return whole_->read_at(range_.start + offset, out.first(std::min(out.size(), range_.size() - offset)));
   }
   std::uint64_t size() override { return saturating_sub(std::min(range_.end, whole_->size()), range_.start); }
+  bool is_sequential() const override { return whole_->is_sequential(); }
+  void expect(const std::vector<Range>& ranges) override {
+    if (!is_sequential()) return;
+    std::vector<Range> shifted = ranges;
+    for (Range& range : shifted)
+      range = {saturating_add(range_.start, range.start), saturating_add(range_.start, range.end)};
+    whole_->expect(shifted);
+  }
 
  private:
   std::shared_ptr<ByteSource> whole_;
@@ -57,11 +65,7 @@ class PipeStream final : public Stream {
   File pipe_;
 };
 
-bool is_wrapped(std::string_view start) {
-  return is_compressed(start) || is_apport_report(start);
-}
-
-/// The deepest that occurs is a compressed apport report, whose core is compressed too.
+/// The deepest nesting in practice is a compressed apport report, whose core is also compressed.
 std::unique_ptr<PeekableStream> unwrap(std::unique_ptr<PeekableStream> stream,
                                        const std::shared_ptr<WrapperFacts>& facts) {
   constexpr int max_layers = 4;
@@ -78,6 +82,19 @@ std::unique_ptr<PeekableStream> unwrap(std::unique_ptr<PeekableStream> stream,
 
 }  // namespace
 
+bool is_wrapped(std::string_view start) {
+  return is_compressed(start) || is_apport_report(start);
+}
+
+OpenInput open_raw_pipe(File pipe) {
+  return {std::make_unique<PeekableStream>(std::make_unique<PipeStream>(std::move(pipe))),
+          std::make_shared<WrapperFacts>()};
+}
+
+OpenInput input_over(const std::shared_ptr<ByteSource>& content, std::shared_ptr<WrapperFacts> facts) {
+  return {std::make_unique<PeekableStream>(stream_over(content)), std::move(facts), content};
+}
+
 OpenInput open_input(const std::string& path) {
   return open_input(File::open(path), path);
 }
@@ -86,19 +103,17 @@ OpenInput open_input(File file, std::string_view path) {
   if (file.is_regular()) {
     WrapperFacts facts = systemd_coredump_facts(path, extended_attributes(file));
     facts.file_time = file.modified_time();
-    return open_input(std::make_shared<FileSource>(std::move(file)), std::move(facts));
+    return open_input(file_source(std::move(file)), std::move(facts));
   }
-  OpenInput pipe{std::make_unique<PeekableStream>(std::make_unique<PipeStream>(std::move(file))),
-                 std::make_shared<WrapperFacts>()};
-  // It is cheaper to spool what is compressed already as it is.
+  OpenInput pipe = open_raw_pipe(std::move(file));
+  // Copying the compressed bytes is cheaper than copying the decompressed content.
   if (is_wrapped(pipe.stream->start())) return open_input(random_access(std::move(pipe)), {});
   return pipe;
 }
 
 OpenInput open_input(const std::shared_ptr<ByteSource>& wrapped, WrapperFacts facts) {
-  OpenInput input{std::make_unique<PeekableStream>(stream_over(wrapped)),
-                  std::make_shared<WrapperFacts>(std::move(facts))};
-  if (!is_wrapped(input.stream->start())) input.plain = wrapped;
+  OpenInput input = input_over(wrapped, std::make_shared<WrapperFacts>(std::move(facts)));
+  if (is_wrapped(input.stream->start())) input.plain.reset();
   input.stream = unwrap(std::move(input.stream), input.facts);
   input.reopen = [wrapped, shared = input.facts]() -> std::unique_ptr<Stream> {
     return unwrap(std::make_unique<PeekableStream>(stream_over(wrapped)), shared);
@@ -120,6 +135,10 @@ Bytes read_up_to(ByteSource& source, std::uint64_t offset, std::uint64_t size) {
     if (bytes.size() < have + wanted) break;
   }
   return bytes;
+}
+
+std::unique_ptr<ByteSource> file_source(File file) {
+  return std::make_unique<FileSource>(std::move(file));
 }
 
 std::unique_ptr<ByteSource> part_of(std::shared_ptr<ByteSource> whole, Range range) {

@@ -21,15 +21,15 @@ class ByteSource {
   virtual ~ByteSource() = default;
   /// Fills `out`, unless the content ends first.
   virtual std::size_t read_at(std::uint64_t offset, ByteSpan out) = 0;
-  /// Whether going back is costly, as in compressed content.
+  /// Whether seeking backwards is expensive, as in compressed content.
   virtual bool is_sequential() const { return false; }
-  /// Names the ranges likely to be read, most wanted first, so that such a source can keep them as it passes.
+  /// Announces the ranges that are likely to be read, most important first, so that a sequential source caches them.
   virtual void expect(const std::vector<Range>& /*ranges*/) {}
-  /// The content's length. A compressed source must be read through to learn it.
+  /// The content's length. A compressed source must be read to its end to find it.
   virtual std::uint64_t size() = 0;
 };
 
-/// Fills `out` from content that is held in blocks, all but the last of `block_size` bytes; returns how much it could.
+/// Fills `out` from blocks of `block_size` bytes, of which the last may be shorter. Returns the number of bytes copied.
 template <typename BlockAt>
 std::size_t copy_from_blocks(std::uint64_t offset, ByteSpan out, std::size_t block_size, const BlockAt& block_at) {
   std::size_t done = 0;
@@ -44,42 +44,51 @@ std::size_t copy_from_blocks(std::uint64_t offset, ByteSpan out, std::size_t blo
   return done;
 }
 
-/// What the wrapping says of its content. Some of it is known only once the content has been read through.
+/// Metadata from a dump's wrapper: the file, tar or apport report. Some is known only after the content has been read.
 struct WrapperFacts {
   std::map<std::string, std::string> labels;
-  /// When the crash happened; and the file's own time, which copying resets.
+  /// When the crash happened.
   std::optional<Time> time;
+  /// The file's modification time, which copying resets.
   std::optional<Time> file_time;
-  /// `time` had no zone, and was read as UTC.
+  /// `time` had no time zone, and was parsed as UTC.
   bool time_is_local = false;
+  /// Why the content ended early or may be wrong; empty if it is intact.
   std::string damage;
 };
 
-/// The stream over an input's content, out of any compression or apport report. Its start tells what kind it is.
+/// An input's content, after decompression and extraction from an apport report. `stream->start()` shows its format.
 struct OpenInput {
   std::unique_ptr<PeekableStream> stream;
   std::shared_ptr<WrapperFacts> facts;
-  /// The content itself, if it needed no unwrapping and is no pipe.
+  /// Random access to the same content; null for a pipe, or if the input had to be unwrapped.
   std::shared_ptr<ByteSource> plain;
-  /// Starts the stream again; empty for a pipe.
+  /// Returns a new stream from the start; empty for a pipe.
   std::function<std::unique_ptr<Stream>()> reopen;
-  /// Where a pipe is copied as it is read, if not to a temporary file.
-  std::shared_ptr<class SeekableZstdFile> spool;
+  /// Where `random_access` copies the stream as it is read. If null, a temporary file is used when one is needed.
+  std::shared_ptr<class SeekableZstdFile> copy;
 };
 
 OpenInput open_input(const std::string& path);
-/// `path` is the file's name, which can say when it crashed.
+/// `path` is the file's name, in which systemd-coredump records the time of the crash.
 OpenInput open_input(File file, std::string_view path);
 OpenInput open_input(const std::shared_ptr<ByteSource>& wrapped, WrapperFacts facts);
 
-/// Takes over an input of which nothing has been read. A pipe is spooled, compressed, to a temporary file.
+/// Whether content with this start is compressed, or is an apport report.
+bool is_wrapped(std::string_view start);
+/// These two take the bytes as they are, and unwrap nothing.
+OpenInput open_raw_pipe(File pipe);
+OpenInput input_over(const std::shared_ptr<ByteSource>& content, std::shared_ptr<WrapperFacts> facts);
+
+/// Takes over an input from which nothing has been read. A pipe is copied, compressed, to a temporary file.
 std::unique_ptr<ByteSource> random_access(OpenInput input);
 
 constexpr std::uint64_t read_step = 1 << 20;
-/// As much of a range as is there. It grows by steps with what is read, so a false size cannot claim memory.
+/// Reads as much of a range as exists. The buffer grows in steps, so a false size cannot cause a huge allocation.
 Bytes read_up_to(ByteSource& source, std::uint64_t offset, std::uint64_t size);
 
-/// A range of `whole`, cut short where that ends.
+std::unique_ptr<ByteSource> file_source(File file);
+/// A range of `whole`, truncated where `whole` ends.
 std::unique_ptr<ByteSource> part_of(std::shared_ptr<ByteSource> whole, Range range);
 std::unique_ptr<Stream> stream_over(std::shared_ptr<ByteSource> source);
 

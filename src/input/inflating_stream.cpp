@@ -16,7 +16,7 @@ namespace {
 constexpr std::uint64_t max_xz_memory = 256 << 20;
 constexpr std::size_t max_step = 1 << 30;
 
-enum class Step : std::uint8_t { more, frame_ended, damaged, too_demanding };
+enum class Step : std::uint8_t { more, frame_ended, damaged, window_too_large };
 
 class Codec {
  public:
@@ -24,7 +24,7 @@ class Codec {
   Codec(const Codec&) = delete;
   Codec& operator=(const Codec&) = delete;
   virtual ~Codec() = default;
-  /// Takes what it can off the front of both spans.
+  /// Advances `in` past the bytes consumed, and `out` past the bytes produced.
   virtual Step inflate(ByteView& in, ByteSpan& out) = 0;
 };
 
@@ -37,7 +37,7 @@ class Zstd final : public Codec {
     const std::size_t result = ZSTD_decompressStream(context_, &target, &source);
     in = in.subspan(source.pos);
     out = out.subspan(target.pos);
-    if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge) return Step::too_demanding;
+    if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge) return Step::window_too_large;
     return ZSTD_isError(result) != 0 ? Step::damaged : result == 0 ? Step::frame_ended : Step::more;
   }
 
@@ -82,7 +82,7 @@ class Xz final : public Codec {
   ~Xz() override { lzma_end(&state_); }
   Step inflate(ByteView& in, ByteSpan& out) override {
     const lzma_ret result = run_on_buffers(state_, in, out, [&] { return lzma_code(&state_, LZMA_RUN); });
-    if (result == LZMA_MEMLIMIT_ERROR) return Step::too_demanding;
+    if (result == LZMA_MEMLIMIT_ERROR) return Step::window_too_large;
     if (result != LZMA_STREAM_END) return result == LZMA_OK || result == LZMA_BUF_ERROR ? Step::more : Step::damaged;
     restart();
     return Step::frame_ended;
@@ -121,7 +121,7 @@ std::unique_ptr<Codec> make() {
 }
 
 const Format* format_of(std::string_view start) {
-  // The second is the skippable frame with which pzstd starts.
+  // The second magic is that of the skippable frame at the start of pzstd's output.
   static constexpr std::array<Format, 5> formats = {{{"\x28\xb5\x2f\xfd", make<Zstd>},
                                                      {"\x50\x2a\x4d\x18", make<Zstd>},
                                                      {"\x04\x22\x4d\x18", make<Lz4>},
@@ -149,7 +149,7 @@ class InflatingStream final : public Stream {
       if (pending_.empty()) pending_ = ByteView(buffer_).first(source_->read(buffer_));
       const std::size_t before = pending_.size() + out.size();
       const Step step = codec_->inflate(pending_, out);
-      if (step == Step::damaged || step == Step::too_demanding) {
+      if (step == Step::damaged || step == Step::window_too_large) {
         damage_ = step == Step::damaged
                       ? "the compressed data is damaged"
                       : "it was compressed with a window larger than the limit (128 MiB for zstd, 256 MiB for xz)";
@@ -157,7 +157,7 @@ class InflatingStream final : public Stream {
       } else if (pending_.size() + out.size() < before || step == Step::frame_ended) {
         inside_frame_ = step == Step::more;
       } else {
-        if (inside_frame_) damage_ = "the compressed data is cut short";
+        if (inside_frame_) damage_ = "the compressed data is truncated";
         ended_ = true;
       }
     }

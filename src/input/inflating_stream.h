@@ -8,13 +8,13 @@
 
 namespace inquest {
 
-/// Whether a file that starts so is zstd, lz4, xz or gzip.
+/// Whether a file with this start is zstd, lz4, xz or gzip.
 bool is_compressed(std::string_view start);
 
-/// Inflates a stream for which `is_compressed` holds. Concatenated frames are read as one.
+/// Decompresses a stream for which `is_compressed` is true. Concatenated frames are read as one.
 std::unique_ptr<Stream> inflating_stream(std::unique_ptr<PeekableStream> compressed);
 
-/// Nothing if the bytes are not compressed, are damaged, or inflate to more than `limit`.
+/// Returns nothing if the bytes are not compressed, are damaged, or inflate to more than `limit`.
 std::optional<Bytes> inflate_all(ByteView compressed, std::size_t limit);
 
 }  // namespace inquest

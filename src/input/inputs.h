@@ -10,10 +10,10 @@ namespace inquest {
 
 struct Input {
   std::string path;
-  /// Named on the command line, rather than met in a folder.
+  /// Named on the command line, rather than found in a folder.
   bool named = false;
 
-  /// A file of another kind is skipped in a folder, but fails if it was named.
+  /// A file of the wrong kind is skipped if it was found in a folder, and is an error if it was named.
   bool is_skipped_for(const Error& error) const { return !named && dynamic_cast<const WrongKind*>(&error) != nullptr; }
 };
 
@@ -24,10 +24,10 @@ struct InputList {
   std::size_t skipped = 0;
 };
 
-/// Expands folders recursively and in order of name. No folder is entered twice, so link loops end.
+/// Expands folders recursively in order of name. No folder is entered twice, so symbolic links cannot cause a loop.
 InputList list_inputs(const std::vector<std::string>& paths);
 
-/// The path from the root, with "." and ".." removed but links kept.
+/// Removes "." and "..", but does not resolve symbolic links.
 std::string absolute_path(const std::string& path);
 
 }  // namespace inquest

@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::size_t frame_size = 256 << 10;
 
-/// Most of a large core is pages that were never touched.
+/// Most of a large core is untouched pages, so a frame of zeros is compressed only once.
 Bytes compress_frame(ByteView plain) {
   static const Bytes zeros(frame_size);
   if (plain.size() != frame_size || std::memcmp(plain.data(), zeros.data(), frame_size) != 0) return compress(plain);
@@ -35,30 +35,32 @@ void SeekableZstdFile::finish() {
 void SeekableZstdFile::write_frame() {
   try {
     const Bytes compressed = compress_frame(pending_);
-    if (compressed.size() > max_file_size_ - offsets_.back()) fail("it passed the limit of {} bytes", max_file_size_);
-    if (file_.descriptor() < 0) file_ = File::temporary();
-    file_.write(compressed);
-    offsets_.push_back(offsets_.back() + compressed.size());
-    written_ += pending_.size();
+    const std::uint64_t end = index_.offsets.back() + compressed.size();
+    if (end > max_file_size_) fail("it exceeded the limit of {} bytes", max_file_size_);
+    if (!file_) file_ = std::make_shared<File>(File::temporary());
+    file_->write(compressed);
+    index_.offsets.push_back(end);
+    index_.content_size += pending_.size();
     pending_.clear();
   } catch (const Error& error) {
     problem_ = fmt::format("a temporary copy could not be kept: {}", error.what());
   }
 }
 
-ByteView SeekableZstdFile::frame(std::size_t index) {
-  if (index + 1 >= offsets_.size()) return index + 1 == offsets_.size() ? ByteView(pending_) : ByteView();
-  if (index != cached_index_) {
-    Bytes compressed(offsets_[index + 1] - offsets_[index]);
-    compressed.resize(file_.read_at(offsets_[index], compressed));
+ByteView SeekableZstdFile::frame(std::size_t number) {
+  const std::vector<std::uint64_t>& offsets = index_.offsets;
+  if (number + 1 >= offsets.size()) return number + 1 == offsets.size() ? ByteView(pending_) : ByteView();
+  if (number != cached_number_) {
+    Bytes compressed(offsets[number + 1] - offsets[number]);
+    compressed.resize(file_->read_at(offsets[number], compressed));
     cached_ = decompress(compressed, frame_size);
-    cached_index_ = index;
+    cached_number_ = number;
   }
   return cached_;
 }
 
 std::size_t SeekableZstdFile::read_at(std::uint64_t offset, ByteSpan out) {
-  return copy_from_blocks(offset, out, frame_size, [this](std::size_t index) { return frame(index); });
+  return copy_from_blocks(offset, out, frame_size, [this](std::size_t number) { return frame(number); });
 }
 
 }  // namespace inquest

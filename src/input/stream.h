@@ -14,7 +14,7 @@ class Stream {
   virtual ~Stream() = default;
   /// Fills `out`, unless the stream ends first.
   virtual std::size_t read(ByteSpan out) = 0;
-  /// Why the stream ended early, if it did. What came before is good.
+  /// Why the stream ended early, if it did. The bytes before that point are valid.
   virtual std::string damage() const { return {}; }
 };
 
@@ -34,11 +34,11 @@ class PeekableStream final : public Stream {
   std::size_t position_ = 0;
 };
 
-/// The content of a file or pipe, inflated if it is zstd, lz4, xz or gzip. The file must outlive the stream.
+/// The content of a file or pipe, decompressed if it is zstd, lz4, xz or gzip. The file must outlive the stream.
 /// A regular file is read from its start each time.
 std::unique_ptr<PeekableStream> open_stream(const File& file);
 
-/// The rest of a stream; more than `limit` bytes are refused.
+/// Reads the rest of a stream. Throws if that is more than `limit` bytes.
 std::string read_all(Stream& stream, std::uint64_t limit);
 
 }  // namespace inquest

@@ -13,8 +13,8 @@ namespace {
 constexpr std::size_t block_size = 16 << 10;
 constexpr std::size_t max_expected = (160 << 20) / block_size;
 constexpr std::size_t max_recent = (32 << 20) / block_size;
-/// What lies round a wanted block is likely to be wanted next, and going back costs a whole pass.
-constexpr std::uint64_t neighbours = (1 << 20) / block_size;
+/// The blocks just before a requested one are likely to be read next, and seeking backwards costs a whole pass.
+constexpr std::uint64_t blocks_kept_before = (1 << 20) / block_size;
 constexpr std::uint64_t max_content_size = 1ULL << 40;
 
 class StreamedSource final : public ByteSource {
@@ -23,8 +23,8 @@ class StreamedSource final : public ByteSource {
       : stream_(std::move(input.stream)),
         facts_(std::move(input.facts)),
         reopen_(std::move(input.reopen)),
-        spool_(std::move(input.spool)) {
-    if (!reopen_ && !spool_) spool_ = std::make_shared<SeekableZstdFile>();
+        copy_(std::move(input.copy)) {
+    if (!reopen_ && !copy_) copy_ = std::make_shared<SeekableZstdFile>();
   }
 
   std::size_t read_at(std::uint64_t offset, ByteSpan out) override {
@@ -51,34 +51,34 @@ class StreamedSource final : public ByteSource {
   ByteView fetch(std::uint64_t index) {
     if (const auto kept = blocks_.find(index); kept != blocks_.end()) return kept->second;
     if (size_ && index > *size_ / block_size) return {};
-    if (index < next_ && spool_) {
-      const std::size_t count = spool_->read_at(index * block_size, scratch_);
-      if (count > 0 || spool_->problem().empty()) return ByteView(scratch_).first(count);
+    if (index < next_ && copy_) {
+      const std::size_t count = copy_->read_at(index * block_size, scratch_);
+      if (count > 0 || copy_->problem().empty()) return ByteView(scratch_).first(count);
       if (!reopen_) {
-        facts_->damage = "part of it could not be read, because " + spool_->problem();
+        facts_->damage = "part of it could not be read, because " + copy_->problem();
         return {};
       }
     }
-    if (index < next_) start_again();
-    while (next_ <= index && advance(next_ + neighbours >= index)) {
+    if (index < next_) restart();
+    while (next_ <= index && advance(next_ + blocks_kept_before >= index)) {
     }
     const auto found = blocks_.find(index);
     return found == blocks_.end() ? ByteView() : ByteView(found->second);
   }
 
-  /// A reader that keeps going back would cost a pass each time, so the third pass makes a copy that can be sought in.
-  void start_again() {
+  /// Each backward seek costs a pass, so the third pass makes a seekable copy.
+  void restart() {
     stream_.reset();
     stream_ = reopen_();
     next_ = 0;
-    if (++passes_ == 3) spool_ = std::make_shared<SeekableZstdFile>();
+    if (++passes_ == 3) copy_ = std::make_shared<SeekableZstdFile>();
   }
 
   bool advance(bool wanted) {
     const std::uint64_t index = next_++;
     if (index > max_content_size / block_size) fail("it inflates to more than the limit of 1 TiB");
     const ByteView block = ByteView(scratch_).first(stream_->read(scratch_));
-    if (spool_) spool_->append(block);
+    if (copy_) copy_->append(block);
     if (block.size() < block_size && !size_) {
       size_ = index * block_size + block.size();
       if (std::string damage = stream_->damage(); !damage.empty()) facts_->damage = std::move(damage);
@@ -97,7 +97,7 @@ class StreamedSource final : public ByteSource {
   std::unique_ptr<Stream> stream_;
   std::shared_ptr<WrapperFacts> facts_;
   std::function<std::unique_ptr<Stream>()> reopen_;
-  std::shared_ptr<SeekableZstdFile> spool_;
+  std::shared_ptr<SeekableZstdFile> copy_;
   int passes_ = 1;
   std::uint64_t next_ = 0;
   std::optional<std::uint64_t> size_;

@@ -4,8 +4,8 @@
 
 namespace inquest {
 
-/// Random access to a stream, in bounded memory and at most three passes. It keeps the blocks that are expected or
-/// were lately read. For any other it starts the stream again, or looks in the spool that a pipe is copied to.
+/// Random access to a stream, in bounded memory and at most three passes. It caches the blocks that are expected or
+/// were recently read. For any other block it restarts the stream, or reads the copy that is made of a pipe.
 std::unique_ptr<ByteSource> streamed_source(OpenInput input);
 
 }  // namespace inquest

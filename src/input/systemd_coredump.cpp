@@ -14,7 +14,7 @@ constexpr const char* host_attribute = "user.coredump.hostname";
 constexpr const char* time_attribute = "user.coredump.timestamp";
 constexpr const char* uid_attribute = "user.coredump.uid";
 
-/// Microseconds; but some versions wrote seconds, and some added six zeros twice.
+/// The unit is microseconds, but some versions of systemd wrote seconds, and some multiplied by a million twice.
 std::optional<Time> read_timestamp(std::string_view digits) {
   constexpr std::size_t max_digits_of_seconds = 11;
   if (!std::all_of(digits.begin(), digits.end(), is_digit)) return std::nullopt;

@@ -10,11 +10,11 @@ namespace inquest {
 
 using Attributes = std::map<std::string, std::string>;
 
-/// Those of a file's extended attributes that `systemd_coredump_facts` reads.
+/// Reads the extended attributes that `systemd_coredump_facts` uses.
 Attributes extended_attributes(const File& file);
 
-/// What a name such as core.COMMAND.UID.BOOT.PID.TIME.zst and the user.coredump attributes say; nothing for other
-/// files.
+/// Parses a name such as core.COMMAND.UID.BOOT.PID.TIME.zst and the user.coredump attributes. Other files give no
+/// facts.
 WrapperFacts systemd_coredump_facts(std::string_view path, const Attributes& attributes);
 
 }  // namespace inquest

@@ -132,7 +132,7 @@ def test_no_link_on_a_recorded_path_is_followed(host, db, swap):
 
 
 @as_root
-def test_the_parser_has_no_privileges_and_the_spool_stays_its_owners(host, db):
+def test_the_sandbox_has_no_privileges_and_the_spool_stays_its_owners(host, db):
     host.spool.mkdir()
     os.chown(host.spool, 4321, 4321)
     core = host.crash().read_bytes()
@@ -152,7 +152,7 @@ def test_the_parser_has_no_privileges_and_the_spool_stays_its_owners(host, db):
         assert host.flush(server.url)["sent"] == 1
 
 
-def test_a_spool_that_others_could_steer_is_refused(host):
+def test_a_spool_that_others_could_redirect_is_refused(host):
     host.spool.mkdir()
     (host.spool / "outbox").symlink_to(host.folder)
     assert "outbox" in host.collect(status=2)["error"]
@@ -167,7 +167,7 @@ def test_private_memory_stays_on_no_disk(host, db, flags):
     assert "without memory" in inquest_json("rediagnose", *db)["warnings"][0]
 
 
-def test_what_is_no_core_is_refused_unless_the_kernel_vouches_for_a_crash(host, db):
+def test_what_is_not_a_core_is_refused_unless_the_kernel_reports_a_crash(host, db):
     assert "not a core dump" in host.run(input=b"hello", status=2)["error"]
     assert host.files("outbox") == []
     with running("sleep", 100) as dying, running("sleep", 100, stdout=subprocess.PIPE) as stalled:
@@ -176,7 +176,7 @@ def test_what_is_no_core_is_refused_unless_the_kernel_vouches_for_a_crash(host, 
     assert case["site"] == "(not analysed: sleep)" and "limit of 1 seconds" in case["summary"]
 
 
-def test_a_symbols_folder_that_has_gone_does_not_cost_the_kernels_crash(host):
+def test_a_symbols_folder_that_is_missing_does_not_lose_the_kernels_crash(host):
     flags = ["--symbols", host.folder / "unmounted"]
     assert "no such folder" in host.run(*flags, "--print-core-pattern", status=2)["error"]
     with running("sleep", 1000) as dying:
@@ -184,7 +184,7 @@ def test_a_symbols_folder_that_has_gone_does_not_cost_the_kernels_crash(host):
     assert result["crashes"][0]["mechanism"] == "null-dereference" and "unmounted" in str(result["warnings"])
 
 
-def test_a_core_that_cannot_be_kept_does_not_cost_the_case(host):
+def test_a_core_that_cannot_be_kept_does_not_lose_the_case(host):
     host.spool.mkdir()
     (host.spool / "cores").touch()
     assert "the core was not kept" in host.collect()["warnings"][0]

@@ -1,4 +1,4 @@
-"""From collectors to a server: nothing is lost, and nothing is doubled."""
+"""From collectors to a server: nothing is lost, and nothing is stored twice."""
 
 import contextlib
 import http.server
@@ -67,13 +67,13 @@ def test_tokens_and_tls(host, db, tmp_path):
         {"added": 0, "duplicates": 0, "failed": [{"line": 9, "error": ""}]},
     ],
 )
-def test_a_200_that_is_no_receipt_deletes_nothing(host, body):
+def test_a_200_that_is_not_a_receipt_deletes_nothing(host, body):
     with mock_server(lambda lines: (200, body, {})) as (url, _):
         assert "did not answer as" in host.collect("--server", url)["warnings"][0]
     assert len(host.files("outbox")) == 1
 
 
-def test_collectors_share_a_back_off_and_flush_retries(host):
+def test_collectors_share_a_backoff_and_flush_retries(host):
     answers = [(429, {}, {"Retry-After": 600}), (503, {}, {}), (500, {}, {})]
     with mock_server(lambda lines: answers.pop(0) if answers else receipt(lines)) as (url, requests):
         assert [host.collect("--server", url)["waiting"] for _ in range(3)] == [1, 2, 3]
@@ -82,7 +82,7 @@ def test_collectors_share_a_back_off_and_flush_retries(host):
     assert [len(lines) for lines in requests] == [1, 3, 3, 3, 1]
 
 
-def test_a_large_batch_is_halved_and_a_bad_record_is_set_aside(host, db):
+def test_a_large_batch_is_halved_and_a_bad_record_is_rejected(host, db):
     for _ in range(3):
         host.collect()
     with mock_server(lambda lines: receipt(lines) if len(lines) == 1 else (413, {}, {})) as (url, _):

@@ -1,4 +1,4 @@
-"""The collector under a crash loop: its quotas of room and time."""
+"""The collector under a crash loop: its quotas of disk space and CPU time."""
 
 import os
 import shutil
@@ -25,7 +25,7 @@ def test_the_first_cores_of_each_cluster_are_kept_under_the_quota(host, crash):
     assert len({path.name.split(".")[0] for path in host.files("cores")}) == 3
 
 
-def test_with_no_room_for_a_copy_one_pass_is_enough(host, crash):
+def test_with_no_space_for_a_copy_one_pass_is_enough(host, crash):
     result = subprocess.run(
         ["prlimit", "--fsize=30000", INQUEST, "collect", "--spool", host.spool],
         input=crash("null_write", thread="thread").read_bytes(),

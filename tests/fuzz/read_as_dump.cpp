@@ -9,11 +9,11 @@ namespace {
 
 void analyse_all(Analyser& analyser, const std::string& path) {
   constexpr std::size_t max_members = 4;
-  const UnpackedInputs inputs = unpack_inputs({path});
+  const UnpackedInputs inputs = unpack_in_this_process({path});
   for (const UnpackedInput& input : std::span(inputs.files).first(std::min(max_members, inputs.files.size()))) {
     const Case found = analyser.analyse_dump(input.open(), input.path);
     render_case(found);
-    // It doubles the time, so only some cases go through a store's line and are diagnosed again.
+    // A round trip through an export line and a second diagnosis doubles the time, so only some cases get one.
     if (found.id.front() == '0') analyser.analyse_stored(std::get<Case>(LineParser().parse(format_line(found))));
   }
 }

@@ -1,5 +1,6 @@
 """A library that crashes or hangs, and output that cannot be written."""
 
+import gzip
 import os
 import resource
 import signal
@@ -7,10 +8,18 @@ import subprocess
 
 import pytest
 
-from tests.support import INQUEST, inquest, inquest_json
+from tests.support import INQUEST, inquest, inquest_json, run
 from tests.stacks.test_stacks_logs import IDLE, log_of
 
 CAUSES = {"abort": "crashed inquest", "recursion": "crashed inquest", "loop": "more CPU time"}
+
+
+def preloading(library, fault):
+    seconds = 2 if fault == "loop" else 60
+    planted = {"LD_PRELOAD": str(library), "FAULT": fault,
+               "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":handle_segv=0"}
+    return {"env": {**os.environ, **planted},
+            "preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_CPU, (seconds, 100))}
 
 
 @pytest.fixture
@@ -18,15 +27,7 @@ def faulty(programs):
     """A program that libelf fails on, and the options that make it do so."""
     library = programs.build("faulty_library.cpp", "-shared", "-fPIC")
     program = programs.crasher("-Wl,-rpath,/faulty-build")
-
-    def options(fault):
-        seconds = 2 if fault == "loop" else 60
-        planted = {"LD_PRELOAD": str(library), "FAULT": fault,
-                   "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":handle_segv=0"}
-        return {"env": {**os.environ, **planted},
-                "preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_CPU, (seconds, 100))}
-
-    return program, options
+    return program, lambda fault: preloading(library, fault)
 
 
 @pytest.mark.parametrize("fault", CAUSES)
@@ -54,6 +55,40 @@ def test_locate_names_the_file_that_it_was_searching(faulty, programs):
     program, options = faulty
     finished = inquest("locate", "--bytes", "c3", "--in", programs.crasher(), program, status=2, **options("abort"))
     assert finished.stdout == "" and finished.stderr.startswith(f"inquest: {program}: ")
+
+
+@pytest.fixture
+def faulty_archives(programs, crash, tmp_path):
+    """A folder with files that libarchive and zlib fail on, between good ones; and the options that make them fail."""
+    library = programs.build("faulty_unpacker.cpp", "-shared", "-fPIC")
+    program = programs.build("ledger.cpp", "-static")
+    for name in "before", "after", "other":
+        crash("", program=program, name=name)
+    (tmp_path / "marked").write_text("faulty-content")
+    folder = tmp_path / "inputs"
+    folder.mkdir()
+    run("tar", "-czf", folder / "1.tar.gz", "-C", tmp_path, "before", "marked", "after")
+    (folder / "2.gz").write_bytes(gzip.compress(b"faulty-content"))
+    run("tar", "-czf", folder / "3.tar.gz", "-C", tmp_path, "other")
+    return folder, lambda fault: preloading(library, fault)
+
+
+@pytest.mark.parametrize("command, fault", [("ingest", "abort"), ("ingest", "loop"), ("stacks", "abort")])
+def test_a_fault_in_unpacking_fails_only_that_input(faulty_archives, db, command, fault):
+    folder, options = faulty_archives
+    result = inquest_json(command, folder, *db, status=1, **options(fault))
+    assert [failure["path"] for failure in result["failed"]] == [str(folder / "1.tar.gz"), str(folder / "2.gz")]
+    assert all("died of signal" in failure["error"] for failure in result["failed"])
+    assert (result["added"] if command == "ingest" else sum(stack["count"] for stack in result["stacks"])) == 2
+
+
+@pytest.mark.parametrize("name", ["1.tar.gz", "2.gz"])
+@pytest.mark.parametrize("command", ["show", "locate", "symbols add"])
+def test_other_commands_name_the_archive(faulty_archives, command, name):
+    folder, options = faulty_archives
+    arguments = [*command.split(), folder / name, *(["--in", folder] if command == "locate" else [])]
+    error = inquest_json(*arguments, status=2, **options("abort"))["error"]
+    assert error.startswith(f"{folder / name}: ") and "crashed inquest" in error
 
 
 @pytest.fixture

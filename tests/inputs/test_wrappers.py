@@ -115,7 +115,7 @@ def test_pattern_beats_environment_beats_wrapper(crash, db, tmp_path):
 
 
 @pytest.mark.parametrize("env", [{}, {"MY_HOSTNAME": "other"}, {"HOSTNAME": "a=b <c>"}])
-def test_an_argument_is_no_variable(kernel_cores, programs, tmp_path, env):
+def test_an_argument_is_not_taken_for_a_variable(kernel_cores, programs, tmp_path, env):
     settings = [f"{name}={value}" for name, value in env.items()]
     command = ["env", "-i", *settings, programs.crasher(), "null_write", "none", "HOSTNAME=argument"]
     labels = inquest_json("show", collect_core(command, tmp_path / "core"), "--env-label", "HOSTNAME")["labels"]
@@ -143,11 +143,28 @@ def test_a_tar_is_a_folder(crash, db, tmp_path):
 
 
 @pytest.mark.parametrize("flags", [[], ["-z"]])
-def test_a_cut_tar_gives_the_members_before_the_cut(crash, db, tmp_path, flags):
+def test_a_truncated_tar_gives_its_earlier_members(crash, db, tmp_path, flags):
     whole = tar_of(tmp_path / "t", crash("null_write"), crash("failed_assertion"), flags=flags).read_bytes()
     cut = written(tmp_path / "cut", whole[: len(whole) * 9 // 10])
     result = inquest_json("ingest", cut, *db, status=1)
-    assert result["added"] == 2 and "cut short" in result["failed"][0]["error"]
+    assert result["added"] == 2 and "truncated" in result["failed"][0]["error"]
+
+
+@pytest.mark.parametrize("flags", [[], ["-z"]])
+def test_members_of_nested_tars_are_read_from_the_right_place(crash, db, tmp_path, flags):
+    cores = [crash("null_write", name=f"core{number}") for number in range(3)]
+    outer = tar_of(tmp_path / "outer", cores[0], tar_of(tmp_path / "inner", *cores[1:]), flags=flags)
+    assert inquest_json("ingest", outer, *db)["added"] == 3
+    assert inquest_json("ingest", *cores, *db)["duplicates"] == 3
+
+
+@pytest.mark.parametrize("in_tar", [False, True])
+def test_a_compressed_pipe_longer_than_its_buffered_start_is_read_to_its_end(crash, db, tmp_path, in_tar):
+    core = crash("null_write")
+    core.write_bytes(core.read_bytes() + os.urandom(7 << 20))
+    content = tar_of(tmp_path / "t", core, crash("null_read")) if in_tar else core
+    result = inquest_json("ingest", "-", *db, input=compressed(content.read_bytes(), "lz4"))
+    assert (result["added"], result["failed"], result["warnings"]) == (2 if in_tar else 1, [], [])
 
 
 @pytest.mark.parametrize("wrapper", [*COMPRESSORS, "apport"])
@@ -159,7 +176,7 @@ def test_damage_is_never_silent(crash, tmp_path, wrapper):
     for _ in range(4):
         at = generator.randrange(len(whole) - 5000, len(whole) - 100)
         cut = inquest_json("show", written(tmp_path / "cut", whole[:at]), status=None)
-        assert "cut short" in cut.get("error", "") + str(cut["warnings"])
+        assert "truncated" in cut.get("error", "") + str(cut["warnings"])
         case = inquest_json("show", written(tmp_path / "bad", whole[:at] + b"AAAA" + whole[at + 4 :]), status=None)
         # Among zeros, a changed distance can still copy the same bytes.
         assert "compressed data" in case.get("error", "") + str(case["warnings"]) or essence(case) == expected

@@ -54,16 +54,16 @@ TEST(StreamedSource, ExpectedReadsCostOnePassAndAnyOthersThreeAtMost) {
   EXPECT_EQ(passes, 3);
 }
 
-TEST(StreamedSource, APipeIsReadAgainFromItsSpool) {
+TEST(StreamedSource, APipeIsReadAgainFromItsCopy) {
   const auto source = streamed_source(piped());
   EXPECT_EQ(source->size(), length);
   EXPECT_EQ(byte_at(*source, length - 1), 40);
   EXPECT_EQ(byte_at(*source, 9 * mebibyte - 1), 8);
 }
 
-TEST(StreamedSource, WhatAFullSpoolLostIsSaidToBeLost) {
+TEST(StreamedSource, BytesThatAFullCopyLostAreReported) {
   OpenInput input = piped();
-  input.spool = std::make_shared<SeekableZstdFile>(File::temporary(), 1000);
+  input.copy = std::make_shared<SeekableZstdFile>(File::temporary(), 1000);
   const auto facts = input.facts;
   const auto source = streamed_source(std::move(input));
   EXPECT_EQ(source->size(), length);

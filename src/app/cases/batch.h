@@ -8,10 +8,10 @@
 
 namespace inquest {
 
-/// Told how many of how many tasks are done.
+/// Called with the number of finished tasks and the total.
 using Progress = std::function<void(std::size_t done, std::size_t total)>;
 
-/// Gathers cases and writes them a few times a second: a kill loses little, and the store is seldom locked.
+/// Buffers cases and writes them a few times a second, so that a kill loses few and the store is seldom locked.
 class Batch {
  public:
   explicit Batch(std::function<void(std::span<const EncodedCase>)> write) : write_(std::move(write)) {}
@@ -25,9 +25,5 @@ class Batch {
   std::vector<EncodedCase> cases_;
   std::int64_t due_ = 0;
 };
-
-/// The fields of a message from a worker to its parent.
-Bytes pack_fields(const std::vector<ByteView>& fields);
-std::vector<ByteView> unpack_fields(ByteView message);
 
 }  // namespace inquest

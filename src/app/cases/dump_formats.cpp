@@ -30,7 +30,7 @@ bool looks_like_dump(std::string_view start) {
 
 Snapshot read_dump(OpenInput input) {
   const DumpFormat* format = format_of(input.stream->start());
-  // The reader of cores says what else the input is.
+  // For an unknown format, `read_core` throws an error that says what the input is.
   return format != nullptr ? format->read(std::move(input)) : read_core(std::move(input));
 }
 

@@ -7,10 +7,10 @@
 
 namespace inquest {
 
-/// Whether content that starts so is a dump of any known format.
+/// Whether content with this start is a dump of any known format.
 bool looks_like_dump(std::string_view start);
 
-/// Every command reads its dumps through this. Throws WrongKind if the input is no dump.
+/// Every command reads its dumps through this. Throws WrongKind if the input is not a dump.
 Snapshot read_dump(OpenInput input);
 
 }  // namespace inquest

@@ -3,13 +3,15 @@
 #include <string>
 
 #include "app/cases/dump_formats.h"
+#include "app/cases/unpack_inputs.h"
 
 namespace inquest {
 
-/// `read_dump`, with what the wrapper says added to the process's own labels, time and warnings.
+/// Calls `read_dump`, and adds the wrapper's labels, time and warnings to the process.
 Snapshot read_wrapped_dump(OpenInput input);
 
-/// Opens a file for a command that takes one. Of a tar, that is the one dump in it, and `path` becomes its path.
+/// Opens the input of a command that takes one file. For a tar, opens the only dump in it and sets `path` to that
+/// member's path. Tars are unpacked in this process, so the caller must hold a CrashGuard.
 OpenInput open_one_input(std::string& path);
 
 }  // namespace inquest

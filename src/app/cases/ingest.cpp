@@ -2,31 +2,39 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 
 #include "app/cases/missing_builds.h"
+#include "app/cases/unpack_inputs.h"
 #include "base/text.h"
 #include "binary/search/debuginfod.h"
 #include "codec/case_codec.h"
-#include "input/unpack.h"
+#include "codec/worker_message.h"
 #include "process/worker_pool.h"
 
 namespace inquest {
+
+static auto message_fields(EncodedCase& v) {
+  return std::tie(v.id, v.circumstances, v.observed, v.derived);
+}
+static auto message_fields(MissingBuild& v) {
+  return std::tie(v.build_id, v.name, v.path, v.lacks_binary, v.cases, v.cases_with_unnamed_frames);
+}
+
 namespace {
 
-enum Field : std::uint8_t {
-  id_field,
-  path_field,
-  time_field,
-  time_source_field,
-  labels_field,
-  observed_field,
-  derived_field,
-  missing_field,
-  first_warning_field
+struct IngestReply {
+  /// Not set if the file is not a dump, and is skipped.
+  std::optional<EncodedCase> encoded;
+  std::vector<MissingBuild> missing_builds;
+  Warnings warnings;
 };
 
-/// An empty reply means that the file is of another kind.
-Bytes analyse_in_worker(Analyser& analyser, const UnpackedInput& input) {
+auto message_fields(IngestReply& v) {
+  return std::tie(v.encoded, v.missing_builds, v.warnings);
+}
+
+IngestReply analyse_in_worker(Analyser& analyser, const UnpackedInput& input) {
   Case result;
   try {
     result = analyser.analyse_dump(input.open(), input.path);
@@ -34,42 +42,14 @@ Bytes analyse_in_worker(Analyser& analyser, const UnpackedInput& input) {
     if (input.named) throw;
     return {};
   }
-  Circumstances& circumstances = result.circumstances;
-  const std::string time = circumstances.time ? std::to_string(*circumstances.time) : "";
-  std::vector<ByteView> keys_and_values;
-  for (const auto& [key, value] : circumstances.labels)
-    keys_and_values.insert(keys_and_values.end(), {as_bytes(key), as_bytes(value)});
-  const Bytes labels = pack_fields(keys_and_values);
-  const Bytes observed = encode(result.observed);
-  const Bytes derived = encode(result.derived);
-  const Bytes missing = pack_missing_builds(result.derived);
-  std::vector<ByteView> fields = {as_bytes(result.id),
-                                  as_bytes(circumstances.path),
-                                  as_bytes(time),
-                                  writable_bytes(circumstances.time_source),
-                                  labels,
-                                  observed,
-                                  derived,
-                                  missing};
-  for (const std::string& warning : result.derived.warnings) fields.push_back(as_bytes(warning));
-  return pack_fields(fields);
+  return {EncodedCase{.id = result.id,
+                      .circumstances = std::move(result.circumstances),
+                      .observed = encode(result.observed),
+                      .derived = encode(result.derived)},
+          missing_builds_of(result.derived), result.derived.warnings};
 }
 
-EncodedCase case_from_reply(const std::vector<ByteView>& fields) {
-  EncodedCase encoded{
-      .id = std::string(as_text(fields.at(id_field))),
-      .circumstances = {.path = std::string(as_text(fields.at(path_field))),
-                        .time = parse_integer(as_text(fields.at(time_field))),
-                        .time_source = ByteReader(fields.at(time_source_field), "a worker's reply").read<TimeSource>()},
-      .observed = {fields.at(observed_field).begin(), fields.at(observed_field).end()},
-      .derived = {fields.at(derived_field).begin(), fields.at(derived_field).end()}};
-  const std::vector<ByteView> labels = unpack_fields(fields.at(labels_field));
-  for (std::size_t i = 0; i + 1 < labels.size(); i += 2)
-    encoded.circumstances.labels.emplace(as_text(labels[i]), as_text(labels[i + 1]));
-  return encoded;
-}
-
-/// Many dumps give the same warning, so each is said once.
+/// Many dumps give the same warning, so each is reported once.
 class DumpWarnings {
  public:
   void add(std::string_view warning, const std::string& path) {
@@ -79,16 +59,16 @@ class DumpWarnings {
   }
 
   void report(Warnings& warnings) const {
-    constexpr std::size_t most = 50;
+    constexpr std::size_t max_listed = 50;
     std::size_t listed = 0;
     for (const auto& [warning, source] : seen_) {
-      if (++listed > most) break;
+      if (++listed > max_listed) break;
       warnings.push_back(fmt::format("{}{}: {}", source.first,
                                      source.second > 1 ? " and " + counted(source.second - 1, "other") : "", warning));
     }
-    if (listed > most)
-      warnings.push_back(
-          fmt::format("and {}; `inquest show` gives each case's own", counted(seen_.size() - most, "more warning")));
+    if (listed > max_listed)
+      warnings.push_back(fmt::format("and {}; `inquest show` lists each case's warnings",
+                                     counted(seen_.size() - max_listed, "more warning")));
   }
 
  private:
@@ -118,29 +98,27 @@ IngestResult ingest(const IngestOptions& options, Warnings& warnings) {
   MissingBuilds missing;
   std::size_t done = 0;
   ProcessPoolJob job{.tasks = inputs.files.size(), .workers = options.jobs};
-  job.work = [&](std::size_t task) { return analyse_in_worker(analyser, inputs.files[task]); };
+  job.work = [&](std::size_t task) { return encode_message(analyse_in_worker(analyser, inputs.files[task])); };
   job.on_failure = [&](std::size_t task, const std::string& reason) {
     ++done;
     result.failed.push_back({inputs.files[task].path, reason});
   };
-  job.on_result = [&](std::size_t task, ByteView reply) {
-    const std::vector<ByteView> fields = unpack_fields(reply);
-    if (fields.empty()) {
-      ++result.skipped;
-    } else {
+  job.on_result = [&](std::size_t task, ByteView message) {
+    auto reply = decode_message<IngestReply>(message);
+    if (reply.encoded) {
       try {
-        EncodedCase encoded = case_from_reply(fields);
-        labeller.apply(task, encoded.circumstances);
-        batch.add(std::move(encoded));
-        missing.add(fields.at(missing_field));
+        labeller.apply(task, reply.encoded->circumstances);
       } catch (const Error& error) {
         job.on_failure(task, error.what());
         return;
       }
+      batch.add(std::move(*reply.encoded));
+    } else {
+      ++result.skipped;
     }
     ++done;
-    for (std::size_t i = first_warning_field; i < fields.size(); ++i)
-      dump_warnings.add(as_text(fields[i]), inputs.files[task].path);
+    missing.add(reply.missing_builds);
+    for (const std::string& warning : reply.warnings) dump_warnings.add(warning, inputs.files[task].path);
   };
   job.on_tick = [&] {
     batch.flush_if_due();

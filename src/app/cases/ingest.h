@@ -19,7 +19,7 @@ struct IngestOptions {
   Progress progress;
 };
 
-/// Analyses dumps in child processes and stores their cases. A dump that cannot be read costs only itself.
+/// Analyses dumps in child processes and stores their cases. An unreadable dump does not affect the others.
 IngestResult ingest(const IngestOptions& options, Warnings& warnings);
 
 }  // namespace inquest

@@ -9,14 +9,14 @@
 
 namespace inquest {
 
-/// What one case lacked, in the form in which a worker sends it.
-Bytes pack_missing_builds(const Derived& derived);
+/// The builds whose binary or symbols were missing for one case.
+std::vector<MissingBuild> missing_builds_of(const Derived& derived);
 
-/// Adds up what a run's cases lacked.
+/// Totals the missing builds of many cases.
 class MissingBuilds {
  public:
-  void add(ByteView packed);
-  /// Those that left most cases with unnamed frames are first.
+  void add(const std::vector<MissingBuild>& builds);
+  /// Sorted by the number of cases with unnamed frames, highest first.
   std::vector<MissingBuild> list() const;
 
  private:

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "binary/search/debuginfod.h"
 #include "codec/case_codec.h"
+#include "codec/worker_message.h"
 #include "process/worker_pool.h"
 
 namespace inquest {
@@ -13,9 +14,9 @@ namespace {
 
 constexpr std::size_t cases_per_round = 2000;
 
-/// A collector has all of a host's libraries at hand. A server need have only those that hold a frame, and the files
+/// A collector can read all of its host's libraries. A server needs only the modules that hold a frame, and those
 /// whose variables the rules read.
-bool bears_on_diagnosis(const ModuleIdentity& module, const Derived& derived) {
+bool affects_diagnosis(const ModuleIdentity& module, const Derived& derived) {
   for (const ThreadStack& thread : derived.threads) {
     for (const Frame& frame : thread.frames) {
       if (frame.module == module.name) return true;
@@ -26,24 +27,33 @@ bool bears_on_diagnosis(const ModuleIdentity& module, const Derived& derived) {
                                                   named("ld-") || named("libstdc++") || named("libc++"));
 }
 
-/// The reply's two fields are the new derived part, or else why the old one stays.
-Bytes rediagnose_in_worker(Analyser& analyser, const Case& stored) {
-  const auto keep = [](const std::string& why) { return pack_fields({{}, as_bytes(why)}); };
+struct RediagnoseReply {
+  /// The new, encoded Derived; empty if the old one is kept.
+  Bytes derived;
+  std::string reason_for_keeping;
+};
+
+auto message_fields(RediagnoseReply& v) {
+  return std::tie(v.derived, v.reason_for_keeping);
+}
+
+RediagnoseReply rediagnose_in_worker(Analyser& analyser, const Case& stored) {
+  const auto keep = [](std::string reason) { return RediagnoseReply{.reason_for_keeping = std::move(reason)}; };
   if (stored.observed.process.architecture == nullptr) return keep("imported from another system, without a dump");
   if (stored.observed.memory.empty()) return keep("stored without memory");
   Derived derived = analyser.analyse_stored(stored);
   for (std::size_t i = 0; i < derived.modules.size() && i < stored.derived.modules.size(); ++i) {
     const ModuleIdentity& before = stored.derived.modules[i];
     if (derived.modules[i].found >= before.found) continue;
-    if (!bears_on_diagnosis(derived.modules[i], derived)) {
+    if (!affects_diagnosis(derived.modules[i], derived)) {
       derived.modules[i] = before;
       continue;
     }
-    return keep(fmt::format("{} of {} (build id {}) is no longer at hand; give it with --exe, --sysroot or --symbols",
+    return keep(fmt::format("{} of {} (build id {}) is no longer available; give it with --exe, --sysroot or --symbols",
                             derived.modules[i].found == SymbolLevel::missing ? "the file" : "the debug information",
                             before.name, before.build_id));
   }
-  return pack_fields({encode(derived), {}});
+  return {.derived = encode(derived)};
 }
 
 std::vector<std::string> chosen_ids(Store& store, const std::vector<std::string>& prefixes) {
@@ -65,7 +75,7 @@ RediagnoseResult rediagnose(const RediagnoseOptions& options, Warnings& warnings
   RediagnoseResult result;
   std::map<std::string, std::size_t> reasons_for_keeping;
   Batch batch([&](std::span<const EncodedCase> cases) { result.changed += store->replace_derived(cases); });
-  // A connection must not cross a fork, so the parent loads each round's cases before its workers start.
+  // A database connection cannot be used after a fork, so the parent loads each round's cases before its workers start.
   for (std::size_t first = 0; first < ids.size(); first += cases_per_round) {
     std::vector<Case> round;
     for (std::size_t i = first; i < std::min(ids.size(), first + cases_per_round); ++i) {
@@ -77,18 +87,18 @@ RediagnoseResult rediagnose(const RediagnoseOptions& options, Warnings& warnings
       }
     }
     ProcessPoolJob job{.tasks = round.size(), .workers = options.jobs};
-    job.work = [&](std::size_t task) { return rediagnose_in_worker(analyser, round[task]); };
+    job.work = [&](std::size_t task) { return encode_message(rediagnose_in_worker(analyser, round[task])); };
     job.on_failure = [&](std::size_t task, const std::string& reason) {
       result.failed.push_back({round[task].id, reason});
     };
-    job.on_result = [&](std::size_t task, ByteView reply) {
-      const std::vector<ByteView> fields = unpack_fields(reply);
-      if (fields.at(0).empty()) {
+    job.on_result = [&](std::size_t task, ByteView message) {
+      auto reply = decode_message<RediagnoseReply>(message);
+      if (reply.derived.empty()) {
         ++result.skipped;
-        ++reasons_for_keeping[std::string(as_text(fields.at(1)))];
+        ++reasons_for_keeping[reply.reason_for_keeping];
       } else {
         ++result.rediagnosed;
-        batch.add({.id = round[task].id, .derived = {fields[0].begin(), fields[0].end()}});
+        batch.add({.id = round[task].id, .derived = std::move(reply.derived)});
       }
     };
     job.on_tick = [&] {

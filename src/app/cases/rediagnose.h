@@ -10,7 +10,7 @@
 namespace inquest {
 
 struct RediagnoseOptions {
-  /// Ids or their starts; none means every case.
+  /// Ids or id prefixes. If empty, every case is chosen.
   std::vector<std::string> cases;
   std::string store;
   AnalysisOptions analysis;
@@ -18,7 +18,8 @@ struct RediagnoseOptions {
   Progress progress;
 };
 
-/// Runs today's analyser on stored cases. It never trades a diagnosis for one made with less at hand.
+/// Runs the current analyser on stored cases. A case is left unchanged if files that its diagnosis used are now
+/// missing.
 RediagnoseResult rediagnose(const RediagnoseOptions& options, Warnings& warnings);
 
 }  // namespace inquest

@@ -16,14 +16,15 @@
 namespace inquest {
 namespace {
 
-constexpr int set_user_id_mode = 2;
+/// Values of --dump-mode. The kernel calls the second SUID_DUMP_USER.
+constexpr int dump_mode_not_given = -1, ordinary_dump_mode = 1;
 constexpr unsigned seconds_to_wait_and_spool = 180;
 
 class Collect final : public Command {
  public:
   Collect() {
     name = "collect";
-    summary = "Measure each crash on the host where it happens, and send its case to a server";
+    summary = "Diagnose each crash on the host where it happens, and send its case to a server";
     examples = {"inquest collect --spool /var/spool/inquest --server https://crashes.example.org:8470 < core",
                 "inquest collect --config /etc/inquest/collect.conf --print-core-pattern",
                 "inquest collect --config /etc/inquest/collect.conf --daemon --watch /var/lib/systemd/coredump",
@@ -36,19 +37,20 @@ class Collect final : public Command {
         {"--ca-file", &s.ca_file, "FILE", "The certificates to trust (default: the system's)"},
         {"--label", &s.labels, "KEY=VALUE", "A label for every case and host report (repeatable)"},
         {"--watch", &s.watched, "DIR", "systemd-coredump's or apport's folder, for --daemon and --flush (repeatable)"},
-        {"--user", &s.user, "NAME", "Whom root becomes to read a dump (default: nobody)"},
+        {"--user", &s.user, "NAME", "The user that reads dumps when run as root (default: nobody)"},
         {"--no-memory", &no_memory_, "", "Keep none of the process's memory, and no core"},
-        {"--spool-quota", &s.spool_quota_mib, "MIB", "For cases; past it, crashes are only counted (default: 256)"},
-        {"--core-quota", &s.core_quota_mib, "MIB", "For kept cores (default: 4096)"},
-        {"--keep-cores", &s.cores_per_cluster, "N", "How many of each cluster (default: 3)"},
+        {"--spool-quota", &s.spool_quota_mib, "MIB",
+         "Space for cases; beyond it, crashes are only counted (default: 256)"},
+        {"--core-quota", &s.core_quota_mib, "MIB", "Space for kept cores (default: 4096)"},
+        {"--keep-cores", &s.cores_per_cluster, "N", "Cores to keep for each cluster (default: 3)"},
         {"--analysers", &s.analysers, "N", "How many dumps are analysed at once (default: 2)"},
-        {"--cpu-share", &s.cpu_percent, "PERCENT", "Of one CPU, for one program's crashes (default: 10)"},
-        {"--timeout", &s.timeout_seconds, "SECONDS", "For reading one dump (default: 300)"},
+        {"--cpu-share", &s.cpu_percent, "PERCENT", "Share of one CPU for each program's crashes (default: 10)"},
+        {"--timeout", &s.timeout_seconds, "SECONDS", "Time limit for reading one dump (default: 300)"},
         {"--retry-for", &s.retry_seconds, "SECONDS", "How long --flush keeps trying (default: 10)"},
         {"--report-every", &s.report_seconds, "SECONDS", "How often --daemon reports the host (default: 3600)"}};
     add_environment_option(s.analysis);
     add_analysis_options(s.analysis);
-    // The parser has no cache to download into, and a dying process should not wait for a download.
+    // The sandboxed child has no cache to download into, and a dying process should not wait for a download.
     std::erase_if(options, [](const Option& option) { return option.name == "--debuginfod"; });
     config_.govern(options);
     options.insert(
@@ -56,9 +58,9 @@ class Collect final : public Command {
         {{"--config", &config_path_, "FILE", "Any of the above, as lines of NAME = VALUE"},
          {"--pid", &pid_, "N", "The dying process (%P)"},
          {"--time", &time_, "TIME", "When it crashed (%t)"},
-         {"--dump-mode", &dump_mode_, "N", "2 if it was set-user-id, and its memory must not be kept (%d)"},
+         {"--dump-mode", &dump_mode_, "N", "2 if the process was privileged, so its memory must not be kept (%d)"},
          {"--flush", &flush_, "", "Read no core; send what is in the spool"},
-         {"--report-host", &report_host_, "", "Read no core; tell the server of this host and its labels"},
+         {"--report-host", &report_host_, "", "Read no core; report this host and its labels to the server"},
          {"--daemon", &daemon_, "", "Read no core; watch, report and send until stopped"},
          {"--print-core-pattern", &print_pattern_, "", "Print the line for kernel.core_pattern, and change nothing"}});
   }
@@ -69,7 +71,7 @@ class Collect final : public Command {
       if (silent) syslog(LOG_DAEMON | LOG_WARNING, "%s", printable(text).c_str());
     };
     try {
-      settle(console.warnings);
+      apply_settings(console.warnings);
       return print_pattern_ ? print_core_pattern(console) : work(console, log);
     } catch (const std::exception& error) {
       log(error.what());
@@ -78,8 +80,8 @@ class Collect final : public Command {
   }
 
  private:
-  void settle(Warnings& warnings) {
-    // The flag means to keep watching; but a folder in the config file must not capture the kernel's handler.
+  void apply_settings(Warnings& warnings) {
+    // --watch implies --daemon. `watch` in the config file does not, because the kernel's handler reads the same file.
     daemon_ = daemon_ || (!settings_.watched.empty() && !flush_);
     config_.apply(config_path_);
     settings_.analysis.keep_memory = !no_memory_;
@@ -89,14 +91,14 @@ class Collect final : public Command {
     if (flush_ && settings_.server.empty()) fail("--flush needs --server");
     labels_from_flags(settings_.labels, "--label");
     check_environment_requests(settings_.analysis.environment_labels);
-    // The kernel will not offer its core again, so a folder that has gone costs only names.
+    // The kernel offers a core only once, so a missing symbols folder must not stop its handler.
     if (pid_ == 0) check_search_paths(settings_.analysis.paths);
     find_account(settings_.user);
     if (settings_.server.empty()) return;
     const Url url = with_context("--server", [&] { return parse_url(settings_.server); });
     if (url.scheme != "http" && url.scheme != "https") fail("--server: it must start with http:// or https://");
     if (url.scheme == "http" && !is_loopback(url.host))
-      warnings.push_back(fmt::format("{} is not encrypted, so cases and the token can be overheard", url.origin()));
+      warnings.push_back(fmt::format("{} is not encrypted, so cases and the token can be intercepted", url.origin()));
   }
 
   ExitStatus print_core_pattern(Console& console) const {
@@ -117,9 +119,11 @@ class Collect final : public Command {
   }
 
   Collected collect_piped(const Collector& collector, Warnings& warnings) const {
-    Arrival arrival{.dump = take_standard_input(), .pid = pid_, .is_privileged = dump_mode_ == set_user_id_mode};
+    Arrival arrival{.dump = take_standard_input(), .pid = pid_};
+    if (dump_mode_ != dump_mode_not_given)
+      arrival.dump_mode = dump_mode_ == ordinary_dump_mode ? DumpMode::ordinary : DumpMode::privileged;
     if (!time_.empty()) arrival.time = with_context("--time", [&] { return parse_time(time_); });
-    // The child has its own limit. This one is for a file system that hangs, since the slot must come free.
+    // The child has its own timeout. This one frees the analyser's slot if a file system hangs.
     alarm(static_cast<unsigned>(settings_.timeout_seconds) + seconds_to_wait_and_spool);
     Collected crash = with_context("the dump on standard input was not spooled",
                                    [&] { return collector.collect(std::move(arrival), warnings); });
@@ -130,7 +134,7 @@ class Collect final : public Command {
   ExitStatus work(Console& console, const std::function<void(const std::string&)>& log) const {
     const Collector collector(settings_);
     if (daemon_) {
-      console.print_text({});  // For the warnings so far.
+      console.print_text({});  // Prints the warnings so far.
       run_daemon(collector, settings_,
                  [](const std::string& text) { std::fputs((printable(text) + "\n").c_str(), stderr); });
     }
@@ -143,8 +147,8 @@ class Collect final : public Command {
     outcome.failed.insert(outcome.failed.end(), forwarded.failed.begin(), forwarded.failed.end());
     outcome.waiting = collector.files_waiting();
 
-    const std::size_t undone = outcome.failed.size() + (forwarded.problem.empty() ? 0 : 1);
-    const ExitStatus status = flush_ ? exit_status(outcome.sent + outcome.crashes.size(), undone) : exit_done;
+    const std::size_t failures = outcome.failed.size() + (forwarded.problem.empty() ? 0 : 1);
+    const ExitStatus status = flush_ ? exit_status(outcome.sent + outcome.crashes.size(), failures) : exit_done;
     std::string error;
     if (status == exit_failed) {
       error = forwarded.problem.empty() ? nothing_done(outcome.failed) : forwarded.problem;
@@ -161,7 +165,7 @@ class Collect final : public Command {
   std::string config_path_;
   std::string time_;
   int pid_ = 0;
-  int dump_mode_ = 1;
+  int dump_mode_ = dump_mode_not_given;
   bool no_memory_ = false;
   bool flush_ = false;
   bool report_host_ = false;
