@@ -50,14 +50,15 @@ bool Unpacker::Source::examine() {
   if (opened.is_regular()) {
     open = [path = file] { return open_input(path); };
     const PeekableStream raw(stream_over(file_source(std::move(opened))));
-    return is_tar(raw.start()) || is_wrapped(raw.start());
+    is_plain_tar = is_tar(raw.start());
+    return is_plain_tar || is_wrapped(raw.start());
   }
   // A pipe cannot be opened twice, so it stays open.
   OpenInput pipe = open_raw_pipe(std::move(opened));
   if (!is_wrapped(pipe.stream->start())) {
-    const bool may_be_tar = is_tar(pipe.stream->start());
+    is_plain_tar = is_tar(pipe.stream->start());
     open = [kept = std::make_shared<OpenInput>(std::move(pipe))] { return std::move(*kept); };
-    return may_be_tar;
+    return is_plain_tar;
   }
   const std::shared_ptr<ByteSource> buffered = random_access(std::move(pipe));
   pipe_start = part_of(buffered, {0, read_up_to(*buffered, 0, pipe_start_size).size()});
@@ -97,9 +98,17 @@ void Unpacker::create_temporary_file() {
   }
 }
 
+bool Unpacker::holds_tar(std::size_t task) const {
+  const Source& source = sources_[tasks_[task]];
+  if (source.is_plain_tar) return true;
+  // `open_input(path)` would also read the file's attributes, which are not needed here.
+  const std::shared_ptr<ByteSource> raw = source.pipe_start ? source.pipe_start : file_source(File::open(source.file));
+  return is_tar(open_input(raw, {}).stream->start());
+}
+
 UnpackOutcome Unpacker::run_task(std::size_t task, const Report& report) {
   const Source& source = sources_[tasks_[task]];
-  if (source.pipe_start && !is_tar(open_input(source.pipe_start, {}).stream->start())) return {};
+  if (source.pipe_start && !holds_tar(task)) return {};
   OpenInput input = source.open();
   if (!is_tar(input.stream->start())) return {};
   return unpack(source.requested.path, source.file, std::move(input), {}, 0, report);

@@ -52,8 +52,8 @@ struct UnpackOutcome {
 /// Like `list_inputs`, but a tar counts as a folder, and a path may lead into a tar. Members that cannot be read in
 /// place are copied, compressed, to one unnamed temporary file.
 ///
-/// Each input that is a tar, or is compressed and so may be one, is a task. Only `run_task` calls libarchive and the
-/// decompressors, so the caller can isolate them by running it in a child process. Tasks must run one at a time.
+/// Each input that is a tar, or is compressed and so may be one, is a task. Only `holds_tar` and `run_task` call
+/// libarchive and the decompressors, so the caller can isolate them in a child process.
 class Unpacker {
  public:
   using Report = std::function<void(const UnpackedMember&)>;
@@ -64,6 +64,9 @@ class Unpacker {
   /// Must be called before a child is forked, so that both processes have the file.
   void create_temporary_file();
 
+  /// Decompresses only the start of the input, and changes nothing. If this is false, `run_task` has nothing to do.
+  bool holds_tar(std::size_t task) const;
+  /// Only one task may run at a time, because all append to the same temporary file.
   UnpackOutcome run_task(std::size_t task, const Report& report);
 
   /// These record what `run_task` reported, returned and threw.
@@ -80,6 +83,8 @@ class Unpacker {
     /// The requested path, or the tar that it leads into.
     std::string file;
     std::function<OpenInput()> open;
+    /// True for an uncompressed tar.
+    bool is_plain_tar = false;
     /// For a compressed pipe: its buffered start, which a child can examine without consuming the pipe.
     std::shared_ptr<ByteSource> pipe_start;
     UnpackedInputs found;

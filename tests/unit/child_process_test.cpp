@@ -70,7 +70,7 @@ TEST(UnpackInputs, ATarThatStallsFailsAndKeepsItsEarlierMembers) {
   writing.write(as_bytes(tar_header("first", 512) + first + tar_header("second", 1 << 20) + std::string(1 << 17, 'b')));
 
   const std::string path = fmt::format("/proc/self/fd/{}", reading.descriptor());
-  const UnpackedInputs inputs = unpack_inputs({path}, 3);
+  const UnpackedInputs inputs = unpack_inputs({path}, 1, 3);
   ASSERT_EQ(inputs.files.size(), 1U);
   EXPECT_EQ(inputs.files[0].open().stream->start(), first);
   ASSERT_EQ(inputs.failed.size(), 1U);

@@ -79,7 +79,7 @@ class DumpWarnings {
 
 IngestResult ingest(const IngestOptions& options, Warnings& warnings) {
   Analyser analyser(options.analysis);
-  const UnpackedInputs inputs = unpack_inputs(options.paths);
+  const UnpackedInputs inputs = unpack_inputs(options.paths, options.jobs);
   std::vector<std::string> paths;
   paths.reserve(inputs.files.size());
   for (const UnpackedInput& input : inputs.files) paths.push_back(input.path);

@@ -7,8 +7,8 @@
 
 namespace inquest {
 
-/// Lists the inputs and unpacks the tars among them (see Unpacker) in a worker process. If a library crashes, or one
+/// Lists the inputs and unpacks the tars among them (see Unpacker) in worker processes. If a library crashes, or one
 /// member exceeds the timeout, that input fails; its earlier members and the other inputs are still returned.
-UnpackedInputs unpack_inputs(const std::vector<std::string>& paths, int seconds_per_member = 600);
+UnpackedInputs unpack_inputs(const std::vector<std::string>& paths, unsigned workers = 1, int seconds_per_member = 600);
 
 }  // namespace inquest
