@@ -22,12 +22,21 @@ bool write_to(std::FILE* stream, std::string_view text) {
   return std::fwrite(text.data(), 1, text.size(), stream) == text.size() && std::fflush(stream) == 0;
 }
 
+std::string error_as_json(const std::string& error) {
+  JsonWriter writer;
+  writer.object([&] {
+    writer.key("warnings").strings({});
+    writer.key("error").string(error);
+  });
+  return writer.output() + "\n";
+}
+
 }  // namespace
 
 Console::Console() : store(environment_variable("INQUEST_DB")), jobs(static_cast<int>(available_cpus())) {
   if (store.empty()) store = "inquest.db";
   default_store_ = store;
-  CrashGuard::report_crashes_and_hangs(json, exit_failed);
+  CrashGuard::report_crashes_and_hangs(json, exit_failed, error_as_json);
   if (isatty(STDOUT_FILENO) == 0) return;
   terminal_.colour = environment_variable("NO_COLOR").empty() && environment_variable("TERM") != "dumb";
   winsize size{};

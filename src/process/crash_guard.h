@@ -18,7 +18,7 @@ class CrashGuard {
   ~CrashGuard();
 
   /// Enables the guards. Errors go to standard error; while `print_result` is true, also to standard output.
-  static void report_crashes_and_hangs(const bool& print_result, int exit_status, FormatResult format = nullptr);
+  static void report_crashes_and_hangs(const bool& print_result, int exit_status, FormatResult format);
   /// For a child process, whose crash is reported by its parent.
   static void disable();
 
