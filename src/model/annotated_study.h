@@ -11,7 +11,7 @@
 
 namespace inquest {
 
-/// A study with its timelines, and what people have noted on its clusters: what the page and the report show.
+/// A study with its timelines and the users' notes on its clusters. The server's page and the report show this.
 struct AnnotatedStudy {
   Time as_of = 0;
   Study study;
@@ -23,10 +23,10 @@ struct AnnotatedStudy {
 struct Report {
   std::string title;
   Selection selection;
-  /// The user's own condition, if the report is on that.
+  /// The --where condition, if any.
   std::string where;
   AnnotatedStudy annotated;
-  /// By cluster id. A cluster that has none here has no host map either.
+  /// By cluster id. A cluster without a typical case also has no host map.
   std::map<std::string, Case> typical_cases;
 };
 

@@ -12,38 +12,38 @@
 
 namespace inquest {
 
-/// 95% confidence.
+/// A 95% confidence interval.
 struct Interval {
   double low = 0;
   double high = 0;
 };
 
-/// Something that a cluster goes with.
+/// A feature that a cluster is correlated with.
 struct Finding {
   Feature feature;
   /// A second feature that is needed as well.
   std::vector<Feature> together_with;
-  /// The cluster's episodes that have it, and their hosts.
+  /// The number of the cluster's episodes that have the feature, and of their hosts.
   std::uint64_t episodes = 0;
   std::uint64_t hosts = 0;
   /// Those episodes as a share of the cluster's.
   double share = 0;
   Interval share_interval;
-  /// Whether it was tested against the fleet's hours, or against other crashes.
+  /// True if the feature was tested against the fleet's hours; false if against other crashes.
   bool compared_with_fleet = false;
-  /// The share of those that has it.
+  /// The feature's share of the fleet's hours or of the other crashes.
   double expected_share = 0;
-  /// The other crashes' episodes that have it, and all of those that were compared.
+  /// The control episodes that have the feature, and all control episodes.
   std::uint64_t control_episodes = 0;
   std::uint64_t control_total = 0;
   double odds_ratio = 0;
   Interval odds_ratio_interval;
   double p_adjusted = 1;
-  /// Features that look significant only because of this one.
+  /// Confounded features, which look significant only because of this one.
   std::vector<Feature> explains;
-  /// Features that the data cannot tell from this one.
+  /// Features that are statistically indistinguishable from this one.
   std::vector<Feature> ties;
-  /// In a mixture, the id of the part that it is about, and to which its counts refer.
+  /// In a mixture, the id of the part to which this finding and its counts refer.
   std::string part;
 
   bool is_host() const { return feature.kind == Feature::Kind::label && feature.name == "host"; }
@@ -56,22 +56,22 @@ struct Trait {
   double share_elsewhere = 0;
 };
 
-/// The moment at which a cluster began, or ended.
+/// A change point: the time at which a cluster began or ended.
 struct Change {
   Time time = 0;
-  /// It lies between these.
+  /// The bounds of the estimate of `time`.
   Time earliest = 0;
   Time latest = 0;
   /// Episodes on the quiet side (before an onset, after an end), and how many the busy side's rate would give there.
   std::uint64_t observed = 0;
   double expected = 0;
   double p_adjusted = 1;
-  /// What came to the cluster's hosts then, or left them.
+  /// The features that appeared on the cluster's hosts at that time, and those that disappeared.
   std::vector<Feature> arrived;
   std::vector<Feature> left;
 };
 
-/// A window of each hour, day or week in which the episodes gather.
+/// A window of each hour, day or week in which the episodes are concentrated.
 struct Rhythm {
   /// In seconds. `start` counts from the hour, from midnight or from Monday, in UTC.
   Time period = 0;
@@ -90,7 +90,7 @@ constexpr std::string_view fix_outcome_name(FixOutcome outcome) {
   return names.at(static_cast<std::size_t>(outcome));
 }
 
-/// What a user says fixed a cluster: all from a time on, or all that has a feature (a build, a module's version).
+/// A fix that a user reported. It applies from a time onward, or to the cases with a build or a module version.
 struct Fix {
   std::optional<Time> since;
   std::optional<Feature> in;
@@ -102,7 +102,7 @@ struct FixCheck {
   /// Episodes with the fix, and how many there would have been without it.
   std::uint64_t observed = 0;
   double expected = 0;
-  /// The chance of so few if nothing had changed.
+  /// The probability of so few episodes if the rate had not changed.
   double p = 1;
 };
 
@@ -145,7 +145,7 @@ constexpr std::string_view verdict_name(Verdict verdict) {
   }
 }
 
-/// One step in telling a mixture's part from the rest.
+/// One of the conditions that define a part of a mixture.
 struct TraitTest {
   Feature trait;
   bool present = true;
@@ -154,19 +154,19 @@ struct TraitTest {
 struct ClusterStudy {
   Cluster cluster;
   Verdict verdict = Verdict::undetermined;
-  /// Why that verdict, as a sentence.
+  /// The reason for the verdict, as a sentence.
   std::string reason;
   std::vector<Finding> findings;
   /// Why there is no finding, as a sentence; empty if there is one.
   std::string why_no_finding;
-  /// What all its cases have, given only where there is nothing to compare them with.
+  /// The features that all its cases have. Set only if there are no controls to compare with.
   std::vector<Feature> shared;
   std::vector<Trait> traits;
   std::optional<Change> onset;
   std::optional<Change> end;
   std::optional<Rhythm> rhythm;
   std::optional<FixCheck> fix;
-  /// A mixture lists the ids of its parts, which follow it in the study; each part names it, and what sets it apart.
+  /// A mixture lists the ids of its parts, which follow it in the study. A part has `parent` and `defined_by`.
   std::vector<std::string> parts;
   std::string parent;
   std::vector<TraitTest> defined_by;
@@ -178,17 +178,17 @@ struct SuspectHost {
   std::string host;
   Verdict verdict = Verdict::host_specific;
   std::string reason;
-  /// The episodes that it was named for, and the ids of their clusters.
+  /// The episodes for which the host is suspected, and the ids of their clusters.
   std::uint64_t episodes = 0;
   std::vector<std::string> clusters;
-  /// The CPU core on which they ended, if chance would hardly put them there.
+  /// The CPU core on which those episodes crashed, if chance is unlikely to explain that.
   std::optional<int> cpu;
 };
 
 struct Study {
-  /// Of all that was selected, even where only one cluster is listed.
+  /// All selected cases, even if only one cluster is listed.
   std::uint64_t cases = 0;
-  /// How many hosts the denominators cover; 0 without any.
+  /// The number of hosts in the fleet; 0 without a fleet.
   std::uint64_t fleet_hosts = 0;
   std::vector<ClusterStudy> clusters;
   std::vector<SuspectHost> suspect_hosts;
@@ -196,10 +196,10 @@ struct Study {
   std::optional<TimeAxis> axis;
 };
 
-/// All that crashed on one host.
+/// All the crashes on one host.
 struct HostHistory {
   std::string host;
-  /// Those of its latest case.
+  /// The labels of the host's latest case.
   std::map<std::string, std::string> labels;
   std::optional<TimeAxis> axis;
   /// Counted on this host alone, each with its latest cases and a timeline that has no `hosts`.

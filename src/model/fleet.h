@@ -9,17 +9,17 @@
 
 namespace inquest {
 
-/// A host, for a time in which its labels stayed the same.
+/// One host during a period in which its labels did not change.
 struct FleetEntry {
   std::string host;
-  /// How much it ran in that time. If not given, all of the time.
+  /// How long the host ran in that period. If not given, the whole period.
   std::optional<double> hours;
   std::optional<Time> from;
   std::optional<Time> until;
   std::map<std::string, std::string> labels;
 };
 
-/// What ran, whether or not it crashed: the study's denominators.
+/// The hosts that ran, whether or not they crashed: the study's denominators.
 using Fleet = std::vector<FleetEntry>;
 
 }  // namespace inquest

@@ -6,7 +6,7 @@
 
 namespace inquest {
 
-/// An address is an integer in SQL, so that it can be computed with, and is shown in hexadecimal.
+/// An address is an integer in SQL, for arithmetic, and is shown in hexadecimal.
 enum class ColumnType : std::uint8_t { integer, address, text };
 
 struct MeasurementColumn {
@@ -17,7 +17,7 @@ struct MeasurementColumn {
 /// The measurements of a case, each of which is a column of the `cases` view. docs/sql.md describes them.
 std::span<const MeasurementColumn> measurement_columns();
 
-/// Such a measurement is written as "0x7f3a10".
+/// Whether the measurement is an address, which is written as "0x7f3a10".
 bool is_address_measurement(std::string_view name);
 
 }  // namespace inquest

@@ -36,7 +36,7 @@ constexpr std::string_view illegal_instruction = "illegal-instruction";
 constexpr std::string_view external_signal = "external-signal";
 constexpr std::string_view deadlock = "deadlock";
 
-/// All but the four wide ones, which are what is left when nothing narrower fits.
+/// The specific mechanisms. The four `wide` ones are the fallbacks for a crash that fits none of these.
 inline constexpr std::array narrow = {null_call,
                                       wild_call,
                                       return_address_overwritten,
@@ -57,7 +57,7 @@ inline constexpr std::array narrow = {null_call,
                                       external_signal,
                                       deadlock};
 inline constexpr std::array wide = {wild_jump, wild_pointer, abort, unknown};
-/// Those of which faulty hardware is a known cause.
+/// The mechanisms that faulty hardware is known to cause.
 inline constexpr std::array physical = {stack_pointer_skew, bit_flip};
 }  // namespace mechanisms
 
@@ -65,7 +65,7 @@ constexpr bool is_physical(std::string_view mechanism) {
   return std::ranges::count(mechanisms::physical, mechanism) > 0;
 }
 
-/// Whether the place of the crash says where the fault is. If not, that place is a bystander or is not known.
+/// Whether the crash site is where the bug is. If not, the site is unrelated to the cause, or is unknown.
 constexpr bool is_local(std::string_view mechanism) {
   return !is_physical(mechanism) && mechanism != mechanisms::context_clobbered && mechanism != mechanisms::wild_jump;
 }

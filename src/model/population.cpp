@@ -9,15 +9,15 @@ namespace {
 
 constexpr std::uint64_t cases_in_a_loop = 10;
 
-/// The value of a field in most episodes, other than 0, which is "not known"; 0 if that is fewer than `least`.
-Index commonest(std::span<const Cell> cells, Index Cell::* field, std::uint64_t least = 0) {
+/// The field's most common value by episodes, ignoring 0 (unknown). Returns 0 if it has fewer than `min_episodes`.
+Index commonest(std::span<const Cell> cells, Index Cell::* field, std::uint64_t min_episodes = 0) {
   std::map<Index, std::uint64_t> counts;
   for (const Cell& cell : cells) {
     if (cell.*field != 0) counts[cell.*field] += cell.episodes;
   }
   const auto most =
       std::max_element(counts.begin(), counts.end(), [](const auto& a, const auto& b) { return a.second < b.second; });
-  return most == counts.end() || most->second < least ? 0 : most->first;
+  return most == counts.end() || most->second < min_episodes ? 0 : most->first;
 }
 
 std::vector<CrashLoop> find_loops(const Population& population, std::span<const Cell> cells) {
@@ -76,7 +76,7 @@ Cluster summarise(const Population& population, std::span<const Cell> cells, Clu
   for (const Index program : programs) result.programs.push_back(population.names[program]);
   result.message = population.names[commonest(cells, &Cell::message)];
   result.site_module = population.names[commonest(cells, &Cell::site_module)];
-  // It is a claim about the whole cluster, so a few of its dumps cannot make it.
+  // A suspect module applies to the whole cluster, so it needs a majority of the episodes.
   result.suspect_module = population.names[commonest(cells, &Cell::suspect_module, result.episodes / 2 + 1)];
   result.loops = find_loops(population, cells);
   return result;

@@ -14,7 +14,7 @@ namespace inquest {
 
 /// Cases with the same cluster, host and stack, each within this many seconds of the one before, are one episode.
 constexpr Time episode_gap = Time{30} * 60;
-/// Stands for "not known" in a cell, of which there can be millions.
+/// An unknown time. A sentinel is smaller than an optional, and there can be millions of cells.
 constexpr Time no_time = std::numeric_limits<Time>::min();
 /// The id of the cluster that a user's own condition makes.
 constexpr std::string_view where_cluster_id = "where";
@@ -46,7 +46,7 @@ struct Cluster {
   std::optional<Time> first_seen;
   std::optional<Time> last_seen;
   std::vector<std::string> programs;
-  /// These three are the commonest among its cases.
+  /// The most common value of each of these three among the cluster's cases.
   std::string message;
   std::string site_module;
   std::string suspect_module;
@@ -61,7 +61,7 @@ struct Cluster {
 
 /// Something that a case was exposed to (a module, a module's version, a label), or a trait of the crash itself.
 struct Feature {
-  /// In the order in which they lead a tie.
+  /// Tied features are reported in this order.
   enum class Kind : std::uint8_t { module, module_version, label, trait };
 
   Kind kind = Kind::label;
@@ -74,7 +74,7 @@ struct Feature {
 
 using Index = std::uint32_t;
 
-/// Cases that are alike in all of these, and fall in one slot of `episode_gap` seconds.
+/// A group of cases that agree in all the identifying fields below and fall in one slot of `episode_gap` seconds.
 struct Cell {
   Index cluster = 0;
   Index host = 0;
@@ -94,12 +94,12 @@ struct Cell {
   /// The CPU that the thread last ran on; -1 if not known.
   std::int32_t cpu = -1;
 
-  /// The least `hash64` of its cases' ids.
+  /// The smallest `hash64` of its cases' ids.
   std::uint64_t example = 0;
   std::uint32_t cases = 0;
-  /// The episodes that begin here. With none, the cell goes on with the episode of the cell before it.
+  /// The number of episodes that begin in this cell. If 0, the cell continues the previous cell's episode.
   std::uint32_t episodes = 0;
-  /// Its place in `mechanisms::physical`, if it has left such a cluster for that of a user's condition.
+  /// An index into `mechanisms::physical`, if a --where condition moved the cell out of a cluster with that mechanism.
   std::optional<std::uint8_t> physical_origin;
 };
 
@@ -110,7 +110,7 @@ struct PopulationQuery {
   bool list_cases = false;
 };
 
-/// A store's cases, reduced to the counts that the study needs. It is the same in whatever order they were stored.
+/// A store's cases, reduced to the counts that the study needs. It does not depend on the order of insertion.
 struct Population {
   /// Largest first.
   std::vector<Cluster> clusters;
@@ -126,10 +126,10 @@ struct Population {
   std::uint64_t cases_timed_by_file = 0;
 };
 
-/// Says which of the sorted cells begin an episode.
+/// Sets `episodes` in each of the sorted cells.
 void mark_episodes(std::span<Cell> cells);
 
-/// Counts one cluster's cells. `cluster` brings its id, mechanism and site.
+/// Fills in a cluster's counts from its cells. `cluster` already has its id, mechanism and site.
 Cluster summarise(const Population& population, std::span<const Cell> cells, Cluster cluster);
 
 /// Counts every cluster again after its cells have changed, drops the empty ones and puts the largest first.

@@ -11,12 +11,12 @@ namespace inquest {
 
 using Warnings = std::vector<std::string>;
 
-/// A build that dumps named, and that was not at hand.
+/// A build that dumps refer to, and whose files were not available.
 struct MissingBuild {
   std::string build_id;
   std::string name;
   std::string path;
-  /// Otherwise only its symbols are missing.
+  /// If false, only the build's symbols are missing.
   bool lacks_binary = false;
   std::size_t cases = 0;
   std::size_t cases_with_unnamed_frames = 0;
@@ -48,9 +48,9 @@ struct SymbolsResult {
 
 struct RediagnoseResult {
   std::size_t rediagnosed = 0;
-  /// Of those, how many moved to another cluster.
+  /// How many of the rediagnosed cases moved to another cluster.
   std::size_t changed = 0;
-  /// Cases left as they were, because less is at hand now than when they were diagnosed.
+  /// Cases left unchanged, because fewer binaries or symbols are available now than at their first diagnosis.
   std::size_t skipped = 0;
   /// `path` holds the case's id.
   std::vector<FailedInput> failed;

@@ -15,10 +15,10 @@ struct Selection {
   /// From `since`, up to but not including `until`. Either leaves out the cases that have no time.
   std::optional<Time> since;
   std::optional<Time> until;
-  /// Keys and values; `host` is a key too. Of several values for one key, any will do.
+  /// Keys and values; `host` is a key too. If a key has several values, a case may have any of them.
   std::vector<std::pair<std::string, std::string>> labels;
 
-  /// Takes "KEY=VALUE". An error gives the cause alone.
+  /// Takes "KEY=VALUE". The error does not name the flag, so the caller adds that.
   void add_label(std::string_view pair);
 
   bool is_everything() const { return !since && !until && labels.empty(); }
