@@ -7,7 +7,8 @@ from selenium.webdriver.common.keys import Keys
 
 from demo.fleet import BAD_HOST
 from tests.support.browsing import MARKUP
-from tests.support.serving import READ_TOKEN, UPLOAD_TOKEN, case, hours_in, lines, report, serving, token_flags, two_causes
+from tests.support.serving import (READ_TOKEN, UPLOAD_TOKEN, case, hours_in, lines, report,
+                                   serving, token_flags, two_causes)
 from tests.support import inquest, inquest_json
 
 pytest_plugins = ["tests.support.browsing"]

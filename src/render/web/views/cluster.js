@@ -177,7 +177,7 @@ export function clusterBody(study, cluster, links) {
     cluster.reason && el("p.lead", cluster.reason),
     cluster.fix && el("p.fix", cluster.fix.sentence),
     cluster.parent &&
-      el("p", "This cluster is a part of the mixture ", link(links.cluster(cluster.parent), el("code", cluster.parent)), "."),
+      el("p", "Part of the mixture ", link(links.cluster(cluster.parent), el("code", cluster.parent)), "."),
     figures([
       ["Cases", number(cluster.count)],
       ["Episodes", number(cluster.episodes)],

@@ -196,7 +196,8 @@ function clusterTable(study, links, state, changed) {
         ),
         { "aria-sort": key === order ? "descending" : "none" },
       );
-    const titles = ["Cluster", "Verdict", "Correlated with", study.axis && "Trend"].map((title) => title && el("th", title));
+    const names = ["Cluster", "Verdict", "Correlated with", study.axis && "Trend"];
+    const titles = names.map((title) => title && el("th", title));
     fill(
       head,
       el(
