@@ -4,7 +4,8 @@
 #include "locate/images/code_image.h"
 #include "locate/locator.h"
 #include "locate/snippet/snippet.h"
-#include "render/locate_report.h"
+#include "render/json/locate_json.h"
+#include "render/text/locate_text.h"
 #include "targets.h"
 
 namespace inquest::fuzz {

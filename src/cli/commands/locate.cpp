@@ -1,7 +1,8 @@
 #include "app/locate.h"
 
 #include "cli/command.h"
-#include "render/locate_report.h"
+#include "render/json/locate_json.h"
+#include "render/text/locate_text.h"
 
 namespace inquest {
 namespace {

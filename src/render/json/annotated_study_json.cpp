@@ -1,7 +1,7 @@
 #include "render/json/annotated_study_json.h"
 
 #include "render/json/labels_json.h"
-#include "render/study_report.h"
+#include "render/json/study_json.h"
 
 namespace inquest {
 namespace {

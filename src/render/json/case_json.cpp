@@ -1,6 +1,6 @@
+#include "render/json/case_json.h"
 #include "model/measurements.h"
-#include "render/case_report.h"
-#include "render/frames.h"
+#include "render/json/frames_json.h"
 #include "render/json/labels_json.h"
 
 namespace inquest {

@@ -1,8 +1,8 @@
 #include <array>
 
 #include "base/text.h"
-#include "render/locate_report.h"
-#include "render/store_report.h"
+#include "render/json/locate_json.h"
+#include "render/json/results_json.h"
 
 namespace inquest {
 namespace {

@@ -1,14 +1,9 @@
+#include "render/json/stacks_json.h"
 #include "base/text.h"
-#include "render/frames.h"
-#include "render/stacks_report.h"
-#include "render/store_report.h"
+#include "render/json/frames_json.h"
+#include "render/json/results_json.h"
 
 namespace inquest {
-namespace embedded {
-std::string_view stacks_html();
-std::string_view stacks_js();
-}  // namespace embedded
-
 namespace {
 
 void write_ids(JsonWriter& json, const std::vector<ThreadId>& ids) {
@@ -24,6 +19,26 @@ void write_lock(JsonWriter& json, const Wait& wait) {
   json.key("holder").string(holders.at(static_cast<std::size_t>(wait.holder)));
   json.key("owner").integer(wait.owner != 0 ? std::optional(wait.owner) : std::nullopt);
 }
+
+void write_group(JsonWriter& json, const FoldedStacks& stacks, const StackGroup& group) {
+  json.key("count").integer(group.threads.size());
+  if (stacks.is_comparison) {
+    json.key("before").integer(group.before);
+    json.key("after").integer(group.threads.size() - group.before);
+  }
+  json.key("activity").string(activity_name(group.activity));
+  json.key("mpi_call").text(group.mpi_call);
+  json.key("incomplete").text(group.incomplete);
+  write_frames(json.key("frames"), group.frames, false);
+  json.key("threads").objects(group.threads, [&](const ThreadReference& thread) {
+    json.key("source").string(stacks.sources[thread.source].name);
+    json.key("id").integer(thread.id);
+    if (thread.name != 0) json.key("name").string(stacks.thread_names[thread.name]);
+    if (thread.stuck) json.key("stuck").boolean(*thread.stuck);
+  });
+}
+
+}  // namespace
 
 void write_answers(JsonWriter& json, const FoldedStacks& stacks) {
   json.key("deadlocks").objects(stacks.deadlocks, [&](const Deadlock& deadlock) {
@@ -47,26 +62,6 @@ void write_answers(JsonWriter& json, const FoldedStacks& stacks) {
   });
 }
 
-void write_group(JsonWriter& json, const FoldedStacks& stacks, const StackGroup& group) {
-  json.key("count").integer(group.threads.size());
-  if (stacks.is_comparison) {
-    json.key("before").integer(group.before);
-    json.key("after").integer(group.threads.size() - group.before);
-  }
-  json.key("activity").string(activity_name(group.activity));
-  json.key("mpi_call").text(group.mpi_call);
-  json.key("incomplete").text(group.incomplete);
-  write_frames(json.key("frames"), group.frames, false);
-  json.key("threads").objects(group.threads, [&](const ThreadReference& thread) {
-    json.key("source").string(stacks.sources[thread.source].name);
-    json.key("id").integer(thread.id);
-    if (thread.name != 0) json.key("name").string(stacks.thread_names[thread.name]);
-    if (thread.stuck) json.key("stuck").boolean(*thread.stuck);
-  });
-}
-
-}  // namespace
-
 void write_stacks(JsonWriter& json, const FoldedStacks& stacks) {
   json.key("threads").integer(stacks.threads);
   json.key("unique").integer(stacks.groups.size());
@@ -80,24 +75,6 @@ void write_stacks(JsonWriter& json, const FoldedStacks& stacks) {
   });
   json.key("skipped").integer(stacks.skipped);
   write_failures(json, stacks.failed);
-}
-
-std::string stacks_page(const FoldedStacks& stacks, const Warnings& warnings) {
-  JsonWriter json;
-  json.object([&] {
-    json.key("headline").string(headline(stacks));
-    json.key("warnings").strings(warnings);
-    write_failures(json, stacks.failed);
-    write_answers(json, stacks);
-    json.key("stacks").objects(stacks.groups, [&](const StackGroup& group) {
-      json.key("count").integer(group.threads.size());
-      json.key("activity").string(activity_name(group.activity));
-      json.key("where").string(whereabouts(stacks, group));
-      json.key("path").strings(path_of(group));
-    });
-  });
-  return fmt::format("{}<script type=\"application/json\" id=\"data\">{}</script>\n<script>\n{}</script>\n",
-                     embedded::stacks_html(), json.output(), embedded::stacks_js());
 }
 
 }  // namespace inquest

@@ -1,6 +1,6 @@
+#include "render/json/study_json.h"
 #include "render/json/labels_json.h"
-#include "render/study_report.h"
-#include "render/study_sentences.h"
+#include "render/shared/study_sentences.h"
 
 namespace inquest {
 namespace {

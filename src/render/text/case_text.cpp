@@ -1,6 +1,6 @@
+#include "render/text/case_text.h"
 #include "base/text.h"
-#include "render/case_report.h"
-#include "render/frames.h"
+#include "render/text/frames_text.h"
 
 namespace inquest {
 namespace {

@@ -2,7 +2,7 @@
 #include <array>
 
 #include "base/text.h"
-#include "render/locate_report.h"
+#include "render/text/locate_text.h"
 
 namespace inquest {
 namespace {

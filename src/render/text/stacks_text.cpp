@@ -4,19 +4,13 @@
 
 #include "base/name_ranges.h"
 #include "base/text.h"
-#include "render/frames.h"
-#include "render/stacks_report.h"
-#include "render/store_report.h"
+#include "render/shared/stack_summaries.h"
+#include "render/text/frames_text.h"
+#include "render/text/results_text.h"
+#include "render/text/stacks_text.h"
 
 namespace inquest {
 namespace {
-
-std::string id_ranges(const std::vector<ThreadId>& ids) {
-  std::vector<std::string> names;
-  names.reserve(ids.size());
-  for (const ThreadId id : ids) names.push_back(std::to_string(id));
-  return as_ranges(names);
-}
 
 std::string activity_in_words(const StackGroup& group) {
   constexpr std::array<std::string_view, 8> phrases = {"waiting for a lock",
@@ -98,7 +92,7 @@ void write_group(TerminalText& out, const FoldedStacks& stacks, const StackGroup
     out.add(stuck == count ? ", stuck"
             : stuck == 0   ? ", moving"
                            : fmt::format(", {} of them stuck", with_commas(stuck)));
-  out.line("  " + whereabouts(stacks, group) +
+  out.line("  " + group_location(stacks, group) +
                (names.empty() ? "" : "  \"" + as_ranges({names.begin(), names.end()}, 3) + "\""),
            Style::faint);
   write_frames(out, group.frames, {.max_lines = full ? SIZE_MAX : 24, .addresses = full, .trust = false});
@@ -107,31 +101,6 @@ void write_group(TerminalText& out, const FoldedStacks& stacks, const StackGroup
 }
 
 }  // namespace
-
-std::string headline(const FoldedStacks& stacks) {
-  std::string text = counted(stacks.threads, "thread") + " in " + counted(stacks.groups.size(), "distinct stack");
-  if (stacks.sources.size() > 1)
-    text += ", from " + counted(stacks.sources.size(), "process or snapshot", "processes or snapshots");
-  if (stacks.filtered_out > 0) text += fmt::format("; {} filtered out", with_commas(stacks.filtered_out));
-  return text + ".";
-}
-
-std::string whereabouts(const FoldedStacks& stacks, const StackGroup& group) {
-  std::vector<std::size_t> sources;
-  for (const ThreadReference& thread : group.threads) {
-    if (sources.empty() || sources.back() != thread.source) sources.push_back(thread.source);
-  }
-  std::vector<std::string> labels;
-  labels.reserve(sources.size());
-  for (const std::size_t source : sources) labels.push_back(stacks.sources[source].label);
-  if (sources.size() > 1) return as_ranges(labels);
-  std::vector<ThreadId> ids;
-  for (const ThreadReference& thread : group.threads) {
-    if (thread.id) ids.push_back(*thread.id);
-  }
-  return std::string(
-      trim((stacks.sources.size() > 1 ? labels.front() : "") + (ids.empty() ? "" : " [" + id_ranges(ids) + "]")));
-}
 
 void write_answers(TerminalText& out, const FoldedStacks& stacks) {
   out.line(headline(stacks), Style::strong);

@@ -2,9 +2,8 @@
 #include <map>
 
 #include "base/text.h"
-#include "render/frames.h"
-#include "render/stacks_report.h"
-#include "signature/function_name.h"
+#include "render/shared/stack_summaries.h"
+#include "render/text/stacks_text.h"
 
 namespace inquest {
 namespace {
@@ -13,12 +12,6 @@ struct Branch {
   std::vector<std::string> path;
   std::size_t threads = 0;
 };
-
-std::string name_of(const Frame& frame) {
-  return frame.function.empty() && !frame.module.empty() ? "[" + frame.module + "]"
-         : frame.function.empty()                        ? "??"
-                                                         : bare_name(frame.function);
-}
 
 /// The branches all share their first `depth` names. A run without forks stays at one indentation.
 void write_branches(TerminalText& out, const std::vector<const Branch*>& branches, std::size_t depth,
@@ -55,19 +48,6 @@ void write_branches(TerminalText& out, const std::vector<const Branch*>& branche
 
 }  // namespace
 
-std::vector<std::string> path_of(const StackGroup& group) {
-  std::vector<std::string> path;
-  for (std::size_t next = 0; next < group.frames.size();) {
-    const Recursion run = recursion_at(group.frames, next);
-    if (run.repeats > 1) path.push_back(fmt::format("(recursion, {} deep)", with_commas(run.period * run.repeats)));
-    for (std::size_t i = next; i < next + run.period; ++i) path.push_back(name_of(group.frames[i]));
-    next += run.period * run.repeats;
-  }
-  std::reverse(path.begin(), path.end());
-  if (path.empty()) path.emplace_back("(no frames)");
-  return path;
-}
-
 void write_tree(TerminalText& out, const FoldedStacks& stacks) {
   write_answers(out, stacks);
   std::vector<Branch> branches;
@@ -75,7 +55,7 @@ void write_tree(TerminalText& out, const FoldedStacks& stacks) {
   std::vector<const Branch*> all;
   all.reserve(stacks.groups.size());
   for (const StackGroup& group : stacks.groups)
-    all.push_back(&branches.emplace_back(Branch{path_of(group), group.threads.size()}));
+    all.push_back(&branches.emplace_back(Branch{call_path(group), group.threads.size()}));
   write_branches(out.line(), all, 0, "");
 }
 
@@ -84,7 +64,7 @@ void write_flame_lines(TerminalText& out, const FoldedStacks& stacks) {
   for (const StackGroup& group : stacks.groups) {
     std::vector<std::string> path;
     for (auto frame = group.frames.rbegin(); frame != group.frames.rend(); ++frame) {
-      std::string& name = path.emplace_back(name_of(*frame));
+      std::string& name = path.emplace_back(short_frame_name(*frame));
       std::replace(name.begin(), name.end(), ';', ':');
     }
     auto& [before, after] = lines[path.empty() ? "(no frames)" : join(path, ";")];

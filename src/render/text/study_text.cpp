@@ -1,9 +1,9 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "render/study_report.h"
-#include "render/study_sentences.h"
+#include "render/shared/study_sentences.h"
 #include "render/text/shell_word.h"
+#include "render/text/study_text.h"
 
 namespace inquest {
 namespace {

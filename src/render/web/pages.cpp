@@ -2,9 +2,9 @@
 
 #include "base/text.h"
 #include "base/unicode.h"
-#include "render/case_report.h"
 #include "render/json/annotated_study_json.h"
-#include "render/study_sentences.h"
+#include "render/json/case_json.h"
+#include "render/shared/study_sentences.h"
 
 namespace inquest {
 namespace embedded {

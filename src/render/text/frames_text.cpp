@@ -1,15 +1,11 @@
-#include "render/frames.h"
+#include "render/text/frames_text.h"
 
 #include "base/text.h"
+#include "render/shared/recursion.h"
 #include "signature/function_name.h"
 
 namespace inquest {
 namespace {
-
-bool same_location(const Frame& a, const Frame& b) {
-  return a.address == b.address && a.module_offset == b.module_offset && a.line == b.line && a.function == b.function &&
-         a.module == b.module && a.file == b.file;
-}
 
 /// Long parameter lists and template arguments would push the rest of the line off the screen.
 std::string short_label(const Frame& frame, bool whole) {
@@ -45,17 +41,6 @@ TerminalText::Row frame_row(const Frame& frame, std::size_t number, const FrameL
 
 }  // namespace
 
-Recursion recursion_at(const std::vector<Frame>& frames, std::size_t start) {
-  constexpr std::size_t max_period = 64;
-  constexpr std::size_t min_repeats = 4;
-  for (std::size_t period = 1; period <= max_period && start + period * min_repeats <= frames.size(); ++period) {
-    std::size_t end = start + period;
-    while (end < frames.size() && same_location(frames[end], frames[end - period])) ++end;
-    if ((end - start) / period >= min_repeats) return {period, (end - start) / period};
-  }
-  return {};
-}
-
 void write_frames(TerminalText& out, const std::vector<Frame>& frames, const FrameListing& listing) {
   std::vector<TerminalText::Row> rows;
   const auto note = [&](const std::string& text) {
@@ -74,20 +59,6 @@ void write_frames(TerminalText& out, const std::vector<Frame>& frames, const Fra
   }
   if (next < frames.size()) note(fmt::format("... and {}", counted(frames.size() - next, "more frame")));
   out.table({}, rows, {}, "  ");
-}
-
-void write_frames(JsonWriter& json, const std::vector<Frame>& frames, bool with_trust) {
-  json.objects(frames, [&](const Frame& frame) {
-    json.key("address").address(frame.address);
-    json.key("module").text(frame.module);
-    json.key("module_offset").address(frame.module_offset != 0 ? std::optional(frame.module_offset) : std::nullopt);
-    json.key("function").text(frame.function);
-    if (!frame.aliases.empty()) json.key("aliases").strings(frame.aliases);
-    json.key("file").text(frame.file);
-    json.key("line").integer(frame.line > 0 ? std::optional(frame.line) : std::nullopt);
-    json.key("inlined").boolean(frame.inlined);
-    json.key("trust").text(with_trust ? trust_name(frame.trust) : "");
-  });
 }
 
 }  // namespace inquest

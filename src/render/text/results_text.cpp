@@ -1,16 +1,18 @@
-#include "render/store_report.h"
+#include "render/text/results_text.h"
 
 #include "base/text.h"
 
 namespace inquest {
 namespace {
 
-template <typename... Cases>
-struct Overloaded : Cases... {
-  using Cases::operator()...;
-};
-template <typename... Cases>
-Overloaded(Cases...) -> Overloaded<Cases...>;
+std::string cell_text(std::monostate /*null*/) {
+  return "NULL";
+}
+
+template <typename Value>
+std::string cell_text(const Value& value) {
+  return fmt::format("{}", value);
+}
 
 void write_missing_builds(TerminalText& out, const std::vector<MissingBuild>& builds) {
   constexpr std::size_t max_listed = 30;
@@ -34,34 +36,12 @@ void write_failures(TerminalText& out, const std::vector<FailedInput>& failed) {
   for (const FailedInput& failure : failed) out.line(fmt::format("  failed: {}: {}", failure.path, failure.error));
 }
 
-void write_failures(JsonWriter& json, const std::vector<FailedInput>& failed, std::string_view key) {
-  json.key("failed").objects(failed, [&](const FailedInput& failure) {
-    json.key(key).string(failure.path);
-    json.key("error").string(failure.error);
-  });
-}
-
 void write_result(TerminalText& out, const IngestResult& result) {
   out.line(fmt::format("{} added, {}, {} skipped, {} failed.", counted(result.added, "case"),
                        counted(result.duplicates, "duplicate"), with_commas(result.skipped),
                        with_commas(result.failed.size())));
   write_failures(out, result.failed);
   write_missing_builds(out, result.missing_builds);
-}
-
-void write_result(JsonWriter& json, const IngestResult& result) {
-  json.key("added").integer(result.added);
-  json.key("duplicates").integer(result.duplicates);
-  json.key("skipped").integer(result.skipped);
-  write_failures(json, result.failed);
-  json.key("missing_builds").objects(result.missing_builds, [&](const MissingBuild& build) {
-    json.key("build_id").string(build.build_id);
-    json.key("name").string(build.name);
-    json.key("path").string(build.path);
-    json.key("lacks").string(build.lacks_binary ? "binary" : "symbols");
-    json.key("cases").integer(build.cases);
-    json.key("cases_with_unnamed_frames").integer(build.cases_with_unnamed_frames);
-  });
 }
 
 void write_result(TerminalText& out, const SymbolsResult& result) {
@@ -76,32 +56,11 @@ void write_result(TerminalText& out, const SymbolsResult& result) {
   write_failures(out, result.failed);
 }
 
-void write_result(JsonWriter& json, const SymbolsResult& result) {
-  json.key("store").string(result.store);
-  json.key("added").integer(result.added.size());
-  json.key("duplicates").integer(result.duplicates);
-  json.key("skipped").integer(result.skipped);
-  write_failures(json, result.failed);
-  json.key("files").objects(result.added, [&](const SymbolsResult::Added& file) {
-    json.key("path").string(file.path);
-    json.key("key").string(file.key);
-    json.key("build_id").text(file.build_id);
-    json.key("kind").string(file.kind);
-  });
-}
-
 void write_result(TerminalText& out, const RediagnoseResult& result) {
   out.line(fmt::format("{} diagnosed again, of which {} changed cluster; {} skipped, {} failed.",
                        counted(result.rediagnosed, "case"), with_commas(result.changed), with_commas(result.skipped),
                        with_commas(result.failed.size())));
   write_failures(out, result.failed);
-}
-
-void write_result(JsonWriter& json, const RediagnoseResult& result) {
-  json.key("rediagnosed").integer(result.rediagnosed);
-  json.key("changed").integer(result.changed);
-  json.key("skipped").integer(result.skipped);
-  write_failures(json, result.failed, "id");
 }
 
 void write_result(TerminalText& out, const QueryResult& result) {
@@ -111,23 +70,10 @@ void write_result(TerminalText& out, const QueryResult& result) {
     TerminalText::Row& row = rows.emplace_back();
     for (const SqlValue& value : values) {
       if (std::holds_alternative<std::string>(value)) alignment[row.size()] = 'l';
-      row.push_back(std::visit(Overloaded{[](std::monostate) { return std::string("NULL"); },
-                                          [](const auto& v) { return fmt::format("{}", v); }},
-                               value));
+      row.push_back(std::visit([](const auto& v) { return cell_text(v); }, value));
     }
   }
   out.table(result.columns, rows, alignment);
-}
-
-void write_result(JsonWriter& json, const QueryResult& result) {
-  json.key("columns").strings(result.columns);
-  json.key("rows").array(result.rows, [&](const std::vector<SqlValue>& row) {
-    json.array(row, [&](const SqlValue& value) {
-      std::visit(Overloaded{[&](std::monostate) { json.null(); }, [&](std::int64_t v) { json.integer(v); },
-                            [&](double v) { json.real(v); }, [&](const std::string& v) { json.string(v); }},
-                 value);
-    });
-  });
 }
 
 }  // namespace inquest

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "codec/json_writer.h"
+#include "model/case.h"
+
+namespace inquest {
+
+void write_case(JsonWriter& json, const Case& shown);
+
+}  // namespace inquest

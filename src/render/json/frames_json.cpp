@@ -1,0 +1,19 @@
+#include "render/json/frames_json.h"
+
+namespace inquest {
+
+void write_frames(JsonWriter& json, const std::vector<Frame>& frames, bool with_trust) {
+  json.objects(frames, [&](const Frame& frame) {
+    json.key("address").address(frame.address);
+    json.key("module").text(frame.module);
+    json.key("module_offset").address(frame.module_offset != 0 ? std::optional(frame.module_offset) : std::nullopt);
+    json.key("function").text(frame.function);
+    if (!frame.aliases.empty()) json.key("aliases").strings(frame.aliases);
+    json.key("file").text(frame.file);
+    json.key("line").integer(frame.line > 0 ? std::optional(frame.line) : std::nullopt);
+    json.key("inlined").boolean(frame.inlined);
+    json.key("trust").text(with_trust ? trust_name(frame.trust) : "");
+  });
+}
+
+}  // namespace inquest

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <vector>
+
+#include "codec/json_writer.h"
+#include "model/frame.h"
+
+namespace inquest {
+
+void write_frames(JsonWriter& json, const std::vector<Frame>& frames, bool with_trust);
+
+}  // namespace inquest

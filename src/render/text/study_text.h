@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/finding.h"
+#include "render/text/terminal_text.h"
+
+namespace inquest {
+
+void write_clusters(TerminalText& out, const std::vector<Cluster>& clusters);
+
+/// `store_flag` is added to suggested commands so that they use the same store.
+void write_study(TerminalText& out, const Study& study, const std::string& store_flag);
+
+}  // namespace inquest
