@@ -16,17 +16,10 @@
 #include "stacks/log.h"
 #include "stacks/saved.h"
 #include "stacks/snapshot_stacks.h"
+#include "stacks/stuck_threads.h"
 
 namespace inquest {
 namespace {
-
-/// What has been seen of one live thread over the samples.
-struct Watched {
-  StackId stack = 0;
-  std::int64_t sleeps = 0;
-  std::int64_t ticks = 0;
-  int unchanged = 0;
-};
 
 class Gatherer {
  public:
@@ -56,7 +49,7 @@ class Gatherer {
 
   void read_processes() {
     std::map<ThreadId, std::optional<ProcessRow>> latest;
-    // A thread's id stands for its whole process.
+    // A thread id selects the thread's whole process.
     for (const ThreadId pid : options_.pids)
       latest[read_status(pid, pid).group > 0 ? read_status(pid, pid).group : pid];
     for (int sample = 1; sample <= options_.samples && !latest.empty(); ++sample) {
@@ -126,21 +119,7 @@ class Gatherer {
       failed.push_back({fmt::format("pid {}", pid), error.what()});
       return false;
     }
-    if (options_.samples == 1) return true;
-    for (ThreadRow& thread : process->threads) {
-      // A loop can be caught in the same place each time, but then it has also used the CPU or slept again.
-      // Being stopped and resumed accounts for a few sleeps.
-      constexpr std::int64_t own_sleeps = 3;
-      const ThreadId id = thread.id.value_or(0);
-      Watched now{thread.stack, read_status(pid, id).sleeps, read_cpu_ticks(pid, id)};
-      if (const auto before = watched_.find(id); before != watched_.end()) {
-        const Watched& was = before->second;
-        if (was.stack == now.stack && now.sleeps - was.sleeps <= own_sleeps && now.ticks - was.ticks <= 1)
-          now.unchanged = was.unchanged + 1;
-      }
-      thread.stuck = now.unchanged == sample - 1;
-      watched_[id] = now;
-    }
+    if (options_.samples > 1) stuck_threads_.add_sample(pid, sample, *process);
     return true;
   }
 
@@ -151,7 +130,7 @@ class Gatherer {
   RuntimeFrames runtime_;
   /// Paths and dump ids, so that an input given twice counts once.
   std::set<std::string> seen_;
-  std::unordered_map<ThreadId, Watched> watched_;
+  StuckThreadDetector stuck_threads_;
 };
 
 }  // namespace
@@ -173,7 +152,7 @@ StacksResult fold_stacks(const StacksOptions& options, Warnings& warnings) {
     gatherer.read_files(options.inputs);
   }
   add_debuginfod_warnings(warnings);
-  StacksResult result{fold(gatherer.table, fold_options), options.save ? save_census(gatherer.table) : ""};
+  StacksResult result{fold(gatherer.table, fold_options), options.save ? save_stacks(gatherer.table) : ""};
   result.folded.skipped = gatherer.skipped;
   result.folded.failed = std::move(gatherer.failed);
   return result;

@@ -15,7 +15,7 @@ struct StacksOptions {
   AnalysisOptions analysis;
   int samples = 1;
   double interval_seconds = 1;
-  /// The two inputs are a before and an after.
+  /// Compare the first input (before) with the second (after).
   bool compare = false;
   bool save = false;
   FoldOptions fold;
@@ -23,7 +23,7 @@ struct StacksOptions {
 
 struct StacksResult {
   FoldedStacks folded;
-  /// The compact form, if it was asked for.
+  /// The saved stacks, if `save` was set.
   std::string saved;
 };
 

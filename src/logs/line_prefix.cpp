@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/scanner.h"
+#include "logs/dialect_table.h"
 
 namespace inquest {
 namespace {
@@ -17,7 +18,7 @@ bool is_name_char(char c) {
   return is_word_char(c) || c == '-' || c == '.';
 }
 
-bool is_stamp(std::string_view word) {
+bool is_time_stamp(std::string_view word) {
   const auto count = [&](char c) { return std::count(word.begin(), word.end(), c); };
   return word.size() >= 5 && is_digit(word.front()) && std::all_of(word.begin(), word.end(), is_time_char) &&
          (count(':') >= 2 || count('-') >= 2 || count('/') == 2 || (count('.') == 1 && !word.ends_with(':')) ||
@@ -35,7 +36,7 @@ bool skip_month_and_day(Scanner& text) {
   return true;
 }
 
-LinePrefix finish(Kind kind, std::string_view tag, Scanner text) {
+LinePrefix prefix_before(Kind kind, std::string_view tag, Scanner text) {
   text.skip(":");
   text.skip(" ");
   return {kind, tag, text.rest()};
@@ -45,14 +46,22 @@ std::optional<LinePrefix> take_bracketed(Scanner text, char close) {
   const std::string_view inside = trim(text.take_while([close](char c) { return c != close; }));
   if (!text.skip({&close, 1}) || inside.empty() || inside.size() > 100) return std::nullopt;
   if (text.skip("<stdout>") || text.skip("<stderr>"))
-    return finish(Kind::rank, inside.substr(inside.find(',') + 1), text);
+    return prefix_before(Kind::rank, inside.substr(inside.find(',') + 1), text);
   for (Scanner words(inside); !words.done(); words.skip_spaces()) {
-    if (is_stamp(words.word())) return finish(Kind::noise, {}, text);
+    if (is_time_stamp(words.word())) return prefix_before(Kind::noise, {}, text);
   }
   const std::string_view number = inside.substr(inside.starts_with("rank") ? 4 : 0);
-  if (parse_integer(number)) return finish(Kind::rank, number, text);
+  if (parse_integer(number)) return prefix_before(Kind::rank, number, text);
   if (contains(inside, " ") && !contains(inside, "pid=")) return std::nullopt;
-  return finish(Kind::other, inside, text);
+  return prefix_before(Kind::other, inside, text);
+}
+
+/// A debugger's prompt, such as "(gdb)", has the form of a tag.
+bool is_prompt(std::string_view line) {
+  return std::ranges::any_of(dialects_with_initial(line.front()), [&](const Dialect* dialect) {
+    const auto marker = dialect->parse_marker != nullptr ? dialect->parse_marker(line) : std::nullopt;
+    return marker && marker->kind == Marker::Kind::prompt;
+  });
 }
 
 }  // namespace
@@ -62,21 +71,21 @@ std::optional<LinePrefix> take_prefix(std::string_view line) {
   text.skip_spaces();
   if (text.skip("> ") || skip_month_and_day(text)) return LinePrefix{Kind::noise, {}, text.rest()};
   if (text.skip("[")) return take_bracketed(text, ']');
-  if (text.rest().starts_with("(gdb)") || text.rest().starts_with("(lldb)")) return std::nullopt;
+  if (text.peek() == '(' && is_prompt(text.rest())) return std::nullopt;
   if (text.skip("(")) return take_bracketed(text, ')');
 
   Scanner stamp = text;
-  if (is_stamp(stamp.take_while(is_time_char)) && (stamp.done() || stamp.peek() == ' ' || stamp.skip("\t")))
-    return finish(Kind::noise, {}, stamp);
+  if (is_time_stamp(stamp.take_while(is_time_char)) && (stamp.done() || stamp.peek() == ' ' || stamp.skip("\t")))
+    return prefix_before(Kind::noise, {}, stamp);
   const std::string_view name = text.take_while(is_name_char);
   if (name.empty()) return std::nullopt;
   if (text.rest() == ":" || text.rest().starts_with(": "))
-    return finish(parse_integer(name) ? Kind::rank : Kind::host, name, text);
+    return prefix_before(parse_integer(name) ? Kind::rank : Kind::host, name, text);
   if (!text.skip_spaces()) return std::nullopt;
-  if (text.skip("|")) return finish(Kind::host, name, text);
+  if (text.skip("|")) return prefix_before(Kind::host, name, text);
   // Syslog: "host program[pid]: ".
   const bool is_syslog = !text.take_while(is_name_char).empty() && text.skip("[") && text.number() && text.skip("]:");
-  return is_syslog ? std::optional(finish(Kind::host, name, text)) : std::nullopt;
+  return is_syslog ? std::optional(prefix_before(Kind::host, name, text)) : std::nullopt;
 }
 
 }  // namespace inquest

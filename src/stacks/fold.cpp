@@ -11,7 +11,7 @@
 namespace inquest {
 namespace {
 
-bool any_fits(const std::vector<std::string>& patterns, std::string_view name) {
+bool any_matches(const std::vector<std::string>& patterns, std::string_view name) {
   return std::any_of(patterns.begin(), patterns.end(), [&](const std::string& pattern) {
     return contains(pattern, "*") ? matches_wildcards(pattern, name) : contains(name, pattern);
   });
@@ -19,14 +19,14 @@ bool any_fits(const std::vector<std::string>& patterns, std::string_view name) {
 
 struct StackKey {
   bool selected = true;
-  /// What survives from one process to another: each frame's name and the low 12 bits of its address.
+  /// The part that does not depend on load addresses: each frame's name and the low 12 bits of its address.
   std::string portable;
   std::vector<Address> addresses;
 };
 
-class Folder {
+class StackGrouper {
  public:
-  Folder(const ThreadTable& table, const FoldOptions& options)
+  StackGrouper(const ThreadTable& table, const FoldOptions& options)
       : table_(table), options_(options), keys_(table.stack_count()), latest_(table.stack_count()) {}
 
   void add(std::size_t source, FoldedStacks& result) {
@@ -49,7 +49,7 @@ class Folder {
     }
     for (const ThreadRow& thread : process.threads) {
       if (!key_of(thread.stack).selected ||
-          (!options_.thread_names.empty() && !any_fits(options_.thread_names, table_.text(thread.name)))) {
+          (!options_.thread_names.empty() && !any_matches(options_.thread_names, table_.text(thread.name)))) {
         ++result.filtered_out;
         continue;
       }
@@ -72,7 +72,8 @@ class Folder {
     StackKey& key = keys_[stack].emplace();
     const auto has_any = [&](const std::vector<std::string>& patterns) {
       return std::any_of(table_.stack(stack).begin(), table_.stack(stack).end(), [&](FrameId id) {
-        return any_fits(patterns, table_.frame(id).frame.function) || any_fits(patterns, table_.frame(id).plain_name);
+        return any_matches(patterns, table_.frame(id).frame.function) ||
+               any_matches(patterns, table_.frame(id).plain_name);
       });
     };
     key.selected = (options_.functions.empty() || has_any(options_.functions)) && !has_any(options_.excluded_functions);
@@ -84,7 +85,7 @@ class Folder {
         key.portable += label + '\n';
         continue;
       }
-      // The frames that an address's inlining adds say nothing more than the address does.
+      // An address determines its chain of inlined frames, so only one frame of the chain goes into the key.
       const bool implied = std::exchange(inside_inlined, frame.inlined && frame.address) ||
                            (!frame.address && offset.empty() && !key.addresses.empty());
       if (implied) continue;
@@ -112,7 +113,7 @@ class Folder {
   const ThreadTable& table_;
   const FoldOptions& options_;
   std::vector<std::optional<StackKey>> keys_;
-  /// For each stack, the last process that had it, and its group there.
+  /// For each stack, the last process that had the stack, and the stack's group in that process.
   struct Use {
     std::size_t source = SIZE_MAX;
     std::size_t group = 0;
@@ -134,7 +135,7 @@ void add_waits(const ThreadTable& table, std::size_t source, FoldedStacks& resul
   std::map<Address, ContendedLock> locks;
   for (const Wait& wait : process.waits) {
     if (wait.kind == Wait::Kind::join) continue;
-    // A log shows a lock function's argument even where the thread was not waiting in it.
+    // A log shows a lock function's argument even when the thread is not blocked.
     if (const auto stack = stack_of.find(wait.thread);
         wait.holder == Wait::Holder::not_shown && stack != stack_of.end()) {
       const auto [blocked, is_new] = is_blocked.try_emplace(stack->second);
@@ -151,10 +152,10 @@ void add_waits(const ThreadTable& table, std::size_t source, FoldedStacks& resul
 FoldedStacks fold(const ThreadTable& table, const FoldOptions& options) {
   FoldedStacks result{.is_comparison = options.processes_before.has_value()};
   result.thread_names.assign(table.texts().begin(), table.texts().end());
-  Folder folder(table, options);
+  StackGrouper grouper(table, options);
   for (std::size_t source = 0; source < table.processes.size(); ++source) {
     result.sources.push_back(table.processes[source].source);
-    folder.add(source, result);
+    grouper.add(source, result);
     add_waits(table, source, result);
   }
   std::erase_if(result.groups, [](const StackGroup& group) { return group.threads.empty(); });

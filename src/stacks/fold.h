@@ -10,7 +10,7 @@ namespace inquest {
 
 struct FoldOptions {
   bool by_function = false;
-  /// How many of the innermost frames count; 0 for all.
+  /// How many of the innermost frames are compared; 0 for all.
   std::size_t depth = 0;
   /// Each pattern is part of a name, or a whole name with * in it. An empty list selects every thread.
   std::vector<std::string> functions;

@@ -1,123 +1,75 @@
 #include "stacks/log.h"
 
 #include <algorithm>
-#include <map>
+#include <deque>
+#include <utility>
 
 #include "base/text.h"
-#include "logs/line_prefix.h"
-#include "logs/line_reader.h"
-#include "stacks/logs/log_channel.h"
+#include "base/unicode.h"
+#include "logs/dialect_table.h"
+#include "logs/log_parser.h"
+#include "stacks/activity.h"
+#include "stacks/listings.h"
 #include "stacks/saved.h"
 
 namespace inquest {
 namespace {
 
-/// Sends each line to the channel of the rank or host that wrote it.
-class Demultiplexer {
+/// Stores what the parser finds in a ThreadTable.
+class TableSink final : public LogSink {
  public:
-  explicit Demultiplexer(ThreadTable& table)
-      : table_(table), cache_(table), loader_(table), plain_(&open("", {}).channel) {}
+  explicit TableSink(ThreadTable& table) : table_(table), loader_(table) {}
 
-  void take(std::string_view line) {
-    if (line.starts_with('#') && plain_->take_known_frame(line)) return;
-    const std::string_view content = trim(line);
-    // On some CPUs gdb says this of every thread, and trying each dialect on it is slow.
-    if (content.starts_with("warning: Section ")) {
-      plain_->take_other(line);
-      return;
-    }
-    // gdb announces each thread so before it lists them.
-    if (content.empty() || content.starts_with("[New ") || take_saved(content) || plain_->take(content)) return;
-    take_prefixed(line);
+  FrameHandle add_frame(Frame frame, std::string offset) override {
+    return table_.add_frame(std::move(frame), std::move(offset));
   }
 
-  void take_prefixed(std::string_view line) {
-    constexpr int max_prefixes = 5;
-    LogChannel* channel = plain_;
-    std::string_view for_channel = line;
-    std::vector<LinePrefix> prefixes;
-    key_.clear();
-    for (auto prefix = take_prefix(line); prefix && prefixes.size() < max_prefixes;
-         prefix = take_prefix(prefix->rest)) {
-      // Taking out a pager's prompt joins two lines, and so can leave the same tag twice.
-      if (std::any_of(prefixes.begin(), prefixes.end(),
-                      [&](const LinePrefix& earlier) { return earlier.tag == prefix->tag; }))
-        prefix->tag = {};
-      prefixes.push_back(*prefix);
-      if (!prefix->tag.empty()) key_.append(key_.empty() ? "" : ":").append(prefix->tag);
-      const std::string_view rest = trim(prefix->rest);
-      if (rest.empty() || take_saved(rest)) return;
-      // "warning: " looks like a host's tag too, so only a stack can open a channel.
-      const auto known = writers_.find(key_);
-      if (known == writers_.end() && !LogChannel::can_start_with(rest)) continue;
-      channel = &(known != writers_.end() ? known->second : open(key_, prefixes)).channel;
-      for_channel = prefix->rest;
-      if (channel->take(rest)) return;
-    }
-    channel->take_other(for_channel);
+  bool takes_lock(FrameHandle frame) const override { return is_lock_function(table_.frame(frame).plain_name); }
+
+  WriterSink& add_writer(Source source) override {
+    limits_.add_writer();
+    return writers_.emplace_back(std::move(source), table_, limits_);
   }
 
-  std::vector<ProcessRow> finish(const std::string& path, Warnings& warnings) {
+  std::string_view record_mark() const override { return saved_mark; }
+
+  void add_record(std::string_view line) override {
+    limits_.add_process();
+    limits_.add_stacks(saved_.emplace_back(loader_.load(line)).threads.size());
+  }
+
+  std::vector<ProcessRow> take_processes() {
     std::vector<ProcessRow> processes = std::move(saved_);
-    std::size_t not_understood = 0;
-    std::size_t repeats = 0;
-    for (Writer* writer : in_order_) {
-      writer->channel.finish();
-      not_understood += writer->channel.not_understood;
-      repeats += writer->channel.snapshots.repeats;
-      auto& snapshots = writer->channel.snapshots.finished;
-      for (std::size_t i = 0; i < snapshots.size(); ++i) {
-        snapshots[i].source = writer->source;
-        if (snapshots.size() > 1) snapshots[i].source.label += fmt::format("#{}", i + 1);
-        processes.push_back(std::move(snapshots[i]));
-      }
-    }
-    if (not_understood > 0)
-      warnings.push_back(fmt::format("{}: {} like a frame, but could not be read", path,
-                                     counted(not_understood, "line looks", "lines look")));
-    if (repeats > 0)
-      warnings.push_back(fmt::format("{}: {} a thread that was already listed, and not counted again", path,
-                                     counted(repeats, "stack is of", "stacks are of")));
+    for (Listings& writer : writers_) writer.move_to(processes);
     return processes;
   }
 
+  std::size_t repeated_stacks() const {
+    std::size_t count = 0;
+    for (const Listings& writer : writers_) count += writer.repeated_stacks();
+    return count;
+  }
+
  private:
-  struct Writer {
-    Source source;
-    LogChannel channel;
-  };
-
-  Writer& open(const std::string& key, const std::vector<LinePrefix>& prefixes) {
-    tally_.add_writer();
-    Source source;
-    std::vector<std::string> parts;
-    for (const LinePrefix& prefix : prefixes) {
-      if (prefix.kind == LinePrefix::Kind::rank) source.rank = parse_integer(prefix.tag);
-      if (prefix.kind == LinePrefix::Kind::host) source.host = prefix.tag;
-      if (!prefix.tag.empty())
-        parts.push_back((prefix.kind == LinePrefix::Kind::rank ? "rank" : "") + std::string(prefix.tag));
-    }
-    source.label = join(parts, ":");
-    return *in_order_.emplace_back(&writers_.try_emplace(key, Writer{source, {table_, cache_, tally_}}).first->second);
-  }
-
-  bool take_saved(std::string_view content) {
-    if (content.front() != saved_mark.front() || !content.starts_with(saved_mark)) return false;
-    tally_.add_process();
-    tally_.add_stacks(saved_.emplace_back(loader_.load(content)).threads.size());
-    return true;
-  }
-
   ThreadTable& table_;
-  FrameCache cache_;
-  LogLimits tally_;
-  ProcessLoader loader_;
-  std::map<std::string, Writer> writers_;
-  std::vector<Writer*> in_order_;
-  LogChannel* plain_;
+  LogLimits limits_;
+  SavedStacksLoader loader_;
+  std::deque<Listings> writers_;
   std::vector<ProcessRow> saved_;
-  std::string key_;
 };
+
+bool is_binary(std::string_view start) {
+  return start.starts_with("\177ELF") || (detect_encoding(start).encoding == Encoding::bytes &&
+                                          std::count(start.begin(), start.end(), '\0') * 8 > std::ssize(start));
+}
+
+std::string why_no_backtrace(const UnreadLines& unread) {
+  if (unread.empty()) return "no backtrace was found in it";
+  std::vector<std::string> names;
+  for (const Dialect* dialect : all_dialects()) names.emplace_back(dialect->name);
+  return "it has no backtrace in a supported format; the supported formats are those of " +
+         list_in_words(names, names.size());
+}
 
 }  // namespace
 
@@ -126,22 +78,17 @@ Source source_of_file(const std::string& path) {
 }
 
 void read_log(PeekableStream& stream, const std::string& path, ThreadTable& table, Warnings& warnings) {
-  const std::string_view start = stream.start();
-  const bool is_binary = detect_encoding(start).encoding == Encoding::bytes &&
-                         std::count(start.begin(), start.end(), '\0') * 8 > std::ssize(start);
-  if (is_binary || start.starts_with("\177ELF")) throw WrongKind("it is neither a backtrace log nor a core dump");
-  Demultiplexer lines(table);
-  LineReader reader(stream);
-  while (auto block = reader.next_block()) {
-    while (!block->empty()) {
-      const std::size_t end = block->find('\n');
-      lines.take(block->substr(0, end));
-      block->remove_prefix(end + 1);
-    }
+  if (is_binary(stream.start())) throw WrongKind("it is neither a backtrace log nor a core dump");
+  TableSink sink(table);
+  const UnreadLines unread = parse_log(stream, sink);
+  if (!unread.empty()) warnings.push_back(path + ": " + unread.describe());
+  if (const std::size_t repeats = sink.repeated_stacks(); repeats > 0) {
+    warnings.push_back(fmt::format("{}: {} a thread that was already listed, and not counted again", path,
+                                   counted(repeats, "stack is of", "stacks are of")));
   }
-  std::vector<ProcessRow> processes = lines.finish(path, warnings);
+  std::vector<ProcessRow> processes = sink.take_processes();
   if (processes.empty() && !stream.damage().empty()) throw Error(stream.damage());
-  if (processes.empty()) throw WrongKind("no backtrace was found in it");
+  if (processes.empty()) throw WrongKind(why_no_backtrace(unread));
   if (!stream.damage().empty())
     warnings.push_back(fmt::format("{}: {}; the threads before that point are counted", path, stream.damage()));
 

@@ -8,7 +8,7 @@
 
 namespace inquest {
 
-/// Adds the threads of a backtrace log, or of what `save_census` wrote. Throws WrongKind if it holds none.
+/// Adds the threads of a backtrace log, or of saved stacks. Throws WrongKind if there are none.
 void read_log(PeekableStream& stream, const std::string& path, ThreadTable& table, Warnings& warnings);
 
 /// A source that is a whole file.

@@ -9,7 +9,7 @@
 namespace inquest {
 namespace {
 
-/// Where in the program a thread is, whatever the depth inside the wait or the MPI library at which it was caught.
+/// A thread's place in the program, without the frames inside the waiting function or the MPI library.
 struct Position {
   std::string mpi_call;
   Activity activity = Activity::unknown;
@@ -19,7 +19,7 @@ struct Position {
   auto operator<=>(const Position&) const = default;
 
   std::string function() const { return path.empty() ? "unnamed code" : path.front(); }
-  std::string in_words() const {
+  std::string description() const {
     if (!mpi_call.empty()) return mpi_call + ", called from " + function();
     return function() + (activity == Activity::lock ? ", waiting for a lock" : "");
   }
@@ -47,7 +47,7 @@ class Comparison {
     }
   }
 
-  /// Ranks are compared by call alone, and by caller only where they all are in the same call.
+  /// Compares ranks by MPI call, and then, if all are in the same call, by its caller.
   std::vector<Outlier> by_mpi_call() const {
     for (const bool with_caller : {false, true}) {
       std::vector<std::string> calls;
@@ -61,8 +61,8 @@ class Comparison {
         if (calls[i] == usual->first) continue;
         const Position* rare = rarest(counts_[i], !calls[i].empty());
         const std::string where = rare == nullptr    ? "has no threads"
-                                  : calls[i].empty() ? "is outside MPI, in " + rare->in_words()
-                                                     : "is in " + rare->in_words();
+                                  : calls[i].empty() ? "is outside MPI, in " + rare->description()
+                                                     : "is in " + rare->description();
         outliers.push_back({i, fmt::format("{} ranks wait in {}; {} {}", with_commas(usual->second), usual->first,
                                            name_of(i), where)});
       }
@@ -91,12 +91,12 @@ class Comparison {
       differences.reserve(rare.size());
       for (const Position* position : rare) {
         differences.push_back(fmt::format("has {} in {}, where {} have none",
-                                          counted(counts_[i].at(position), "thread"), position->in_words(),
+                                          counted(counts_[i].at(position), "thread"), position->description(),
                                           counted(total_ - processes_at_.at(*position), "other")));
       }
       for (const Position* position : common) {
         if (counts_[i].contains(position)) continue;
-        differences.push_back(fmt::format("has no thread in {}, where {} do", position->in_words(),
+        differences.push_back(fmt::format("has no thread in {}, where {} do", position->description(),
                                           counted(processes_at_.at(*position), "other")));
       }
       differences.resize(std::min<std::size_t>(differences.size(), 3));
@@ -122,7 +122,7 @@ class Comparison {
   static std::string mpi_calls(const Counts& counts, bool with_caller) {
     std::vector<std::string> calls;
     for (const auto& [position, threads] : counts) {
-      if (!position->mpi_call.empty()) calls.push_back(with_caller ? position->in_words() : position->mpi_call);
+      if (!position->mpi_call.empty()) calls.push_back(with_caller ? position->description() : position->mpi_call);
     }
     std::sort(calls.begin(), calls.end());
     calls.erase(std::unique(calls.begin(), calls.end()), calls.end());
@@ -142,7 +142,7 @@ class Comparison {
 
   std::string name_of(std::size_t process) const {
     const Source& source = table_.processes[process].source;
-    // A saved process is labelled by its host and pid, and named elsewhere by its file.
+    // A saved process's label is its host and pid, but the rest of the report names its file.
     const bool name_says_more = !source.name.ends_with(source.label.substr(source.label.rfind(':') + 1));
     if (!source.rank) return source.label + (name_says_more ? " (" + source.name + ")" : "");
     return fmt::format("rank {}{}", *source.rank, source.host.empty() ? "" : " (on " + source.host + ")");
@@ -161,7 +161,7 @@ std::vector<Outlier> find_outliers(const ThreadTable& table) {
   const Comparison comparison(table);
   std::vector<Outlier> outliers = comparison.by_mpi_call();
   if (outliers.empty()) outliers = comparison.by_position(true);
-  // Threads that are at work are caught in different places everywhere, which would hide one that is blocked.
+  // Running threads are in a different place in every process, which can hide a blocked thread.
   if (outliers.empty()) outliers = comparison.by_position(false);
   return outliers;
 }

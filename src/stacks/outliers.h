@@ -6,7 +6,7 @@
 
 namespace inquest {
 
-/// The processes that differ from a clear majority of three or more. Where most differ, none is named.
+/// The processes that differ from a clear majority. Empty with fewer than three processes, or if there is no majority.
 std::vector<Outlier> find_outliers(const ThreadTable& table);
 
 }  // namespace inquest

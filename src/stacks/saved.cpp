@@ -1,59 +1,143 @@
 #include "stacks/saved.h"
 
-#include <nlohmann/json.hpp>
+#include <algorithm>
+#include <array>
+#include <stdexcept>
+#include <unordered_map>
+#include <vector>
 
+#include "base/error.h"
 #include "base/scanner.h"
-#include "base/unicode.h"
+#include "base/text.h"
+#include "codec/json_reader.h"
+#include "codec/json_writer.h"
 
 namespace inquest {
 namespace {
 
-using Json = nlohmann::json;
-
 // Records are arrays, to keep them small. A field may be added at the end of one without a new version.
 constexpr int format_version = 1;
-constexpr int max_depth = 8;
-constexpr std::size_t max_values = 4'000'000;
+constexpr std::size_t max_depth = 8;
+constexpr std::ptrdiff_t max_values = 4'000'000;
 constexpr std::uint64_t max_expansion = 100;
 
-template <typename T>
-Json or_null(const std::optional<T>& value) {
-  return value ? Json(*value) : Json();
-}
+/// Numbers the frames or stacks that one process uses, in order of first use.
+struct Renumbering {
+  std::vector<std::uint32_t> ids;
+  std::unordered_map<std::uint32_t, std::int64_t> number_of;
 
-[[noreturn]] void fail_as_damaged() {
-  fail(
-      "a line of saved stacks is damaged or cut short; if a launcher joined several outputs, save to one file for "
-      "each");
-}
-
-/// The library would convert any number, even one that does not fit.
-template <typename T>
-T integer(const Json& json) {
-  if (json.is_number_float()) fail_as_damaged();
-  return json.get<T>();
-}
-
-template <typename T>
-std::optional<T> unless_null(const Json& json) {
-  return json.is_null() ? std::nullopt : std::optional(integer<T>(json));
-}
-
-/// A parsed value takes many times its text, so they are counted first.
-void check_limits(std::string_view json) {
-  int depth = 0;
-  std::size_t values = 0;
-  bool in_string = false;
-  for (std::size_t i = 0; i < json.size(); ++i) {
-    const char c = json[i];
-    if (c == '\\') ++i;
-    if (c == '"') in_string = !in_string;
-    if (in_string) continue;
-    if (c == ']' || c == '}') --depth;
-    if ((c == '[' || c == '{') && ++depth > max_depth) fail("the saved stacks are nested too deeply");
-    if ((c == ',' || c == '[' || c == '{') && ++values > max_values)
-      fail("a line of saved stacks holds more than the limit of {} values", with_commas(max_values));
+  bool add(std::uint32_t id) {
+    const bool is_new = number_of.try_emplace(id, std::ssize(ids)).second;
+    if (is_new) ids.push_back(id);
+    return is_new;
   }
+};
+
+/// An array with one record for each item.
+template <typename Items, typename Write>
+void write_records(JsonWriter& json, const Items& items, const Write& write_fields) {
+  json.array(items, [&](const auto& item) { json.array(std::array{&item}, [&](auto* only) { write_fields(*only); }); });
+}
+
+/// An address of 2^63 or more is written as a negative number, which every version reads back correctly.
+void write_address(JsonWriter& json, std::optional<Address> address) {
+  address ? json.integer(static_cast<std::int64_t>(*address)) : json.null();
+}
+
+Address read_address(const JsonValue& value) {
+  try {
+    return value.integer<Address>();
+  } catch (const JsonError&) {
+    return static_cast<Address>(value.integer());
+  }
+}
+
+void write_process(JsonWriter& json, const ThreadTable& table, const ProcessRow& process) {
+  Renumbering frames;
+  Renumbering stacks;
+  for (const ThreadRow& thread : process.threads) {
+    if (!stacks.add(thread.stack)) continue;
+    for (const FrameId id : table.stack(thread.stack)) frames.add(id);
+  }
+  json.key("label").string(process.source.label);
+  json.key("host").string(process.source.host);
+  json.key("rank").integer(process.source.rank);
+  write_records(json.key("frames"), frames.ids, [&](FrameId id) {
+    const FrameRow& row = table.frame(id);
+    write_address(json, row.frame.address);
+    json.string(row.frame.function);
+    json.string(row.frame.module);
+    write_address(json, row.frame.module_offset);
+    json.string(row.frame.file);
+    json.integer(row.frame.line);
+    json.boolean(row.frame.inlined);
+    json.string(row.offset);
+  });
+  write_records(json.key("stacks"), stacks.ids, [&](StackId stack) {
+    for (const FrameId id : table.stack(stack)) json.integer(frames.number_of.at(id));
+  });
+  write_records(json.key("threads"), process.threads, [&](const ThreadRow& thread) {
+    json.integer(thread.id);
+    json.integer(stacks.number_of.at(thread.stack));
+    json.string(table.text(thread.name));
+    json.string(table.text(thread.incomplete));
+    thread.stuck ? json.boolean(*thread.stuck) : json.null();
+  });
+  write_records(json.key("waits"), process.waits, [&](const Wait& wait) {
+    json.integer(wait.thread);
+    json.integer(static_cast<std::int64_t>(wait.kind));
+    write_address(json, wait.address);
+    json.string(wait.name);
+    json.integer(static_cast<std::int64_t>(wait.holder));
+    json.integer(wait.owner);
+    json.boolean(wait.timed);
+    json.string(wait.site);
+  });
+}
+
+std::optional<std::int64_t> read_optional(const JsonValue& value) {
+  return value.is_null() ? std::nullopt : std::optional(value.integer());
+}
+
+std::string read_string(const JsonValue& value) {
+  return std::string(value.string());
+}
+
+template <typename Enum>
+Enum read_enum(const JsonValue& value, Enum last) {
+  const auto number = value.integer<std::uint64_t>();
+  if (number > static_cast<std::uint64_t>(last)) fail("the saved stacks contain an unknown kind of wait");
+  return static_cast<Enum>(number);
+}
+
+FrameId read_frame(const std::vector<JsonValue>& fields, ThreadTable& table) {
+  return table.add_frame({.address = fields.at(0).is_null() ? std::nullopt : std::optional(read_address(fields[0])),
+                          .module = read_string(fields.at(2)),
+                          .module_offset = read_address(fields.at(3)),
+                          .function = read_string(fields.at(1)),
+                          .file = read_string(fields.at(4)),
+                          .line = fields.at(5).integer<int>(),
+                          .inlined = fields.at(6).boolean()},
+                         read_string(fields.at(7)));
+}
+
+ThreadRow read_thread(const std::vector<JsonValue>& fields, const std::vector<StackId>& stacks, ThreadTable& table) {
+  return {.id = read_optional(fields.at(0)),
+          .stack = stacks.at(fields.at(1).integer<std::size_t>()),
+          .name = table.add_text(fields.at(2).string()),
+          .incomplete = table.add_text(fields.at(3).string()),
+          .stuck = fields.at(4).is_null() ? std::nullopt : std::optional(fields[4].boolean())};
+}
+
+Wait read_wait(const std::vector<JsonValue>& fields) {
+  return {.thread = fields.at(0).integer(),
+          .kind = read_enum(fields.at(1), Wait::Kind::join),
+          .address = read_address(fields.at(2)),
+          .name = read_string(fields.at(3)),
+          .holder = read_enum(fields.at(4), Wait::Holder::not_shown),
+          .owner = fields.at(5).integer(),
+          .timed = fields.at(6).boolean(),
+          .site = read_string(fields.at(7))};
 }
 
 std::uint64_t expanded_size(const ThreadTable& table, StackId stack) {
@@ -65,115 +149,62 @@ std::uint64_t expanded_size(const ThreadTable& table, StackId stack) {
   return size;
 }
 
-template <typename Enum>
-Enum enum_up_to(const Json& json, Enum last) {
-  if (integer<std::uint64_t>(json) > static_cast<std::uint64_t>(last))
-    fail("the saved stacks hold an unknown kind of wait");
-  return json.get<Enum>();
-}
-
-Json save_process(const ThreadTable& table, const ProcessRow& process) {
-  Json frames = Json::array();
-  Json stacks = Json::array();
-  Json threads = Json::array();
-  Json waits = Json::array();
-  std::unordered_map<FrameId, std::size_t> frame_numbers;
-  std::unordered_map<StackId, std::size_t> stack_numbers;
-  for (const ThreadRow& thread : process.threads) {
-    if (stack_numbers.try_emplace(thread.stack, stacks.size()).second) {
-      Json& stack = stacks.emplace_back(Json::array());
-      for (const FrameId id : table.stack(thread.stack)) {
-        const auto& [f, offset, plain_name] = table.frame(id);
-        if (frame_numbers.try_emplace(id, frames.size()).second) {
-          frames.push_back(
-              {or_null(f.address), f.function, f.module, f.module_offset, f.file, f.line, f.inlined, offset});
-        }
-        stack.push_back(frame_numbers[id]);
-      }
-    }
-    threads.push_back({or_null(thread.id), stack_numbers[thread.stack], table.text(thread.name),
-                       table.text(thread.incomplete), or_null(thread.stuck)});
-  }
-  for (const Wait& w : process.waits)
-    waits.push_back({w.thread, w.kind, w.address, w.name, w.holder, w.owner, w.timed, w.site});
-  const Source& source = process.source;
-  return {{"label", source.label}, {"host", source.host}, {"rank", or_null(source.rank)},
-          {"frames", frames},      {"stacks", stacks},    {"threads", threads},
-          {"waits", waits}};
-}
-
-ProcessRow load_process(const Json& json, ThreadTable& table, std::uint64_t& allowance) {
+ProcessRow read_process(const JsonValue& json, ThreadTable& table, std::uint64_t& expansion_budget) {
   std::vector<FrameId> frames;
-  for (const Json& f : json.at("frames")) {
-    frames.push_back(table.add_frame({.address = unless_null<Address>(f.at(0)),
-                                      .module = f.at(2),
-                                      .module_offset = integer<Address>(f.at(3)),
-                                      .function = f.at(1),
-                                      .file = f.at(4),
-                                      .line = integer<int>(f.at(5)),
-                                      .inlined = f.at(6)},
-                                     f.at(7)));
-  }
+  for (const JsonValue& record : json.at("frames").elements()) frames.push_back(read_frame(record.elements(), table));
   std::vector<StackId> stacks;
-  for (const Json& numbers : json.at("stacks")) {
+  for (const JsonValue& record : json.at("stacks").elements()) {
     std::vector<FrameId> stack;
-    for (const Json& number : numbers) stack.push_back(frames.at(integer<std::size_t>(number)));
+    for (const JsonValue& number : record.elements()) stack.push_back(frames.at(number.integer<std::size_t>()));
     const std::size_t known = table.stack_count();
     stacks.push_back(table.add_stack(stack));
     const std::uint64_t size = stacks.back() < known ? 0 : expanded_size(table, stacks.back());
-    if (size > allowance) fail("the saved stacks expand to more than the limit of {} times their size", max_expansion);
-    allowance -= size;
+    if (size > expansion_budget)
+      fail("the saved stacks expand to more than the limit of {} times their size", max_expansion);
+    expansion_budget -= size;
   }
-  ProcessRow process{
-      {.label = json.at("label"), .host = json.at("host"), .rank = unless_null<std::int64_t>(json.at("rank"))}};
-  for (const Json& t : json.at("threads")) {
-    process.threads.push_back({unless_null<ThreadId>(t.at(0)), stacks.at(integer<std::size_t>(t.at(1))),
-                               table.add_text(t.at(2).get<std::string>()), table.add_text(t.at(3).get<std::string>()),
-                               unless_null<bool>(t.at(4))});
-  }
-  for (const Json& w : json.at("waits")) {
-    process.waits.push_back({integer<ThreadId>(w.at(0)), enum_up_to(w.at(1), Wait::Kind::join),
-                             integer<Address>(w.at(2)), w.at(3), enum_up_to(w.at(4), Wait::Holder::not_shown),
-                             integer<ThreadId>(w.at(5)), w.at(6), w.at(7)});
-  }
+  ProcessRow process{{.label = read_string(json.at("label")),
+                      .host = read_string(json.at("host")),
+                      .rank = read_optional(json.at("rank"))}};
+  for (const JsonValue& record : json.at("threads").elements())
+    process.threads.push_back(read_thread(record.elements(), stacks, table));
+  for (const JsonValue& record : json.at("waits").elements()) process.waits.push_back(read_wait(record.elements()));
   return process;
 }
 
-/// A saved line is read as a log's is, which would cut out whatever looks like the prompt of gdb's pager.
-std::string without_pager_prompts(std::string_view json) {
-  std::string safe;
-  for (const char c : json) {
-    if (c == '<' && safe.ends_with("Type ")) {
-      safe += "\\u003c";
-    } else {
-      safe += c;
-    }
-  }
-  return safe;
+[[noreturn]] void fail_as_damaged(std::string_view cause) {
+  fail(
+      "a line of saved stacks is damaged or truncated ({}); if a launcher merged several outputs, save each to its own "
+      "file",
+      cause);
 }
 
 }  // namespace
 
-std::string save_census(const ThreadTable& table) {
+std::string save_stacks(const ThreadTable& table) {
   std::string lines;
   for (const ProcessRow& process : table.processes) {
-    const std::string json = save_process(table, process).dump(-1, ' ', true, Json::error_handler_t::replace);
-    lines += fmt::format("{}{} {}\n", saved_mark, format_version, without_pager_prompts(json));
+    JsonWriter json;
+    json.object([&] { write_process(json, table, process); });
+    lines += fmt::format("{}{} {}\n", saved_mark, format_version, json.output());
   }
   return lines;
 }
 
-ProcessRow ProcessLoader::load(std::string_view line) {
+ProcessRow SavedStacksLoader::load(std::string_view line) {
   Scanner text(line.substr(saved_mark.size()));
   if (text.number() != format_version) fail("the stacks were saved by a newer inquest; upgrade this one");
-  check_limits(text.rest());
-  allowance_ += max_expansion * line.size();
+  // Each value follows one of these characters, and takes far more memory once parsed than its text does.
+  if (std::ranges::count_if(line, [](char c) { return c == ',' || c == '[' || c == '{'; }) > max_values)
+    fail("a line of saved stacks has more than the limit of {} values", with_commas(max_values));
+  expansion_budget_ += max_expansion * line.size();
   try {
-    return load_process(Json::parse(text.rest()), table_, allowance_);
-  } catch (const Json::exception&) {
-    fail_as_damaged();
+    const JsonDocument document(text.rest(), max_depth);
+    return read_process(document.root(), table_, expansion_budget_);
+  } catch (const JsonError& error) {
+    fail_as_damaged(error.what());
   } catch (const std::out_of_range&) {
-    fail_as_damaged();
+    fail_as_damaged("a field, frame or stack is missing");
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -7,21 +8,21 @@
 
 namespace inquest {
 
-/// Each saved process is one line that starts so, which lets files be joined and launchers tag the lines.
+/// Each saved process is one line that starts with this mark, so files can be concatenated and launchers can tag lines.
 constexpr std::string_view saved_mark = "inquest-stacks ";
 
-std::string save_census(const ThreadTable& table);
+std::string save_stacks(const ThreadTable& table);
 
 /// Reads the saved lines of one file.
-class ProcessLoader {
+class SavedStacksLoader {
  public:
-  explicit ProcessLoader(ThreadTable& table) : table_(table) {}
+  explicit SavedStacksLoader(ThreadTable& table) : table_(table) {}
   ProcessRow load(std::string_view line);
 
  private:
   ThreadTable& table_;
-  /// A stack names its frames by number, so a short line can stand for a great deal of text. This much is left.
-  std::uint64_t allowance_ = 64 << 20;
+  /// How many more bytes the stacks may expand to. Stacks refer to frames by number, so a short line can be huge.
+  std::uint64_t expansion_budget_ = 64 << 20;
 };
 
 }  // namespace inquest

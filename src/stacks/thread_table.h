@@ -14,9 +14,9 @@ using StackId = std::uint32_t;
 
 struct FrameRow {
   Frame frame;
-  /// Where in the function, for dialects that print no address: "+0x14".
+  /// The offset within the function, in hex, for dialects that print no address.
   std::string offset;
-  /// The function as it is compared between processes and tools.
+  /// The normalised function name, which is compared between processes and tools.
   std::string plain_name;
 };
 
@@ -35,7 +35,7 @@ struct ProcessRow {
   std::vector<Wait> waits;
 };
 
-/// Every thread of every input. Frames, stacks and names are kept once each, so a log's text is never held.
+/// Every thread of every input. Frames, stacks and names are interned, so a log's text is not kept in memory.
 class ThreadTable {
  public:
   FrameId add_frame(Frame frame, std::string offset = {});

@@ -36,15 +36,15 @@ class Stacks final : public Command {
     options = {
         {"INPUT", &request_.inputs, "", "Backtrace logs, cores, saved stacks or folders of them; - for standard input"},
         {"--pid", &pids_, "N", "A live process (repeatable, or a list such as \"$(pgrep app)\")"},
-        {"--samples", &request_.samples, "N", "Look at live processes N times, to tell stuck threads from moving ones"},
+        {"--samples", &request_.samples, "N", "Sample live processes N times, to tell stuck threads from moving ones"},
         {"--interval", &interval_, "T", "The time between samples (default: 1s)"},
         {"--by", &by_, "address|function", "What makes two stacks the same (default: address)"},
         {"--depth", &depth_, "N", "Compare only the innermost N frames"},
-        {"--function", &fold.functions, "NAME", "Only stacks with such a function (repeatable; * is a wildcard)"},
-        {"--exclude", &fold.excluded_functions, "NAME", "No stacks with such a function (repeatable)"},
-        {"--thread-name", &fold.thread_names, "NAME", "Only threads with such a name (repeatable)"},
+        {"--function", &fold.functions, "NAME", "Only stacks with a matching function (repeatable; * is a wildcard)"},
+        {"--exclude", &fold.excluded_functions, "NAME", "Omit stacks with a matching function (repeatable)"},
+        {"--thread-name", &fold.thread_names, "NAME", "Only threads with a matching name (repeatable)"},
         {"--diff", &request_.compare, "", "Show what changed from the first input to the second"},
-        {"--all", &full_, "", "Every frame, with its address and whole name"},
+        {"--all", &full_, "", "Every frame, with its address and full name"},
         {"--tree", &tree_, "", "Print one merged tree"},
         {"--folded", &flame_lines_, "", "Print lines for flame-graph tools"},
         {"--html", &html_, "[FILE]", "Write one self-contained page (default: standard output)", false, "-"},
@@ -121,7 +121,7 @@ class Stacks final : public Command {
   static void refuse_to_overwrite(const std::string& path, std::string_view own_start) {
     const auto file = File::open_regular(path);
     if (file && file->size() > 0 && !file_starts_with(path, own_start))
-      fail("{}: it exists and is not such a result, so it is not overwritten", path);
+      fail("{}: it exists and is not an earlier result of this option, so it is not overwritten", path);
   }
 
   static void write(JsonWriter& json, const FoldedStacks& stacks) { write_stacks(json, stacks); }

@@ -5,7 +5,7 @@
 
 namespace inquest {
 
-/// Counts what one log makes us keep. Compressed, a few kilobytes could otherwise fill the memory.
+/// Limits what is kept from one log. A few kilobytes of compressed input could otherwise fill the memory.
 class LogLimits {
  public:
   void add_stacks(std::size_t count) { check(stacks_ += count, 8'000'000, "stacks"); }

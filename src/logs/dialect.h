@@ -1,0 +1,116 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "model/frame.h"
+#include "model/process.h"
+
+namespace inquest {
+
+struct ThreadHeader {
+  /// The system's thread id if the line has one, otherwise the tool's own number.
+  std::optional<ThreadId> id;
+  std::string_view name;
+  /// The debugger's own thread number, which restarts in each process.
+  std::optional<std::int64_t> number;
+};
+
+/// A meaningful line that is neither a thread header nor a frame.
+struct Marker {
+  enum class Kind : std::uint8_t {
+    /// Chatter that may appear anywhere, even inside a wrapped frame.
+    ignored,
+    /// The stacks that follow belong to another process, or to a later moment.
+    new_listing,
+    /// A debugger's prompt, which ends the open stack.
+    prompt,
+    /// The column heading above a stack's frames.
+    frame_heading,
+    /// The debugger could not finish the open stack; `reason` says why.
+    unwinding_stopped,
+    /// Later stacks without a header belong to `thread`.
+    current_thread,
+  };
+
+  Kind kind = Kind::ignored;
+  std::string_view reason;
+  std::optional<ThreadId> thread;
+};
+
+/// "#3  TEXT" or "frame #3: TEXT".
+struct NumberedLine {
+  std::int64_t number = 0;
+  /// True for the second form.
+  bool has_frame_word = false;
+  std::string_view text;
+  /// Whether `text` starts with "0x".
+  bool has_address = false;
+  /// `text` without that address and the spaces after it.
+  std::string_view after_address;
+};
+
+struct ParsedFrame {
+  Frame frame;
+  /// The offset within the function, in dialects that print no address.
+  std::string offset;
+  /// The address of the next frame, in dialects that print return addresses.
+  std::optional<Address> caller_address;
+  /// The line names the interrupted instruction, which the list of frames may or may not repeat.
+  bool is_interrupted_pc = false;
+  /// The next line could be a further part of this frame.
+  bool may_continue = false;
+  /// The text ends before a part that the tool always prints.
+  bool is_truncated = false;
+};
+
+/// A lock whose address a debugger printed among a frame's arguments.
+struct LockArgument {
+  Address address = 0;
+  std::string name;
+  bool is_rwlock = false;
+};
+
+/// How one tool prints stacks. Each file in dialects/ defines one, and dialect_table.cpp lists them.
+/// Every hook but `parse_frame` is optional. Lines come without prefix or indentation, unless a hook says otherwise.
+struct Dialect {
+  /// For messages.
+  std::string_view name;
+  /// Stacks of dialects with the same family can share a listing. Empty for a dialect that is on its own.
+  std::string_view family;
+  /// The program printed the stack itself, for a crash or an exception. Such a stack needs no header, and is never a
+  /// debugger's repeat of another.
+  bool is_self_report = false;
+  /// The listing may be followed by a debugger's listing of the same process.
+  bool is_summary = false;
+
+  /// The first characters of its headers, markers and unnumbered self-report frames. The hooks for those lines are not
+  /// called for other lines, which keeps large logs fast. Empty means any character.
+  std::string_view initials;
+  std::optional<ThreadHeader> (*parse_header)(std::string_view line) = nullptr;
+  std::optional<Marker> (*parse_marker)(std::string_view line) = nullptr;
+  /// Whether the line ends an open stack of this dialect.
+  bool (*ends_stack)(std::string_view line) = nullptr;
+
+  /// A quick test of the line's form, for dialects that number their frames with "#".
+  bool (*claims_numbered)(const NumberedLine& line) = nullptr;
+  /// Gets the text of a claimed numbered line. In other dialects it gets each line of an open stack, and in a
+  /// self-report any line.
+  std::optional<ParsedFrame> (*parse_frame)(std::string_view text) = nullptr;
+
+  /// Whether `line`, with its indentation, is a wrapped part of the numbered frame whose text so far is `frame`.
+  bool (*continues_frame)(std::string_view frame, std::string_view line) = nullptr;
+  /// A hash of the parts of a numbered frame's text that identify it. The default is the whole text.
+  std::uint64_t (*frame_key)(std::string_view text) = nullptr;
+  /// Gets the text of a numbered frame whose function takes a lock.
+  std::optional<LockArgument> (*parse_lock)(std::string_view text) = nullptr;
+
+  bool has_numbered_frames() const { return claims_numbered != nullptr; }
+  bool is_related_to(const Dialect& other) const {
+    return this == &other || (!family.empty() && family == other.family);
+  }
+};
+
+}  // namespace inquest

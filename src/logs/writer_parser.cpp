@@ -1,0 +1,92 @@
+#include "logs/writer_parser.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "logs/dialect_table.h"
+#include "logs/frame_text.h"
+
+namespace inquest {
+
+bool WriterParser::can_start_stack(std::string_view content) {
+  if (split_numbered(content)) return true;
+  return std::ranges::any_of(dialects_with_initial(content.front()), [&](const Dialect* dialect) {
+    const auto marker = dialect->parse_marker != nullptr ? dialect->parse_marker(content) : std::nullopt;
+    return (marker && marker->kind == Marker::Kind::frame_heading) ||
+           (dialect->parse_header != nullptr && dialect->parse_header(content)) ||
+           (dialect->is_self_report && !dialect->has_numbered_frames() && dialect->parse_frame(content));
+  });
+}
+
+bool WriterParser::take_new_line(std::string_view content, std::uint64_t hash) {
+  if (take_numbered_frame(content, hash)) return true;
+  content = content.substr(0, max_frame_size);
+  for (const Dialect* dialect : dialects_with_initial(content.front())) {
+    if (take_header(*dialect, content) || take_marker(*dialect, content) ||
+        (dialect->is_self_report && take_unnumbered_frame(*dialect, content))) {
+      return true;
+    }
+  }
+  // Other dialects' frames are too ambiguous to recognise outside their own stacks.
+  const Dialect* open = stack_.dialect();
+  if (open == nullptr) return false;
+  if (!open->is_self_report && take_unnumbered_frame(*open, content)) return true;
+  if (open->ends_stack == nullptr || !open->ends_stack(content)) return false;
+  flush();
+  if (stack_.has_frames()) stack_.end();
+  return true;
+}
+
+bool WriterParser::take_numbered_frame(std::string_view content, std::uint64_t hash) {
+  const auto line = split_numbered(content);
+  if (!line) return false;
+  flush();
+  if (const Dialect* dialect = dialect_of(*line)) {
+    stack_.expect_number(*dialect, line->number);
+    pending_.start(*dialect, *line, hash);
+  } else {
+    unread_.add(content);
+  }
+  return true;
+}
+
+bool WriterParser::take_header(const Dialect& dialect, std::string_view content) {
+  if (dialect.parse_header == nullptr) return false;
+  const auto header = dialect.parse_header(content);
+  if (!header) return false;
+  flush();
+  stack_.start(dialect, *header);
+  return true;
+}
+
+bool WriterParser::take_unnumbered_frame(const Dialect& dialect, std::string_view content) {
+  if (dialect.has_numbered_frames()) return false;
+  auto parsed = dialect.parse_frame(content);
+  if (!parsed) return false;
+  flush();
+  stack_.add_unnumbered_frame(dialect, std::move(*parsed));
+  return true;
+}
+
+bool WriterParser::take_marker(const Dialect& dialect, std::string_view content) {
+  if (dialect.parse_marker == nullptr) return false;
+  const auto marker = dialect.parse_marker(content);
+  if (!marker) return false;
+  if (marker->kind != Marker::Kind::ignored) flush();
+  stack_.apply(dialect, *marker);
+  return true;
+}
+
+void WriterParser::take_other(std::string_view line) {
+  if (pending_.extend(line)) return;
+  flush();
+  unread_.add_if_frame_like(line);
+}
+
+void WriterParser::finish() {
+  flush();
+  stack_.end();
+  writer_.end_listing();
+}
+
+}  // namespace inquest
