@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/scanner.h"
 #include "model/frame.h"
 #include "model/process.h"
 
@@ -46,10 +47,15 @@ struct NumberedLine {
   /// True for the second form.
   bool has_frame_word = false;
   std::string_view text;
-  /// Whether `text` starts with "0x".
-  bool has_address = false;
-  /// `text` without that address and the spaces after it.
-  std::string_view after_address;
+
+  bool has_address() const { return text.starts_with("0x"); }
+  /// `text` without the address, if there is one, and the spaces after it.
+  std::string_view after_address() const {
+    Scanner rest(text);
+    if (rest.skip("0x")) rest.hex_digits();
+    rest.skip_spaces();
+    return rest.rest();
+  }
 };
 
 struct ParsedFrame {

@@ -29,6 +29,8 @@ class FrameCache {
 
   explicit FrameCache(LogSink& sink) : sink_(sink) {}
 
+  /// The entry for a text with the same key that the dialect has already read.
+  std::optional<Entry> find(const Dialect& dialect, std::string_view text) const;
   /// `is_joined` says that the text came from several lines. It must then be a whole frame, as the later lines may
   /// otherwise be prose.
   std::optional<Entry> read(const Dialect& dialect, std::string_view text, bool is_joined);

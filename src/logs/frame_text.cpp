@@ -17,14 +17,7 @@ std::optional<NumberedLine> split_numbered(std::string_view line) {
   const bool has_frame_word = text.peek() != '#' && (text.skip("frame ") || text.skip("* frame "));
   const auto number = text.skip("#") ? text.number() : std::nullopt;
   if (!number || (has_frame_word && !text.skip(":")) || !text.skip_spaces()) return std::nullopt;
-  NumberedLine numbered{.number = *number, .has_frame_word = has_frame_word, .text = text.rest()};
-  numbered.has_address = text.skip("0x");
-  if (numbered.has_address) {
-    text.hex_digits();
-    text.skip_spaces();
-  }
-  numbered.after_address = text.rest();
-  return numbered;
+  return NumberedLine{*number, has_frame_word, text.rest()};
 }
 
 std::string_view cut_last(std::string_view& text, std::string_view separator) {

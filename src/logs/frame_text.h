@@ -15,6 +15,10 @@ namespace inquest {
 constexpr std::string_view debugger_family = "debugger";
 constexpr std::string_view signal_handler_family = "signal handler";
 
+/// A quick test that every line which `split_numbered` accepts will pass.
+inline bool may_be_numbered(std::string_view line) {
+  return line.starts_with('#') || line.starts_with('f') || line.starts_with('*');
+}
 std::optional<NumberedLine> split_numbered(std::string_view line);
 
 /// Truncates `text` at the last `separator`, and returns what followed the separator.

@@ -35,8 +35,11 @@ class Demultiplexer {
       : sink_(sink), record_mark_(sink.record_mark()), cache_(sink), unprefixed_(&add_writer()) {}
 
   void take(std::string_view line) {
-    const std::string_view content = trim(line);
-    if (!content.empty() && !take_record(content) && !unprefixed_->take(content)) take_prefixed(line);
+    // Most lines of a large log are numbered frames that need no trimming.
+    const bool is_bare_frame = line.starts_with('#') && !is_space(line.back());
+    const std::string_view content = is_bare_frame ? line : trim(line);
+    if (!is_bare_frame && (content.empty() || take_record(content))) return;
+    if (!unprefixed_->take(content)) take_prefixed(line);
   }
 
   UnreadLines finish() {

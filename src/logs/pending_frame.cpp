@@ -18,10 +18,12 @@ bool is_between_words(std::string_view before, std::string_view after) {
 
 }  // namespace
 
-void PendingFrame::start(const Dialect& dialect, const NumberedLine& line, std::uint64_t line_hash) {
+void PendingFrame::start(const Dialect& dialect, const NumberedLine& line, std::uint64_t line_hash,
+                         const std::optional<FrameCache::Entry>& cached) {
   dialect_ = &dialect;
   number_ = line.number;
   line_hash_ = line_hash;
+  cached_ = cached;
   text_ = line.text.substr(0, max_frame_size);
   first_line_size_ = text_.size();
   lines_ = 1;
@@ -42,7 +44,7 @@ bool PendingFrame::extend(std::string_view line) {
 void PendingFrame::flush_to(StackBuilder& stack) {
   const Dialect& dialect = *std::exchange(dialect_, nullptr);
   const std::string_view first_line = std::string_view(text_).substr(0, first_line_size_);
-  auto entry = cache_.read(dialect, text_, lines_ > 1);
+  auto entry = cached_ && lines_ == 1 ? cached_ : cache_.read(dialect, text_, lines_ > 1);
   if (!entry && lines_ > 1) {
     // The later lines were not part of the frame after all.
     entry = cache_.read(dialect, first_line, false);

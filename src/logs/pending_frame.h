@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -19,8 +20,10 @@ class PendingFrame {
   PendingFrame(FrameCache& cache, UnreadLines& unread) : cache_(cache), unread_(unread) {}
 
   bool empty() const { return dialect_ == nullptr; }
-  /// `line_hash` is the key for the cache of known lines, or 0 if the line is not to be cached.
-  void start(const Dialect& dialect, const NumberedLine& line, std::uint64_t line_hash);
+  /// `line_hash` is the key for the cache of known lines, or 0 if the line is not to be cached. `cached` is the
+  /// cache's entry for the line's text, if the caller has found one.
+  void start(const Dialect& dialect, const NumberedLine& line, std::uint64_t line_hash,
+             const std::optional<FrameCache::Entry>& cached);
   /// Appends the line, given with its indentation, if it is a wrapped part of the frame.
   bool extend(std::string_view line);
   /// Parses the frame, and adds it to the stack or to the unread lines.
@@ -32,6 +35,7 @@ class PendingFrame {
   const Dialect* dialect_ = nullptr;
   std::int64_t number_ = 0;
   std::uint64_t line_hash_ = 0;
+  std::optional<FrameCache::Entry> cached_;
   std::string text_;
   std::size_t first_line_size_ = 0;
   int lines_ = 0;

@@ -26,7 +26,7 @@ class StackBuilder {
     if (number <= last_number_) start_without_header(dialect);
     last_number_ = number;
   }
-  void add_frame(FrameHandle frame) {
+  [[gnu::always_inline]] void add_frame(FrameHandle frame) {
     if (stack_.frames.size() == max_frames) fail_as_too_deep();
     stack_.frames.push_back(frame);
   }

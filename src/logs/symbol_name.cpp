@@ -45,6 +45,8 @@ std::vector<std::string_view> top_level_words(std::string_view text) {
 }
 
 bool is_keyword(std::string_view word) {
+  // A symbol version can follow a qualifier: "const@@GLIBCXX_3.4".
+  word = word.substr(0, word.find('@'));
   return std::ranges::find(keywords, word.substr(0, word.find_last_not_of("*&") + 1)) != keywords.end();
 }
 

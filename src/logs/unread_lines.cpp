@@ -16,7 +16,7 @@ bool has_numbered_frame(std::string_view line) {
   const bool ends_with_module = cut_module_offset(line).has_value();
   for (; at != std::string_view::npos; at = line.find('#', at + 1)) {
     const auto numbered = split_numbered(line.substr(at));
-    if (numbered && (ends_with_module || numbered->has_address || numbered->text.starts_with("pc "))) return true;
+    if (numbered && (ends_with_module || numbered->has_address() || numbered->text.starts_with("pc "))) return true;
   }
   return false;
 }

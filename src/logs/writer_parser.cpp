@@ -19,7 +19,7 @@ bool WriterParser::can_start_stack(std::string_view content) {
 }
 
 bool WriterParser::take_new_line(std::string_view content, std::uint64_t hash) {
-  if (take_numbered_frame(content, hash)) return true;
+  if (may_be_numbered(content) && take_numbered_frame(content, hash)) return true;
   content = content.substr(0, max_frame_size);
   for (const Dialect* dialect : dialects_with_initial(content.front())) {
     if (take_header(*dialect, content) || take_marker(*dialect, content) ||
@@ -41,16 +41,19 @@ bool WriterParser::take_numbered_frame(std::string_view content, std::uint64_t h
   const auto line = split_numbered(content);
   if (!line) return false;
   flush();
-  if (const Dialect* dialect = dialect_of(*line)) {
+  // Most lines are a known frame of the open stack's dialect with other arguments, and need no search for a dialect.
+  const Dialect* open = stack_.dialect();
+  const auto cached = open != nullptr ? cache_.find(*open, line->text.substr(0, max_frame_size)) : std::nullopt;
+  if (const Dialect* dialect = cached ? open : dialect_of(*line)) {
     stack_.expect_number(*dialect, line->number);
-    pending_.start(*dialect, *line, hash);
+    pending_.start(*dialect, *line, hash, cached);
   } else {
     unread_.add(content);
   }
   return true;
 }
 
-bool WriterParser::take_header(const Dialect& dialect, std::string_view content) {
+inline bool WriterParser::take_header(const Dialect& dialect, std::string_view content) {
   if (dialect.parse_header == nullptr) return false;
   const auto header = dialect.parse_header(content);
   if (!header) return false;
@@ -68,7 +71,7 @@ bool WriterParser::take_unnumbered_frame(const Dialect& dialect, std::string_vie
   return true;
 }
 
-bool WriterParser::take_marker(const Dialect& dialect, std::string_view content) {
+inline bool WriterParser::take_marker(const Dialect& dialect, std::string_view content) {
   if (dialect.parse_marker == nullptr) return false;
   const auto marker = dialect.parse_marker(content);
   if (!marker) return false;

@@ -18,7 +18,7 @@ class WriterParser {
   static bool can_start_stack(std::string_view content);
 
   /// Takes the line if it is a frame, a header or a marker.
-  bool take(std::string_view content) {
+  [[gnu::always_inline]] bool take(std::string_view content) {
     if (content.front() != '#') return take_new_line(content, 0);
     // The hot path: a numbered frame that has been seen before.
     const std::uint64_t hash = hash64(content);

@@ -6,9 +6,18 @@
 
 namespace inquest {
 
-bool Listings::is_listed(ThreadId id) const {
-  const auto block = ids_.find(id / ids_per_block);
-  return block != ids_.end() && block->second[id % ids_per_block];
+bool Listings::IdSet::insert(ThreadId id) {
+  const auto block = static_cast<ThreadId>(id / ids_per_block);
+  if (last_used_ == nullptr || last_used_->first != block) last_used_ = &*blocks_.try_emplace(block).first;
+  auto bit = last_used_->second[id % ids_per_block];
+  const bool is_new = !bit;
+  bit = true;
+  return is_new;
+}
+
+void Listings::IdSet::clear() {
+  blocks_.clear();
+  last_used_ = nullptr;
 }
 
 void Listings::add_stack(const LoggedStack& stack) {
@@ -28,13 +37,15 @@ void Listings::add_thread(const ThreadRow& thread, const LoggedStack& stack) {
   const auto number = stack.number > max_thread_number ? std::nullopt : stack.number;
   const bool renumbered = number && *number < std::ssize(numbers_) && numbers_[*number];
   const bool is_other_tool = dialect_ != nullptr && !dialect_->is_related_to(*stack.dialect);
-  if (is_other_tool || renumbered || (thread.id && is_listed(*thread.id))) close_open_listing();
+  if (is_other_tool || renumbered || (thread.id && !ids_.insert(*thread.id))) {
+    close_open_listing();
+    if (thread.id) ids_.insert(*thread.id);
+  }
   if (number) {
     numbers_.resize(std::max<std::size_t>(numbers_.size(), *number + 1));
     numbers_[*number] = true;
   }
   dialect_ = stack.dialect;
-  if (thread.id) ids_[*thread.id / ids_per_block].set(*thread.id % ids_per_block);
   open_.threads.push_back(thread);
   if (stack.lock) {
     open_.waits.push_back({.thread = thread.id.value_or(0),

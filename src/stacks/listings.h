@@ -28,7 +28,20 @@ class Listings final : public WriterSink {
   std::size_t repeated_stacks() const { return repeated_stacks_; }
 
  private:
-  static constexpr std::size_t ids_per_block = 512;
+  /// The open listing's thread ids, one bit each, as ids are mostly close together.
+  class IdSet {
+   public:
+    /// False if the id was already there.
+    bool insert(ThreadId id);
+    void clear();
+
+   private:
+    static constexpr std::size_t ids_per_block = 512;
+    using Blocks = std::map<ThreadId, std::bitset<ids_per_block>>;
+
+    Blocks blocks_;
+    Blocks::value_type* last_used_ = nullptr;
+  };
 
   /// A finished listing, indexed for comparison with later ones.
   struct Index {
@@ -37,7 +50,6 @@ class Listings final : public WriterSink {
   };
 
   void add_thread(const ThreadRow& thread, const LoggedStack& stack);
-  bool is_listed(ThreadId id) const;
   std::size_t frame_count(const ProcessRow& listing) const;
   const Index& last_index();
   bool stacks_match(StackId a, StackId b, bool top_only) const;
@@ -52,8 +64,7 @@ class Listings final : public WriterSink {
 
   ProcessRow open_;
   const Dialect* dialect_ = nullptr;
-  /// The open listing's thread ids, one bit each, as ids are mostly close together.
-  std::map<ThreadId, std::bitset<ids_per_block>> ids_;
+  IdSet ids_;
   /// The debugger's thread numbers that the open listing has used.
   std::vector<bool> numbers_;
   std::vector<ThreadRow> headerless_;

@@ -38,6 +38,11 @@ LOGS = [
     "1   app  0x0000000100001000 main + 4 (a.c:3)\n2   app  0x0000000100001100 0x100000000 + 4352\nBinary Images:\n",
     "*** SIGSEGV (@0x0) received by PID 7 (linux TID 8) ***\nPC: @     0x555500001100  (unknown)  f()\n"
     "    @     0x7f0000001234         64  handler\n    @     0x555500001200  main\n",
+    "*** Signal 11 (SIGSEGV) received by PID 7 (linux TID 8) ***\n    @ 0000000000459674 main\n",
+    "READ of size 4 at 0x6020 thread T0\n    #0 0x555500001100 in int f<int>(int) const /src/a.cpp:4:8\n"
+    "    #1 0x555500001200 in _start (/bin/app+0x1200) (BuildId: 8f)\nfreed by thread T1 here:\n"
+    "    #0 0x555500001300  (<unknown module>)\n    #1 g() <null> (app+0x13)\n",
+    "Stack dump:\n #0 0x0000555500001100 main (/bin/app+0x1100)\n #1 pc 0x10 a.so\n 2: (f()+0x1) [0x7f001000]\n",
 ]
 PREFIXES = ["[1,{}]<stdout>:", "{}: ", "Mar  1 10:00:00 n{} app[7]: ", "2026-03-01T10:00:00Z (w pid={}) ", "web{} | "]
 
@@ -74,13 +79,13 @@ RECORDS = [
 ]
 
 
-def respellings(text):
+def other_encodings(text):
     return [text.replace("\n", "\r\n").encode("utf-16"), text.encode("utf-16-be"), text.replace(" ", "\xa0").encode()]
 
 
 def logs(folder):
     yield from LOGS
-    yield from respellings(GDB)
+    yield from other_encodings(GDB)
     short = GDB[GDB.index("Thread 1.1"):]
     for prefix in PREFIXES:
         yield "".join(re.sub("(?m)^(?=.)", prefix.format(rank), short.replace("Barrier", "Recv" if rank else "Wait"))
@@ -94,7 +99,7 @@ def logs(folder):
 
 
 def snippets(folder):
-    return PASTES + respellings(PASTES[0])
+    return PASTES + other_encodings(PASTES[0])
 
 
 def listings(folder):
@@ -104,8 +109,8 @@ def listings(folder):
         ("e9 00 00 00 00", "jmp\t ?dtor$0@?0??run@@YAXXZ@4HA"), ("c3", "ret\t 0")])])
     text = "\n".join(["PUBLIC\trun", "pdata\tSEGMENT", "$pdata$run DD imagerel $LN3", "; Line 4", *funclet * 2])
     yield text
-    yield from respellings(text)
+    yield from other_encodings(text)
 
 
 def tables(folder):
-    return TABLES + respellings(TABLES[1])
+    return TABLES + other_encodings(TABLES[1])

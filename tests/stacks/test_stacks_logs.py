@@ -108,7 +108,7 @@ def test_whole_addresses_count_within_a_process():
     assert inquest_json("stacks", "-", input=log.encode())["unique"] == 2
 
 
-def test_cut_off_and_strange_lines_are_counted():
+def test_truncated_and_unknown_lines_are_counted():
     log = log_of(IDLE) + "@@ #2  0x00007f01 in lost ()\nThread 2 (LWP 102):\n#0  0x00007f0"
     result = inquest_json("stacks", "-", input=log.encode())
     assert result["threads"] == 2 and "1 line looks like a frame" in result["warnings"][0]
@@ -138,10 +138,10 @@ def test_output_forms(tmp_path):
     saved = inquest("stacks", before, "--save").stdout
     tagged = f"node1: {saved}node2: {saved}".encode()
     assert inquest_json("stacks", "-", input=tagged)["threads"] == 8
-    assert "cut short" in inquest_json("stacks", "-", input=saved[:-20].encode(), status=2)["error"]
+    assert "truncated" in inquest_json("stacks", "-", input=saved[:-20].encode(), status=2)["error"]
 
 
-def test_saving_does_not_swallow_the_first_of_several_saved_files(tmp_path):
+def test_saving_does_not_overwrite_the_first_of_several_saved_files(tmp_path):
     saved = inquest("stacks", "-", "--save", input=log_of(IDLE).encode()).stdout
     for host in "ab":
         (tmp_path / host).write_text(saved)

@@ -22,7 +22,7 @@ std::optional<Marker> parse_marker(std::string_view line) {
 
 /// This is the loosest form of all, so `parse_frame` must check the name.
 bool claims_numbered(const NumberedLine& line) {
-  return line.has_address && !line.has_frame_word;
+  return line.has_address() && !line.has_frame_word;
 }
 
 std::optional<ParsedFrame> parse_frame(std::string_view line) {

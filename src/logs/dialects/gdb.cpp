@@ -4,6 +4,8 @@
 //   #0  0x00007f0000001234 in poll () from /lib/libc.so.6
 //   #1  Pool::run (this=0x5550) at pool.cpp:12
 
+#include <algorithm>
+
 #include "base/hash.h"
 #include "logs/frame_text.h"
 #include "logs/symbol_name.h"
@@ -27,7 +29,9 @@ std::optional<ThreadHeader> parse_header(std::string_view line) {
   if (!id) id = text.rest().starts_with("0x") ? std::nullopt : text.number();
   // A remote target gives "PID.TID".
   if (text.skip(".")) id = take_thread_id(text);
-  return ThreadHeader{id ? id : number, between(rest.substr(before_name.size()), "\"", '"'), number};
+  const std::string_view name = rest.substr(std::min(before_name.size() + 1, rest.size()));
+  const std::size_t name_end = name.rfind('"');
+  return ThreadHeader{id ? id : number, name.substr(0, name_end == npos ? 0 : name_end), number};
 }
 
 std::optional<Marker> parse_marker(std::string_view line) {
@@ -52,8 +56,8 @@ bool skip_in(Scanner& text) {
 }
 
 bool claims_numbered(const NumberedLine& line) {
-  Scanner text(line.after_address);
-  return !line.has_frame_word && (!line.has_address || skip_in(text));
+  Scanner text(line.after_address());
+  return !line.has_frame_word && (!line.has_address() || skip_in(text));
 }
 
 std::optional<ParsedFrame> parse_frame(std::string_view line) {

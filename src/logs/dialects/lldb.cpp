@@ -26,7 +26,7 @@ std::optional<Marker> parse_marker(std::string_view line) {
 }
 
 bool claims_numbered(const NumberedLine& line) {
-  return line.has_frame_word && line.has_address;
+  return line.has_frame_word && line.has_address();
 }
 
 std::optional<ParsedFrame> parse_frame(std::string_view line) {

@@ -10,8 +10,8 @@ namespace inquest::dialects {
 namespace {
 
 bool claims_numbered(const NumberedLine& line) {
-  std::string_view text = line.after_address;
-  return line.has_address && !line.has_frame_word && cut_module_offset(text);
+  std::string_view text = line.after_address();
+  return line.has_address() && !line.has_frame_word && cut_module_offset(text);
 }
 
 std::optional<ParsedFrame> parse_frame(std::string_view line) {

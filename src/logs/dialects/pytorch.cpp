@@ -8,7 +8,7 @@ namespace inquest::dialects {
 namespace {
 
 bool claims_numbered(const NumberedLine& line) {
-  return line.has_frame_word && !line.has_address;
+  return line.has_frame_word && !line.has_address();
 }
 
 std::optional<ParsedFrame> parse_frame(std::string_view text) {

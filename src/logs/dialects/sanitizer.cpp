@@ -36,10 +36,10 @@ std::string_view cut_position(std::string_view& text) {
 }
 
 bool claims_numbered(const NumberedLine& line) {
-  std::string_view text = line.after_address;
+  std::string_view text = line.after_address();
   if (line.has_frame_word) return false;
-  if (cut_module_offset(text)) return !line.has_address || text.empty() || text.starts_with("in ");
-  if (!line.has_address || !text.starts_with("in ")) return false;
+  if (cut_module_offset(text)) return !line.has_address() || text.empty() || text.starts_with("in ");
+  if (!line.has_address() || !text.starts_with("in ")) return false;
   // gdb starts a frame in the same way, but prints arguments, and "at" or "from" before the position.
   return find_arguments(text) == npos && !contains(text, " at ") && !contains(text, " from ") &&
          !cut_position(text).empty() && text != "in";

@@ -19,10 +19,10 @@ std::optional<Marker> parse_marker(std::string_view line) {
 }
 
 bool claims_numbered(const NumberedLine& line) {
-  std::string_view name = line.after_address;
-  if (!line.has_address || line.has_frame_word) return false;
+  std::string_view name = line.after_address();
+  if (!line.has_address() || line.has_frame_word) return false;
   const std::string_view module = cut_last(name, " (");
-  if (module.empty() || contains(line.after_address, " - ")) return false;
+  if (module.empty() || contains(line.after_address(), " - ")) return false;
   if (contains(module, " + 0x")) return true;
   // Old versions print no offset, and the pager ends a truncated line with ">".
   return name.find_first_of("<(") == std::string_view::npos && module.find_first_of("()>") == module.size() - 1;
