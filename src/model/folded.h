@@ -17,7 +17,7 @@ std::string_view activity_name(Activity activity);
 
 /// One process at one moment.
 struct Source {
-  /// The path as given, with the host or rank added where one file holds several.
+  /// The path as given, with the host or rank added if the file has several processes.
   std::string name;
   /// A short name for lists: its rank, its host, or its file.
   std::string label;
@@ -37,9 +37,9 @@ struct Wait {
   std::string name;
   Holder holder = Holder::not_shown;
   ThreadId owner = 0;
-  /// A wait with a time limit ends by itself, so it cannot be part of a deadlock.
+  /// A wait with a timeout ends by itself, so it cannot be part of a deadlock.
   bool timed = false;
-  /// The program's function, and line, that asked for the lock.
+  /// The program's function and line that requested the lock.
   std::string site;
 };
 
@@ -48,7 +48,7 @@ std::string wait_target(const Wait& wait);
 
 struct Deadlock {
   std::size_t source = 0;
-  /// Each waits for the next, and the last for the first.
+  /// Each thread waits for the next, and the last for the first.
   std::vector<Wait> cycle;
   std::vector<ThreadId> queued;
 };
@@ -65,7 +65,7 @@ struct ThreadReference {
   /// Indexes into the sources and the thread names.
   std::uint32_t source = 0;
   std::uint32_t name = 0;
-  /// Known only where a live process was sampled more than once.
+  /// Known only if a live process was sampled more than once.
   std::optional<bool> stuck;
 };
 
@@ -87,7 +87,7 @@ struct Outlier {
 
 struct FoldedStacks {
   std::vector<Source> sources;
-  /// The first is empty.
+  /// The first name is empty, for threads without one.
   std::vector<std::string> thread_names;
   std::size_t threads = 0;
   std::size_t filtered_out = 0;

@@ -114,6 +114,12 @@ def test_prose_after_a_frame_is_not_part_of_it(frame, prose):
     assert result["stacks"] == fold(log)["stacks"]
 
 
+@pytest.mark.parametrize("before", ["ol::run", "is=0x10", "at /src", "/src", "ol.cpp"])
+def test_frame_that_a_terminal_wrapped(before):
+    log = f"{GDB}#1  0x00007f0000002000 in Pool::run (this=0x10) at /src/pool.cpp:12\n"
+    assert fold(log.replace(before, "\n" + before))["stacks"] == fold(log)["stacks"]
+
+
 @pytest.mark.parametrize("form", ["0x{:x} {}", "0x{:x} in {} () from /lib/x.so", "0x{:x} [PAC] in {} () at a.c:1"])
 def test_every_function_of_libstdcxx_is_accepted_as_a_name(form):
     library = run("g++", "-print-file-name=libstdc++.so").strip()

@@ -97,7 +97,12 @@ bool continues_frame(std::string_view frame, std::string_view line) {
   if ((frame.ends_with(')') || frame.ends_with('>')) && is_location(trim(line))) return true;
   const bool has_arguments = find_arguments(frame) != npos;
   if (has_arguments && frame.ends_with(')')) return false;
-  if (Frame unused; cut_location(frame, unused) || frame.starts_with("<signal")) return false;
+  if (frame.starts_with("<signal")) return false;
+  const bool names_module = contains(frame, ") from ");
+  if (Frame located; cut_location(frame, located)) {
+    // A terminal can wrap inside the path, which leaves the line number for the next line.
+    return located.line == 0 && !names_module && !contains(line, " ") && set_position(located, line);
+  }
   // gdb indents wrapped arguments by 4, and the local variables of `bt full` by 8.
   return !has_arguments || !line.starts_with("        ");
 }
