@@ -9,9 +9,9 @@
 namespace inquest {
 
 // The part of CBOR that cases need: integers, strings, counted arrays, and maps that end with a break.
-// It is streamed, because a library's tree costs more than all the rest of an import and has no limit on nesting.
+// It is streamed, because building a library's tree costs more than the rest of an import and has no limit on nesting.
 
-enum class CborType : std::uint8_t { number, negative, bytes, text, array, map };
+enum class CborType : std::uint8_t { number, negative, bytes, text, array, map, tag, simple };
 
 constexpr std::uint8_t cbor_open_map = 0xbf, cbor_break = 0xff;
 
@@ -33,6 +33,8 @@ class CborWriter {
     head(CborType::bytes, value.size());
     output_ += as_text(value);
   }
+  /// Appends items that are already encoded.
+  void raw(std::string_view encoded) { output_ += encoded; }
   void open_map() { output_ += static_cast<char>(cbor_open_map); }
   void close_map() { output_ += static_cast<char>(cbor_break); }
 
@@ -44,7 +46,11 @@ class CborWriter {
 
 class CborReader {
  public:
-  explicit CborReader(ByteView bytes) : in_(bytes, "it") {}
+  explicit CborReader(ByteView bytes) : input_(bytes), in_(bytes, "the CBOR data") {}
+
+  std::size_t position() const { return in_.position(); }
+  /// The encoded items that have been read since `position()` returned `start`.
+  std::string_view raw_since(std::size_t start) const { return as_text(input_.subspan(start, position() - start)); }
 
   CborType next_type() const { return static_cast<CborType>(peek() >> 5); }
 
@@ -55,7 +61,8 @@ class CborReader {
     if (small < 24) return small;
     std::uint64_t value = 0;
     for (const std::uint8_t byte : in_.take(1U << (small - 24))) value = value << 8 | byte;
-    if (wanted >= CborType::bytes && value > in_.remaining()) fail("it is cut short");
+    const bool is_length = wanted >= CborType::bytes && wanted <= CborType::map;
+    if (is_length && value > in_.remaining()) fail("the CBOR data is truncated");
     return value;
   }
   std::int64_t integer() {
@@ -73,25 +80,29 @@ class CborReader {
     in_.take(1);
   }
 
-  /// Passes over a field that a later version added.
+  /// Skips one item of any type that CBOR has, since a newer inquest may use types that this one does not.
   void skip(int depth = 0) {
     constexpr int max_depth = 32;
-    if (depth > max_depth) fail("it is nested too deeply");
+    constexpr unsigned indefinite_length = 31;
+    if (depth > max_depth) fail("the CBOR data is nested too deeply");
     const CborType type = next_type();
-    if (type == CborType::array) {
-      for (std::uint64_t left = head(type); left > 0; --left) skip(depth + 1);
-    } else if (type == CborType::bytes || type == CborType::text) {
-      in_.take(head(type));
-    } else if (type == CborType::map) {
-      each_in_map([&] { skip(depth + 1); });
-    } else {
-      integer();
+    if (type >= CborType::bytes && type <= CborType::map && (peek() & 31U) == indefinite_length) {
+      in_.take(1);
+      while (peek() != cbor_break) skip(depth + 1);
+      in_.take(1);
+      return;
     }
+    const std::uint64_t value = head(type);
+    if (type == CborType::bytes || type == CborType::text) in_.take(value);
+    if (type == CborType::tag) skip(depth + 1);
+    if (type != CborType::array && type != CborType::map) return;
+    for (std::uint64_t left = type == CborType::map ? 2 * value : value; left > 0; --left) skip(depth + 1);
   }
 
  private:
   std::uint8_t peek() const { return ByteReader(in_).read<std::uint8_t>(); }
 
+  ByteView input_;
   ByteReader in_;
 };
 

@@ -39,7 +39,7 @@ class JsonValue {
 
   std::vector<JsonValue> elements() const;
   std::vector<std::pair<std::string_view, JsonValue>> members() const;
-  /// Nothing if this is no object, or has no such member.
+  /// Nothing if this value is not an object, or has no such member.
   std::optional<JsonValue> find(std::string_view key) const;
   JsonValue at(std::string_view key) const;
 

@@ -8,14 +8,20 @@
 
 namespace inquest {
 
+void JsonWriter::start_value() {
+  if (!std::exchange(needs_comma_, true)) return;
+  output_ += ',';
+  if (format_ == Format::result) output_ += ' ';
+}
+
 void JsonWriter::raw(std::string_view token) {
-  if (needs_comma_) output_ += ", ";
+  start_value();
   output_ += token;
-  needs_comma_ = true;
 }
 
 void JsonWriter::open(char bracket) {
-  raw({&bracket, 1});
+  start_value();
+  output_ += bracket;
   needs_comma_ = false;
 }
 
@@ -26,7 +32,8 @@ void JsonWriter::close(char bracket) {
 
 JsonWriter& JsonWriter::key(std::string_view name) {
   string(name);
-  output_ += ": ";
+  output_ += ':';
+  if (format_ == Format::result) output_ += ' ';
   needs_comma_ = false;
   return *this;
 }
@@ -48,8 +55,12 @@ void JsonWriter::real(double value) {
 }
 
 void JsonWriter::string(std::string_view text) {
-  raw("\"");
-  const auto is_plain = [](char c) { return c >= ' ' && c < 0x7f && c != '"' && c != '\\' && c != '<'; };
+  start_value();
+  output_ += '"';
+  const bool for_html = format_ == Format::result;
+  const auto is_plain = [for_html](char c) {
+    return c >= ' ' && c < 0x7f && c != '"' && c != '\\' && (c != '<' || !for_html);
+  };
   if (std::ranges::all_of(text, is_plain)) {
     output_.append(text) += '"';
     return;
@@ -59,7 +70,7 @@ void JsonWriter::string(std::string_view text) {
     auto byte = static_cast<std::uint8_t>(valid[i]);
     // The C1 controls, like the C0 ones, can drive a terminal; and "<" could end a page's script element.
     const bool c1_control = byte == 0xc2 && static_cast<std::uint8_t>(valid[i + 1]) < 0xa0;
-    const bool ends_script = byte == '<' && (valid[i + 1] == '/' || valid[i + 1] == '!');
+    const bool ends_script = for_html && byte == '<' && (valid[i + 1] == '/' || valid[i + 1] == '!');
     if (c1_control) byte = static_cast<std::uint8_t>(valid[++i]);
     if (byte < 0x20 || byte == 0x7f || c1_control || ends_script) {
       output_ += fmt::format("\\u{:04x}", byte);

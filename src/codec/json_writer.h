@@ -4,15 +4,27 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "base/time.h"
 #include "model/results.h"
 
 namespace inquest {
 
-/// Writes JSON as it goes, in the interface's conventions. Results can hold millions of frames, so no tree is built.
+/// A streaming JSON writer. Results can hold millions of frames, so no tree is built.
 class JsonWriter {
  public:
+  enum class Format : std::uint8_t {
+    /// For results: a space follows each comma and colon, and the text is safe inside an HTML script element.
+    result,
+    /// For exported lines and stored columns: compact.
+    stored,
+  };
+
+  JsonWriter() = default;
+  explicit JsonWriter(Format format) : format_(format) {}
+
   /// Starts the next member of an object.
   JsonWriter& key(std::string_view name);
 
@@ -22,11 +34,16 @@ class JsonWriter {
   void real(double value);
   /// Bytes that are not UTF-8 are read as Windows-1252.
   void string(std::string_view text);
-  /// These give null for "not known": an empty text, or nothing.
+  /// These three write null for an empty or absent value.
   void text(std::string_view text);
   void address(std::optional<std::uint64_t> value);
   void time(std::optional<Time> value);
   void strings(const std::vector<std::string>& texts);
+
+  /// Writes a whole member of an object, or nothing if the text is empty.
+  void member_unless_empty(std::string_view name, std::string_view text) {
+    if (!text.empty()) key(name).string(text);
+  }
 
   template <typename Members>
   void object(const Members& write_members) {
@@ -49,13 +66,16 @@ class JsonWriter {
   }
 
   const std::string& output() const { return output_; }
+  std::string take_output() && { return std::move(output_); }
 
  private:
+  void start_value();
   void raw(std::string_view token);
   void open(char bracket);
   void close(char bracket);
 
   std::string output_;
+  Format format_ = Format::result;
   bool needs_comma_ = false;
 };
 

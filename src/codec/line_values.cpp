@@ -1,14 +1,18 @@
 #include "codec/line_values.h"
 
 #include <algorithm>
+#include <charconv>
 
 #include "base/text.h"
+#include "codec/record_line.h"
+#include "signature/runtime_frames.h"
 
 namespace inquest::line {
 namespace {
 
 constexpr std::size_t max_labels = 2000;
 constexpr std::size_t max_name_size = 256;
+constexpr std::size_t max_ignored_fields = 10;
 
 Value field_of(Object object, std::string_view field) {
   Value value;
@@ -27,9 +31,35 @@ std::string name_in(Object object, std::string_view field) {
   return name;
 }
 
-HostReport read_host_report(Object object) {
+/// Some JSON writers give Unix time an exponent, as in 1.7723232E9.
+std::string without_exponent(std::string time) {
+  if (time.find_first_of("eE") == std::string::npos) return time;
+  double seconds = 0;
+  const char* const last = time.data() + time.size();
+  const auto [end, error] = std::from_chars(time.data(), last, seconds);
+  return error == std::errc() && end == last ? fmt::format("{:#}", seconds) : time;
+}
+
+void read_label(std::string_view key, Value value, const Context& context, Circumstances& circumstances) {
+  std::string text = text_of(value, key);
+  if (key.size() == 4 && to_lower(key) == "time") text = without_exponent(std::move(text));
+  (context.is_exported ? add_exported_label : add_label)(circumstances, key, text);
+}
+
+void ignore_other_fields(std::string_view kind, Object object, std::initializer_list<std::string_view> known,
+                         Context& context) {
+  for (const auto [field, value] : object) {
+    if (field != "record" && !value.is_null() && std::ranges::find(known, field) == known.end())
+      context.ignore(kind, field);
+  }
+}
+
+HostReport read_host_report(Object object, Context& context) {
   Circumstances given;
-  for (const auto [field, value] : object) read_circumstance(field, value, given);
+  for (const auto [field, value] : object) {
+    if (!read_circumstance(field, value, context, given) && field != "record" && !value.is_null())
+      context.ignore("host-report", field);
+  }
   if (!given.time) fail("`time` is missing");
   auto host = given.labels.extract("host");
   if (!host) fail("`host` is missing");
@@ -38,7 +68,7 @@ HostReport read_host_report(Object object) {
 
 ClusterNote read_note(Object object) {
   ClusterNote note{.cluster = name_in(object, "cluster"),
-                   .time = parse_time(text_of(field_of(object, "time"), "time")),
+                   .time = parse_time(without_exponent(text_of(field_of(object, "time"), "time"))),
                    .sequence = parse_integer(optional_text(object, "sequence")).value_or(0),
                    .author = optional_text(object, "author"),
                    .text = optional_text(object, "text"),
@@ -48,7 +78,45 @@ ClusterNote read_note(Object object) {
     if (status == status_name(known)) note.status = known;
   }
   if (!status.empty() && !note.status) fail("`status` must be open, fixed or ignored");
+  if (!is_plausible_time(note.time)) fail("`time` is out of range");
   return note;
+}
+
+ClusterMove read_move(Object object) {
+  const std::int64_t cases = integer_of(field_of(object, "cases"), "cases");
+  if (cases < 1 || cases > std::int64_t{1} << 48) fail("`cases` is out of range");
+  return {name_in(object, "from"), name_in(object, "to"), cases};
+}
+
+Announcement read_announcement(Object object) {
+  Announcement announcement{optional_text(object, "subject")};
+  if (announcement.subject.empty()) fail("`subject` is missing");
+  return announcement;
+}
+
+RuntimeFrameLines read_runtime_frames(Object object) {
+  std::string text;
+  for (const Value one : array_of(field_of(object, "lines"), "lines", SIZE_MAX)) text += text_of(one, "lines") + "\n";
+  return {with_context("`lines`", [&] { return parse_runtime_frame_lines(text); })};
+}
+
+/// For the records that a store keeps as their lines.
+SideRecord read_entry(std::string_view kind, Object object, Context& context) {
+  if (kind == "note") {
+    ignore_other_fields(kind, object, {"cluster", "time", "sequence", "author", "text", "status", "build"}, context);
+    return read_note(object);
+  }
+  if (kind == "move") {
+    ignore_other_fields(kind, object, {"from", "to", "cases"}, context);
+    return read_move(object);
+  }
+  if (kind == "announcement") {
+    ignore_other_fields(kind, object, {"subject"}, context);
+    return read_announcement(object);
+  }
+  if (kind != "runtime-frames") fail("'{:.60}' is not a kind of record that this inquest knows", kind);
+  ignore_other_fields(kind, object, {"lines"}, context);
+  return read_runtime_frames(object);
 }
 
 }  // namespace
@@ -57,8 +125,6 @@ std::string text_of(Value value, std::string_view field) {
   if (std::string_view text; value.get(text) == simdjson::SUCCESS) return std::string(text);
   if (value.is_null()) return {};
   if (value.is_array() || value.is_object()) fail("`{:.60}` must be a string", field);
-  if (double real = 0; value.type() == simdjson::dom::element_type::DOUBLE && value.get(real) == simdjson::SUCCESS)
-    return fmt::format("{:#}", real);
   return simdjson::minify(value);
 }
 
@@ -82,10 +148,10 @@ Object object_of(Value value, std::string_view field) {
   return object;
 }
 
-simdjson::dom::array array_of(Value value, std::string_view field, std::size_t most) {
+simdjson::dom::array array_of(Value value, std::string_view field, std::size_t max_size) {
   simdjson::dom::array array;
   if (value.get(array) != simdjson::SUCCESS) fail("`{}` must be a list", field);
-  if (array.size() > most) fail("`{}` is longer than the limit of {}", field, with_commas(most));
+  if (array.size() > max_size) fail("`{}` is longer than the limit of {}", field, with_commas(max_size));
   return array;
 }
 
@@ -96,35 +162,38 @@ void check_name(std::string_view name, std::string_view field) {
     fail("`{}` holds a control character", field);
 }
 
-bool read_circumstance(std::string_view field, Value value, Circumstances& circumstances) {
+void Context::ignore(std::string_view parent, std::string_view field) {
+  if (ignored_fields.size() < max_ignored_fields)
+    ignored_fields.insert(fmt::format("{}{}{:.60}", parent, parent.empty() ? "" : ".", field));
+}
+
+bool read_circumstance(std::string_view field, Value value, const Context& context, Circumstances& circumstances) {
   if (field == "host" || field == "time") {
-    add_label(circumstances, field, text_of(value, field));
+    read_label(field, value, context, circumstances);
     return true;
   }
   if (field != "labels") return false;
   if (value.is_null()) return true;
   const Object labels = object_of(value, field);
   if (labels.size() > max_labels) fail("`labels` has more than the limit of {}", with_commas(max_labels));
-  for (const auto [key, label] : labels) add_label(circumstances, key, text_of(label, key));
+  for (const auto [key, label] : labels) read_label(key, label, context, circumstances);
   return true;
 }
 
-SideRecord read_side_record(std::string_view kind, Object object) {
-  if (kind == "host-report") return read_host_report(object);
-  if (kind == "note") return read_note(object);
-  if (kind == "announcement") return Announcement{text_of(field_of(object, "subject"), "subject")};
-  if (kind != "move") fail("'{:.60}' is not a kind of record that this inquest knows", kind);
-  const std::int64_t cases = integer_of(field_of(object, "cases"), "cases");
-  if (cases < 1 || cases > std::int64_t{1} << 48) fail("`cases` is out of range");
-  return ClusterMove{name_in(object, "from"), name_in(object, "to"), cases};
+SideRecord read_side_record(std::string_view kind, Object object, Context& context) {
+  if (kind == "host-report") return read_host_report(object, context);
+  SideRecord record = read_entry(kind, object, context);
+  // Escaping and conversion to UTF-8 make a byte six at most, so only a long line can grow past the limit.
+  if (context.size > max_line_size / 8) check_line_size(format_line(record));
+  return record;
 }
 
-std::vector<SideRecord> read_side_records(Value list) {
+std::vector<SideRecord> read_side_records(Value list, Context& context) {
   std::vector<SideRecord> records;
   for (const Value one : array_of(list, "records", SIZE_MAX)) {
     const Object object = object_of(one, "each of records");
     records.push_back(
-        with_context("`records`", [&] { return read_side_record(optional_text(object, "record"), object); }));
+        with_context("`records`", [&] { return read_side_record(optional_text(object, "record"), object, context); }));
   }
   return records;
 }

@@ -1,7 +1,6 @@
 #include "base/base64.h"
-#include "base/text.h"
 #include "codec/case_codec.h"
-#include "codec/json_object.h"
+#include "codec/json_writer.h"
 #include "codec/line_fields.h"
 #include "codec/record_line.h"
 #include "model/measurements.h"
@@ -9,111 +8,112 @@
 namespace inquest {
 namespace {
 
-void write_labels(JsonObject& line, const Labels& labels) {
-  JsonObject object(line.key("labels"));
-  for (const auto& [key, value] : labels) object.text(key, value);
-  object.close();
+void write_labels(JsonWriter& json, const Labels& labels) {
+  json.key("labels").object([&] {
+    for (const auto& [key, value] : labels) json.member_unless_empty(key, value);
+  });
 }
 
-/// A case from a dump keeps its whole frames in `derived`; any other has only what is written here.
-void write_frame(std::string& out, const Frame& frame, bool foreign) {
-  if (!foreign) return append_json_string(out, frame_label(frame));
+/// A case from a dump has its full frames in `derived`. An imported case has only what is written here.
+void write_frame(JsonWriter& json, const Frame& frame, bool imported) {
+  if (!imported) return json.string(frame_label(frame));
   if (frame.module.empty() && frame.file.empty() && frame.line == 0 && frame.module_offset == 0)
-    return append_json_string(out, frame.function.empty() ? "??" : frame.function);
-  JsonObject object(out);
-  object.text("function", frame.function);
-  object.text("module", frame.module);
-  if (frame.module_offset != 0) object.text("module_offset", hex(frame.module_offset));
-  object.text("file", frame.file);
-  if (frame.line != 0) object.integer("line", frame.line);
-  object.close();
+    return json.string(frame.function.empty() ? std::string_view("??") : frame.function);
+  json.object([&] {
+    json.member_unless_empty("function", frame.function);
+    json.member_unless_empty("module", frame.module);
+    if (frame.module_offset != 0) json.key("module_offset").address(frame.module_offset);
+    json.member_unless_empty("file", frame.file);
+    if (frame.line != 0) json.key("line").integer(frame.line);
+  });
 }
 
-void write_measurements(JsonObject& line, const Derived& derived) {
-  if (derived.measurements.empty()) return;
-  JsonObject object(line.key("measurements"));
+void write_measurements(JsonWriter& json, const Derived& derived) {
   for (const auto& [name, value] : derived.measurements) {
+    json.key(name);
     if (const auto* text = std::get_if<std::string>(&value)) {
-      append_json_string(object.key(name), *text);
+      json.string(*text);
     } else if (is_address_measurement(name)) {
-      object.text(name, hex(std::get<std::int64_t>(value)));
+      json.address(static_cast<std::uint64_t>(std::get<std::int64_t>(value)));
     } else {
-      object.integer(name, std::get<std::int64_t>(value));
+      json.integer(std::get<std::int64_t>(value));
     }
   }
-  object.close();
 }
 
-void write_record(JsonObject& line, const HostReport& report) {
-  line.text("record", "host-report");
-  line.text("host", report.host);
-  line.text("time", format_time(report.time));
-  write_labels(line, report.labels);
+void write_case_fields(JsonWriter& json, const Case& stored) {
+  const Circumstances& circumstances = stored.circumstances;
+  const Derived& derived = stored.derived;
+  const bool imported = derived.is_imported();
+  json.member_unless_empty("id", stored.id);
+  json.key("cluster").string(cluster_id(derived.mechanism, derived.site));
+  if (is_plausible_time(circumstances.time.value_or(-1))) json.key("time").time(circumstances.time);
+  if (circumstances.time_source != TimeSource::label)
+    json.member_unless_empty("time_source", time_source_name(circumstances.time_source));
+  json.member_unless_empty("path", circumstances.path);
+  for (const auto& [name, member] : line_text_fields) json.member_unless_empty(name, derived.*member);
+  if (derived.fault_address) json.key("fault_address").address(derived.fault_address);
+  json.key("stack").array(derived.crashing_frames(), [&](const Frame& frame) { write_frame(json, frame, imported); });
+  write_labels(json, circumstances.labels);
+  json.key("modules").objects(derived.modules, [&](const ModuleIdentity& module) {
+    json.member_unless_empty("name", module.name);
+    json.member_unless_empty("version", module.version);
+    json.member_unless_empty("build_id", module.build_id);
+    if (imported) json.member_unless_empty("path", module.path);
+  });
+  if (!derived.measurements.empty()) json.key("measurements").object([&] { write_measurements(json, derived); });
+  if (imported) return;
+  json.member_unless_empty("derived", to_base64(encode(derived)));
+  json.member_unless_empty("observed", to_base64(encode(stored.observed)));
 }
 
-void write_record(JsonObject& line, const ClusterNote& note) {
-  line.text("record", "note");
-  line.text("cluster", note.cluster);
-  line.text("time", format_time(note.time));
-  line.integer("sequence", note.sequence);
-  line.text("author", note.author);
-  line.text("text", note.text);
-  if (note.status) line.text("status", status_name(*note.status));
-  line.text("build", note.build);
+void write_record(JsonWriter& json, const HostReport& report) {
+  json.key("record").string("host-report");
+  json.member_unless_empty("host", report.host);
+  json.key("time").time(report.time);
+  write_labels(json, report.labels);
 }
 
-void write_record(JsonObject& line, const ClusterMove& move) {
-  line.text("record", "move");
-  line.text("from", move.from);
-  line.text("to", move.to);
-  line.integer("cases", move.cases);
+void write_record(JsonWriter& json, const ClusterNote& note) {
+  json.key("record").string("note");
+  json.member_unless_empty("cluster", note.cluster);
+  json.key("time").time(note.time);
+  json.key("sequence").integer(note.sequence);
+  json.member_unless_empty("author", note.author);
+  json.member_unless_empty("text", note.text);
+  if (note.status) json.key("status").string(status_name(*note.status));
+  json.member_unless_empty("build", note.build);
 }
 
-void write_record(JsonObject& line, const Announcement& announcement) {
-  line.text("record", "announcement");
-  line.text("subject", announcement.subject);
+void write_record(JsonWriter& json, const ClusterMove& move) {
+  json.key("record").string("move");
+  json.member_unless_empty("from", move.from);
+  json.member_unless_empty("to", move.to);
+  json.key("cases").integer(move.cases);
+}
+
+void write_record(JsonWriter& json, const Announcement& announcement) {
+  json.key("record").string("announcement");
+  json.member_unless_empty("subject", announcement.subject);
+}
+
+void write_record(JsonWriter& json, const RuntimeFrameLines& frames) {
+  json.key("record").string("runtime-frames");
+  json.key("lines").strings(frames.lines);
 }
 
 }  // namespace
 
 std::string format_line(const Case& stored) {
-  const Circumstances& circumstances = stored.circumstances;
-  const Derived& derived = stored.derived;
-  std::string out;
-  JsonObject line(out);
-  line.text("id", stored.id);
-  line.text("cluster", cluster_id(derived.mechanism, derived.site));
-  if (is_plausible_time(circumstances.time.value_or(-1))) line.text("time", format_time(*circumstances.time));
-  if (circumstances.time_source != TimeSource::label)
-    line.text("time_source", time_source_name(circumstances.time_source));
-  line.text("path", circumstances.path);
-  for (const auto& [name, member] : line_text_fields) line.text(name, derived.*member);
-  if (derived.fault_address) line.text("fault_address", hex(*derived.fault_address));
-  line.array("stack", derived.crashing_frames(), [&](const Frame& f) { write_frame(out, f, derived.is_imported()); });
-  write_labels(line, circumstances.labels);
-  line.array("modules", derived.modules, [&](const ModuleIdentity& module) {
-    JsonObject object(out);
-    object.text("name", module.name);
-    object.text("version", module.version);
-    object.text("build_id", module.build_id);
-    if (derived.is_imported()) object.text("path", module.path);
-    object.close();
-  });
-  write_measurements(line, derived);
-  if (!derived.is_imported()) {
-    line.text("derived", to_base64(encode(derived)));
-    line.text("observed", to_base64(encode(stored.observed)));
-  }
-  line.close();
-  return out;
+  JsonWriter json(JsonWriter::Format::stored);
+  json.object([&] { write_case_fields(json, stored); });
+  return std::move(json).take_output();
 }
 
 std::string format_line(const SideRecord& record) {
-  std::string out;
-  JsonObject line(out);
-  std::visit([&](const auto& one) { write_record(line, one); }, record);
-  line.close();
-  return out;
+  JsonWriter json(JsonWriter::Format::stored);
+  json.object([&] { std::visit([&](const auto& one) { write_record(json, one); }, record); });
+  return std::move(json).take_output();
 }
 
 }  // namespace inquest

@@ -12,6 +12,10 @@ const std::vector<Frame>& Derived::crashing_frames() const {
 }
 
 void add_label(Circumstances& circumstances, std::string_view key, std::string_view value) {
+  add_exported_label(circumstances, trim(key), trim(value));
+}
+
+void add_exported_label(Circumstances& circumstances, std::string_view key, std::string_view value) {
   if (key.empty() || value.empty()) return;
   const std::string lower = to_lower(key);
   if (lower == "time") {
@@ -37,7 +41,7 @@ bool merge_circumstances(Circumstances& stored, const Circumstances& given) {
 }
 
 std::string cluster_id(std::string_view mechanism, std::string_view site) {
-  return hash_in_hex(fmt::format("{}\n{}", mechanism, site), 12);
+  return hash_in_hex(fmt::format("{}\n{}", mechanism, site), cluster_id_digits);
 }
 
 std::uint64_t stack_fingerprint(const std::vector<Frame>& frames) {

@@ -18,19 +18,24 @@ struct MemoryBlock : Range {
   Bytes bytes;
 };
 
+/// Fields that a newer inquest packed and this one does not know, kept so that they can be written back. Each value is
+/// raw CBOR keys and values; each key is the path of the object that held them, such as "threads/0/frames/3/".
+using UnknownFields = std::map<std::string, std::string>;
+
 /// What was read from the dump. It is never rewritten, and a Snapshot can be made from it.
 struct Observed {
   Process process;
   /// Sorted by address.
   std::vector<MemoryBlock> memory;
+  UnknownFields unknown_fields;
 };
 
-/// How much of a module's own files was at hand.
+/// Which of a module's symbols were available.
 enum class SymbolLevel : std::uint8_t { missing, symbols, debug_info };
 
 struct ModuleIdentity {
   std::string name;
-  /// From its package note, else its build id.
+  /// From the module's package note, or else its build id.
   std::string version;
   std::string build_id;
   std::string path;
@@ -40,7 +45,7 @@ struct ModuleIdentity {
   bool operator==(const ModuleIdentity&) const = default;
 };
 
-/// One word in the picture of the stack round the damage.
+/// One word in the drawing of the stack around the damage.
 struct StackWord {
   Address address = 0;
   std::optional<std::uint64_t> value;
@@ -50,7 +55,7 @@ struct StackWord {
 
 using Measurement = std::variant<std::int64_t, std::string>;
 
-/// What the analyser made of the observations. A later analyser may replace it. Empty strings mean "not known".
+/// The analyser's conclusions. `rediagnose` may replace them. Empty strings mean "not known".
 struct Derived {
   /// 0 for a case from another system, which has no observed part.
   int analyser_version = 0;
@@ -70,10 +75,10 @@ struct Derived {
   std::string summary;
   std::vector<std::string> evidence;
   std::string message;
-  /// Where the fault lies, for a local mechanism; and the module that holds that place.
+  /// The function to blame, and its module. Empty unless `is_local(mechanism)`.
   std::string site;
   std::string site_module;
-  /// A library that the evidence itself points at.
+  /// A library that the evidence implicates.
   std::string suspect_module;
 
   /// The crashing thread is first.
@@ -82,9 +87,10 @@ struct Derived {
   /// The names are those of `measurement_columns()`.
   std::map<std::string, Measurement> measurements;
   std::vector<std::string> warnings;
+  UnknownFields unknown_fields;
 
   bool is_imported() const { return analyser_version == 0; }
-  /// The crashing thread's; empty if there is none.
+  /// Empty if the case has no threads.
   const std::vector<Frame>& crashing_frames() const;
 };
 
@@ -93,10 +99,10 @@ using Labels = std::map<std::string, std::string>;
 /// Where a case's time came from, least trusted first.
 enum class TimeSource : std::uint8_t { none, file, label };
 
-/// What a dump does not say of itself. It can be added to later.
+/// Where and when a crash happened. Labels can be added after the case is stored.
 struct Circumstances {
   std::string path;
-  /// All but `time`.
+  /// Every label except `time`.
   Labels labels;
   std::optional<Time> time;
   TimeSource time_source = TimeSource::none;
@@ -104,7 +110,7 @@ struct Circumstances {
   bool operator==(const Circumstances&) const = default;
 };
 
-/// All that outlives a dump.
+/// Everything that is stored about one crash.
 struct Case {
   std::string id;
   Circumstances circumstances;
@@ -116,14 +122,19 @@ constexpr std::string_view time_source_name(TimeSource source) {
   return source == TimeSource::label ? "label" : source == TimeSource::file ? "file" : "";
 }
 
-/// Adds a label that a user gave. `host` and `time` are known in any letter case, and an empty value is no label.
+/// Adds a label from a flag, a table, a path pattern or JSON. White space around the key and the value is trimmed, and
+/// an empty one adds nothing. `host` and `time` are recognised in any letter case.
 void add_label(Circumstances& circumstances, std::string_view key, std::string_view value);
+/// The same without trimming, for a label that a store has exported: moving a store must not change it.
+void add_exported_label(Circumstances& circumstances, std::string_view key, std::string_view value);
 
-/// Takes over the labels of `given`, and its time unless that is less trusted.
-/// Returns whether a label that was there now has another value.
+/// Copies the labels of `given` into `stored`, and its time too unless the stored time is more trusted.
+/// Returns whether an existing label changed its value.
 bool merge_circumstances(Circumstances& stored, const Circumstances& given);
 
-/// A hash of the mechanism and the site.
+constexpr std::size_t cluster_id_digits = 12;
+
+/// A hash of the mechanism and the site, in hexadecimal.
 std::string cluster_id(std::string_view mechanism, std::string_view site);
 
 /// The same for two crashes whose whole stacks are the same, wherever their modules were loaded.

@@ -10,11 +10,11 @@
 
 namespace inquest {
 
-/// A host's word that it was up, with the labels that a crash would have had then.
+/// A host's report that it was up, with the labels that a crash would have had at that time.
 struct HostReport {
   std::string host;
   Time time = 0;
-  /// All but `host` and `time`.
+  /// Every label except `host` and `time`.
   Labels labels;
 };
 
@@ -38,7 +38,7 @@ constexpr std::string_view status_name(ClusterStatus status) {
 struct ClusterNote {
   std::string cluster;
   Time time = 0;
-  /// Orders the notes of one second.
+  /// Orders notes that have the same time.
   std::int64_t sequence = 0;
   std::string author;
   std::string text;
@@ -63,13 +63,18 @@ struct ClusterMove {
   std::int64_t cases = 0;
 };
 
-/// Something that a webhook has told of, and must not tell of again.
+/// An event that the webhook has delivered, and must not deliver again.
 struct Announcement {
   std::string subject;
 };
 
+/// The user's additions to the built-in list of runtime frames, as `parse_runtime_frame_lines` returns them.
+struct RuntimeFrameLines {
+  std::vector<std::string> lines;
+};
+
 /// What a store holds besides cases.
-using SideRecord = std::variant<HostReport, ClusterNote, ClusterMove, Announcement>;
+using SideRecord = std::variant<HostReport, ClusterNote, ClusterMove, Announcement, RuntimeFrameLines>;
 
 /// A case as a list shows it.
 struct CaseSummary {

@@ -2,6 +2,7 @@
 #include "render/json/annotated_study_json.h"
 #include "server/api.h"
 #include "server/query.h"
+#include "store/id_lookup.h"
 
 namespace inquest {
 namespace {
@@ -25,14 +26,15 @@ Reply list_cases(StorePool& pool, const Request& request) {
 }
 
 Reply one_case(StorePool& pool, const std::string& given) {
-  std::vector<std::string> ids;
   std::optional<Case> found;
-  pool.read([&](Store& store) {
-    ids = store.case_ids(given, 2);
-    if (ids.size() == 1 || (!ids.empty() && ids.front() == given)) found = store.load(ids.front());
-  });
-  if (ids.empty()) throw Refusal(404, fmt::format("there is no case '{}'", given));
-  if (!found) throw Refusal(400, fmt::format("'{}' starts several cases' ids; give more of it", given));
+  try {
+    pool.read([&](Store& store) {
+      if (const std::string id = complete_case_id(store, given); !id.empty()) found = store.load(id);
+    });
+  } catch (const AmbiguousId& error) {
+    throw Refusal(400, error.what());
+  }
+  if (!found) throw Refusal(404, fmt::format("there is no case '{}'", given));
   return json_reply([&](JsonWriter& json) { write_case(json, *found); }, found->derived.warnings);
 }
 

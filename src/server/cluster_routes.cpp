@@ -5,6 +5,7 @@
 #include "server/api.h"
 #include "server/note_request.h"
 #include "server/query.h"
+#include "store/id_lookup.h"
 
 namespace inquest {
 namespace {
@@ -14,7 +15,7 @@ Reply study_reply(const AnnotatedStudy& annotated, bool host_maps) {
 }
 
 template <typename Wanted>
-AnnotatedStudy narrowed(const AnnotatedStudy& all, const Wanted& wanted) {
+AnnotatedStudy with_only_clusters(const AnnotatedStudy& all, const Wanted& wanted) {
   AnnotatedStudy some{.as_of = all.as_of,
                       .study = {.cases = all.study.cases,
                                 .fleet_hosts = all.study.fleet_hosts,
@@ -26,35 +27,37 @@ AnnotatedStudy narrowed(const AnnotatedStudy& all, const Wanted& wanted) {
   return some;
 }
 
-/// By its id, the start of it, or an id that it had before its cases were diagnosed again. Null if there is none.
+const ClusterStudy* cluster_with_id(const Study& study, const std::string& id) {
+  const auto found =
+      std::ranges::find_if(study.clusters, [&](const ClusterStudy& one) { return one.cluster.id == id; });
+  return found != study.clusters.end() ? &*found : nullptr;
+}
+
+/// Null if there is no such cluster. A part of a cluster is found only by its full id.
 const ClusterStudy* find_cluster(StorePool& pool, const Study& study, const std::string& given) {
-  constexpr int max_moves = 32;
-  std::optional<std::string> prefix = given;
-  for (int moves = 0; prefix && moves < max_moves; ++moves) {
-    std::vector<const ClusterStudy*> found;
-    for (const ClusterStudy& entry : study.clusters) {
-      if (entry.cluster.id == *prefix) return &entry;
-      if (entry.parent.empty() && entry.cluster.id.starts_with(*prefix)) found.push_back(&entry);
-    }
-    if (found.size() > 1) throw Refusal(400, fmt::format("'{}' starts several clusters' ids; give more of it", given));
-    if (found.size() == 1) return found.front();
-    // A cluster that still has cases is not its successor, even if none of them is selected.
-    pool.read([&](Store& store) {
-      prefix =
-          std::ranges::count(store.cluster_ids(), *prefix) > 0 ? std::nullopt : store.successor_of_cluster(*prefix);
-    });
+  if (const ClusterStudy* exact = cluster_with_id(study, given)) return exact;
+  std::vector<std::string> selected;
+  for (const ClusterStudy& entry : study.clusters) {
+    if (entry.parent.empty()) selected.push_back(entry.cluster.id);
   }
-  return nullptr;
+  try {
+    // Most requests need no connection to the store.
+    std::optional<std::string> id = only_id_starting(selected, given);
+    if (!id) pool.read([&](Store& store) { id = find_selected_cluster(store, selected, given); });
+    return id ? cluster_with_id(study, *id) : nullptr;
+  } catch (const AmbiguousId& error) {
+    throw Refusal(400, error.what());
+  }
 }
 
 /// The study, and the cluster in it.
 std::pair<std::shared_ptr<const AnnotatedStudy>, const ClusterStudy*> study_with(StorePool& pool, StudyCache& studies,
                                                                                  const Selection& selection,
-                                                                                 bool stale_will_do,
+                                                                                 bool allow_stale,
                                                                                  const std::string& id) {
-  auto annotated = studies.get(selection, stale_will_do);
+  auto annotated = studies.get(selection, allow_stale);
   const ClusterStudy* entry = find_cluster(pool, annotated->study, id);
-  if (entry == nullptr && stale_will_do) return study_with(pool, studies, selection, false, id);
+  if (entry == nullptr && allow_stale) return study_with(pool, studies, selection, false, id);
   if (entry == nullptr)
     throw Refusal(404,
                   fmt::format("there is no cluster '{}'{}", id, selection.is_everything() ? "" : " under this filter"));
@@ -66,7 +69,7 @@ Reply one_cluster(StorePool& pool, StudyCache& studies, const Request& request, 
   const auto [all, found] = study_with(pool, studies, query.selection(), query.stale_will_do(), given);
   const std::string& id = found->cluster.id;
   const std::string& parent = found->parent;
-  AnnotatedStudy one = narrowed(*all, [&](const ClusterStudy& entry) {
+  AnnotatedStudy one = with_only_clusters(*all, [&](const ClusterStudy& entry) {
     return entry.cluster.id == id || entry.parent == id || entry.cluster.id == parent;
   });
   std::ranges::stable_partition(one.study.clusters, [&](const ClusterStudy& entry) { return entry.cluster.id == id; });
@@ -77,8 +80,8 @@ Reply one_cluster(StorePool& pool, StudyCache& studies, const Request& request, 
 
 Reply findings(StudyCache& studies, const Request& request) {
   const Query query(request, {"stale"});
-  AnnotatedStudy found = narrowed(*studies.get(query.selection(), query.stale_will_do()),
-                                  [](const ClusterStudy& entry) { return !entry.findings.empty(); });
+  AnnotatedStudy found = with_only_clusters(*studies.get(query.selection(), query.stale_will_do()),
+                                            [](const ClusterStudy& entry) { return !entry.findings.empty(); });
   found.study.axis.reset();
   for (ClusterStudy& entry : found.study.clusters) entry.timeline.reset();
   return study_reply(found, false);
@@ -87,7 +90,7 @@ Reply findings(StudyCache& studies, const Request& request) {
 Reply add_note(StorePool& pool, StudyCache& studies, const Request& request, const std::string& given) {
   ClusterNote note = read_note(request);
   const auto [annotated, entry] = study_with(pool, studies, {}, true, given);
-  // A part exists only in one study, so its notes are kept with the whole.
+  // A part exists only in one study, so its notes are stored on the parent cluster.
   note.cluster = entry->parent.empty() ? entry->cluster.id : entry->parent;
   pool.write([&](Store& store) { store.add_note(note); });
   Reply reply = json_reply([&](JsonWriter& json) {

@@ -5,7 +5,7 @@ namespace inquest {
 StorePool::StorePool(std::string location)
     : location_(std::move(location)), writer_(open_store(location_, StoreAccess::create, Durability::synced)) {}
 
-/// A connection that failed is not used again: the next request starts afresh, when the disk or the shard may be back.
+/// A connection that failed is closed. The next request reconnects, and the disk or the shard may be back by then.
 void StorePool::use(std::unique_ptr<Store>& store, const Action& action) const {
   try {
     if (!store)
@@ -18,7 +18,7 @@ void StorePool::use(std::unique_ptr<Store>& store, const Action& action) const {
 }
 
 void StorePool::read(const Action& action) {
-  const std::scoped_lock place(reading_);
+  const std::scoped_lock slot(reading_);
   std::unique_ptr<Store> store;
   if (const std::scoped_lock lock(idle_mutex_); !idle_.empty()) {
     store = std::move(idle_.back());
@@ -30,12 +30,12 @@ void StorePool::read(const Action& action) {
 }
 
 void StorePool::write(const Action& action) {
-  const std::scoped_lock place(writing_);
+  const std::scoped_lock slot(writing_);
   use(writer_, action);
 }
 
 std::uint64_t StorePool::revision() {
-  const std::scoped_lock place(watching_);
+  const std::scoped_lock slot(watching_);
   std::uint64_t revision = 0;
   use(watcher_, [&](Store& store) { revision = store.revision(); });
   return revision;

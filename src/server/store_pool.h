@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "server/places.h"
+#include "server/timed_semaphore.h"
 #include "store/store.h"
 
 namespace inquest {
@@ -16,7 +16,7 @@ class StorePool {
  public:
   using Action = std::function<void(Store&)>;
 
-  /// Creates the store if need be.
+  /// Creates the store if it does not exist.
   explicit StorePool(std::string location);
 
   /// Gives `action` a connection of its own.
@@ -30,11 +30,11 @@ class StorePool {
   void use(std::unique_ptr<Store>& store, const Action& action) const;
 
   std::string location_;
-  Places writing_{1};
+  TimedSemaphore writing_{1};
   std::unique_ptr<Store> writer_;
-  Places watching_{1};
+  TimedSemaphore watching_{1};
   std::unique_ptr<Store> watcher_;
-  Places reading_{8};
+  TimedSemaphore reading_{8};
   std::mutex idle_mutex_;
   std::vector<std::unique_ptr<Store>> idle_;
 };

@@ -15,30 +15,30 @@ class StudyCache {
  public:
   StudyCache(StorePool& store, std::optional<Fleet> fleet, Metrics& metrics);
 
-  /// With `stale_will_do`, a slow study is not repeated until it has rested four times as long as it took, so that
-  /// open pages cannot take the machine from the uploads.
-  std::shared_ptr<const AnnotatedStudy> get(const Selection& selection, bool stale_will_do);
+  /// With `allow_stale`, the result of a slow study is reused for four times as long as the study took, so that
+  /// polling pages cannot starve the uploads of CPU.
+  std::shared_ptr<const AnnotatedStudy> get(const Selection& selection, bool allow_stale);
 
  private:
   using TimePoint = std::chrono::steady_clock::time_point;
 
-  struct Kept {
+  struct Entry {
     Selection selection;
     std::uint64_t revision = 0;
     TimePoint started;
-    TimePoint rested;
+    TimePoint reusable_until;
     std::shared_ptr<const AnnotatedStudy> annotated;
   };
 
-  std::optional<Kept> kept_for(const Selection& selection);
+  std::optional<Entry> find_entry(const Selection& selection);
 
   StorePool& store_;
   std::optional<Fleet> fleet_;
   Metrics& metrics_;
-  Places studying_{1};
+  TimedSemaphore studying_{1};
   std::mutex mutex_;
-  /// The most lately used is first.
-  std::list<Kept> kept_;
+  /// Most recently used first.
+  std::list<Entry> entries_;
 };
 
 }  // namespace inquest

@@ -1,26 +1,27 @@
 #pragma once
 
+#include "app/transfer/line_intake.h"
 #include "server/metrics.h"
-#include "server/places.h"
 #include "server/store_pool.h"
+#include "server/timed_semaphore.h"
 
 namespace inquest {
 
-/// Takes JSON Lines in. A 200 says that each line is either durable or listed as one that can never be stored.
+/// Receives JSON Lines. Status 200 means that each line is either on disk or listed as permanently rejected.
 class Uploads {
  public:
-  enum class Takes : std::uint8_t { cases_and_host_reports, host_reports };
+  using Takes = LineIntake::Accepts;
 
   /// At most `jobs` bodies are inflated and parsed at once.
-  Uploads(StorePool& store, Metrics& metrics, std::size_t largest_body, int jobs);
+  Uploads(StorePool& store, Metrics& metrics, std::size_t max_body_size, int jobs);
 
   Reply receive(const Request& request, Takes takes);
 
  private:
   StorePool& store_;
   Metrics& metrics_;
-  std::size_t largest_body_;
-  Places parsing_;
+  std::size_t max_body_size_;
+  TimedSemaphore parsing_;
 };
 
 }  // namespace inquest

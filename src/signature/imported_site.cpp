@@ -8,12 +8,12 @@
 namespace inquest {
 
 const std::string& ImportedSites::own_name(const Frame& frame) {
-  constexpr std::size_t max_remembered = 20'000;
-  constexpr std::size_t longest_remembered = 1000;
+  constexpr std::size_t max_cached_names = 20'000;
+  constexpr std::size_t max_cached_name_size = 1000;
   static const std::string none;
   if (frame.function.empty() && frame.module.empty()) return none;
   std::string key = frame.module + "\n" + frame_label(frame);
-  if (own_names_.size() > max_remembered || key.size() > longest_remembered) own_names_.clear();
+  if (own_names_.size() > max_cached_names || key.size() > max_cached_name_size) own_names_.clear();
   const auto [entry, is_new] = own_names_.try_emplace(std::move(key));
   if (is_new && !runtime_.matches(frame) && frame.function != "_start") entry->second = bare_label(frame);
   return entry->second;
@@ -32,14 +32,14 @@ void ImportedSites::assign(Derived& derived) {
   if (derived.site_module.empty()) derived.site_module = own->module;
   if (derived.mechanism != mechanisms::stack_overflow) return;
 
-  // Any function of a recursion can be the one that runs out of stack. Other systems cut stacks short, so few turns
-  // show.
-  constexpr int turns_of_a_recursion = 3;
-  std::map<std::string, int> turns;
-  for (const Frame& frame : frames) ++turns[own_name(frame)];
+  // Any function of a recursion can be the one that overflows, so the site is the whole cycle. Other systems truncate
+  // stacks, so a few repeats must be enough.
+  constexpr int min_repeats = 3;
+  std::map<std::string, int> repeats;
+  for (const Frame& frame : frames) ++repeats[own_name(frame)];
   std::vector<std::string> cycle;
-  for (const auto& [name, count] : turns) {
-    if (!name.empty() && count >= turns_of_a_recursion) cycle.push_back(name);
+  for (const auto& [name, count] : repeats) {
+    if (!name.empty() && count >= min_repeats) cycle.push_back(name);
   }
   if (!cycle.empty()) derived.site = join(cycle, ", ");
 }

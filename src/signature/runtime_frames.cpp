@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/scanner.h"
+#include "base/text.h"
 #include "signature/function_name.h"
 
 namespace inquest {
@@ -17,27 +18,47 @@ bool any_matches(const std::vector<std::string>& patterns, std::string_view text
                                       [&](const std::string& pattern) { return matches_wildcards(pattern, text); });
 }
 
+template <typename Visit>
+void visit_patterns(std::string_view text, const Visit& visit) {
+  std::size_t number = 0;
+  for (const std::string_view whole_line : split(text, '\n')) {
+    ++number;
+    Scanner line(trim(whole_line));
+    if (line.done() || line.peek() == '#') continue;
+    const std::string_view kind = line.word();
+    if ((kind != "module" && kind != "function" && kind != "file") || line.done())
+      fail("line {}: expected 'module', 'function' or 'file', then a pattern", number);
+    visit(kind, kind == "module" ? to_lower(trim(line.rest())) : std::string(trim(line.rest())));
+  }
+}
+
 }  // namespace
+
+std::vector<std::string> parse_runtime_frame_lines(std::string_view text) {
+  std::vector<std::string> lines;
+  visit_patterns(text, [&](std::string_view kind, const std::string& pattern) {
+    lines.push_back(fmt::format("{} {}", kind, pattern));
+  });
+  return lines;
+}
 
 RuntimeFrames::RuntimeFrames() {
   add(embedded::runtime_frames());
 }
 
-void RuntimeFrames::add(std::string_view lines) {
-  std::size_t number = 0;
-  for (const std::string_view text : split(lines, '\n')) {
-    ++number;
-    Scanner line(trim(text));
-    if (line.done() || line.peek() == '#') continue;
-    const std::string_view kind = line.word();
-    auto* patterns = kind == "module"     ? &modules_
-                     : kind == "function" ? &functions_
-                     : kind == "file"     ? &files_
-                                          : nullptr;
-    if (patterns == nullptr || line.done())
-      fail("line {}: expected 'module', 'function' or 'file', then a pattern", number);
-    patterns->emplace_back(patterns == &modules_ ? to_lower(trim(line.rest())) : trim(line.rest()));
-  }
+RuntimeFrames::RuntimeFrames(const std::vector<std::string>& extra_lines) : RuntimeFrames(built_in()) {
+  for (const std::string& line : extra_lines) add(line);
+}
+
+const RuntimeFrames& RuntimeFrames::built_in() {
+  static const RuntimeFrames frames;
+  return frames;
+}
+
+void RuntimeFrames::add(std::string_view text) {
+  visit_patterns(text, [&](std::string_view kind, std::string pattern) {
+    (kind == "module" ? modules_ : kind == "function" ? functions_ : files_).push_back(std::move(pattern));
+  });
 }
 
 bool RuntimeFrames::matches(const Frame& frame) const {

@@ -8,17 +8,21 @@
 
 namespace inquest {
 
-/// Tells the runtimes' frames, which many unrelated crashes share, from the program's own.
+/// Distinguishes the frames of runtime libraries, which many unrelated crashes share, from the program's own.
 class RuntimeFrames {
  public:
-  /// Starts with the lines of runtime_frames.txt.
+  /// The patterns of runtime_frames.txt.
   RuntimeFrames();
+  /// Those patterns, and the user's.
+  explicit RuntimeFrames(const std::vector<std::string>& extra_lines);
 
-  /// Adds lines in the same form.
-  void add(std::string_view lines);
+  static const RuntimeFrames& built_in();
+
+  /// Adds lines in the format of runtime_frames.txt.
+  void add(std::string_view text);
 
   bool matches(const Frame& frame) const;
-  /// The innermost frame that is the program's own; failing that, the innermost in any module; else null.
+  /// The program's innermost frame; or else the innermost that has a module or a name; or else null.
   const Frame* innermost_own(const std::vector<Frame>& frames) const;
 
  private:
@@ -26,5 +30,8 @@ class RuntimeFrames {
   std::vector<std::string> functions_;
   std::vector<std::string> files_;
 };
+
+/// Checks a text in the format of runtime_frames.txt. Returns each line as "KIND PATTERN", without the comments.
+std::vector<std::string> parse_runtime_frame_lines(std::string_view text);
 
 }  // namespace inquest

@@ -6,14 +6,13 @@
 #include "base/text.h"
 #include "model/measurements.h"
 #include "signature/function_name.h"
-#include "signature/runtime_frames.h"
 
 namespace inquest {
 namespace {
 
 constexpr std::size_t max_frames = 8;
 constexpr std::size_t max_value_length = 200;
-constexpr std::int64_t largest_number = 255;
+constexpr std::int64_t max_number = 255;
 
 bool is_trait(std::string_view name) {
   return !is_address_measurement(name) && !name.starts_with("cpu") && name != "instruction" && name != "thread_count" &&
@@ -23,7 +22,7 @@ bool is_trait(std::string_view name) {
 
 }  // namespace
 
-std::string encoded_traits(const Derived& derived) {
+std::string encoded_traits(const Derived& derived, const RuntimeFrames& runtime) {
   std::set<std::string> lines;
   const auto add = [&](std::string_view name, std::string_view value) {
     if (!value.empty() && value.size() <= max_value_length && !contains(value, "\n"))
@@ -35,12 +34,11 @@ std::string encoded_traits(const Derived& derived) {
     if (!is_trait(name)) continue;
     if (const auto* text = std::get_if<std::string>(&value)) {
       add(name, *text);
-    } else if (const std::int64_t number = std::get<std::int64_t>(value); number >= 0 && number <= largest_number) {
+    } else if (const std::int64_t number = std::get<std::int64_t>(value); number >= 0 && number <= max_number) {
       add(name, std::to_string(number));
     }
   }
   // The runtime's frames differ with the libraries that a build loads, which would split a cluster with one cause.
-  static const RuntimeFrames runtime;
   std::size_t taken = 0;
   for (const Frame& frame : derived.crashing_frames()) {
     if (frame.function.empty() || runtime.matches(frame)) continue;

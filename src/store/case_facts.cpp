@@ -31,16 +31,23 @@ std::string digest_of(std::string_view content) {
 }
 
 std::span<const Frame> listed_frames(const Derived& derived) {
-  constexpr std::size_t most = 512;
+  constexpr std::size_t max_frames = 512;
   const std::vector<Frame>& frames = derived.crashing_frames();
-  return {frames.data(), std::min(frames.size(), most)};
+  return {frames.data(), std::min(frames.size(), max_frames)};
 }
 
 std::string_view listed_trust(const Frame& frame) {
   return frame.address ? trust_name(frame.trust) : "";
 }
 
-CaseFacts FactFinder::of(const Derived& derived) {
+void CaseFactsBuilder::set_runtime_frames(std::vector<std::string> lines) {
+  if (lines == runtime_lines_) return;
+  runtime_.emplace(lines);
+  runtime_lines_ = std::move(lines);
+  fingerprint_and_traits_.clear();
+}
+
+CaseFacts CaseFactsBuilder::of(const Derived& derived) {
   CaseFacts facts{.cluster = cluster_id(derived.mechanism, derived.site), .columns = case_columns(derived)};
   if (const auto cpu = derived.measurements.find("cpu"); cpu != derived.measurements.end()) {
     const auto* number = std::get_if<std::int64_t>(&cpu->second);
@@ -68,10 +75,13 @@ CaseFacts FactFinder::of(const Derived& derived) {
     const auto* text = std::get_if<std::string>(&value);
     append_part(content_, text != nullptr ? "'" + *text : std::to_string(std::get<std::int64_t>(value)));
   }
-  constexpr std::size_t max_remembered = 50'000;
-  if (fingerprint_and_traits_.size() > max_remembered) fingerprint_and_traits_.clear();
+  constexpr std::size_t max_cached = 50'000;
+  if (fingerprint_and_traits_.size() > max_cached) fingerprint_and_traits_.clear();
   const auto [entry, is_new] = fingerprint_and_traits_.try_emplace(digest_of(content_));
-  if (is_new) entry->second = {stack_fingerprint(derived.crashing_frames()), encoded_traits(derived)};
+  if (is_new) {
+    entry->second = {stack_fingerprint(derived.crashing_frames()),
+                     encoded_traits(derived, runtime_ ? *runtime_ : RuntimeFrames::built_in())};
+  }
   std::tie(facts.fingerprint, facts.traits) = entry->second;
   return facts;
 }

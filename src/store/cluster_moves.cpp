@@ -19,17 +19,17 @@ std::optional<std::string> successor(const std::vector<ClusterMove>& moves, std:
   return best != nullptr ? std::optional(best->to) : std::nullopt;
 }
 
-Heirs::Heirs(std::vector<ClusterMove> moves, const std::vector<std::string>& living) {
+ClusterSuccessors::ClusterSuccessors(std::vector<ClusterMove> moves, const std::vector<std::string>& current) {
   std::ranges::stable_sort(moves, std::greater(), &ClusterMove::cases);
   for (const ClusterMove& move : moves) next_.try_emplace(move.from, move.to);
-  for (const std::string& cluster : living) next_.erase(cluster);
+  for (const std::string& cluster : current) next_.erase(cluster);
 }
 
-std::string Heirs::of(std::string cluster) {
-  // Each link is taken out as it is followed, so a circle ends, and is put back as a short cut.
-  std::vector<std::string> passed;
-  while (auto link = next_.extract(cluster)) passed.push_back(std::exchange(cluster, std::move(link.mapped())));
-  for (const std::string& old : passed) {
+std::string ClusterSuccessors::of(std::string cluster) {
+  // Removing each link as it is followed ends any cycle. The links are then restored with path compression.
+  std::vector<std::string> visited;
+  while (auto link = next_.extract(cluster)) visited.push_back(std::exchange(cluster, std::move(link.mapped())));
+  for (const std::string& old : visited) {
     if (old != cluster) next_[old] = cluster;
   }
   return cluster;

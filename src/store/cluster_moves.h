@@ -12,19 +12,19 @@
 
 namespace inquest {
 
-/// Cases, by the cluster that they left and the one that they joined.
+/// The number of moved cases, by old and new cluster id.
 using MoveCounts = std::map<std::pair<std::string, std::string>, std::int64_t>;
 
 MoveCounts counts_of(const std::vector<ClusterMove>& moves);
 
-/// Where most cases went from a cluster whose id starts with `prefix`.
+/// The cluster that received the most cases from a cluster whose id starts with `prefix`.
 std::optional<std::string> successor(const std::vector<ClusterMove>& moves, std::string_view prefix);
 
-/// Follows a cluster that has lost all its cases to the one that now holds most of them.
-class Heirs {
+/// Maps a cluster whose cases have all moved to the cluster that now holds most of them.
+class ClusterSuccessors {
  public:
-  /// `living` are the clusters that have cases.
-  Heirs(std::vector<ClusterMove> moves, const std::vector<std::string>& living);
+  /// `current` are the clusters that have cases.
+  ClusterSuccessors(std::vector<ClusterMove> moves, const std::vector<std::string>& current);
 
   std::string of(std::string cluster);
 

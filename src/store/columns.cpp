@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "codec/json_object.h"
+#include "codec/json_writer.h"
 
 namespace inquest {
 namespace {
@@ -29,31 +29,22 @@ std::vector<MeasurementColumn> list_columns() {
   return columns;
 }
 
-}  // namespace
-
-const std::vector<MeasurementColumn>& stored_columns() {
-  static const std::vector<MeasurementColumn> columns = list_columns();
-  return columns;
-}
-
-std::string case_columns(const Derived& derived) {
-  std::string out;
-  JsonObject columns(out);
+void write_columns(JsonWriter& json, const Derived& derived) {
   const auto number = [&](std::string_view name, std::optional<std::uint64_t> value) {
-    if (value) columns.integer(name, static_cast<std::int64_t>(*value));
+    if (value) json.key(name).integer(static_cast<std::int64_t>(*value));
   };
-  columns.text("signal", derived.signal);
-  columns.text("signal_code", derived.signal_code);
-  columns.text("summary", derived.summary);
+  json.member_unless_empty("signal", derived.signal);
+  json.member_unless_empty("signal_code", derived.signal_code);
+  json.member_unless_empty("summary", derived.summary);
   number("fault_address", derived.fault_address);
   number("sender_pid", derived.sender_pid);
   if (!derived.is_imported()) {
     number("analyser_version", derived.analyser_version);
-    columns.text("confidence", confidence_name(derived.confidence));
+    json.member_unless_empty("confidence", confidence_name(derived.confidence));
     if (!derived.threads.empty()) number("crashing_thread", derived.threads.front().id);
   }
   if (const Architecture* architecture = derived.architecture) {
-    columns.text("architecture", architecture->name);
+    json.member_unless_empty("architecture", architecture->name);
     Register r = 0;
     for (const std::string_view name : architecture->register_names) {
       if (find_column(measurement_columns(), name) == nullptr) number(name, derived.registers.get(r));
@@ -65,13 +56,24 @@ std::string case_columns(const Derived& derived) {
     const auto* text = std::get_if<std::string>(&value);
     if (column == nullptr || (column->type == ColumnType::text) != (text != nullptr)) continue;
     if (text != nullptr) {
-      columns.text(name, *text);
+      json.member_unless_empty(name, *text);
     } else {
       number(name, std::get<std::int64_t>(value));
     }
   }
-  columns.close();
-  return out;
+}
+
+}  // namespace
+
+const std::vector<MeasurementColumn>& stored_columns() {
+  static const std::vector<MeasurementColumn> columns = list_columns();
+  return columns;
+}
+
+std::string case_columns(const Derived& derived) {
+  JsonWriter json(JsonWriter::Format::stored);
+  json.object([&] { write_columns(json, derived); });
+  return std::move(json).take_output();
 }
 
 bool is_address_column(std::string_view name) {

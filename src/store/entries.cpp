@@ -6,16 +6,13 @@ namespace inquest {
 
 Store::Entry entry_for(const SideRecord& record) {
   std::string line = format_line(record);
+  check_line_size(line);
   if (const auto* move = std::get_if<ClusterMove>(&record))
     return {std::string(entry_kinds::move), move->from + "\n" + move->to, std::move(line)};
   const std::string_view kind =
       std::holds_alternative<ClusterNote>(record) ? entry_kinds::note : entry_kinds::announcement;
   std::string key = digest_of(line);
   return {std::string(kind), std::move(key), std::move(line)};
-}
-
-void check_storable(const SideRecord& record, LineParser& parser) {
-  if (!std::holds_alternative<HostReport>(record)) parser.parse(format_line(record));
 }
 
 }  // namespace inquest

@@ -10,14 +10,12 @@
 namespace inquest {
 
 namespace entry_kinds {
-constexpr std::string_view note = "note", move = "move", announcement = "announcement";
+constexpr std::string_view note = "note", move = "move", announcement = "announcement", runtime_frame = "runtime-frame";
 }
 
-/// For any record but a host report. A move replaces the one between the same clusters; the rest, only their equals.
+/// For a note, a move or an announcement. A move replaces the stored move between the same two clusters. The others are
+/// keyed by their content, so storing one twice changes nothing.
 Store::Entry entry_for(const SideRecord& record);
-
-/// Refuses a record whose entry could not be read back, since that would hide all the others of its kind.
-void check_storable(const SideRecord& record, LineParser& parser);
 
 template <typename T>
 std::vector<T> parse_entries(const std::vector<std::string>& lines) {

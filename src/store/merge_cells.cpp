@@ -11,7 +11,7 @@ Time slot_of(Time time) {
   return time == no_time ? no_time : time / episode_gap - (time % episode_gap < 0 ? 1 : 0);
 }
 
-auto place_of(const Cell& c) {
+auto series_of(const Cell& c) {
   return std::tie(c.cluster, c.host, c.stack);
 }
 
@@ -21,12 +21,12 @@ auto kind_of(const Cell& c) {
 }
 
 bool in_time_order(const Cell& a, const Cell& b) {
-  if (place_of(a) != place_of(b)) return place_of(a) < place_of(b);
+  if (series_of(a) != series_of(b)) return series_of(a) < series_of(b);
   return a.first != b.first ? a.first < b.first : kind_of(a) < kind_of(b);
 }
 
-/// Within a slot the first cell of each kind takes in the later ones, which keeps the order.
-std::vector<Cell> folded_by_slot(const std::vector<Cell>& cells) {
+/// Within a time slot, later cells are merged into the first cell of the same kind, which preserves the order.
+std::vector<Cell> merge_within_slots(const std::vector<Cell>& cells) {
   std::vector<Cell> merged;
   merged.reserve(cells.size());
   const auto by_kind = [&](std::size_t a, std::size_t b) { return kind_of(merged[a]) < kind_of(merged[b]); };
@@ -34,7 +34,7 @@ std::vector<Cell> folded_by_slot(const std::vector<Cell>& cells) {
   const auto slot = [](const Cell& cell) { return cell.host == 0 ? cell.first : slot_of(cell.first); };
   for (const Cell& cell : cells) {
     const bool same_slot =
-        !merged.empty() && place_of(merged.back()) == place_of(cell) && slot(merged.back()) == slot(cell);
+        !merged.empty() && series_of(merged.back()) == series_of(cell) && slot(merged.back()) == slot(cell);
     if (!same_slot) in_slot.clear();
     if (same_slot && in_slot.empty()) in_slot.insert(merged.size() - 1);
     merged.push_back(cell);
@@ -49,7 +49,7 @@ std::vector<Cell> folded_by_slot(const std::vector<Cell>& cells) {
   return merged;
 }
 
-/// Each case without a host becomes a host of its own, after the cluster's real ones.
+/// Each case without a host becomes a host of its own, listed after the cluster's named hosts.
 void set_cells(const std::vector<Cell>& merged, Population& population) {
   std::vector<Cell>& cells = population.cells;
   cells.clear();
@@ -73,7 +73,7 @@ void set_cells(const std::vector<Cell>& merged, Population& population) {
 
 void merge_cells(Population& population) {
   std::sort(population.cells.begin(), population.cells.end(), in_time_order);
-  set_cells(folded_by_slot(population.cells), population);
+  set_cells(merge_within_slots(population.cells), population);
 }
 
 }  // namespace inquest

@@ -4,7 +4,7 @@
 
 namespace inquest {
 
-/// Sorts the cells, and groups them in one way however an engine grouped them.
+/// Sorts and merges the cells, so that the result does not depend on how an engine grouped them.
 void merge_cells(Population& population);
 
 }  // namespace inquest

@@ -5,7 +5,7 @@
 namespace inquest {
 
 std::unique_ptr<Store> open_store(const std::string& location, StoreAccess access, Durability durability) {
-  // A URL that has lost a slash must not become a file's name, password and all.
+  // A URL with a missing slash must not be used as a file name, which would expose its password.
   if (contains(location, "://") || location.starts_with("clickhouse:")) return open_clickhouse_store(location, access);
   return open_sqlite_store(location, access, durability);
 }

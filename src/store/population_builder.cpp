@@ -14,22 +14,22 @@ namespace {
 
 constexpr Index dropped = std::numeric_limits<Index>::max();
 
-/// Sorts the wanted items and folds equal ones. Returns where each went.
+/// Keeps only the wanted items. Returns the new index of each item, or `dropped`.
 template <typename Item, typename Wanted>
-std::vector<Index> put_in_order(std::vector<Item>& items, const Wanted& is_wanted) {
+std::vector<Index> sort_and_deduplicate(std::vector<Item>& items, const Wanted& is_wanted) {
   std::vector<Index> order;
   for (Index i = 0; i < items.size(); ++i) {
     if (is_wanted(i)) order.push_back(i);
   }
   std::sort(order.begin(), order.end(), [&](Index a, Index b) { return items[a] < items[b]; });
-  std::vector<Index> places(items.size(), dropped);
+  std::vector<Index> new_indexes(items.size(), dropped);
   std::vector<Item> ordered;
   for (const Index i : order) {
     if (ordered.empty() || ordered.back() != items[i]) ordered.push_back(std::move(items[i]));
-    places[i] = static_cast<Index>(ordered.size() - 1);
+    new_indexes[i] = static_cast<Index>(ordered.size() - 1);
   }
   items = std::move(ordered);
-  return places;
+  return new_indexes;
 }
 
 }  // namespace
@@ -123,8 +123,8 @@ void PopulationBuilder::order_names() {
     for (const Index name : {cell.program, cell.message, cell.site_module, cell.suspect_module}) is_name[name] = true;
   }
   population_.hosts = population_.names;
-  const std::vector<Index> hosts = put_in_order(population_.hosts, [&](Index i) { return is_host[i]; });
-  const std::vector<Index> names = put_in_order(population_.names, [&](Index i) { return is_name[i]; });
+  const std::vector<Index> hosts = sort_and_deduplicate(population_.hosts, [&](Index i) { return is_host[i]; });
+  const std::vector<Index> names = sort_and_deduplicate(population_.names, [&](Index i) { return is_name[i]; });
   for (Cell& cell : population_.cells) {
     cell.host = hosts[cell.host];
     for (Index* name : {&cell.program, &cell.message, &cell.site_module, &cell.suspect_module}) *name = names[*name];
@@ -146,7 +146,7 @@ void PopulationBuilder::order_features() {
   for (Index set = 0; set < sets.size(); ++set) {
     for (const Index feature : sets[set]) cases[feature] += cases_by_set[set];
   }
-  const std::vector<Index> features = put_in_order(population_.features, [&](Index i) {
+  const std::vector<Index> features = sort_and_deduplicate(population_.features, [&](Index i) {
     const Feature& f = population_.features[i];
     return cases[i] >= (f.kind == Feature::Kind::label && !names_a_build(f.name) ? min_cases_of_a_label : 1);
   });
@@ -155,9 +155,10 @@ void PopulationBuilder::order_features() {
     std::erase(set, dropped);
     std::sort(set.begin(), set.end());
   }
-  const std::vector<Index> places = put_in_order(sets, [&](Index i) { return i == 0 || cases_by_set[i] > 0; });
+  const std::vector<Index> new_indexes =
+      sort_and_deduplicate(sets, [&](Index i) { return i == 0 || cases_by_set[i] > 0; });
   for (Cell& cell : population_.cells) {
-    for (Index* set : {&cell.label_set, &cell.module_set, &cell.trait_set}) *set = places[*set];
+    for (Index* set : {&cell.label_set, &cell.module_set, &cell.trait_set}) *set = new_indexes[*set];
   }
 }
 
@@ -165,7 +166,7 @@ void PopulationBuilder::order_clusters() {
   std::vector<std::string> ids;
   ids.reserve(population_.clusters.size());
   for (const Cluster& cluster : population_.clusters) ids.push_back(cluster.id);
-  const std::vector<Index> ranks = put_in_order(ids, [](Index) { return true; });
+  const std::vector<Index> ranks = sort_and_deduplicate(ids, [](Index) { return true; });
   std::ranges::sort(population_.clusters, {}, &Cluster::id);
   for (Cell& cell : population_.cells) cell.cluster = ranks[cell.cluster];
 }

@@ -10,11 +10,11 @@
 
 namespace inquest {
 
-/// A label on fewer cases can never be a finding. A build is kept, as one crash with a fix shows that it failed.
+/// A label on fewer cases can never be a finding. Build labels are exempt: one crash shows that a fix failed.
 constexpr unsigned min_cases_of_a_label = 3;
 
-/// Makes a Population of a store's rows. The result depends neither on their order nor on how finely they are grouped,
-/// so every engine gives the same one. Equal arguments give equal numbers, and 0 is always "none".
+/// Builds a Population from a store's rows. The result does not depend on the order or the grouping of the rows, so
+/// every engine gives the same result. The methods intern their arguments, and index 0 always means "none".
 class PopulationBuilder {
  public:
   PopulationBuilder();
@@ -24,7 +24,7 @@ class PopulationBuilder {
   Index name(std::string_view text);
 
   using Pairs = std::vector<std::pair<std::string, std::string>>;
-  /// Keys and values, without `host` and `time`. A rare value may be left out, unless its key `names_a_build`.
+  /// Keys and values, without `host` and `time`. A rare value may be dropped, unless its key `names_a_build`.
   Index label_set(const Pairs& labels);
   /// Names and versions.
   Index module_set(const Pairs& modules);
@@ -32,7 +32,8 @@ class PopulationBuilder {
   Index trait_set(std::string_view encoded);
 
   /// The cases of a cell must all lack a time, or lie in one slot (time / episode_gap, rounded down); cases without a
-  /// host must have the very same time. Its `episodes` is ignored. `selected` says that they meet the query's `where`.
+  /// host must have exactly the same time. `episodes` is ignored. `selected` means that the cases meet the query's
+  /// `where`.
   void add(const Cell& cell, bool selected = false);
   void count_timed_by_file(std::uint64_t cases) { population_.cases_timed_by_file += cases; }
   /// For `list_cases`.

@@ -7,7 +7,7 @@
 
 namespace inquest {
 
-// Every engine refuses in the same words.
+// Error messages that all engines share.
 
 [[noreturn]] inline void refuse_absent_store(const std::string& store) {
   fail("{}: there is no such database; make one with `inquest ingest` or `inquest import`, or name another with --db",

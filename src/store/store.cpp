@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <set>
 
 #include "codec/case_codec.h"
 #include "store/cluster_moves.h"
@@ -10,7 +11,7 @@
 namespace inquest {
 namespace {
 
-/// A file or a tar can claim any time, and sums of such times would overflow. `corrected` keeps what is changed.
+/// A file or a tar can claim any time, and sums of such times would overflow. `corrected` owns the changed copies.
 const Circumstances& with_plausible_time(const Circumstances* given, std::deque<Circumstances>& corrected) {
   if (!given->time || is_plausible_time(*given->time)) return *given;
   return corrected.emplace_back(Circumstances{.path = given->path, .labels = given->labels});
@@ -43,26 +44,28 @@ AddOutcome Store::add(std::span<const EncodedCase> cases) {
 }
 
 void Store::add_records(std::span<const SideRecord> records) {
-  LineParser parser;
   std::vector<HostReport> reports;
   std::vector<Entry> entries;
+  std::vector<std::string> frame_lines;
   MoveCounts given;
   for (const SideRecord& record : records) {
-    check_storable(record, parser);
     if (const auto* report = std::get_if<HostReport>(&record)) {
       reports.push_back(*report);
     } else if (const auto* move = std::get_if<ClusterMove>(&record)) {
       std::int64_t& cases = given[{move->from, move->to}];
       cases = std::max(cases, move->cases);
+    } else if (const auto* frames = std::get_if<RuntimeFrameLines>(&record)) {
+      frame_lines.insert(frame_lines.end(), frames->lines.begin(), frames->lines.end());
     } else {
       entries.push_back(entry_for(record));
     }
   }
-  // A move's count is a total so far, so the larger one stands.
+  // A move's count is a total so far, so the larger count is kept.
   MoveCounts stored = given.empty() ? MoveCounts() : counts_of(moves());
   for (const auto& [clusters, cases] : given) {
     if (cases > stored[clusters]) entries.push_back(entry_for(ClusterMove{clusters.first, clusters.second, cases}));
   }
+  if (!frame_lines.empty()) add_runtime_frames(frame_lines);
   if (!reports.empty()) add_host_reports(reports);
   if (!entries.empty()) put_entries(entries);
 }
@@ -82,7 +85,7 @@ std::vector<CaseSummary> Store::list_cases(const CaseQuery& query) {
   return summaries;
 }
 
-std::vector<HostSpan> Store::host_spans(const Selection& selection) {
+void keep_selected_spans(std::vector<HostSpan>& spans, const Selection& selection) {
   const auto wanted = selection.values_by_key();
   const auto is_selected = [&](const HostSpan& span) {
     return std::ranges::all_of(wanted, [&](const auto& filter) {
@@ -91,6 +94,10 @@ std::vector<HostSpan> Store::host_spans(const Selection& selection) {
       return std::ranges::count(filter.second, filter.first == "host" ? span.host : label->second) > 0;
     });
   };
+  std::erase_if(spans, std::not_fn(is_selected));
+}
+
+std::vector<HostSpan> Store::host_spans(const Selection& selection) {
   std::vector<HostSpan> spans;
   visit_host_days(selection, [&](const HostSpan& day) {
     HostSpan* last = spans.empty() ? nullptr : &spans.back();
@@ -102,7 +109,7 @@ std::vector<HostSpan> Store::host_spans(const Selection& selection) {
       spans.push_back(day);
     }
   });
-  std::erase_if(spans, std::not_fn(is_selected));
+  keep_selected_spans(spans, selection);
   return spans;
 }
 
@@ -134,10 +141,10 @@ std::map<std::string, ClusterHistory> Store::cluster_histories() {
   std::vector<ClusterNote> all_notes = notes();
   if (all_notes.empty()) return {};
   const std::vector<ClusterMove> all_moves = moves();
-  Heirs heirs(all_moves, all_moves.empty() ? std::vector<std::string>() : cluster_ids());
+  ClusterSuccessors successors(all_moves, all_moves.empty() ? std::vector<std::string>() : cluster_ids());
   std::map<std::string, ClusterHistory> histories;
   for (ClusterNote& note : all_notes) {
-    ClusterHistory& history = histories[heirs.of(note.cluster)];
+    ClusterHistory& history = histories[successors.of(note.cluster)];
     if (note.status) {
       history.status = *note.status;
       history.status_time = note.time;
@@ -148,8 +155,42 @@ std::map<std::string, ClusterHistory> Store::cluster_histories() {
   return histories;
 }
 
-std::optional<std::string> Store::successor_of_cluster(const std::string& prefix) {
-  return successor(moves(), prefix);
+// Each runtime-frame line is an entry of its own, so that two writers cannot lose each other's lines. Entries cannot be
+// deleted, so a removed line is overwritten with a comment.
+constexpr std::string_view removed_line = "#";
+
+std::vector<std::string> Store::runtime_frames() {
+  std::vector<std::string> lines = entry_lines(entry_kinds::runtime_frame);
+  std::erase(lines, removed_line);
+  return lines;
+}
+
+bool Store::add_runtime_frames(const std::vector<std::string>& lines) {
+  return change_runtime_frames(lines, false);
+}
+
+bool Store::replace_runtime_frames(const std::vector<std::string>& lines) {
+  return change_runtime_frames(lines, true);
+}
+
+bool Store::change_runtime_frames(const std::vector<std::string>& lines, bool remove_others) {
+  // Within this size, the lines always fit in one exported record.
+  constexpr std::size_t max_size = 2 << 20;
+  const std::vector<std::string> stored = runtime_frames();
+  std::set<std::string> wanted(lines.begin(), lines.end());
+  if (!remove_others) wanted.insert(stored.begin(), stored.end());
+  std::size_t size = 0;
+  for (const std::string& line : wanted) size += line.size() + 1;
+  if (size > max_size) fail("the store's runtime frames would be larger than the limit of {} MiB", max_size >> 20);
+
+  const std::string kind(entry_kinds::runtime_frame);
+  std::vector<Entry> entries;
+  for (const std::string& line : stored) {
+    if (wanted.erase(line) == 0) entries.push_back({kind, line, std::string(removed_line)});
+  }
+  for (const std::string& line : wanted) entries.push_back({kind, line, line});
+  if (!entries.empty()) put_entries(entries);
+  return !entries.empty();
 }
 
 }  // namespace inquest

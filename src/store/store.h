@@ -6,8 +6,10 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "base/text.h"
 #include "model/case.h"
 #include "model/population.h"
 #include "model/records.h"
@@ -16,7 +18,7 @@
 
 namespace inquest {
 
-/// A case on its way into a store, with its two parts as `encode` gives them.
+/// A case to be stored, with its two parts already encoded.
 struct EncodedCase {
   std::string id;
   Circumstances circumstances;
@@ -33,21 +35,28 @@ struct AddOutcome {
 
 struct CaseLabels {
   std::string id;
-  /// Its path is not used.
+  /// The path is ignored.
   Circumstances circumstances;
   std::vector<std::string> removed_keys;
 
-  /// Returns whether a label that was there now has another value.
+  /// Returns whether an existing label changed its value.
   bool apply_to(Circumstances& stored) const {
-    for (const std::string& key : removed_keys) stored.labels.erase(key);
+    for (const std::string& key : removed_keys) {
+      // Older stores can hold keys that were not trimmed.
+      stored.labels.erase(key);
+      stored.labels.erase(std::string(trim(key)));
+    }
     return merge_circumstances(stored, circumstances);
   }
 };
 
+/// As a label's value in a Selection, this selects the cases that lack the label. It does not apply to `host`.
+constexpr std::string_view absent_label;
+
 struct CaseQuery {
   /// A host is selected by the label `host`.
   Selection selection;
-  /// A whole id; empty for all clusters.
+  /// A full id; empty for all clusters.
   std::string cluster;
   std::uint64_t offset = 0;
   std::optional<std::uint64_t> limit;
@@ -59,7 +68,7 @@ struct PruneCounts {
 };
 
 /// One thread at a time may use a Store; any number of threads and processes may each open their own.
-/// A call that writes can be repeated after an error without doubling anything. A visitor must not use the store.
+/// A call that writes is idempotent, so it can be retried after an error. A visitor must not use the store.
 class Store {
  public:
   template <typename T>
@@ -67,38 +76,38 @@ class Store {
 
   virtual ~Store() = default;
 
-  /// A case that is already there only has its labels merged. A time that is not plausible counts as none.
+  /// A case that is already stored only has its labels merged. An implausible time is dropped.
   AddOutcome add(std::span<const Case> cases);
   AddOutcome add(std::span<const EncodedCase> cases);
-  /// One that is already there changes nothing.
+  /// A record that is already stored changes nothing.
   void add_records(std::span<const SideRecord> records);
-  /// Returns how many cases had a label given another value. An id that is not there is passed over.
+  /// Returns how many cases had a label given another value. Unknown ids are ignored.
   virtual std::size_t add_labels(std::span<const CaseLabels> labels) = 0;
-  /// Replaces the derived part of each. Returns how many changed cluster.
+  /// Replaces the derived part of each case. Returns how many changed cluster.
   virtual std::size_t replace_derived(std::span<const EncodedCase> cases) = 0;
-  /// The cases and host reports from before a time; a case with no time is never among them.
+  /// Both apply to cases and host reports. A case with no time is never counted or removed.
   virtual PruneCounts count_before(Time time) = 0;
   virtual PruneCounts remove_before(Time time) = 0;
 
-  /// Cheap, and different after any change by any process. Compare it only for equality.
+  /// A number that changes with every write by any process. It is cheap to read. Compare it only for equality.
   virtual std::uint64_t revision() = 0;
 
   /// Up to `limit` ids that start with `prefix`, in order.
   virtual std::vector<std::string> case_ids(const std::string& prefix, std::size_t limit) = 0;
-  /// Of the clusters that have cases, in order.
+  /// The ids of the clusters that have cases, in order.
   virtual std::vector<std::string> cluster_ids() = 0;
   virtual Case load(const std::string& id) = 0;
-  /// Without regard to the query's offset and limit.
+  /// Ignores the query's offset and limit.
   virtual std::uint64_t count_cases(const CaseQuery& query) = 0;
   /// Newest first, and those with no time last.
   virtual void visit_summaries(const CaseQuery& query, const Visitor<CaseSummary>& visit) = 0;
   std::vector<CaseSummary> list_cases(const CaseQuery& query);
-  /// In order of id, without regard to the query's offset and limit.
+  /// In order of id. Ignores the query's offset and limit.
   virtual void visit_cases(const CaseQuery& query, const Visitor<Case>& visit) = 0;
 
-  /// In order of host and time. Only the selection's times count.
+  /// In order of host and time. Only the selection's times apply.
   virtual void visit_host_reports(const Selection& selection, const Visitor<HostReport>& visit) = 0;
-  /// In order of host and time. Hosts do not report every label, so only one with another value leaves a span out.
+  /// In order of host and time. The selection's labels apply as in `keep_selected_spans`.
   std::vector<HostSpan> host_spans(const Selection& selection);
 
   /// Both are in a fixed order; notes oldest first.
@@ -108,10 +117,14 @@ class Store {
   std::vector<std::string> announced();
   /// Gives the note its `sequence`, and stores it.
   void add_note(ClusterNote note);
-  /// By cluster, for those that have notes. The notes of a cluster that lost all its cases follow most of them.
+  /// By cluster id. When all of a cluster's cases have moved, its notes go to the cluster that received the most.
   std::map<std::string, ClusterHistory> cluster_histories();
-  /// The cluster that took over the cases of one whose id starts with `prefix`.
-  std::optional<std::string> successor_of_cluster(const std::string& prefix);
+
+  /// The user's additions to the built-in runtime frames, sorted. The traits of new and rediagnosed cases skip them.
+  std::vector<std::string> runtime_frames();
+  /// Both take lines from `parse_runtime_frame_lines`, and return whether the store's lines changed.
+  bool add_runtime_frames(const std::vector<std::string>& lines);
+  bool replace_runtime_frames(const std::vector<std::string>& lines);
 
   virtual Population population(const PopulationQuery& query) = 0;
   /// The cases whose ids have these values of `hash64`, in any order.
@@ -127,7 +140,7 @@ class Store {
     ByteView observed;
   };
 
-  /// The few records that are neither cases nor host reports are kept as their lines, each under a key.
+  /// Records other than cases and host reports are few, and are stored as lines of text, each under a key.
   struct Entry {
     std::string kind;
     std::string key;
@@ -144,20 +157,26 @@ class Store {
 
   virtual void add_host_reports(std::span<const HostReport> reports) = 0;
   virtual AddOutcome add_cases(std::span<const NewCase> cases) = 0;
-  /// One span for each host, day and set of labels, in order of host and time. Only the selection's times count.
+  /// One span for each host, day and set of labels, in order of host and time. Only the selection's times apply.
   virtual void visit_host_days(const Selection& selection, const Visitor<HostSpan>& visit) = 0;
+
+ private:
+  bool change_runtime_frames(const std::vector<std::string>& lines, bool remove_others);
 };
+
+/// Hosts do not report every label, so a span is dropped only if it has a selected label with another value.
+void keep_selected_spans(std::vector<HostSpan>& spans, const Selection& selection);
 
 enum class StoreAccess : std::uint8_t { read, write, create };
 
-/// A write always survives the death of the process. One that is `synced` has reached the disk when it returns.
+/// A write always survives the death of the process. A `synced` write is also on disk when the call returns.
 enum class Durability : std::uint8_t { usual, synced };
 
 /// Errors, here and from the store's methods, name the store.
 std::unique_ptr<Store> open_store(const std::string& location, StoreAccess access,
                                   Durability durability = Durability::usual);
 
-/// The location as it may be shown: without a password.
+/// The location without its password, for messages.
 std::string store_name(const std::string& location);
 
 }  // namespace inquest

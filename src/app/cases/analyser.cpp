@@ -2,18 +2,20 @@
 
 #include "app/cases/dump_input.h"
 #include "app/cases/environment.h"
+#include "app/cases/stored_runtime_frames.h"
 #include "app/labels/labelling.h"
-#include "base/unicode.h"
 #include "binary/search/debuginfod.h"
 #include "diagnose/analyse.h"
 #include "input/inputs.h"
+#include "store/store.h"
 
 namespace inquest {
 
 struct Analyser::State {
   BinaryCache binaries;
-  RuntimeFrames runtime;
+  std::vector<std::string> given_runtime_frames;
   AnalysisOptions options;
+  RuntimeFrames runtime{given_runtime_frames};
 };
 
 void check_search_paths(const SearchPaths& paths) {
@@ -28,21 +30,24 @@ void check_search_paths(const SearchPaths& paths) {
 }
 
 RuntimeFrames load_runtime_frames(const AnalysisOptions& options) {
-  RuntimeFrames runtime;
-  for (const std::string& path : options.runtime_frame_files) {
-    with_context(path, [&] { runtime.add(decode_text(read_file(path, 1 << 20))); });
-  }
-  return runtime;
+  return RuntimeFrames(read_runtime_frame_files(options.runtime_frame_files));
 }
 
 Analyser::Analyser(const AnalysisOptions& options)
-    : state_(new State{BinaryCache(options.paths), load_runtime_frames(options), options}) {
+    : state_(new State{BinaryCache(options.paths), read_runtime_frame_files(options.runtime_frame_files), options}) {
   check_search_paths(options.paths);
   check_switched_off(options.without);
   check_environment_requests(options.environment_labels);
 }
 
 Analyser::~Analyser() = default;
+
+bool Analyser::share_runtime_frames(Store& store) {
+  const std::vector<std::string>& given = state_->given_runtime_frames;
+  const bool changed = !given.empty() && store.add_runtime_frames(given);
+  state_->runtime = RuntimeFrames(store.runtime_frames());
+  return changed;
+}
 
 Case Analyser::analyse_dump(OpenInput input, const std::string& path) {
   const std::optional<Time> file_time = input.facts->file_time;

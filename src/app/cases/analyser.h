@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "binary/search/search_paths.h"
 #include "input/byte_source.h"
@@ -10,9 +11,11 @@
 
 namespace inquest {
 
+class Store;
+
 struct AnalysisOptions {
   SearchPaths paths;
-  /// Files that name further runtime frames.
+  /// Files that list additional runtime frames.
   std::vector<std::string> runtime_frame_files;
   /// Each is NAME or LABEL=NAME.
   std::vector<std::string> environment_labels;
@@ -22,7 +25,7 @@ struct AnalysisOptions {
 };
 
 /// Refuses search paths that do not exist, which would otherwise pass unnoticed as missing symbols.
-/// Readies debuginfod, if that was asked for.
+/// Also starts debuginfod, if it was requested.
 void check_search_paths(const SearchPaths& paths);
 
 RuntimeFrames load_runtime_frames(const AnalysisOptions& options);
@@ -33,7 +36,11 @@ class Analyser {
   explicit Analyser(const AnalysisOptions& options);
   ~Analyser();
 
-  /// Errors give the cause alone. WrongKind means that the file is no dump.
+  /// Saves the lines of `runtime_frame_files` in the store, and from then on uses all of the store's lines. Call it
+  /// before starting workers. Returns whether the store's lines changed.
+  bool share_runtime_frames(Store& store);
+
+  /// An Error gives only the cause. WrongKind means that the file is not a dump.
   Case analyse_dump(OpenInput input, const std::string& path);
   Derived analyse_stored(const Case& stored);
 

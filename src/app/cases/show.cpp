@@ -7,13 +7,6 @@
 
 namespace inquest {
 
-std::string complete_case_id(Store& store, const std::string& prefix) {
-  const std::vector<std::string> ids = store.case_ids(prefix, 2);
-  if (ids.size() > 1 && ids.front() != prefix)
-    fail("'{}' starts more than one case's id ({}, {}); give more of it", prefix, ids[0], ids[1]);
-  return ids.empty() ? "" : ids.front();
-}
-
 Case find_case(const std::string& dump_or_id, const std::string& store, const AnalysisOptions& options) {
   if (is_directory(dump_or_id)) fail("{}: it is a folder; show takes one dump, and `inquest ingest` many", dump_or_id);
   if (leads_to_file(dump_or_id)) {

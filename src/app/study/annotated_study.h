@@ -7,7 +7,7 @@ namespace inquest {
 
 AnnotatedStudy annotate_study(Store& store, ExplainOptions options);
 
-/// Gives the report its typical cases: first for the clusters that matter, then for the largest, up to a limit.
+/// Gives the report its typical cases: first for the clusters with findings, then for the largest, up to a limit.
 void add_typical_cases(Store& store, Report& report, bool with_memory);
 
 }  // namespace inquest

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "app/cases/case_choice.h"
 #include "app/study/fixes.h"
 #include "app/study/fleet_reports.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "store/id_lookup.h"
 #include "store/store.h"
 #include "study/fleet_join.h"
 #include "study/study.h"
@@ -27,13 +27,17 @@ std::string resolve_cluster(Store& store, const Population& population, const st
   std::vector<std::string> selected;
   selected.reserve(population.clusters.size());
   for (const Cluster& cluster : population.clusters) selected.push_back(cluster.id);
-  if (auto id = only_id_starting(selected, given)) return std::move(*id);
-  // A cluster that still has cases is not its successor, even if none of them is selected.
-  std::string id = whole_cluster_id(store, given);
-  if (std::ranges::count(selected, id) == 0)
-    fail("there is no cluster '{}' among the selected cases; `inquest clusters` lists them", given);
-  warnings.push_back(fmt::format("cluster {} became {} when its cases were diagnosed again", given, id));
-  return id;
+  std::optional<std::string> id = find_selected_cluster(store, selected, given);
+  if (!id) fail("there is no cluster '{}' among the selected cases; `inquest clusters` lists them", given);
+  if (!id->starts_with(given))
+    warnings.push_back(fmt::format("cluster {} became {} when its cases were diagnosed again", given, *id));
+  return std::move(*id);
+}
+
+CasesAndFleet read_with_fleet_file(Store& store, PopulationQuery query, const Fleet& fleet) {
+  // Cases inherit labels from the fleet. The store cannot select by those, so the study does.
+  std::erase_if(query.selection.labels, [&](const auto& label) { return fleet_has_label(fleet, label.first); });
+  return {store.population(query), fleet};
 }
 
 void warn_of_missing_hosts(const Population& population, Warnings& warnings) {
@@ -46,7 +50,7 @@ void warn_of_missing_hosts(const Population& population, Warnings& warnings) {
                   counted(hostless, "case")));
 }
 
-/// Gives each item's cluster its example, in one query.
+/// Looks up the example case of each item's cluster, all in one query.
 template <typename Items, typename ClusterOf>
 void find_examples(Store& store, Items& items, const ClusterOf& cluster_of) {
   std::vector<std::uint64_t> hashes;
@@ -61,7 +65,7 @@ void find_examples(Store& store, Items& items, const ClusterOf& cluster_of) {
   }
 }
 
-/// Keeps a cluster with its parts, or one part, and the hosts that were named for them.
+/// Keeps a cluster with its parts, or one part, and the suspect hosts of those clusters.
 void keep_only(const std::string& id, Study& study) {
   const auto is_kept = [&](const std::string& other) { return other == id || other.starts_with(id + "."); };
   std::erase_if(study.clusters, [&](const ClusterStudy& entry) { return !is_kept(entry.cluster.id); });
@@ -81,11 +85,10 @@ std::vector<Cluster> list_clusters(Store& store, const Selection& selection, boo
 Study explain(Store& store, const ExplainOptions& options, Warnings& warnings) {
   if (!options.where.empty() && !options.cluster.empty())
     fail("give a cluster or --where, not both; the condition can say \"cluster LIKE '{}%'\"", options.cluster);
-  PopulationQuery query{.selection = options.selection, .where = options.where};
-  // Cases may get a label from the fleet, which the store cannot select by.
-  std::erase_if(query.selection.labels,
-                [&](const auto& label) { return options.fleet && fleet_has_label(*options.fleet, label.first); });
-  Population population = store.population(query);
+  const PopulationQuery query{.selection = options.selection, .where = options.where};
+  CasesAndFleet input =
+      options.fleet ? read_with_fleet_file(store, query, *options.fleet) : read_with_host_reports(store, query);
+  Population& population = input.population;
 
   std::string wanted;
   if (!options.where.empty()) {
@@ -97,11 +100,10 @@ Study explain(Store& store, const ExplainOptions& options, Warnings& warnings) {
   warn_of_file_times(population, warnings);
   warn_of_missing_hosts(population, warnings);
 
-  StudyOptions study_options{
-      .fleet = options.fleet ? options.fleet : reported_fleet(store, options.selection, population),
-      .selection = options.selection,
-      .fixes = noted_fixes(store, population),
-      .timelines = options.timelines};
+  StudyOptions study_options{.fleet = std::move(input.fleet),
+                             .selection = options.selection,
+                             .fixes = noted_fixes(store, population),
+                             .timelines = options.timelines};
   for (const auto& [id, fix] : options.fixes) {
     if (id.empty() && wanted.empty()) fail("say which cluster was fixed: give its id, or --where");
     study_options.fixes[id.empty() ? wanted : id] = fix;
@@ -116,14 +118,14 @@ Study explain(Store& store, const ExplainOptions& options, Warnings& warnings) {
 }
 
 HostHistory host_history(Store& store, const std::string& host, const Selection& selection) {
-  constexpr std::uint64_t latest_cases = 200;
+  constexpr std::uint64_t max_listed_cases = 200;
   Selection on_host = selection;
   std::erase_if(on_host.labels, [](const auto& label) { return label.first == "host"; });
   on_host.labels.emplace_back("host", host);
   Population population = store.population({.selection = on_host});
   find_examples(store, population.clusters, std::identity());
   HostHistory history{.host = host, .axis = time_axis(population)};
-  const std::vector<CaseSummary> latest = store.list_cases({.selection = on_host, .limit = latest_cases});
+  const std::vector<CaseSummary> latest = store.list_cases({.selection = on_host, .limit = max_listed_cases});
   if (!latest.empty()) history.labels = latest.front().circumstances.labels;
   for (Index index = 0; index < population.clusters.size(); ++index) {
     Cluster& cluster = population.clusters[index];

@@ -20,9 +20,9 @@ struct ExplainOptions {
   std::string cluster;
   /// A condition on the `cases` view: the result then holds the cases that meet it, as one cluster.
   std::string where;
-  /// Without it, the hosts' own reports are the denominators, if the store has any.
+  /// If no fleet is given, the store's host reports provide the denominators.
   std::optional<Fleet> fleet;
-  /// By cluster id. One under the empty id is for the cluster that was asked for.
+  /// By cluster id. The empty id stands for the cluster that `cluster` or `where` chooses.
   std::map<std::string, Fix> fixes;
   bool timelines = false;
 };
@@ -31,7 +31,7 @@ std::vector<Cluster> list_clusters(Store& store, const Selection& selection, boo
 
 Study explain(Store& store, const ExplainOptions& options, Warnings& warnings);
 
-/// It has no clusters if nothing crashed there.
+/// The result has no clusters if nothing crashed on the host.
 HostHistory host_history(Store& store, const std::string& host, const Selection& selection);
 
 /// Reads a time, "KEY=VALUE" for a label, or "MODULE@VERSION".

@@ -10,7 +10,8 @@
 namespace inquest {
 namespace {
 
-/// A bare name of a build is a label's value, or the version (or the start of the build id) of the cluster's own code.
+/// A build given without a key is the value of a build label, or else the version (or the start of the build id) of
+/// one of the cluster's own modules.
 Feature build_named(const Population& population, const Cluster& cluster, const std::string& build) {
   constexpr std::size_t min_id_digits = 7;
   std::vector<std::string> modules = cluster.programs;

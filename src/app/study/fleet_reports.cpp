@@ -10,32 +10,29 @@
 namespace inquest {
 namespace {
 
-constexpr Time usual_interval = one_hour;
+constexpr Time default_interval = one_hour;
 
-/// If not, the reports are those of some other fleet, however many there are.
+/// If most crashing hosts do not report, the reports describe some other fleet.
 bool most_crashing_hosts_report(const std::vector<HostSpan>& spans, const Population& population) {
   std::set<std::string> reporting;
   for (const HostSpan& span : spans) reporting.insert(to_lower(span.host));
-  std::size_t heard = 0;
-  std::size_t silent = 0;
+  std::size_t with_reports = 0;
+  std::size_t without_reports = 0;
   for (const std::string& host : population.hosts) {
-    if (!host.empty()) ++(reporting.contains(to_lower(host)) ? heard : silent);
+    if (!host.empty()) ++(reporting.contains(to_lower(host)) ? with_reports : without_reports);
   }
-  return heard >= silent;
+  return with_reports >= without_reports;
 }
 
-}  // namespace
-
-std::optional<Fleet> reported_fleet(Store& store, const Selection& selection, const Population& population) {
-  std::vector<HostSpan> spans = store.host_spans(selection);
+std::optional<Fleet> fleet_from(std::vector<HostSpan> spans, const Population& population) {
   if (spans.empty() || !most_crashing_hosts_report(spans, population)) return std::nullopt;
 
   Fleet fleet;
   Period reported{spans.front().first, spans.front().first};
   for (HostSpan& span : spans) {
-    // A report speaks for the time until the next one was due.
+    // A report covers the time until the next report was due.
     const Time interval =
-        span.reports > 1 ? (span.last - span.first) / static_cast<Time>(span.reports - 1) : usual_interval;
+        span.reports > 1 ? (span.last - span.first) / static_cast<Time>(span.reports - 1) : default_interval;
     const Time until = span.last + std::max<Time>(interval, 1);
     if (!fleet.empty() && fleet.back().host == span.host && fleet.back().until > span.first &&
         fleet.back().from < span.first)
@@ -48,11 +45,55 @@ std::optional<Fleet> reported_fleet(Store& store, const Selection& selection, co
   if (crashes && overlap(reported, *crashes).length() * 3 >= crashes->length() * 2 && crashes->length() > 0)
     return fleet;
 
-  // Reports that began after most of the crashes still say which hosts there are: each counts once, as it first was.
+  // Reports that began after most of the crashes still list the hosts. Each host counts once, with its first labels.
   const auto repeats = std::ranges::unique(fleet, {}, &FleetEntry::host);
   fleet.erase(repeats.begin(), repeats.end());
   for (FleetEntry& entry : fleet) entry.from = entry.until = std::nullopt;
   return fleet;
+}
+
+std::set<std::string> selected_keys_that_hosts_report(const Selection& selection, const std::vector<HostSpan>& spans) {
+  std::set<std::string> keys;
+  for (const auto& label : selection.labels) {
+    if (std::ranges::any_of(spans, [&](const HostSpan& span) { return span.labels.contains(label.first); }))
+      keys.insert(label.first);
+  }
+  return keys;
+}
+
+bool every_case_has(const std::set<std::string>& keys, const Population& population) {
+  if (keys.empty()) return true;
+  const auto is_key = [&](Index label) { return keys.contains(population.features[label].name); };
+  std::vector<bool> checked(population.feature_sets.size());
+  for (const Cell& cell : population.cells) {
+    if (checked[cell.label_set]) continue;
+    checked[cell.label_set] = true;
+    if (std::ranges::count_if(population.feature_sets[cell.label_set], is_key) != std::ssize(keys)) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+CasesAndFleet read_with_host_reports(Store& store, const PopulationQuery& query) {
+  // A host's labels can change, so its spans with other values are needed too: cases in those spans must not match.
+  Selection hosts_and_times = query.selection;
+  std::erase_if(hosts_and_times.labels, [](const auto& label) { return label.first != "host"; });
+  std::vector<HostSpan> spans = store.host_spans(hosts_and_times);
+
+  const std::set<std::string> keys = selected_keys_that_hosts_report(query.selection, spans);
+  PopulationQuery wider = query;
+  for (const std::string& key : keys) wider.selection.labels.emplace_back(key, absent_label);
+  CasesAndFleet result{.population = store.population(wider)};
+  if (!every_case_has(keys, result.population)) {
+    result.fleet = fleet_from(spans, result.population);
+    if (result.fleet) return result;
+    // Too few hosts report, so only the cases' own labels count.
+    result.population = store.population(query);
+  }
+  keep_selected_spans(spans, query.selection);
+  result.fleet = fleet_from(std::move(spans), result.population);
+  return result;
 }
 
 }  // namespace inquest

@@ -9,7 +9,13 @@ namespace inquest {
 
 class Store;
 
-/// The fleet as the hosts themselves reported it, if any did.
-std::optional<Fleet> reported_fleet(Store& store, const Selection& selection, const Population& population);
+struct CasesAndFleet {
+  Population population;
+  std::optional<Fleet> fleet;
+};
+
+/// Reads the query's cases, and the fleet that the host reports describe, if they are usable. The population includes
+/// cases that may inherit a selected label from their host; the study drops those that do not.
+CasesAndFleet read_with_host_reports(Store& store, const PopulationQuery& query);
 
 }  // namespace inquest

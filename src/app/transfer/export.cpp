@@ -12,14 +12,16 @@ namespace inquest {
 
 namespace {
 
-/// A store's other records, waiting for the case lines that will carry them.
-class Passengers {
+/// The records that are not cases, waiting to be written into the `records` field of the cases' lines.
+class PendingRecords {
  public:
   void gather(Store& store, const Selection& selection) {
     const auto add = [&](const SideRecord& record) {
       ++count;
       lines_.append(format_line(record) + "\n");
     };
+    // The runtime frames go first, so that `import` has them before it stores any case.
+    if (RuntimeFrameLines frames{store.runtime_frames()}; !frames.lines.empty()) add(frames);
     std::ranges::for_each(store.moves(), add);
     std::ranges::for_each(store.notes(), add);
     for (const std::string& subject : store.announced()) add(Announcement{subject});
@@ -28,8 +30,8 @@ class Passengers {
     waiting_ = as_text(lines_.bytes());
   }
 
-  /// Adds a fair share of them to a case's line, within the limit on its length.
-  void board(std::string& line, std::uint64_t lines_left) {
+  /// Moves an even share of the records into a case's line, without exceeding `max_line_size`.
+  void attach_to(std::string& line, std::uint64_t lines_left) {
     constexpr std::string_view field = R"(,"records":[)";
     constexpr std::size_t min_share = 64 << 10;
     if (waiting_.empty()) return;
@@ -60,13 +62,13 @@ class Passengers {
 
 ExportCounts export_lines(Store& store, const CaseQuery& query, bool other_records, const LineSink& write,
                           Warnings& warnings) {
-  Passengers others;
+  PendingRecords others;
   if (other_records) others.gather(store, query.selection);
   const std::uint64_t expected = others.count > 0 ? store.count_cases(query) : 0;
   ExportCounts counts{.other_records = others.count};
   store.visit_cases(query, [&](const Case& stored) {
     std::string line = format_line(stored);
-    others.board(line, saturating_sub(expected, counts.cases++));
+    others.attach_to(line, saturating_sub(expected, counts.cases++));
     if (line.size() > max_line_size)
       warnings.push_back(fmt::format("the line of case {} is too long for `import`", stored.id));
     write(line);

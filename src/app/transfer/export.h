@@ -12,11 +12,11 @@ struct ExportCounts {
   std::uint64_t other_records = 0;
 };
 
-/// Takes one line, without its end.
+/// Takes one line, without a line break.
 using LineSink = std::function<void(std::string_view)>;
 
-/// One case a line, in order of id. With `other_records`, the lines also carry all notes and moves, and the host
-/// reports of the query's times; these get lines of their own only when no case is left to carry them.
+/// One case a line, in order of id. With `other_records`, the lines also carry the store's other records (of the
+/// host reports, only those within the query's times). A record gets its own line only when no case is left.
 ExportCounts export_lines(Store& store, const CaseQuery& query, bool other_records, const LineSink& write,
                           Warnings& warnings);
 

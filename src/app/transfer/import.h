@@ -10,8 +10,9 @@ namespace inquest {
 
 struct ImportOptions {
   std::vector<std::string> paths;
-  /// These beat a line's own.
+  /// These override a line's own labels.
   Circumstances labels;
+  std::vector<std::string> runtime_frame_files;
   std::string store;
   int jobs = 1;
   /// In mebibytes.
@@ -19,9 +20,9 @@ struct ImportOptions {
 };
 
 struct ImportResult {
-  /// A line that failed is named in the error.
+  /// The error of a failed line gives its number.
   IngestResult cases;
-  /// Host reports, notes and the like.
+  /// Records that are not cases, such as host reports and notes.
   std::size_t other_records = 0;
 };
 

@@ -1,25 +1,10 @@
 #include "app/transfer/import_writer.h"
 
+#include "app/cases/stored_runtime_frames.h"
+
 namespace inquest {
 
-void ImportWriter::add(Record record, std::size_t weight) {
-  // A host report's labels take far more room than their text.
-  constexpr std::size_t expansion = 4;
-  if (auto* incoming = std::get_if<Case>(&record)) {
-    filling_.cases.push_back(std::move(*incoming));
-    weight_ += weight;
-  } else {
-    filling_.others.push_back(std::move(std::get<SideRecord>(record)));
-    weight_ += weight * expansion;
-  }
-}
-
-bool ImportWriter::is_full() const {
-  constexpr std::size_t max_batch_weight = 48 << 20;
-  return weight_ >= max_batch_weight;
-}
-
-void ImportWriter::hand_over() {
+void ImportWriter::start_writing() {
   wait();
   std::swap(filling_, writing_);
   if (in_background_) {
@@ -27,30 +12,32 @@ void ImportWriter::hand_over() {
   } else {
     write();
   }
-  filling_.cases.clear();
-  filling_.others.clear();
-  weight_ = 0;
+  filling_.clear();
 }
 
 void ImportWriter::finish() {
-  hand_over();
+  start_writing();
   wait();
 }
 
 Store& ImportWriter::store() {
-  if (!store_) store_ = open_store(location_, StoreAccess::create);
+  if (store_) return *store_;
+  store_ = open_store(location_, StoreAccess::create);
+  add_runtime_frames(*store_, runtime_frames_);
   return *store_;
 }
 
+void ImportWriter::add_runtime_frames(Store& target, const std::vector<std::string>& lines) {
+  if (!lines.empty() && target.add_runtime_frames(lines) && warnings_.empty())
+    warn_of_outdated_sites(target, warnings_);
+}
+
 void ImportWriter::write() {
-  if (!writing_.cases.empty()) {
-    const AddOutcome more = store().add(writing_.cases);
-    outcome_.added += more.added;
-    outcome_.duplicates += more.duplicates;
-    outcome_.relabelled += more.relabelled;
+  // The BatchWriter would store these too, but without the warning.
+  for (const SideRecord& record : writing_.others) {
+    if (const auto* frames = std::get_if<RuntimeFrameLines>(&record)) add_runtime_frames(store(), frames->lines);
   }
-  if (!writing_.others.empty()) store().add_records(writing_.others);
-  other_records_ += writing_.others.size();
+  if (!writing_.empty()) writer_.write(store(), writing_);
 }
 
 void ImportWriter::wait() {

@@ -6,48 +6,43 @@
 #include <utility>
 #include <vector>
 
-#include "codec/record_line.h"
-#include "store/store.h"
+#include "app/transfer/batch_writer.h"
 
 namespace inquest {
 
-/// Stores one batch while the next is being filled. The store is made only when there is something to put in it.
+/// Stores one batch while the next is being filled. The store is created only when there is something to put in it.
 class ImportWriter {
  public:
-  ImportWriter(std::string location, bool in_background)
-      : location_(std::move(location)), in_background_(in_background) {}
+  /// `runtime_frames` are added to the store before any case.
+  ImportWriter(std::string location, std::vector<std::string> runtime_frames, bool in_background)
+      : location_(std::move(location)), runtime_frames_(std::move(runtime_frames)), in_background_(in_background) {}
 
-  /// `weight` is about how much memory the record takes.
-  void add(Record record, std::size_t weight);
-  bool is_full() const;
-  /// Starts to store what has been added. It throws if the batch before failed.
-  void hand_over();
+  /// The batch that is being filled.
+  RecordBatch& batch() { return filling_; }
+  /// Starts to store that batch, and begins a new one. Throws if storing the previous batch failed.
+  void start_writing();
   void finish();
 
   /// These may be used only after `finish`.
   void create_store() { store(); }
-  const AddOutcome& outcome() const { return outcome_; }
-  std::size_t other_records() const { return other_records_; }
+  const BatchWriter& totals() const { return writer_; }
+  const Warnings& warnings() const { return warnings_; }
 
  private:
-  struct Records {
-    std::vector<Case> cases;
-    std::vector<SideRecord> others;
-  };
-
   Store& store();
+  void add_runtime_frames(Store& target, const std::vector<std::string>& lines);
   void write();
   void wait();
 
   std::string location_;
+  std::vector<std::string> runtime_frames_;
   bool in_background_;
   std::unique_ptr<Store> store_;
-  Records filling_;
-  Records writing_;
-  std::size_t weight_ = 0;
-  AddOutcome outcome_;
-  std::size_t other_records_ = 0;
-  /// Last, so that it is waited for before the rest goes.
+  RecordBatch filling_;
+  RecordBatch writing_;
+  BatchWriter writer_;
+  Warnings warnings_;
+  /// Declared last, so that its destructor waits for the thread before the other members are destroyed.
   std::future<void> written_;
 };
 

@@ -13,7 +13,7 @@ class Explain final : public Command {
  public:
   Explain() {
     name = "explain";
-    summary = "Find what each cluster goes with: a host, a label, a library, a version";
+    summary = "Find what each cluster is correlated with: a host, a label, a library, a version";
     examples = {"inquest explain", "inquest explain --fleet fleet.csv --since 2026-03-01",
                 "inquest explain 5c1e --json", "inquest explain 5c1e --fixed build=2041",
                 "inquest explain --where 'stack_alignment = 8'"};

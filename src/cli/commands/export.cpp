@@ -2,10 +2,10 @@
 
 #include <filesystem>
 
-#include "app/cases/case_choice.h"
 #include "base/output_file.h"
 #include "base/text.h"
 #include "cli/selection_flags.h"
+#include "store/id_lookup.h"
 
 namespace inquest {
 namespace {
@@ -28,7 +28,7 @@ class Export final : public Command {
     examples = {"inquest export -o all.jsonl", "inquest export --since 2026-03-01 --label region=west -o west.csv"};
     options = {{"-o,--output", &output_, "FILE", "Where to write (default: standard output)"},
                {"--format", &format_, "jsonl|csv", "The default is csv for a file named *.csv, else jsonl"},
-               {"--cases-only", &cases_only_, "", "Leave out host reports, notes and old cluster ids"},
+               {"--cases-only", &cases_only_, "", "Omit host reports, notes, old cluster ids and runtime frames"},
                {"--cluster", &cluster_, "ID", "Only this cluster's cases"}};
     selection_.add_to(options);
   }

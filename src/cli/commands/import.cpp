@@ -9,7 +9,7 @@ namespace inquest {
 namespace {
 
 void write_other_records(TerminalText& page, std::size_t count) {
-  if (count > 0) page.line(fmt::format("Also {} (host reports, notes and the like).", counted(count, "other record")));
+  if (count > 0) page.line(fmt::format("Also {} (such as host reports and notes).", counted(count, "other record")));
 }
 
 void write_other_records(JsonWriter& json, std::size_t count) {
@@ -23,7 +23,9 @@ class Import final : public Command {
     summary = "Store cases from JSON Lines: an export, or crashes from another system";
     examples = {"inquest import crashes.jsonl", "inquest export --db old.db | inquest import - --db new.db"};
     options = {{"FILE", &request_.paths, "", "JSON Lines, plain or compressed; folders to search; or -", true},
-               {"--label", &labels_, "KEY=VALUE", "A label for every case (repeatable)"}};
+               {"--label", &labels_, "KEY=VALUE", "A label for every case (repeatable)"},
+               {"--runtime-frames", &request_.runtime_frame_files, "FILE",
+                "More frames to skip when choosing a crash's site; the store remembers them"}};
   }
 
   ExitStatus run(Console& console) override {

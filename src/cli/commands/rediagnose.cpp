@@ -10,7 +10,7 @@ class Rediagnose final : public Command {
  public:
   Rediagnose() {
     name = "rediagnose";
-    summary = "Run today's analyser on stored cases, without their dumps";
+    summary = "Run the current analyser on stored cases, without their dumps";
     examples = {"inquest rediagnose --symbols builds/", "inquest rediagnose 3f9a1c"};
     options = {{"CASE", &request_.cases, "", "The starts of case ids (default: every case)"}};
     add_analysis_options(request_.analysis);

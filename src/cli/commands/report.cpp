@@ -26,7 +26,7 @@ class ReportCommand final : public Command {
         {"--title", &title_, "TEXT", "The page's heading"},
         {"--fleet", &fleet_file_, "FILE", "A CSV of the hosts that ran, as for explain"},
         {"--where", &study_.where, "SQL", "Report on the cases that meet this condition, as one cluster"},
-        {"--no-memory", &no_memory_, "", "Leave out stack words, registers and measurements, which can hold secrets"},
+        {"--no-memory", &no_memory_, "", "Omit stack words, registers and measurements, which can hold secrets"},
     };
     selection_.add_to(options);
   }
@@ -41,7 +41,9 @@ class ReportCommand final : public Command {
                   .where = study_.where,
                   .annotated = annotate_study(*store, study_)};
     add_typical_cases(*store, report, !no_memory_);
-    console.warnings = report.annotated.warnings;
+    // The page and the console both show the fleet file's warnings, followed by the study's.
+    console.warnings.insert(console.warnings.end(), report.annotated.warnings.begin(), report.annotated.warnings.end());
+    report.annotated.warnings = console.warnings;
     const std::string html = report_html(report);
     if (output_ == "-") {
       console.print_text(html);

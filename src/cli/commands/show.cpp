@@ -14,7 +14,7 @@ class Show final : public Command {
     summary = "Diagnose one core dump, or show a stored case";
     examples = {"inquest show core.4711", "inquest show core.4711 --exe ./server --stack", "inquest show 3f9a1c --all"};
     options = {{"DUMP", &dump_, "", "A core dump, - for standard input, or the start of a case's id", true},
-               {"--stack", &sections_.stack, "", "Draw the stack round the damage, word by word"},
+               {"--stack", &sections_.stack, "", "Draw the stack around the damage, word by word"},
                {"--registers", &sections_.registers, "", "Show the registers at the fault"},
                {"--threads", &sections_.threads, "", "Show every thread"},
                {"--modules", &sections_.modules, "", "Show the modules and their build ids"},
@@ -26,7 +26,7 @@ class Show final : public Command {
   ExitStatus run(Console& console) override {
     if (sections_.full) sections_ = {true, true, true, true, true};
     const Case shown = find_case(dump_, console.store, analysis_);
-    console.warnings = shown.derived.warnings;
+    console.warnings.insert(console.warnings.end(), shown.derived.warnings.begin(), shown.derived.warnings.end());
     add_debuginfod_warnings(console.warnings);
     console.print([&]<typename Out>(Out& out) {
       if constexpr (std::is_same_v<Out, TerminalText>) {

@@ -15,7 +15,7 @@ class Sql final : public Command {
     examples = {"inquest sql 'SELECT mechanism, count(*) FROM cases GROUP BY 1'",
                 "inquest sql 'SELECT id FROM cases WHERE word(id, rsp - 8) = rip'",
                 "inquest sql 'PRAGMA table_info(cases)'"};
-    options = {{"QUERY", &query_, "", "One SELECT in SQLite's dialect, or - for standard input", true}};
+    options = {{"QUERY", &query_, "", "One SELECT in the store's SQL dialect, or - for standard input", true}};
   }
 
   ExitStatus run(Console& console) override {

@@ -8,21 +8,21 @@
 
 namespace inquest::clickhouse {
 
-Place Place::of(const Circumstances& circumstances) {
-  Place place{.path = to_valid_utf8(circumstances.path)};
+CircumstanceColumns CircumstanceColumns::of(const Circumstances& circumstances) {
+  CircumstanceColumns columns{.path = to_valid_utf8(circumstances.path)};
   if (circumstances.time >= 0) {
-    place.time = circumstances.time.value_or(-1);
-    place.time_source = static_cast<std::uint8_t>(circumstances.time_source);
+    columns.time = circumstances.time.value_or(-1);
+    columns.time_source = static_cast<std::uint8_t>(circumstances.time_source);
   }
   for (const auto& [key, value] : circumstances.labels) {
     if (key == "host") {
-      place.host = value;
+      columns.host = value;
     } else if (!key.empty() && !value.empty()) {
-      place.keys.push_back(key);
-      place.values.push_back(value);
+      columns.keys.push_back(key);
+      columns.values.push_back(value);
     }
   }
-  return place;
+  return columns;
 }
 
 Labels labels_of(const std::vector<std::string>& keys, const std::vector<std::string>& values) {
@@ -31,7 +31,7 @@ Labels labels_of(const std::vector<std::string>& keys, const std::vector<std::st
   return labels;
 }
 
-Circumstances Place::circumstances() const {
+Circumstances CircumstanceColumns::to_circumstances() const {
   Circumstances result{
       .path = path, .labels = labels_of(keys, values), .time_source = static_cast<TimeSource>(time_source)};
   if (time >= 0) result.time = time;
@@ -60,20 +60,21 @@ void CaseRow::set_derived(const Derived& source, CaseFacts facts) {
 void CaseRow::read(Answer& answer) {
   std::uint64_t hash = 0;
   answer.read(id, version, hash, hash, hash);
-  place.read(answer);
+  circumstances.read(answer);
   answer.read(cluster, mechanism, site, program, signal, message, site_module, suspect_module, traits, cpu, fingerprint,
               stack, modules, view_columns, derived, observed);
 }
 
 void CaseRow::write(RowWriter& rows) const {
-  // The study groups by these hashes, and fetches the strings behind each only once.
+  // The study groups by these hashes, and fetches the strings for each hash only once.
   std::string kind;
   for (const std::string* part : {&cluster, &program, &message, &site_module, &suspect_module, &traits})
     append_part(kind, *part);
   RowWriter labels;
-  labels.add(place.keys, place.values);
+  labels.add(circumstances.keys, circumstances.values);
   rows.add(id, version, hash64(id), hash64(kind), hash64(labels.bytes()));
-  rows.add(place.path, place.host, place.time, place.time_source, place.keys, place.values);
+  rows.add(circumstances.path, circumstances.host, circumstances.time, circumstances.time_source, circumstances.keys,
+           circumstances.values);
   rows.add(cluster, mechanism, site, program, signal, message, site_module, suspect_module, traits, cpu, fingerprint,
            stack, modules, view_columns, derived, observed);
 }
@@ -85,8 +86,10 @@ std::string condition(const Selection& selection) {
   if (selection.until) sql += fmt::format(" AND c_time < {}", *selection.until);
   for (auto [key, values] : selection.values_by_key()) {
     for (std::string& value : values) value = literal(value);
-    const std::string column = key == "host" ? "c_host" : fmt::format("c_values[indexOf(c_keys, {})]", literal(key));
-    sql += fmt::format(" AND {0} != '' AND {0} IN ({1})", column, join(values, ", "));
+    // A key that is not in the array gives '', which is `absent_label`.
+    sql += key == "host" ? " AND c_host != '' AND c_host"
+                         : fmt::format(" AND c_values[indexOf(c_keys, {})]", literal(key));
+    sql += fmt::format(" IN ({})", join(values, ", "));
   }
   return sql;
 }

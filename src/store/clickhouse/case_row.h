@@ -6,21 +6,21 @@
 
 namespace inquest::clickhouse {
 
-/// The columns of `case_rows` that hold a case's circumstances. The prefix keeps them apart from the views' names.
-struct Place {
+/// The columns of `case_rows` that hold a case's circumstances. The prefix c_ avoids clashes with the views' columns.
+struct CircumstanceColumns {
   std::string path;
   std::string host;
-  /// -1 for none.
+  /// -1 if the case has no time.
   std::int64_t time = -1;
   std::uint8_t time_source = 0;
-  /// Without the host.
+  /// The labels, except `host`.
   std::vector<std::string> keys;
   std::vector<std::string> values;
 
-  static constexpr std::string_view columns = "c_path, c_host, c_time, c_time_source, c_keys, c_values";
+  static constexpr std::string_view names = "c_path, c_host, c_time, c_time_source, c_keys, c_values";
 
-  static Place of(const Circumstances& circumstances);
-  Circumstances circumstances() const;
+  static CircumstanceColumns of(const Circumstances& circumstances);
+  Circumstances to_circumstances() const;
   void read(Answer& answer) { answer.read(path, host, time, time_source, keys, values); }
 };
 
@@ -31,7 +31,7 @@ constexpr std::string_view small_blocks = "&max_block_size=1024";
 struct CaseRow {
   std::string id;
   std::uint64_t version = 1;
-  Place place;
+  CircumstanceColumns circumstances;
   std::string cluster;
   std::string mechanism;
   std::string site;

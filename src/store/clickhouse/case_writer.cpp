@@ -22,17 +22,18 @@ void CaseWriter::keep_new(Sources& sources, std::string_view table, std::string_
   std::vector<std::string> keys;
   for (const auto& [hash, derived] : sources) keys.push_back(std::to_string(hash));
   for (const std::string& list : in_lists(keys)) {
-    Answer there = connection_.select(fmt::format("SELECT DISTINCT {0} FROM {1} WHERE {0} IN ({2})", key, table, list));
-    while (there.more()) sources.erase(there.next<std::uint64_t>());
+    Answer stored =
+        connection_.select(fmt::format("SELECT DISTINCT {0} FROM {1} WHERE {0} IN ({2})", key, table, list));
+    while (stored.more()) sources.erase(stored.next<std::uint64_t>());
   }
 }
 
 void CaseWriter::write_shared(Sources stacks, Sources modules) const {
-  // One insert of under a million rows is atomic on each shard, so a list is never there in part.
+  // One insert of under a million rows is atomic on each shard, so a list is never partly stored.
   constexpr std::size_t max_bytes = 8 << 20;
   RowWriter rows;
-  const auto flush = [&](std::string_view table, std::size_t from) {
-    if (rows.bytes().size() >= from) connection_.insert(table, std::exchange(rows, {}));
+  const auto flush = [&](std::string_view table, std::size_t min_bytes) {
+    if (rows.bytes().size() >= min_bytes) connection_.insert(table, std::exchange(rows, {}));
   };
   keep_new(stacks, "stack_rows", "c_stack");
   for (const auto& [hash, derived] : stacks) {
@@ -55,23 +56,23 @@ void CaseWriter::write_shared(Sources stacks, Sources modules) const {
 }
 
 AddOutcome CaseWriter::add(std::span<const Store::NewCase> cases) {
-  std::unordered_set<std::string> there;
+  std::unordered_set<std::string> stored;
   for (const std::string& list : in_lists(quoted_ids(cases))) {
     for (Answer ids = connection_.select(fmt::format("SELECT c_id FROM case_rows WHERE c_id IN ({})", list));
          ids.more();)
-      there.insert(ids.next<std::string>());
+      stored.insert(ids.next<std::string>());
   }
   std::vector<CaseLabels> duplicates;
   RowWriter rows;
   Sources stacks;
   Sources modules;
   for (const Store::NewCase& incoming : cases) {
-    if (!there.insert(incoming.id).second) {
+    if (!stored.insert(incoming.id).second) {
       duplicates.push_back({incoming.id, incoming.circumstances});
       continue;
     }
     CaseRow row{.id = incoming.id,
-                .place = Place::of(incoming.circumstances),
+                .circumstances = CircumstanceColumns::of(incoming.circumstances),
                 .observed = std::string(as_text(incoming.observed))};
     row.set_derived(incoming.derived, facts_.of(incoming.derived));
     stacks[row.stack] = modules[row.modules] = &incoming.derived;
@@ -107,11 +108,11 @@ std::size_t CaseWriter::add_labels(std::span<const CaseLabels> labels) {
   std::unordered_map<std::string, Change> changes;
   for (const std::string& list : in_lists(quoted_ids(labels))) {
     Answer found = connection_.select(
-        fmt::format("SELECT c_id, {} FROM case_rows FINAL WHERE c_id IN ({})", Place::columns, list));
-    for (Place place; found.more();) {
+        fmt::format("SELECT c_id, {} FROM case_rows FINAL WHERE c_id IN ({})", CircumstanceColumns::names, list));
+    for (CircumstanceColumns columns; found.more();) {
       Change& change = changes[found.next<std::string>()];
-      place.read(found);
-      change.before = change.after = place.circumstances();
+      columns.read(found);
+      change.before = change.after = columns.to_circumstances();
     }
   }
   std::size_t replaced = 0;
@@ -125,7 +126,7 @@ std::size_t CaseWriter::add_labels(std::span<const CaseLabels> labels) {
   }
   std::ranges::sort(changed);
   for (std::string& id : changed) id = literal(id);
-  rewrite(changed, [&](CaseRow& row) { row.place = Place::of(changes.at(row.id).after); }, {});
+  rewrite(changed, [&](CaseRow& row) { row.circumstances = CircumstanceColumns::of(changes.at(row.id).after); }, {});
   return replaced;
 }
 

@@ -12,6 +12,7 @@ class CaseWriter {
  public:
   explicit CaseWriter(const Connection& connection) : connection_(connection) {}
 
+  void set_runtime_frames(std::vector<std::string> lines) { facts_.set_runtime_frames(std::move(lines)); }
   AddOutcome add(std::span<const Store::NewCase> cases);
   std::size_t add_labels(std::span<const CaseLabels> labels);
   std::vector<ClusterMove> replace_derived(std::span<const EncodedCase> cases);
@@ -19,15 +20,15 @@ class CaseWriter {
  private:
   using Sources = std::map<std::uint64_t, const Derived*>;
 
-  /// Drops those whose rows are in the table already.
+  /// Drops the sources whose rows are already in the table.
   void keep_new(Sources& sources, std::string_view table, std::string_view key) const;
   void write_shared(Sources stacks, Sources modules) const;
-  /// Writes the next version of each row that is there, as `change` leaves it. The ids are quoted.
+  /// Applies `change` to each existing row, and inserts the result as its next version. The ids are SQL literals.
   void rewrite(const std::vector<std::string>& ids, const std::function<void(CaseRow&)>& change,
                const std::function<void()>& before_insert) const;
 
   const Connection& connection_;
-  FactFinder facts_;
+  CaseFactsBuilder facts_;
 };
 
 }  // namespace inquest::clickhouse

@@ -21,6 +21,7 @@ class ClickHouseStore final : public Store {
 
   std::size_t replace_derived(std::span<const EncodedCase> cases) override {
     check_not_newer(connection_);
+    writer_.set_runtime_frames(runtime_frames());
     const std::vector<ClusterMove> moved = writer_.replace_derived(cases);
     put_entries(entries_after(moved));
     return moved.size();
@@ -36,7 +37,7 @@ class ClickHouseStore final : public Store {
     const PruneCounts counts = count_before(time);
     delete_before(connection_, layout_, time);
     if (const std::uint64_t left = count_before(time).cases; left > 0) {
-      fail("{}: {} old cases are still there: they have just arrived, or lie on a server that `shards` does not name",
+      fail("{}: {} old cases remain: they have just arrived, or are on a server that `shards` does not name",
            connection_.location().name, left);
     }
     return counts;
@@ -76,13 +77,13 @@ class ClickHouseStore final : public Store {
         fmt::format(
             "SELECT c_id, c_cluster, c_mechanism, c_site, c_program, c_signal, c_message, {} FROM case_rows FINAL "
             "WHERE {} ORDER BY c_time DESC, toInt64(c_id_hash) {}",
-            Place::columns, condition(query), page),
+            CircumstanceColumns::names, condition(query), page),
         sort_on_disk);
     CaseSummary one;
-    for (Place place; rows.more();) {
+    for (CircumstanceColumns columns; rows.more();) {
       rows.read(one.id, one.cluster, one.mechanism, one.site, one.program, one.signal, one.message);
-      place.read(rows);
-      one.circumstances = place.circumstances();
+      columns.read(rows);
+      one.circumstances = columns.to_circumstances();
       visit(one);
     }
   }
@@ -95,9 +96,9 @@ class ClickHouseStore final : public Store {
     Answer rows = connection_.select(
         fmt::format("SELECT c_host, c_time, c_keys, c_values {} ORDER BY c_host, c_time", reports_in(selection)),
         sort_on_disk);
-    for (Place place; rows.more();) {
-      rows.read(place.host, place.time, place.keys, place.values);
-      visit({place.host, place.time, labels_of(place.keys, place.values)});
+    for (CircumstanceColumns columns; rows.more();) {
+      rows.read(columns.host, columns.time, columns.keys, columns.values);
+      visit({columns.host, columns.time, labels_of(columns.keys, columns.values)});
     }
   }
 
@@ -114,6 +115,7 @@ class ClickHouseStore final : public Store {
 
   AddOutcome add_cases(std::span<const NewCase> cases) override {
     check_not_newer(connection_);
+    writer_.set_runtime_frames(runtime_frames());
     return writer_.add(cases);
   }
 
@@ -121,8 +123,8 @@ class ClickHouseStore final : public Store {
     check_not_newer(connection_);
     RowWriter rows;
     for (const HostReport& report : reports) {
-      const Place place = Place::of({.labels = report.labels});
-      rows.add(report.host, report.time, place.keys, place.values);
+      const CircumstanceColumns columns = CircumstanceColumns::of({.labels = report.labels});
+      rows.add(report.host, report.time, columns.keys, columns.values);
     }
     connection_.insert("report_rows", rows);
   }
@@ -134,9 +136,9 @@ class ClickHouseStore final : public Store {
                     reports_in(selection), seconds_per_day),
         sort_on_disk);
     HostSpan day;
-    for (Place place; rows.more();) {
-      rows.read(day.host, place.keys, place.values, day.first, day.last, day.reports);
-      day.labels = labels_of(place.keys, place.values);
+    for (CircumstanceColumns columns; rows.more();) {
+      rows.read(day.host, columns.keys, columns.values, day.first, day.last, day.reports);
+      day.labels = labels_of(columns.keys, columns.values);
       visit(day);
     }
   }

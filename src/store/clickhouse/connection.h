@@ -11,19 +11,22 @@ namespace inquest::clickhouse {
 class ServerError : public Error {
  public:
   ServerError(const std::string& text, int number) : Error(text), code(number) {}
+  /// Whether the cause is the `readonly` setting, of the user or of the request.
+  bool is_read_only_violation() const;
+
   int code;
 };
 
-/// One server's HTTP interface. An answer is whole or an Error, and comes before the deadline.
+/// One server's HTTP interface. Each call returns a complete answer before the deadline, or throws.
 class Connection {
  public:
   explicit Connection(Location location);
 
   const Location& location() const { return location_; }
 
-  /// These name tables without their database.
+  /// Table names are relative to the store's database.
   Answer select(const std::string& sql, std::string_view settings = {}) const;
-  /// For SQL that holds some of a user's own: the server lets it change nothing.
+  /// For SQL that contains a user's text. The server refuses any write.
   Answer select_read_only(const std::string& sql, std::string_view format) const;
   void execute(const std::string& sql) const;
   /// Returns when every shard has its rows.
@@ -34,16 +37,18 @@ class Connection {
 
  private:
   Answer send(std::string parameters, std::string body) const;
+  bool user_is_read_only() const;
   [[noreturn]] void fail_with(const HttpResponse& response) const;
 
   Location location_;
   HttpClient client_;
+  mutable bool known_read_only_ = false;
 };
 
-/// A string as SQL, whatever bytes it holds.
+/// An SQL string literal for any bytes.
 std::string literal(std::string_view text);
 
-/// "a, b, c", in as many lists as it takes to stay under the server's limit on a query's length.
+/// Joins the items with commas, in as many lists as it takes to stay under the server's limit on a query's length.
 std::vector<std::string> in_lists(std::span<const std::string> items);
 
 }  // namespace inquest::clickhouse

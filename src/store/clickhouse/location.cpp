@@ -13,12 +13,12 @@ bool is_plain_name(std::string_view name) {
   return !name.empty() && name.size() <= 100 && !is_digit(name.front()) && std::ranges::all_of(name, is_word_char);
 }
 
-int usual_port(const Url& server) {
+int default_port(const Url& server) {
   return server.scheme == "https" ? 8443 : 8123;
 }
 
 void read_parameter(std::string_view name, const std::string& value, Location& location) {
-  constexpr std::int64_t longest_timeout = 86'400;
+  constexpr std::int64_t max_timeout = 86'400;
   if (name == "cluster") {
     location.cluster = value;
   } else if (name == "shards") {
@@ -27,8 +27,7 @@ void read_parameter(std::string_view name, const std::string& value, Location& l
     location.http.ca_file = value;
   } else if (name == "timeout") {
     const std::int64_t seconds = parse_integer(value).value_or(0);
-    if (seconds < 1 || seconds > longest_timeout)
-      fail("`timeout` must be from 1 to {} seconds", with_commas(longest_timeout));
+    if (seconds < 1 || seconds > max_timeout) fail("`timeout` must be from 1 to {} seconds", with_commas(max_timeout));
     location.http.deadline = std::chrono::seconds(seconds);
   } else {
     fail("the URL's parameters can only be cluster, shards, ca and timeout");
@@ -44,7 +43,7 @@ Location parse_location(const std::string& url) {
     if (server.scheme != "clickhouse" && server.scheme != "clickhouses")
       fail("a store is a file, or clickhouse://HOST:PORT/DATABASE");
     server.scheme = server.scheme == "clickhouses" ? "https" : "http";
-    if (server.port == 0) server.port = usual_port(server);
+    if (server.port == 0) server.port = default_port(server);
     const std::string path = std::exchange(server.path, "");
     if (!path.empty()) location.database = path.substr(1, path.size() - (path.ends_with('/') ? 2 : 1));
     if (!is_plain_name(location.database))
@@ -63,10 +62,10 @@ Location parse_location(const std::string& url) {
   return location;
 }
 
-Location through(Location location, const std::string& shard) {
+Location via_shard(Location location, const std::string& shard) {
   const Url other = with_context(location.name + ": `shards`", [&] { return parse_url("http://" + shard); });
   location.server.host = other.host;
-  location.server.port = other.port != 0 ? other.port : usual_port(location.server);
+  location.server.port = other.port != 0 ? other.port : default_port(location.server);
   return location;
 }
 

@@ -9,7 +9,7 @@ namespace inquest::clickhouse {
 
 /// What a clickhouse:// or clickhouses:// URL says.
 struct Location {
-  /// What messages call the store.
+  /// The store's name in messages.
   std::string name;
   /// The HTTP interface, with the user and the password.
   Url server;
@@ -23,6 +23,6 @@ struct Location {
 Location parse_location(const std::string& url);
 
 /// The same store, reached through the server at HOST:PORT.
-Location through(Location location, const std::string& shard);
+Location via_shard(Location location, const std::string& shard);
 
 }  // namespace inquest::clickhouse

@@ -8,7 +8,7 @@ namespace {
 void start_deleting(const Connection& shard, const Layout& layout, Time time) {
   const std::string cases = layout.local("case_rows");
   const auto is_old = [&](std::string_view value) { return fmt::format("({0} >= 0 AND {0} < {1})", value, time); };
-  // A case whose time was corrected can still have a replaced row that is not old, which would come back to life.
+  // A case whose time was corrected can still have a superseded row with a newer time, which would become visible.
   std::vector<std::string> corrected;
   Answer ids = shard.select(
       fmt::format("SELECT DISTINCT c_id FROM {0} WHERE NOT {1} AND c_id IN (SELECT c_id FROM {0} FINAL WHERE "
@@ -28,7 +28,7 @@ void wait_until_done(const Connection& shard) {
       "SELECT count() FROM system.mutations WHERE NOT is_done AND database = " + literal(location.database);
   while (shard.select(sql).next<std::uint64_t>() > 0) {
     if (std::chrono::steady_clock::now() > end)
-      fail("{}: {} is still deleting, and will go on by itself; system.mutations shows how far it is", location.name,
+      fail("{}: {} is still deleting, and will continue by itself; system.mutations shows its progress", location.name,
            location.server.origin());
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
   }

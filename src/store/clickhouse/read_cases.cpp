@@ -5,28 +5,28 @@
 namespace inquest::clickhouse {
 namespace {
 
-constexpr std::size_t ids_at_once = 1'000'000;
-constexpr std::size_t cases_at_once = 5000;
-constexpr std::size_t max_remembered_lists = 4000;
+constexpr std::size_t max_ids_per_query = 1'000'000;
+constexpr std::size_t max_cases_per_query = 5000;
+constexpr std::size_t max_cached_lists = 4000;
 
 void read_range(const Connection& connection, const std::string& where, ModuleLists& lists,
                 const Store::Visitor<Case>& visit) {
   Answer rows = connection.select(
       fmt::format("SELECT c_id, c_modules, c_derived, c_observed, {} FROM case_rows FINAL WHERE {} ORDER BY c_id",
-                  Place::columns, where),
+                  CircumstanceColumns::names, where),
       small_blocks);
   std::vector<CaseRow> page;
   std::vector<std::uint64_t> missing;
-  if (lists.size() > max_remembered_lists) lists.clear();
+  if (lists.size() > max_cached_lists) lists.clear();
   while (rows.more()) {
     CaseRow& row = page.emplace_back();
     rows.read(row.id, row.modules, row.derived, row.observed);
-    row.place.read(rows);
+    row.circumstances.read(rows);
     if (lists.try_emplace(row.modules).second) missing.push_back(row.modules);
   }
   read_module_lists(connection, missing, lists);
   for (const CaseRow& row : page) {
-    Case stored{.id = row.id, .circumstances = row.place.circumstances()};
+    Case stored{.id = row.id, .circumstances = row.circumstances.to_circumstances()};
     try {
       stored.observed = decode_observed(as_bytes(row.observed));
       stored.derived = decode_derived(as_bytes(row.derived));
@@ -60,14 +60,14 @@ void read_module_lists(const Connection& connection, const std::vector<std::uint
 void read_cases(const Connection& connection, const std::string& where, const Store::Visitor<Case>& visit) {
   ModuleLists lists;
   std::string done;
-  for (std::size_t count = ids_at_once; count == ids_at_once;) {
-    // With the ids in hand, each page is a range of the table's key, and the server sorts no large rows.
+  for (std::size_t count = max_ids_per_query; count == max_ids_per_query;) {
+    // With the ids read first, each page is a range of the table's key, and the server sorts no large rows.
     Answer ids =
         connection.select(fmt::format("SELECT c_id FROM case_rows FINAL WHERE {} AND c_id > {} ORDER BY c_id LIMIT {}",
-                                      where, literal(done), ids_at_once));
+                                      where, literal(done), max_ids_per_query));
     for (count = 0; ids.more();) {
       auto last = ids.next<std::string>();
-      if (++count % cases_at_once != 0 && ids.more()) continue;
+      if (++count % max_cases_per_query != 0 && ids.more()) continue;
       read_range(connection, fmt::format("{} AND c_id > {} AND c_id <= {}", where, literal(done), literal(last)), lists,
                  visit);
       done = std::move(last);

@@ -19,7 +19,7 @@ class Reader {
   Reader(const Connection& connection, const PopulationQuery& query)
       : connection_(connection), query_(query), where_(condition(query.selection)) {}
 
-  /// Nothing if cases were changed between two of the queries.
+  /// Returns nothing if cases were changed between two of the queries.
   std::optional<Population> read() && {
     Answer cells = count_cells();
     read_kinds();
@@ -47,7 +47,7 @@ class Reader {
     return connection_.select_read_only(sql, "RowBinary");
   }
 
-  /// Replaced rows are read too, which is quicker and adds only what no cell names.
+  /// Omitting FINAL is faster. Superseded rows then add entries, but no cell refers to them.
   Answer distinct(std::string_view key, std::string_view columns) const {
     return connection_.select(fmt::format("SELECT {0}{1} FROM case_rows WHERE {2} GROUP BY {0}", key, columns, where_));
   }
@@ -74,11 +74,11 @@ class Reader {
   }
 
   void read_module_sets() {
-    constexpr std::size_t lists_at_once = 2000;
+    constexpr std::size_t max_lists_per_query = 2000;
     std::vector<std::uint64_t> keys;
     for (Answer rows = distinct("c_modules", ""); rows.more();) {
       keys.push_back(rows.next<std::uint64_t>());
-      if (keys.size() < lists_at_once && rows.more()) continue;
+      if (keys.size() < max_lists_per_query && rows.more()) continue;
       ModuleLists lists;
       read_module_lists(connection_, keys, lists);
       for (const std::uint64_t key : std::exchange(keys, {})) {

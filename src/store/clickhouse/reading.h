@@ -15,7 +15,7 @@ void read_module_lists(const Connection& connection, const std::vector<std::uint
 /// The cases that meet a condition on `case_rows`, in order of id, a few thousand at a time.
 void read_cases(const Connection& connection, const std::string& where, const Store::Visitor<Case>& visit);
 
-/// The counting is done on the shards; each distinct text and set then comes once.
+/// The shards do the counting, and send each distinct text and set only once.
 Population read_population(const Connection& connection, const PopulationQuery& query);
 std::vector<CaseReference> read_references(const Connection& connection, std::span<const std::uint64_t> id_hashes);
 

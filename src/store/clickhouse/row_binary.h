@@ -7,7 +7,7 @@
 
 namespace inquest::clickhouse {
 
-/// Builds rows in ClickHouse's RowBinary format. Each value's type must be just that of its column.
+/// Builds rows in ClickHouse's RowBinary format. Each value's type must match its column exactly.
 class RowWriter {
  public:
   template <typename... Values>
@@ -34,7 +34,7 @@ class RowWriter {
   std::string bytes_;
 };
 
-/// A server's whole answer.
+/// The complete body of a response.
 class Answer : public SpillBuffer {
  public:
   bool more() const { return position_ < bytes().size(); }

@@ -19,7 +19,7 @@ struct Table {
   std::string_view columns;
   std::string_view version;
   std::string_view key;
-  /// Rows fold only within a shard, so this is a function of the key.
+  /// The sharding expression. Duplicates are merged only within a shard, so it must depend only on the key.
   std::string_view shard;
 };
 
@@ -53,7 +53,7 @@ std::set<std::string> table_names(const Connection& outside, const std::string& 
   return names;
 }
 
-/// A creation that was cut short leaves some of our tables, and may be finished.
+/// An interrupted creation leaves some of inquest's tables, and can be resumed.
 void refuse_other_tables(const Connection& connection) {
   std::set<std::string> names = table_names(connection.outside_database(), connection.location().database);
   if (names.contains(std::string(tables.front().name)) || names.contains(std::string(tables.front().name) + "_local"))
@@ -109,7 +109,7 @@ void check_cluster(const Connection& connection, const Layout& layout) {
   }
 }
 
-/// The marker comes last, and in one statement, so that a store either is whole or is not there.
+/// The marker view is created last, in one statement, so an incomplete store is never opened.
 Layout create(const Connection& connection) {
   const Layout layout = layout_named_in(connection.location());
   check_cluster(connection, layout);
@@ -141,12 +141,21 @@ Layout read_layout(const Connection& connection) {
   return layout;
 }
 
+/// `serve` opens a store for writing, but must also start for a read-only user.
+void refresh_views_if_allowed(const Connection& connection, const std::set<std::string>& names) {
+  try {
+    refresh_views(connection, names);
+  } catch (const ServerError& error) {
+    if (!error.is_read_only_violation()) throw;
+  }
+}
+
 }  // namespace
 
 std::vector<Connection> shard_connections(const Connection& connection, const Layout& layout) {
   std::vector<Connection> connections;
   connections.reserve(layout.shards.size());
-  for (const std::string& shard : layout.shards) connections.emplace_back(through(connection.location(), shard));
+  for (const std::string& shard : layout.shards) connections.emplace_back(via_shard(connection.location(), shard));
   return connections;
 }
 
@@ -163,18 +172,17 @@ std::uint64_t read_revision(const Connection& connection) {
 }
 
 Layout open_tables(const Connection& connection, StoreAccess access) {
-  // These first questions are trivial, so a frozen server need not be waited for as long as a study.
-  Location impatient = connection.location();
-  impatient.http.deadline = std::min<std::chrono::milliseconds>(impatient.http.deadline, std::chrono::seconds(15));
-  const Connection probe(impatient);
-  if (const auto names = table_names(probe.outside_database(), impatient.database);
-      names.contains(std::string(marker))) {
+  // These first queries are trivial, so they get a short timeout that detects a frozen server quickly.
+  Location quick = connection.location();
+  quick.http.deadline = std::min<std::chrono::milliseconds>(quick.http.deadline, std::chrono::seconds(15));
+  const Connection probe(quick);
+  if (const auto names = table_names(probe.outside_database(), quick.database); names.contains(std::string(marker))) {
     Layout layout = read_layout(probe);
     read_revision(probe);
-    if (access != StoreAccess::read) refresh_views(connection, names);
+    if (access != StoreAccess::read) refresh_views_if_allowed(connection, names);
     return layout;
   }
-  if (access != StoreAccess::create) refuse_absent_store(impatient.name);
+  if (access != StoreAccess::create) refuse_absent_store(quick.name);
   return create(connection);
 }
 

@@ -7,8 +7,6 @@
 namespace inquest::clickhouse {
 namespace {
 
-constexpr int read_only_code = 164;
-
 std::string unescaped(std::string_view cell) {
   constexpr std::string_view letters = "bfnrt0";
   constexpr std::string_view meanings("\b\f\n\r\t\0", letters.size());
@@ -37,7 +35,7 @@ SqlValue value_of(std::string_view cell, std::string_view type, bool is_address)
 Answer ask(const Connection& connection, std::string_view sql) {
   while (trim(sql).ends_with(';')) sql = trim(sql).substr(0, trim(sql).size() - 1);
   if (trim(sql).empty()) fail("the query is empty");
-  // The server would refuse these too, but for their FORMAT clause rather than for what they are.
+  // The server would refuse these too, but with a confusing syntax error about the FORMAT clause.
   const std::string verb = to_lower(Scanner(trim(sql)).take_while(is_letter));
   const bool writes =
       contains(" insert delete update alter drop create truncate rename attach detach optimize system kill set ",
@@ -45,7 +43,7 @@ Answer ask(const Connection& connection, std::string_view sql) {
   try {
     if (!writes) return connection.select_read_only(std::string(sql), "TabSeparatedWithNamesAndTypes");
   } catch (const ServerError& error) {
-    if (error.code != read_only_code) throw;
+    if (!error.is_read_only_violation()) throw;
   }
   fail("`sql` is read-only: give it a SELECT");
 }

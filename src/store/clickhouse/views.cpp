@@ -63,7 +63,7 @@ std::vector<std::pair<std::string, std::string>> views(const std::string& databa
 }  // namespace
 
 void refresh_views(const Connection& connection, const std::set<std::string>& table_names) {
-  // A server respells the SQL that it keeps, so an empty view's name records which text they were made from.
+  // The server reformats a view's SQL, so the SQL cannot be compared. A hash of it is kept in a dummy view's name.
   constexpr std::string_view stamp_start = "inquest_views_";
   const auto all = views(connection.location().database);
   std::string text;

@@ -7,7 +7,7 @@
 
 namespace inquest::clickhouse {
 
-/// Makes the views that `sql` offers on one server, unless its `table_names` show that they are today's.
+/// Creates the views for `inquest sql` on one server, unless its `table_names` show that they are current.
 /// They give the same columns and values as SQLite's.
 void refresh_views(const Connection& connection, const std::set<std::string>& table_names);
 

@@ -5,8 +5,8 @@
 namespace inquest {
 
 const Labels& CaseReader::label_set(std::int64_t set) {
-  constexpr std::size_t max_remembered = 20'000;
-  if (label_sets_.size() > max_remembered) label_sets_.clear();
+  constexpr std::size_t max_cached = 20'000;
+  if (label_sets_.size() > max_cached) label_sets_.clear();
   const auto [entry, is_new] = label_sets_.try_emplace(set);
   if (is_new) {
     for (Rows rows = database_.select("SELECT key, value FROM set_labels WHERE in_set = ?", set); rows.next();)
@@ -16,8 +16,8 @@ const Labels& CaseReader::label_set(std::int64_t set) {
 }
 
 const std::vector<ModuleIdentity>& CaseReader::module_list(std::int64_t list) {
-  constexpr std::size_t max_remembered = 4000;
-  if (module_lists_.size() > max_remembered) module_lists_.clear();
+  constexpr std::size_t max_cached = 4000;
+  if (module_lists_.size() > max_cached) module_lists_.clear();
   const auto [entry, is_new] = module_lists_.try_emplace(list);
   if (is_new) {
     Rows rows = database_.select("SELECT encoded FROM module_lists WHERE in_set = ?", list);

@@ -7,7 +7,7 @@
 
 namespace inquest {
 
-/// Reads cases by their row number. It remembers the sets that they share, so it lives within one transaction.
+/// Reads cases by their row number. It caches the sets that cases share, so use it within one transaction only.
 class CaseReader {
  public:
   explicit CaseReader(Database& database) : database_(database) {}

@@ -7,38 +7,38 @@
 
 namespace inquest {
 
-CaseRows::Place CaseRows::write_labels(std::int64_t row, const Labels& labels) {
-  Place place;
+CaseRows::LabelKeys CaseRows::write_labels(std::int64_t row, const Labels& labels) {
+  LabelKeys keys;
   Dictionary::LabelRefs shared;
   for (const auto& label : labels) {
     const auto& [key, value] = label;
     if (key.empty() || value.empty()) continue;
     if (key == "host") {
-      place.host = dictionary_.name(value);
+      keys.host = dictionary_.name(value);
     } else if (dictionary_.is_shared(key, value)) {
       shared.push_back(&label);
     } else {
       database_.change("INSERT INTO own_labels VALUES (?, ?, ?)", row, key, value);
     }
   }
-  place.label_set = dictionary_.label_set(shared);
-  return place;
+  keys.label_set = dictionary_.label_set(shared);
+  return keys;
 }
 
 void CaseRows::write_facts(std::int64_t row, const std::string& id, const Circumstances& circumstances,
                            const Derived& derived, const CaseFacts& facts) {
-  const Place place = write_labels(row, circumstances.labels);
+  const LabelKeys keys = write_labels(row, circumstances.labels);
   const Dictionary::Modules modules = dictionary_.modules(facts.modules_digest, derived.modules);
   database_.change(
       "INSERT OR REPLACE INTO case_facts (n, id_hash, host, time, time_source, label_set, cluster, program, "
       "module_set, module_list, stack, stack_fingerprint, traits, cpu, message, site_module, suspect_module) "
       "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-      row, static_cast<std::int64_t>(hash64(id)), place.host, circumstances.time,
-      static_cast<std::int64_t>(circumstances.time_source), place.label_set,
-      dictionary_.cluster(facts.cluster, derived), dictionary_.name(derived.program), modules.set, modules.list,
-      dictionary_.stack(facts.stack_digest, derived), static_cast<std::int64_t>(facts.fingerprint),
-      dictionary_.name(facts.traits), facts.cpu, dictionary_.name(derived.message),
-      dictionary_.name(derived.site_module), dictionary_.name(derived.suspect_module));
+      row, static_cast<std::int64_t>(hash64(id)), keys.host, circumstances.time,
+      static_cast<std::int64_t>(circumstances.time_source), keys.label_set, dictionary_.cluster(facts.cluster, derived),
+      dictionary_.name(derived.program), modules.set, modules.list, dictionary_.stack(facts.stack_digest, derived),
+      static_cast<std::int64_t>(facts.fingerprint), dictionary_.name(facts.traits), facts.cpu,
+      dictionary_.name(derived.message), dictionary_.name(derived.site_module),
+      dictionary_.name(derived.suspect_module));
 }
 
 void CaseRows::add(const Store::NewCase& incoming, AddOutcome& outcome) {
@@ -64,14 +64,14 @@ std::optional<bool> CaseRows::merge(const CaseLabels& given) {
   const bool replaced = given.apply_to(merged);
   if (merged == before) return false;
   database_.change("DELETE FROM own_labels WHERE of_case = ?", row);
-  const Place place = write_labels(*row, merged.labels);
-  database_.change("UPDATE case_facts SET host = ?, time = ?, time_source = ?, label_set = ? WHERE n = ?", place.host,
-                   merged.time, static_cast<std::int64_t>(merged.time_source), place.label_set, row);
+  const LabelKeys keys = write_labels(*row, merged.labels);
+  database_.change("UPDATE case_facts SET host = ?, time = ?, time_source = ?, label_set = ? WHERE n = ?", keys.host,
+                   merged.time, static_cast<std::int64_t>(merged.time_source), keys.label_set, row);
   return replaced;
 }
 
 std::optional<ClusterMove> CaseRows::replace_derived(const std::string& id, const Derived& derived) {
-  // It may have been pruned since it was read.
+  // The case may have been pruned since it was read.
   const auto row = database_.integer("SELECT n FROM case_details WHERE id = ?", id);
   if (!row) return std::nullopt;
   const CaseSummary before = CaseReader(database_).summary(*row);

@@ -9,7 +9,7 @@ namespace inquest {
 namespace {
 
 constexpr std::size_t max_shared_values = 1000;
-constexpr std::size_t longest_remembered = 1000;
+constexpr std::size_t max_cached_text_size = 1000;
 
 std::optional<std::int64_t> unless_zero(std::uint64_t value) {
   return value == 0 ? std::nullopt : std::optional(static_cast<std::int64_t>(value));
@@ -22,7 +22,7 @@ std::optional<std::int64_t> Dictionary::name(const std::string& text) {
   if (const auto known = names_.find(text); known != names_.end()) return known->second;
   auto number = database_.integer("SELECT n FROM names WHERE name = ?", text);
   if (!number) number = database_.change("INSERT INTO names (name) VALUES (?)", text);
-  if (text.size() <= longest_remembered) names_[text] = *number;
+  if (text.size() <= max_cached_text_size) names_[text] = *number;
   return number;
 }
 
@@ -95,7 +95,7 @@ std::int64_t Dictionary::label_set(const LabelRefs& labels) {
 }
 
 bool Dictionary::is_shared(const std::string& key, const std::string& value) {
-  // The study needs even the rarest build, and passes over rare labels that are kept apart.
+  // The study ignores rare labels that are not shared, but needs even the rarest build.
   if (names_a_build(key)) return true;
   const auto [entry, is_new] = shared_.try_emplace(key);
   std::unordered_set<std::string>& values = entry->second;
@@ -104,7 +104,7 @@ bool Dictionary::is_shared(const std::string& key, const std::string& value) {
       values.insert(rows.text(0));
   }
   if (values.contains(value)) return true;
-  if (values.size() >= max_shared_values || value.size() > longest_remembered) return false;
+  if (values.size() >= max_shared_values || value.size() > max_cached_text_size) return false;
   database_.change("INSERT OR IGNORE INTO shared_labels VALUES (?, ?)", key, value);
   values.insert(value);
   return true;

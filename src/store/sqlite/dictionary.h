@@ -9,8 +9,8 @@
 
 namespace inquest {
 
-/// Numbers what many cases share (names, clusters, stacks, labels and modules), and keeps each once.
-/// It remembers the numbers, so it must be replaced after a rollback or a removal.
+/// Interns what many cases share: names, clusters, stacks, labels and modules.
+/// It caches their row numbers, so it must be replaced after a rollback or a removal.
 class Dictionary {
  public:
   explicit Dictionary(Database& database) : database_(database) {}
@@ -20,7 +20,7 @@ class Dictionary {
   std::int64_t stack(const std::string& digest, const Derived& derived);
 
   struct Modules {
-    /// The names and versions, in any order; and the list just as the case has it.
+    /// `set` identifies the names and versions in any order; `list` identifies the case's exact list.
     std::int64_t set = 0;
     std::int64_t list = 0;
   };
@@ -28,13 +28,14 @@ class Dictionary {
 
   using LabelRefs = std::vector<const Labels::value_type*>;
   std::int64_t label_set(const LabelRefs& labels);
-  /// Only a key's first values go into cases' sets, so that a label which differs for every case cannot multiply them.
+  /// Only the first 1,000 values of a key go into shared sets, so that a label such as a request id cannot create a set
+  /// for every case.
   bool is_shared(const std::string& key, const std::string& value);
 
-  std::size_t remembered() const { return names_.size() + sets_.size() + modules_.size() + shared_.size(); }
+  std::size_t cache_size() const { return names_.size() + sets_.size() + modules_.size() + shared_.size(); }
 
  private:
-  /// `fill` adds the set's rows if it is new.
+  /// `fill` is called to add the rows of a new set.
   template <typename Fill>
   std::int64_t set_number(const std::string& digest, const Fill& fill);
   std::int64_t module_set(std::vector<ModuleIdentity> modules);
@@ -47,7 +48,7 @@ class Dictionary {
   std::unordered_map<std::string, std::unordered_set<std::string>> shared_;
 };
 
-/// Removes all that no case and no host report uses.
+/// Removes the interned rows that no case or host report uses.
 void remove_unused(Database& database);
 
 }  // namespace inquest

@@ -31,10 +31,10 @@ std::int64_t checked_version(Database& database, Migrations migrations) {
 
 void migrate(Database& database, Migrations migrations) {
   Transaction transaction(database, true);
-  // Another process may have done it while this one waited for the lock.
-  const Migrations due = migrations.subspan(checked_version(database, migrations));
-  for (const char* step : due) database.execute(step);
-  if (!due.empty()) {
+  // Another process may have migrated the database while this one waited for the lock.
+  const Migrations pending = migrations.subspan(checked_version(database, migrations));
+  for (const char* step : pending) database.execute(step);
+  if (!pending.empty()) {
     database.execute(
         fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", application_id, migrations.size()));
   }
@@ -42,7 +42,7 @@ void migrate(Database& database, Migrations migrations) {
   transaction.commit();
 }
 
-/// It lies in memory while it is small, and is gone when it is closed.
+/// A temporary database, which is in memory while it is small and is deleted when it is closed.
 std::unique_ptr<Database> private_database(const std::string& name) {
   return std::make_unique<Database>(name, "", SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
 }
@@ -60,9 +60,9 @@ std::unique_ptr<Database> private_copy(const Database& original) {
   return copy;
 }
 
-/// Two processes that create a database at once both want the lock that this needs, and SQLite does not wait for it.
+/// SQLite's busy timeout does not apply to changing the journal mode, so this retries if another process has the lock.
 void use_write_ahead_log(Database& database, bool is_new) {
-  // Whether `prune` can shrink the file is settled with the first page.
+  // auto_vacuum, which lets `prune` shrink the file, can be set only before the first page is written.
   const char* const settings =
       is_new ? "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL" : "PRAGMA journal_mode = WAL";
   constexpr int attempts = 200, pause_ms = 10;
@@ -76,8 +76,8 @@ void use_write_ahead_log(Database& database, bool is_new) {
       "PRAGMA wal_autocheckpoint = 8192; PRAGMA journal_size_limit = 67108864");
 }
 
-/// SQLite keeps the log beside the file itself, and not beside a link to it.
-std::string without_links(const std::string& path) {
+/// SQLite keeps the write-ahead log beside the real file, not beside a symbolic link to it.
+std::string resolve_symlinks(const std::string& path) {
   std::error_code error;
   std::filesystem::path real = std::filesystem::absolute(path, error);
   if (!error) real = std::filesystem::weakly_canonical(real, error);
@@ -86,16 +86,16 @@ std::string without_links(const std::string& path) {
 }
 
 std::unique_ptr<Database> connect(const std::string& path, StoreAccess access) {
-  const std::string real = without_links(path);
-  const bool sealed = ::access(std::string(directory_name(real)).append("/").c_str(), W_OK) != 0;
-  if (access == StoreAccess::read && sealed && !path_exists(real + "-wal")) {
-    // With nowhere to put the log's index, and no log to read, the file alone is the database.
+  const std::string real = resolve_symlinks(path);
+  const bool folder_is_read_only = ::access(std::string(directory_name(real)).append("/").c_str(), W_OK) != 0;
+  if (access == StoreAccess::read && folder_is_read_only && !path_exists(real + "-wal")) {
+    // SQLite cannot create the log's index here, and there is no log, so the file can be read as immutable.
     std::string uri = "file:";
     for (const char c : real)
       uri += is_word_char(c) || c == '/' ? std::string(1, c) : fmt::format("%{:02x}", static_cast<std::uint8_t>(c));
     return std::make_unique<Database>(path, uri + "?immutable=1", SQLITE_OPEN_READONLY | SQLITE_OPEN_URI);
   }
-  // A reader opens for writing too where it may, so that it can recover the log after a kill and tidy it away.
+  // A reader also asks for write access, so that it can recover and remove the log of a killed process.
   return std::make_unique<Database>(path, real,
                                     SQLITE_OPEN_READWRITE | (access == StoreAccess::create ? SQLITE_OPEN_CREATE : 0));
 }

@@ -9,8 +9,8 @@
 
 namespace inquest {
 
-/// Opens a database at the latest version, with today's views. An older one is migrated, wholly or not at all; a reader
-/// that may not write it migrates a private copy. A newer one, or one that another program made, is refused untouched.
+/// Opens a database at the latest version, with current views. An older database is migrated atomically; a reader
+/// without write access migrates a private copy. A newer database, or another program's, is refused and not changed.
 std::unique_ptr<Database> open_database(const std::string& path, StoreAccess access,
                                         Migrations migrations = released_migrations());
 

@@ -11,21 +11,21 @@
 namespace inquest {
 namespace {
 
-/// Remembers what the builder calls each of the database's numbers.
-class Translation {
+/// Maps the database's row numbers to the PopulationBuilder's indexes.
+class IndexCache {
  public:
   template <typename Look>
   Index operator()(std::int64_t number, const Look& look_up) {
     if (number <= 0) return 0;
-    const auto place = static_cast<std::size_t>(number);
-    if (place < dense_limit && place >= dense_.size()) dense_.resize(place * 2);
-    std::optional<Index>& known = place < dense_limit ? dense_[place] : sparse_[place];
+    const auto position = static_cast<std::size_t>(number);
+    if (position < max_dense_size && position >= dense_.size()) dense_.resize(position * 2);
+    std::optional<Index>& known = position < max_dense_size ? dense_[position] : sparse_[position];
     if (!known) known = look_up();
     return *known;
   }
 
  private:
-  static constexpr std::size_t dense_limit = std::size_t{1} << 22;
+  static constexpr std::size_t max_dense_size = std::size_t{1} << 22;
   std::vector<std::optional<Index>> dense_;
   std::unordered_map<std::size_t, std::optional<Index>> sparse_;
 };
@@ -131,10 +131,10 @@ class Reader {
 
   Database& database_;
   PopulationBuilder builder_;
-  Translation names_;
-  Translation traits_;
-  Translation clusters_;
-  Translation sets_;
+  IndexCache names_;
+  IndexCache traits_;
+  IndexCache clusters_;
+  IndexCache sets_;
   std::unordered_map<std::int64_t, PopulationBuilder::Pairs> own_labels_;
   std::map<std::pair<std::int64_t, PopulationBuilder::Pairs>, Index> joined_;
 };

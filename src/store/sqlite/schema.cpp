@@ -12,7 +12,7 @@ static_assert(static_cast<int>(TimeSource::file) == 1 && static_cast<int>(TimeSo
               "stores hold these as numbers");
 
 // Entry n takes a database from version n to n + 1. Add to the end; never change an entry that has been released.
-// All that are due run in one transaction, so none may commit or vacuum.
+// All pending entries run in one transaction, so none may commit or vacuum.
 constexpr std::array migrations = {R"sql(
   -- Strings that many cases share.
   CREATE TABLE names (n INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);

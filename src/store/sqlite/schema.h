@@ -4,7 +4,7 @@
 
 namespace inquest {
 
-/// The SQL that makes each version of the database from the one before. Their number is the latest version.
+/// The SQL that upgrades the database to each version in turn. The number of steps is the latest version.
 using Migrations = std::span<const char* const>;
 
 Migrations released_migrations();

@@ -16,7 +16,7 @@ namespace inquest {
 
 class Database;
 
-/// A statement in use. It is reset when this goes away.
+/// A statement in use. The destructor resets it.
 class Rows {
  public:
   Rows(Database& database, sqlite3_stmt* statement, bool owned = false)
@@ -43,10 +43,10 @@ class Rows {
   bool owned_;
 };
 
-/// A connection that keeps its prepared statements.
+/// A connection that caches its prepared statements.
 class Database {
  public:
-  /// `name` is what errors call it; `flags` are sqlite3_open_v2's.
+  /// `name` is used in error messages; `flags` are sqlite3_open_v2's.
   Database(std::string name, const std::string& target, int flags);
   Database(const Database&) = delete;
   Database& operator=(const Database&) = delete;
@@ -68,7 +68,7 @@ class Database {
     return rows;
   }
 
-  /// For a statement that is not worth keeping, such as one that holds a selection.
+  /// For a statement that is not worth caching, such as one that contains a selection.
   Rows select_once(std::string_view sql) { return {*this, prepare(sql), true}; }
 
   /// The first column of the first row, if there is one.
@@ -85,7 +85,7 @@ class Database {
     return last_row();
   }
 
-  /// By the last `change`.
+  /// The number of rows that the last `change` affected.
   std::int64_t changed_rows() const;
 
  private:

@@ -30,6 +30,7 @@ class SqliteStore final : public Store {
   std::size_t replace_derived(std::span<const EncodedCase> cases) override {
     std::vector<ClusterMove> moved;
     write([&](CaseRows& rows) {
+      rows.set_runtime_frames(runtime_frames());
       for (const EncodedCase& one : cases) {
         if (auto move = rows.replace_derived(one.id, decode_derived(one.derived))) moved.push_back(std::move(*move));
       }
@@ -143,6 +144,7 @@ class SqliteStore final : public Store {
   AddOutcome add_cases(std::span<const NewCase> cases) override {
     AddOutcome outcome;
     write([&](CaseRows& rows) {
+      rows.set_runtime_frames(runtime_frames());
       for (const NewCase& one : cases) rows.add(one, outcome);
     });
     return outcome;
@@ -192,14 +194,14 @@ class SqliteStore final : public Store {
     for (Rows rows = database_->select_once(sql); rows.next();) visit(reader, rows);
   }
 
-  /// All or nothing. What `rows_` remembers is dropped if this fails, or if anyone has removed rows since last time.
+  /// Runs `change` in a transaction. The caches in `rows_` are dropped if it fails, or if rows have been removed.
   void write(const std::function<void(CaseRows&)>& change) {
-    constexpr std::size_t max_remembered = 300'000;
+    constexpr std::size_t max_cached = 300'000;
     std::unique_ptr<CaseRows> rows = std::move(rows_);
     Transaction transaction(*database_, true);
     check_not_newer(*database_);
     const auto removals = database_->integer("SELECT removals FROM revision");
-    if (!rows || removals != removals_ || rows->remembered() > max_remembered)
+    if (!rows || removals != removals_ || rows->cache_size() > max_cached)
       rows = std::make_unique<CaseRows>(*database_);
     change(*rows);
     database_->change("UPDATE revision SET changes = changes + 1");

@@ -24,7 +24,7 @@ int allow_only_reading(void* /*unused*/, int action, const char* first, const ch
   return reads || describes || declares ? SQLITE_OK : SQLITE_DENY;
 }
 
-/// Sets the connection up for a user's statement, and puts it back afterwards.
+/// Restricts the connection to reading and adds word(), until it is destroyed.
 class UserSession {
  public:
   explicit UserSession(Database& database) : database_(database) {

@@ -7,7 +7,7 @@
 
 namespace inquest {
 
-/// Runs one statement of the user's, which may only read. It can call word(case_id, address).
+/// Runs a user's read-only statement, which can call word(case_id, address).
 QueryResult run_user_query(Database& database, const std::string& sql);
 
 /// The sorted row numbers of the cases that meet a user's condition on the `cases` view.

@@ -8,12 +8,13 @@
 
 namespace inquest {
 
-/// Lets so many threads do something at once. It is a lock: hold it with std::scoped_lock.
-class Places {
+/// A counting semaphore that is held with std::scoped_lock. std::counting_semaphore is not used, because libstdc++ 12's
+/// loses wake-ups: its `release` wakes no waiter when the count is already positive.
+class TimedSemaphore {
  public:
-  explicit Places(int count) : free_(count) {}
+  explicit TimedSemaphore(int count) : free_(count) {}
 
-  /// Refuses rather than wait without end, so that a frozen store cannot gather every thread.
+  /// Gives up with status 503 after a timeout, so that a frozen store cannot tie up every thread.
   void lock() {
     std::unique_lock guard(mutex_);
     if (!freed_.wait_for(guard, std::chrono::seconds(60), [&] { return free_ > 0; }))

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "model/case.h"
+
+namespace inquest::packed {
+
+// The stored name of each field. The encoder and the decoder both use these lists.
+void fields(auto& io, SignalInfo& v) {
+  io("number", v.number)("code", v.code)("address", v.address)("sender_pid", v.sender_pid)("sender_uid", v.sender_uid);
+}
+void fields(auto& io, Thread& v) {
+  io("id", v.id)("inner_id", v.inner_id)("name", v.name)("registers", v.registers)("blocked", v.blocked_signals);
+}
+void fields(auto& io, Mapping& v) {
+  io("start", v.start)("end", v.end)("permissions", v.permissions)("path", v.path)("offset", v.file_offset);
+}
+void fields(auto& io, Module& v) {
+  io("start", v.start)("end", v.end)("path", v.path)("build_id", v.build_id)("version", v.package_version);
+  io("program", v.is_program)("in_memory", v.in_memory)("debug_id", v.debug_id)("debug_file", v.debug_file);
+  io("code_id", v.code_id);
+}
+void fields(auto& io, SystemException& v) {
+  io("name", v.name)("detail", v.detail)("code", v.code)("parameters", v.parameters)("message", v.message);
+}
+void fields(auto& io, MemoryBlock& v) {
+  io("start", v.start)("bytes", v.bytes);
+}
+void fields(auto& io, Observed& v) {
+  Process& p = v.process;
+  io("architecture", p.architecture)("pid", p.pid)("command", p.command)("signal", p.signal)("threads", p.threads);
+  io("mappings", p.mappings)("modules", p.modules)("auxv", p.auxiliary)("warnings", p.warnings)("memory", v.memory);
+  io("system", p.system)("exception", p.exception)("all_mappings", p.mappings_are_complete);
+}
+void fields(auto& io, Frame& v) {
+  io("address", v.address)("module", v.module)("offset", v.module_offset)("function", v.function);
+  io("aliases", v.aliases)("file", v.file)("line", v.line)("inlined", v.inlined)("trust", v.trust);
+}
+void fields(auto& io, ThreadStack& v) {
+  io("id", v.id)("name", v.name)("frames", v.frames)("incomplete", v.incomplete);
+}
+void fields(auto& io, ModuleIdentity& v) {
+  io("name", v.name)("version", v.version)("build_id", v.build_id)("path", v.path)("found", v.found);
+}
+void fields(auto& io, StackWord& v) {
+  io("address", v.address)("value", v.value)("points_to", v.points_to)("remark", v.remark);
+}
+void fields(auto& io, Derived& v) {
+  io("analyser", v.analyser_version)("program", v.program)("modules", v.modules)("signal", v.signal);
+  io("signal_code", v.signal_code)("fault_address", v.fault_address)("sender_pid", v.sender_pid);
+  io("registers", v.registers)("mechanism", v.mechanism)("confidence", v.confidence)("summary", v.summary);
+  io("evidence", v.evidence)("message", v.message)("site", v.site)("site_module", v.site_module);
+  io("suspect_module", v.suspect_module)("threads", v.threads)("stack_picture", v.stack_picture);
+  io("measurements", v.measurements)("warnings", v.warnings)("architecture", v.architecture);
+}
+
+/// Whether a field of this type is encoded as a map or a list, and so can hold unknown fields.
+template <typename T>
+constexpr bool is_nested = std::is_class_v<T> && !std::is_same_v<T, std::string>;
+
+/// The position of the encoder or the decoder within a case. Its text is a key of UnknownFields.
+class FieldPath {
+ public:
+  void enter(std::string_view field) { steps_.push_back({field, 0}); }
+  void leave() { steps_.pop_back(); }
+  /// For a field that is a list.
+  void set_index(std::size_t index) {
+    if (!steps_.empty()) steps_.back().index = index;
+  }
+
+  std::string text() const {
+    std::string path;
+    for (const Step& step : steps_) path.append(step.field).append("/").append(std::to_string(step.index)) += '/';
+    return path;
+  }
+
+ private:
+  struct Step {
+    std::string_view field;
+    std::size_t index = 0;
+  };
+
+  std::vector<Step> steps_;
+};
+
+inline bool has_unknown_fields_under(const UnknownFields& unknown, const std::string& path) {
+  const auto first = unknown.lower_bound(path);
+  return first != unknown.end() && first->first.starts_with(path);
+}
+
+}  // namespace inquest::packed
