@@ -1,4 +1,4 @@
-"""What only ClickHouse has: shards that fail, passwords, and the duty to answer just as SQLite does."""
+"""ClickHouse gives the same answers as SQLite, and copes with failing shards, passwords and read-only users."""
 
 import os
 import subprocess
@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from tests.support.clickhouse import CREDENTIALS, PASSWORD, database_of
+from tests.support.serving import CASES, serving
 from tests.support.storing import as_lines, case, exported, other_records, put, random_cases
 from tests.support import INQUEST, inquest, inquest_json, run
 
@@ -170,6 +171,42 @@ def test_sql_and_where_cannot_write(filled):
     )
     inquest("explain", "--where", "1))); DROP TABLE cases; --", *filled, status=2)
     assert inquest_json("sql", "SELECT count() FROM cases", *filled)["rows"] == [[100]]
+
+
+def as_user(name, db):
+    return ["--db", db[1].replace("writer:", f"{name}:")]
+
+
+@pytest.mark.parametrize("shards", [1, 2])
+def test_a_read_only_user_can_run_every_reading_command(clickhouse, tmp_path, shards):
+    url = clickhouse.new_url()
+    writer = ["--db", url if shards == 2 else url.split("?")[0]]
+    reader = as_user("reader", writer)
+    put(writer, [*random_cases(1, 100), case("known"), *other_records()])
+    more = [["show", "known"], ["runtime-frames"], ["prune", "--before", "2026-03-04", "--dry-run"],
+            ["report", "-o", tmp_path / "report.html"], ["export", "-o", tmp_path / "cases.csv"]]
+    for question in QUESTIONS + more:
+        assert inquest_json(*question, *reader) == inquest_json(*question, *writer), question
+
+    # `serve` must also start when the views are outdated, although this user cannot renew them.
+    first, database = clickhouse.shards[0], database_of(url)
+    first.ask(f"DROP TABLE {database}." + first.ask(f"SHOW TABLES FROM {database} LIKE 'inquest_views%'"))
+    with serving(reader) as server:
+        clusters = server.get("/api/v1/clusters")
+        assert clusters["cases"] == server.get(CASES)["total"] == 101
+        for path in (f"clusters/{clusters['clusters'][0]['id']}", "findings", "cases/known", "hosts", "hosts/h1"):
+            server.get(f"/api/v1/{path}")
+        refused = server.request("POST", CASES, as_lines([case("new")]))
+        assert refused.status == 503 and "read-only" in refused.json["error"]
+
+
+def test_a_read_only_user_cannot_write_and_is_told_why(filled):
+    before, reader = exported(filled), as_user("reader", filled)
+    for command in (["import", "-"], ["label", "--all", "--set", "a=b"], ["prune", "--before", "2027-01-01"]):
+        assert "read-only" in inquest_json(*command, *reader, input=as_lines([case("new")]), status=2)["error"]
+    inquest("sql", "/**/ DROP TABLE cases", *reader, status=2)
+    assert "readonly=2" in inquest_json("clusters", *as_user("strict", filled), status=2)["error"]
+    assert exported(filled) == before
 
 
 def test_passwords_are_never_shown(filled):

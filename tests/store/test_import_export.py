@@ -11,6 +11,7 @@ import subprocess
 
 import pytest
 
+from tests.support.serving import serving
 from tests.support.storing import AWKWARD, MARCH, as_lines, case, exported, labels_of, other_records, put, random_cases
 from tests.support import inquest, inquest_json, sql
 
@@ -60,9 +61,8 @@ def test_export_then_import_changes_nothing(new_db, db, seed):
     assert "\033" not in text and "\u009b" not in text
     lines = {line["id"]: line for line in exported(db, "--cases-only")}
     for given in cases:
-        assert all(
-            lines[given["id"]].get(key) == given.get(key) for key in ("labels", "message", "measurements", "path")
-        )
+        assert all(lines[given["id"]].get(key) == given.get(key) for key in ("message", "measurements", "path"))
+        assert lines[given["id"]]["labels"] == {key.strip(): value.strip() for key, value in given["labels"].items()}
     copy = new_db()
     for added in (len(cases), 0):
         result = inquest_json("import", "-", *copy, input=text.encode())
@@ -71,7 +71,7 @@ def test_export_then_import_changes_nothing(new_db, db, seed):
 
 
 @pytest.mark.parametrize("cases, lines", [(0, 20), (1, 6), (3, 3)])
-def test_other_records_ride_in_case_lines_while_there_is_room(db, tmp_path, cases, lines):
+def test_other_records_are_carried_in_case_lines_while_there_is_room(db, tmp_path, cases, lines):
     notes = [{"record": "note", "cluster": "c", "time": MARCH + n, "text": "x" * (1 << 20)} for n in range(20)]
     put(db, [case(n) for n in range(cases)] + notes)
     text = inquest("export", *db).stdout
@@ -188,6 +188,40 @@ def test_each_bad_line_is_named_and_the_rest_are_kept(db, tmp_path):
         assert failure["error"].startswith(f"line {number}: ") and cause in failure["error"]
 
 
+def test_import_and_upload_warn_alike_of_unknown_fields_at_any_level(db, tmp_path):
+    records = [
+        case("a", colour=1, stack=[{"function": "f", "column": 2}], modules=[{"name": "m", "size": 3}], host="h1"),
+        case("a", host="h2"),
+        {"record": "host-report", "host": "h", "time": MARCH, "uptime": 4},
+    ]
+    unknown, relabelled = put(db, records)["warnings"]
+    assert all(name in unknown for name in ("colour", "stack.column", "modules.size", "host-report.uptime"))
+    with serving(["--db", tmp_path / "served.db"]) as server:
+        assert server.upload(records)["warnings"] == [unknown, relabelled]
+    assert "note.mood" in put(db, [{"record": "note", "cluster": "c", "time": MARCH, "mood": 5}])["warnings"][0]
+
+
+def test_the_commands_and_the_api_look_ids_up_alike(db):
+    put(db, [case(name, stack=[name], host=name) for name in ("a", "ab", "bc", "bd", *"0123456789ABCDEFG")])
+    clusters = {line["id"]: line["cluster"] for line in exported(db)}
+    put(db, [{"record": "move", "from": old, "to": new, "cases": 1}
+             for old, new in [("old", "newer"), ("newer", clusters["a"]), (clusters["ab"], clusters["a"])]])
+    firsts = [cluster[0] for cluster in clusters.values()]
+    shared = next(first for first in firsts if firsts.count(first) > 1)
+    with serving(db) as server:
+        for command, route, given, status in [
+            ("show", "cases", "a", 200), ("show", "cases", "b", 400), ("show", "cases", "z", 404),
+            ("explain", "clusters", clusters["a"][:8], 200), ("explain", "clusters", "old", 200),
+            ("explain", "clusters", shared, 400), ("explain", "clusters", "z", 404),
+        ]:
+            assert server.request("GET", f"/api/v1/{route}/{given}").status == status
+            result = inquest_json(command, given, *db, status=0 if status == 200 else 2)
+            assert ("several ids" in result.get("error", "")) == (status == 400)
+        # A cluster that still has cases does not lead to the one that some of its cases moved to.
+        assert server.request("GET", f"/api/v1/clusters/{clusters['ab'][:8]}?host=a").status == 404
+        inquest("explain", clusters["ab"][:8], "--label", "host=a", *db, status=2)
+
+
 @pytest.mark.parametrize(
     "respell",
     [
@@ -251,7 +285,9 @@ def test_csv_is_safe_in_a_spreadsheet(new_db):
         'a,"b"': 'a,"b"',
         "\t=1": "\\x09=1",
     }
-    put(db, [case(n, time=MARCH - n, message=v, labels={"=k": v, "site": "s"}) for n, v in enumerate(values)])
+    # With a cluster's id these count as exported lines, so their labels keep the leading white space.
+    cases = [case(n, time=MARCH - n, message=v, labels={"=k": v, "site": "s"}) for n, v in enumerate(values)]
+    put(db, [{**one, "cluster": "9087a2fac173"} for one in cases])
     rows = list(csv.DictReader(io.StringIO(inquest("export", "--format", "csv", *db).stdout)))
     assert [row["message"] for row in rows] == [row["'=k"] for row in rows] == list(values.values())
     assert (rows[0]["site"], rows[0]["label:site"], rows[0]["time"]) == ("Tree::update", "s", "2026-03-01T00:00:00Z")

@@ -13,6 +13,8 @@ from tests.support import INQUEST, ROOT, inquest, inquest_json, run, sql
 
 pytest_plugins = ["tests.support.storing"]
 
+COMMANDS = [path.stem.replace("_", "-") for path in sorted((ROOT / "src/cli/commands").glob("*.cpp"))]
+
 
 def test_every_input_is_counted(crash, new_db, tmp_path):
     db = new_db()
@@ -168,7 +170,7 @@ def test_progress_bar_appears_only_on_a_terminal(crash, db):
     assert b"1 / 1" in os.read(ours, 4096)
 
 
-@pytest.mark.parametrize("command", [path.stem for path in sorted((ROOT / "src/cli/commands").glob("*.cpp"))])
+@pytest.mark.parametrize("command", COMMANDS)
 def test_help_has_an_example_and_wrong_usage_is_status_2(command):
     assert f"  inquest {command}" in inquest(command, "--help").stdout.split("Examples:")[1]
     assert inquest_json(command, "--no-such-flag", status=2)["error"]

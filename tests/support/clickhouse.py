@@ -26,12 +26,23 @@ CONFIG = """<yandex>
   <users_config>users.xml</users_config>
 </yandex>"""
 SHARD = "<shard><replica><host>127.0.0.1</host><port>{}</port></replica></shard>"
-RIGHTS = "<networks><ip>127.0.0.1</ip></networks><profile>default</profile><quota>default</quota>"
+
+
+def rights(profile: str) -> str:
+    return f"<networks><ip>127.0.0.1</ip></networks><profile>{profile}</profile><quota>default</quota>"
+
+
 USERS = f"""<yandex>
-  <profiles><default><max_memory_usage>2000000000</max_memory_usage></default></profiles>
+  <profiles>
+    <default><max_memory_usage>2000000000</max_memory_usage></default>
+    <reading><readonly>2</readonly></reading>
+    <strict><readonly>1</readonly></strict>
+  </profiles>
   <users>
-    <default><password></password>{RIGHTS}</default>
-    <writer><password>{PASSWORD}</password>{RIGHTS}</writer>
+    <default><password></password>{rights("default")}</default>
+    <writer><password>{PASSWORD}</password>{rights("default")}</writer>
+    <reader><password>{PASSWORD}</password>{rights("reading")}</reader>
+    <strict><password>{PASSWORD}</password>{rights("strict")}</strict>
   </users>
   <quotas><default/></quotas>
 </yandex>"""
@@ -136,7 +147,7 @@ class Cluster:
         self.stops.close()
 
     def new_url(self) -> str:
-        """Of a store that does not exist yet, and will lie on both shards."""
+        """The URL of a store that does not exist yet, and will be spread over both shards."""
         self.databases += 1
         first, second = (f"127.0.0.1:{shard.port}" for shard in self.shards)
         return f"clickhouse://{CREDENTIALS}{first}/store{self.databases}?cluster=two&shards={second}"

@@ -13,7 +13,7 @@ namespace fs = std::filesystem;
 
 constexpr const char* new_column = "ALTER TABLE case_facts ADD COLUMN later INTEGER DEFAULT 7";
 
-/// A store of one case in today's format, and the inquest of a later day.
+/// A store with one case in the current format, to be opened with later migrations.
 class Migration : public testing::Test {
  protected:
   void SetUp() override {
@@ -42,7 +42,7 @@ class Migration : public testing::Test {
   std::string path = folder + "/cases.db";
 };
 
-/// Nothing is read-only to root.
+/// Root ignores file permissions.
 class WithoutRoot {
  public:
   WithoutRoot() : dropped_(geteuid() == 0 && seteuid(nobody) == 0) {}

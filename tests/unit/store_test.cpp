@@ -21,7 +21,7 @@ Case case_at(const std::string& id, const std::string& site) {
           .derived = {.mechanism = "abort", .site = site}};
 }
 
-/// tests/test_clickhouse.py runs these too, giving a URL in which "%" stands for the test's name.
+/// tests/store/test_clickhouse.py runs these too, giving a URL in which "%" stands for the test's name.
 class AnyStore : public testing::Test {
  protected:
   void TearDown() override {
