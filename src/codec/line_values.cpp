@@ -163,8 +163,15 @@ void check_name(std::string_view name, std::string_view field) {
 }
 
 void Context::ignore(std::string_view parent, std::string_view field) {
-  if (ignored_fields.size() < max_ignored_fields)
-    ignored_fields.insert(fmt::format("{}{}{:.60}", parent, parent.empty() ? "" : ".", field));
+  if (ignored_fields.size() >= max_ignored_fields) return;
+  // The same field can recur in every frame of every line, so its name is built without allocating.
+  name_buffer.assign(parent).append(parent.empty() ? "" : ".");
+  if (field.size() <= 60) {
+    name_buffer += field;
+  } else {
+    name_buffer += fmt::format("{:.60}", field);
+  }
+  ignored_fields.insert(name_buffer);
 }
 
 bool read_circumstance(std::string_view field, Value value, const Context& context, Circumstances& circumstances) {

@@ -34,6 +34,7 @@ struct Context {
   bool is_exported = false;
   /// The first few unknown fields of this line and the earlier ones.
   std::set<std::string> ignored_fields;
+  std::string name_buffer;
 
   /// `parent` is empty for a field of a case.
   void ignore(std::string_view parent, std::string_view field);
