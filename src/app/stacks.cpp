@@ -8,10 +8,10 @@
 #include <thread>
 
 #include "app/cases/dump_input.h"
+#include "app/cases/unpack_inputs.h"
 #include "binary/search/debuginfod.h"
 #include "dump/live/live_process.h"
 #include "dump/live/proc.h"
-#include "input/unpack.h"
 #include "process/crash_guard.h"
 #include "stacks/log.h"
 #include "stacks/saved.h"

@@ -7,10 +7,14 @@ namespace inquest {
 
 void Selection::add_label(std::string_view pair) {
   const std::size_t equals = pair.find('=');
-  if (equals == 0 || equals == std::string_view::npos || equals + 1 == pair.size()) fail("write it as KEY=VALUE");
-  const std::string key = to_valid_utf8(pair.substr(0, equals));
+  const std::string_view value = equals == std::string_view::npos ? "" : pair.substr(equals + 1);
+  std::string key = to_valid_utf8(trim(pair.substr(0, equals)));
+  if (key.empty() || value.empty()) fail("write it as KEY=VALUE");
   if (to_lower(key) == "time") fail("select by time with `since` and `until`");
-  labels.emplace_back(to_lower(key) == "host" ? "host" : key, to_valid_utf8(pair.substr(equals + 1)));
+  if (to_lower(key) == "host") key = "host";
+  if (!trim(value).empty()) labels.emplace_back(key, to_valid_utf8(trim(value)));
+  // Older stores can hold values that were not trimmed.
+  if (trim(value) != value) labels.emplace_back(key, to_valid_utf8(value));
 }
 
 }  // namespace inquest

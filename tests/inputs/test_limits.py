@@ -85,7 +85,7 @@ REFUSED = {
         "stacks", lambda: bomb(b"@ 0x1 f\n", start=b"*** SIGSEGV received ***\n"), "deeper than the limit"),
     "endless threads": ("stacks", lambda: bomb(b"#0 f ()\n"), "limit of 8,000,000 stacks"),
     "endless snapshots": ("stacks", lambda: bomb(b"GNU gdb\nTID 1:\n"), "limit of 1,000,000 processes"),
-    "deep saved stacks": ("stacks", lambda: saved(frames="[" * 20_000_000), "nested too deeply"),
+    "deep saved stacks": ("stacks", lambda: saved(frames="[" * 3_000_000), "too deep"),
     "wide saved stacks": ("stacks", lambda: saved(frames="[]," * 10_000_000), "limit of 4,000,000 values"),
     "expanding saved stacks": (
         "stacks", lambda: saved(f'[null,"{"f" * 500_000}","",0,"",0,false,""]', f"[{'0,' * 200_000}0]"), "expand"),

@@ -68,9 +68,10 @@ def test_a_user_who_is_not_root_gets_from_cores_to_clusters(prefix, crash, progr
 
 def test_each_flag_of_each_command_is_in_its_man_page(prefix):
     for source in (ROOT / "src/cli/commands").glob("*.cpp"):
-        page = gzip.decompress((prefix / f"share/man/man1/inquest-{source.stem}.1.gz").read_bytes()).decode()
-        for flag in re.findall(r"(?m)^  (--[\w-]+)", inquest(source.stem, "--help").stdout):
-            assert flag.replace("-", "\\-") in page, (source.stem, flag)
+        name = source.stem.replace("_", "-")
+        page = gzip.decompress((prefix / f"share/man/man1/inquest-{name}.1.gz").read_bytes()).decode()
+        for flag in re.findall(r"(?m)^  (--[\w-]+)", inquest(name, "--help").stdout):
+            assert flag.replace("-", "\\-") in page, (name, flag)
 
 
 def test_the_units_start_commands_that_exist(prefix):

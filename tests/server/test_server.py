@@ -45,7 +45,7 @@ def test_each_line_is_stored_or_refused_and_a_retry_adds_nothing(server, db):
 def test_host_reports_inside_an_exported_line_are_kept(server, db):
     note = {"record": "note", "cluster": "c", "time": "2026-03-01T00:00:00Z", "text": "planted"}
     answer = server.upload([{**case(1), "records": [report("quiet-host"), note]}])
-    assert counts(answer) == (1, 0, []) and "1 note or alias was left out" in answer["warnings"][0]
+    assert counts(answer) == (1, 0, []) and "1 record was ignored" in answer["warnings"][0]
     exported = inquest("export", *db).stdout
     assert "quiet-host" in exported and "planted" not in exported
 

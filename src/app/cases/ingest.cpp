@@ -6,6 +6,7 @@
 
 #include "app/cases/missing_builds.h"
 #include "app/cases/unpack_inputs.h"
+#include "app/cases/stored_runtime_frames.h"
 #include "base/text.h"
 #include "binary/search/debuginfod.h"
 #include "codec/case_codec.h"
@@ -85,6 +86,7 @@ IngestResult ingest(const IngestOptions& options, Warnings& warnings) {
   for (const UnpackedInput& input : inputs.files) paths.push_back(input.path);
   Labeller labeller(options.labels, paths, warnings);
   const std::unique_ptr<Store> store = open_store(options.store, StoreAccess::create);
+  if (analyser.share_runtime_frames(*store)) warn_of_outdated_sites(*store, warnings);
 
   IngestResult result{.skipped = inputs.skipped, .failed = inputs.failed};
   std::size_t relabelled = 0;

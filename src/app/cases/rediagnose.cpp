@@ -3,6 +3,7 @@
 #include <map>
 
 #include "app/cases/show.h"
+#include "app/cases/stored_runtime_frames.h"
 #include "base/text.h"
 #include "binary/search/debuginfod.h"
 #include "codec/case_codec.h"
@@ -71,6 +72,7 @@ RediagnoseResult rediagnose(const RediagnoseOptions& options, Warnings& warnings
   Analyser analyser(options.analysis);
   const std::unique_ptr<Store> store = open_store(options.store, StoreAccess::write);
   const std::vector<std::string> ids = chosen_ids(*store, options.cases);
+  if (analyser.share_runtime_frames(*store) && !options.cases.empty()) warn_of_outdated_sites(*store, warnings);
 
   RediagnoseResult result;
   std::map<std::string, std::size_t> reasons_for_keeping;

@@ -7,6 +7,7 @@
 
 #include "arch/instruction.h"
 #include "locate/cpu/instruction_set.h"
+#include "base/terminal_codes.h"
 #include "locate/snippet/code_line.h"
 
 namespace inquest {
@@ -16,12 +17,9 @@ using Lines = std::vector<std::string_view>;
 
 /// Drops NULs, and the colour codes that a terminal's log keeps.
 std::string without_escapes(std::string_view text) {
-  std::string plain;
-  for (Scanner scanner(text); !scanner.done();) {
-    plain += scanner.take_while([](char c) { return c != '\033' && c != '\0'; });
-    if (scanner.skip("\033[")) scanner.take_while([](char c) { return is_digit(c) || c == ';' || c == '?'; });
-    if (!scanner.done()) scanner = Scanner(scanner.rest().substr(1));
-  }
+  std::string plain = std::string(text) + '\n';
+  std::erase(plain, '\0');
+  remove_terminal_codes(plain);
   return plain;
 }
 
