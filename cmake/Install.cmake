@@ -30,7 +30,7 @@ set(CPACK_DEBIAN_PACKAGE_MAINTAINER "The inquest project")
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "explains crashes and hangs across many dumps")
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
-  "It splits core dumps and minidumps by mechanism and finds what each cluster goes\nwith, folds backtraces from many hosts, and locates pasted instructions.")
+  "It splits core dumps and minidumps by mechanism and finds what each cluster is\ncorrelated with, folds backtraces from many hosts, and locates pasted\ninstructions.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # Loaded only for --debuginfod, so dpkg-shlibdeps cannot see it.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libdebuginfod1)

@@ -1,3 +1,5 @@
+include(${CMAKE_CURRENT_LIST_DIR}/PrecompiledHeader.cmake)
+
 # inquest_layer(NAME USES layers... LIBRARIES targets...) makes one library of src/NAME.
 function(inquest_layer name)
   cmake_parse_arguments(layer "" "" "USES;LIBRARIES" ${ARGN})
@@ -6,11 +8,12 @@ function(inquest_layer name)
   target_include_directories(inquest_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   list(TRANSFORM layer_USES PREPEND inquest_ OUTPUT_VARIABLE used)
   target_link_libraries(inquest_${name} PUBLIC ${used} fmt::fmt PRIVATE ${layer_LIBRARIES} inquest_warnings)
+  inquest_use_precompiled_header(inquest_${name})
   string(JOIN "," rule ${name} ${layer_USES})
   set_property(GLOBAL APPEND PROPERTY inquest_layer_rules ${rule})
 endfunction()
 
-# Fails the build when a file includes a layer that its own does not name.
+# Fails the build when a file includes a header of a layer that is not in its own layer's USES.
 function(inquest_check_layers)
   get_property(rules GLOBAL PROPERTY inquest_layer_rules)
   string(JOIN ":" rules ${rules})

@@ -10,8 +10,10 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
 find_program(CCACHE ccache)
 if(CCACHE)
-  # Relative paths let a second checkout reuse the first one's objects.
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
+  # Relative paths let a second checkout reuse the first one's objects. Without the sloppiness settings, ccache does
+  # not cache a file that uses a precompiled header.
+  set(CMAKE_CXX_COMPILER_LAUNCHER
+    env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
 endif()
 
 # Every input is untrusted, so container bounds stay checked in release builds.
@@ -19,14 +21,15 @@ add_compile_definitions(_GLIBCXX_ASSERTIONS)
 add_compile_options(-ffunction-sections -fdata-sections -fstack-protector-strong)
 add_link_options(LINKER:--gc-sections LINKER:--as-needed)
 
-# Only the static runtime has the demangler that can be stopped. Coming last, it supplies nothing else.
+# Only the static libsupc++ has the demangler's callback interface, which can be interrupted. It is linked last, so it
+# supplies nothing else.
 set(CMAKE_CXX_STANDARD_LIBRARIES "-lstdc++ -lsupc++")
 
 set(INQUEST_SANITIZE "" CACHE STRING "A list for -fsanitize=; scripts/sanitize and scripts/fuzz set it")
 if(INQUEST_SANITIZE)
   add_compile_options(-fsanitize=${INQUEST_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${INQUEST_SANITIZE})
-  # clang warns of what libstdc++ 12 itself calls.
+  # clang warns about deprecated functions that libstdc++ 12 itself calls.
   add_compile_options(-Wno-deprecated-declarations)
 endif()
 

@@ -1,10 +1,10 @@
-# The pages are compiled in, so that they need no file or request from outside.
+# The pages are compiled in, so that they need no external file or network request.
 inquest_embed(render stacks_html src/render/web/stacks.html)
 inquest_embed(render stacks_js src/render/web/stacks.js)
 inquest_embed(render style_css src/render/web/style.css)
 inquest_embed(render page_html src/render/web/app/index.html)
 
-# Joins JavaScript modules, each after those that it imports, into one script. Their top-level names must differ.
+# Joins JavaScript modules, given in dependency order, into one script. Their top-level names must differ.
 function(inquest_embed_modules name)
   foreach(module IN LISTS ARGN)
     set(path ${PROJECT_SOURCE_DIR}/src/render/web/${module}.js)
@@ -22,7 +22,7 @@ set(views views/dom views/words views/charts views/case views/cluster views/over
 inquest_embed_modules(report_js ${views} report)
 inquest_embed_modules(page_js ${views} app/place app/filter_bar app/notes app/lists app/main)
 
-# Chart.js comes from Debian's libjs-chart.js, and takes its licence with it into every page.
+# Chart.js comes from Debian's libjs-chart.js. Every page that embeds it also embeds its licence.
 find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
 find_file(CHART_JS_LICENCE copyright PATHS /usr/share/doc/libjs-chart.js NO_DEFAULT_PATH REQUIRED)
 file(READ ${CHART_JS} chart_script)

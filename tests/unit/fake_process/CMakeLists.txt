@@ -11,6 +11,10 @@ foreach(cpu x86_64 i386 aarch64)
   list(APPEND programs ${cpu}.symbols)
 endforeach()
 
-add_library(fake_process STATIC fake_process.cpp ${programs})
+add_custom_target(fake_programs DEPENDS ${programs})
+
+add_library(fake_process STATIC fake_process.cpp)
+add_dependencies(fake_process fake_programs)
 target_compile_definitions(fake_process PRIVATE FAKE_PROGRAMS="${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(fake_process PUBLIC inquest_dump PRIVATE inquest_warnings)
+inquest_use_precompiled_header(fake_process)
