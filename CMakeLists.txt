@@ -9,36 +9,35 @@ include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 
 # Data flows one way: a layer may include only the layers that it names here.
-inquest_layer(base LIBRARIES PkgConfig::xxhash PkgConfig::zstd unicode_parts
-  OpenSSL::Crypto Boost::headers llvm_parts)
+inquest_layer(base LIBRARIES PkgConfig::xxhash PkgConfig::zstd unicode_parts OpenSSL::Crypto)
 inquest_layer(model USES base)
 inquest_layer(arch USES base model LIBRARIES Zydis::Zydis llvm_parts)
 inquest_layer(process USES base)
-inquest_layer(input USES base model LIBRARIES PkgConfig::zstd PkgConfig::lz4 PkgConfig::lzma ZLIB::ZLIB
-  PkgConfig::archive)
+inquest_layer(input USES base model
+  LIBRARIES PkgConfig::zstd PkgConfig::lz4 PkgConfig::lzma ZLIB::ZLIB PkgConfig::archive)
 inquest_layer(signature USES base model)
-inquest_layer(codec USES base arch model signature LIBRARIES PkgConfig::simdjson)
+inquest_layer(codec USES base model arch signature LIBRARIES PkgConfig::simdjson)
 inquest_layer(net USES base LIBRARIES Boost::headers OpenSSL::SSL)
-inquest_layer(binary USES base arch model process input signature codec
-  LIBRARIES Boost::headers ZLIB::ZLIB PkgConfig::deflate PkgConfig::zstd PkgConfig::libdw llvm_parts
-  nlohmann_json::nlohmann_json)
-inquest_layer(dump USES base arch model input binary LIBRARIES llvm_parts)
-inquest_layer(unwind USES base arch model signature binary dump)
+inquest_layer(binary USES base model arch process input signature codec
+  LIBRARIES Boost::headers ZLIB::ZLIB PkgConfig::deflate PkgConfig::zstd PkgConfig::libdw llvm_parts)
+inquest_layer(dump USES base model arch input binary LIBRARIES llvm_parts)
+inquest_layer(unwind USES base model signature binary dump)
 inquest_layer(runtime USES base model arch binary dump unwind)
-inquest_layer(waits USES base model)
-inquest_layer(logs USES base model input signature binary)
-inquest_layer(stacks USES base arch model input signature codec dump unwind runtime waits logs LIBRARIES nlohmann_json::nlohmann_json)
-inquest_layer(locate USES base arch model process input signature binary LIBRARIES PkgConfig::libdw Zydis::Zydis llvm_parts)
-inquest_layer(diagnose USES base arch model signature binary dump unwind runtime waits)
-inquest_layer(store USES base model arch signature codec net LIBRARIES SQLite::SQLite3 nlohmann_json::nlohmann_json)
+inquest_layer(waits USES model)
+inquest_layer(logs USES base model input binary)
+inquest_layer(stacks USES base model input signature codec dump unwind runtime waits logs)
+inquest_layer(locate USES base model arch process input signature binary
+  LIBRARIES PkgConfig::libdw Zydis::Zydis llvm_parts)
+inquest_layer(diagnose USES base model arch signature binary dump unwind runtime waits)
+inquest_layer(store USES base model arch signature codec net LIBRARIES SQLite::SQLite3)
 inquest_layer(study USES base model signature LIBRARIES Boost::headers)
-inquest_layer(app USES base arch model process input signature codec binary dump unwind runtime logs stacks locate diagnose store
+inquest_layer(app USES base model arch process input signature codec binary dump runtime stacks locate diagnose store
   study)
-inquest_layer(render USES base arch model signature codec)
-inquest_layer(collect USES base model process input signature codec net binary dump app LIBRARIES nlohmann_json::nlohmann_json)
-inquest_layer(server USES base model input signature codec net store study app render
+inquest_layer(render USES base model arch signature codec)
+inquest_layer(collect USES base model process input codec net binary dump app)
+inquest_layer(server USES base model input codec net store app render
   LIBRARIES PkgConfig::deflate Boost::headers OpenSSL::SSL)
-inquest_layer(cli USES base model process input signature codec net binary stacks app store render collect server
+inquest_layer(cli USES base model process codec net binary stacks store app render collect server
   LIBRARIES CLI11::CLI11)
 inquest_layer(manual USES base cli)
 inquest_check_layers()

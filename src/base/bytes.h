@@ -72,7 +72,7 @@ class ByteReader {
 
   ByteView take(std::uint64_t count) {
     if (count > remaining()) {
-      fail("{} is cut short: {} bytes are needed at offset {}, and {} are left", what_, count, position_, remaining());
+      fail("{} is truncated: {} bytes are needed at offset {}, and {} are left", what_, count, position_, remaining());
     }
     position_ += count;
     return bytes_.subspan(position_ - count, count);

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/bytes.h"
-#include "binary/unwind_rule.h"
+#include "model/unwind_rule.h"
 
 namespace inquest {
 

@@ -1,7 +1,8 @@
 #include "cli/collect_outcome.h"
 
 #include "base/text.h"
-#include "render/store_report.h"
+#include "render/json/results_json.h"
+#include "render/text/results_text.h"
 
 namespace inquest {
 

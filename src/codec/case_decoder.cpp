@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "arch/architecture.h"
 #include "base/compression.h"
 #include "codec/case_codec.h"
 #include "codec/case_fields.h"

@@ -1,3 +1,4 @@
+#include "arch/architecture.h"
 #include "base/compression.h"
 #include "codec/case_codec.h"
 #include "codec/case_fields.h"

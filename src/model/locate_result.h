@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "arch/architecture.h"
 #include "base/bytes.h"
 #include "model/failed_input.h"
+#include "model/registers.h"
 
 namespace inquest {
 

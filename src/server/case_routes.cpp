@@ -1,5 +1,5 @@
-#include "render/case_report.h"
 #include "render/json/annotated_study_json.h"
+#include "render/json/case_json.h"
 #include "server/api.h"
 #include "server/query.h"
 #include "store/id_lookup.h"

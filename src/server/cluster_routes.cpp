@@ -66,7 +66,7 @@ std::pair<std::shared_ptr<const AnnotatedStudy>, const ClusterStudy*> study_with
 
 Reply one_cluster(StorePool& pool, StudyCache& studies, const Request& request, const std::string& given) {
   const Query query(request, {"stale"});
-  const auto [all, found] = study_with(pool, studies, query.selection(), query.stale_will_do(), given);
+  const auto [all, found] = study_with(pool, studies, query.selection(), query.allow_stale(), given);
   const std::string& id = found->cluster.id;
   const std::string& parent = found->parent;
   AnnotatedStudy one = with_only_clusters(*all, [&](const ClusterStudy& entry) {
@@ -80,7 +80,7 @@ Reply one_cluster(StorePool& pool, StudyCache& studies, const Request& request, 
 
 Reply findings(StudyCache& studies, const Request& request) {
   const Query query(request, {"stale"});
-  AnnotatedStudy found = with_only_clusters(*studies.get(query.selection(), query.stale_will_do()),
+  AnnotatedStudy found = with_only_clusters(*studies.get(query.selection(), query.allow_stale()),
                                             [](const ClusterStudy& entry) { return !entry.findings.empty(); });
   found.study.axis.reset();
   for (ClusterStudy& entry : found.study.clusters) entry.timeline.reset();
@@ -108,7 +108,7 @@ std::vector<Route> cluster_routes(StorePool& store, StudyCache& studies) {
       {"GET", "/api/v1/clusters", Role::reader,
        [&](const Request& request, const std::string&) {
          const Query query(request, {"stale"});
-         return study_reply(*studies.get(query.selection(), query.stale_will_do()), false);
+         return study_reply(*studies.get(query.selection(), query.allow_stale()), false);
        }},
       {"GET", "/api/v1/findings", Role::reader, [&](auto& request, auto&) { return findings(studies, request); }},
       {"POST", "/api/v1/clusters/{id}/notes", Role::reader,

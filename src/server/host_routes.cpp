@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "render/json/annotated_study_json.h"
-#include "render/study_report.h"
+#include "render/json/study_json.h"
 #include "server/api.h"
 #include "server/query.h"
 
@@ -43,7 +43,7 @@ Reply one_host(StorePool& pool, StudyCache& studies, const Request& request, con
     throw Refusal(404, fmt::format("no case or report comes from a host '{}'{}", host,
                                    selection.is_everything() ? "" : " under this filter"));
   }
-  const auto annotated = studies.get(selection, query.stale_will_do());
+  const auto annotated = studies.get(selection, query.allow_stale());
   const std::vector<SuspectHost>& suspects = annotated->study.suspect_hosts;
   const auto suspect = std::ranges::find(suspects, host, &SuspectHost::host);
   return json_reply([&](JsonWriter& json) {

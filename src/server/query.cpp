@@ -65,7 +65,7 @@ std::uint64_t Query::count(std::string_view name, std::uint64_t fallback, std::u
   return value;
 }
 
-bool Query::stale_will_do() const {
+bool Query::allow_stale() const {
   const std::string given = text("stale");
   if (!given.empty() && given != "ok") throw Refusal(400, "stale can only be 'ok'");
   return !given.empty();

@@ -18,7 +18,7 @@ class Query {
   /// Empty if the parameter is absent.
   std::string text(std::string_view name) const;
   std::uint64_t count(std::string_view name, std::uint64_t fallback, std::uint64_t max_value) const;
-  bool stale_will_do() const;
+  bool allow_stale() const;
 
  private:
   std::optional<Time> time(std::string_view name) const;

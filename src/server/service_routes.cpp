@@ -1,4 +1,4 @@
-#include "render/study_sentences.h"
+#include "render/shared/study_sentences.h"
 #include "render/web/pages.h"
 #include "server/api.h"
 

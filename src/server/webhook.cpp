@@ -5,8 +5,8 @@
 
 #include "base/text.h"
 #include "render/json/annotated_study_json.h"
-#include "render/study_report.h"
-#include "render/study_sentences.h"
+#include "render/json/study_json.h"
+#include "render/shared/study_sentences.h"
 
 namespace inquest {
 namespace {

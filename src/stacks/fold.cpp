@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "stacks/activity.h"
 #include "stacks/outliers.h"
-#include "stacks/waits.h"
+#include "waits/deadlocks.h"
 
 namespace inquest {
 namespace {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "base/text_decoder.h"
 #include "base/unicode.h"
 #include "logs/dialect_table.h"
 #include "logs/log_parser.h"
@@ -59,8 +60,8 @@ class TableSink final : public LogSink {
 };
 
 bool is_binary(std::string_view start) {
-  return start.starts_with("\177ELF") || (detect_encoding(start).encoding == Encoding::bytes &&
-                                          std::count(start.begin(), start.end(), '\0') * 8 > std::ssize(start));
+  return start.starts_with("\177ELF") ||
+         (!is_utf16(detect_encoding(start)) && std::count(start.begin(), start.end(), '\0') * 8 > std::ssize(start));
 }
 
 std::string why_no_backtrace(const UnreadLines& unread) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "arch/architecture.h"
 #include "base/text.h"
 #include "codec/json_writer.h"
 
@@ -19,7 +20,7 @@ std::vector<MeasurementColumn> list_columns() {
                                             {"signal_code", text},         {"fault_address", address},
                                             {"sender_pid", integer},       {"crashing_thread", integer},
                                             {"analyser_version", integer}, {"architecture", text}};
-  for (const Architecture* architecture : {&x86_64::architecture, &x86_32::architecture, &aarch64::architecture}) {
+  for (const Architecture* architecture : all_architectures()) {
     for (const std::string_view name : architecture->register_names) {
       if (find_column(columns, name) == nullptr && find_column(measurement_columns(), name) == nullptr)
         columns.push_back({name, address});

@@ -127,7 +127,7 @@ def test_the_store_keeps_the_richer_copy_and_refuses_what_it_cannot_use(ledger, 
     cut = ledger.place("cut")
     cut.write_bytes(ledger.whole.read_bytes()[:5000])
     for path, error in (
-        (cut, "cut short"),
+        (cut, "truncated"),
         (ledger.core, "neither a binary"),
         (ledger.folder / "absent", "No such file"),
     ):

@@ -1,7 +1,8 @@
 #include "app/cases/analyser.h"
 #include "codec/record_line.h"
 #include "input/unpack.h"
-#include "render/case_report.h"
+#include "render/json/case_json.h"
+#include "render/text/case_text.h"
 #include "targets.h"
 
 namespace inquest::fuzz {

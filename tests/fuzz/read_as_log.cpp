@@ -1,6 +1,7 @@
 #include "app/stacks.h"
 #include "base/output_file.h"
-#include "render/stacks_report.h"
+#include "render/json/stacks_json.h"
+#include "render/text/stacks_text.h"
 #include "targets.h"
 
 namespace inquest::fuzz {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "arch/aarch64.h"
 #include "base/base64.h"
 #include "codec/case_codec.h"
 #include "codec/record_line.h"

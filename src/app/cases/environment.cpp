@@ -1,7 +1,7 @@
 #include "app/cases/environment.h"
 
-#include "base/text.h"
 #include "arch/architecture.h"
+#include "base/text.h"
 
 namespace inquest {
 namespace {

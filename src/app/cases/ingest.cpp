@@ -5,8 +5,8 @@
 #include <optional>
 
 #include "app/cases/missing_builds.h"
-#include "app/cases/unpack_inputs.h"
 #include "app/cases/stored_runtime_frames.h"
+#include "app/cases/unpack_inputs.h"
 #include "base/text.h"
 #include "binary/search/debuginfod.h"
 #include "codec/case_codec.h"

@@ -9,6 +9,7 @@
 #include "codec/case_codec.h"
 #include "codec/worker_message.h"
 #include "process/worker_pool.h"
+#include "runtime/runtime_symbols.h"
 
 namespace inquest {
 namespace {
@@ -23,9 +24,7 @@ bool affects_diagnosis(const ModuleIdentity& module, const Derived& derived) {
       if (frame.module == module.name) return true;
     }
   }
-  const auto named = [&](std::string_view start) { return module.name.starts_with(start); };
-  return module.found == SymbolLevel::missing && (module.name == derived.program || named("libc.") || named("libc-") ||
-                                                  named("ld-") || named("libstdc++") || named("libc++"));
+  return module.found == SymbolLevel::missing && (module.name == derived.program || has_runtime_symbols(module.name));
 }
 
 struct RediagnoseReply {

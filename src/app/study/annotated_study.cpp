@@ -4,6 +4,7 @@
 #include <ctime>
 
 #include "base/text.h"
+#include "model/without_memory.h"
 #include "store/store.h"
 
 namespace inquest {
@@ -28,10 +29,7 @@ void abridge(Case& typical, bool with_memory) {
   }
   typical.observed.memory.clear();
   typical.observed.process.threads.clear();
-  if (with_memory) return;
-  derived.stack_picture.clear();
-  derived.registers = {};
-  derived.measurements.clear();
+  if (!with_memory) typical = without_machine_state(std::move(typical));
 }
 
 }  // namespace

@@ -4,9 +4,9 @@
 #include <unordered_map>
 #include <vector>
 
+#include "arch/architecture.h"
 #include "binary/binary.h"
 #include "binary/breakpad/postfix.h"
-#include "arch/architecture.h"
 
 namespace inquest {
 

@@ -7,6 +7,8 @@
 #include <memory>
 #include <span>
 
+#include "arch/architecture.h"
+
 namespace inquest {
 namespace {
 

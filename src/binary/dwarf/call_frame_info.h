@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "binary/elf/elf_file.h"
-#include "binary/unwind_rule.h"
+#include "model/unwind_rule.h"
 
 namespace inquest {
 

@@ -65,9 +65,8 @@ struct Frame {
 
 std::optional<Instruction> instruction_at(const PeFile& file, Address address) {
   const PeSection* section = find_range(file.sections, address);
-  return section != nullptr
-             ? architecture.decode( section->bytes.subspan(address - section->start), address)
-             : std::nullopt;
+  return section != nullptr ? architecture.decode(section->bytes.subspan(address - section->start), address)
+                            : std::nullopt;
 }
 
 /// The tables describe only prologues. An epilogue is recognised by its form: add or lea to rsp, pops, then ret or jmp.

@@ -1,5 +1,6 @@
 #include "binary/search/binary_cache.h"
 
+#include "arch/architecture.h"
 #include "base/text.h"
 #include "binary/elf/elf_binary.h"
 #include "binary/elf/elf_headers.h"

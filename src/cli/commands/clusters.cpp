@@ -1,7 +1,8 @@
 #include "app/study/explain.h"
 #include "cli/command.h"
 #include "cli/selection_flags.h"
-#include "render/study_report.h"
+#include "render/json/study_json.h"
+#include "render/text/study_text.h"
 #include "store/store.h"
 
 namespace inquest {

@@ -6,6 +6,7 @@
 
 #include "app/cases/case_choice.h"
 #include "app/cases/environment.h"
+#include "base/text.h"
 #include "base/unicode.h"
 #include "cli/collect_outcome.h"
 #include "cli/config_file.h"
@@ -122,7 +123,9 @@ class Collect final : public Command {
     Arrival arrival{.dump = take_standard_input(), .pid = pid_};
     if (dump_mode_ != dump_mode_not_given)
       arrival.dump_mode = dump_mode_ == ordinary_dump_mode ? DumpMode::ordinary : DumpMode::privileged;
-    if (!time_.empty()) arrival.time = with_context("--time", [&] { return parse_time(time_); });
+    // The kernel's %t is Unix time, even where its ten digits could also be read as a date and an hour.
+    const std::string time = parse_integer(time_) ? "@" + time_ : time_;
+    if (!time.empty()) arrival.time = with_context("--time", [&] { return parse_time(time); });
     // The child has its own timeout. This one frees the analyser's slot if a file system hangs.
     alarm(static_cast<unsigned>(settings_.timeout_seconds) + seconds_to_wait_and_spool);
     Collected crash = with_context("the dump on standard input was not spooled",

@@ -3,7 +3,8 @@
 #include "app/study/fleet_file.h"
 #include "cli/command.h"
 #include "cli/selection_flags.h"
-#include "render/study_report.h"
+#include "render/json/study_json.h"
+#include "render/text/study_text.h"
 #include "store/store.h"
 
 namespace inquest {

@@ -3,7 +3,8 @@
 #include "app/cases/case_choice.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "render/store_report.h"
+#include "render/json/results_json.h"
+#include "render/text/results_text.h"
 
 namespace inquest {
 namespace {

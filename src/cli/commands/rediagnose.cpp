@@ -1,7 +1,8 @@
 #include "app/cases/rediagnose.h"
 
 #include "cli/command.h"
-#include "render/store_report.h"
+#include "render/json/results_json.h"
+#include "render/text/results_text.h"
 
 namespace inquest {
 namespace {

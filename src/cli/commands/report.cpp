@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/selection_flags.h"
-#include "render/study_sentences.h"
+#include "render/shared/study_sentences.h"
 #include "render/web/pages.h"
 #include "store/store.h"
 

@@ -2,7 +2,8 @@
 
 #include "binary/search/debuginfod.h"
 #include "cli/command.h"
-#include "render/case_report.h"
+#include "render/json/case_json.h"
+#include "render/text/case_text.h"
 
 namespace inquest {
 namespace {

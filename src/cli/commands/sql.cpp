@@ -1,7 +1,8 @@
 #include "base/file.h"
 #include "base/unicode.h"
 #include "cli/command.h"
-#include "render/store_report.h"
+#include "render/json/results_json.h"
+#include "render/text/results_text.h"
 #include "store/store.h"
 
 namespace inquest {

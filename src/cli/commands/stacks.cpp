@@ -7,7 +7,9 @@
 #include "base/output_file.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "render/stacks_report.h"
+#include "render/json/stacks_json.h"
+#include "render/text/stacks_text.h"
+#include "render/web/stacks_page.h"
 #include "stacks/saved.h"
 
 namespace inquest {

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "arch/instruction.h"
-#include "locate/cpu/instruction_set.h"
 #include "base/terminal_codes.h"
+#include "locate/cpu/instruction_set.h"
 #include "locate/snippet/code_line.h"
 
 namespace inquest {

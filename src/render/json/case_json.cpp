@@ -1,4 +1,5 @@
 #include "render/json/case_json.h"
+#include "arch/architecture.h"
 #include "model/measurements.h"
 #include "render/json/frames_json.h"
 #include "render/json/labels_json.h"

@@ -1,4 +1,5 @@
 #include "render/text/case_text.h"
+#include "arch/architecture.h"
 #include "base/text.h"
 #include "render/text/frames_text.h"
 

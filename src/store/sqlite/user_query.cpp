@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "arch/architecture.h"
 #include "base/text.h"
 #include "codec/case_codec.h"
 #include "store/columns.h"

@@ -2,7 +2,7 @@
 
 // AArch64 code holds addresses in bit fields, most often split between an adrp and a later instruction.
 
-#include "arch/aarch64_code.h"
+#include "arch/decoders/aarch64_code.h"
 #include "locate/images/code_image.h"
 
 namespace inquest::locate_aarch64 {

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "arch/aarch64_decoder.h"
+#include "arch/decoders/aarch64_decoder.h"
 #include "locate/cpu/aarch64/aarch64.h"
 #include "locate/cpu/aarch64/addresses.h"
 #include "locate/search/byte_matching.h"

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "arch/aarch64_decoder.h"
+#include "arch/decoders/aarch64_decoder.h"
 #include "base/text.h"
 #include "locate/cpu/aarch64/aarch64.h"
 #include "locate/cpu/aarch64/addresses.h"

@@ -1,4 +1,5 @@
-#include "arch/aarch64_decoder.h"
+#include "arch/aarch64.h"
+#include "arch/decoders/aarch64_decoder.h"
 #include "locate/cpu/aarch64/aarch64.h"
 #include "locate/cpu/aarch64/assembly_text.h"
 

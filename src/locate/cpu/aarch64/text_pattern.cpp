@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "arch/aarch64_decoder.h"
+#include "arch/decoders/aarch64_decoder.h"
 #include "base/text.h"
 #include "locate/cpu/aarch64/addresses.h"
 

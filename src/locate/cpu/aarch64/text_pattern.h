@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "arch/aarch64_code.h"
+#include "arch/decoders/aarch64_code.h"
 #include "locate/cpu/aarch64/assembly_text.h"
 #include "locate/images/code_image.h"
 

@@ -1,3 +1,4 @@
+#include "arch/aarch64.h"
 #include "locate/cpu/aarch64/aarch64.h"
 #include "locate/cpu/aarch64/text_pattern.h"
 #include "locate/search/text_matching.h"

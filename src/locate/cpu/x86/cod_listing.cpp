@@ -2,7 +2,9 @@
 #include <deque>
 #include <set>
 
-#include "arch/zydis_support.h"
+#include "arch/decoders/zydis_support.h"
+#include "arch/x86_32.h"
+#include "arch/x86_64.h"
 #include "base/scanner.h"
 #include "locate/cpu/instruction_set.h"
 #include "locate/cpu/x86/cod_operands.h"

@@ -3,7 +3,7 @@
 #include <set>
 #include <string>
 
-#include "arch/zydis_support.h"
+#include "arch/decoders/zydis_support.h"
 #include "base/scanner.h"
 
 namespace inquest::locate_x86 {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "arch/zydis_support.h"
+#include "arch/decoders/zydis_support.h"
 #include "locate/images/code_image.h"
 
 namespace inquest::locate_x86 {

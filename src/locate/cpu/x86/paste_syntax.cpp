@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "arch/zydis_support.h"
+#include "arch/decoders/zydis_support.h"
 #include "locate/cpu/x86/mnemonics.h"
 #include "locate/cpu/x86/x86.h"
 

@@ -4,7 +4,7 @@
 #include <functional>
 #include <map>
 
-#include "arch/operand_text.h"
+#include "arch/decoders/operand_text.h"
 #include "base/scanner.h"
 #include "locate/cpu/x86/mnemonics.h"
 
