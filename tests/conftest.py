@@ -7,6 +7,20 @@ from demo.cores import collect_core, kernel_writes_cores_here
 from demo.fleet import make_fleet
 from tests.support import Programs, inquest_json
 
+# These start first, so that no worker is left alone with one of them at the end.
+SLOW_FILES = ["test_other_cpus", "test_mechanism_matrix", "test_study_simulated", "test_locate_random_runs",
+              "test_limits", "test_damage", "test_web"]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """With --dist loadgroup, one worker runs a whole file, so that its fixtures are made once. A file whose tests have
+    their own xdist_group marks is split by those instead."""
+    items.sort(key=lambda item: item.path.stem not in SLOW_FILES)
+    for item in items:
+        if not item.get_closest_marker("xdist_group"):
+            item.add_marker(pytest.mark.xdist_group(item.path.stem))
+
 
 @pytest.fixture(scope="session", autouse=True)
 def own_stores(tmp_path_factory):
@@ -24,7 +38,7 @@ def programs(tmp_path_factory):
 @pytest.fixture(scope="session")
 def kernel_cores():
     if not kernel_writes_cores_here():
-        pytest.skip("this machine's core_pattern or core limit keeps cores from the tests")
+        pytest.skip("this machine's core_pattern or core limit prevents the tests from getting cores")
 
 
 @pytest.fixture(scope="session")

@@ -25,7 +25,7 @@ print("FRAMES", json.dumps(frames))
 
 
 def comparable(function, file, line, inlined):
-    """gdb leaves out a function's parameters, and the function round a lambda that gcc compiled. A file's folder varies
+    """gdb leaves out a function's parameters, and the function around a lambda that gcc compiled. A file's folder varies
     with how it was compiled."""
     lambda_part = re.search(r"(operator\(\)|_FUN)", function or "")
     function = lambda_part[1] if lambda_part else function

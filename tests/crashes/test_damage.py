@@ -1,4 +1,4 @@
-"""Cores that are cut short, filtered or old, stacks without end, and binaries that come late."""
+"""Truncated, filtered and old cores; looping and very deep stacks; binaries that arrive after the ingest."""
 
 import shutil
 from collections import defaultdict
@@ -9,7 +9,7 @@ from demo.cores import collect_core
 from tests.support.elf_core import Core
 from tests.support.other_cpus import qemu_user_core
 from tests.support import crashing_frames, gdb, inquest, inquest_json, names, sql
-from tests.crashes.test_mechanism_matrix import MODES
+from tests.support.crash_modes import MODES
 
 CALLERS = ["null_write", "run_mode", "middle", "outer", "main"]
 DECIDED_BY_THE_SIGNAL = {"null_read", "null_write", "null_memcpy", "read_only_store", "write_past_a_mapping",

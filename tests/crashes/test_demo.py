@@ -1,4 +1,4 @@
-"""The demo's cores come apart into its two causes."""
+"""The demo's cores are separated into its two causes."""
 
 import csv
 import random
@@ -12,7 +12,7 @@ from demo.fleet import BAD_HOST
 from tests.support import INQUEST, inquest, inquest_json, sql, thinned
 
 
-def test_two_bugs_and_what_each_goes_with(fleet, db):
+def test_two_bugs_and_their_causes(fleet, db):
     folder, crashes = fleet
     inquest("ingest", folder / "cores", "--path-pattern", "{region}/{host}/*", "--labels", folder / "labels.csv", *db)
     bug_of = {str(folder / "cores" / crash.file): crash.bug for crash in crashes}

@@ -6,10 +6,8 @@ import struct
 import pytest
 
 from tests.support.elf_core import Core
-from tests.support.minidump_writer import LINUX, CoreContents, write_minidump
-from tests.support import inquest_json
-from tests.inputs.test_limits import CPU_SECONDS
-from tests.crashes.test_minidumps import elf_modules
+from tests.support.minidump_writer import LINUX, CoreContents, elf_modules, write_minidump
+from tests.support import CPU_SECONDS, inquest_json
 
 
 @pytest.fixture
@@ -52,7 +50,7 @@ def test_a_handler_is_not_judged_by_its_name(lookalike, show):
 
 @pytest.mark.parametrize("mode, mechanism", [("nested_handlers", "null-dereference"),
                                              ("null_call_after_long_run", "null-call")])
-def test_time_does_not_grow_with_the_square(lookalike, mode, mechanism):
+def test_time_is_not_quadratic(lookalike, mode, mechanism):
     core = lookalike(mode, limits="ulimit -c unlimited; ulimit -s 65536")
     seconds = CPU_SECONDS // 5
     case = inquest_json("show", core, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds)))

@@ -2,70 +2,24 @@
 wrong one."""
 
 import shutil
-from collections import Counter, defaultdict
+from collections import Counter
 
 import pytest
 
 from demo.cores import collect_core
-from tests.support import inquest_json, sql, thinned
+from tests.support import FULL, inquest_json, sql
+from tests.support.crash_modes import HANDLERS, MODES, cases_of
 
-# mode: (mechanism, the wider answer)
-MODES = {
-    "null_call": ("null-call", "wild-jump"),
-    "null_member_call": ("null-call", "wild-jump"),
-    "null_tail_call": ("null-call", "wild-jump"),
-    "wild_call": ("wild-call", "wild-jump"),
-    "impossible_call": ("wild-call", "wild-jump"),
-    "zeroed_return": ("return-address-overwritten", "wild-jump"),
-    "return_zeroed_by_callee": ("return-address-overwritten", "wild-jump"),
-    "overflowed_return": ("return-address-overwritten", "wild-jump"),
-    "zero_filled_return": ("return-address-overwritten", "wild-jump"),
-    "skewed_pops": ("stack-pointer-skew", "wild-jump"),
-    "skewed_return": ("stack-pointer-skew", "wild-jump"),
-    "junk_before_ret": ("stack-pointer-skew", "wild-jump"),
-    "unwinding_race": ("context-clobbered", "wild-jump"),
-    "null_read": ("null-dereference", "wild-pointer"),
-    "null_write": ("null-dereference", "wild-pointer"),
-    "null_memcpy": ("null-dereference", "wild-pointer"),
-    "wild_store": ("wild-pointer", None),
-    "write_past_a_mapping": ("wild-pointer", None),
-    "read_only_store": ("wild-pointer", None),
-    "misaligned_store": ("misaligned-access", "wild-pointer"),
-    "freed_virtual_call": ("use-after-free", "wild-pointer"),
-    "freed_list_walk": ("use-after-free", "wild-pointer"),
-    "flipped_pointer": ("bit-flip", "wild-pointer"),
-    "endless_recursion": ("stack-overflow", "wild-pointer"),
-    "shrunken_file": ("truncated-mapping", "wild-pointer"),
-    "smashed_canary": ("stack-smash", "abort"),
-    "failed_assertion": ("assertion", "abort"),
-    "double_free": ("heap-corruption", "abort"),
-    "uncaught_error": ("uncaught-exception", "abort"),
-    "plain_abort": ("abort", None),
-    "abort_while_handling": ("abort", None),
-    "divide_by_zero": ("division-by-zero", "unknown"),
-    "divide_overflow": ("unknown", None),
-    "deliberate_trap": ("illegal-instruction", "unknown"),
-    "breakpoint": ("illegal-instruction", "unknown"),
-    "killed_by_child": ("external-signal", "unknown"),
-}
-HANDLERS = [
-    "none",
-    "reraise",
-    "altstack",
-    "blocked",
-    "blocked-altstack",
-    "no-siginfo",
-    "no-siginfo-blocked",
-    "kill",
-    "abort",
-    "return",
-]
 BUILDS = [
     (compiler, level, frames)
     for compiler in ("g++", "clang++-19")
     for level in ("-O0", "-O2")
     for frames in ("-fno-omit-frame-pointer", "-fomit-frame-pointer")
 ]
+# Without INQUEST_FULL: two builds that differ in every setting.
+QUICK_BUILDS = [("g++", "-O2", "-fomit-frame-pointer"), ("clang++-19", "-O0", "-fno-omit-frame-pointer")]
+# The figures for each build in docs/mechanisms.md.
+CASES, JUMPS, MAX_WIDER = 716, 260, 4
 
 
 def cells():
@@ -78,44 +32,35 @@ def cells():
                 yield mode, handler, thread
 
 
-@pytest.fixture(scope="module", params=thinned(BUILDS), ids=" ".join)
+@pytest.fixture(scope="module", params=[
+    pytest.param(build, id=" ".join(build), marks=pytest.mark.xdist_group("matrix" + "".join(build)))
+    for build in (BUILDS if FULL else QUICK_BUILDS)])
 def matrix(request, kernel_cores, programs, tmp_path_factory):
     compiler, *flags = request.param
     folder = tmp_path_factory.mktemp("matrix")
     for mode, handler, thread in cells():
         libraries = ["-Wl,--no-as-needed", "-lunwind"] if mode == "unwinding_race" else []
-        try:
-            collect_core(
-                [programs.crasher(*flags, *libraries, compiler=compiler), mode, handler, thread],
-                folder / "cores" / f"{mode} {handler} {thread}",
-                limits="ulimit -c unlimited; ulimit -s 256",
-            )
-        except RuntimeError as error:
-            # An epilogue that reloads the stack pointer repairs the skew, and the program runs on.
-            assert mode == "skewed_return" and "exit status 0" in str(error)
+        collect_core(
+            [programs.crasher(*flags, *libraries, compiler=compiler), mode, handler, thread],
+            folder / "cores" / f"{mode} {handler} {thread}",
+            limits="ulimit -c unlimited; ulimit -s 256",
+        )
     db = ["--db", folder / "matrix.db"]
-    assert inquest_json("ingest", folder / "cores", *db)["failed"] == []
+    result = inquest_json("ingest", folder / "cores", *db)
+    assert (result["added"], result["failed"]) == (CASES, [])
     shutil.rmtree(folder / "cores")
     return db
-
-
-def cases_of(db):
-    stacks = defaultdict(list)
-    for frame in sql(db, "SELECT case_id, function FROM frames WHERE function NOT NULL ORDER BY case_id, level"):
-        stacks[frame["case_id"]].append(frame["function"].split("(")[0])
-    for case in sql(db, "SELECT id, path, mechanism, site FROM cases"):
-        cell = case["path"].rsplit("/", 1)[1]
-        yield {**case, "cell": cell, "mode": cell.split()[0], "stack": stacks[case["id"]]}
 
 
 def test_mechanism_is_exact_or_wider(matrix):
     cases = list(cases_of(matrix))
     assert [(case["cell"], case["mechanism"]) for case in cases if case["mechanism"] not in MODES[case["mode"]]] == []
     jumps = [case for case in cases if MODES[case["mode"]][1] == "wild-jump"]
-    for title, group, least in (("all", cases, 0.95), ("wild jumps", jumps, 0.90)):
+    assert (len(cases), len(jumps)) == (CASES, JUMPS)
+    for title, group, max_wider in (("all", cases, MAX_WIDER), ("wild jumps", jumps, 0)):
         wider = Counter(case["mode"] for case in group if case["mechanism"] != MODES[case["mode"]][0])
         print(f"{title}: {len(group) - wider.total()} of {len(group)} exact; wider: {dict(wider)}")
-        assert wider.total() <= (1 - least) * len(group)
+        assert wider.total() <= max_wider
 
 
 def test_guilty_function_and_its_callers_are_recovered(matrix):

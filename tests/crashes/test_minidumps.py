@@ -10,10 +10,11 @@ from pathlib import Path
 import pytest
 
 from demo.cores import collect_core
-from tests.support.minidump_writer import LINUX, MACOS, WINDOWS, CoreContents, Module, pe_module, write_minidump
+from tests.support.minidump_writer import (LINUX, MACOS, WINDOWS, CoreContents, Module, elf_modules, pe_module,
+                                           write_minidump)
 from tests.support.other_cpus import SIGNED, build_aarch64, qemu_user_core
 from tests.support import PROGRAMS, crashing_frames, inquest, inquest_json, names, run, sql
-from tests.crashes.test_mechanism_matrix import MODES
+from tests.support.crash_modes import MODES
 
 SAMPLES = {
     "windows-x86-access-violation.dmp": "null-dereference",
@@ -81,12 +82,6 @@ WINDOWS_MODES = {
 }
 
 
-def elf_modules(core):
-    files = {path: extent for path, extent in core.files().items() if Path(path).is_file()}
-    ids = {path: re.search(r"Build ID: (\w+)", run("readelf", "-n", path))[1] for path in files}
-    return [Module(path, at, end - at, b"LEpB" + bytes.fromhex(ids[path])) for path, (at, end) in files.items()]
-
-
 def build_for_windows(folder, target, *flags):
     folder.mkdir(exist_ok=True)
     run("clang-cl-19", f"--target={target}-pc-windows-msvc", "/O2", "/Oy", "/Z7", "/GS-", "/Zl", "/c", *flags,
@@ -105,7 +100,7 @@ def windows(request, kernel_cores, programs, tmp_path_factory):
         limits = "ulimit -c unlimited; ulimit -s 256"
         core = CoreContents(collect_core([runner, program, mode], program.parent / "core", limits=limits))
         exception = code, 0, core.threads[0]["pc"], [] if access is None else [access, core.signal()[2]]
-        # The runner stands in for the system's libraries, whose files are seldom at hand.
+        # The runner stands in for the system's libraries, whose files are seldom available.
         system = [Module("C:\\runner.dll", start, end - start, b"") for start, end in core.files().values()]
         write_minidump(program.parent / f"{mode}.dmp", core, WINDOWS, [pe_module(program), *system], exception)
     return program
@@ -186,7 +181,7 @@ def test_stacks_and_locate_take_a_compressed_minidump(windows, tmp_path):
     assert inquest_json("locate", tmp_path / "dump", "--in", windows)["matches"][0]["function"] == "fail"
 
 
-def test_cut_minidump_gives_a_warning_or_an_error(windows, tmp_path):
+def test_truncated_minidump_gives_a_warning_or_an_error(windows, tmp_path):
     content = (windows.parent / "n.dmp").read_bytes()
     for length in [*range(len(content) - 600, len(content), 20), *random.Random(1).sample(range(len(content)), 20)]:
         (tmp_path / "cut").write_bytes(content[:length])

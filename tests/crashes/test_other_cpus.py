@@ -12,7 +12,7 @@ from demo.cores import collect_core
 from tests.support.elf_core import Core
 from tests.support.other_cpus import SIGNED, SYSROOT, build_aarch64, kernel_cores_of, qemu_user_core
 from tests.support import crashing_frames, inquest, inquest_json, names, run, sql
-from tests.crashes.test_mechanism_matrix import HANDLERS, MODES, cases_of
+from tests.support.crash_modes import HANDLERS, MODES, cases_of
 
 ROOT = ["--sysroot", SYSROOT]
 ESSENTIAL = ["null_read", "null_call", "zeroed_return", "endless_recursion", "failed_assertion", "uncaught_error",
@@ -29,6 +29,8 @@ AARCH64_MODES = sorted(EVERYWHERE - {"junk_before_ret", "divide_by_zero", "divid
 I386_MODES = sorted(EVERYWHERE - {"skewed_return", "misaligned_store", "flipped_pointer", "tagged_null_read",
                                   "tagged_freed_list_walk"})
 SOURCES = ["i386", "aarch64-kernel", "aarch64-qemu-user"]
+# From docs/support.md: the number of cases, and how many of them get the wider mechanism.
+PUBLISHED = {"i386": (127, 0), "aarch64-kernel": (131, 2), "aarch64-qemu-user": (85, 2)}
 
 
 def cells(modes, builds, handlers):
@@ -94,8 +96,9 @@ def sysroot(programs, tmp_path_factory):
 def ingested(request, cores, sysroot, tmp_path_factory):
     db = ["--db", tmp_path_factory.mktemp("cases") / "cases.db"]
     root = [] if request.param == "i386" else ["--sysroot", sysroot]
-    assert inquest_json("ingest", cores(request.param), *root, *db)["failed"] == []
-    return db, root
+    result = inquest_json("ingest", cores(request.param), *root, *db)
+    assert (result["added"], result["failed"]) == (PUBLISHED[request.param][0], [])
+    return db, root, request.param
 
 
 def test_mechanism_is_exact_or_wider_and_the_callers_are_found(ingested):
@@ -115,11 +118,12 @@ def test_mechanism_is_exact_or_wider_and_the_callers_are_found(ingested):
             wrong.append((case["cell"], case["mechanism"], case["stack"][:6]))
     print(f"{len(cases) - wider.total()} of {len(cases)} exact; wider: {list(+wider)}")
     assert not wrong, "\n".join(map(str, wrong))
-    assert wider.total() <= len(cases) / 10
+    # With ASLR, a freed or flipped pointer now and then leaves too little evidence, hence the margin of one.
+    assert wider.total() <= PUBLISHED[ingested[2]][1] + 1
 
 
 def test_stored_case_gives_the_same_diagnosis_as_its_core(ingested):
-    db, root = ingested
+    db, root, _ = ingested
     query = "SELECT path, mechanism, site, summary, message, frame_count FROM cases ORDER BY id"
     before = sql(db, query)
     inquest("rediagnose", *db, *root)

@@ -147,7 +147,9 @@ def test_text_leads_with_the_verdict_fits_a_screen_and_draws_the_stack(crash):
     assert "ret took this word" in picture and "return into run_mode" in picture
 
 
-@pytest.mark.parametrize("mode, least, most", [("random_flip", 400, 500), ("random_wild_pointer", 0, 10)])
+# docs/mechanisms.md gives 498 and 0. The seeds are fixed, but ASLR moves the heap, so the counts are binomial. With a
+# mean of 3 misses, more than 12 occur in 1 run of 60,000. With a mean of 0.1 false flips, more than 2 in 1 of 6,000.
+@pytest.mark.parametrize("mode, least, most", [("random_flip", 488, 500), ("random_wild_pointer", 0, 2)])
 def test_bit_flips_are_told_from_wild_pointers(kernel_cores, programs, db, tmp_path, mode, least, most):
     for seed in range(500):
         collect_core([programs.crasher(), mode, "none", "main", str(seed)], tmp_path / "cores" / str(seed))
@@ -155,5 +157,6 @@ def test_bit_flips_are_told_from_wild_pointers(kernel_cores, programs, db, tmp_p
     shutil.rmtree(tmp_path / "cores")
     cases = Counter((row["mechanism"], row["confidence"]) for row in sql(db, "SELECT mechanism, confidence FROM cases"))
     print(mode, cases)
+    assert cases.total() == 500
     assert least <= cases["bit-flip", "medium"] + cases["bit-flip", "low"] <= most
     assert {mechanism for mechanism, _ in cases} <= {"bit-flip", "wild-pointer"} and not cases["bit-flip", "high"]

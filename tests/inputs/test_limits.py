@@ -1,4 +1,4 @@
-"""Past a limit the refusal is quick and small; and short of one, no input makes time or memory grow too fast."""
+"""Input over a limit is refused quickly and in little memory. Input within the limits takes bounded time and memory."""
 
 import json
 import resource
@@ -8,13 +8,10 @@ import subprocess
 
 import pytest
 
-from tests.support import INQUEST, SANITIZED
+from tests.support import CPU_SECONDS, INQUEST, MEMORY, SANITIZED
 from tests.support.wrappers import compressed
 
 MIB = 1 << 20
-# Far above what any of these needs, and far below what it would need if the fault came back.
-CPU_SECONDS = 200 if SANITIZED else 20
-MEMORY = (1200 if SANITIZED else 400) * MIB
 
 
 @pytest.fixture

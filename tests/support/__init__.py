@@ -9,12 +9,17 @@ ROOT = Path(__file__).resolve().parents[2]
 INQUEST = Path(os.environ.get("INQUEST", ROOT / "build" / "inquest"))
 PROGRAMS = ROOT / "tests" / "programs"
 SANITIZED = "INQUEST_SANITIZED" in os.environ
-# Seconds to wait for what must come. No test passes because it ran out.
+# Asks for the long form of the tests that have one; see docs/testing.md.
+FULL = "INQUEST_FULL" in os.environ
+# A timeout in seconds. Reaching it always fails the test.
 PATIENCE = 1000 if SANITIZED else 200
+# Limits for one run on a hostile input: far above what it needs, and far below what a regression would use.
+CPU_SECONDS = 200 if SANITIZED else 20
+MEMORY = (1200 if SANITIZED else 400) << 20
 
 
 def thinned(repeats):
-    """A sanitizer makes each run many times slower, and learns little from the tenth of a kind."""
+    """Every seventh repeat under a sanitizer, which is slow and finds little more in similar runs."""
     return repeats[::7] if SANITIZED else repeats
 
 

@@ -1,8 +1,11 @@
-"""Rewrites a real core as a minidump. It shares no layout with inquest's reader, so no two mistakes can cancel."""
+"""Rewrites a real core as a minidump. It shares no layout with inquest's reader, so a mistake cannot be in both."""
 
+import re
 import struct
 from dataclasses import dataclass
 from pathlib import Path
+
+from tests.support import run
 
 WINDOWS, MACOS, LINUX = 2, 0x8101, 0x8201
 X86, X64, ARM64 = 3, 62, 183
@@ -154,3 +157,9 @@ def write_minidump(path, core, system, modules, exception, older=False, streams=
     out[: len(table)] = table
     Path(path).write_bytes(out)
     return path
+
+
+def elf_modules(core):
+    files = {path: extent for path, extent in core.files().items() if Path(path).is_file()}
+    ids = {path: re.search(r"Build ID: (\w+)", run("readelf", "-n", path))[1] for path in files}
+    return [Module(path, at, end - at, b"LEpB" + bytes.fromhex(ids[path])) for path, (at, end) in files.items()]

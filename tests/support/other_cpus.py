@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 SYSROOT = Path("/usr/aarch64-linux-gnu")
-KERNEL = Path("/usr/lib/debian-installer/images/12/arm64/text/debian-installer/arm64/linux")
+KERNEL = max(Path("/usr/lib/debian-installer/images").glob("*/arm64/text/debian-installer/arm64/linux"), default=None)
 LIBRARIES = ["ld-linux-aarch64.so.1", "libc.so.6", "libm.so.6", "libgcc_s.so.1", "libstdc++.so.6"]
 SIGNED = "-mbranch-protection=standard"
 # Signing pointers with the architecture's own cipher is slow to emulate.
@@ -44,8 +44,8 @@ def cpio(files):
 
 def kernel_cores_of(programs, jobs, folder):
     """Boots Debian's AArch64 kernel once and runs `jobs`, {core's name: command}. Programs keep their paths."""
-    if not KERNEL.exists() or not shutil.which("qemu-system-aarch64"):
-        pytest.skip("qemu-system-arm and debian-installer-12-netboot-arm64 are not installed")
+    if not KERNEL or not shutil.which("qemu-system-aarch64"):
+        pytest.skip("qemu-system-arm and debian-installer's arm64 netboot images are not installed")
     files = {"init": build_aarch64(programs, "guest_init.cpp", "-static", "-g0", "-s").read_bytes(), "lib": None}
     files.update({f"lib/{name}": (SYSROOT / "lib" / name).read_bytes() for name in LIBRARIES})
     for program in {command[0] for command in jobs.values()}:
