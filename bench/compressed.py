@@ -1,4 +1,4 @@
-"""`show` on a zstd core with 4 GiB of heap, beside `zstd -t`, which only inflates it."""
+"""`show` on a zstd core with 4 GiB of heap, compared with `zstd -t`, which only inflates it."""
 
 import json
 import subprocess

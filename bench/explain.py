@@ -1,4 +1,4 @@
-"""`explain` beside the sqlite3 shell's GROUP BY, on simulated cases from 5,000 hosts with 80 modules each."""
+"""`explain` compared with the sqlite3 shell's GROUP BY, on simulated cases from 5,000 hosts with 80 modules each."""
 
 import argparse
 import json

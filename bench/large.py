@@ -1,4 +1,4 @@
-"""`show` on cores of Debian's ceph-mon beside every peer: the first core of the build, and later ones."""
+"""`show` on cores of Debian's ceph-mon compared with every peer: the first core of the build, and later ones."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""A search of a binary of over 100 MB, without callers, beside `grep -P` and `objdump -d | grep`."""
+"""A search of a binary of over 100 MB, without callers, compared with `grep -P` and `objdump -d | grep`."""
 
 import json
 import re

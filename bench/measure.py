@@ -1,4 +1,4 @@
-"""Times a command beside its peer, in one run, and reports the ratio."""
+"""Times a command compared with its peer, in one run, and reports the ratio."""
 
 import os
 import shutil

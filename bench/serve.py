@@ -1,4 +1,4 @@
-"""How fast the server takes cases while it answers the page, beside `import` of the same lines."""
+"""How fast the server takes cases while it answers the page, compared with `import` of the same lines."""
 
 import argparse
 import http.client

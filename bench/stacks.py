@@ -1,4 +1,4 @@
-"""`stacks` beside pt-pmp on a 500 MB log, and beside the debuggers on cores and a live process."""
+"""`stacks` compared with pt-pmp on a 500 MB log, and compared with the debuggers on cores and a live process."""
 
 import json
 import os

@@ -47,7 +47,7 @@ Bug on_a_pair(World& world) {
   bug.risk = [first = bug.risk, second = kernel.risk](const Host& host, Time time) {
     return first(host, time) * second(host, time);
   };
-  // By chance the two may hardly meet; then they are made to.
+  // If the two features hardly overlap by chance, the overlap is forced.
   while (std::ranges::count_if(world.hosts, [&](const Host& host) { return bug.risk(host, 0) > 0; }) < 10) {
     Host& host = world.hosts[world.below(world.hosts.size())];
     host.modules["lib0.so"] = "2.0";
@@ -67,7 +67,7 @@ void add_mixture(World& world, Bug first, Bug second, const std::function<void(L
 
 void add_services(World& world) {
   for (Host& host : world.hosts) {
-    // Each service leans to some regions, and loads a library of its own.
+    // Each service is biased to some regions, and loads a library of its own.
     const std::size_t service = world.uniform() < 0.7 ? host.region % 3 : world.below(3);
     host.program = fmt::format("service{}", service);
     host.modules[fmt::format("libservice{}.so", service)] = "1.0";

@@ -28,7 +28,7 @@ bool names(const Finding& finding, const Feature& feature) {
          std::ranges::count(finding.ties, feature) + std::ranges::count(finding.together_with, feature) > 0;
 }
 
-/// It names the whole cause, and is a pair only if the cause is.
+/// Whether the finding names the whole cause, and is a pair only if the cause is one.
 bool is_right(const Finding& finding, const Bug& bug) {
   return bug.cause.size() == 1 + finding.together_with.size() &&
          std::ranges::all_of(bug.cause, [&](const Feature& feature) { return names(finding, feature); });
@@ -162,7 +162,7 @@ void score_plain_test(const World& world, const Population& population, Scores& 
     const std::vector<const Bug*> bugs = bugs_in(world, population.clusters[cluster].id);
     const auto first = std::ranges::find(tests, cluster, &Test::cluster);
     const std::vector<Feature>& cause = bugs[0]->cause;
-    // It is judged mildly: only a finding on a cluster that has no cause at all counts as false.
+    // The plain test is scored leniently: only a finding on a cluster with no cause counts as false.
     has_false = has_false || (bugs.size() == 1 && cause.empty() && first != tests.end());
     if (bugs.size() > 1 || cause.empty() || population.clusters[cluster].episodes < 3) continue;
     scores["cause_first"].add(cause.size() == 1 && std::ranges::any_of(tests, [&](const Test& test) {

@@ -7,7 +7,7 @@
 
 namespace inquest::simulator {
 
-/// How often something happened, of the times that it could have.
+/// A count of events out of a number of trials.
 struct Rate {
   std::size_t count = 0;
   std::size_t of = 0;

@@ -54,11 +54,11 @@ struct Crash {
 struct Bug {
   std::string mechanism = "null-dereference";
   std::string site;
-  /// What it truly goes with: nothing, one feature, or a pair.
+  /// Its true cause: nothing, one feature, or a pair.
   std::vector<Feature> cause;
-  /// Its rate on a host at a time, from 0 to 1, beside the host's size.
+  /// Its rate on a host at a time, from 0 to 1, relative to the host's size.
   std::function<double(const Host&, Time)> risk;
-  /// Changes the look that chance gave.
+  /// Changes a crash's randomly drawn look.
   std::function<void(Look&)> mark;
   std::optional<Time> onset;
   std::optional<Time> end;
@@ -76,7 +76,7 @@ class World {
   /// The host that should be named as a suspect, if any.
   std::string bad_host;
   Time until;
-  /// Of the gamma distribution by which a bug favours some hosts. Less is more uneven.
+  /// The shape of the gamma distribution by which a bug favours some hosts. Smaller is more uneven.
   double noise_shape = 2;
   double loop_chance = 0.02;
 
@@ -84,7 +84,7 @@ class World {
   std::size_t below(std::size_t count) { return random_() % count; }
   Time time_between(Time from, Time to) { return from + static_cast<Time>(below(to - from)); }
 
-  /// Applies `change` to hosts that have this share of all hours, and lean to some regions.
+  /// Applies `change` to hosts that have this share of all hours, with a bias to some regions.
   void on_share(double share, const std::function<void(Host&)>& change);
   /// Adds a bug with this many episodes.
   void add(Bug bug, std::size_t episodes);
