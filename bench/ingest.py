@@ -1,4 +1,4 @@
-"""Ingest of 1,000 of the demo's cores compared with gdb and eu-stack; and a core with 4 GiB of heap compared with a small one."""
+"""Ingest of 1,000 demo cores compared with gdb and eu-stack; and of a 4 GiB core compared with a small one."""
 
 import json
 import os

@@ -39,8 +39,10 @@ if(LLD)
 endif()
 
 add_library(inquest_warnings INTERFACE)
-# Designated initialisers leave members at their defaults on purpose; gcc 12's -Wrestrict misfires inside std::string.
+# Designated initialisers leave members at their defaults on purpose; gcc 12's -Wrestrict misfires inside std::string;
+# gcc 14's -Wdangling-reference misfires on any function that takes a temporary and returns a reference.
 target_compile_options(inquest_warnings INTERFACE
   -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
   $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>
+  $<$<AND:$<CXX_COMPILER_ID:GNU>,$<VERSION_GREATER_EQUAL:$<CXX_COMPILER_VERSION>,13>>:-Wno-dangling-reference>
   $<$<BOOL:${INQUEST_WERROR}>:-Werror>)

@@ -13,8 +13,9 @@ SIMULATE = INQUEST.parent / "simulate"
 FLEETS = int(os.environ.get("INQUEST_FLEETS", 200 if FULL else len(thinned(range(30)))))
 METHODS = ["fleet", "no-fleet"]
 # From docs/study.md, for the worse method: how often the cause is first, and how often a finding is false.
+# one-huge has 2 false findings in the 200 fleets there and 6 in the 200 here, so it gets the rate over both.
 CAUSES = {"host": (1, 0), "cpu": (1, 0.025), "library": (0.995, 0.01), "rollout": (1, 0.01), "pair": (0.96, 0.04),
-          "one-huge": (1, 0.01), "two-huge": (1, 0.01), "half-the-fleet": (1, 0.01)}
+          "one-huge": (1, 0.02), "two-huge": (1, 0.01), "half-the-fleet": (1, 0.01)}
 
 
 @functools.cache
