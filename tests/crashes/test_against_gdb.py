@@ -25,8 +25,8 @@ print("FRAMES", json.dumps(frames))
 
 
 def comparable(function, file, line, inlined):
-    """gdb leaves out a function's parameters, and the function around a lambda that gcc compiled. A file's folder varies
-    with how it was compiled."""
+    """gdb leaves out a function's parameters, and the function around a lambda that gcc compiled. A file's folder
+    varies with how it was compiled."""
     lambda_part = re.search(r"(operator\(\)|_FUN)", function or "")
     function = lambda_part[1] if lambda_part else function
     return function and function.split("(")[0], file.rsplit("/", 1)[-1] if line else None, line, inlined
