@@ -89,7 +89,9 @@ def tar_of(members, form=tarfile.PAX_FORMAT):
             member = tarfile.TarInfo(name)
             member.size, member.pax_headers = len(content), {"SCHILY.xattr.user.coredump.hostname": "n1"}
             archive.addfile(member, io.BytesIO(content))
-    return result.getvalue().rstrip(b"\0") + bytes(1536)
+        # Keeps the two end blocks, but not the padding to 10 KiB that follows them.
+        end = archive.offset + 2 * tarfile.BLOCKSIZE
+    return result.getvalue()[:end]
 
 
 def wrappers(folder):

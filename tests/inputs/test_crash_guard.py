@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 from tests.support import INQUEST, inquest, inquest_json, run
-from tests.stacks.test_stacks_logs import IDLE, log_of
+from tests.support.gdb_logs import IDLE, log_of
 
 CAUSES = {"abort": "crashed inquest", "recursion": "crashed inquest", "loop": "more CPU time"}
 

@@ -8,9 +8,9 @@ import pytest
 from tests.fuzz.seeds import SEEDS
 from tests.support import inquest, locate_listing
 
-# The seeds that inquest refuses: an x86-64 core marked as AArch64, a truncated tar inside a tar, and two cases whose
-# packed fields only the fuzz target can assemble.
-MAX_REFUSED = {"core": 1, "wrapper": 1, "jsonl": 2}
+# The seeds that inquest refuses: an x86-64 core marked as AArch64, and two cases whose packed fields only the fuzz
+# target can assemble.
+MAX_REFUSED = {"core": 1, "jsonl": 2}
 
 
 def write_files(seed, folder):

@@ -10,7 +10,7 @@ import pytest
 from tests.support import locate_listing
 from tests.support.locating import chain, instructions, line_of, locate_bytes, only_match, windbg_paste
 from tests.support import INQUEST, PROGRAMS, inquest, inquest_json, run
-from tests.inputs.test_limits import MEMORY
+from tests.support import MEMORY
 
 SOURCE = "locate_certificate.cpp"
 CALLERS = ["LogCertificate", "Service::Shutdown"]

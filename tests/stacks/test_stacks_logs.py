@@ -7,6 +7,7 @@ import re
 
 import pytest
 
+from tests.support.gdb_logs import IDLE, log_of
 from tests.support import inquest, inquest_json
 
 # The expected figure counts each of 7 threads three times: twice in coredumpctl's summary, and once in gdb's list.
@@ -40,21 +41,6 @@ def test_public_samples(samples, form):
         if (result["threads"], result["unique"]) != wanted or unread:
             wrong[name] = (result["threads"], result["unique"], wanted, unread)
     assert not wrong, str(wrong)
-
-
-def log_of(*stacks, base=0x7F0000000000):
-    """A made-up gdb log, with one thread for each list of functions."""
-    lines = []
-    for number, stack in enumerate(stacks, 1):
-        lines.append(f'Thread {number} (Thread 0x7f00{number:x}000 (LWP {100 + number}) "pool{number}"):')
-        lines += [
-            f"#{level}  {base + sum(name.encode()):#018x} in {name} () from /lib/libx.so"
-            for level, name in enumerate(stack)
-        ]
-    return "".join(line + "\n" for line in lines)
-
-
-IDLE = ["pthread_cond_wait", "worker"]
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ import pytest
 
 from tests.support.storing import exported, put
 from tests.support import inquest, inquest_json
-from tests.store.test_clickhouse import assert_same_answers
+from tests.support.same_answers import assert_same_answers
 
 pytestmark = pytest.mark.skipif("INQUEST_CHDB" not in os.environ, reason="INQUEST_CHDB does not name chdb's folder")
 
