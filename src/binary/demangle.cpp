@@ -83,6 +83,8 @@ std::string tidy_legacy_rust(std::string name) {
 }  // namespace
 
 std::string demangle(std::string_view symbol) {
+  // The demanglers would stop at a NUL, and so drop the rest of the name.
+  if (symbol.find('\0') != std::string_view::npos) return std::string(symbol);
   if (symbol.size() > max_symbol_length) return std::string(symbol);
   if (symbol.starts_with('?')) {
     const auto flags =

@@ -107,6 +107,11 @@ def test_a_nul_does_not_truncate_an_error(store):
     assert "'soon\\x00er' is not a time; write it as" in failure["error"]
 
 
+def test_a_nul_does_not_truncate_a_query(store):
+    error = inquest_json("sql", "-", *store, input=b"SELECT id FROM cases\0 WHERE id = 'c1'", status=2)["error"]
+    assert "contains a NUL" in error
+
+
 def test_a_nul_in_a_config_file_is_refused(tmp_path):
     (tmp_path / "collect.conf").write_text(f"# Where cases wait\nspool = {tmp_path}/a\0b\n")
     error = inquest_json("collect", "--config", tmp_path / "collect.conf", "--report-host", status=2)["error"]

@@ -28,6 +28,11 @@ std::string doubling_rust_name(int levels) {
   return "_R" + path + "E";
 }
 
+TEST(Demangle, KeepsAllOfANameThatHoldsANul) {
+  const std::string name("_Z3foov\0bar", 11);
+  EXPECT_EQ(demangle(name), name);
+}
+
 TEST(Demangle, ReadsNamesWithManyReferences) {
   EXPECT_EQ(demangle(doubling_msvc_name(1)), "f(class pair<class leaf, class leaf>)");
   EXPECT_EQ(demangle(doubling_rust_name(1)), "a::f::<((), ()), (((), ()), ((), ()))>");

@@ -5,6 +5,7 @@
 #include "app/cases/stored_runtime_frames.h"
 #include "app/transfer/import_writer.h"
 #include "base/text.h"
+#include "base/unicode.h"
 #include "codec/record_line.h"
 #include "input/inputs.h"
 #include "input/line_splitter.h"

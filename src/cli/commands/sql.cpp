@@ -21,6 +21,7 @@ class Sql final : public Command {
 
   ExitStatus run(Console& console) override {
     if (query_ == "-") query_ = with_context("standard input", [] { return decode_text(read_file("-", 1 << 20)); });
+    if (query_.find('\0') != std::string::npos) fail("standard input: the query contains a NUL");
     const QueryResult result = open_store(console.store, StoreAccess::read)->query(query_);
     console.print([&](auto& out) { write_result(out, result); });
     return exit_done;

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <fstream>
 
+#include "arch/architecture.h"
 #include "base/text.h"
 
 namespace inquest::fake {
