@@ -39,10 +39,14 @@ if(LLD)
 endif()
 
 add_library(inquest_warnings INTERFACE)
-# Designated initialisers leave members at their defaults on purpose; gcc 12's -Wrestrict misfires inside std::string;
-# gcc 14's -Wdangling-reference misfires on any function that takes a temporary and returns a reference.
+# Designated initialisers leave members at their defaults on purpose. gcc 12's checks of overlap and bounds misfire
+# inside std::string. gcc 14's -Wdangling-reference misfires on any function that takes a temporary and returns a
+# reference.
+set(old_gcc $<AND:$<CXX_COMPILER_ID:GNU>,$<VERSION_LESS:$<CXX_COMPILER_VERSION>,13>>)
+set(new_gcc $<AND:$<CXX_COMPILER_ID:GNU>,$<VERSION_GREATER_EQUAL:$<CXX_COMPILER_VERSION>,13>>)
 target_compile_options(inquest_warnings INTERFACE
   -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
   $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>
-  $<$<AND:$<CXX_COMPILER_ID:GNU>,$<VERSION_GREATER_EQUAL:$<CXX_COMPILER_VERSION>,13>>:-Wno-dangling-reference>
+  $<${old_gcc}:-Wno-array-bounds -Wno-stringop-overflow -Wno-stringop-overread>
+  $<${new_gcc}:-Wno-dangling-reference>
   $<$<BOOL:${INQUEST_WERROR}>:-Werror>)

@@ -39,10 +39,10 @@ def test_a_core_cut_at_200_lengths(crash, programs, tmp_path, writer):
         (tmp_path / "cut").write_bytes(whole[:length])
         case = inquest_json("show", tmp_path / "cut", status=None)
         if "error" in case:
-            assert str(tmp_path / "cut") in case["error"] and ("cut short" in case["error"] or length < 4), length
+            assert str(tmp_path / "cut") in case["error"] and ("truncated" in case["error"] or length < 4), length
             continue
         partial += 1
-        assert any("cut short" in warning for warning in case["warnings"]), length
+        assert any("truncated" in warning for warning in case["warnings"]), length
         assert case["signal"] == "SIGABRT" and case["mechanism"] in ("assertion", "abort", "unknown"), length
         assert case["site"] in (None, "failed_assertion"), length
         assert addresses(case) == addresses(known)[:len(addresses(case))], length
@@ -60,7 +60,7 @@ def test_a_core_cut_by_its_limit_is_not_filed_as_a_short_stack(crash, db):
             ("null-dereference", "null_write"), ("abort", None), ("stack-overflow", None), ("null-dereference", None)}
         inquest("rediagnose", *db)
     case = inquest_json("show", cores[0])
-    assert "cut off" in case["threads"][0]["incomplete"]
+    assert "truncated part" in case["threads"][0]["incomplete"]
     assert "libc.so.6" in [module["name"] for module in case["modules"]]
 
 

@@ -186,7 +186,7 @@ def test_truncated_minidump_gives_a_warning_or_an_error(windows, tmp_path):
     for length in [*range(len(content) - 600, len(content), 20), *random.Random(1).sample(range(len(content)), 20)]:
         (tmp_path / "cut").write_bytes(content[:length])
         case = inquest_json("show", tmp_path / "cut", "--exe", windows, status=None)
-        assert "cut" in case.get("error", "") or any("cut short" in warning for warning in case["warnings"])
+        assert any("truncated" in text for text in [case.get("error", ""), *case["warnings"]])
         assert case.get("mechanism") in (None, "null-dereference", "unknown") and "live" not in case.get("summary", "")
 
 
