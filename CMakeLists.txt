@@ -30,14 +30,14 @@ inquest_layer(locate USES base model arch process input signature binary
   LIBRARIES PkgConfig::libdw Zydis::Zydis llvm_parts)
 inquest_layer(diagnose USES base model arch signature binary dump unwind runtime waits)
 inquest_layer(store USES base model arch signature codec net LIBRARIES SQLite::SQLite3)
-inquest_layer(study USES base model signature LIBRARIES Boost::headers)
+inquest_layer(study USES base model signature LIBRARIES Eigen3::Eigen)
 inquest_layer(app USES base model arch process input signature codec binary dump runtime stacks locate diagnose store
   study)
 inquest_layer(render USES base model arch signature codec)
 inquest_layer(collect USES base model process input codec net binary dump app)
 inquest_layer(server USES base model input codec net store app render
   LIBRARIES PkgConfig::deflate Boost::headers OpenSSL::SSL)
-inquest_layer(cli USES base model process codec net binary stacks store app render collect server
+inquest_layer(cli USES base model process codec net binary stacks store study app render collect server
   LIBRARIES CLI11::CLI11)
 inquest_layer(manual USES base cli)
 inquest_check_layers()

@@ -18,7 +18,7 @@ function(inquest_embed_modules name)
   inquest_embed(render ${name} ${PROJECT_BINARY_DIR}/web/${name})
 endfunction()
 
-set(views views/dom views/words views/charts views/case views/cluster views/overview)
+set(views views/dom views/words views/charts views/rates views/case views/cluster views/overview)
 inquest_embed_modules(report_js ${views} report)
 inquest_embed_modules(page_js ${views} app/place app/filter_bar app/notes app/lists app/main)
 

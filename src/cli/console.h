@@ -10,7 +10,7 @@
 
 namespace inquest {
 
-enum ExitStatus : std::uint8_t { exit_done = 0, exit_partly_done = 1, exit_failed = 2 };
+enum ExitStatus : std::uint8_t { exit_done = 0, exit_partly_done = 1, exit_failed = 2, exit_condition_holds = 3 };
 
 /// The flags that every command takes, and the two output streams.
 class Console {

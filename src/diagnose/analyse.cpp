@@ -54,6 +54,7 @@ void record_verdict(const Crash& crash, const Diagnosis& diagnosis, Derived& der
   derived.evidence.insert(derived.evidence.end(), crash.fault.evidence.begin(), crash.fault.evidence.end());
   derived.message = diagnosis.message;
   derived.suspect_module = diagnosis.suspect_module;
+  if (diagnosis.flipped_bit) derived.measurements["flipped_bit"] = std::int64_t{*diagnosis.flipped_bit};
   const Frame* own = crash.runtime_frames.innermost_own(derived.threads.front().frames);
   if (crash.site_is_lost() && diagnosis.site_frames.empty() && (own == nullptr || crash.runtime_frames.matches(*own))) {
     derived.evidence.emplace_back("The dump lacks the stack that would show where in the program this happened.");

@@ -82,6 +82,7 @@ struct Diagnosis {
   /// Set where the rule has recovered a better stack than a plain walk gives.
   std::optional<RawStack> stack;
   std::vector<StackMark> marks;
+  std::optional<int> flipped_bit;
 };
 
 /// The frames' bare labels, sorted and without repeats.

@@ -18,20 +18,49 @@ struct Interval {
   double high = 0;
 };
 
-/// A feature that a cluster is correlated with.
+/// What episodes are divided by to give a rate: the fleet's hours, other crashes, or the hosts that crashed.
+enum class Basis : std::uint8_t { fleet, other_crashes, hosts };
+
+constexpr std::string_view basis_name(Basis basis) {
+  return basis == Basis::fleet ? "fleet" : basis == Basis::other_crashes ? "other-crashes" : "hosts";
+}
+
+/// The consecutive builds in which a rate is raised.
+struct BuildRange {
+  Feature first;
+  Feature last;
+  /// The oldest build at which the range could begin, and the newest at which it could end.
+  Feature earliest;
+  Feature latest;
+  /// Whether older builds are known, and whether newer ones are clearly better.
+  bool has_start = false;
+  bool has_end = false;
+  /// Whether the builds follow one another, rather than run side by side.
+  bool is_rolling = false;
+};
+
+/// A feature that raises a cluster's rate. For a range of builds, the feature is the first of them.
 struct Finding {
   Feature feature;
   /// A second feature that is needed as well.
   std::vector<Feature> together_with;
+  /// Set if the feature is one of some ordered builds.
+  std::optional<BuildRange> builds;
+  Basis basis = Basis::other_crashes;
+  /// Adjusted for the cluster's other findings.
+  double rate_ratio = 1;
+  Interval rate_ratio_interval;
+  /// The other value of the label, if the ratio is against just one.
+  std::optional<Feature> reference;
+  /// How many episodes would not have happened without the feature.
+  std::uint64_t excess_episodes = 0;
   /// The number of the cluster's episodes that have the feature, and of their hosts.
   std::uint64_t episodes = 0;
   std::uint64_t hosts = 0;
   /// Those episodes as a share of the cluster's.
   double share = 0;
   Interval share_interval;
-  /// True if the feature was tested against the fleet's hours; false if against other crashes.
-  bool compared_with_fleet = false;
-  /// The feature's share of the fleet's hours or of the other crashes.
+  /// The feature's share of what `basis` names.
   double expected_share = 0;
   /// The control episodes that have the feature, and all control episodes.
   std::uint64_t control_episodes = 0;
@@ -41,12 +70,50 @@ struct Finding {
   double p_adjusted = 1;
   /// Confounded features, which look significant only because of this one.
   std::vector<Feature> explains;
-  /// Features that are statistically indistinguishable from this one.
+  /// Features that fit about as well in the place of `feature`, and in the place of `together_with`.
   std::vector<Feature> ties;
+  std::vector<Feature> partner_ties;
   /// In a mixture, the id of the part to which this finding and its counts refer.
   std::string part;
 
   bool is_host() const { return feature.kind == Feature::Kind::label && feature.name == "host"; }
+};
+
+/// Builds that raise the rate of many clusters together.
+struct OverallFinding {
+  Finding finding;
+  std::uint64_t clusters = 0;
+  std::uint64_t episodes = 0;
+};
+
+/// A host on which a cluster keeps coming back.
+struct RepeatHost {
+  std::string host;
+  std::uint64_t episodes = 0;
+  /// Its episodes, divided by the number that the cluster's findings and its size would give it.
+  double rate_ratio = 1;
+};
+
+/// The first or last build in which a cluster was seen, and the furthest in which it could have been present unseen.
+struct BuildBound {
+  Feature build;
+  std::optional<Feature> furthest;
+};
+
+/// A cluster's rate in each build, relative to its mean.
+struct BuildRates {
+  struct Point {
+    /// The same, unless there are too many builds for a point each.
+    Feature first;
+    Feature last;
+    std::uint64_t episodes = 0;
+    /// Nothing if there is nothing to divide by.
+    std::optional<double> relative_rate;
+    Interval interval;
+  };
+
+  Basis basis = Basis::other_crashes;
+  std::vector<Point> points;
 };
 
 /// A measurement that most of a cluster has, and most other crashes lack.
@@ -94,6 +161,8 @@ constexpr std::string_view fix_outcome_name(FixOutcome outcome) {
 struct Fix {
   std::optional<Time> since;
   std::optional<Feature> in;
+  /// When the cluster was marked as fixed, if it was.
+  std::optional<Time> noted;
 };
 
 struct FixCheck {
@@ -104,6 +173,10 @@ struct FixCheck {
   double expected = 0;
   /// The probability of so few episodes if the rate had not changed.
   double p = 1;
+  /// Whether builds after the one named were seen, and were counted as having the fix.
+  bool counts_later_builds = false;
+  /// True if this is the check of the whole store, because a filter would have hidden that the crash is back.
+  bool ignores_filter = false;
 };
 
 /// Equal bins of time, shared by all of a study's timelines.
@@ -128,6 +201,7 @@ struct Timeline {
   std::vector<std::uint64_t> episodes;
   /// The hosts with most episodes, most first; then the rest together, under an empty name.
   std::vector<HostTimeline> hosts;
+  std::optional<BuildRates> builds;
 };
 
 enum class Verdict : std::uint8_t { hardware_suspected, host_specific, software, undetermined };
@@ -162,6 +236,10 @@ struct ClusterStudy {
   /// The features that all its cases have. Set only if there are no controls to compare with.
   std::vector<Feature> shared;
   std::vector<Trait> traits;
+  /// Highest rate first.
+  std::vector<RepeatHost> repeat_hosts;
+  std::optional<BuildBound> introduced;
+  std::optional<BuildBound> last_seen_in;
   std::optional<Change> onset;
   std::optional<Change> end;
   std::optional<Rhythm> rhythm;
@@ -190,7 +268,10 @@ struct Study {
   std::uint64_t cases = 0;
   /// The number of hosts in the fleet; 0 without a fleet.
   std::uint64_t fleet_hosts = 0;
+  /// The label that was taken as the host; empty if none was.
+  std::string machine;
   std::vector<ClusterStudy> clusters;
+  std::optional<OverallFinding> overall;
   std::vector<SuspectHost> suspect_hosts;
   /// Only with timelines, and if any case has a time.
   std::optional<TimeAxis> axis;

@@ -38,6 +38,7 @@ std::span<const MeasurementColumn> measurement_columns() {
       {"cpu_model", integer},
       {"cpu_stepping", integer},
       {"code_modified", integer},
+      {"flipped_bit", integer},
   });
   return columns;
 }

@@ -61,6 +61,10 @@ inline constexpr std::array wide = {wild_jump, wild_pointer, abort, unknown};
 inline constexpr std::array physical = {stack_pointer_skew, bit_flip};
 }  // namespace mechanisms
 
+constexpr bool is_own_mechanism(std::string_view mechanism) {
+  return std::ranges::count(mechanisms::narrow, mechanism) + std::ranges::count(mechanisms::wide, mechanism) > 0;
+}
+
 constexpr bool is_physical(std::string_view mechanism) {
   return std::ranges::count(mechanisms::physical, mechanism) > 0;
 }

@@ -99,8 +99,6 @@ struct Cell {
   std::uint32_t cases = 0;
   /// The number of episodes that begin in this cell. If 0, the cell continues the previous cell's episode.
   std::uint32_t episodes = 0;
-  /// An index into `mechanisms::physical`, if a --where condition moved the cell out of a cluster with that mechanism.
-  std::optional<std::uint8_t> physical_origin;
 };
 
 struct PopulationQuery {
@@ -108,6 +106,8 @@ struct PopulationQuery {
   /// A condition on the `cases` view. The cases that meet it leave their clusters and form one of their own.
   std::string where;
   bool list_cases = false;
+  /// Labels with these keys are kept, however few cases have a value.
+  std::vector<std::string> kept_keys;
 };
 
 /// A store's cases, reduced to the counts that the study needs. It does not depend on the order of insertion.

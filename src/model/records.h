@@ -18,7 +18,7 @@ struct HostReport {
   Labels labels;
 };
 
-/// A run of one host's reports that have the same labels, each within a day of the one before.
+/// A run of one host's reports that have the same labels.
 struct HostSpan {
   std::string host;
   Labels labels;
@@ -26,6 +26,8 @@ struct HostSpan {
   Time first = 0;
   Time last = 0;
   std::uint64_t reports = 0;
+  /// The usual time between the host's reports. Only `host_uptime` sets it.
+  Time interval = 0;
 };
 
 enum class ClusterStatus : std::uint8_t { open, fixed, ignored };

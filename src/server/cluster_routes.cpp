@@ -18,7 +18,7 @@ template <typename Wanted>
 AnnotatedStudy with_only_clusters(const AnnotatedStudy& all, const Wanted& wanted) {
   AnnotatedStudy some{.as_of = all.as_of,
                       .study = {.cases = all.study.cases,
-                                .fleet_hosts = all.study.fleet_hosts,
+                                .fleet_hosts = all.study.fleet_hosts, .machine = all.study.machine, .overall = all.study.overall,
                                 .suspect_hosts = all.study.suspect_hosts,
                                 .axis = all.study.axis},
                       .histories = all.histories,
@@ -72,6 +72,7 @@ Reply one_cluster(StorePool& pool, StudyCache& studies, const Request& request, 
   AnnotatedStudy one = with_only_clusters(*all, [&](const ClusterStudy& entry) {
     return entry.cluster.id == id || entry.parent == id || entry.cluster.id == parent;
   });
+  one.study.overall.reset();
   std::ranges::stable_partition(one.study.clusters, [&](const ClusterStudy& entry) { return entry.cluster.id == id; });
   if (!id.starts_with(given))
     one.warnings.push_back(fmt::format("cluster {} became {} when its cases were diagnosed again", given, id));

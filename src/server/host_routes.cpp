@@ -36,7 +36,7 @@ Reply one_host(StorePool& pool, StudyCache& studies, const Request& request, con
   HostHistory history;
   std::vector<HostSpan> spans;
   pool.read([&](Store& store) {
-    history = host_history(store, host, selection);
+    history = host_history(store, host, selection, studies.machine());
     spans = store.host_spans({.since = selection.since, .until = selection.until, .labels = {{"host", host}}});
   });
   if (history.clusters.empty() && spans.empty()) {

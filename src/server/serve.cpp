@@ -78,7 +78,7 @@ void serve(const ServerSettings& settings, const std::function<void(const std::s
   const File stop = stop_signals();
   Metrics metrics;
   Uploads uploads(store, metrics, max_body_size, settings.jobs);
-  StudyCache studies(store, std::move(fleet), metrics);
+  StudyCache studies(store, std::move(fleet), settings.machine, metrics);
   std::optional<Webhook> webhook;
   if (webhook_target) webhook.emplace(std::move(*webhook_target), store, studies, metrics, log);
   std::vector<Route> routes;

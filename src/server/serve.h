@@ -21,6 +21,8 @@ struct ServerSettings {
   int timeout_seconds = 15;
   int jobs = 1;
   std::string fleet_file;
+  /// The label that names the physical machine, if `host` does not.
+  std::string machine;
   std::string webhook;
   std::string webhook_ca_file;
 };

@@ -14,8 +14,8 @@ bool same(const Selection& a, const Selection& b) {
 
 }  // namespace
 
-StudyCache::StudyCache(StorePool& store, std::optional<Fleet> fleet, Metrics& metrics)
-    : store_(store), fleet_(std::move(fleet)), metrics_(metrics) {}
+StudyCache::StudyCache(StorePool& store, std::optional<Fleet> fleet, std::string machine, Metrics& metrics)
+    : store_(store), fleet_(std::move(fleet)), machine_(std::move(machine)), metrics_(metrics) {}
 
 std::optional<StudyCache::Entry> StudyCache::find_entry(const Selection& selection) {
   const std::scoped_lock lock(mutex_);
@@ -42,7 +42,7 @@ std::shared_ptr<const AnnotatedStudy> StudyCache::get(const Selection& selection
   store_.read([&](Store& store) {
     fresh.revision = store.revision();
     fresh.annotated =
-        std::make_shared<const AnnotatedStudy>(annotate_study(store, {.selection = selection, .fleet = fleet_}));
+        std::make_shared<const AnnotatedStudy>(annotate_study(store, {.setting = {fleet_, selection, machine_}}));
   });
   const auto taken = now() - fresh.started;
   if (taken >= min_slow_study_time) fresh.reusable_until = now() + 4 * taken;

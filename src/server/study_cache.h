@@ -13,7 +13,10 @@ namespace inquest {
 /// Studies the store, one study at a time, and keeps the last few results until the store changes.
 class StudyCache {
  public:
-  StudyCache(StorePool& store, std::optional<Fleet> fleet, Metrics& metrics);
+  StudyCache(StorePool& store, std::optional<Fleet> fleet, std::string machine, Metrics& metrics);
+
+  /// The label that is taken as the host; empty if none is.
+  const std::string& machine() const { return machine_; }
 
   /// With `allow_stale`, the result of a slow study is reused for four times as long as the study took, so that
   /// polling pages cannot starve the uploads of CPU.
@@ -34,6 +37,7 @@ class StudyCache {
 
   StorePool& store_;
   std::optional<Fleet> fleet_;
+  std::string machine_;
   Metrics& metrics_;
   TimedSemaphore studying_{1};
   std::mutex mutex_;

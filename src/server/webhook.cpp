@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "render/json/annotated_study_json.h"
 #include "render/json/study_json.h"
-#include "render/shared/study_sentences.h"
+#include "render/shared/study_words.h"
 
 namespace inquest {
 namespace {

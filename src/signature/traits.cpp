@@ -16,7 +16,7 @@ constexpr std::int64_t max_number = 255;
 
 bool is_trait(std::string_view name) {
   return !is_address_measurement(name) && !name.starts_with("cpu") && name != "instruction" && name != "thread_count" &&
-         name != "other_threads" && name != "frame_count" && name != frame_trait &&
+         name != "other_threads" && name != "frame_count" && name != "flipped_bit" && name != frame_trait &&
          std::all_of(name.begin(), name.end(), is_word_char);
 }
 

@@ -16,8 +16,7 @@ auto series_of(const Cell& c) {
 }
 
 auto kind_of(const Cell& c) {
-  return std::tie(c.label_set, c.module_set, c.trait_set, c.program, c.message, c.site_module, c.suspect_module, c.cpu,
-                  c.physical_origin);
+  return std::tie(c.label_set, c.module_set, c.trait_set, c.program, c.message, c.site_module, c.suspect_module, c.cpu);
 }
 
 bool in_time_order(const Cell& a, const Cell& b) {

@@ -5,9 +5,9 @@
 
 #include "base/hash.h"
 #include "model/build_labels.h"
-#include "model/mechanism.h"
 #include "signature/traits.h"
 #include "store/merge_cells.h"
+#include "base/text.h"
 
 namespace inquest {
 namespace {
@@ -38,9 +38,13 @@ std::size_t PopulationBuilder::SetHash::operator()(const std::vector<Index>& set
   return hash64({reinterpret_cast<const char*>(set.data()), set.size() * sizeof(Index)});
 }
 
-PopulationBuilder::PopulationBuilder() {
+PopulationBuilder::PopulationBuilder(std::vector<std::string> kept_keys) : kept_keys_(std::move(kept_keys)) {
   name("");
   set_of({});
+}
+
+bool PopulationBuilder::keeps_every_value(std::string_view key) const {
+  return names_a_build(key) || std::ranges::count(kept_keys_, to_lower(key)) > 0;
 }
 
 Index PopulationBuilder::cluster(const std::string& id, const std::string& mechanism, const std::string& site) {
@@ -102,10 +106,6 @@ void PopulationBuilder::add(const Cell& cell, bool selected) {
   if (joined.mechanism != origin.mechanism) joined.mechanism.clear();
   if (joined.site != origin.site) joined.site.clear();
   added.cluster = *selected_;
-  if (is_physical(origin.mechanism)) {
-    added.physical_origin = static_cast<std::uint8_t>(std::ranges::find(mechanisms::physical, origin.mechanism) -
-                                                      mechanisms::physical.begin());
-  }
 }
 
 void PopulationBuilder::add_case(Index cluster, CaseReference reference) {
@@ -148,7 +148,7 @@ void PopulationBuilder::order_features() {
   }
   const std::vector<Index> features = sort_and_deduplicate(population_.features, [&](Index i) {
     const Feature& f = population_.features[i];
-    return cases[i] >= (f.kind == Feature::Kind::label && !names_a_build(f.name) ? min_cases_of_a_label : 1);
+    return cases[i] >= (f.kind == Feature::Kind::label && !keeps_every_value(f.name) ? min_cases_of_a_label : 1);
   });
   for (std::vector<Index>& set : sets) {
     for (Index& feature : set) feature = features[feature];

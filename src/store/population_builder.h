@@ -17,14 +17,18 @@ constexpr unsigned min_cases_of_a_label = 3;
 /// every engine gives the same result. The methods intern their arguments, and index 0 always means "none".
 class PopulationBuilder {
  public:
-  PopulationBuilder();
+  /// `kept_keys` are in lower case.
+  explicit PopulationBuilder(std::vector<std::string> kept_keys = {});
+
+  /// Whether a label with this key is kept even on fewer than `min_cases_of_a_label` cases.
+  bool keeps_every_value(std::string_view key) const;
 
   Index cluster(const std::string& id, const std::string& mechanism, const std::string& site);
   /// For a cell's host, program, message, site module and suspect module.
   Index name(std::string_view text);
 
   using Pairs = std::vector<std::pair<std::string, std::string>>;
-  /// Keys and values, without `host` and `time`. A rare value may be dropped, unless its key `names_a_build`.
+  /// Keys and values, without `host` and `time`. A rare value may be dropped, unless `keeps_every_value`.
   Index label_set(const Pairs& labels);
   /// Names and versions.
   Index module_set(const Pairs& modules);
@@ -52,6 +56,7 @@ class PopulationBuilder {
   void order_features();
   void order_clusters();
 
+  std::vector<std::string> kept_keys_;
   Population population_;
   std::unordered_map<std::string, Index> clusters_;
   std::unordered_map<std::string, Index> names_;

@@ -99,16 +99,29 @@ void keep_selected_spans(std::vector<HostSpan>& spans, const Selection& selectio
 
 std::vector<HostSpan> Store::host_spans(const Selection& selection) {
   std::vector<HostSpan> spans;
-  visit_host_days(selection, [&](const HostSpan& day) {
+  visit_host_days(selection, [&](const HostDay& day) {
     HostSpan* last = spans.empty() ? nullptr : &spans.back();
-    if (last != nullptr && last->host == day.host && day.first - last->last <= seconds_per_day &&
+    if (last != nullptr && last->host == day.host && day.times.front() - last->last <= seconds_per_day &&
         last->labels == day.labels) {
-      last->last = std::max(last->last, day.last);
-      last->reports += day.reports;
+      last->last = std::max(last->last, day.times.back());
+      last->reports += day.times.size();
     } else {
-      spans.push_back(day);
+      spans.push_back({day.host, day.labels, day.times.front(), day.times.back(), day.times.size()});
     }
   });
+  keep_selected_spans(spans, selection);
+  return spans;
+}
+
+std::vector<HostSpan> Store::host_uptime(const Selection& selection) {
+  std::vector<HostSpan> spans;
+  std::vector<HostDay> days;
+  const auto finish_host = [&] { std::ranges::move(find_uptime(std::exchange(days, {})), std::back_inserter(spans)); };
+  visit_host_days(selection, [&](const HostDay& day) {
+    if (!days.empty() && days.back().host != day.host) finish_host();
+    days.push_back(day);
+  });
+  finish_host();
   keep_selected_spans(spans, selection);
   return spans;
 }

@@ -15,6 +15,7 @@
 #include "model/records.h"
 #include "model/results.h"
 #include "model/selection.h"
+#include "store/uptime.h"
 
 namespace inquest {
 
@@ -107,8 +108,10 @@ class Store {
 
   /// In order of host and time. Only the selection's times apply.
   virtual void visit_host_reports(const Selection& selection, const Visitor<HostReport>& visit) = 0;
-  /// In order of host and time. The selection's labels apply as in `keep_selected_spans`.
+  /// Both are in order of host and time, and apply the selection's labels as `keep_selected_spans` does. In a span, each
+  /// report is within a day of the one before; uptime also ends where reports are missing.
   std::vector<HostSpan> host_spans(const Selection& selection);
+  std::vector<HostSpan> host_uptime(const Selection& selection);
 
   /// Both are in a fixed order; notes oldest first.
   std::vector<ClusterNote> notes();
@@ -157,8 +160,8 @@ class Store {
 
   virtual void add_host_reports(std::span<const HostReport> reports) = 0;
   virtual AddOutcome add_cases(std::span<const NewCase> cases) = 0;
-  /// One span for each host, day and set of labels, in order of host and time. Only the selection's times apply.
-  virtual void visit_host_days(const Selection& selection, const Visitor<HostSpan>& visit) = 0;
+  /// In order of host and time. Only the selection's times apply.
+  virtual void visit_host_days(const Selection& selection, const Visitor<HostDay>& visit) = 0;
 
  private:
   bool change_runtime_frames(const std::vector<std::string>& lines, bool remove_others);

@@ -1,41 +1,67 @@
 #include "study/study.h"
 
 #include <algorithm>
-#include <set>
+#include <memory>
 
-#include "base/text.h"
-#include "study/findings.h"
-#include "study/fix_check.h"
-#include "study/fleet_join.h"
-#include "study/history.h"
-#include "study/mixtures.h"
-#include "study/spellings.h"
-#include "study/successors.h"
-#include "study/timeline.h"
-#include "study/traits.h"
-#include "study/verdict.h"
+#include "base/error.h"
+#include "study/builds/all_crashes.h"
+#include "study/builds/build_rates.h"
+#include "study/builds/comparison.h"
+#include "study/builds/fix_check.h"
+#include "study/builds/successors.h"
+#include "study/counts/machines.h"
+#include "study/counts/spellings.h"
+#include "study/exposure/fleet_join.h"
+#include "study/mixtures/parts.h"
+#include "study/mixtures/traits.h"
+#include "study/time/change_points.h"
+#include "study/time/timeline.h"
+#include "study/verdict/verdict.h"
 
 namespace inquest {
 namespace {
 
 constexpr std::size_t hosts_in_a_map = 24;
 
+/// Joins the fleet to the cases, and moves both to their machines. The result is null if the fleet has no hours.
+std::unique_ptr<Denominators> apply_setting(Population& population, Setting& setting, Warnings& warnings) {
+  warn_of_split_spellings(population, setting.fleet, warnings);
+  // A fleet may list either the pods or the machines.
+  const bool has_machines = !setting.machine.empty() && setting.machine != "host";
+  const bool move_first = has_machines && !(setting.fleet && lists_the_hosts(*setting.fleet, population));
+  if (move_first) move_to_machines(population, nullptr, setting.machine, warnings);
+  if (!setting.fleet) return nullptr;
+  if (move_first) move_to_machines(*setting.fleet, setting.machine);
+  auto fleet = std::make_unique<Denominators>(join_fleet(population, std::move(*setting.fleet), setting.selection, warnings));
+  if (has_machines && !move_first) move_to_machines(population, fleet.get(), setting.machine, warnings);
+  return fleet->hours > 0 ? std::move(fleet) : nullptr;
+}
+
+/// The steps that come before the search for causes.
+struct Groundwork {
+  Groundwork(const Population& population, const Denominators* fleet)
+      : cohort(population, fleet), controls(cohort), hosts(weigh_hosts(controls)) {}
+
+  Cohort cohort;
+  Controls controls;
+  HostEffects hosts;
+};
+
 /// Computes the parts of a ClusterStudy that do not depend on findings: traits, change points, fix check and timeline.
 class ClusterSummarizer {
  public:
-  ClusterSummarizer(const Cohort& cohort, const StudyOptions& options, const std::optional<TimeAxis>& axis)
-      : cohort_(cohort), options_(options), axis_(axis), traits_(cohort), calendar_(cohort) {}
+  ClusterSummarizer(const Controls& controls, const StudyOptions& options, const std::optional<TimeAxis>& axis)
+      : cohort_(controls.cohort), options_(options), axis_(axis), traits_(controls), rates_(controls) {}
 
   ClusterStudy of(Index cluster) {
     ClusterStudy entry{.cluster = cohort_.population.clusters[cluster]};
     if (cohort_.is_studied(cluster)) {
       entry.traits = traits_.traits_of(cluster);
-      place_in_time(calendar_, cluster, entry);
+      place_in_time(rates_, cluster, entry);
     }
     if (const auto fix = options_.fixes.find(entry.cluster.id); fix != options_.fixes.end())
-      entry.fix = check_fix(calendar_, cluster, fix->second, entry.onset, options_.selection.until);
-    if (options_.timelines)
-      entry.timeline = timeline(cohort_.population, cohort_.cells_of(cluster), axis_, hosts_in_a_map);
+      entry.fix = check_fix(rates_, cluster, fix->second, entry.onset, options_.setting.selection.until);
+    if (options_.timelines) entry.timeline = timeline(cohort_.population, cohort_.cells_of(cluster), axis_, hosts_in_a_map);
     return entry;
   }
 
@@ -44,198 +70,136 @@ class ClusterSummarizer {
   const StudyOptions& options_;
   const std::optional<TimeAxis>& axis_;
   TraitFinder traits_;
-  Calendar calendar_;
+  RateContrast rates_;
 };
 
-struct Mixture {
-  ClusterStudy whole;
-  std::vector<Part> parts;
-};
-
-/// Makes each part of a mixture a cluster of the population.
-std::vector<Mixture> split_mixtures(Population& population, const Denominators* fleet, const StudyOptions& options,
-                                    const std::optional<TimeAxis>& axis) {
+std::vector<Mixture> find_mixtures(const Groundwork& base, const StudyOptions& options, const std::optional<TimeAxis>& axis) {
   std::vector<Mixture> mixtures;
-  {
-    const Cohort cohort(population, fleet);
-    std::optional<ClusterSummarizer> summarizer;
-    for (Index cluster = 0; cluster < population.clusters.size(); ++cluster) {
-      std::vector<Part> parts = cohort.is_studied(cluster) ? split_mixture(cohort, cluster) : std::vector<Part>();
-      if (parts.empty()) continue;
-      if (!summarizer) summarizer.emplace(cohort, options, axis);
-      mixtures.push_back({summarizer->of(cluster), std::move(parts)});
-    }
+  std::optional<ClusterSummarizer> summarizer;
+  for (Index cluster = 0; cluster < base.cohort.cluster_count(); ++cluster) {
+    if (!base.cohort.is_studied(cluster)) continue;
+    std::vector<Part> parts = split_mixture(base.controls, cluster, base.hosts.dispersion);
+    if (parts.empty()) continue;
+    if (!summarizer) summarizer.emplace(base.controls, options, axis);
+    mixtures.push_back({summarizer->of(cluster), std::move(parts)});
   }
-  if (mixtures.empty()) return mixtures;
-  std::vector<Cell>& cells = population.cells;
-  for (auto& [whole, parts] : mixtures) {
-    for (Part& part : parts) {
-      whole.parts.push_back(fmt::format("{}.{}", whole.cluster.id, whole.parts.size() + 1));
-      for (const Cell* start : std::exchange(part.cells, {})) {
-        // All the cells of an episode move with its first cell.
-        auto cell = cells.begin() + (start - cells.data());
-        do {
-          cell->cluster = static_cast<Index>(population.clusters.size());
-          ++cell;
-        } while (cell != cells.end() && cell->episodes == 0);
-      }
-      population.clusters.push_back({whole.parts.back(), whole.cluster.mechanism, whole.cluster.site});
-    }
-  }
-  std::ranges::stable_sort(cells, {}, &Cell::cluster);
-  recount_clusters(population);
   return mixtures;
 }
 
-void say_why_no_finding(const Cohort& cohort, Index cluster, ClusterStudy& entry) {
-  if (!cohort.is_studied(cluster)) {
-    entry.why_no_finding = "The cluster has too few episodes to study; three are needed.";
-    return;
-  }
-  if (cohort.stratum_of(cluster).load.episodes > entry.cluster.episodes) {
-    entry.why_no_finding =
-        "No host, label or module is significantly more common in this cluster than in other crashes.";
-    return;
-  }
-  entry.shared = shared_by_all(cohort, cluster);
-  entry.why_no_finding =
-      cohort.fleet != nullptr && !cohort.fleet->shares.empty()
-          ? "No host or label has more of these crashes than its hours in the fleet explain. For modules there is "
-            "nothing to compare with: this program has no other crashes."
-          : "There is nothing to compare with: this program has no other crashes, and no fleet labels are known.";
+std::optional<Period> busy_period(const ClusterStudy& entry) {
+  if (!entry.onset && !entry.end) return std::nullopt;
+  return Period{entry.onset ? entry.onset->time : no_time, entry.end ? entry.end->time : std::numeric_limits<Time>::max()};
 }
 
-Judgement add_suspect(const Cohort& cohort, const Cells& on_host, const std::string& named_for, Study& result) {
-  Judgement judgement = judge_host(cohort, on_host);
-  const std::string& host = cohort.population.hosts[on_host.front()->host];
-  auto suspect = std::ranges::find(result.suspect_hosts, host, &SuspectHost::host);
-  if (suspect == result.suspect_hosts.end())
-    suspect = result.suspect_hosts.insert(suspect, {.host = host, .verdict = Verdict::undetermined});
-  if (judgement.verdict < suspect->verdict) {
-    suspect->verdict = judgement.verdict;
-    suspect->reason = fmt::format("The host has {} of {}. {}", counted(count_episodes(on_host), "episode"), named_for,
-                                  judgement.reason);
+void study_clusters(Groundwork& base, const StudyOptions& options, Study& result) {
+  const Cohort& cohort = base.cohort;
+  {
+    ClusterSummarizer summarizer(base.controls, options, result.axis);
+    for (Index cluster = 0; cluster < cohort.cluster_count(); ++cluster) result.clusters.push_back(summarizer.of(cluster));
   }
-  if (!suspect->cpu) suspect->cpu = judgement.cpu;
-  suspect->episodes += count_episodes(on_host);
-  for (const Cell* cell : on_host) {
-    const std::string& id = cohort.population.clusters[cell->cluster].id;
-    if (suspect->clusters.empty() || suspect->clusters.back() != id) suspect->clusters.push_back(id);
+  const CauseFinder finder(base.controls, base.hosts);
+  std::vector<Causes> causes(cohort.cluster_count());
+  for (Index cluster = 0; cluster < cohort.cluster_count(); ++cluster) {
+    if (!cohort.is_studied(cluster)) continue;
+    ClusterStudy& entry = result.clusters[cluster];
+    causes[cluster] = finder.causes_of(cluster, busy_period(entry));
+    entry.findings = std::move(causes[cluster].findings);
+    entry.repeat_hosts = std::move(causes[cluster].repeat_hosts);
+    place_in_builds(cohort, cluster, entry);
+    if (entry.timeline) entry.timeline->builds = rates_by_build(Baseline(base.controls, cluster), entry.findings);
   }
-  return judgement;
-}
-
-void judge(const Cohort& cohort, Index cluster, Study& result) {
-  ClusterStudy& entry = result.clusters[cluster];
-  std::optional<Judgement> of_host;
-  for (const Finding& finding : entry.findings) {
-    if (!finding.is_host()) continue;
-    const Cells on_host = select(pointers_to(cohort.cells_of(cluster)), [&](const Cell& cell) {
-      return cohort.population.hosts[cell.host] == finding.feature.value;
-    });
-    Judgement judgement = add_suspect(
-        cohort, on_host, entry.cluster.mechanism.empty() ? "the selected crashes" : entry.cluster.mechanism, result);
-    if (!of_host) of_host = std::move(judgement);
-  }
-  Judgement judgement = of_host ? *of_host : judge_cluster(cohort, cluster, entry.findings);
-  entry.verdict = judgement.verdict;
-  entry.reason = std::move(judgement.reason);
-  if (entry.findings.empty()) say_why_no_finding(cohort, cluster, entry);
-}
-
-void study_clusters(Cohort& cohort, const StudyOptions& options, Study& result) {
-  const auto count = static_cast<Index>(cohort.population.clusters.size());
-  std::vector<std::vector<NamedHost>> hosts(count);
-  for (Index cluster = 0; cluster < count; ++cluster) {
-    if (cohort.is_studied(cluster)) hosts[cluster] = find_hosts(cohort, cluster, pointers_to(cohort.cells_of(cluster)));
-    std::vector<Index> numbers(hosts[cluster].size());
-    std::ranges::transform(hosts[cluster], numbers.begin(), &NamedHost::host);
-    cohort.name_hosts(cluster, numbers);
-  }
-  ClusterSummarizer summarizer(cohort, options, result.axis);
-  std::map<Index, Period> busy;
-  for (Index cluster = 0; cluster < count; ++cluster) {
-    const ClusterStudy& entry = result.clusters.emplace_back(summarizer.of(cluster));
-    if (!entry.onset && !entry.end) continue;
-    busy[cluster] = {entry.onset ? entry.onset->time : no_time,
-                     entry.end ? entry.end->time : std::numeric_limits<Time>::max()};
-  }
-
-  find_causes(cohort, busy, [&](Index cluster, const std::vector<Cause>& causes) {
-    result.clusters[cluster].findings = describe_findings(cohort, cluster, std::exchange(hosts[cluster], {}), causes);
-  });
-  for (Index cluster = 0; cluster < count; ++cluster) {
-    if (!hosts[cluster].empty())
-      result.clusters[cluster].findings = describe_findings(cohort, cluster, hosts[cluster], {});
-    judge(cohort, cluster, result);
-  }
-  for (const NamedHost& named : hosts_with_many_rare_crashes(cohort)) {
-    const Cells rare = select(pointers_to(cohort.population.cells), [&](const Cell& cell) {
-      return cell.host == named.host && !cohort.is_studied(cell.cluster);
-    });
-    add_suspect(cohort, rare, "crashes that are rare anywhere else", result);
-  }
-  std::ranges::stable_sort(result.suspect_hosts, {}, &SuspectHost::verdict);
-}
-
-/// A mixture has the findings of its parts, and their verdict if they agree.
-void add_whole(Mixture& mixture, std::vector<ClusterStudy>& entries) {
-  ClusterStudy& whole = mixture.whole;
-  std::set<Verdict> verdicts;
-  for (std::size_t i = 0; i < whole.parts.size(); ++i) {
-    ClusterStudy& part =
-        *std::ranges::find(entries, whole.parts[i], [](const ClusterStudy& e) { return e.cluster.id; });
-    part.parent = whole.cluster.id;
-    part.defined_by = std::move(mixture.parts[i].defined_by);
-    verdicts.insert(part.verdict);
-    for (Finding finding : part.findings) {
-      finding.part = part.cluster.id;
-      whole.findings.push_back(std::move(finding));
-    }
-  }
-  std::ranges::stable_sort(whole.findings, std::greater(), &Finding::episodes);
-  whole.verdict = verdicts.size() == 1 ? *verdicts.begin() : Verdict::undetermined;
-  whole.reason =
-      fmt::format("The cluster is a mixture of {} populations, which are studied separately.", whole.parts.size());
-  if (whole.findings.empty()) whole.why_no_finding = "None of its parts has a finding.";
-  entries.push_back(std::move(whole));
+  result.overall = study_all_crashes(base.controls, finder, result.clusters);
+  std::vector<MachineStory> machines = judge_machines(cohort, causes, base.hosts.with_rare_crashes, options.look_up_faults);
+  judge_clusters(base.controls, machines, result.clusters);
+  for (MachineStory& story : machines) result.suspect_hosts.push_back(std::move(story.suspect));
 }
 
 /// A fix that was never seen has the outcome `too-early`, so without a warning a mistyped name would go unnoticed.
-void warn_of_unseen_fixes(const Population& population, const StudyOptions& options, Warnings& warnings) {
+void warn_of_unseen_fixes(const Cohort& cohort, const StudyOptions& options, Warnings& warnings) {
   for (const auto& [cluster, fix] : options.fixes) {
-    if (!fix.in || find_feature(population, *fix.in)) continue;
+    if (!fix.in || !features_with_fix(cohort, fix).empty()) continue;
     warnings.push_back(fmt::format("{}={}, the fix of cluster {}, has not been seen in the cases or the fleet",
                                    fix.in->name, fix.in->value, cluster));
   }
 }
 
+/// A key that no label has may be a module's name.
+std::optional<Index> find_release(const Population& population, const Feature& release) {
+  const std::optional<Index> found = find_feature(population, release);
+  if (found || release.kind != Feature::Kind::label) return found;
+  return find_feature(population, {Feature::Kind::module_version, "module_version", release.name + "@" + release.value});
+}
+
 }  // namespace
 
 Study study(Population population, StudyOptions options, Warnings& warnings) {
-  warn_of_split_spellings(population, options.fleet, warnings);
-  std::optional<Denominators> denominators;
-  if (options.fleet) denominators = join_fleet(population, std::move(*options.fleet), options.selection, warnings);
-  const Denominators* fleet = denominators && denominators->hours > 0 ? &*denominators : nullptr;
-  warn_of_unseen_fixes(population, options, warnings);
-
-  Study result{.fleet_hosts = fleet != nullptr ? fleet->hosts : 0};
+  const std::unique_ptr<Denominators> fleet = apply_setting(population, options.setting, warnings);
+  if (options.setting.machine.empty()) suggest_machine_label(population, warnings);
+  Study result{.fleet_hosts = fleet ? fleet->hosts : 0, .machine = options.setting.machine};
   if (options.timelines) result.axis = time_axis(population);
   std::map<std::string, std::size_t> places;
   for (const Cluster& cluster : population.clusters) {
     result.cases += cluster.count;
     places.emplace(cluster.id, places.size());
   }
-  std::vector<Mixture> mixtures = split_mixtures(population, fleet, options, result.axis);
-  Cohort cohort(population, fleet);
-  study_clusters(cohort, options, result);
+
+  std::optional<Groundwork> base(std::in_place, population, fleet.get());
+  warn_of_unseen_fixes(base->cohort, options, warnings);
+  std::vector<Mixture> mixtures = find_mixtures(*base, options, result.axis);
+  if (!mixtures.empty()) {
+    base.reset();
+    separate_parts(population, mixtures);
+    base.emplace(population, fleet.get());
+  }
+  study_clusters(*base, options, result);
   if (mixtures.empty()) return result;
-  for (Mixture& mixture : mixtures) add_whole(mixture, result.clusters);
+
+  for (Mixture& mixture : mixtures) add_whole(std::move(mixture), result.clusters);
   std::ranges::sort(result.clusters, {}, [&](const ClusterStudy& entry) {
-    return std::pair(places.at(entry.parent.empty() ? entry.cluster.id : entry.parent),
-                     std::string_view(entry.cluster.id));
+    return std::pair(places.at(entry.parent.empty() ? entry.cluster.id : entry.parent), std::string_view(entry.cluster.id));
   });
   return result;
+}
+
+std::map<std::string, FixCheck> check_fixes(Population population, StudyOptions options) {
+  Warnings ignored;
+  const std::unique_ptr<Denominators> fleet = apply_setting(population, options.setting, ignored);
+  const Groundwork base(population, fleet.get());
+  const std::optional<TimeAxis> no_axis;
+  ClusterSummarizer summarizer(base.controls, options, no_axis);
+  std::map<std::string, FixCheck> checks;
+  for (Index cluster = 0; cluster < base.cohort.cluster_count(); ++cluster) {
+    const std::string& id = population.clusters[cluster].id;
+    if (options.fixes.contains(id)) checks[id] = *summarizer.of(cluster).fix;
+  }
+  return checks;
+}
+
+ReleaseComparison compare(Population population, Setting setting, const Releases& releases,
+                          const std::set<std::string>& not_new, Warnings& warnings) {
+  const std::unique_ptr<Denominators> fleet = apply_setting(population, setting, warnings);
+  const auto require = [&](const Feature& release) {
+    if (const std::optional<Index> found = find_release(population, release)) return *found;
+    fail("{}={} is in no {}case and no row of the fleet; check its spelling. A release that never crashed is known "
+         "only from --fleet or from its hosts' reports",
+         release.name, release.value, setting.selection.is_everything() ? "" : "selected ");
+  };
+  const Index old_release = require(releases.old_release);
+  const Index new_release = require(releases.new_release);
+  const Cohort cohort(population, fleet.get());
+  Controls controls(cohort);
+  std::set<std::string> seen = clusters_seen_before(cohort, old_release, new_release);
+  seen.insert(not_new.begin(), not_new.end());
+  return compare_releases(controls, old_release, new_release, seen, warnings);
+}
+
+std::set<std::string> seen_before(Population population, Setting setting, const Releases& releases) {
+  Warnings ignored;
+  const std::unique_ptr<Denominators> fleet = apply_setting(population, setting, ignored);
+  const std::optional<Index> old_release = find_release(population, releases.old_release);
+  const std::optional<Index> new_release = find_release(population, releases.new_release);
+  if (!old_release || !new_release) return {};
+  return clusters_seen_before(Cohort(population, fleet.get()), *old_release, *new_release);
 }
 
 }  // namespace inquest

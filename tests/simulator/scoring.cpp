@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "model/case.h"
-#include "study/feature_counts.h"
-#include "study/statistics.h"
+#include "study/counts/feature_counts.h"
+#include "study/counts/statistics.h"
 #include "study/study.h"
 
 namespace inquest::simulator {

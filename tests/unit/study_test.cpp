@@ -8,7 +8,7 @@
 
 #include "render/json/study_json.h"
 #include "store/population_builder.h"
-#include "study/statistics.h"
+#include "study/counts/statistics.h"
 
 namespace inquest {
 namespace {

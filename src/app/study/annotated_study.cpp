@@ -52,6 +52,7 @@ void add_typical_cases(Store& store, Report& report, bool with_memory) {
       abridge(report.typical_cases[entry->cluster.id] = store.load(entry->cluster.example.id), with_memory);
     } else if (entry->timeline) {
       entry->timeline->hosts.clear();
+      entry->timeline->builds.reset();
     }
   }
 }

@@ -6,22 +6,20 @@
 #include <vector>
 
 #include "model/finding.h"
-#include "model/fleet.h"
 #include "model/results.h"
-#include "model/selection.h"
+#include "study/study.h"
 
 namespace inquest {
 
 class Store;
 
 struct ExplainOptions {
-  Selection selection;
+  /// If it has no fleet, the store's host reports provide one.
+  Setting setting;
   /// An id, or its start: the result then holds that cluster alone, with its parts.
   std::string cluster;
   /// A condition on the `cases` view: the result then holds the cases that meet it, as one cluster.
   std::string where;
-  /// If no fleet is given, the store's host reports provide the denominators.
-  std::optional<Fleet> fleet;
   /// By cluster id. The empty id stands for the cluster that `cluster` or `where` chooses.
   std::map<std::string, Fix> fixes;
   bool timelines = false;
@@ -31,8 +29,8 @@ std::vector<Cluster> list_clusters(Store& store, const Selection& selection, boo
 
 Study explain(Store& store, const ExplainOptions& options, Warnings& warnings);
 
-/// The result has no clusters if nothing crashed on the host.
-HostHistory host_history(Store& store, const std::string& host, const Selection& selection);
+/// The result has no clusters if nothing crashed on the host. With a `machine` key, the host may be a value of it.
+HostHistory host_history(Store& store, const std::string& host, const Selection& selection, const std::string& machine);
 
 /// Reads a time, "KEY=VALUE" for a label, or "MODULE@VERSION".
 Fix parse_fix(std::string_view text);

@@ -5,17 +5,23 @@
 
 #include "base/text.h"
 #include "store/store.h"
-#include "study/period.h"
+#include "study/counts/period.h"
 
 namespace inquest {
 namespace {
 
-constexpr Time default_interval = one_hour;
-
 /// If most crashing hosts do not report, the reports describe some other fleet.
-bool most_crashing_hosts_report(const std::vector<HostSpan>& spans, const Population& population) {
+bool most_crashing_hosts_report(const std::vector<HostSpan>& spans, const Population& population, const std::string& machine) {
   std::set<std::string> reporting;
   for (const HostSpan& span : spans) reporting.insert(to_lower(span.host));
+  std::size_t machines = 0;
+  std::size_t reporting_machines = 0;
+  for (const Feature& feature : population.features) {
+    if (feature.kind != Feature::Kind::label || feature.name != machine) continue;
+    ++machines;
+    reporting_machines += reporting.contains(to_lower(feature.value)) ? 1 : 0;
+  }
+  if (2 * reporting_machines > machines) return true;
   std::size_t with_reports = 0;
   std::size_t without_reports = 0;
   for (const std::string& host : population.hosts) {
@@ -24,18 +30,15 @@ bool most_crashing_hosts_report(const std::vector<HostSpan>& spans, const Popula
   return with_reports >= without_reports;
 }
 
-std::optional<Fleet> fleet_from(std::vector<HostSpan> spans, const Population& population) {
-  if (spans.empty() || !most_crashing_hosts_report(spans, population)) return std::nullopt;
+std::optional<Fleet> fleet_from(std::vector<HostSpan> spans, const Population& population, const std::string& machine) {
+  if (spans.empty() || !most_crashing_hosts_report(spans, population, machine)) return std::nullopt;
 
   Fleet fleet;
   Period reported{spans.front().first, spans.front().first};
   for (HostSpan& span : spans) {
-    // A report covers the time until the next report was due.
-    const Time interval =
-        span.reports > 1 ? (span.last - span.first) / static_cast<Time>(span.reports - 1) : default_interval;
-    const Time until = span.last + std::max<Time>(interval, 1);
-    if (!fleet.empty() && fleet.back().host == span.host && fleet.back().until > span.first &&
-        fleet.back().from < span.first)
+    // A host went off at some time before its next report was due. If only its labels changed, it stayed up.
+    const Time until = span.last + std::max<Time>(span.interval / 2, 1);
+    if (!fleet.empty() && fleet.back().host == span.host && span.first - *fleet.back().until <= 2 * span.interval)
       fleet.back().until = span.first;
     fleet.push_back(
         {.host = std::move(span.host), .from = span.first, .until = until, .labels = std::move(span.labels)});
@@ -75,24 +78,24 @@ bool every_case_has(const std::set<std::string>& keys, const Population& populat
 
 }  // namespace
 
-CasesAndFleet read_with_host_reports(Store& store, const PopulationQuery& query) {
+CasesAndFleet read_with_host_reports(Store& store, const PopulationQuery& query, const std::string& machine) {
   // A host's labels can change, so its spans with other values are needed too: cases in those spans must not match.
   Selection hosts_and_times = query.selection;
   std::erase_if(hosts_and_times.labels, [](const auto& label) { return label.first != "host"; });
-  std::vector<HostSpan> spans = store.host_spans(hosts_and_times);
+  std::vector<HostSpan> spans = store.host_uptime(hosts_and_times);
 
   const std::set<std::string> keys = selected_keys_that_hosts_report(query.selection, spans);
   PopulationQuery wider = query;
   for (const std::string& key : keys) wider.selection.labels.emplace_back(key, absent_label);
   CasesAndFleet result{.population = store.population(wider)};
   if (!every_case_has(keys, result.population)) {
-    result.fleet = fleet_from(spans, result.population);
+    result.fleet = fleet_from(spans, result.population, machine);
     if (result.fleet) return result;
     // Too few hosts report, so only the cases' own labels count.
     result.population = store.population(query);
   }
   keep_selected_spans(spans, query.selection);
-  result.fleet = fleet_from(std::move(spans), result.population);
+  result.fleet = fleet_from(std::move(spans), result.population, machine);
   return result;
 }
 

@@ -15,7 +15,8 @@ struct CasesAndFleet {
 };
 
 /// Reads the query's cases, and the fleet that the host reports describe, if they are usable. The population includes
-/// cases that may inherit a selected label from their host; the study drops those that do not.
-CasesAndFleet read_with_host_reports(Store& store, const PopulationQuery& query);
+/// cases that may inherit a selected label from their host; the study drops those that do not. Where
+/// `machine` is a label's key, the reports may come from the machines that it names.
+CasesAndFleet read_with_host_reports(Store& store, const PopulationQuery& query, const std::string& machine);
 
 }  // namespace inquest

@@ -1,8 +1,7 @@
 #include "app/study/explain.h"
 
-#include "app/study/fleet_file.h"
 #include "cli/command.h"
-#include "cli/selection_flags.h"
+#include "cli/study_flags.h"
 #include "render/json/study_json.h"
 #include "render/text/study_text.h"
 #include "store/store.h"
@@ -14,26 +13,22 @@ class Explain final : public Command {
  public:
   Explain() {
     name = "explain";
-    summary = "Find what each cluster is correlated with: a host, a label, a library, a version";
+    summary = "Find what raises each cluster's rate: a host, a label, a library, a range of builds";
     examples = {"inquest explain", "inquest explain --fleet fleet.csv --since 2026-03-01",
-                "inquest explain 5c1e --json", "inquest explain 5c1e --fixed build=2041",
+                "inquest explain --machine node", "inquest explain 5c1e --json", "inquest explain 5c1e --fixed build=2041",
                 "inquest explain --where 'stack_alignment = 8'"};
     options = {
         {"CLUSTER", &cluster_, "", "The start of one cluster's id (default: every cluster)"},
-        {"--fleet", &fleet_, "FILE",
-         "A CSV of all hosts: `host`, and optionally `hours`, `from`, `until` and labels (default: the hosts' own "
-         "reports)"},
         {"--where", &where_, "SQL", "Study the cases that meet this condition on the `cases` view, as one cluster"},
         {"--fixed", &fixed_, "FIX",
          "Say whether the cluster's fix has held: since a time, in KEY=VALUE, or in MODULE@VERSION"},
-        {"--timelines", &timelines_, "", "With --json, add each cluster's counts by time and by host"}};
-    selection_.add_to(options);
+        {"--timelines", &timelines_, "", "With --json, add each cluster's counts by time, by host and by build"}};
+    flags_.add_to(options);
   }
 
   ExitStatus run(Console& console) override {
     ExplainOptions asked{
-        .selection = selection_.selection(), .cluster = cluster_, .where = where_, .timelines = timelines_};
-    if (!fleet_.empty()) asked.fleet = read_fleet(fleet_, console.warnings);
+        .setting = flags_.setting(console.warnings), .cluster = cluster_, .where = where_, .timelines = timelines_};
     if (!fixed_.empty()) asked.fixes[""] = parse_fix(fixed_);
     const Study study = explain(*open_store(console.store, StoreAccess::read), asked, console.warnings);
     console.print([&]<typename Out>(Out& out) {
@@ -48,11 +43,10 @@ class Explain final : public Command {
 
  private:
   std::string cluster_;
-  std::string fleet_;
   std::string where_;
   std::string fixed_;
   bool timelines_ = false;
-  SelectionFlags selection_;
+  StudyFlags flags_;
 };
 
 }  // namespace

@@ -1,12 +1,11 @@
 #include <filesystem>
 
 #include "app/study/annotated_study.h"
-#include "app/study/fleet_file.h"
 #include "base/output_file.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "cli/selection_flags.h"
-#include "render/shared/study_sentences.h"
+#include "cli/study_flags.h"
+#include "render/shared/conclusions.h"
 #include "render/web/pages.h"
 #include "store/store.h"
 
@@ -24,20 +23,18 @@ class ReportCommand final : public Command {
         {"CLUSTER", &study_.cluster, "", "The start of one cluster's id (default: every cluster)"},
         {"-o,--output", &output_, "FILE", "Where to write it; - is standard output (default: report.html)"},
         {"--title", &title_, "TEXT", "The page's heading"},
-        {"--fleet", &fleet_file_, "FILE", "A CSV of the hosts that ran, as for explain"},
         {"--where", &study_.where, "SQL", "Report on the cases that meet this condition, as one cluster"},
         {"--no-memory", &no_memory_, "", "Omit stack words, registers and measurements, which can hold secrets"},
     };
-    selection_.add_to(options);
+    flags_.add_to(options);
   }
 
   ExitStatus run(Console& console) override {
     check_output(console);
-    study_.selection = selection_.selection();
-    if (!fleet_file_.empty()) study_.fleet = read_fleet(fleet_file_, console.warnings);
+    study_.setting = flags_.setting(console.warnings);
     const std::unique_ptr<Store> store = open_store(console.store, StoreAccess::read);
     Report report{.title = title_,
-                  .selection = study_.selection,
+                  .selection = study_.setting.selection,
                   .where = study_.where,
                   .annotated = annotate_study(*store, study_)};
     add_typical_cases(*store, report, !no_memory_);
@@ -68,17 +65,16 @@ class ReportCommand final : public Command {
     if (output_.empty()) fail("-o needs a file's name");
     if (output_ == "-" && console.json) fail("the page and --json cannot both go to standard output");
     std::error_code either_is_missing;
-    for (const std::string& input : {console.store, fleet_file_}) {
+    for (const std::string& input : {console.store, flags_.fleet_file()}) {
       if (std::filesystem::equivalent(output_, input, either_is_missing))
         fail("{}: the report would overwrite its own input", output_);
     }
   }
 
   ExplainOptions study_;
-  SelectionFlags selection_;
+  StudyFlags flags_;
   std::string output_ = "report.html";
   std::string title_ = "Crash report";
-  std::string fleet_file_;
   bool no_memory_ = false;
 };
 

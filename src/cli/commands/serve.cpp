@@ -7,6 +7,7 @@
 
 #include "base/unicode.h"
 #include "cli/command.h"
+#include "cli/study_flags.h"
 
 namespace inquest {
 namespace {
@@ -32,6 +33,7 @@ class Serve final : public Command {
          "Requests a second from one address (default: 200; 0 for no limit)"},
         {"--timeout", &settings_.timeout_seconds, "SECONDS", "How long to wait for a silent client (default: 15)"},
         {"--fleet", &settings_.fleet_file, "FILE", "A CSV of the hosts that ran (default: the collectors' reports)"},
+        machine_option(settings_.machine),
         {"--webhook", &settings_.webhook, "URL",
          "Where to post new clusters and suspect hosts (default: $INQUEST_WEBHOOK)"},
         {"--webhook-ca", &settings_.webhook_ca_file, "FILE",

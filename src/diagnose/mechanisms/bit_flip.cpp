@@ -59,8 +59,8 @@ std::optional<Diagnosis> rules::bit_flip(const Crash& crash) {
                       bit, crash.image.architecture().register_name(reg), hex(corrected),
                       corrected == block ? "the start" : fmt::format("byte {}", corrected - block)),
           "No overrun or stack overflow fits. A stray write of one bit looks the same, so only `inquest explain` over "
-          "many crashes can blame "
-          "hardware."}};
+          "many crashes can blame hardware."},
+      .flipped_bit = bit};
 }
 
 }  // namespace inquest

@@ -1,31 +1,11 @@
 #include "render/json/study_json.h"
 #include "render/json/labels_json.h"
 #include "render/shared/study_sentences.h"
+#include "render/json/finding_json.h"
+#include "render/shared/conclusions.h"
 
 namespace inquest {
 namespace {
-
-template <typename Value, typename Write>
-void object_or_null(JsonWriter& json, const std::optional<Value>& value, const Write& write_members) {
-  if (value) {
-    json.object([&] { write_members(*value); });
-  } else {
-    json.null();
-  }
-}
-
-void write_feature(JsonWriter& json, const Feature& feature) {
-  json.key("feature").string(feature.name);
-  json.key("value").string(feature.value);
-}
-
-void write_features(JsonWriter& json, const std::vector<Feature>& features) {
-  json.objects(features, [&](const Feature& feature) { write_feature(json, feature); });
-}
-
-void write_interval(JsonWriter& json, const Interval& interval) {
-  json.array(std::array{interval.low, interval.high}, [&](double bound) { json.real(bound); });
-}
 
 void write_counts(JsonWriter& json, const std::vector<std::uint64_t>& counts) {
   json.array(counts, [&](std::uint64_t count) { json.integer(count); });
@@ -50,26 +30,6 @@ void write_cluster(JsonWriter& json, const Cluster& cluster) {
   json.key("suspect_module").text(cluster.suspect_module);
   json.key("example").object([&] { write_reference(cluster.example); });
   if (cluster.cases) json.key("cases").objects(*cluster.cases, write_reference);
-}
-
-void write_finding(JsonWriter& json, const Cluster& cluster, const Finding& finding) {
-  write_feature(json, finding.feature);
-  write_features(json.key("and"), finding.together_with);
-  json.key("episodes").integer(finding.episodes);
-  json.key("hosts").integer(finding.hosts);
-  json.key("share").real(finding.share);
-  write_interval(json.key("share_interval"), finding.share_interval);
-  json.key("expected_share").real(finding.expected_share);
-  json.key("control_episodes").integer(finding.control_episodes);
-  json.key("control_total").integer(finding.control_total);
-  json.key("odds_ratio").real(finding.odds_ratio);
-  write_interval(json.key("odds_ratio_interval"), finding.odds_ratio_interval);
-  json.key("p_adjusted").real(finding.p_adjusted);
-  json.key("compared_with").text(finding.compared_with_fleet ? "fleet" : "other-crashes");
-  write_features(json.key("explains"), finding.explains);
-  write_features(json.key("ties"), finding.ties);
-  json.key("part").text(finding.part);
-  json.key("sentence").text(finding_sentence(cluster, finding));
 }
 
 void write_change(JsonWriter& json, const std::optional<Change>& known, std::string (*sentence)(const Change&)) {
@@ -105,6 +65,7 @@ void write_times(JsonWriter& json, const ClusterStudy& entry) {
     json.key("observed").integer(check.observed);
     json.key("expected").real(check.expected);
     json.key("p").real(check.p);
+    json.key("ignores_filter").boolean(check.ignores_filter);
     json.key("sentence").text(fix_sentence(check));
   });
 }
@@ -122,6 +83,7 @@ void write_timeline(JsonWriter& json, const Timeline& timeline, bool host_map) {
     write_counts(json.key("cases"), timeline.cases);
     write_counts(json.key("episodes"), timeline.episodes);
     if (!host_map) return;
+    write_build_rates(json.key("builds"), timeline.builds);
     json.key("hosts").objects(timeline.hosts, [&](const HostTimeline& row) {
       json.key("host").text(row.host);
       json.key("count").integer(row.count);
@@ -143,7 +105,14 @@ void write_cluster_study(JsonWriter& json, const ClusterStudy& entry, bool host_
   json.key("verdict").text(verdict_name(entry.verdict));
   json.key("reason").text(entry.reason);
   json.key("findings").objects(entry.findings, [&](const Finding& finding) {
-    write_finding(json, entry.cluster, finding);
+    write_finding(json, finding);
+    json.key("sentence").text(finding_sentence(entry.cluster, finding));
+  });
+  write_build_bounds(json, entry);
+  json.key("repeat_hosts").objects(entry.repeat_hosts, [&](const RepeatHost& host) {
+    json.key("host").text(host.host);
+    json.key("episodes").integer(host.episodes);
+    json.key("rate_ratio").real(host.rate_ratio);
   });
   json.key("why_no_finding").text(entry.why_no_finding);
   write_features(json.key("shared"), entry.shared);
@@ -173,9 +142,16 @@ void write_study(JsonWriter& json, const Study& study, bool host_maps) {
     json.key("sentence").text(conclusion.sentence);
     json.key("cluster").text(conclusion.cluster);
     json.key("host").text(conclusion.host);
+    json.key("episodes_at_stake").integer(conclusion.episodes_at_stake);
   });
   json.key("cases").integer(study.cases);
   json.key("fleet_hosts").integer(study.fleet_hosts);
+  json.key("machine").text(study.machine);
+  object_or_null(json.key("overall"), study.overall, [&](const OverallFinding& overall) {
+    write_finding(json, overall.finding);
+    json.key("clusters").integer(overall.clusters);
+    json.key("sentence").text(overall_sentence(overall));
+  });
   if (study.axis) write_axis(json, study.axis);
   json.key("clusters").objects(study.clusters, [&](const ClusterStudy& entry) {
     write_cluster_study(json, entry, host_maps);

@@ -3,33 +3,31 @@
 #include <string>
 #include <vector>
 
-#include "model/finding.h"
+#include "render/shared/study_words.h"
 
 namespace inquest {
 
-std::string features_in_words(const std::vector<Feature>& features, std::size_t max_listed = 5);
-/// "null-dereference in Tree::update".
-std::string cluster_title(const Cluster& cluster);
+/// Where a finding's rate is raised: "with batch old", "on host h17", "since build 1.250.0".
+std::string circumstance(const Finding& finding);
+/// What a finding does, to follow a cluster's name: "fails 17 times as often with batch old (14 to 21); about 3,470
+/// of its 3,787 episodes would not have happened". `alternatives` follows the circumstance.
+std::string effect_in_words(const Finding& finding, const std::string& alternatives = {});
+/// When a rhythm recurs: "every day at 08:00 UTC, for up to 10 minutes".
+std::string rhythm_in_words(const Rhythm& rhythm);
+/// A sentence that starts with a space, or nothing if nothing changed.
+std::string what_changed(const Change& change);
 
-/// Each part of a cluster's study as plain sentences, with its counts.
+/// Each part of a study as plain sentences, with its counts.
 std::string finding_sentence(const Cluster& cluster, const Finding& finding);
+std::string overall_sentence(const OverallFinding& overall);
+std::string repeats_sentence(const std::vector<RepeatHost>& hosts);
 std::string onset_sentence(const Change& onset);
 std::string end_sentence(const Change& end);
 std::string rhythm_sentence(const Rhythm& rhythm);
 std::string fix_sentence(const FixCheck& check);
 std::string part_sentence(const ClusterStudy& part);
 
-/// The clusters that hold each listed case exactly once. A part is included only if it is listed without its mixture.
-std::vector<const ClusterStudy*> outermost_clusters(const Study& study);
-
-struct Conclusion {
-  /// The subject of the sentence; either may be empty.
-  std::string cluster;
-  std::string host;
-  std::string sentence;
-};
-
-/// What to act on, most urgent first.
-std::vector<Conclusion> conclusions(const Study& study);
+/// "h17 (9 episodes, 21 times its share)".
+std::string repeat_host_in_words(const RepeatHost& host);
 
 }  // namespace inquest

@@ -4,6 +4,7 @@
 #include "render/shared/study_sentences.h"
 #include "render/text/shell_word.h"
 #include "render/text/study_text.h"
+#include "render/shared/conclusions.h"
 
 namespace inquest {
 namespace {
@@ -23,8 +24,12 @@ std::string size_of(const Cluster& cluster) {
 void write_findings(TerminalText& out, const ClusterStudy& entry) {
   for (const Finding& finding : entry.findings) {
     out.paragraph("  * ", finding_sentence(entry.cluster, finding), Style::strong);
-    if (!finding.ties.empty())
-      out.paragraph("    ", "Statistically indistinguishable from " + features_in_words(finding.ties) + ".");
+    if (!finding.ties.empty()) {
+      out.paragraph("    ", fmt::format("{} statistically indistinguishable from {}.",
+                                        finding.together_with.empty() ? "This is" : "The first of the two is", features_in_words(finding.ties)));
+    }
+    if (!finding.partner_ties.empty())
+      out.paragraph("    ", "The second of the two is statistically indistinguishable from " + features_in_words(finding.partner_ties) + ".");
     if (!finding.explains.empty())
       out.paragraph("    ", "This explains the apparent correlation with " + features_in_words(finding.explains) + ".");
   }
@@ -36,6 +41,7 @@ void write_details(TerminalText& out, const ClusterStudy& entry) {
   if (entry.end) out.paragraph("  * ", end_sentence(*entry.end));
   if (entry.rhythm) out.paragraph("  * ", rhythm_sentence(*entry.rhythm));
   if (entry.fix) out.paragraph("  * ", fix_sentence(*entry.fix), Style::strong);
+  if (!entry.repeat_hosts.empty()) out.paragraph("  ", repeats_sentence(entry.repeat_hosts));
   const std::vector<CrashLoop>& loops = entry.cluster.loops;
   for (std::size_t i = 0; i < std::min(loops.size(), max_loops_listed); ++i) {
     out.paragraph("  ", fmt::format("A crash loop of {} on {}, from {}, counts as one episode.",
@@ -48,12 +54,6 @@ void write_details(TerminalText& out, const ClusterStudy& entry) {
   for (const Trait& trait : entry.traits) traits.push_back(trait.feature);
   if (!traits.empty()) out.paragraph("  Distinguishing traits: ", features_in_words(traits, 4) + ".");
   if (!entry.shared.empty()) out.paragraph("  All its cases share: ", features_in_words(entry.shared, 12) + ".");
-}
-
-/// An imported case can have any id, so the id is quoted.
-std::string command_to_show(const std::string& id, const std::string& store_flag) {
-  return id.starts_with('-') ? fmt::format("inquest show{} -- {}", store_flag, shell_word(id))
-                             : fmt::format("inquest show {}{}", shell_word(id), store_flag);
 }
 
 void write_entry(TerminalText& out, const ClusterStudy& entry, const std::string& store_flag) {
@@ -71,13 +71,46 @@ void write_entry(TerminalText& out, const ClusterStudy& entry, const std::string
   if (entry.parts.empty()) out.add("  Example: ").line(command_to_show(cluster.example.id, store_flag), Style::name);
 }
 
-/// 0 for a cluster with a finding, 1 for one with only a change point, a rhythm or a fix, and 2 for the rest.
-int rank_of(const ClusterStudy& entry) {
-  if (!entry.findings.empty() || !entry.parts.empty() || !entry.parent.empty()) return 0;
-  return entry.onset || entry.end || entry.rhythm || entry.fix ? 1 : 2;
+/// Lists the clusters with most at stake, each with its parts, and then the largest of the rest.
+void write_entries(TerminalText& out, const Study& study, std::vector<const ClusterStudy*> outermost, const std::string& store_flag) {
+  constexpr std::size_t max_notable = 30, max_plain = 20;
+  const auto stake_of = [](const ClusterStudy* entry) { return std::max<std::uint64_t>(episodes_at_stake(*entry), entry->parts.empty() ? 0 : 1); };
+  std::ranges::stable_sort(outermost, std::greater(), stake_of);
+  const auto notable = static_cast<std::size_t>(std::ranges::count_if(outermost, stake_of));
+  const std::size_t listed = notable > max_notable ? max_notable : std::min(outermost.size(), notable + max_plain);
+  for (const ClusterStudy* entry : std::span(outermost).first(listed)) {
+    write_entry(out, *entry, store_flag);
+    for (const std::string& id : entry->parts) {
+      const auto part = std::ranges::find(study.clusters, id, [](const ClusterStudy& e) -> auto& { return e.cluster.id; });
+      if (part != study.clusters.end()) write_entry(out, *part, store_flag);
+    }
+  }
+  if (notable > listed) {
+    out.line().paragraph("", fmt::format("Not listed: {} with fewer episodes at stake. `inquest explain CLUSTER` gives one, and --json gives all.",
+                                         counted(outermost.size() - listed, "cluster")));
+  } else if (outermost.size() > listed) {
+    out.line().paragraph("", fmt::format("Nothing was found in {}; `inquest clusters` and --json list them.",
+                                         counted(outermost.size() - listed, "smaller cluster")));
+  }
+}
+
+void write_suspects(TerminalText& out, const std::vector<SuspectHost>& suspects) {
+  constexpr std::size_t max_listed = 20;
+  if (!suspects.empty()) out.heading("Suspect hosts");
+  for (const SuspectHost& suspect : std::span(suspects).first(std::min(suspects.size(), max_listed))) {
+    out.paragraph("  ", fmt::format("{}: {}{}, in {}", suspect.host, verdict_name(suspect.verdict),
+                                    suspect.cpu ? fmt::format(" (CPU {})", *suspect.cpu) : "", list_in_words(suspect.clusters)));
+  }
+  if (suspects.size() > max_listed) out.line(fmt::format("  --json lists {} more.", with_commas(suspects.size() - max_listed)));
 }
 
 }  // namespace
+
+std::string command_to_show(const std::string& case_id, const std::string& store_flag) {
+  // An imported case can have any id, so the id is quoted.
+  return case_id.starts_with('-') ? fmt::format("inquest show{} -- {}", store_flag, shell_word(case_id))
+                                  : fmt::format("inquest show {}{}", shell_word(case_id), store_flag);
+}
 
 void write_clusters(TerminalText& out, const std::vector<Cluster>& clusters) {
   if (clusters.empty()) {
@@ -99,7 +132,6 @@ void write_clusters(TerminalText& out, const std::vector<Cluster>& clusters) {
 }
 
 void write_study(TerminalText& out, const Study& study, const std::string& store_flag) {
-  constexpr std::size_t max_plain_clusters = 20;
   const std::vector<const ClusterStudy*> outermost = outermost_clusters(study);
   std::uint64_t cases = 0;
   std::size_t explained = 0;
@@ -107,31 +139,15 @@ void write_study(TerminalText& out, const Study& study, const std::string& store
     cases += entry->cluster.count;
     explained += entry->findings.empty() ? 0 : 1;
   }
-  out.line(fmt::format("{} in {}{}; {} a finding.", counted(cases, "case"), counted(outermost.size(), "cluster"),
-                       study.fleet_hosts > 0 ? ", from a fleet of " + counted(study.fleet_hosts, "host") : "",
-                       explained == 0 ? "none has" : counted(explained, "has", "have")),
+  out.line(fmt::format("{} in {}{}; {} a finding{}.", counted(cases, "case"), counted(outermost.size(), "cluster"),
+                       study.fleet_hosts > 0 ? ", from a fleet of " + counted(study.fleet_hosts, study.machine.empty() ? "host" : "machine") : "",
+                       explained == 0 ? "none has" : counted(explained, "has", "have"), study.overall ? " of its own" : ""),
            Style::strong);
-  for (const Conclusion& conclusion : conclusions(study)) {
-    if (!conclusion.cluster.empty() || !conclusion.host.empty()) out.paragraph("  - ", conclusion.sentence);
+  if (const std::vector<Conclusion> list = conclusions(study); !is_nothing_found(list)) {
+    for (const Conclusion& conclusion : list) out.paragraph("  - ", conclusion.sentence);
   }
-  std::vector<const ClusterStudy*> ordered;
-  ordered.reserve(study.clusters.size());
-  for (const ClusterStudy& entry : study.clusters) ordered.push_back(&entry);
-  std::ranges::stable_sort(ordered, {}, [](const ClusterStudy* entry) { return rank_of(*entry); });
-  const std::size_t plain = std::ranges::count(study.clusters, 2, rank_of);
-  const std::size_t left_out = plain - std::min(plain, max_plain_clusters);
-  ordered.resize(ordered.size() - left_out);
-  for (const ClusterStudy* entry : ordered) write_entry(out, *entry, store_flag);
-  if (left_out > 0) {
-    out.line().paragraph("", fmt::format("Nothing was found in {}; `inquest clusters` and --json list them.",
-                                         counted(left_out, "smaller cluster")));
-  }
-  if (!study.suspect_hosts.empty()) out.heading("Suspect hosts");
-  for (const SuspectHost& suspect : study.suspect_hosts) {
-    out.paragraph(
-        "  ", fmt::format("{}: {}{}, in {}", suspect.host, verdict_name(suspect.verdict),
-                          suspect.cpu ? fmt::format(" (CPU {})", *suspect.cpu) : "", list_in_words(suspect.clusters)));
-  }
+  write_entries(out, study, outermost, store_flag);
+  write_suspects(out, study.suspect_hosts);
 }
 
 }  // namespace inquest

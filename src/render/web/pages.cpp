@@ -4,7 +4,7 @@
 #include "base/unicode.h"
 #include "render/json/annotated_study_json.h"
 #include "render/json/case_json.h"
-#include "render/shared/study_sentences.h"
+#include "render/shared/conclusions.h"
 
 namespace inquest {
 namespace embedded {

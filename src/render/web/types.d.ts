@@ -10,21 +10,32 @@ interface Axis { start: string; step_seconds: number; bins: number }
 interface Sentenced { sentence: string }
 interface Change extends Sentenced { observed: number }
 interface HostRow { host: string | null; count: number; episodes: number; bins: [number, number][] }
-interface Timeline { cases: number[]; episodes: number[]; hosts?: HostRow[] }
+interface Timeline { cases: number[]; episodes: number[]; hosts?: HostRow[]; builds?: BuildRates | null }
+interface RepeatHost { host: string; episodes: number; rate_ratio: number }
+
+interface BuildRates {
+  feature: string;
+  compared_with: string;
+  points: { first: string; last: string; episodes: number; relative_rate: number | null; interval: [number, number] | null }[];
+}
 
 interface Finding extends Feature, Sentenced {
   and: Feature[];
+  builds: { first: string; last: string } | null;
+  circumstance: string;
+  rate_ratio: number;
+  rate_ratio_interval: [number, number];
+  excess_episodes: number;
   episodes: number;
   hosts: number;
   share: number;
   share_interval: [number, number];
   expected_share: number;
-  odds_ratio: number | null;
-  odds_ratio_interval: [number | null, number | null];
   p_adjusted: number;
-  compared_with: string;
+  compared_with: "fleet" | "other-crashes" | "hosts";
   explains: Feature[];
   ties: Feature[];
+  and_ties: Feature[];
   part: string | null;
 }
 
@@ -48,6 +59,9 @@ interface StudiedCluster extends Cluster {
   verdict: string;
   reason: string | null;
   findings: Finding[];
+  introduced: (Feature & { earliest: string | null }) | null;
+  last_seen_in: (Feature & { latest: string | null }) | null;
+  repeat_hosts: RepeatHost[];
   why_no_finding: string | null;
   shared: Feature[];
   loops: { host: string | null; cases: number; from: string; until: string }[];
@@ -74,6 +88,7 @@ interface AnnotatedStudy {
   fleet_hosts: number;
   axis?: Axis | null;
   clusters: StudiedCluster[];
+  overall: (Finding & { clusters: number }) | null;
   suspect_hosts: SuspectHost[];
   triage: Record<string, Triage>;
   warnings: string[];

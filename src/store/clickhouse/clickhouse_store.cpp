@@ -129,15 +129,17 @@ class ClickHouseStore final : public Store {
     connection_.insert("report_rows", rows);
   }
 
-  void visit_host_days(const Selection& selection, const Visitor<HostSpan>& visit) override {
+  void visit_host_days(const Selection& selection, const Visitor<HostDay>& visit) override {
     Answer rows = connection_.select(
-        fmt::format("SELECT c_host, c_keys, c_values, min(c_time) AS earliest, max(c_time), count() {} "
+        fmt::format("SELECT c_host, c_keys, c_values, min(c_time) AS earliest, arraySort(groupArray(c_time)) {} "
                     "GROUP BY c_host, c_keys, c_values, intDiv(c_time, {}) ORDER BY c_host, earliest",
                     reports_in(selection), seconds_per_day),
         sort_on_disk);
-    HostSpan day;
+    HostDay day;
+    Time earliest = 0;
     for (CircumstanceColumns columns; rows.more();) {
-      rows.read(day.host, columns.keys, columns.values, day.first, day.last, day.reports);
+      rows.read(day.host, columns.keys, columns.values, earliest, day.times);
+      if (day.times.empty()) continue;
       day.labels = labels_of(columns.keys, columns.values);
       visit(day);
     }

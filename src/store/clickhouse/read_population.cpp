@@ -17,7 +17,7 @@ CaseReference read_reference(Answer& rows) {
 class Reader {
  public:
   Reader(const Connection& connection, const PopulationQuery& query)
-      : connection_(connection), query_(query), where_(condition(query.selection)) {}
+      : connection_(connection), query_(query), where_(condition(query.selection)), builder_(query.kept_keys) {}
 
   /// Returns nothing if cases were changed between two of the queries.
   std::optional<Population> read() && {

@@ -59,6 +59,10 @@ class Answer : public SpillBuffer {
   static std::uint64_t take_size(ByteReader& in);
   static void take(ByteReader& in, std::string& text) { text = as_text(in.take(take_size(in))); }
   static void take(ByteReader& in, std::vector<std::string>& texts);
+  static void take(ByteReader& in, std::vector<std::int64_t>& numbers) {
+    numbers.clear();
+    for (std::uint64_t left = take_size(in); left > 0; --left) numbers.push_back(in.read<std::int64_t>());
+  }
   template <std::integral T>
   static void take(ByteReader& in, T& number) {
     number = in.read<T>();

@@ -38,12 +38,21 @@ CaseReference reference(Database& database, std::int64_t row) {
 
 class Reader {
  public:
-  explicit Reader(Database& database) : database_(database) {
-    Rows rows = database.select(
+  Reader(Database& database, const PopulationQuery& query) : database_(database), builder_(query.kept_keys) {
+    std::vector<std::string> keys;
+    for (Rows rows = database.select("SELECT DISTINCT key FROM shared_labels"); rows.next();) keys.push_back(rows.text(0));
+    Rows common = database.select(
         "SELECT of_case, key, value FROM own_labels JOIN (SELECT key, value FROM own_labels GROUP BY 1, 2 HAVING "
         "count(*) >= ?) USING (key, value)",
         std::int64_t{min_cases_of_a_label});
-    while (rows.next()) own_labels_[rows.integer(0)].emplace_back(rows.text(1), rows.text(2));
+    while (common.next()) {
+      if (!builder_.keeps_every_value(common.text(1))) own_labels_[common.integer(0)].emplace_back(common.text(1), common.text(2));
+    }
+    for (const std::string& key : keys) {
+      if (!builder_.keeps_every_value(key)) continue;
+      for (Rows rows = database.select("SELECT of_case, value FROM own_labels WHERE key = ?", key); rows.next();)
+        own_labels_[rows.integer(0)].emplace_back(key, rows.text(1));
+    }
   }
 
   Population read(const PopulationQuery& query) && {
@@ -143,7 +152,7 @@ class Reader {
 
 Population read_population(Database& database, const PopulationQuery& query) {
   const Transaction snapshot(database, false);
-  return Reader(database).read(query);
+  return Reader(database, query).read(query);
 }
 
 std::vector<CaseReference> read_case_references(Database& database, std::span<const std::uint64_t> id_hashes) {

@@ -15,7 +15,7 @@ export const OTHERS_COLOUR = "#a9b1bd";
 const nameWidth = (rows) =>
   Math.min(Math.max(130, ...rows.map((row) => 8 * (row.host || "").length + 12)), 300, innerWidth / 4);
 /** @param {string} name */
-const themed = (name) => getComputedStyle(document.documentElement).getPropertyValue(name).trim();
+export const themed = (name) => getComputedStyle(document.documentElement).getPropertyValue(name).trim();
 /** @param {Axis} axis @param {number} bin */
 const binStart = (axis, bin) => new Date(Date.parse(axis.start) + bin * axis.step_seconds * 1000);
 /** @param {Axis} axis @param {number} bin */

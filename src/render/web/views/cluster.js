@@ -2,6 +2,7 @@
 
 import { OTHERS_COLOUR, SERIES_COLOURS, curve, hostMap } from "./charts.js";
 import { card, el, firstFew, link, svg } from "./dom.js";
+import { buildChart, forestPlot } from "./rates.js";
 import {
   badge,
   clusterName,
@@ -13,7 +14,7 @@ import {
   findingName,
   number,
   percent,
-  rounded,
+  ratio,
   sum,
   when,
 } from "./words.js";
@@ -62,7 +63,7 @@ function featureList(lead, features) {
 
 /** @param {Finding} finding @param {Links} links */
 function findingBlock(finding, links) {
-  const [low, high] = finding.odds_ratio_interval;
+  const references = { fleet: "The fleet", hosts: "Hosts that crashed", "other-crashes": "Other crashes" };
   return el(
     "div.finding",
     el(
@@ -79,11 +80,11 @@ function findingBlock(finding, links) {
           finding.share,
           finding.share_interval,
         ),
-        shareBar(finding.compared_with === "fleet" ? "The fleet" : "Other crashes", finding.expected_share),
-        el("p.faint.aside", `Intervals are 95%; the odds ratio's is ${rounded(low)} to ${rounded(high)}.`),
+        shareBar(references[finding.compared_with], finding.expected_share),
       ),
     ),
     featureList("Statistically indistinguishable from:", finding.ties),
+    featureList("Its second feature is indistinguishable from:", finding.and_ties),
     featureList("This explains the apparent correlation with:", finding.explains),
   );
 }
@@ -99,6 +100,7 @@ function findingsCard(cluster, links) {
   );
   return card(
     "Findings",
+    cluster.findings.length > 0 && forestPlot(cluster.findings.map((finding) => ({ name: findingName(finding), finding }))),
     cluster.findings.map((finding) => findingBlock(finding, links)),
     cluster.why_no_finding && el("p", cluster.why_no_finding),
     featureList("All its cases share:", cluster.shared),
@@ -126,6 +128,38 @@ function clusterCurve(axis, { cases, episodes, hosts = [] }, moments) {
       hidden,
     });
   return curve(axis, "Episodes", series, { above: hosts, legend: series.length > 1, moments });
+}
+
+/** @param {RepeatHost[]} hosts @param {Links} links */
+function repeatHosts(hosts, links) {
+  const list = el("ul");
+  const more = firstFew(list, hosts, 3, ({ host, episodes, rate_ratio: times }) =>
+    el("li", link(links.host(host), host), `: ${counted(episodes, "episode")}, ${ratio(times)} times its share`),
+  );
+  return hosts.length > 0 && [el("p", "It keeps coming back on the same hosts:"), list, more];
+}
+
+/** @param {StudiedCluster} cluster */
+function buildsCard({ timeline, findings, introduced, last_seen_in: last }) {
+  const rates = timeline && timeline.builds;
+  /** @param {string} lead @param {Feature} build @param {string} doubt @param {?string} furthest */
+  const bound = (lead, build, doubt, furthest) =>
+    el(
+      "p",
+      `${lead} `,
+      el("b", featureName(build)),
+      furthest && furthest !== build.value && `; ${doubt} ${featureName({ ...build, value: furthest })}`,
+      ".",
+    );
+  return (
+    (rates || introduced || last) &&
+    card(
+      "Builds",
+      introduced && bound("First seen in", introduced, "it could have come in with", introduced.earliest),
+      last && bound("Last seen in", last, "it could have lasted until", last.latest),
+      rates && buildChart(rates, findings),
+    )
+  );
 }
 
 /** @param {AnnotatedStudy} study @param {StudiedCluster} cluster @param {Links} links */
@@ -156,6 +190,7 @@ function timeCard(study, cluster, links) {
     "When and where",
     sentences.map((entry) => entry && el("p", entry.sentence)),
     cluster.loops.length > 0 && [loops, moreLoops],
+    repeatHosts(cluster.repeat_hosts, links),
     timeline && axis && clusterCurve(axis, timeline, moments),
     timeline &&
       timeline.hosts &&
@@ -190,6 +225,7 @@ export function clusterBody(study, cluster, links) {
       ],
     ]),
     findingsCard(cluster, links),
+    buildsCard(cluster),
     timeCard(study, cluster, links),
   ];
 }

@@ -3,6 +3,7 @@
 import { OTHERS_COLOUR, SERIES_COLOURS, curve, sparkline } from "./charts.js";
 import { partName, statusBadge, triageOf } from "./cluster.js";
 import { button, card, el, fill, firstFew, input, link, set } from "./dom.js";
+import { forestPlot } from "./rates.js";
 import {
   badge,
   caveats,
@@ -113,7 +114,7 @@ function conclusions(study, links) {
     return el("p.aside", chips, rest);
   }
   const list = el("ol.conclusions");
-  const more = firstFew(list, study.conclusions, 6, ({ sentence, cluster: id, host }) => {
+  const more = firstFew(list, study.conclusions, 8, ({ sentence, cluster: id, host }) => {
     const suspect = study.suspect_hosts.find((entry) => entry.host === host);
     const subject = suspect || clusters.get(id || "");
     const hostPage = host && links.host(host);
@@ -129,6 +130,28 @@ function conclusions(study, links) {
     );
   });
   return card("Conclusions", list, more);
+}
+
+/**
+ * Every finding, with the most episodes at stake first.
+ * @param {AnnotatedStudy} study @param {Links} links
+ */
+function ratiosCard({ clusters, overall }, links) {
+  /** @type {{name: Child, finding: Finding}[]} */
+  const rows = clusters
+    .filter((cluster) => cluster.parts.length === 0)
+    .flatMap((cluster) =>
+      cluster.findings.map((finding) => ({
+        name: [el("b", findingName(finding)), " ", link(links.cluster(cluster.id), el("span.aside", cluster.title))],
+        finding,
+      })),
+    );
+  if (overall) {
+    const pooled = el("span.aside.faint", `${counted(overall.clusters, "cluster")} together`);
+    rows.push({ name: [el("b", findingName(overall)), " ", pooled], finding: overall });
+  }
+  rows.sort((a, b) => b.finding.excess_episodes - a.finding.excess_episodes);
+  return rows.length > 0 && card("Rate ratios", forestPlot(rows));
 }
 
 /** @param {AnnotatedStudy} study @param {StudiedCluster} cluster @param {string} colour @param {Links} links */
@@ -196,7 +219,7 @@ function clusterTable(study, links, state, changed) {
         ),
         { "aria-sort": key === order ? "descending" : "none" },
       );
-    const names = ["Cluster", "Verdict", "Correlated with", study.axis && "Trend"];
+    const names = ["Cluster", "Verdict", "Rate is raised by", study.axis && "Trend"];
     const titles = names.map((title) => title && el("th", title));
     fill(
       head,
@@ -252,5 +275,10 @@ function clusterTable(study, links, state, changed) {
 
 /** @param {AnnotatedStudy} study @param {Links} links @param {URLSearchParams} state @param {() => void} changed */
 export function overview(study, links, state, changed) {
-  return [conclusions(study, links), caveats(study.warnings), clusterTable(study, links, state, changed)];
+  return [
+    conclusions(study, links),
+    caveats(study.warnings),
+    ratiosCard(study, links),
+    clusterTable(study, links, state, changed),
+  ];
 }

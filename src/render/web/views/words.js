@@ -25,8 +25,8 @@ export function percent(share) {
   return `${Number((share * 100).toFixed(share < 0.1 ? 1 : 0))}%`;
 }
 
-/** @param {?number} value */
-export const rounded = (value) => (value === null ? "∞" : value.toLocaleString("en", { maximumSignificantDigits: 3 }));
+/** @param {number} value */
+export const ratio = (value) => value.toLocaleString("en", { maximumSignificantDigits: 2 });
 
 /** @param {number} seconds */
 export function duration(seconds) {
@@ -60,7 +60,10 @@ export const onsetName = ({ onset_evidence: onset }) => (onset && onset.observed
 export const endName = ({ end_evidence: end }) => (end && end.observed > 0 ? "declined" : "ended");
 
 /** @param {Finding} finding */
-export const findingName = (finding) => [finding, ...finding.and].map(featureName).join(" + ");
+export const findingName = (finding) =>
+  /^(with|on) /.test(finding.circumstance)
+    ? [finding, ...finding.and].map(featureName).join(" + ")
+    : finding.circumstance;
 
 /** @param {{mechanism: ?string, site: ?string}} cluster The cases that a condition selects may share no mechanism. */
 export function clusterName({ mechanism, site }) {
