@@ -2,13 +2,14 @@
 
 #include <fmt/core.h>
 
-#include <span>
+#include <algorithm>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "codec/json_writer.h"
 #include "scenarios.h"
 #include "scoring.h"
+#include "shapes/shapes.h"
 
 namespace inquest::simulator {
 namespace {
@@ -23,6 +24,10 @@ std::uint64_t number(const std::string& text) {
 void measure(const std::string& scenario, std::uint64_t first_seed, std::uint64_t fleets) {
   std::map<std::string, Scores> by_method;
   for (std::uint64_t seed = first_seed; seed < first_seed + fleets; ++seed) {
+    if (std::ranges::count(shape_names(), scenario) > 0) {
+      score_shape(scenario, seed, by_method);
+      continue;
+    }
     const World world = make_world(scenario, seed);
     const Population population = population_of(world);
     score_study(world, population, true, by_method["fleet"]);
@@ -62,14 +67,19 @@ void run(const std::vector<std::string>& arguments) {
       measure(scenario, number(arguments[1]), number(arguments[2]));
     return;
   }
+  if ((arguments.size() == 3 || arguments.size() == 4) && arguments[0] == "shape") {
+    print_shape(arguments[2], number(arguments[1]), arguments.size() == 4 ? std::optional(number(arguments[3])) : std::nullopt);
+    return;
+  }
   const std::map<std::string, void (*)(const World&)> printers = {
       {"cases", print_cases}, {"fleet", print_fleet}, {"truth", print_truth}};
   if (arguments.size() != 3 || !printers.contains(arguments[0])) {
     fail(
-        "usage: simulate measure FIRST_SEED FLEETS [SCENARIO]...\n"
+        "usage: simulate measure FIRST_SEED FLEETS [SCENARIO|SHAPE]...\n"
         "       simulate cases|fleet|truth SEED SCENARIO|CASES\n"
-        "A number of cases gives the large fleet. The scenarios are: {}",
-        join(scenario_names(), " "));
+        "       simulate shape SEED SHAPE [CASES]\n"
+        "A number of cases gives the large fleet.\nThe scenarios are: {}\nThe shapes are: {}",
+        join(scenario_names(), " "), join(shape_names(), " "));
   }
   const std::uint64_t seed = number(arguments[1]);
   printers.at(arguments[0])(parse_integer(arguments[2]) ? make_large_world(seed, number(arguments[2]))

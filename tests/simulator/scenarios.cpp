@@ -56,6 +56,37 @@ Bug on_a_pair(World& world) {
   return bug;
 }
 
+/// A bug whose rate is multiplied by each label that a host has.
+void add_graded(World& world, const std::vector<Effect>& effects, std::size_t episodes) {
+  const auto rate = [effects](const Host& host) {
+    double product = 1;
+    for (const auto& [label, ratio] : effects) product *= has(host.labels, label.name, label.value) ? ratio : 1;
+    return product;
+  };
+  const double highest = rate(std::ranges::max(world.hosts, {}, rate));
+  world.add({.site = "planted", .effects = effects, .risk = [=](const Host& host, Time) { return rate(host) / highest; }}, episodes);
+}
+
+Effect raising(World& world, const std::string& key, double share, double ratio) {
+  return {on_a_label(world, key, share).cause.front(), ratio};
+}
+
+/// A bad batch, and a worse lot within it.
+void add_nested(World& world) {
+  const Effect batch = raising(world, "batch", 0.4, 6);
+  for (Host& host : world.hosts) {
+    if (host.labels.contains("batch") && world.uniform() < 0.25) host.labels["lot"] = "bad";
+  }
+  add_graded(world, {batch, {{Feature::Kind::label, "lot", "bad"}, 6}}, 600);
+}
+
+/// A bad batch, on shelves that grow hotter toward the top.
+void add_levels(World& world) {
+  const Effect batch = raising(world, "batch", 0.4, 15);
+  for (Host& host : world.hosts) host.labels["shelf"] = std::to_string(world.below(3));
+  add_graded(world, {batch, {{Feature::Kind::label, "shelf", "1"}, 3}, {{Feature::Kind::label, "shelf", "2"}, 6}}, 1500);
+}
+
 /// Two bugs that no rule knows, in one cluster. `mark` is the one way in which the second looks different.
 void add_mixture(World& world, Bug first, Bug second, const std::function<void(Look&)>& mark) {
   first.mechanism = second.mechanism = "unknown";
@@ -108,6 +139,10 @@ const std::vector<Scenario>& scenarios() {
       {"rollout", [](World& w) { w.add(on_the_new_build(), planted_episodes); }},
       {"pair", [](World& w) { w.add(on_a_pair(w), planted_episodes); }},
       {"nothing", [](World&) {}},
+      {"graded", [](World& w) { add_graded(w, {raising(w, "cpu", 0.3, 5)}, 200); }},
+      {"overlapping", [](World& w) { add_graded(w, {raising(w, "cpu", 0.25, 6), raising(w, "kernel", 0.4, 4)}, 600); }},
+      {"nested", add_nested},
+      {"levels", add_levels},
       {"one-huge", [](World& w) { w.add(on_a_library(w, "lib0.so", 0.2), 1500); }},
       {"two-huge",
        [](World& w) {

@@ -25,7 +25,7 @@ std::vector<const Bug*> bugs_in(const World& world, const std::string& id) {
 
 bool names(const Finding& finding, const Feature& feature) {
   return finding.feature == feature ||
-         std::ranges::count(finding.ties, feature) + std::ranges::count(finding.together_with, feature) > 0;
+         std::ranges::count(finding.ties, feature) + std::ranges::count(finding.together_with, feature) + std::ranges::count(finding.partner_ties, feature) > 0;
 }
 
 /// Whether the finding names the whole cause, and is a pair only if the cause is one.
@@ -36,6 +36,8 @@ bool is_right(const Finding& finding, const Bug& bug) {
 
 /// Half of a true pair is incomplete, but not false.
 bool is_true(const Finding& finding, const Bug& bug) {
+  const auto named = std::ranges::count_if(bug.effects, [&](const Effect& effect) { return names(finding, effect.feature); });
+  if (!bug.effects.empty()) return named > std::ssize(finding.together_with);
   return is_right(finding, bug) || (bug.cause.size() == 2 && finding.together_with.empty() &&
                                     (names(finding, bug.cause[0]) || names(finding, bug.cause[1])));
 }
@@ -73,6 +75,20 @@ void score_first_finding(const ClusterStudy& entry, const Bug& bug, Scores& scor
   if (bug.cause.size() == 2) scores["given_as_a_pair"].add(is_right(first, bug));
 }
 
+void score_effects(const ClusterStudy& entry, const Bug& bug, Scores& scores) {
+  if (bug.effects.empty()) return;
+  bool has_all = true;
+  for (const Effect& effect : bug.effects) {
+    const auto found = std::ranges::find_if(entry.findings, [&](const Finding& finding) {
+      return finding.together_with.empty() && names(finding, effect.feature);
+    });
+    has_all = has_all && found != entry.findings.end();
+    if (found == entry.findings.end()) continue;
+    scores["interval_holds_ratio"].add(found->rate_ratio_interval.low <= effect.ratio && effect.ratio <= found->rate_ratio_interval.high);
+  }
+  scores["every_cause_found"].add(has_all);
+}
+
 void score_times(const ClusterStudy& entry, const Bug& bug, Scores& scores) {
   const auto near = [](const std::optional<Change>& change, Time truth) {
     return change && std::abs(change->time - truth) <= day;
@@ -83,7 +99,7 @@ void score_times(const ClusterStudy& entry, const Bug& bug, Scores& scores) {
     scores["rhythm_found"].add(entry.rhythm && entry.rhythm->period == day && entry.rhythm->start == 8 * hour);
   if (bug.site == "planted_build")
     scores["change_names_build"].add(entry.onset && std::ranges::count(entry.onset->arrived, bug.cause.front()) > 0);
-  if (bug.onset || bug.end || bug.is_daily || !bug.cause.empty()) return;
+  if (bug.onset || bug.end || bug.is_daily || !bug.cause.empty() || !bug.effects.empty()) return;
   scores["steady_given_onset"].add(entry.onset.has_value());
   scores["steady_given_end"].add(entry.end.has_value());
   scores["steady_given_rhythm"].add(entry.rhythm.has_value());
@@ -94,8 +110,8 @@ void score_times(const ClusterStudy& entry, const Bug& bug, Scores& scores) {
 void score_study(const World& world, const Population& population, bool with_fleet, Scores& scores) {
   Warnings warnings;
   const Study result =
-      study(population, {.fleet = with_fleet ? std::optional(fleet_of(world)) : std::nullopt}, warnings);
-  bool has_false = false;
+      study(population, {.setting = {.fleet = with_fleet ? std::optional(fleet_of(world)) : std::nullopt}}, warnings);
+  bool has_false = result.overall.has_value();
   for (const ClusterStudy& entry : result.clusters) {
     if (!entry.parent.empty()) continue;
     const std::vector<const Bug*> bugs = bugs_in(world, entry.cluster.id);
@@ -107,6 +123,7 @@ void score_study(const World& world, const Population& population, bool with_fle
       scores["pure_cluster_split"].add(!entry.parts.empty());
       score_times(entry, *bugs[0], scores);
       score_first_finding(entry, *bugs[0], scores);
+      score_effects(entry, *bugs[0], scores);
     }
   }
   bool names_bad_host = false;
@@ -163,7 +180,7 @@ void score_plain_test(const World& world, const Population& population, Scores& 
     const auto first = std::ranges::find(tests, cluster, &Test::cluster);
     const std::vector<Feature>& cause = bugs[0]->cause;
     // The plain test is scored leniently: only a finding on a cluster with no cause counts as false.
-    has_false = has_false || (bugs.size() == 1 && cause.empty() && first != tests.end());
+    has_false = has_false || (bugs.size() == 1 && cause.empty() && bugs[0]->effects.empty() && first != tests.end());
     if (bugs.size() > 1 || cause.empty() || population.clusters[cluster].episodes < 3) continue;
     scores["cause_first"].add(cause.size() == 1 && std::ranges::any_of(tests, [&](const Test& test) {
                                 return test.cluster == cluster && test.feature == cause[0] &&

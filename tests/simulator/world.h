@@ -51,11 +51,19 @@ struct Crash {
   bool begins_episode = true;
 };
 
+/// A feature that multiplies a bug's rate.
+struct Effect {
+  Feature feature;
+  double ratio = 1;
+};
+
 struct Bug {
   std::string mechanism = "null-dereference";
   std::string site;
   /// Its true cause: nothing, one feature, or a pair.
   std::vector<Feature> cause;
+  /// Or several causes that each raise its rate.
+  std::vector<Effect> effects;
   /// Its rate on a host at a time, from 0 to 1, relative to the host's size.
   std::function<double(const Host&, Time)> risk;
   /// Changes a crash's randomly drawn look.

@@ -30,7 +30,30 @@ bool most_crashing_hosts_report(const std::vector<HostSpan>& spans, const Popula
   return with_reports >= without_reports;
 }
 
-std::optional<Fleet> fleet_from(std::vector<HostSpan> spans, const Population& population, const std::string& machine) {
+std::set<std::string> selected_keys_that_hosts_report(const Selection& selection, const std::vector<HostSpan>& spans) {
+  std::set<std::string> keys;
+  for (const auto& label : selection.labels) {
+    if (std::ranges::any_of(spans, [&](const HostSpan& span) { return span.labels.contains(label.first); }))
+      keys.insert(label.first);
+  }
+  return keys;
+}
+
+bool every_case_has(const std::set<std::string>& keys, const Population& population) {
+  if (keys.empty()) return true;
+  const auto is_key = [&](Index label) { return keys.contains(population.features[label].name); };
+  std::vector<bool> checked(population.feature_sets.size());
+  for (const Cell& cell : population.cells) {
+    if (checked[cell.label_set]) continue;
+    checked[cell.label_set] = true;
+    if (std::ranges::count_if(population.feature_sets[cell.label_set], is_key) != std::ssize(keys)) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+std::optional<Fleet> fleet_from_uptime(std::vector<HostSpan> spans, const Population& population, const std::string& machine) {
   if (spans.empty() || !most_crashing_hosts_report(spans, population, machine)) return std::nullopt;
 
   Fleet fleet;
@@ -55,29 +78,6 @@ std::optional<Fleet> fleet_from(std::vector<HostSpan> spans, const Population& p
   return fleet;
 }
 
-std::set<std::string> selected_keys_that_hosts_report(const Selection& selection, const std::vector<HostSpan>& spans) {
-  std::set<std::string> keys;
-  for (const auto& label : selection.labels) {
-    if (std::ranges::any_of(spans, [&](const HostSpan& span) { return span.labels.contains(label.first); }))
-      keys.insert(label.first);
-  }
-  return keys;
-}
-
-bool every_case_has(const std::set<std::string>& keys, const Population& population) {
-  if (keys.empty()) return true;
-  const auto is_key = [&](Index label) { return keys.contains(population.features[label].name); };
-  std::vector<bool> checked(population.feature_sets.size());
-  for (const Cell& cell : population.cells) {
-    if (checked[cell.label_set]) continue;
-    checked[cell.label_set] = true;
-    if (std::ranges::count_if(population.feature_sets[cell.label_set], is_key) != std::ssize(keys)) return false;
-  }
-  return true;
-}
-
-}  // namespace
-
 CasesAndFleet read_with_host_reports(Store& store, const PopulationQuery& query, const std::string& machine) {
   // A host's labels can change, so its spans with other values are needed too: cases in those spans must not match.
   Selection hosts_and_times = query.selection;
@@ -89,13 +89,13 @@ CasesAndFleet read_with_host_reports(Store& store, const PopulationQuery& query,
   for (const std::string& key : keys) wider.selection.labels.emplace_back(key, absent_label);
   CasesAndFleet result{.population = store.population(wider)};
   if (!every_case_has(keys, result.population)) {
-    result.fleet = fleet_from(spans, result.population, machine);
+    result.fleet = fleet_from_uptime(spans, result.population, machine);
     if (result.fleet) return result;
     // Too few hosts report, so only the cases' own labels count.
     result.population = store.population(query);
   }
   keep_selected_spans(spans, query.selection);
-  result.fleet = fleet_from(std::move(spans), result.population, machine);
+  result.fleet = fleet_from_uptime(std::move(spans), result.population, machine);
   return result;
 }
 

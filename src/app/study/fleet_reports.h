@@ -4,6 +4,7 @@
 
 #include "model/fleet.h"
 #include "model/population.h"
+#include "model/records.h"
 
 namespace inquest {
 
@@ -13,6 +14,9 @@ struct CasesAndFleet {
   Population population;
   std::optional<Fleet> fleet;
 };
+
+/// The fleet that ran in these spans, which are in order of host and time. Nothing if most crashing hosts have none.
+std::optional<Fleet> fleet_from_uptime(std::vector<HostSpan> spans, const Population& population, const std::string& machine);
 
 /// Reads the query's cases, and the fleet that the host reports describe, if they are usable. The population includes
 /// cases that may inherit a selected label from their host; the study drops those that do not. Where
