@@ -9,6 +9,8 @@ QUESTIONS = [
     ["explain"],
     ["explain", "--until", "2026-03-02"],
     ["explain", "--where", "signal = 'SIGABRT' AND cpu < 2 -- a comment"],
+    ["explain", "--machine", "region", "--timelines"],
+    ["compare", "region=west", "region=east"],
     ["export"],
     ["sql", "SELECT * FROM cases ORDER BY id;"],
     ["sql", "SELECT * FROM frames ORDER BY case_id, level"],
