@@ -29,8 +29,8 @@ std::string detect_encoding(std::string_view text) {
   while (const char* name = uenum_next(all.getAlias(), nullptr, &status))
     ucsdet_setDetectableCharset(detector.getAlias(), name, name == std::string_view("UTF-8") || is_utf16(name),
                                 &status);
-  ucsdet_setText(detector.getAlias(), text.data(), static_cast<int>(std::min<std::size_t>(text.size(), INT_MAX)),
-                 &status);
+  const std::string_view start = text.substr(0, INT_MAX);
+  ucsdet_setText(detector.getAlias(), start.data(), static_cast<int>(start.size()), &status);
   const UCharsetMatch* best = ucsdet_detect(detector.getAlias(), &status);
   const bool is_unicode = best != nullptr && ucsdet_getConfidence(best, &status) >= min_confidence;
   return is_unicode ? ucsdet_getName(best, &status) : "windows-1252";

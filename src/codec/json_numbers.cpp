@@ -22,9 +22,8 @@ std::size_t end_of_string(std::string_view json, std::size_t start) {
 template <typename Integer>
 bool fits(std::string_view token) {
   Integer value = 0;
-  const char* const last = token.data() + token.size();
-  const auto [end, error] = std::from_chars(token.data(), last, value);
-  return error == std::errc() && end == last;
+  const auto [end, error] = std::from_chars(token.data(), token.data() + token.size(), value);
+  return error == std::errc() && end == token.data() + token.size();
 }
 
 /// The grammar is in RFC 8259, section 6.

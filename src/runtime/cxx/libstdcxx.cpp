@@ -21,8 +21,8 @@ constexpr std::uint64_t primary_class = 0x474e5543432b2b00;
 constexpr std::uint32_t max_plausible_count = 1000;
 
 /// Offsets in struct __cxa_exception. The thrown object follows it.
-struct ExceptionLayout {
-  explicit ExceptionLayout(std::uint64_t pointer_size) : word(pointer_size) {}
+struct HeaderLayout {
+  explicit HeaderLayout(std::uint64_t pointer_size) : word(pointer_size) {}
 
   std::uint64_t word;
   std::uint64_t next_exception = 4 * word;
@@ -181,7 +181,7 @@ class Libstdcxx final : public CxxAbi {
 
   ProcessImage& image_;
   Libc& libc_;
-  ExceptionLayout layout_;
+  HeaderLayout layout_;
 };
 
 }  // namespace
