@@ -18,7 +18,9 @@ template <typename Wanted>
 AnnotatedStudy with_only_clusters(const AnnotatedStudy& all, const Wanted& wanted) {
   AnnotatedStudy some{.as_of = all.as_of,
                       .study = {.cases = all.study.cases,
-                                .fleet_hosts = all.study.fleet_hosts, .machine = all.study.machine, .overall = all.study.overall,
+                                .fleet_hosts = all.study.fleet_hosts,
+                                .machine = all.study.machine,
+                                .overall = all.study.overall,
                                 .suspect_hosts = all.study.suspect_hosts,
                                 .axis = all.study.axis},
                       .histories = all.histories,

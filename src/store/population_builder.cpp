@@ -4,10 +4,10 @@
 #include <limits>
 
 #include "base/hash.h"
+#include "base/text.h"
 #include "model/build_labels.h"
 #include "signature/traits.h"
 #include "store/merge_cells.h"
-#include "base/text.h"
 
 namespace inquest {
 namespace {

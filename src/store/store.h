@@ -108,8 +108,8 @@ class Store {
 
   /// In order of host and time. Only the selection's times apply.
   virtual void visit_host_reports(const Selection& selection, const Visitor<HostReport>& visit) = 0;
-  /// Both are in order of host and time, and apply the selection's labels as `keep_selected_spans` does. In a span, each
-  /// report is within a day of the one before; uptime also ends where reports are missing.
+  /// Both are in order of host and time, and apply the selection's labels as `keep_selected_spans` does. In a span,
+  /// each report is within a day of the one before; uptime also ends where reports are missing.
   std::vector<HostSpan> host_spans(const Selection& selection);
   std::vector<HostSpan> host_uptime(const Selection& selection);
 

@@ -15,8 +15,10 @@ Time usual_interval(std::vector<Time> gaps) {
   if (gaps.empty()) return default_interval;
   const auto median = gaps.begin() + (std::ssize(gaps) - 1) / 2;
   std::ranges::nth_element(gaps, median);
-  const auto agreeing = std::ranges::count_if(gaps, [&](Time gap) { return std::abs(gap - *median) <= *median / 50 + 5; });
-  const bool is_regular = agreeing >= 2 && 3 * agreeing >= std::ssize(gaps) && *median <= seconds_per_day + default_interval;
+  const auto agreeing =
+      std::ranges::count_if(gaps, [&](Time gap) { return std::abs(gap - *median) <= *median / 50 + 5; });
+  const bool is_regular =
+      agreeing >= 2 && 3 * agreeing >= std::ssize(gaps) && *median <= seconds_per_day + default_interval;
   return is_regular ? std::max<Time>(*median, 1) : default_interval;
 }
 
@@ -35,7 +37,8 @@ std::vector<HostSpan> find_uptime(std::span<const HostDay> days) {
   std::vector<HostSpan> spans;
   const HostDay* previous = nullptr;
   for (const auto& [time, day] : reports) {
-    if (previous == nullptr || 2 * (time - spans.back().last) > 5 * interval || (day != previous && day->labels != previous->labels))
+    if (previous == nullptr || 2 * (time - spans.back().last) > 5 * interval ||
+        (day != previous && day->labels != previous->labels))
       spans.push_back({.host = day->host, .labels = day->labels, .first = time, .interval = interval});
     spans.back().last = time;
     ++spans.back().reports;

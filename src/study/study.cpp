@@ -32,7 +32,8 @@ std::unique_ptr<Denominators> apply_setting(Population& population, Setting& set
   if (move_first) move_to_machines(population, nullptr, setting.machine, warnings);
   if (!setting.fleet) return nullptr;
   if (move_first) move_to_machines(*setting.fleet, setting.machine);
-  auto fleet = std::make_unique<Denominators>(join_fleet(population, std::move(*setting.fleet), setting.selection, warnings));
+  auto fleet =
+      std::make_unique<Denominators>(join_fleet(population, std::move(*setting.fleet), setting.selection, warnings));
   if (has_machines && !move_first) move_to_machines(population, fleet.get(), setting.machine, warnings);
   return fleet->hours > 0 ? std::move(fleet) : nullptr;
 }
@@ -61,7 +62,8 @@ class ClusterSummarizer {
     }
     if (const auto fix = options_.fixes.find(entry.cluster.id); fix != options_.fixes.end())
       entry.fix = check_fix(rates_, cluster, fix->second, entry.onset, options_.setting.selection.until);
-    if (options_.timelines) entry.timeline = timeline(cohort_.population, cohort_.cells_of(cluster), axis_, hosts_in_a_map);
+    if (options_.timelines)
+      entry.timeline = timeline(cohort_.population, cohort_.cells_of(cluster), axis_, hosts_in_a_map);
     return entry;
   }
 
@@ -73,7 +75,8 @@ class ClusterSummarizer {
   RateContrast rates_;
 };
 
-std::vector<Mixture> find_mixtures(const Groundwork& base, const StudyOptions& options, const std::optional<TimeAxis>& axis) {
+std::vector<Mixture> find_mixtures(const Groundwork& base, const StudyOptions& options,
+                                   const std::optional<TimeAxis>& axis) {
   std::vector<Mixture> mixtures;
   std::optional<ClusterSummarizer> summarizer;
   for (Index cluster = 0; cluster < base.cohort.cluster_count(); ++cluster) {
@@ -88,14 +91,16 @@ std::vector<Mixture> find_mixtures(const Groundwork& base, const StudyOptions& o
 
 std::optional<Period> busy_period(const ClusterStudy& entry) {
   if (!entry.onset && !entry.end) return std::nullopt;
-  return Period{entry.onset ? entry.onset->time : no_time, entry.end ? entry.end->time : std::numeric_limits<Time>::max()};
+  return Period{entry.onset ? entry.onset->time : no_time,
+                entry.end ? entry.end->time : std::numeric_limits<Time>::max()};
 }
 
 void study_clusters(Groundwork& base, const StudyOptions& options, Study& result) {
   const Cohort& cohort = base.cohort;
   {
     ClusterSummarizer summarizer(base.controls, options, result.axis);
-    for (Index cluster = 0; cluster < cohort.cluster_count(); ++cluster) result.clusters.push_back(summarizer.of(cluster));
+    for (Index cluster = 0; cluster < cohort.cluster_count(); ++cluster)
+      result.clusters.push_back(summarizer.of(cluster));
   }
   const CauseFinder finder(base.controls, base.hosts);
   std::vector<Causes> causes(cohort.cluster_count());
@@ -109,7 +114,8 @@ void study_clusters(Groundwork& base, const StudyOptions& options, Study& result
     if (entry.timeline) entry.timeline->builds = rates_by_build(Baseline(base.controls, cluster), entry.findings);
   }
   result.overall = study_all_crashes(base.controls, finder, result.clusters);
-  std::vector<MachineStory> machines = judge_machines(cohort, causes, base.hosts.with_rare_crashes, options.look_up_faults);
+  std::vector<MachineStory> machines =
+      judge_machines(cohort, causes, base.hosts.with_rare_crashes, options.look_up_faults);
   judge_clusters(base.controls, machines, result.clusters);
   for (MachineStory& story : machines) result.suspect_hosts.push_back(std::move(story.suspect));
 }
@@ -127,7 +133,8 @@ void warn_of_unseen_fixes(const Cohort& cohort, const StudyOptions& options, War
 std::optional<Index> find_release(const Population& population, const Feature& release) {
   const std::optional<Index> found = find_feature(population, release);
   if (found || release.kind != Feature::Kind::label) return found;
-  return find_feature(population, {Feature::Kind::module_version, "module_version", release.name + "@" + release.value});
+  return find_feature(population,
+                      {Feature::Kind::module_version, "module_version", release.name + "@" + release.value});
 }
 
 }  // namespace
@@ -156,7 +163,8 @@ Study study(Population population, StudyOptions options, Warnings& warnings) {
 
   for (Mixture& mixture : mixtures) add_whole(std::move(mixture), result.clusters);
   std::ranges::sort(result.clusters, {}, [&](const ClusterStudy& entry) {
-    return std::pair(places.at(entry.parent.empty() ? entry.cluster.id : entry.parent), std::string_view(entry.cluster.id));
+    return std::pair(places.at(entry.parent.empty() ? entry.cluster.id : entry.parent),
+                     std::string_view(entry.cluster.id));
   });
   return result;
 }
@@ -180,9 +188,10 @@ ReleaseComparison compare(Population population, Setting setting, const Releases
   const std::unique_ptr<Denominators> fleet = apply_setting(population, setting, warnings);
   const auto require = [&](const Feature& release) {
     if (const std::optional<Index> found = find_release(population, release)) return *found;
-    fail("{}={} is in no {}case and no row of the fleet; check its spelling. A release that never crashed is known "
-         "only from --fleet or from its hosts' reports",
-         release.name, release.value, setting.selection.is_everything() ? "" : "selected ");
+    fail(
+        "{}={} is in no {}case and no row of the fleet; check its spelling. A release that never crashed is known "
+        "only from --fleet or from its hosts' reports",
+        release.name, release.value, setting.selection.is_everything() ? "" : "selected ");
   };
   const Index old_release = require(releases.old_release);
   const Index new_release = require(releases.new_release);

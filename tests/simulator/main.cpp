@@ -68,7 +68,8 @@ void run(const std::vector<std::string>& arguments) {
     return;
   }
   if ((arguments.size() == 3 || arguments.size() == 4) && arguments[0] == "shape") {
-    print_shape(arguments[2], number(arguments[1]), arguments.size() == 4 ? std::optional(number(arguments[3])) : std::nullopt);
+    print_shape(arguments[2], number(arguments[1]),
+                arguments.size() == 4 ? std::optional(number(arguments[3])) : std::nullopt);
     return;
   }
   const std::map<std::string, void (*)(const World&)> printers = {

@@ -64,7 +64,9 @@ void add_graded(World& world, const std::vector<Effect>& effects, std::size_t ep
     return product;
   };
   const double highest = rate(std::ranges::max(world.hosts, {}, rate));
-  world.add({.site = "planted", .effects = effects, .risk = [=](const Host& host, Time) { return rate(host) / highest; }}, episodes);
+  world.add(
+      {.site = "planted", .effects = effects, .risk = [=](const Host& host, Time) { return rate(host) / highest; }},
+      episodes);
 }
 
 Effect raising(World& world, const std::string& key, double share, double ratio) {
@@ -84,7 +86,8 @@ void add_nested(World& world) {
 void add_levels(World& world) {
   const Effect batch = raising(world, "batch", 0.4, 15);
   for (Host& host : world.hosts) host.labels["shelf"] = std::to_string(world.below(3));
-  add_graded(world, {batch, {{Feature::Kind::label, "shelf", "1"}, 3}, {{Feature::Kind::label, "shelf", "2"}, 6}}, 1500);
+  add_graded(world, {batch, {{Feature::Kind::label, "shelf", "1"}, 3}, {{Feature::Kind::label, "shelf", "2"}, 6}},
+             1500);
 }
 
 /// Two bugs that no rule knows, in one cluster. `mark` is the one way in which the second looks different.

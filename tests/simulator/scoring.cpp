@@ -24,8 +24,10 @@ std::vector<const Bug*> bugs_in(const World& world, const std::string& id) {
 }
 
 bool names(const Finding& finding, const Feature& feature) {
-  return finding.feature == feature ||
-         std::ranges::count(finding.ties, feature) + std::ranges::count(finding.together_with, feature) + std::ranges::count(finding.partner_ties, feature) > 0;
+  return finding.feature == feature || std::ranges::count(finding.ties, feature) +
+                                               std::ranges::count(finding.together_with, feature) +
+                                               std::ranges::count(finding.partner_ties, feature) >
+                                           0;
 }
 
 /// Whether the finding names the whole cause, and is a pair only if the cause is one.
@@ -36,7 +38,8 @@ bool is_right(const Finding& finding, const Bug& bug) {
 
 /// Half of a true pair is incomplete, but not false.
 bool is_true(const Finding& finding, const Bug& bug) {
-  const auto named = std::ranges::count_if(bug.effects, [&](const Effect& effect) { return names(finding, effect.feature); });
+  const auto named =
+      std::ranges::count_if(bug.effects, [&](const Effect& effect) { return names(finding, effect.feature); });
   if (!bug.effects.empty()) return named > std::ssize(finding.together_with);
   return is_right(finding, bug) || (bug.cause.size() == 2 && finding.together_with.empty() &&
                                     (names(finding, bug.cause[0]) || names(finding, bug.cause[1])));
@@ -84,7 +87,8 @@ void score_effects(const ClusterStudy& entry, const Bug& bug, Scores& scores) {
     });
     has_all = has_all && found != entry.findings.end();
     if (found == entry.findings.end()) continue;
-    scores["interval_holds_ratio"].add(found->rate_ratio_interval.low <= effect.ratio && effect.ratio <= found->rate_ratio_interval.high);
+    scores["interval_holds_ratio"].add(found->rate_ratio_interval.low <= effect.ratio &&
+                                       effect.ratio <= found->rate_ratio_interval.high);
   }
   scores["every_cause_found"].add(has_all);
 }

@@ -32,8 +32,10 @@ ReleaseComparison compare(Store& store, const Setting& setting, const Releases& 
   StudyInputs inputs = read_inputs(store, setting, {}, key);
   warn_of_file_times(inputs.population, warnings);
   warn_of_missing_hosts(inputs.population, warnings);
-  ReleaseComparison result = compare(std::move(inputs.population), std::move(inputs.setting), releases, not_new, warnings);
-  for (auto* changes : {&result.added, &result.gone, &result.worse, &result.better}) add_examples(store, *changes, &ClusterChange::cluster);
+  ReleaseComparison result =
+      compare(std::move(inputs.population), std::move(inputs.setting), releases, not_new, warnings);
+  for (auto* changes : {&result.added, &result.gone, &result.worse, &result.better})
+    add_examples(store, *changes, &ClusterChange::cluster);
   return result;
 }
 

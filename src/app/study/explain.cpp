@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "app/study/fixes.h"
+#include "app/study/inputs.h"
 #include "base/text.h"
 #include "store/id_lookup.h"
 #include "store/store.h"
 #include "study/time/timeline.h"
-#include "app/study/inputs.h"
 
 namespace inquest {
 namespace {
@@ -25,10 +25,12 @@ std::string resolve_cluster(Store& store, const Population& population, const st
 
 /// A filter can hide the episodes that came after a fix, or the order of builds. So a fix that seems to have held is
 /// checked again on the whole store.
-void recheck_fixes_unfiltered(Store& store, const ExplainOptions& options, const std::map<std::string, Fix>& fixes, Study& study) {
+void recheck_fixes_unfiltered(Store& store, const ExplainOptions& options, const std::map<std::string, Fix>& fixes,
+                              Study& study) {
   const auto seems_fixed = [](const ClusterStudy& entry) { return entry.fix && entry.fix->observed == 0; };
   if (options.setting.selection.is_everything() || std::ranges::none_of(study.clusters, seems_fixed)) return;
-  StudyInputs all = read_inputs(store, {.fleet = options.setting.fleet, .machine = options.setting.machine}, options.where);
+  StudyInputs all =
+      read_inputs(store, {.fleet = options.setting.fleet, .machine = options.setting.machine}, options.where);
   const auto checks = check_fixes(std::move(all.population), {.setting = std::move(all.setting), .fixes = fixes});
   for (ClusterStudy& entry : study.clusters) {
     const auto check = checks.find(entry.cluster.id);
@@ -74,7 +76,8 @@ Study explain(Store& store, const ExplainOptions& options, Warnings& warnings) {
 
   StudyOptions study_options{.setting = std::move(input.setting),
                              .fixes = noted_fixes(store, population),
-                             .timelines = options.timelines, .look_up_faults = fault_lookup(store)};
+                             .timelines = options.timelines,
+                             .look_up_faults = fault_lookup(store)};
   for (const auto& [id, fix] : options.fixes) {
     if (id.empty() && wanted.empty()) fail("say which cluster was fixed: give its id, or --where");
     study_options.fixes[id.empty() ? wanted : id] = fix;
@@ -90,7 +93,8 @@ Study explain(Store& store, const ExplainOptions& options, Warnings& warnings) {
   return result;
 }
 
-HostHistory host_history(Store& store, const std::string& host, const Selection& selection, const std::string& machine) {
+HostHistory host_history(Store& store, const std::string& host, const Selection& selection,
+                         const std::string& machine) {
   constexpr std::uint64_t max_listed_cases = 200;
   Selection on_host = selection;
   std::erase_if(on_host.labels, [](const auto& label) { return label.first == "host"; });

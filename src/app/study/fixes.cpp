@@ -20,7 +20,9 @@ Feature build_named(const Population& population, Index index, const std::string
   modules.insert(modules.end(), {cluster.site_module, cluster.suspect_module});
   const auto is_build_label = [](const Feature& f) { return f.kind == Feature::Kind::label && names_a_build(f.name); };
   for (const Feature& feature : population.features) {
-    const bool is_named = feature.value == build || (build.size() >= min_id_digits && std::ranges::all_of(feature.value, is_hex_digit) && feature.value.starts_with(build));
+    const bool is_named =
+        feature.value == build || (build.size() >= min_id_digits && std::ranges::all_of(feature.value, is_hex_digit) &&
+                                   feature.value.starts_with(build));
     if (is_build_label(feature) && is_named) return feature;
     if (feature.kind == Feature::Kind::module_version && std::ranges::any_of(modules, [&](const std::string& module) {
           const std::string wanted = fmt::format("{}@{}", module, build);
@@ -32,7 +34,8 @@ Feature build_named(const Population& population, Index index, const std::string
   for (const Cell& cell : cells) {
     for (const Index label : population.feature_sets[cell.label_set]) {
       const Feature& feature = population.features[label];
-      if (is_build_label(feature) && is_version_number(feature.value) == is_version_number(build)) return {feature.kind, feature.name, build};
+      if (is_build_label(feature) && is_version_number(feature.value) == is_version_number(build))
+        return {feature.kind, feature.name, build};
     }
   }
   for (const std::string& module : modules) {

@@ -11,7 +11,8 @@ namespace inquest {
 namespace {
 
 /// If most crashing hosts do not report, the reports describe some other fleet.
-bool most_crashing_hosts_report(const std::vector<HostSpan>& spans, const Population& population, const std::string& machine) {
+bool most_crashing_hosts_report(const std::vector<HostSpan>& spans, const Population& population,
+                                const std::string& machine) {
   std::set<std::string> reporting;
   for (const HostSpan& span : spans) reporting.insert(to_lower(span.host));
   std::size_t machines = 0;
@@ -53,7 +54,8 @@ bool every_case_has(const std::set<std::string>& keys, const Population& populat
 
 }  // namespace
 
-std::optional<Fleet> fleet_from_uptime(std::vector<HostSpan> spans, const Population& population, const std::string& machine) {
+std::optional<Fleet> fleet_from_uptime(std::vector<HostSpan> spans, const Population& population,
+                                       const std::string& machine) {
   if (spans.empty() || !most_crashing_hosts_report(spans, population, machine)) return std::nullopt;
 
   Fleet fleet;

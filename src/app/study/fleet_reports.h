@@ -16,7 +16,8 @@ struct CasesAndFleet {
 };
 
 /// The fleet that ran in these spans, which are in order of host and time. Nothing if most crashing hosts have none.
-std::optional<Fleet> fleet_from_uptime(std::vector<HostSpan> spans, const Population& population, const std::string& machine);
+std::optional<Fleet> fleet_from_uptime(std::vector<HostSpan> spans, const Population& population,
+                                       const std::string& machine);
 
 /// Reads the query's cases, and the fleet that the host reports describe, if they are usable. The population includes
 /// cases that may inherit a selected label from their host; the study drops those that do not. Where

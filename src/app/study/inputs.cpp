@@ -34,7 +34,8 @@ StudyInputs read_inputs(Store& store, Setting setting, const std::string& where,
   PopulationQuery query{.selection = setting.selection, .where = where, .kept_keys = std::move(kept_keys)};
   if (setting.fleet) {
     // Cases inherit labels from the fleet. The store cannot select by those, so the study does.
-    std::erase_if(query.selection.labels, [&](const auto& label) { return fleet_has_label(*setting.fleet, label.first); });
+    std::erase_if(query.selection.labels,
+                  [&](const auto& label) { return fleet_has_label(*setting.fleet, label.first); });
     return {store.population(query), std::move(setting)};
   }
   CasesAndFleet read = read_with_host_reports(store, query, setting.machine);
@@ -64,7 +65,8 @@ FaultLookup fault_lookup(Store& store) {
   return [&store](std::span<const std::uint64_t> id_hashes) {
     const RuntimeFrames runtime(store.runtime_frames());
     std::map<std::uint64_t, Fault> faults;
-    for (const auto& [hash, reference] : find_examples(store, id_hashes)) faults[hash] = fault_of(store.load(reference.id).derived, runtime);
+    for (const auto& [hash, reference] : find_examples(store, id_hashes))
+      faults[hash] = fault_of(store.load(reference.id).derived, runtime);
     return faults;
   };
 }
@@ -72,7 +74,8 @@ FaultLookup fault_lookup(Store& store) {
 std::map<std::uint64_t, CaseReference> find_examples(Store& store, std::span<const std::uint64_t> example_hashes) {
   std::map<std::uint64_t, CaseReference> references;
   if (example_hashes.empty()) return references;
-  for (const CaseReference& reference : store.case_references(example_hashes)) references[hash64(reference.id)] = reference;
+  for (const CaseReference& reference : store.case_references(example_hashes))
+    references[hash64(reference.id)] = reference;
   return references;
 }
 

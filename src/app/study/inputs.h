@@ -18,7 +18,8 @@ struct StudyInputs {
 
 /// Reads the selected cases. Without a fleet in `setting`, the store's host reports provide one. `kept_keys` are the
 /// labels of which even one case must be seen.
-StudyInputs read_inputs(Store& store, Setting setting, const std::string& where = {}, std::vector<std::string> kept_keys = {});
+StudyInputs read_inputs(Store& store, Setting setting, const std::string& where = {},
+                        std::vector<std::string> kept_keys = {});
 
 void warn_of_file_times(const Population& population, Warnings& warnings);
 void warn_of_missing_hosts(const Population& population, Warnings& warnings);

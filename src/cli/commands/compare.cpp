@@ -16,10 +16,11 @@ class Compare final : public Command {
     examples = {"inquest compare build=1.4.0 build=1.5.0 --fleet fleet.csv",
                 "inquest compare build=1.4.0 build=1.5.0 --fail-on new --fail-on worse",
                 "inquest compare libssl.so.3@3.0.11 libssl.so.3@3.0.13"};
-    options = {{"OLD", &old_, "", "The earlier release, as KEY=VALUE or MODULE@VERSION", true},
-               {"NEW", &new_, "", "The release to judge", true},
-               {"--fail-on", &fail_on_, "new|worse",
-                "Exit with status 3 if the release has a new cluster, or is worse overall or in one cluster (repeatable)"}};
+    options = {
+        {"OLD", &old_, "", "The earlier release, as KEY=VALUE or MODULE@VERSION", true},
+        {"NEW", &new_, "", "The release to judge", true},
+        {"--fail-on", &fail_on_, "new|worse",
+         "Exit with status 3 if the release has a new cluster, or is worse overall or in one cluster (repeatable)"}};
     flags_.add_to(options);
   }
 
@@ -27,7 +28,8 @@ class Compare final : public Command {
     const std::set<std::string_view> conditions = fail_conditions();
     const Releases releases = parse_releases(old_, new_);
     const Setting setting = flags_.setting(console.warnings);
-    const ReleaseComparison result = compare(*open_store(console.store, StoreAccess::read), setting, releases, console.warnings);
+    const ReleaseComparison result =
+        compare(*open_store(console.store, StoreAccess::read), setting, releases, console.warnings);
     console.print([&]<typename Out>(Out& out) {
       if constexpr (std::is_same_v<Out, TerminalText>) {
         write_comparison(out, result, console.store_flag());
@@ -35,7 +37,8 @@ class Compare final : public Command {
         write_comparison(out, result);
       }
     });
-    const bool fails = (conditions.contains("new") && !result.added.empty()) || (conditions.contains("worse") && result.is_worse());
+    const bool fails =
+        (conditions.contains("new") && !result.added.empty()) || (conditions.contains("worse") && result.is_worse());
     return fails ? exit_condition_holds : exit_done;
   }
 
@@ -44,7 +47,8 @@ class Compare final : public Command {
     std::set<std::string_view> conditions;
     for (const std::string& flag : fail_on_) {
       for (const std::string_view condition : split(flag, ',')) {
-        if (trim(condition) != "new" && trim(condition) != "worse") fail("--fail-on takes 'new' or 'worse', not '{}'", flag);
+        if (trim(condition) != "new" && trim(condition) != "worse")
+          fail("--fail-on takes 'new' or 'worse', not '{}'", flag);
         conditions.insert(trim(condition));
       }
     }

@@ -14,8 +14,11 @@ class Explain final : public Command {
   Explain() {
     name = "explain";
     summary = "Find what raises each cluster's rate: a host, a label, a library, a range of builds";
-    examples = {"inquest explain", "inquest explain --fleet fleet.csv --since 2026-03-01",
-                "inquest explain --machine node", "inquest explain 5c1e --json", "inquest explain 5c1e --fixed build=2041",
+    examples = {"inquest explain",
+                "inquest explain --fleet fleet.csv --since 2026-03-01",
+                "inquest explain --machine node",
+                "inquest explain 5c1e --json",
+                "inquest explain 5c1e --fixed build=2041",
                 "inquest explain --where 'stack_alignment = 8'"};
     options = {
         {"CLUSTER", &cluster_, "", "The start of one cluster's id (default: every cluster)"},

@@ -53,13 +53,14 @@ std::optional<Diagnosis> rules::bit_flip(const Crash& crash) {
       .mechanism = mechanisms::bit_flip,
       .confidence = corrected == block ? Confidence::medium : Confidence::low,
       .summary = fmt::format("{} used a pointer that is one bit away from a live heap block.", crash.own_function()),
-      .evidence = {
-          crash.describe_access() + ".",
-          fmt::format("With bit {} flipped, {} is {}: {} of a block that malloc has allocated. No other bit gives one.",
-                      bit, crash.image.architecture().register_name(reg), hex(corrected),
-                      corrected == block ? "the start" : fmt::format("byte {}", corrected - block)),
-          "No overrun or stack overflow fits. A stray write of one bit looks the same, so only `inquest explain` over "
-          "many crashes can blame hardware."},
+      .evidence =
+          {crash.describe_access() + ".",
+           fmt::format(
+               "With bit {} flipped, {} is {}: {} of a block that malloc has allocated. No other bit gives one.", bit,
+               crash.image.architecture().register_name(reg), hex(corrected),
+               corrected == block ? "the start" : fmt::format("byte {}", corrected - block)),
+           "No overrun or stack overflow fits. A stray write of one bit looks the same, so only `inquest explain` over "
+           "many crashes can blame hardware."},
       .flipped_bit = bit};
 }
 

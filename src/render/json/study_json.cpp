@@ -1,8 +1,8 @@
 #include "render/json/study_json.h"
-#include "render/json/labels_json.h"
-#include "render/shared/study_sentences.h"
 #include "render/json/finding_json.h"
+#include "render/json/labels_json.h"
 #include "render/shared/conclusions.h"
+#include "render/shared/study_sentences.h"
 
 namespace inquest {
 namespace {

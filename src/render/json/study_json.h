@@ -9,7 +9,8 @@ namespace inquest {
 
 void write_clusters(JsonWriter& json, const std::vector<Cluster>& clusters);
 
-/// These write the members of an object that the caller has opened. `host_maps` adds each timeline's `hosts` and `builds`.
+/// These write the members of an object that the caller has opened. `host_maps` adds each timeline's `hosts` and
+/// `builds`.
 void write_study(JsonWriter& json, const Study& study, bool host_maps = true);
 void write_cluster_study(JsonWriter& json, const ClusterStudy& entry, bool host_map = true);
 void write_suspect(JsonWriter& json, const SuspectHost& suspect);

@@ -17,7 +17,8 @@ constexpr std::size_t max_title_length = 120;
 constexpr std::string_view no_cases = "There are no cases.";
 constexpr std::string_view no_clusters = "No cluster matches the selection.";
 /// A study may list only some of its clusters, so this makes no claim about the others.
-constexpr std::string_view no_findings = "No cluster listed here is correlated with a host, a label, a module or a time.";
+constexpr std::string_view no_findings =
+    "No cluster listed here is correlated with a host, a label, a module or a time.";
 
 bool is_of_module(const Feature& feature, const std::string& module) {
   return feature.is_code() && !module.empty() && (feature.value == module || feature.value.starts_with(module + "@"));
@@ -46,8 +47,12 @@ std::string short_title(const Cluster& cluster) {
 
 std::vector<std::string> timing_of(const ClusterStudy& entry) {
   std::vector<std::string> clauses;
-  if (entry.onset) clauses.push_back((entry.onset->observed == 0 ? "began on " : "surged on ") + format_time(entry.onset->time).substr(0, 10));
-  if (entry.end) clauses.push_back((entry.end->observed == 0 ? "ended on " : "declined on ") + format_time(entry.end->time).substr(0, 10));
+  if (entry.onset)
+    clauses.push_back((entry.onset->observed == 0 ? "began on " : "surged on ") +
+                      format_time(entry.onset->time).substr(0, 10));
+  if (entry.end)
+    clauses.push_back((entry.end->observed == 0 ? "ended on " : "declined on ") +
+                      format_time(entry.end->time).substr(0, 10));
   if (entry.rhythm) clauses.push_back("recurs " + rhythm_in_words(*entry.rhythm));
   return clauses;
 }
@@ -56,7 +61,8 @@ std::string headline(const ClusterStudy& entry) {
   const Cluster& cluster = entry.cluster;
   std::string text = (entry.parent.empty() ? "" : "One part of ") + short_title(cluster);
   std::vector<std::string> clauses = timing_of(entry);
-  const bool is_dated_by_builds = !entry.findings.empty() && entry.findings[0].builds && entry.findings[0].builds->is_rolling;
+  const bool is_dated_by_builds =
+      !entry.findings.empty() && entry.findings[0].builds && entry.findings[0].builds->is_rolling;
   if (entry.findings.empty() || !entry.parts.empty()) {
     if (!cluster.suspect_module.empty())
       clauses.insert(clauses.begin(), "comes from " + cluster.suspect_module + ", according to its dumps");
@@ -68,7 +74,9 @@ std::string headline(const ClusterStudy& entry) {
       others.push_back(fmt::format("{} ({} times)", circumstance(finding), ratio_in_words(finding.rate_ratio)));
     if (!others.empty()) text += " Its rate is also raised " + list_in_words(others, 3) + ".";
     if (!cluster.suspect_module.empty())
-      text += fmt::format(" The evidence in its dumps points to {0}; try a build with another version of {0}, or without it.", cluster.suspect_module);
+      text += fmt::format(
+          " The evidence in its dumps points to {0}; try a build with another version of {0}, or without it.",
+          cluster.suspect_module);
     if (!clauses.empty() && !is_dated_by_builds) text += " It " + list_in_words(clauses) + ".";
   }
   if (entry.onset && !is_dated_by_builds) text += what_changed(*entry.onset);
@@ -80,8 +88,9 @@ std::string headline(const ClusterStudy& entry) {
 bool is_told_elsewhere(const ClusterStudy& entry, const std::set<std::string_view>& in_a_story) {
   if (entry.fix) return false;
   if (!entry.parts.empty()) return true;
-  const bool is_of_hosts = entry.findings.empty() ? in_a_story.contains(entry.cluster.id) && entry.verdict == Verdict::hardware_suspected
-                                                  : std::ranges::all_of(entry.findings, &Finding::is_host);
+  const bool is_of_hosts = entry.findings.empty()
+                               ? in_a_story.contains(entry.cluster.id) && entry.verdict == Verdict::hardware_suspected
+                               : std::ranges::all_of(entry.findings, &Finding::is_host);
   return is_of_hosts && (entry.findings.empty() || timing_of(entry).empty());
 }
 
@@ -101,11 +110,13 @@ std::optional<Conclusion> repeats_remark(const Study& study) {
   std::ranges::stable_sort(repeating, std::greater(), [](const RepeatHost* host) { return host->rate_ratio; });
   constexpr std::size_t max_listed = 2;
   std::vector<std::string> each(repeating.size());
-  for (std::size_t i = 0; i < std::min(repeating.size(), max_listed + 1); ++i) each[i] = repeat_host_in_words(*repeating[i]);
+  for (std::size_t i = 0; i < std::min(repeating.size(), max_listed + 1); ++i)
+    each[i] = repeat_host_in_words(*repeating[i]);
   const Cluster& first = (*clusters.begin())->cluster;
   return Conclusion{.cluster = clusters.size() == 1 ? first.id : "",
                     .sentence = fmt::format("{} coming back on the same {}: {}.",
-                                            clusters.size() == 1 ? short_title(first) + " keeps" : counted(clusters.size(), "cluster") + " keep",
+                                            clusters.size() == 1 ? short_title(first) + " keeps"
+                                                                 : counted(clusters.size(), "cluster") + " keep",
                                             repeating.size() == 1 ? "host" : "hosts", list_in_words(each, max_listed))};
 }
 
@@ -121,12 +132,14 @@ std::vector<const ClusterStudy*> outermost_clusters(const Study& study) {
 
 std::uint64_t episodes_at_stake(const ClusterStudy& entry) {
   std::uint64_t episodes = 0;
-  for (const Finding& finding : entry.findings) episodes = std::max({episodes, finding.excess_episodes, std::uint64_t{1}});
+  for (const Finding& finding : entry.findings)
+    episodes = std::max({episodes, finding.excess_episodes, std::uint64_t{1}});
   // A crash that is back puts all of its episodes at stake, and a fix that has held puts none.
   if (entry.fix) return entry.fix->observed > 0 ? entry.cluster.episodes : 1;
   if (episodes > 0) return episodes;
   if (entry.rhythm) return entry.rhythm->episodes;
-  if (entry.onset || entry.end) return entry.cluster.episodes - (entry.onset ? entry.onset->observed : 0) - (entry.end ? entry.end->observed : 0);
+  if (entry.onset || entry.end)
+    return entry.cluster.episodes - (entry.onset ? entry.onset->observed : 0) - (entry.end ? entry.end->observed : 0);
   return entry.cluster.suspect_module.empty() ? 0 : entry.cluster.episodes;
 }
 
@@ -136,14 +149,19 @@ std::vector<Conclusion> conclusions(const Study& study) {
   for (const SuspectHost& suspect : study.suspect_hosts) {
     const bool hardware = suspect.verdict == Verdict::hardware_suspected;
     in_a_story.insert(suspect.clusters.begin(), suspect.clusters.end());
-    list.push_back({suspect.clusters.size() == 1 ? suspect.clusters.front() : "", suspect.host,
-                    fmt::format("{} {}. {}", suspect.host, hardware ? "may have faulty hardware" : "has more crashes than expected", suspect.reason),
-                    suspect.episodes});
+    list.push_back(
+        {suspect.clusters.size() == 1 ? suspect.clusters.front() : "", suspect.host,
+         fmt::format("{} {}. {}", suspect.host,
+                     hardware ? "may have faulty hardware" : "has more crashes than expected", suspect.reason),
+         suspect.episodes});
   }
-  if (study.overall) list.push_back({.sentence = overall_sentence(*study.overall), .episodes_at_stake = study.overall->finding.excess_episodes});
+  if (study.overall)
+    list.push_back(
+        {.sentence = overall_sentence(*study.overall), .episodes_at_stake = study.overall->finding.excess_episodes});
   for (const ClusterStudy& entry : study.clusters) {
     const std::uint64_t episodes = episodes_at_stake(entry);
-    if (episodes > 0 && !is_told_elsewhere(entry, in_a_story)) list.push_back({entry.cluster.id, "", headline(entry), episodes});
+    if (episodes > 0 && !is_told_elsewhere(entry, in_a_story))
+      list.push_back({entry.cluster.id, "", headline(entry), episodes});
   }
   std::ranges::stable_sort(list, std::greater(), &Conclusion::episodes_at_stake);
 
@@ -159,7 +177,10 @@ std::vector<Conclusion> conclusions(const Study& study) {
     list.push_back({.sentence = fmt::format("{} fewer episodes at stake; see the clusters and the suspect hosts.",
                                             counted(left_out, "more conclusion has", "more conclusions have"))});
   }
-  if (list.empty()) list.push_back({.sentence = std::string(study.cases == 0 ? no_cases : study.clusters.empty() ? no_clusters : no_findings)});
+  if (list.empty())
+    list.push_back({.sentence = std::string(study.cases == 0         ? no_cases
+                                            : study.clusters.empty() ? no_clusters
+                                                                     : no_findings)});
   return list;
 }
 

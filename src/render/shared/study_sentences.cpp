@@ -39,8 +39,8 @@ std::uint64_t all_episodes(const Finding& finding) {
 }
 
 std::string times_as_often(const Finding& finding, const std::string& alternatives) {
-  return fmt::format("{} times as often {}{}{} ({})", ratio_in_words(finding.rate_ratio), circumstance(finding), alternatives,
-                     finding.reference ? " as with " + feature_in_words(*finding.reference) : "",
+  return fmt::format("{} times as often {}{}{} ({})", ratio_in_words(finding.rate_ratio), circumstance(finding),
+                     alternatives, finding.reference ? " as with " + feature_in_words(*finding.reference) : "",
                      interval_in_words(finding.rate_ratio_interval));
 }
 
@@ -56,36 +56,42 @@ std::string expected_in_words(const Finding& finding) {
     case Basis::hosts:
       return percent(finding.expected_share) + " of the hosts that crashed";
     default:
-      return fmt::format("{} of {} of other crashes", with_commas(finding.control_episodes), counted(finding.control_total, "episode"));
+      return fmt::format("{} of {} of other crashes", with_commas(finding.control_episodes),
+                         counted(finding.control_total, "episode"));
   }
 }
 
 }  // namespace
 
 std::string circumstance(const Finding& finding) {
-  const std::string first = is_told_as_a_range(finding) ? range_in_words(*finding.builds)
-                                                        : (finding.is_host() ? "on " : "with ") + feature_in_words(finding.feature);
+  const std::string first = is_told_as_a_range(finding)
+                                ? range_in_words(*finding.builds)
+                                : (finding.is_host() ? "on " : "with ") + feature_in_words(finding.feature);
   return finding.together_with.empty() ? first : first + " together with " + features_in_words(finding.together_with);
 }
 
 std::string effect_in_words(const Finding& finding, const std::string& alternatives) {
   // With no episode elsewhere, the data set only a lower bound.
   if (finding.episodes == all_episodes(finding)) {
-    return fmt::format("fails only {}{}: all {}, at {} times the rate elsewhere or more{}", circumstance(finding), alternatives,
-                       counted(finding.episodes, "episode"), ratio_in_words(finding.rate_ratio_interval.low), could_have_come_in(finding));
+    return fmt::format("fails only {}{}: all {}, at {} times the rate elsewhere or more{}", circumstance(finding),
+                       alternatives, counted(finding.episodes, "episode"),
+                       ratio_in_words(finding.rate_ratio_interval.low), could_have_come_in(finding));
   }
   return fmt::format("fails {}; about {} of its {} would not have happened{}", times_as_often(finding, alternatives),
-                     rounded_count(finding.excess_episodes), counted(all_episodes(finding), "episode"), could_have_come_in(finding));
+                     rounded_count(finding.excess_episodes), counted(all_episodes(finding), "episode"),
+                     could_have_come_in(finding));
 }
 
 std::string rhythm_in_words(const Rhythm& rhythm) {
-  constexpr std::array<std::string_view, 7> days = {"Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"};
+  constexpr std::array<std::string_view, 7> days = {"Monday", "Tuesday",  "Wednesday", "Thursday",
+                                                    "Friday", "Saturday", "Sunday"};
   const auto clock = [](Time time) { return fmt::format("{:02}:{:02}", time % day / hour, time % hour / 60); };
   const Time end = rhythm.start + rhythm.width;
   if (rhythm.period == hour) return fmt::format("every hour from :{:02} to :{:02}", rhythm.start / 60, end % hour / 60);
   const std::string each(rhythm.period == day ? "day" : days.at(rhythm.start / day % 7));
-  return fmt::format("every {} at {} UTC, for up to {}", each, clock(rhythm.start),
-                     rhythm.width % hour == 0 ? counted(rhythm.width / hour, "hour") : counted(rhythm.width / 60, "minute"));
+  return fmt::format(
+      "every {} at {} UTC, for up to {}", each, clock(rhythm.start),
+      rhythm.width % hour == 0 ? counted(rhythm.width / hour, "hour") : counted(rhythm.width / 60, "minute"));
 }
 
 std::string what_changed(const Change& change) {
@@ -97,21 +103,26 @@ std::string what_changed(const Change& change) {
 
 std::string finding_sentence(const Cluster& cluster, const Finding& finding) {
   return fmt::format("{} {}. This covers {} of the episodes{}, against {} (adjusted {}).",
-                     finding.part.empty() ? "It" : "Part " + finding.part, effect_in_words(finding), percent(finding.share),
+                     finding.part.empty() ? "It" : "Part " + finding.part, effect_in_words(finding),
+                     percent(finding.share),
                      finding.is_host() || cluster.hosts == 0 ? "" : ", on " + counted(finding.hosts, "host"),
                      expected_in_words(finding), p_in_words(finding.p_adjusted));
 }
 
 std::string overall_sentence(const OverallFinding& overall) {
   const Finding& finding = overall.finding;
-  return fmt::format("{} together fail {}; about {} of their {} would not have happened{}.{}", counted(overall.clusters, "cluster"),
-                     times_as_often(finding, ""), rounded_count(finding.excess_episodes), counted(overall.episodes, "episode"),
+  return fmt::format("{} together fail {}; about {} of their {} would not have happened{}.{}",
+                     counted(overall.clusters, "cluster"), times_as_often(finding, ""),
+                     rounded_count(finding.excess_episodes), counted(overall.episodes, "episode"),
                      could_have_come_in(finding),
-                     finding.basis == Basis::hosts ? " This counts each host that crashed as equally busy; --fleet would give true hours." : "");
+                     finding.basis == Basis::hosts
+                         ? " This counts each host that crashed as equally busy; --fleet would give true hours."
+                         : "");
 }
 
 std::string repeat_host_in_words(const RepeatHost& host) {
-  return fmt::format("{} ({}, {} times its share)", host.host, counted(host.episodes, "episode"), ratio_in_words(host.rate_ratio));
+  return fmt::format("{} ({}, {} times its share)", host.host, counted(host.episodes, "episode"),
+                     ratio_in_words(host.rate_ratio));
 }
 
 std::string repeats_sentence(const std::vector<RepeatHost>& hosts) {
@@ -121,13 +132,15 @@ std::string repeats_sentence(const std::vector<RepeatHost>& hosts) {
 }
 
 std::string onset_sentence(const Change& onset) {
-  return fmt::format("{} at about {}: {} before then, against {} expected at the later rate.{}", onset.observed == 0 ? "Began" : "Surged",
-                     minute_of(onset.time), counted(onset.observed, "episode"), about(onset.expected), what_changed(onset));
+  return fmt::format("{} at about {}: {} before then, against {} expected at the later rate.{}",
+                     onset.observed == 0 ? "Began" : "Surged", minute_of(onset.time),
+                     counted(onset.observed, "episode"), about(onset.expected), what_changed(onset));
 }
 
 std::string end_sentence(const Change& end) {
-  return fmt::format("{} at about {}: {} since then, against {} expected at the earlier rate.{}", end.observed == 0 ? "Ended" : "Declined",
-                     minute_of(end.time), counted(end.observed, "episode"), about(end.expected), what_changed(end));
+  return fmt::format("{} at about {}: {} since then, against {} expected at the earlier rate.{}",
+                     end.observed == 0 ? "Ended" : "Declined", minute_of(end.time), counted(end.observed, "episode"),
+                     about(end.expected), what_changed(end));
 }
 
 std::string rhythm_sentence(const Rhythm& rhythm) {
@@ -136,19 +149,22 @@ std::string rhythm_sentence(const Rhythm& rhythm) {
 }
 
 std::string fix_sentence(const FixCheck& check) {
-  constexpr std::array<std::string_view, 4> outcomes = {"The fix has held", "It is too early to say that the fix has held",
-                                                        "The fix has made the crash rarer, but has not ended it", "The fix has not held"};
-  return fmt::format("{}: {} {}, against {} expected without the fix.{}", outcomes.at(static_cast<std::size_t>(check.outcome)),
-                     counted(check.observed, "episode"),
-                     check.fix.in ? "with " + feature_in_words(*check.fix.in) + (check.counts_later_builds ? " or later" : "")
-                                  : "since " + minute_of(check.fix.since.value_or(0)),
-                     about(check.expected), check.ignores_filter ? " This counts all cases, not only the selected ones." : "");
+  constexpr std::array<std::string_view, 4> outcomes = {
+      "The fix has held", "It is too early to say that the fix has held",
+      "The fix has made the crash rarer, but has not ended it", "The fix has not held"};
+  return fmt::format(
+      "{}: {} {}, against {} expected without the fix.{}", outcomes.at(static_cast<std::size_t>(check.outcome)),
+      counted(check.observed, "episode"),
+      check.fix.in ? "with " + feature_in_words(*check.fix.in) + (check.counts_later_builds ? " or later" : "")
+                   : "since " + minute_of(check.fix.since.value_or(0)),
+      about(check.expected), check.ignores_filter ? " This counts all cases, not only the selected ones." : "");
 }
 
 std::string part_sentence(const ClusterStudy& part) {
   std::vector<std::string> tests;
   tests.reserve(part.defined_by.size());
-  for (const TraitTest& test : part.defined_by) tests.push_back((test.present ? "with " : "without ") + feature_in_words(test.trait));
+  for (const TraitTest& test : part.defined_by)
+    tests.push_back((test.present ? "with " : "without ") + feature_in_words(test.trait));
   return fmt::format("These are the cases of {} {}.", part.parent, list_in_words(tests));
 }
 

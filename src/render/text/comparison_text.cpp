@@ -20,21 +20,27 @@ void write_changes(TerminalText& out, const std::string& title, const std::vecto
   const bool has_ratios = changes.front().rate_ratio.has_value();
   std::vector<TerminalText::Row> rows;
   for (const ClusterChange& change : std::span(changes).first(std::min(changes.size(), max_listed))) {
-    TerminalText::Row& row = rows.emplace_back(TerminalText::Row{change.cluster.id, with_commas(change.old_episodes), with_commas(change.new_episodes)});
-    if (has_ratios) row.push_back(fmt::format("{} ({})", ratio_in_words(*change.rate_ratio), interval_in_words(change.rate_ratio_interval)));
+    TerminalText::Row& row = rows.emplace_back(
+        TerminalText::Row{change.cluster.id, with_commas(change.old_episodes), with_commas(change.new_episodes)});
+    if (has_ratios)
+      row.push_back(
+          fmt::format("{} ({})", ratio_in_words(*change.rate_ratio), interval_in_words(change.rate_ratio_interval)));
     row.push_back(cluster_title(change.cluster));
   }
   TerminalText::Row header = {"cluster", "old episodes", "new episodes", "rate ratio", "crash"};
   if (!has_ratios) header.erase(header.begin() + 3);
   out.heading(title).table(header, rows, "lrr", "  ");
-  if (changes.size() > max_listed) out.line(fmt::format("  --json lists {} more.", with_commas(changes.size() - max_listed)));
+  if (changes.size() > max_listed)
+    out.line(fmt::format("  --json lists {} more.", with_commas(changes.size() - max_listed)));
 }
 
 }  // namespace
 
 void write_comparison(TerminalText& out, const ReleaseComparison& comparison, const std::string& store_flag) {
-  out.paragraph("", comparison_sentence(comparison), comparison.is_worse() || !comparison.added.empty() ? Style::alarm : Style::strong);
-  out.line().table({"release", "cases", "episodes", "hosts", "hours"}, {row_of(comparison.old_release), row_of(comparison.new_release)}, "lrrrr", "  ");
+  out.paragraph("", comparison_sentence(comparison),
+                comparison.is_worse() || !comparison.added.empty() ? Style::alarm : Style::strong);
+  out.line().table({"release", "cases", "episodes", "hosts", "hours"},
+                   {row_of(comparison.old_release), row_of(comparison.new_release)}, "lrrrr", "  ");
   write_changes(out, "New: never seen before this release", comparison.added);
   if (!comparison.added.empty())
     out.add("  Example: ").line(command_to_show(comparison.added.front().cluster.example.id, store_flag), Style::name);

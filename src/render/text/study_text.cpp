@@ -1,10 +1,10 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "render/shared/conclusions.h"
 #include "render/shared/study_sentences.h"
 #include "render/text/shell_word.h"
 #include "render/text/study_text.h"
-#include "render/shared/conclusions.h"
 
 namespace inquest {
 namespace {
@@ -26,10 +26,12 @@ void write_findings(TerminalText& out, const ClusterStudy& entry) {
     out.paragraph("  * ", finding_sentence(entry.cluster, finding), Style::strong);
     if (!finding.ties.empty()) {
       out.paragraph("    ", fmt::format("{} statistically indistinguishable from {}.",
-                                        finding.together_with.empty() ? "This is" : "The first of the two is", features_in_words(finding.ties)));
+                                        finding.together_with.empty() ? "This is" : "The first of the two is",
+                                        features_in_words(finding.ties)));
     }
     if (!finding.partner_ties.empty())
-      out.paragraph("    ", "The second of the two is statistically indistinguishable from " + features_in_words(finding.partner_ties) + ".");
+      out.paragraph("    ", "The second of the two is statistically indistinguishable from " +
+                                features_in_words(finding.partner_ties) + ".");
     if (!finding.explains.empty())
       out.paragraph("    ", "This explains the apparent correlation with " + features_in_words(finding.explains) + ".");
   }
@@ -72,22 +74,29 @@ void write_entry(TerminalText& out, const ClusterStudy& entry, const std::string
 }
 
 /// Lists the clusters with most at stake, each with its parts, and then the largest of the rest.
-void write_entries(TerminalText& out, const Study& study, std::vector<const ClusterStudy*> outermost, const std::string& store_flag) {
+void write_entries(TerminalText& out, const Study& study, std::vector<const ClusterStudy*> outermost,
+                   const std::string& store_flag) {
   constexpr std::size_t max_notable = 30, max_plain = 20;
-  const auto stake_of = [](const ClusterStudy* entry) { return std::max<std::uint64_t>(episodes_at_stake(*entry), entry->parts.empty() ? 0 : 1); };
+  const auto stake_of = [](const ClusterStudy* entry) {
+    return std::max<std::uint64_t>(episodes_at_stake(*entry), entry->parts.empty() ? 0 : 1);
+  };
   std::ranges::stable_sort(outermost, std::greater(), stake_of);
   const auto notable = static_cast<std::size_t>(std::ranges::count_if(outermost, stake_of));
   const std::size_t listed = notable > max_notable ? max_notable : std::min(outermost.size(), notable + max_plain);
   for (const ClusterStudy* entry : std::span(outermost).first(listed)) {
     write_entry(out, *entry, store_flag);
     for (const std::string& id : entry->parts) {
-      const auto part = std::ranges::find(study.clusters, id, [](const ClusterStudy& e) -> auto& { return e.cluster.id; });
+      const auto part =
+          std::ranges::find(study.clusters, id, [](const ClusterStudy& e) -> auto& { return e.cluster.id; });
       if (part != study.clusters.end()) write_entry(out, *part, store_flag);
     }
   }
   if (notable > listed) {
-    out.line().paragraph("", fmt::format("Not listed: {} with fewer episodes at stake. `inquest explain CLUSTER` gives one, and --json gives all.",
-                                         counted(outermost.size() - listed, "cluster")));
+    out.line().paragraph(
+        "",
+        fmt::format(
+            "Not listed: {} with fewer episodes at stake. `inquest explain CLUSTER` gives one, and --json gives all.",
+            counted(outermost.size() - listed, "cluster")));
   } else if (outermost.size() > listed) {
     out.line().paragraph("", fmt::format("Nothing was found in {}; `inquest clusters` and --json list them.",
                                          counted(outermost.size() - listed, "smaller cluster")));
@@ -98,10 +107,12 @@ void write_suspects(TerminalText& out, const std::vector<SuspectHost>& suspects)
   constexpr std::size_t max_listed = 20;
   if (!suspects.empty()) out.heading("Suspect hosts");
   for (const SuspectHost& suspect : std::span(suspects).first(std::min(suspects.size(), max_listed))) {
-    out.paragraph("  ", fmt::format("{}: {}{}, in {}", suspect.host, verdict_name(suspect.verdict),
-                                    suspect.cpu ? fmt::format(" (CPU {})", *suspect.cpu) : "", list_in_words(suspect.clusters)));
+    out.paragraph(
+        "  ", fmt::format("{}: {}{}, in {}", suspect.host, verdict_name(suspect.verdict),
+                          suspect.cpu ? fmt::format(" (CPU {})", *suspect.cpu) : "", list_in_words(suspect.clusters)));
   }
-  if (suspects.size() > max_listed) out.line(fmt::format("  --json lists {} more.", with_commas(suspects.size() - max_listed)));
+  if (suspects.size() > max_listed)
+    out.line(fmt::format("  --json lists {} more.", with_commas(suspects.size() - max_listed)));
 }
 
 }  // namespace
@@ -139,10 +150,13 @@ void write_study(TerminalText& out, const Study& study, const std::string& store
     cases += entry->cluster.count;
     explained += entry->findings.empty() ? 0 : 1;
   }
-  out.line(fmt::format("{} in {}{}; {} a finding{}.", counted(cases, "case"), counted(outermost.size(), "cluster"),
-                       study.fleet_hosts > 0 ? ", from a fleet of " + counted(study.fleet_hosts, study.machine.empty() ? "host" : "machine") : "",
-                       explained == 0 ? "none has" : counted(explained, "has", "have"), study.overall ? " of its own" : ""),
-           Style::strong);
+  out.line(
+      fmt::format("{} in {}{}; {} a finding{}.", counted(cases, "case"), counted(outermost.size(), "cluster"),
+                  study.fleet_hosts > 0
+                      ? ", from a fleet of " + counted(study.fleet_hosts, study.machine.empty() ? "host" : "machine")
+                      : "",
+                  explained == 0 ? "none has" : counted(explained, "has", "have"), study.overall ? " of its own" : ""),
+      Style::strong);
   if (const std::vector<Conclusion> list = conclusions(study); !is_nothing_found(list)) {
     for (const Conclusion& conclusion : list) out.paragraph("  - ", conclusion.sentence);
   }

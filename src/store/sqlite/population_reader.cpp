@@ -40,13 +40,15 @@ class Reader {
  public:
   Reader(Database& database, const PopulationQuery& query) : database_(database), builder_(query.kept_keys) {
     std::vector<std::string> keys;
-    for (Rows rows = database.select("SELECT DISTINCT key FROM shared_labels"); rows.next();) keys.push_back(rows.text(0));
+    for (Rows rows = database.select("SELECT DISTINCT key FROM shared_labels"); rows.next();)
+      keys.push_back(rows.text(0));
     Rows common = database.select(
         "SELECT of_case, key, value FROM own_labels JOIN (SELECT key, value FROM own_labels GROUP BY 1, 2 HAVING "
         "count(*) >= ?) USING (key, value)",
         std::int64_t{min_cases_of_a_label});
     while (common.next()) {
-      if (!builder_.keeps_every_value(common.text(1))) own_labels_[common.integer(0)].emplace_back(common.text(1), common.text(2));
+      if (!builder_.keeps_every_value(common.text(1)))
+        own_labels_[common.integer(0)].emplace_back(common.text(1), common.text(2));
     }
     for (const std::string& key : keys) {
       if (!builder_.keeps_every_value(key)) continue;

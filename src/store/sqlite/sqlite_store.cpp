@@ -1,5 +1,6 @@
 #include "store/sqlite/sqlite_store.h"
 
+#include "base/text.h"
 #include "codec/case_codec.h"
 #include "store/refusals.h"
 #include "store/sqlite/case_reader.h"
@@ -8,7 +9,6 @@
 #include "store/sqlite/population_reader.h"
 #include "store/sqlite/selection_sql.h"
 #include "store/sqlite/user_query.h"
-#include "base/text.h"
 
 namespace inquest {
 namespace {
@@ -158,12 +158,14 @@ class SqliteStore final : public Store {
   }
 
   void visit_host_days(const Selection& selection, const Visitor<HostDay>& visit) override {
-    each_row(fmt::format("SELECT name, label_set, min(time), group_concat(time) {} GROUP BY name, time / {}, label_set ORDER BY 1, 3",
+    each_row(fmt::format("SELECT name, label_set, min(time), group_concat(time) {} GROUP BY name, time / {}, label_set "
+                         "ORDER BY 1, 3",
                          host_reports_in(selection), seconds_per_day),
              [&](CaseReader& reader, const Rows& row) {
                HostDay day{row.text(0), reader.label_set(row.integer(1))};
                const std::string times = row.text(3);
-               for (const std::string_view time : split(times, ',')) day.times.push_back(parse_integer(time).value_or(0));
+               for (const std::string_view time : split(times, ','))
+                 day.times.push_back(parse_integer(time).value_or(0));
                std::ranges::sort(day.times);
                visit(day);
              });

@@ -48,7 +48,8 @@ bool can_count_hosts(RateModel& model, const Term& term) {
 /// Builds of different programs are no alternatives to each other.
 bool compares_one_program(const Cohort& cohort, const Pool& pool, const Condition& builds) {
   std::map<Index, std::array<double, 2>> by_program;
-  for (const Cell* cell : pool.cells) by_program[cell->program].at(holds(cohort, builds, cell->label_set, cell->module_set) ? 1 : 0) += 1;
+  for (const Cell* cell : pool.cells)
+    by_program[cell->program].at(holds(cohort, builds, cell->label_set, cell->module_set) ? 1 : 0) += 1;
   std::array<double, 2> all{};
   std::array<double, 2> shared{};
   for (const auto& [program, counts] : by_program) {
@@ -68,7 +69,8 @@ std::optional<OverallFinding> study_all_crashes(const Controls& controls, const 
   if (cohort.builds.all_series().empty()) return std::nullopt;
   Pool pool;
   for (Index cluster = 0; cluster < cohort.cluster_count(); ++cluster) {
-    if (clusters[cluster].findings.empty() && !clusters[cluster].onset && !clusters[cluster].end) pool.add(controls, cluster);
+    if (clusters[cluster].findings.empty() && !clusters[cluster].onset && !clusters[cluster].end)
+      pool.add(controls, cluster);
   }
   if (pool.clusters.size() < thresholds::min_pooled_clusters) return std::nullopt;
   const BuildSeries* series = main_series(cohort, cohort.tallier().exposures(pool.cells, episodes_of));
@@ -94,18 +96,21 @@ std::optional<OverallFinding> study_all_crashes(const Controls& controls, const 
   const Dispersion own = own_dispersion(model->by_host(terms), common, Repeats::as_given);
   if (own != common) model = make_model(own);
   const double tests = static_cast<double>(series->builds.size()) * multiplicity(cohort, terms[0].conditions[0]);
-  const double p = tests * p_of_gain(model->log_likelihood(terms) - model->log_likelihood({}), model->fit(terms).effects[0]);
+  const double p =
+      tests * p_of_gain(model->log_likelihood(terms) - model->log_likelihood({}), model->fit(terms).effects[0]);
   if (p > thresholds::overall_limit || model->ratio(terms, 0) < thresholds::min_ratio) return std::nullopt;
 
   // The clusters that showed the same builds on their own are added, or the ratio would be that of the weaker ones.
   const Feature& first = cohort.population.features[terms[0].conditions[0].first];
   for (Index cluster = 0; cluster < cohort.cluster_count(); ++cluster) {
     const std::vector<Finding>& findings = clusters[cluster].findings;
-    if (findings.size() == 1 && findings[0].share < 1 && (findings[0].feature == first || std::ranges::count(findings[0].ties, first) > 0))
+    if (findings.size() == 1 && findings[0].share < 1 &&
+        (findings[0].feature == first || std::ranges::count(findings[0].ties, first) > 0))
       pool.add(controls, cluster);
   }
   model = make_model(own);
-  OverallFinding found{describe_term(*model, with_open_ends(*model, terms), 0, {1, 1}), pool.clusters.size(), model->whole().episodes};
+  OverallFinding found{describe_term(*model, with_open_ends(*model, terms), 0, {1, 1}), pool.clusters.size(),
+                       model->whole().episodes};
   found.finding.p_adjusted = p;
   return found;
 }

@@ -100,7 +100,8 @@ BuildOrder::BuildOrder(const Population& population, const Denominators* fleet) 
   for (auto& [name, builds] : by_name) {
     put_in_order(population, seen, studied_time, builds);
     if (builds.size() < 2) continue;
-    for (Index rank = 0; rank < builds.size(); ++rank) places_[builds[rank]] = {static_cast<Index>(series_.size()), rank};
+    for (Index rank = 0; rank < builds.size(); ++rank)
+      places_[builds[rank]] = {static_cast<Index>(series_.size()), rank};
     series_.push_back({builds, is_rolling(builds, seen, studied_time)});
   }
 }

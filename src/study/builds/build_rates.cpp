@@ -103,9 +103,9 @@ std::optional<BuildRates> rates_by_build(const Baseline& baseline, const std::ve
       observed += episodes.weight_of(build);
       expected += share * episodes.total;
     }
-    BuildRates::Point& point = rates.points.emplace_back(BuildRates::Point{
-        cohort.population.features[members.front().first], cohort.population.features[members.back().first],
-        static_cast<std::uint64_t>(observed)});
+    BuildRates::Point& point = rates.points.emplace_back(
+        BuildRates::Point{cohort.population.features[members.front().first],
+                          cohort.population.features[members.back().first], static_cast<std::uint64_t>(observed)});
     if (expected <= 1e-9) continue;
     const Interval interval = poisson_interval(observed);
     point.relative_rate = observed / expected;

@@ -22,7 +22,11 @@ struct Ratio {
 class Comparer {
  public:
   Comparer(Controls& controls, Index old_release, Index new_release)
-      : controls_(controls), cohort_(controls.cohort), old_(old_release), new_(new_release), hosts_(weigh_hosts(controls)) {
+      : controls_(controls),
+        cohort_(controls.cohort),
+        old_(old_release),
+        new_(new_release),
+        hosts_(weigh_hosts(controls)) {
     const Denominators* fleet = cohort_.fleet;
     if (fleet == nullptr || !fleet->knows(old_) || !fleet->knows(new_)) return;
     const FeatureCounts& hours = controls.hours()->counts();
@@ -47,21 +51,25 @@ class Comparer {
       const Ratio ratio = fit(all, all_weights, Reference::exact(hours_));
       result.rate_ratio = ratio.value;
       result.rate_ratio_interval = ratio.interval;
-      result.outcome = ratio.interval.low > 1 && ratio.value >= thresholds::min_release_ratio        ? ReleaseOutcome::worse
-                       : ratio.interval.high < 1 && ratio.value <= 1 / thresholds::min_release_ratio ? ReleaseOutcome::better
-                                                                                                     : ReleaseOutcome::no_clear_change;
+      result.outcome = ratio.interval.low > 1 && ratio.value >= thresholds::min_release_ratio ? ReleaseOutcome::worse
+                       : ratio.interval.high < 1 && ratio.value <= 1 / thresholds::min_release_ratio
+                           ? ReleaseOutcome::better
+                           : ReleaseOutcome::no_clear_change;
     }
     for (Index cluster = 0; cluster < cohort_.cluster_count(); ++cluster) {
       const auto& [cells, weights] = by_cluster[cluster];
       if (!cells.empty()) compare_cluster(cluster, cells, weights, seen_before, result);
     }
     for (auto* list : {&result.added, &result.gone, &result.worse, &result.better})
-      std::ranges::stable_sort(*list, std::greater(), [](const ClusterChange& c) { return std::max(c.old_episodes, c.new_episodes); });
+      std::ranges::stable_sort(*list, std::greater(),
+                               [](const ClusterChange& c) { return std::max(c.old_episodes, c.new_episodes); });
     return result;
   }
 
  private:
-  bool has(Index label_set, Index module_set, Index release) const { return holds(cohort_, {release, release}, label_set, module_set); }
+  bool has(Index label_set, Index module_set, Index release) const {
+    return holds(cohort_, {release, release}, label_set, module_set);
+  }
   bool has(const Cell& cell, Index release) const { return has(cell.label_set, cell.module_set, release); }
 
   std::shared_ptr<const Exposure> of_both(const Exposure& whole) const {
@@ -74,10 +82,15 @@ class Comparer {
 
   std::string why_no_hours() const {
     const Feature& release = cohort_.population.features[new_];
-    const std::string cause = release.is_code()         ? "a fleet lists labels and not modules; compare a build label"
-                              : cohort_.fleet == nullptr ? fmt::format("give --fleet with a '{}' column, or have the hosts report", release.name)
-                                                         : fmt::format("the fleet has no hours for both values of '{}' that agree with the cases", release.name);
-    return fmt::format("there are no hours to divide by ({}), so the overall rate is unknown, and each cluster is compared only with the other crashes", cause);
+    const std::string cause =
+        release.is_code() ? "a fleet lists labels and not modules; compare a build label"
+        : cohort_.fleet == nullptr
+            ? fmt::format("give --fleet with a '{}' column, or have the hosts report", release.name)
+            : fmt::format("the fleet has no hours for both values of '{}' that agree with the cases", release.name);
+    return fmt::format(
+        "there are no hours to divide by ({}), so the overall rate is unknown, and each cluster is compared only with "
+        "the other crashes",
+        cause);
   }
 
   /// A cluster's cells in either release. One bad host must not condemn a release, but a canary's few hosts must count
@@ -135,7 +148,8 @@ class Comparer {
   Ratio fit(const Cells& cells, std::span<const double> weights, const Reference& reference) const {
     const Terms terms = {{.conditions = {{new_, new_}}}};
     const auto make_model = [&](const Dispersion& dispersion) {
-      return std::make_unique<RateModel>(cohort_, Table(cohort_, cells, weights, reference, {}), dispersion, [](Index) { return false; });
+      return std::make_unique<RateModel>(cohort_, Table(cohort_, cells, weights, reference, {}), dispersion,
+                                         [](Index) { return false; });
     };
     std::unique_ptr<RateModel> model = make_model({hosts_.dispersion.variance});
     const Dispersion own = own_dispersion(model->by_host(terms), model->dispersion, Repeats::as_given);
@@ -148,7 +162,8 @@ class Comparer {
                        const std::set<std::string>& seen_before, ReleaseComparison& result) const {
     const ReleaseSide before = side(cells, old_);
     const ReleaseSide after = side(cells, new_);
-    ClusterChange change{cohort_.population.clusters[cluster], before.cases, after.cases, before.episodes, after.episodes};
+    ClusterChange change{cohort_.population.clusters[cluster], before.cases, after.cases, before.episodes,
+                         after.episodes};
     if (before.cases == 0 && !seen_before.contains(change.cluster.id)) {
       result.added.push_back(std::move(change));
       return;
@@ -160,11 +175,14 @@ class Comparer {
     const auto episodes = static_cast<double>(before.episodes + after.episodes);
     const double new_share = new_size / (old_size + new_size);
     if (after.cases == 0) {
-      if (binomial_tail(episodes, episodes, 1 - new_share) <= thresholds::significance) result.gone.push_back(std::move(change));
+      if (binomial_tail(episodes, episodes, 1 - new_share) <= thresholds::significance)
+        result.gone.push_back(std::move(change));
       return;
     }
     const double limit = thresholds::compare_limit / cohort_.studied_count();
-    if (binomial_fit(static_cast<double>(after.episodes), episodes, new_share) < -std::log(limit) - thresholds::screen_margin) return;
+    if (binomial_fit(static_cast<double>(after.episodes), episodes, new_share) <
+        -std::log(limit) - thresholds::screen_margin)
+      return;
 
     Reference reference = hours_ ? Reference::exact(hours_) : Baseline(controls_, cluster).crashes();
     if (!hours_) {

@@ -21,7 +21,8 @@ FixCheck check_fix_in(const Controls& controls, Index cluster, const Fix& fix) {
   const Baseline baseline(controls, cluster);
   const Population& population = baseline.cohort.population;
   std::vector<Index> fixed = features_with_fix(baseline.cohort, fix);
-  check.counts_later_builds = std::ranges::any_of(fixed, [&](Index f) { return population.features[f].value != fix.in->value; });
+  check.counts_later_builds =
+      std::ranges::any_of(fixed, [&](Index f) { return population.features[f].value != fix.in->value; });
   std::ranges::sort(fixed);
   const Cells unfixed = select(baseline.cells, [&](const Cell& cell) {
     return std::ranges::none_of(population.feature_sets[fix.in->is_code() ? cell.module_set : cell.label_set],

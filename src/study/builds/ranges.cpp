@@ -42,7 +42,8 @@ double gain_of(const Sums& part, const Sums& total) {
   if (part.cases * rest.exposure <= rest.cases * part.exposure) return 0;
   const auto fit = [](const Sums& sums) {
     if (sums.cases <= 0 || sums.exposure <= 0) return 0.0;
-    return -sums.cases * std::log1p(sums.exposure / sums.cases) - sums.exposure * std::log1p(sums.cases / sums.exposure);
+    return -sums.cases * std::log1p(sums.exposure / sums.cases) -
+           sums.exposure * std::log1p(sums.cases / sums.exposure);
   };
   return fit(part) + fit(rest) - fit(total);
 }

@@ -10,7 +10,8 @@ namespace {
 /// Whether `fixed` is a patch to an older release branch than `other`'s, as 1.9.5 is beside 2.0.0.
 bool is_patch_of_another_branch(std::string_view fixed, std::string_view other) {
   const std::size_t patch = fixed.rfind('.');
-  return std::ranges::count(fixed, '.') >= 2 && fixed.substr(patch) != ".0" && !other.starts_with(fixed.substr(0, patch + 1));
+  return std::ranges::count(fixed, '.') >= 2 && fixed.substr(patch) != ".0" &&
+         !other.starts_with(fixed.substr(0, patch + 1));
 }
 
 }  // namespace
@@ -46,7 +47,8 @@ std::vector<Index> features_with_fix(const Cohort& cohort, const Fix& fix) {
     const bool has_times = arrival && first_seen(other);
     if (is_version_number(version) && is_version_number(version_of(build))) {
       // A higher version that ran before a patch to an older branch was made cannot have that patch.
-      const bool lacks_patch = has_times && first_seen(other) < arrival && is_patch_of_another_branch(version, version_of(build));
+      const bool lacks_patch =
+          has_times && first_seen(other) < arrival && is_patch_of_another_branch(version, version_of(build));
       if (is_older_version(version, version_of(build)) && !lacks_patch) fixed.push_back(other);
     } else if (has_times && first_seen(other) > arrival) {
       fixed.push_back(other);

@@ -7,8 +7,8 @@
 #include <unordered_set>
 
 #include "base/text.h"
-#include "study/thresholds.h"
 #include "model/build_labels.h"
+#include "study/thresholds.h"
 
 namespace inquest {
 namespace {
@@ -32,8 +32,10 @@ std::vector<Index> take_labels(Population& population, const std::string& key) {
 
 bool is_named_like_a_machine(const std::string& key) {
   const std::string name = to_lower(key);
-  return std::ranges::any_of(std::array{"node", "machine", "host", "hypervisor"}, [&](auto word) { return contains(name, word); }) &&
-         std::ranges::none_of(std::array{"type", "pool", "group", "class", "model"}, [&](auto word) { return contains(name, word); });
+  return std::ranges::any_of(std::array{"node", "machine", "host", "hypervisor"},
+                             [&](auto word) { return contains(name, word); }) &&
+         std::ranges::none_of(std::array{"type", "pool", "group", "class", "model"},
+                              [&](auto word) { return contains(name, word); });
 }
 
 /// Nothing if too few hosts crashed twice to tell.
@@ -63,11 +65,12 @@ void move_to_machines(Population& population, Denominators* fleet, const std::st
   std::unordered_map<std::string, Index> by_name;
   std::unordered_map<Index, Index> nameless;
   const auto number_of = [&](Index host, Index label_set) {
-    const std::string& name = labels[label_set] != none       ? population.features[labels[label_set]].value
+    const std::string& name = labels[label_set] != none        ? population.features[labels[label_set]].value
                               : host < population.hosts.size() ? population.hosts[host]
                                                                : population.names.front();
     const auto next = static_cast<Index>(names.size());
-    const Index number = name.empty() ? nameless.try_emplace(host, next).first->second : by_name.try_emplace(name, next).first->second;
+    const Index number =
+        name.empty() ? nameless.try_emplace(host, next).first->second : by_name.try_emplace(name, next).first->second;
     if (number == next) names.push_back(name);
     return number;
   };
@@ -79,9 +82,11 @@ void move_to_machines(Population& population, Denominators* fleet, const std::st
     cell.host = number_of(cell.host, cell.label_set);
   }
   if (cases > 0 && unlabelled == cases) {
-    warnings.push_back(fmt::format("no case has the label '{}' that --machine names, so each host is taken as a machine", key));
+    warnings.push_back(
+        fmt::format("no case has the label '{}' that --machine names, so each host is taken as a machine", key));
   } else if (unlabelled > 0) {
-    warnings.push_back(fmt::format("no '{}' label on {}: each of their hosts is taken as a machine", key, counted(unlabelled, "case")));
+    warnings.push_back(fmt::format("no '{}' label on {}: each of their hosts is taken as a machine", key,
+                                   counted(unlabelled, "case")));
   }
   const std::size_t crashing = names.size();
   if (fleet != nullptr) {
@@ -95,7 +100,8 @@ void move_to_machines(Population& population, Denominators* fleet, const std::st
   }
   names.resize(crashing);
   population.hosts = std::move(names);
-  std::ranges::stable_sort(population.cells, {}, [](const Cell& c) { return std::tie(c.cluster, c.host, c.stack, c.first); });
+  std::ranges::stable_sort(population.cells, {},
+                           [](const Cell& c) { return std::tie(c.cluster, c.host, c.stack, c.first); });
   mark_episodes(population.cells);
   recount_clusters(population);
 }
@@ -109,7 +115,8 @@ void move_to_machines(Fleet& fleet, const std::string& key) {
 bool lists_the_hosts(const Fleet& fleet, const Population& population) {
   std::unordered_set<std::string> listed;
   for (const FleetEntry& entry : fleet) listed.insert(to_lower(entry.host));
-  const auto known = std::ranges::count_if(population.hosts, [&](const std::string& host) { return listed.contains(to_lower(host)); });
+  const auto known =
+      std::ranges::count_if(population.hosts, [&](const std::string& host) { return listed.contains(to_lower(host)); });
   return 2 * known >= std::ranges::count_if(population.hosts, [](const std::string& host) { return !host.empty(); });
 }
 
@@ -120,13 +127,15 @@ void suggest_machine_label(const Population& population, Warnings& warnings) {
   for (const Feature& feature : population.features) {
     if (feature.kind == Feature::Kind::label) ++values[feature.name];
   }
-  const auto hosts = static_cast<std::size_t>(std::ranges::count_if(population.hosts, [](const auto& host) { return !host.empty(); }));
+  const auto hosts =
+      static_cast<std::size_t>(std::ranges::count_if(population.hosts, [](const auto& host) { return !host.empty(); }));
   std::optional<std::pair<bool, std::size_t>> best_rank;
   std::string best;
   for (const auto& [name, count] : values) {
     const std::string key(name);
     const std::pair rank(is_named_like_a_machine(key), count);
-    const bool is_plausible = rank.first ? count >= thresholds::min_hosts : short_lived && count >= thresholds::min_machines;
+    const bool is_plausible =
+        rank.first ? count >= thresholds::min_hosts : short_lived && count >= thresholds::min_machines;
     if (!is_plausible || names_a_build(key) || hosts < 2 * count || rank <= best_rank) continue;
     // A host stays on one machine.
     std::vector<Index> of_host(population.hosts.size(), none);
@@ -140,8 +149,10 @@ void suggest_machine_label(const Population& population, Warnings& warnings) {
     if (stays) std::tie(best_rank, best) = std::pair(rank, key);
   }
   if (!best_rank) return;
-  warnings.push_back(fmt::format("the hosts look short-lived, like pods: {} share {} of the label '{}'; if that names the machine, give --machine {}",
-                                 counted(hosts, "host"), counted(best_rank->second, "value"), best, best));
+  warnings.push_back(
+      fmt::format("the hosts look short-lived, like pods: {} share {} of the label '{}'; if that names the machine, "
+                  "give --machine {}",
+                  counted(hosts, "host"), counted(best_rank->second, "value"), best, best));
 }
 
 }  // namespace inquest

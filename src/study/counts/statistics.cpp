@@ -110,8 +110,9 @@ double beta_binomial_tail(std::uint64_t k, std::uint64_t n, double alpha, double
   const auto trials = static_cast<double>(n);
   const double log_first =
       log_choose(trials, hits) + log_beta(hits + alpha, trials - hits + beta) - log_beta(alpha, beta);
-  return sum_tail(log_first, k, n,
-                  [&](double x) { return (trials - x) * (x + alpha) / ((x + 1) * (trials - x - 1 + beta)); }, limit);
+  return sum_tail(
+      log_first, k, n, [&](double x) { return (trials - x) * (x + alpha) / ((x + 1) * (trials - x - 1 + beta)); },
+      limit);
 }
 
 double p_of_gain(double gain, double effect) {

@@ -47,8 +47,8 @@ void set_window(const Population& population, const Fleet& fleet, const Selectio
   };
   Period seen = period_of(population).value_or(dated.value_or(Period{}));
   // Several clusters together show when crashes were collected. A single cluster may simply have begun late.
-  const auto studied =
-      std::ranges::count_if(population.clusters, [](const Cluster& c) { return c.episodes >= thresholds::min_episodes; });
+  const auto studied = std::ranges::count_if(population.clusters,
+                                             [](const Cluster& c) { return c.episodes >= thresholds::min_episodes; });
   if (all_dated && dated && studied < 2) {
     seen = covering(seen, *dated);
     result.observed = narrowed(seen);
@@ -104,7 +104,7 @@ class HostMatcher {
 }  // namespace
 
 std::vector<bool> add_periods(const Population& population, Fleet fleet, const Selection& selection, LabelSets& sets,
-                             Denominators& result, Warnings& warnings) {
+                              Denominators& result, Warnings& warnings) {
   drop_repeats(fleet);
   set_window(population, fleet, selection, result);
   HostMatcher hosts(population.hosts);

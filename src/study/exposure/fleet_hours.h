@@ -12,7 +12,7 @@ namespace inquest {
 /// Sets the service periods, and the window in which their hours count. Returns which of the population's hosts the
 /// fleet lists, and warns about the others.
 std::vector<bool> add_periods(const Population& population, Fleet fleet, const Selection& selection, LabelSets& sets,
-                             Denominators& result, Warnings& warnings);
+                              Denominators& result, Warnings& warnings);
 
 /// Sums the hours by host and in all. A host that crashed and has none is given the median.
 void total_hours(const Population& population, const std::vector<bool>& is_listed, Denominators& result,

@@ -4,11 +4,11 @@
 #include <map>
 #include <set>
 
-#include "base/text.h"
-#include "study/exposure/fleet_hours.h"
-#include "model/build_labels.h"
-#include "study/thresholds.h"
 #include <unordered_map>
+#include "base/text.h"
+#include "model/build_labels.h"
+#include "study/exposure/fleet_hours.h"
+#include "study/thresholds.h"
 
 namespace inquest {
 namespace {
@@ -37,7 +37,8 @@ class Join {
       for (const std::string& host : hosts.mapped()) names.insert(to_lower(host));
       std::erase_if(fleet, [&](const FleetEntry& entry) { return !names.contains(to_lower(entry.host)); });
     }
-    const std::vector<bool> is_listed = add_periods(population_, std::move(fleet), selection, sets_, result_, warnings_);
+    const std::vector<bool> is_listed =
+        add_periods(population_, std::move(fleet), selection, sets_, result_, warnings_);
     label_cells();
     if (!wanted.empty()) keep_only(wanted);
     total_hours(population_, is_listed, result_, warnings_);

@@ -10,7 +10,8 @@ namespace inquest {
 namespace {
 
 /// The values that are tried. Finer steps would be lost in the error of the estimate.
-constexpr std::array variances = {0.0, 0.03, 0.06, 0.12, 0.2, 0.3, 0.4, 0.5, 0.65, 0.8, 1.0, 1.3, 1.6, 2.0, 2.5, 3.2, 4.0, 6.0, 10.0, 20.0};
+constexpr std::array variances = {0.0, 0.03, 0.06, 0.12, 0.2, 0.3, 0.4, 0.5, 0.65, 0.8,
+                                  1.0, 1.3,  1.6,  2.0,  2.5, 3.2, 4.0, 6.0, 10.0, 20.0};
 constexpr std::array repeat_rates = {0.0, 0.05, 0.15, 0.4, 1.0, 3.0, 10.0, 30.0, 100.0};
 /// Two kinds of cluster that would spoil a common estimate: on a few hosts, and on a part of the fleet.
 constexpr std::array odd_kinds = {Dispersion{.repeats = 30}, Dispersion{.variance = 5}};
@@ -27,9 +28,10 @@ double log_likelihood(const std::vector<HostCount>& counts, const Dispersion& di
     const double a = Dispersion{dispersion.variance / (1 + host.odds), dispersion.repeats}.shape(mean);
     const double b = a / host.odds;
     const double rising = host.episodes > 0 ? log_gamma(a + host.episodes) - log_gamma(a) : 0;
-    const double rest = host.exposure > exact_exposure * (1 + host.episodes)
-                            ? -host.episodes * std::log(a + mean) - a * std::log1p(mean / a)
-                            : log_gamma(b + host.exposure) - log_gamma(b) + log_gamma(a + b) - log_gamma(a + b + trials);
+    const double rest =
+        host.exposure > exact_exposure * (1 + host.episodes)
+            ? -host.episodes * std::log(a + mean) - a * std::log1p(mean / a)
+            : log_gamma(b + host.exposure) - log_gamma(b) + log_gamma(a + b) - log_gamma(a + b + trials);
     sum += host.copies * (rising + rest);
   }
   return sum;
@@ -177,9 +179,9 @@ Dispersion own_dispersion(const std::vector<HostCount>& counts, const Dispersion
   }
   if (pairs <= expected + std::sqrt(expected)) return common;
   const Objective objective = [&](const Dispersion& dispersion) { return log_likelihood(counts, dispersion); };
-  const Estimate own = repeats == Repeats::estimated
-                           ? maximise(objective, common, common, thresholds::tie_margin)
-                           : climb(objective, {common, objective(common)}, &Dispersion::variance, variances, common.variance);
+  const Estimate own = repeats == Repeats::estimated ? maximise(objective, common, common, thresholds::tie_margin)
+                                                     : climb(objective, {common, objective(common)},
+                                                             &Dispersion::variance, variances, common.variance);
   return own.value > objective(common) + thresholds::min_own_dispersion_gain ? own.dispersion : common;
 }
 

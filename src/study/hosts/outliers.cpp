@@ -102,8 +102,7 @@ std::vector<Outlier> HostTest::outliers() const {
   return found;
 }
 
-bool HostTest::stands_out_among(double share_of_peers, Index host, std::uint64_t episodes,
-                                std::uint64_t total) const {
+bool HostTest::stands_out_among(double share_of_peers, Index host, std::uint64_t episodes, std::uint64_t total) const {
   return p_adjusted(host, episodes, total, expected_share(host) / share_of_peers) <= limit_;
 }
 

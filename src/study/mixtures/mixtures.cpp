@@ -5,9 +5,9 @@
 #include <set>
 
 #include "signature/traits.h"
+#include "study/counts/statistics.h"
 #include "study/exposure/baseline.h"
 #include "study/hosts/outliers.h"
-#include "study/counts/statistics.h"
 
 namespace inquest {
 namespace {
@@ -33,7 +33,11 @@ struct Sides {
 class Splitter {
  public:
   Splitter(const Controls& controls, Index cluster, const Dispersion& dispersion)
- : controls_(controls), cohort_(controls.cohort), population_(cohort_.population), cluster_(cluster), dispersion_(dispersion) {}
+      : controls_(controls),
+        cohort_(controls.cohort),
+        population_(cohort_.population),
+        cluster_(cluster),
+        dispersion_(dispersion) {}
 
   std::optional<Cut> best_cut(const Cells& cells) {
     const std::vector<Index> traits = candidates(cells);
@@ -110,7 +114,8 @@ class Splitter {
   std::optional<TwoByTwo> contender(const Sides& sides, double ours, double theirs, double tests) const {
     const TwoByTwo table{ours, sides.ours.total - ours, theirs, sides.theirs.total - theirs};
     if (ours < min_coverage * sides.ours.total || ours * sides.theirs.total <= theirs * sides.ours.total ||
-        table.chi_squared() < thresholds::min_split_chi_squared || table.odds_ratio() < thresholds::min_split_odds_ratio || table.log_likelihood_ratio() <= best_fit_ ||
+        table.chi_squared() < thresholds::min_split_chi_squared ||
+        table.odds_ratio() < thresholds::min_split_odds_ratio || table.log_likelihood_ratio() <= best_fit_ ||
         table.fisher_p() * tests > limit())
       return std::nullopt;
     return table;
@@ -120,7 +125,8 @@ class Splitter {
 
   void weigh_host(Index host, const Sides& sides, double ours, double theirs) {
     const auto table = contender(sides, ours, theirs, tests_ * static_cast<double>(by_host_.size()));
-    if (table && std::ranges::count(HostTest(controls_, cluster_, sides.cells, dispersion_).outliers(), host, &Outlier::host) > 0)
+    if (table && std::ranges::count(HostTest(controls_, cluster_, sides.cells, dispersion_).outliers(), host,
+                                    &Outlier::host) > 0)
       best_fit_ = table->log_likelihood_ratio();
   }
 
@@ -137,14 +143,17 @@ class Splitter {
     // either alone or together with the baseline.
     const double p =
         TwoByTwo{share * size, (1 - share) * size, other_share * other_size, (1 - other_share) * other_size}.fisher_p();
-    const bool holds = p * tests <= limit() || (p <= thresholds::split_by_hosts_limit && stands_out(feature, share, size));
+    const bool holds =
+        p * tests <= limit() || (p <= thresholds::split_by_hosts_limit && stands_out(feature, share, size));
     if (holds && !merely_mirrors(feature, other_share)) best_fit_ = table->log_likelihood_ratio();
   }
 
   /// Whether a part has more of the feature than the fleet or other crashes do.
   bool stands_out(Index feature, double share, double size) const {
     const auto expected = baseline_->expected_share(feature);
-    return expected && baseline_->chance_of(share * size, size, *expected, baseline_->is_by_hours(feature)) * cohort_.testable_features() <= limit();
+    return expected && baseline_->chance_of(share * size, size, *expected, baseline_->is_by_hours(feature)) *
+                               cohort_.testable_features() <=
+                           limit();
   }
 
   /// If a build renames a function, one bug gets two signatures. The new signature then replaces the old one, and

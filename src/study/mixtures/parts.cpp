@@ -30,7 +30,8 @@ void add_whole(Mixture mixture, std::vector<ClusterStudy>& entries) {
   ClusterStudy& whole = mixture.whole;
   std::set<Verdict> verdicts;
   for (std::size_t i = 0; i < whole.parts.size(); ++i) {
-    ClusterStudy& part = *std::ranges::find(entries, whole.parts[i], [](const ClusterStudy& e) { return e.cluster.id; });
+    ClusterStudy& part =
+        *std::ranges::find(entries, whole.parts[i], [](const ClusterStudy& e) { return e.cluster.id; });
     part.parent = whole.cluster.id;
     part.defined_by = std::move(mixture.parts[i].defined_by);
     verdicts.insert(part.verdict);
@@ -41,7 +42,8 @@ void add_whole(Mixture mixture, std::vector<ClusterStudy>& entries) {
   }
   std::ranges::stable_sort(whole.findings, std::greater(), &Finding::excess_episodes);
   whole.verdict = verdicts.size() == 1 ? *verdicts.begin() : Verdict::undetermined;
-  whole.reason = fmt::format("The cluster is a mixture of {} populations, which are studied separately.", whole.parts.size());
+  whole.reason =
+      fmt::format("The cluster is a mixture of {} populations, which are studied separately.", whole.parts.size());
   if (whole.findings.empty()) whole.why_no_finding = "None of its parts has a finding.";
   entries.push_back(std::move(whole));
 }

@@ -8,7 +8,10 @@
 namespace inquest {
 
 TraitFinder::TraitFinder(const Controls& controls)
-    : controls_(controls), cohort_(controls.cohort), all_(tally_controls(pointers_to(cohort_.population.cells))), all_measured_(measured(all_)) {}
+    : controls_(controls),
+      cohort_(controls.cohort),
+      all_(tally_controls(pointers_to(cohort_.population.cells))),
+      all_measured_(measured(all_)) {}
 
 FeatureCounts TraitFinder::tally_controls(const Cells& cells) const {
   return cohort_.tallier().traits(cells, [this](const Cell& cell) { return controls_.control_weight(cell); });

@@ -33,7 +33,9 @@ class CauseFinder::Search {
         baseline_(finder.controls_, cluster),
         cohort_(baseline_.cohort),
         summary_(cohort_.population.clusters[cluster]),
-        table_options_{std::max({thresholds::min_rows, thresholds::rows_per_episode * summary_.episodes, finder.spare_rows_}), busy},
+        table_options_{
+            std::max({thresholds::min_rows, thresholds::rows_per_episode * summary_.episodes, finder.spare_rows_}),
+            busy},
         result_{.outliers = finder.hosts_.outliers[cluster]},
         capped_(result_.outliers) {}
 
@@ -69,7 +71,8 @@ class CauseFinder::Search {
     fitted.terms = select_with_time(*fitted.model);
     if (!has_causes(fitted.terms)) return {};
     std::vector<HostCount> counts = fitted.model->by_host(fitted.terms);
-    std::erase_if(counts, [&](const HostCount& count) { return std::ranges::count(capped_, count.host, &Outlier::host) > 0; });
+    std::erase_if(counts,
+                  [&](const HostCount& count) { return std::ranges::count(capped_, count.host, &Outlier::host) > 0; });
     if (const Dispersion own = own_dispersion(counts, fitted.model->dispersion); own != fitted.model->dispersion) {
       fitted.model = make_model(reference, own);
       fitted.terms = select_with_time(*fitted.model);
@@ -135,7 +138,8 @@ class CauseFinder::Search {
     const auto all = static_cast<double>(summary_.episodes);
     double on_outliers = 0;
     for (const Outlier& outlier : result_.outliers) on_outliers += static_cast<double>(outlier.episodes);
-    const bool are_the_bulk = result_.outliers.size() <= thresholds::max_named_hosts && on_outliers > thresholds::bulk * all;
+    const bool are_the_bulk =
+        result_.outliers.size() <= thresholds::max_named_hosts && on_outliers > thresholds::bulk * all;
     const std::size_t capped_before = std::exchange(capped_, {}).size();
     for (const Outlier& outlier : result_.outliers) {
       if (are_the_bulk || static_cast<double>(outlier.episodes) >= thresholds::named_host_share * all) {
@@ -149,7 +153,8 @@ class CauseFinder::Search {
     const Reference reference = !fitted.model                               ? baseline_.for_hosts()
                                 : fitted.model->table.basis == Basis::fleet ? *baseline_.hours()
                                                                             : baseline_.crashes();
-    fitted.model = make_model(reference, fitted.model ? fitted.model->dispersion : finder_.dispersion(reference.basis()));
+    fitted.model =
+        make_model(reference, fitted.model ? fitted.model->dispersion : finder_.dispersion(reference.basis()));
     fitted.terms = without_weak_causes(*fitted.model, std::move(fitted.terms));
   }
 
@@ -157,14 +162,17 @@ class CauseFinder::Search {
     const std::vector<HostEpisodes> by_host = episodes_by_host(baseline_.cells);
     if (std::ranges::max(by_host, {}, &HostEpisodes::episodes).episodes < thresholds::min_episodes) return;
     const Reference reference = baseline_.for_hosts();
-    std::vector<HostCount> counts = fitted.model ? fitted.model->by_host(fitted.terms) : count_by_host(baseline_, reference);
-    std::erase_if(counts, [&](const HostCount& count) { return std::ranges::count(result_.named_hosts, count.host) > 0; });
+    std::vector<HostCount> counts =
+        fitted.model ? fitted.model->by_host(fitted.terms) : count_by_host(baseline_, reference);
+    std::erase_if(counts,
+                  [&](const HostCount& count) { return std::ranges::count(result_.named_hosts, count.host) > 0; });
     const auto hosts = static_cast<double>(std::max(by_host.size(), reference.exposure->hosts().size()));
     result_.repeat_hosts = find_repeat_hosts(cohort_, counts, hosts, result_.outliers, finder_.hosts_.dispersion);
   }
 
   /// `is_wanted` chooses the ties and explained features that are taken from this model.
-  void add_relations(RateModel& model, const Terms& terms, const FeatureTest& is_wanted, std::vector<Finding>& findings) const {
+  void add_relations(RateModel& model, const Terms& terms, const FeatureTest& is_wanted,
+                     std::vector<Finding>& findings) const {
     const std::vector<Feature>& features = cohort_.population.features;
     std::set<Index> named;
     for (std::size_t index = 0; index < terms.size(); ++index) {
@@ -173,7 +181,8 @@ class CauseFinder::Search {
         named.insert(terms[index].conditions[i].first);
         for (const Condition& tie : find_ties(model, terms, index, i)) {
           named.insert(tie.first);
-          if (is_wanted(tie.first)) add_unless_named(features[tie.first], finding, i == 0 ? finding.ties : finding.partner_ties);
+          if (is_wanted(tie.first))
+            add_unless_named(features[tie.first], finding, i == 0 ? finding.ties : finding.partner_ties);
         }
       }
     }
@@ -199,7 +208,8 @@ class CauseFinder::Search {
         finding.ties = builds_only_on(cohort_, cohort_.cells_on(baseline_.cluster, term.host));
       }
       for (const auto& [cause, host] : hosts_explained) {
-        if (cause == fitted.terms[index]) finding.explains.push_back({Feature::Kind::label, "host", cohort_.population.hosts[host]});
+        if (cause == fitted.terms[index])
+          finding.explains.push_back({Feature::Kind::label, "host", cohort_.population.hosts[host]});
       }
     }
     add_relations(model, terms, [](Index) { return true; }, findings);
@@ -235,7 +245,8 @@ CauseFinder::CauseFinder(Controls& controls, const HostEffects& hosts)
     : controls_(controls), hosts_(hosts), screened_(screen_and_peel(controls, hosts.dispersion)) {
   const auto fitted = std::max<std::size_t>(
       1, std::ranges::count_if(screened_, [](const Screening& worth) { return worth.by_hours || worth.by_crashes; }));
-  limits_ = {thresholds::first_limit / controls.cohort.studied_count(), thresholds::later_limit / static_cast<double>(fitted)};
+  limits_ = {thresholds::first_limit / controls.cohort.studied_count(),
+             thresholds::later_limit / static_cast<double>(fitted)};
   spare_rows_ = thresholds::spare_rows / fitted;
   // Repeats are a matter of hosts and not of what they are compared with, so the controls' weights keep their estimate.
   by_crashes_ = {common_dispersion(controls, Basis::other_crashes).variance, hosts.dispersion.repeats};

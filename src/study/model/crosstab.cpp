@@ -163,9 +163,11 @@ const std::vector<Candidate>& Crosstab::candidates() const {
     if (const Score own = score(feature); own.gain >= min_gain) candidates_->push_back({own, {feature, feature}});
   }
   for (const BuildSeries* series : trials_.series) add_range(*series);
-  std::erase_if(*candidates_, [](const Candidate& c) { return c.gain < min_gain || c.ratio < thresholds::min_entry_ratio; });
+  std::erase_if(*candidates_,
+                [](const Candidate& c) { return c.gain < min_gain || c.ratio < thresholds::min_entry_ratio; });
   // Merits are rounded so that the order of equal ones does not depend on rounding errors.
-  for (Candidate& c : *candidates_) c.merit = std::round((c.gain - std::log(multiplicity(cohort_, c.condition))) * 64) / 64;
+  for (Candidate& c : *candidates_)
+    c.merit = std::round((c.gain - std::log(multiplicity(cohort_, c.condition))) * 64) / 64;
   const auto& features = cohort_.population.features;
   std::ranges::sort(*candidates_, [&](const Candidate& a, const Candidate& b) {
     const Feature& of_a = features[a.condition.first];

@@ -47,7 +47,8 @@ void add_raw_counts(RateModel& model, const Term& term, Finding& finding) {
   };
   const bool is_host = term.kind == Term::Kind::host;
   const double size = is_host ? total : effective_size(model.table, &Table::Row::episodes);
-  const double control_size = by_controls && !is_host ? effective_size(model.table, &Table::Row::control_episodes) : controls;
+  const double control_size =
+      by_controls && !is_host ? effective_size(model.table, &Table::Row::control_episodes) : controls;
   finding.share_interval = share_interval(finding.share, size);
   finding.odds_ratio = table_of(total, controls).odds_ratio();
   finding.odds_ratio_interval = ratio_interval(finding.odds_ratio, table_of(size, control_size).log_odds_error());
@@ -70,7 +71,8 @@ std::optional<RangeEvidence> weigh_range(RateModel& model, const Terms& terms, s
   const Terms simpler = term.conditions.size() == 1 ? without(terms, index)
                                                     : replacing(terms, index, {.conditions = {term.conditions.back()}});
   Sums total;
-  RangeEvidence evidence{model.crosstab(simpler).by_build(*series, total), {order.rank_of(range.first), order.rank_of(range.last)}};
+  RangeEvidence evidence{model.crosstab(simpler).by_build(*series, total),
+                         {order.rank_of(range.first), order.rank_of(range.last)}};
   evidence.widest = widest_plausible(evidence.builds, total, evidence.own);
   return evidence;
 }
@@ -104,7 +106,8 @@ std::optional<Feature> only_other_value(RateModel& model, const Terms& terms, co
   for (std::size_t i = 0; i < model.table.rows.size(); ++i) {
     if (std::ranges::any_of(raised_values, [&](const auto* column) { return (*column)[i] != 0; })) continue;
     const std::vector<Index>& labels = population.feature_sets[model.table.rows[i].label_set];
-    const auto value = std::ranges::find(labels, raised.name, [&](Index label) -> auto& { return population.features[label].name; });
+    const auto value =
+        std::ranges::find(labels, raised.name, [&](Index label) -> auto& { return population.features[label].name; });
     if (value == labels.end() || (other && *other != *value)) return std::nullopt;
     other = *value;
   }

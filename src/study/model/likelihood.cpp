@@ -54,11 +54,11 @@ struct Likelihood::Solver {
   const Likelihood& data;
   Eigen::MatrixXd design;
 
-  explicit Solver(const Likelihood& likelihood)
-      : data(likelihood), design(data.patterns_.size(), data.terms_ + 1) {
+  explicit Solver(const Likelihood& likelihood) : data(likelihood), design(data.patterns_.size(), data.terms_ + 1) {
     for (Eigen::Index row = 0; row < design.rows(); ++row) {
       design(row, 0) = 1;
-      for (Eigen::Index term = 1; term < design.cols(); ++term) design(row, term) = data.patterns_[row] >> (term - 1) & 1;
+      for (Eigen::Index term = 1; term < design.cols(); ++term)
+        design(row, term) = data.patterns_[row] >> (term - 1) & 1;
     }
   }
 
@@ -136,7 +136,8 @@ struct Likelihood::Solver {
   }
 };
 
-Likelihood::Likelihood(std::size_t terms, std::vector<Pattern> patterns) : terms_(terms), patterns_(std::move(patterns)) {
+Likelihood::Likelihood(std::size_t terms, std::vector<Pattern> patterns)
+    : terms_(terms), patterns_(std::move(patterns)) {
   for (std::uint32_t pattern = 0; pattern < patterns_.size(); ++pattern) even_.push_back({pattern});
   all_ = even_;
 }

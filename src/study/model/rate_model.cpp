@@ -26,7 +26,10 @@ void spread(const FeatureCounts& counts, const Trials& trials, double Sums::* si
 }  // namespace
 
 RateModel::RateModel(const Cohort& cases, Table rows, const Dispersion& of_hosts, const FeatureTest& is_allowed)
-    : cohort(cases), table(std::move(rows)), dispersion(of_hosts), trials(cases, count_cases(cases, table), is_allowed) {}
+    : cohort(cases),
+      table(std::move(rows)),
+      dispersion(of_hosts),
+      trials(cases, count_cases(cases, table), is_allowed) {}
 
 const RateModel::Column& RateModel::column(const Term& term) {
   if (const auto known = columns_.find(term); known != columns_.end()) return known->second;

@@ -36,7 +36,8 @@ bool screen_against(const Baseline& baseline, const Reference& reference, double
   const Cohort& cohort = baseline.cohort;
   const bool by_hours = reference.basis() == Basis::fleet;
   const FeatureTest is_allowed = allowed_features(baseline, reference.basis());
-  const Trials trials(cohort, baseline.cases(), [&](Index f) { return baseline.is_by_hours(f) == by_hours && is_allowed(f); });
+  const Trials trials(cohort, baseline.cases(),
+                      [&](Index f) { return baseline.is_by_hours(f) == by_hours && is_allowed(f); });
   const Crosstab crosstab(baseline, trials, reference);
   const std::vector<Candidate>& candidates = crosstab.candidates();
   if (candidates.empty()) return false;
@@ -59,7 +60,8 @@ bool screen_against(const Baseline& baseline, const Reference& reference, double
   }
   if (is_worth_a_fit || candidates.size() < 2 || candidates[1].gain < thresholds::min_half_gain) return is_worth_a_fit;
   const Term pair{.conditions = {candidates[0].condition, candidates[1].condition}};
-  return could_pass({.gain = (candidates[0].gain + candidates[1].gain) / allowance}, crosstab.cases(), tests_for(cohort, pair), limit);
+  return could_pass({.gain = (candidates[0].gain + candidates[1].gain) / allowance}, crosstab.cases(),
+                    tests_for(cohort, pair), limit);
 }
 
 std::vector<Screened> screen(const Controls& controls, const std::vector<Index>& clusters, double variance) {
@@ -91,7 +93,8 @@ bool are_mostly_ranges(const Controls& controls, const std::vector<Screened>& re
 /// at most half of any program's controls.
 std::vector<Index> clusters_to_peel(const Controls& controls, std::vector<Screened> results, bool keep_ranges) {
   std::erase_if(results, [&](const Screened& r) { return !r.has_clear_cause() || (keep_ranges && r.is_range); });
-  std::ranges::stable_sort(results, std::greater(), [](const Screened& r) { return std::tie(r.by_hours, r.share, r.gain); });
+  std::ranges::stable_sort(results, std::greater(),
+                           [](const Screened& r) { return std::tie(r.by_hours, r.share, r.gain); });
   std::map<std::vector<Index>, double> taken;
   std::vector<Index> peeled;
   for (const Screened& result : results) {
@@ -135,7 +138,8 @@ std::vector<Screening> screen_and_peel(Controls& controls, const Dispersion& dis
     if (!keep_ranges) keep_ranges = are_mostly_ranges(controls, results);
     const std::vector<Index> peeled = clusters_to_peel(controls, results, *keep_ranges);
     double peeled_load = 0;
-    for (const Index cluster : peeled) peeled_load += controls.load(cluster) / controls.crashes(cohort.programs_of(cluster))->total();
+    for (const Index cluster : peeled)
+      peeled_load += controls.load(cluster) / controls.crashes(cohort.programs_of(cluster))->total();
     if (!peeled.empty()) controls.peel(peeled);
     if (peeled_load < thresholds::min_peeled_share) break;
     std::erase_if(open, [&](Index cluster) { return controls.scale(cluster) == 0; });

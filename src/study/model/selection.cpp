@@ -35,7 +35,8 @@ class Selection {
   Terms run() && {
     // Steps can undo each other, so each set of terms is visited only once.
     std::set<Terms> visited;
-    while (terms_.size() < thresholds::max_terms && visited.size() < 2 * thresholds::max_terms && visited.insert(terms_).second) {
+    while (terms_.size() < thresholds::max_terms && visited.size() < 2 * thresholds::max_terms &&
+           visited.insert(terms_).second) {
       const std::optional<Term> single = best_single();
       const std::optional<Term> pair = best_pair(single);
       if (!single && !pair) break;
@@ -155,7 +156,8 @@ class Selection {
       if (!pair || !is_eligible(*pair)) continue;
       // If one lies within the other, it is no pair.
       const double exposure = model_.cover(*pair).sums.exposure;
-      if (exposure >= std::min(model_.cover(terms_[i]).sums.exposure, model_.cover(terms_.back()).sums.exposure)) continue;
+      if (exposure >= std::min(model_.cover(terms_[i]).sums.exposure, model_.cover(terms_.back()).sums.exposure))
+        continue;
       Terms joined = joining(i, *pair);
       if (model_.log_likelihood(joined) < model_.log_likelihood(terms_) - tie_margin) continue;
       terms_ = std::move(joined);

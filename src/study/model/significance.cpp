@@ -42,7 +42,8 @@ double tests_for_covering_all(RateModel& model, const Terms& simpler, const Term
 
 double tests_for(const Cohort& cohort, const Term& term) {
   double tests = 1;
-  for (const Condition& condition : term.conditions) tests *= cohort.testable_features() * multiplicity(cohort, condition);
+  for (const Condition& condition : term.conditions)
+    tests *= cohort.testable_features() * multiplicity(cohort, condition);
   return std::max(1.0, tests / static_cast<double>(term.conditions.size()));
 }
 
@@ -85,7 +86,8 @@ bool holds_against_time(RateModel& model, const Term& term, double gain) {
     all += sums;
     if (holding[i] != 0) inside += sums;
   }
-  const double share = overlap(life, *cohort.watched).length() / cohort.watched->length() * (inside.exposure + 1) / (all.exposure + 1);
+  const double share =
+      overlap(life, *cohort.watched).length() / cohort.watched->length() * (inside.exposure + 1) / (all.exposure + 1);
   return inside.cases * (1 - share) >= thresholds::min_ratio * (all.cases - inside.cases) * share &&
          binomial_fit(inside.cases, all.cases, share) >= std::min(gain / 2, thresholds::min_time_gain);
 }

@@ -34,7 +34,11 @@ Table::Table(const Cohort& cohort, const Cells& cells, std::span<const double> w
 
   const auto row_of = [&](const Cell& cell) {
     const bool in_period = options.period && cell.first != no_time && options.period->contains(cell.first);
-    return Row{.host = cell.host, .label_set = cell.label_set, .module_set = cell.module_set, .in_period = in_period, .time = cell.first};
+    return Row{.host = cell.host,
+               .label_set = cell.label_set,
+               .module_set = cell.module_set,
+               .in_period = in_period,
+               .time = cell.first};
   };
   std::vector<Row> unsorted;
   unsorted.reserve(cells.size() + drawn.size());

@@ -11,8 +11,9 @@ std::vector<Condition> find_ties(RateModel& model, const Terms& terms, std::size
   const Cohort& cohort = model.cohort;
   const Term& term = terms[index];
   const Condition own = term.conditions[condition];
-  const Terms simpler = term.conditions.size() == 1 ? without(terms, index)
-                                                    : replacing(terms, index, {.conditions = {term.conditions[1 - condition]}});
+  const Terms simpler = term.conditions.size() == 1
+                            ? without(terms, index)
+                            : replacing(terms, index, {.conditions = {term.conditions[1 - condition]}});
   const double gain = model.log_likelihood(terms) - model.log_likelihood(simpler);
   // Where the condition itself adds little, anything would tie with it.
   const double least = std::max(gain - thresholds::tie_margin, thresholds::min_half_gain);
@@ -22,7 +23,8 @@ std::vector<Condition> find_ties(RateModel& model, const Terms& terms, std::size
   std::size_t misses = 0;
   for (const Candidate& candidate : model.crosstab(simpler).candidates()) {
     const Condition other = candidate.condition;
-    const bool is_used = std::ranges::any_of(terms, [&](const Term& t) { return std::ranges::count(t.conditions, other) > 0; });
+    const bool is_used =
+        std::ranges::any_of(terms, [&](const Term& t) { return std::ranges::count(t.conditions, other) > 0; });
     if (is_used || (series != nullptr && cohort.builds.series_of(other.first) == series)) continue;
     // A quick score can be somewhat below the exact one.
     if (candidate.gain < 0.7 * least - thresholds::tie_margin) continue;
@@ -59,7 +61,8 @@ Terms prefer_among_ties(RateModel& model, Terms terms, const std::string& suspec
       for (Term& term : terms) std::ranges::replace(term.conditions, own, best);
     }
     std::vector<Condition>& both = terms[index].conditions;
-    if (both.size() == 2 && !both[0].is_range() && !is_rolling(cohort, both[0])) std::ranges::stable_sort(both, {}, rank);
+    if (both.size() == 2 && !both[0].is_range() && !is_rolling(cohort, both[0]))
+      std::ranges::stable_sort(both, {}, rank);
   }
   return terms;
 }

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <numbers>
 
-#include "study/time/what_changed.h"
-#include "study/time/rhythm.h"
 #include "study/counts/statistics.h"
+#include "study/time/rhythm.h"
+#include "study/time/what_changed.h"
 
 namespace inquest {
 namespace {
@@ -57,7 +57,8 @@ std::optional<Change> test_edge(RateContrast& rates, Index cluster, const std::v
   const auto in_busy = static_cast<double>(last - first);
   const auto observed = static_cast<std::size_t>(is_onset ? first - times.begin() : times.end() - last);
   const auto in_quiet = static_cast<double>(observed);
-  if (quiet.until - quiet.from < min_quiet || in_quiet * thresholds::min_change_ratio * busy.length() > in_busy * quiet.length())
+  if (quiet.until - quiet.from < min_quiet ||
+      in_quiet * thresholds::min_change_ratio * busy.length() > in_busy * quiet.length())
     return std::nullopt;
 
   const double scale = independence({first, last});
@@ -67,7 +68,8 @@ std::optional<Change> test_edge(RateContrast& rates, Index cluster, const std::v
   // at twice the number of episodes.
   const double tests = std::min((in_quiet + 1) * (in_quiet + 2), 2 * static_cast<double>(times.size()));
   Change change{.observed = observed, .expected = found.expected / scale, .p_adjusted = found.p * tests};
-  if (change.p_adjusted > edge_limit(cohort) || in_quiet * thresholds::min_change_ratio > change.expected) return std::nullopt;
+  if (change.p_adjusted > edge_limit(cohort) || in_quiet * thresholds::min_change_ratio > change.expected)
+    return std::nullopt;
 
   // The wait from the change to the nearest episode is exponential: this takes its median and its 95th percentile.
   const double wait = busy.length() / std::max(1.0, in_busy * scale - 1);

@@ -37,7 +37,8 @@ RateContrast::RateContrast(const Controls& all) : controls(all), cohort(all.coho
   std::ranges::stable_sort(steps_, {}, &Step::time);
   for (std::size_t i = 1; i < steps_.size(); ++i) {
     const Step& previous = steps_[i - 1];
-    steps_[i].hours_before = previous.hours_before + previous.rate * static_cast<double>(steps_[i].time - previous.time);
+    steps_[i].hours_before =
+        previous.hours_before + previous.rate * static_cast<double>(steps_[i].time - previous.time);
     steps_[i].rate += previous.rate;
   }
 }
@@ -48,7 +49,8 @@ double RateContrast::hours_until(Time time) const {
   // A period can reach past the window, up to the end of collection. The fleet is taken to go on as it was on average.
   if (step == steps_.end()) {
     const Step& last = steps_.back();
-    return last.hours_before * static_cast<double>(time - steps_.front().time) / static_cast<double>(last.time - steps_.front().time);
+    return last.hours_before * static_cast<double>(time - steps_.front().time) /
+           static_cast<double>(last.time - steps_.front().time);
   }
   --step;
   return step->hours_before + step->rate * static_cast<double>(time - step->time);
@@ -81,7 +83,8 @@ double RateContrast::History::weight_in(const Period& period) const {
          sums[std::ranges::lower_bound(times, period.from) - times.begin()];
 }
 
-Contrast RateContrast::between(Index cluster, const Period& quiet, double in_quiet, const Period& busy, double in_busy) {
+Contrast RateContrast::between(Index cluster, const Period& quiet, double in_quiet, const Period& busy,
+                               double in_busy) {
   double ratio = quiet.length() / (busy.length() + episode_gap);
   if (const double busy_hours = hours_until(busy.until + episode_gap) - hours_until(busy.from); busy_hours > 0)
     ratio = std::clamp((hours_until(quiet.until) - hours_until(quiet.from)) / busy_hours, 0.0, ratio);

@@ -59,8 +59,9 @@ void find_what_changed(RateContrast& rates, Index cluster, const Period& busy, b
   const auto first_at = [&](Time time) { return std::ranges::lower_bound(all, time, {}, &Cell::first) - all.begin(); };
   const Time edge = is_onset ? change.earliest : change.latest;
   const FeatureCounts quiet =
-      is_onset ? count_some(cohort, all, first_at(edge) - 1, -1, -1, is_witness, thresholds::nearest_crashes)
-               : count_some(cohort, all, first_at(edge + 1), std::ssize(all), 1, is_witness, thresholds::nearest_crashes);
+      is_onset
+          ? count_some(cohort, all, first_at(edge) - 1, -1, -1, is_witness, thresholds::nearest_crashes)
+          : count_some(cohort, all, first_at(edge + 1), std::ssize(all), 1, is_witness, thresholds::nearest_crashes);
   const std::ptrdiff_t first = first_at(busy.from);
   const std::ptrdiff_t last = first_at(busy.until + 1);
   const FeatureCounts alongside =
@@ -80,7 +81,9 @@ void find_what_changed(RateContrast& rates, Index cluster, const Period& busy, b
   for (const Index feature : features) {
     const bool is_dated = !by_fleet.empty() && (by_fleet.contains(feature) || cohort.fleet->knows(feature));
     if (!is_dated && quiet.total < thresholds::min_episodes) continue;
-    const double when_quiet = !is_dated ? quiet.share_of(feature) : by_fleet.contains(feature) ? by_fleet.at(feature) : 0;
+    const double when_quiet = !is_dated                    ? quiet.share_of(feature)
+                              : by_fleet.contains(feature) ? by_fleet.at(feature)
+                                                           : 0;
     // A label that differs from crash to crash has not changed, unless it changed for the other crashes as well.
     const double shift = alongside.share_of(feature) - when_quiet;
     const bool unwitnessed =

@@ -29,7 +29,8 @@ std::map<Index, Signs> collect_signs(const std::vector<Causes>& causes, const st
 }
 
 /// Whether the machine has a skew that is confined to the hosts named for it.
-bool has_confined_skew(const Cohort& cohort, const std::vector<Causes>& causes, const Cells& cells, const std::vector<Fault>& faults) {
+bool has_confined_skew(const Cohort& cohort, const std::vector<Causes>& causes, const Cells& cells,
+                       const std::vector<Fault>& faults) {
   std::map<Index, std::uint64_t> skews;
   for (std::size_t i = 0; i < cells.size(); ++i) {
     if (faults[i].mechanism == mechanisms::stack_pointer_skew) skews[cells[i]->cluster] += cells[i]->episodes;
@@ -58,12 +59,15 @@ void judge(const Cohort& cohort, const Cells& cells, const Scatter& scatter, boo
   const bool has_own_code = !runs_elsewhere || !builds_only_on(cohort, cells).empty();
   // No one build can explain faults in unrelated programs.
   if (has_own_code && !(scatter.is_like_hardware && scatter.programs >= thresholds::min_scatter_programs)) {
-    story.evidence = fmt::format("{} runs code that was seen on no other host, so the machine and that code cannot be told apart.", host);
+    story.evidence = fmt::format(
+        "{} runs code that was seen on no other host, so the machine and that code cannot be told apart.", host);
     return;
   }
   std::vector<std::string> signs;
   if (scatter.is_like_hardware) signs.push_back(scatter_in_words(scatter));
-  if (has_skew) signs.emplace_back("faulty hardware can cause a stack-pointer-skew, while the same build runs elsewhere without one");
+  if (has_skew)
+    signs.emplace_back(
+        "faulty hardware can cause a stack-pointer-skew, while the same build runs elsewhere without one");
   if (signs.empty()) {
     story.evidence = fmt::format("{}; look at the data, configuration and load of {}.",
                                  scatter.sites > 0 && scatter.sites < thresholds::min_scatter
@@ -93,10 +97,12 @@ void tell(const Cohort& cohort, const Cells& cells, MachineStory& story) {
   std::vector<std::string> mechanisms;
   mechanisms.reserve(commonest.size());
   for (const auto& [name, episodes] : commonest) mechanisms.emplace_back(name);
-  suspect.reason = fmt::format(
-      "The host has {} of {}{}. {}", counted(suspect.episodes, "episode"), list_in_words(mechanisms, 3),
-      story.episodes.size() > 1 ? fmt::format(", in {} that are rare on other hosts", counted(story.episodes.size(), "cluster")) : "",
-      story.evidence);
+  suspect.reason =
+      fmt::format("The host has {} of {}{}. {}", counted(suspect.episodes, "episode"), list_in_words(mechanisms, 3),
+                  story.episodes.size() > 1
+                      ? fmt::format(", in {} that are rare on other hosts", counted(story.episodes.size(), "cluster"))
+                      : "",
+                  story.evidence);
 }
 
 }  // namespace
@@ -129,7 +135,9 @@ std::vector<MachineStory> judge_machines(const Cohort& cohort, const std::vector
     const Signs& own = signs.at(host);
     const Scatter scatter = measure_scatter(cohort, cells, faults);
     // A host that only repeats a cluster or two is left to their `repeat_hosts`.
-    if (!own.is_named && !own.has_many_rare && !scatter.is_like_hardware && own.clusters.size() < thresholds::min_scatter) continue;
+    if (!own.is_named && !own.has_many_rare && !scatter.is_like_hardware &&
+        own.clusters.size() < thresholds::min_scatter)
+      continue;
     MachineStory& story = stories.emplace_back(MachineStory{.suspect = {.host = cohort.population.hosts[host]}});
     judge(cohort, cells, scatter, has_confined_skew(cohort, causes, cells, faults), story);
     if (scatter.is_like_hardware) cells.insert(cells.end(), chance[host].begin(), chance[host].end());

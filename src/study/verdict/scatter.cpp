@@ -11,10 +11,11 @@ namespace inquest {
 namespace {
 
 /// The mechanisms in which a pointer, a return address or the stack has a value that the program never gave it.
-constexpr std::array corruptions = {mechanisms::wild_pointer,       mechanisms::bit_flip,          mechanisms::wild_jump,
-                                    mechanisms::wild_call,          mechanisms::stack_pointer_skew, mechanisms::return_address_overwritten,
-                                    mechanisms::misaligned_access,  mechanisms::heap_corruption,   mechanisms::stack_smash,
-                                    mechanisms::context_clobbered};
+constexpr std::array corruptions = {mechanisms::wild_pointer,       mechanisms::bit_flip,
+                                    mechanisms::wild_jump,          mechanisms::wild_call,
+                                    mechanisms::stack_pointer_skew, mechanisms::return_address_overwritten,
+                                    mechanisms::misaligned_access,  mechanisms::heap_corruption,
+                                    mechanisms::stack_smash,        mechanisms::context_clobbered};
 /// Hardware can cause these too, but they are far more often the program's own.
 constexpr std::array other_faults = {mechanisms::null_dereference, mechanisms::null_call, mechanisms::use_after_free,
                                      mechanisms::division_by_zero, mechanisms::unknown};
@@ -39,7 +40,8 @@ std::optional<int> busy_core(const Cohort& cohort, const Cells& on_host) {
     programs.insert(cell->program);
   }
   const auto most = std::ranges::max_element(here, {}, [](const auto& entry) { return entry.second; });
-  if (most == here.end() || static_cast<double>(most->second) < thresholds::busy_core_share * known) return std::nullopt;
+  if (most == here.end() || static_cast<double>(most->second) < thresholds::busy_core_share * known)
+    return std::nullopt;
   double others = 0;
   double others_on_core = 0;
   for (const auto& [program, cells] : cohort.by_program()) {
@@ -51,7 +53,8 @@ std::optional<int> busy_core(const Cohort& cohort, const Cells& on_host) {
     }
   }
   // The first episode selects the core, so it is not counted as evidence.
-  const double chance = binomial_tail(static_cast<double>(most->second - 1), known - 1, (others_on_core + 1) / (others + 1));
+  const double chance =
+      binomial_tail(static_cast<double>(most->second - 1), known - 1, (others_on_core + 1) / (others + 1));
   return chance < thresholds::busy_core_limit ? std::optional(most->first) : std::nullopt;
 }
 
@@ -63,14 +66,17 @@ std::vector<Fault> faults_of(const Cohort& cohort, const Cells& cells, const Fau
     const Cluster& cluster = cohort.population.clusters[cell->cluster];
     if (cell->episodes > 0 && (cluster.mechanism.empty() || !has_site(cluster))) wanted.push_back(cell->example);
   }
-  const std::map<std::uint64_t, Fault> found = look_up && !wanted.empty() ? look_up(wanted) : std::map<std::uint64_t, Fault>();
+  const std::map<std::uint64_t, Fault> found =
+      look_up && !wanted.empty() ? look_up(wanted) : std::map<std::uint64_t, Fault>();
   std::vector<Fault> faults;
   faults.reserve(cells.size());
   for (const Cell* cell : cells) {
     const Cluster& cluster = cohort.population.clusters[cell->cluster];
     const auto known = found.find(cell->example);
-    faults.push_back(known != found.end() ? known->second
-                                          : Fault{cluster.mechanism, has_site(cluster) || look_up ? cluster.site : std::to_string(cell->stack)});
+    faults.push_back(
+        known != found.end()
+            ? known->second
+            : Fault{cluster.mechanism, has_site(cluster) || look_up ? cluster.site : std::to_string(cell->stack)});
   }
   return faults;
 }

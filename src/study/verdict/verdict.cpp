@@ -30,8 +30,9 @@ std::optional<Judgement> judge_by_machines(const Cluster& cluster, const std::ve
   }
   if (!is_bulk(on_suspects, cluster)) return std::nullopt;
   const Verdict verdict = is_bulk(on_faulty, cluster) ? Verdict::hardware_suspected : Verdict::host_specific;
-  const MachineStory& story =
-      *std::ranges::max(shares, {}, [&](const Share& s) { return std::pair(s.first->suspect.verdict == verdict, s.second); }).first;
+  const MachineStory& story = *std::ranges::max(shares, {}, [&](const Share& s) {
+                                 return std::pair(s.first->suspect.verdict == verdict, s.second);
+                               }).first;
   if (story.episodes.size() == 1) return Judgement{verdict, story.evidence};
   return Judgement{verdict, fmt::format("This is one of {} that {} has and other hosts seldom do. {}",
                                         counted(story.episodes.size(), "cluster"), story.suspect.host, story.evidence)};
@@ -56,12 +57,14 @@ Judgement judge_by_code(const Cohort& cohort, Index index, const std::vector<Fin
     return {Verdict::software, "Most of its episodes go with a module or a build, across several hosts."};
   if (!cluster.mechanism.empty() && !is_own_mechanism(cluster.mechanism)) {
     return {Verdict::undetermined, fmt::format("The mechanism '{}' is not one of inquest's, so it cannot say whether "
-                                               "hardware or software is at fault.", cluster.mechanism)};
+                                               "hardware or software is at fault.",
+                                               cluster.mechanism)};
   }
   if (has_site(cluster) && cluster.hosts + cluster.cases_without_host >= thresholds::min_hosts) {
-    return {Verdict::software, cluster.hosts >= thresholds::min_hosts
-                                   ? fmt::format("The same code fails in the same way on {}.", counted(cluster.hosts, "host"))
-                                   : "The same code fails in the same way each time."};
+    return {Verdict::software,
+            cluster.hosts >= thresholds::min_hosts
+                ? fmt::format("The same code fails in the same way on {}.", counted(cluster.hosts, "host"))
+                : "The same code fails in the same way each time."};
   }
   return {Verdict::undetermined, "Neither the dumps nor the population point to a host or to a piece of code."};
 }
@@ -95,7 +98,8 @@ void say_why_no_finding(const Controls& controls, Index cluster, bool is_in_a_st
 
 }  // namespace
 
-void judge_clusters(const Controls& controls, const std::vector<MachineStory>& machines, std::vector<ClusterStudy>& clusters) {
+void judge_clusters(const Controls& controls, const std::vector<MachineStory>& machines,
+                    std::vector<ClusterStudy>& clusters) {
   std::vector<std::vector<Share>> shares(clusters.size());
   for (const MachineStory& story : machines) {
     for (const auto& [cluster, episodes] : story.episodes) shares[cluster].emplace_back(&story, episodes);

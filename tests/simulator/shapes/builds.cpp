@@ -28,10 +28,11 @@ class Pipeline {
   void crash(const std::string& site, const Life& life) {
     const std::size_t host = random_.below(hosts_.size());
     const std::size_t build = life.first + random_.below(life.last - life.first + 1);
-    PlainCase made{.site = site,
-                   .time = first_day + static_cast<Time>(build) * build_life + delays_[host] + random_.within(build_life),
-                   .host = hosts_[host].name,
-                   .labels = hosts_[host].labels};
+    PlainCase made{
+        .site = site,
+        .time = first_day + static_cast<Time>(build) * build_life + delays_[host] + random_.within(build_life),
+        .host = hosts_[host].name,
+        .labels = hosts_[host].labels};
     made.labels["build"] = made.modules["server"] = fmt::format("1.{}.0", build);
     output_.add(made);
   }
@@ -96,7 +97,8 @@ Judge churn(Random& random, std::size_t cases, Output& output) {
       scores["one_range"].add(is_within);
       is_right = is_right && is_within;
       if (range)
-        scores["start_within_bounds"].add(number_of(range->earliest) <= life.first && life.first <= number_of(range->first));
+        scores["start_within_bounds"].add(number_of(range->earliest) <= life.first &&
+                                          life.first <= number_of(range->first));
     }
     return is_right;
   };
@@ -120,8 +122,9 @@ Judge worse_release(Random& random, std::size_t cases, Output& output) {
   return [](const Study& study, Scores&) {
     const auto is_the_release = [](const Finding& finding) { return finding.feature.value.ends_with("4.2"); };
     return study.overall && is_the_release(study.overall->finding) &&
-           std::ranges::all_of(study.clusters,
-                               [&](const ClusterStudy& entry) { return std::ranges::all_of(entry.findings, is_the_release); });
+           std::ranges::all_of(study.clusters, [&](const ClusterStudy& entry) {
+             return std::ranges::all_of(entry.findings, is_the_release);
+           });
   };
 }
 

@@ -74,7 +74,8 @@ Judge desktops_that_repeat(Random& random, std::size_t cases, Output& output) {
     scores["false_finding"].add(!clears_the_background(study) || !study.suspect_hosts.empty());
     if (findings.size() != 1 || findings[0].feature.value != planted) return false;
     const std::uint64_t at_stake = findings[0].excess_episodes;
-    return std::ranges::all_of(study.suspect_hosts, [&](const SuspectHost& host) { return host.episodes < at_stake; }) &&
+    return std::ranges::all_of(study.suspect_hosts,
+                               [&](const SuspectHost& host) { return host.episodes < at_stake; }) &&
            std::ranges::all_of(study.clusters, [&](const ClusterStudy& entry) {
              return entry.findings.empty() || entry.findings[0].excess_episodes <= at_stake;
            });

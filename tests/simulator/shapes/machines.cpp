@@ -42,7 +42,8 @@ Judge pods(Random& random, std::size_t cases, Output& output) {
   // One job fails, and is retried in eight new pods within ten minutes.
   const Time start = first_day + random.within(13 * day);
   for (Time i = 0; i < 8; ++i)
-    output.add({.site = "steady_job", .time = start + 70 * i, .host = fmt::format("job-{}", i), .labels = nodes[40].labels});
+    output.add(
+        {.site = "steady_job", .time = start + 70 * i, .host = fmt::format("job-{}", i), .labels = nodes[40].labels});
   return [](const Study& study, Scores&) {
     return clears_the_background(study) && suspects(study) == std::set<std::string>{"h10", "h20", "h30"};
   };
@@ -56,7 +57,11 @@ Judge one_busy_host(Random& random, std::size_t cases, Output& output) {
     for (std::size_t i = 0; i < episodes; ++i) {
       const Host& host = hosts[i < on_it ? busy_host : random.below(hosts.size())];
       const Time time = i < on_it ? static_cast<Time>(i) * 5 * hour : random.within(14 * day);
-      output.add({.site = "common", .time = first_day + time, .host = host.name, .labels = host.labels, .mechanism = mechanism});
+      output.add({.site = "common",
+                  .time = first_day + time,
+                  .host = host.name,
+                  .labels = host.labels,
+                  .mechanism = mechanism});
     }
   };
   add("null-dereference", 2579, 7, 62);
@@ -87,14 +92,16 @@ Judge scattered_faults(Random& random, std::size_t cases, Output& output) {
   const auto bug = random.ranks(60, 1.5);
   for (std::size_t i = 0; i < cases; ++i) {
     const std::size_t number = bug();
-    crash(hosts[random.below(hosts.size())], i % 5, fmt::format("steady{}", number), mechanisms.at(number % mechanisms.size()));
+    crash(hosts[random.below(hosts.size())], i % 5, fmt::format("steady{}", number),
+          mechanisms.at(number % mechanisms.size()));
   }
   for (std::size_t i = 0; i < 20; ++i) {
     const std::string site = fmt::format("hot_code{}", random.below(8));
     crash(hosts[9], i % 5, site, mechanisms.at(random.below(mechanisms.size())));
   }
   return [](const Study& study, Scores&) {
-    return suspects(study) == std::set<std::string>{"h9"} && study.suspect_hosts[0].verdict == Verdict::hardware_suspected;
+    return suspects(study) == std::set<std::string>{"h9"} &&
+           study.suspect_hosts[0].verdict == Verdict::hardware_suspected;
   };
 }
 

@@ -20,10 +20,14 @@ namespace {
 
 const std::vector<Shape>& shapes() {
   static const std::vector<Shape> all = {
-      {"cd", continuous_delivery, 10'000},    {"churn", churn, 10'000},
-      {"laptops", laptops, 1000},             {"desktop-repeat", desktops_that_repeat, 100'000},
-      {"k8s-replicas", pods, 10'000, "node"}, {"busy-host", one_busy_host, 5000},
-      {"worse-release", worse_release, 800},  {"scattered-faults", scattered_faults, 2000},
+      {"cd", continuous_delivery, 10'000},
+      {"churn", churn, 10'000},
+      {"laptops", laptops, 1000},
+      {"desktop-repeat", desktops_that_repeat, 100'000},
+      {"k8s-replicas", pods, 10'000, "node"},
+      {"busy-host", one_busy_host, 5000},
+      {"worse-release", worse_release, 800},
+      {"scattered-faults", scattered_faults, 2000},
   };
   return all;
 }
@@ -60,7 +64,8 @@ class InMemory final : public Output {
 
   std::vector<HostSpan> uptime() const {
     std::vector<HostSpan> spans;
-    for (const auto& [host, reports] : reports_) std::ranges::move(find_uptime({&reports, 1}), std::back_inserter(spans));
+    for (const auto& [host, reports] : reports_)
+      std::ranges::move(find_uptime({&reports, 1}), std::back_inserter(spans));
     return spans;
   }
 
@@ -79,7 +84,8 @@ class Printer final : public Output {
       json.key("time").time(crash.time);
       json.key("mechanism").text(crash.mechanism);
       json.key("program").text(crash.program);
-      json.key("stack").array(std::array{crash.site, std::string("serve")}, [&](const std::string& name) { json.text(name); });
+      json.key("stack").array(std::array{crash.site, std::string("serve")},
+                              [&](const std::string& name) { json.text(name); });
       json.key("modules").objects(crash.modules, [&](const auto& module) {
         json.key("name").text(module.first);
         json.key("version").text(module.second);
@@ -124,7 +130,8 @@ void score_shape(const std::string& name, std::uint64_t seed, std::map<std::stri
   const Population population = std::move(made.builder).build();
   const auto score = [&](std::optional<Fleet> fleet, Scores& scores) {
     Warnings warnings;
-    const Study result = study(population, {.setting = {.fleet = std::move(fleet), .machine = shape.machine}}, warnings);
+    const Study result =
+        study(population, {.setting = {.fleet = std::move(fleet), .machine = shape.machine}}, warnings);
     const bool is_right = judge(result, scores);
     scores["right"].add(is_right);
   };
