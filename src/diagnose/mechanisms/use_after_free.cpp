@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "base/text.h"
 #include "diagnose/rules.h"
 
@@ -54,7 +56,7 @@ std::optional<Diagnosis> rules::use_after_free(const Crash& crash) {
   std::vector<Address> candidates = nearby_pointers(crash);
   const std::vector<Address> cached = allocator.recently_freed(crash.fault.registers);
   const std::size_t nearby = candidates.size();
-  candidates.insert(candidates.end(), cached.begin(), cached.end());
+  std::ranges::copy(cached, std::back_inserter(candidates));
   for (std::size_t i = 0; i < candidates.size(); ++i) {
     const auto block = allocator.freed_block(candidates[i]);
     const FreedWord* word = block ? source_of(crash, *block, bad) : nullptr;

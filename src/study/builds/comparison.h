@@ -6,6 +6,7 @@
 
 #include "model/comparison.h"
 #include "study/exposure/controls.h"
+#include "model/results.h"
 
 namespace inquest {
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "study/counts/cohort.h"
+#include "model/finding.h"
 
 namespace inquest {
 

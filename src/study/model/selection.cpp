@@ -27,9 +27,9 @@ std::vector<Candidate> distinct(const std::vector<Candidate>& candidates, std::s
   return kept;
 }
 
-class Selection {
+class Stepwise {
  public:
-  Selection(RateModel& model, Terms start, const Limits& limits)
+  Stepwise(RateModel& model, Terms start, const Limits& limits)
       : model_(model), cohort_(model.cohort), limits_(limits), terms_(std::move(start)) {}
 
   Terms run() && {
@@ -202,7 +202,7 @@ class Selection {
 }  // namespace
 
 Terms select_causes(RateModel& model, const Terms& start, const Limits& limits) {
-  return Selection(model, start, limits).run();
+  return Stepwise(model, start, limits).run();
 }
 
 Terms without_weak_causes(RateModel& model, Terms terms) {
