@@ -1,4 +1,5 @@
-"""`explain` compared with the sqlite3 shell's GROUP BY, on simulated cases from 5,000 hosts with 80 modules each."""
+"""`explain` compared with the sqlite3 shell's GROUP BY, on simulated cases from 5,000 hosts with 80 modules each.
+Then its growth on the simulator's two hardest shapes of fleet."""
 
 import argparse
 import json
@@ -22,10 +23,11 @@ SELECT cluster, name, version, sum(cases)
 """
 
 
-def simulated_store(folder: Path, cases: int) -> Path:
-    store = folder / f"{cases}.db"
+def simulated_store(folder: Path, cases: int, shape: str = "") -> Path:
+    store = folder / f"{shape}{cases}.db"
     if not store.exists():
-        with subprocess.Popen([SIMULATE, "cases", SEED, str(cases)], stdout=subprocess.PIPE) as source:
+        what = ["shape", SEED, shape] if shape else ["cases", SEED]
+        with subprocess.Popen([SIMULATE, *what, str(cases)], stdout=subprocess.PIPE) as source:
             subprocess.run([INQUEST, "import", "-", "--db", store], stdin=source.stdout, check=True)
     return store
 
@@ -46,6 +48,14 @@ def explain(store: Path, cases: int) -> Cost:
     return cost
 
 
+def explain_shape(folder: Path, shape: str, cases: int, plain: Cost) -> None:
+    small, large = (measure([INQUEST, "explain", "--db", simulated_store(folder, count, shape), "--json"], runs=2)
+                    for count in (cases // 10, cases))
+    print(f"{shape}, {cases:,} cases: {large.seconds / plain.seconds:.1f} times the time of the plain fleet "
+          f"({large.seconds:.1f} s), {large.seconds / small.seconds:.1f} times that of a tenth of the cases, "
+          f"peak {large.peak_mib:.0f} MiB", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cases", type=int, default=1_000_000)
@@ -59,6 +69,8 @@ def main() -> None:
         peer = measure(["sqlite3", "-readonly", "-cmd", ".output /dev/null", store, GROUP_BY])
         report(f"explain on {cases:,} cases", large, "sqlite3's GROUP BY", peer.seconds)
         print(f"From a tenth of the cases, its time grows {large.seconds / small.seconds:.1f}-fold.")
+        for shape in ("churn", "desktop-repeat"):
+            explain_shape(folder, shape, cases, large)
 
 
 if __name__ == "__main__":

@@ -93,9 +93,9 @@ constexpr double screen_margin = 4;
 constexpr std::size_t max_terms = 12, max_fits = 10, max_pair_halves = 5;
 /// Each half of a pair must have this log-likelihood ratio alone: p = 0.007.
 constexpr double min_half_gain = 3;
-/// Two causes that add up, rather than multiply, get a term for their overlap, at p = 0.0003. Below a ratio of 3 the
-/// difference is too small to matter.
-constexpr double min_overlap_gain = 6, min_overlap_ratio = 3;
+/// Two causes that add up, rather than multiply, get a term for their overlap, at p = 0.0003, if each
+/// has a ratio of 5. For weaker causes one adjusted ratio is a fair summary, and is what a plain regression gives.
+constexpr double min_overlap_gain = 6, min_overlap_ratio = 5;
 /// Time is a term if it adds this log-likelihood. A period is fitted to its episodes, which alone gains over 10 in
 /// one cluster of 2,000.
 constexpr double min_period_gain = 10;

@@ -139,7 +139,7 @@ TEST(Population, DependsNeitherOnOrderNorOnGrouping) {
     rows.push_back(row);
   }
   const std::string expected = study_as_json(rows, false);
-  EXPECT_NE(expected.find("Correlated with kind 7"), std::string::npos);
+  EXPECT_NE(expected.find("only with kind 7"), std::string::npos);
   std::shuffle(rows.begin(), rows.end(), random);
   EXPECT_EQ(study_as_json(rows, false), expected);
   EXPECT_EQ(study_as_json(rows, true), expected);

@@ -41,16 +41,19 @@ class CauseFinder::Search {
 
   Causes run() && {
     Fitted fitted = choose_model();
+    if (cap_hosts_that_carry_a_cause(fitted)) fitted = choose_model();
     const std::vector<std::pair<Term, Index>> hosts_explained = clear_outliers(fitted);
     name_hosts(fitted);
-    find_repeats(fitted);
+    result_.repeat_hosts = find_repeats(fitted);
     if (fitted.model) describe(fitted, hosts_explained);
     return std::move(result_);
   }
 
  private:
   std::unique_ptr<RateModel> make_model(const Reference& reference, const Dispersion& dispersion) const {
-    const std::vector<double> weights = weigh_episodes(baseline_.controls, baseline_.cluster, dispersion, capped_);
+    std::vector<Outlier> capped = capped_;
+    capped.insert(capped.end(), carriers_.begin(), carriers_.end());
+    const std::vector<double> weights = weigh_episodes(baseline_.controls, baseline_.cluster, dispersion, capped);
     return std::make_unique<RateModel>(cohort_, Table(cohort_, baseline_.cells, weights, reference, table_options_),
                                        dispersion, allowed_features(baseline_, reference.basis()));
   }
@@ -71,8 +74,7 @@ class CauseFinder::Search {
     fitted.terms = select_with_time(*fitted.model);
     if (!has_causes(fitted.terms)) return {};
     std::vector<HostCount> counts = fitted.model->by_host(fitted.terms);
-    std::erase_if(counts,
-                  [&](const HostCount& count) { return std::ranges::count(capped_, count.host, &Outlier::host) > 0; });
+    std::erase_if(counts, [&](const HostCount& count) { return is_capped(count.host); });
     if (const Dispersion own = own_dispersion(counts, fitted.model->dispersion); own != fitted.model->dispersion) {
       fitted.model = make_model(reference, own);
       fitted.terms = select_with_time(*fitted.model);
@@ -104,6 +106,37 @@ class CauseFinder::Search {
     Fitted by_crashes = worth.by_crashes && baseline_.has_controls() ? search(baseline_.crashes()) : Fitted{};
     if (!baseline_.hours() || (by_crashes.model && !hours_would_do(by_crashes))) return by_crashes;
     return worth.by_hours || by_crashes.model ? search(*baseline_.hours()) : Fitted{};
+  }
+
+  /// A host can be too busy for the model and yet no outlier, since that test is strict. If such hosts have most of a
+  /// cause's excess episodes, they are capped like outliers, so that the cause must hold without them.
+  bool cap_hosts_that_carry_a_cause(const Fitted& fitted) {
+    if (!fitted.model || fitted.model->dispersion.repeats > 0) return false;
+    std::set<std::string> repeating;
+    for (const RepeatHost& host : find_repeats(fitted)) repeating.insert(host.host);
+    const std::vector<Table::Row>& rows = fitted.model->table.rows;
+    for (std::size_t index = 0; !repeating.empty() && index < fitted.terms.size(); ++index) {
+      const Term& term = fitted.terms[index];
+      if (term.kind != Term::Kind::cause) continue;
+      const RateModel::Column& holding = fitted.model->column(term);
+      std::set<Index> hosts;
+      double on_them = 0;
+      for (std::size_t i = 0; i < rows.size(); ++i) {
+        if (holding[i] == 0 || rows[i].cases == 0 || is_capped(rows[i].host) ||
+            !repeating.contains(cohort_.population.hosts[rows[i].host]))
+          continue;
+        hosts.insert(rows[i].host);
+        on_them += rows[i].cases;
+      }
+      const double excess = fitted.model->cover(term).sums.cases * (1 - 1 / fitted.model->ratio(fitted.terms, index));
+      if (on_them <= thresholds::bulk * excess) continue;
+      for (const Index host : hosts) carriers_.push_back({host, count_episodes(cohort_.cells_on(baseline_.cluster, host))});
+    }
+    return !carriers_.empty();
+  }
+
+  bool is_capped(Index host) const {
+    return std::ranges::count(capped_, host, &Outlier::host) + std::ranges::count(carriers_, host, &Outlier::host) > 0;
   }
 
   /// Keeps the outliers that stand out even among the hosts that share a cause with them. Returns the others.
@@ -158,16 +191,16 @@ class CauseFinder::Search {
     fitted.terms = without_weak_causes(*fitted.model, std::move(fitted.terms));
   }
 
-  void find_repeats(const Fitted& fitted) {
+  std::vector<RepeatHost> find_repeats(const Fitted& fitted) const {
     const std::vector<HostEpisodes> by_host = episodes_by_host(baseline_.cells);
-    if (std::ranges::max(by_host, {}, &HostEpisodes::episodes).episodes < thresholds::min_episodes) return;
+    if (std::ranges::max(by_host, {}, &HostEpisodes::episodes).episodes < thresholds::min_episodes) return {};
     const Reference reference = baseline_.for_hosts();
     std::vector<HostCount> counts =
         fitted.model ? fitted.model->by_host(fitted.terms) : count_by_host(baseline_, reference);
     std::erase_if(counts,
                   [&](const HostCount& count) { return std::ranges::count(result_.named_hosts, count.host) > 0; });
     const auto hosts = static_cast<double>(std::max(by_host.size(), reference.exposure->hosts().size()));
-    result_.repeat_hosts = find_repeat_hosts(cohort_, counts, hosts, result_.outliers, finder_.hosts_.dispersion);
+    return find_repeat_hosts(cohort_, counts, hosts, result_.outliers, finder_.hosts_.dispersion);
   }
 
   /// `is_wanted` chooses the ties and explained features that are taken from this model.
@@ -208,8 +241,9 @@ class CauseFinder::Search {
         finding.ties = builds_only_on(cohort_, cohort_.cells_on(baseline_.cluster, term.host));
       }
       for (const auto& [cause, host] : hosts_explained) {
-        if (cause == fitted.terms[index])
-          finding.explains.push_back({Feature::Kind::label, "host", cohort_.population.hosts[host]});
+        const std::string& name = cohort_.population.hosts[host];
+        if (cause == fitted.terms[index] && std::ranges::count(result_.repeat_hosts, name, &RepeatHost::host) == 0)
+          finding.explains.push_back({Feature::Kind::label, "host", name});
       }
     }
     add_relations(model, terms, [](Index) { return true; }, findings);
@@ -239,6 +273,8 @@ class CauseFinder::Search {
   Causes result_;
   /// The outliers whose episodes are not counted in full.
   std::vector<Outlier> capped_;
+  /// The same for hosts that are no outliers, but on which a cause would rest.
+  std::vector<Outlier> carriers_;
 };
 
 CauseFinder::CauseFinder(Controls& controls, const HostEffects& hosts)

@@ -169,13 +169,13 @@ class Stepwise {
   void add_overlaps() {
     const std::size_t newest = terms_.size() - 1;
     for (std::size_t i = 0; i < newest && terms_.size() < thresholds::max_terms; ++i) {
-      if (!is_single(terms_[i]) ||
-          std::max(model_.ratio(terms_, i), model_.ratio(terms_, newest)) < thresholds::min_overlap_ratio)
-        continue;
+      if (!is_single(terms_[i])) continue;
       const Term both{Term::Kind::overlap, {terms_[i].conditions.front(), terms_[newest].conditions.front()}};
-      if (model_.cover(both).sums.exposure > 0 && gain_from(both) >= thresholds::min_overlap_gain &&
-          model_.ratio(with(terms_, both), terms_.size()) < 1)
-        terms_.push_back(both);
+      if (model_.cover(both).sums.exposure <= 0 || gain_from(both) < thresholds::min_overlap_gain) continue;
+      const Terms fuller = with(terms_, both);
+      if (model_.ratio(fuller, terms_.size()) < 1 &&
+          std::min(model_.ratio(fuller, i), model_.ratio(fuller, newest)) >= thresholds::min_overlap_ratio)
+        terms_ = fuller;
     }
   }
 
