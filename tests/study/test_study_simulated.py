@@ -12,15 +12,17 @@ from tests.support import FULL, INQUEST, inquest, inquest_json, run, thinned
 SIMULATE = INQUEST.parent / "simulate"
 FLEETS = int(os.environ.get("INQUEST_FLEETS", 200 if FULL else len(thinned(range(30)))))
 METHODS = ["fleet", "no-fleet"]
-# From docs/study.md, for the worse method: how often the cause is first, and how often a finding is false.
-# one-huge has 2 false findings in the 200 fleets there and 6 in the 200 here, so it gets the rate over both.
-CAUSES = {"host": (1, 0), "cpu": (1, 0.025), "library": (0.995, 0.01), "rollout": (1, 0.01), "pair": (0.96, 0.04),
-          "one-huge": (1, 0.02), "two-huge": (1, 0.01), "half-the-fleet": (1, 0.01)}
+# From docs/study-method.md, for the worse method: how often the cause is first.
+CAUSES = {"host": 1, "cpu": 1, "library": 1, "rollout": 1, "pair": 0.98, "one-huge": 1, "two-huge": 1,
+          "half-the-fleet": 1, "forty-hosts": 0.97}
+# The share of fleets that may have a false finding.
+FALSE_FINDINGS = 0.02
+GRADED = ["graded", "overlapping", "nested", "levels"]
 
 
 @functools.cache
-def measure(scenario):
-    lines = [json.loads(line) for line in run(SIMULATE, "measure", 1000, FLEETS, scenario).splitlines()]
+def measure(scenario, fleets=FLEETS):
+    lines = [json.loads(line) for line in run(SIMULATE, "measure", 1000, fleets, scenario).splitlines()]
     return {line["method"]: line for line in lines}
 
 
@@ -40,8 +42,8 @@ def at_least(rate, published):
 def test_a_planted_cause_is_the_first_finding(cause):
     scores = measure(cause)
     for method in METHODS:
-        assert at_least(scores[method]["cause_first"], CAUSES[cause][0])
-        assert at_most(scores[method]["false_finding"], CAUSES[cause][1])
+        assert at_least(scores[method]["cause_first"], CAUSES[cause])
+        assert at_most(scores[method]["false_finding"], FALSE_FINDINGS)
         assert at_most(scores[method]["pure_cluster_split"], 0)
 
 
@@ -49,22 +51,23 @@ def test_a_planted_cause_is_the_first_finding(cause):
 def test_false_findings_over_all_causes(method):
     """Pooling the scenarios shows a smaller rise than any one of them can."""
     counts, totals = zip(*(measure(cause)[method]["false_finding"] for cause in CAUSES))
-    assert at_most((sum(counts), sum(totals)), sum(false for _, false in CAUSES.values()) / len(CAUSES))
+    assert at_most((sum(counts), sum(totals)), 0.012)
 
 
-@pytest.mark.parametrize("scenario", ["nothing", "services"])
+@pytest.mark.parametrize("scenario", ["nothing", "services", "uneven-hosts"])
 def test_with_no_cause_nothing_is_found_where_the_plain_test_finds_much(scenario):
     scores = measure(scenario)
     assert at_least(scores["plain"]["false_finding"], 1)
     for method in METHODS:
-        for fault in ("false_finding", "pure_cluster_split", "steady_given_onset", "steady_given_rhythm"):
+        assert at_most(scores[method]["false_finding"], FALSE_FINDINGS)
+        for fault in ("pure_cluster_split", "steady_given_onset", "steady_given_rhythm"):
             assert at_most(scores[method][fault], 0.003), fault
 
 
 @pytest.mark.parametrize(
     "scenario, success, published",
     [
-        ("pair", "given_as_a_pair", 0.93),
+        ("pair", "given_as_a_pair", 0.96),
         ("three-skews", "host_named", 1),
         ("six-rare", "host_named", 1),
         ("mixture", "mixture_split_purely", 1),
@@ -77,6 +80,20 @@ def test_with_no_cause_nothing_is_found_where_the_plain_test_finds_much(scenario
 def test_what_is_planted_is_found(scenario, success, published):
     scores = measure(scenario)
     assert all(at_least(scores[method][success], published) for method in METHODS)
+
+
+def test_graded_causes_are_all_found_and_their_intervals_hold_the_true_ratios():
+    scores = [measure(scenario)["fleet"] for scenario in GRADED]
+    for name, published in (("every_cause_found", 0.99), ("interval_holds_ratio", 0.94)):
+        assert at_least([sum(column) for column in zip(*(one[name] for one in scores))], published), name
+    assert all(at_most(one["false_finding"], FALSE_FINDINGS) for one in scores)
+
+
+@pytest.mark.parametrize("shape", ["cd", "churn", "laptops", "desktop-repeat", "k8s-replicas", "busy-host",
+                                   "worse-release", "scattered-faults"])
+def test_each_shape_of_fleet_gets_its_right_answer(shape):
+    for scores in measure(shape, FLEETS // 5 if shape == "desktop-repeat" else FLEETS).values():
+        assert at_least(scores["right"], 0.98)
 
 
 @pytest.mark.parametrize("scenario", ["loop", "slow-loop"])

@@ -10,8 +10,9 @@ struct Limits {
   double later = 0;
 };
 
-/// Bonferroni's factor for a term: the number of features, or more for a range or a pair.
-double tests_for(const Cohort& cohort, const Term& term);
+/// Bonferroni's factor for a term: the number of features, or more for a range or a pair. If one of the `earlier`
+/// terms has shown that a label matters, its other values are corrected only for each other.
+double tests_for(const Cohort& cohort, const Term& term, std::span<const Term> earlier = {});
 
 /// Whether a term with this quick score is worth a fit. `cases` is the weight of all episodes.
 bool could_pass(const Score& score, double cases, double tests, double limit);
