@@ -1,7 +1,7 @@
+#include "render/shared/conclusions.h"
 #include "render/shared/study_sentences.h"
 #include "render/web/pages.h"
 #include "server/api.h"
-#include "render/shared/conclusions.h"
 
 namespace inquest {
 namespace {

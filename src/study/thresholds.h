@@ -59,7 +59,7 @@ constexpr std::size_t hosts_for_dispersion = 30'000;
 /// An outlier has ten times its share of a cluster, or 80% of it. Less is seldom a reason to pull a machine.
 constexpr double min_host_excess = 10, overwhelming_share = 0.8;
 /// Divided by K. It is strict because a wrong host is costly, and a bad host passes it easily. Simulated.
-constexpr double host_limit = 0.001;
+constexpr double host_limit = 0.0003;
 /// The weight, in episodes, of a host's hours against its other crashes: for one cluster, and for the rare crashes.
 constexpr double host_prior = 1, rare_crashes_prior = 4;
 /// An outlier is a finding if it has this share of its cluster, or is one of `max_named_hosts` that have the bulk.
@@ -70,13 +70,16 @@ constexpr std::size_t max_named_hosts = 5;
 constexpr double min_repeat_ratio = 5;
 /// Where repeats are common in all clusters, a host needs only this p-value, uncorrected.
 constexpr double repeat_limit = 0.001;
+/// A cause rests on one host if that host has most of its excess, at `min_repeat_ratio` times the rate of the cause's
+/// other hosts, with this p-value. It is strict, so that a true cause on a few uneven hosts is kept. Simulated.
+constexpr double carrier_limit = 1e-10;
 
 // The model
 
 /// The limit for a cluster's first term, divided by K; and for its later terms, divided by the number of clusters
 /// that are fitted. With the limits for hosts and for all crashes, they keep false findings under 2% of fleets.
 /// Simulated.
-constexpr double first_limit = 0.016, later_limit = 0.004;
+constexpr double first_limit = 0.01, later_limit = 0.004;
 /// The limit for a build that raises all crashes together.
 constexpr double overall_limit = 0.002;
 /// A term is reported if it raises the rate by half. Hours are seldom exact enough to trust less, and less is seldom

@@ -1,6 +1,7 @@
 // Bugs in software that look somewhat like faulty hardware, because only one host's data reaches them.
 
 #include <cstdint>
+#include <memory>
 #include <string_view>
 
 #include "separate.h"
@@ -26,9 +27,9 @@ SEPARATE long audit(const Account* volatile account) {
 }
 
 int main(int count, char** arguments) {
-  static Account account;
+  const auto account = std::make_unique<Account>();
   const std::string_view input = count > 1 ? arguments[1] : "";
-  const long result = input == "closed"    ? balance_of(reinterpret_cast<std::uintptr_t>(&account) | closed_mark)
+  const long result = input == "closed"    ? balance_of(reinterpret_cast<std::uintptr_t>(account.get()) | closed_mark)
                       : input == "missing" ? number_of(nullptr)
                                            : audit(nullptr);
   return result == 0 ? 0 : 1;

@@ -56,9 +56,9 @@ def test_a_fix_counts_in_later_builds_though_its_own_was_never_seen(crashes):
 def test_no_filter_hides_that_a_crash_is_back(crashes, filters):
     build_a_day(crashes)
     crashes.add("f", 40, days=(0, 8))
-    crashes.add("f", 30, days=(16, DAYS))
+    crashes.add("f", 60, days=(16, DAYS))
     fix = crashes.explain(crashes.explain()["f"]["id"], "--fixed", "build=1.8.0", *filters)["f"]["fix"]
-    assert (fix["outcome"], fix["observed"], fix["ignores_filter"]) == ("failed", 30, True)
+    assert (fix["outcome"], fix["observed"], fix["ignores_filter"]) == ("failed", 60, True)
 
 
 def test_the_rate_by_build_is_given_with_timelines(crashes):

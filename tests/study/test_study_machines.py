@@ -109,7 +109,7 @@ def test_a_bug_that_one_host_reaches_is_not_blamed_on_its_hardware(kernel_cores,
     for number, (host, cpu, given) in enumerate(crashes):
         collect_core(["taskset", "-c", str(cpu), program, given], tmp_path / "cores" / host / f"core.{number}")
     rows = [f"core.{number},{at(number / 4)}" for number in range(len(crashes))]
-    (tmp_path / "times.csv").write_text("\n".join(["path,time", *rows]))
+    (tmp_path / "times.csv").write_text("\n".join(["file,time", *rows]))
     inquest("ingest", tmp_path / "cores", "--path-pattern", "{host}/*", "--labels", tmp_path / "times.csv", *db)
     study = inquest_json("explain", *db)
     [cluster] = [cluster for cluster in study["clusters"] if cluster["hosts"] == 1]

@@ -59,7 +59,9 @@ def test_nothing_that_lowers_the_rate_is_named(titan, kind):
     clusters, spells, cases = titan
     for finding in clusters[kind]["findings"]:
         for term in terms_of([finding, *finding["ties"]]):
-            assert poisson_ratios(spells, cases[cases["kind"] == kind], [term])[term] > 1, term
+            key, value = term
+            share_of_hours = spells["hours"][spells[key] == value].sum() / spells["hours"].sum()
+            assert (cases[cases["kind"] == kind][key] == value).mean() > share_of_hours, term
         assert not {"batch", "cage"} & {feature["feature"] for feature in finding["explains"]}
 
 

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "model/comparison.h"
-#include "study/exposure/controls.h"
 #include "model/results.h"
+#include "study/exposure/controls.h"
 
 namespace inquest {
 

@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
-#include "study/counts/cohort.h"
 #include "model/finding.h"
+#include "study/counts/cohort.h"
 
 namespace inquest {
 

@@ -4,6 +4,7 @@
 #include <memory>
 #include <set>
 
+#include "study/counts/statistics.h"
 #include "study/hosts/repeats.h"
 #include "study/model/findings.h"
 #include "study/model/selection.h"
@@ -108,29 +109,25 @@ class CauseFinder::Search {
     return worth.by_hours || by_crashes.model ? search(*baseline_.hours()) : Fitted{};
   }
 
-  /// A host can be too busy for the model and yet no outlier, since that test is strict. If such hosts have most of a
-  /// cause's excess episodes, they are capped like outliers, so that the cause must hold without them.
+  /// A host can be far busier than its peers and yet no outlier, since that test is strict. If it has most of a cause's
+  /// excess episodes, it is capped like an outlier, so that the cause must hold without it.
   bool cap_hosts_that_carry_a_cause(const Fitted& fitted) {
-    if (!fitted.model || fitted.model->dispersion.repeats > 0) return false;
-    std::set<std::string> repeating;
-    for (const RepeatHost& host : find_repeats(fitted)) repeating.insert(host.host);
-    const std::vector<Table::Row>& rows = fitted.model->table.rows;
-    for (std::size_t index = 0; !repeating.empty() && index < fitted.terms.size(); ++index) {
-      const Term& term = fitted.terms[index];
-      if (term.kind != Term::Kind::cause) continue;
-      const RateModel::Column& holding = fitted.model->column(term);
-      std::set<Index> hosts;
-      double on_them = 0;
-      for (std::size_t i = 0; i < rows.size(); ++i) {
-        if (holding[i] == 0 || rows[i].cases == 0 || is_capped(rows[i].host) ||
-            !repeating.contains(cohort_.population.hosts[rows[i].host]))
-          continue;
-        hosts.insert(rows[i].host);
-        on_them += rows[i].cases;
+    for (std::size_t index = 0; index < fitted.terms.size(); ++index) {
+      if (fitted.terms[index].kind != Term::Kind::cause) continue;
+      const RateModel::Column& holding = fitted.model->column(fitted.terms[index]);
+      std::map<Index, Sums> by_host;
+      for (std::size_t i = 0; i < holding.size(); ++i) {
+        const Table::Row& row = fitted.model->table.rows[i];
+        if (holding[i] != 0) by_host[row.host] += {row.cases, row.exposure};
       }
-      const double excess = fitted.model->cover(term).sums.cases * (1 - 1 / fitted.model->ratio(fitted.terms, index));
-      if (on_them <= thresholds::bulk * excess) continue;
-      for (const Index host : hosts) carriers_.push_back({host, count_episodes(cohort_.cells_on(baseline_.cluster, host))});
+      const auto [host, own] = *std::ranges::max_element(by_host, {}, [](const auto& one) { return one.second.cases; });
+      const Sums all = fitted.model->cover(fitted.terms[index]).sums;
+      const double excess = all.cases * (1 - 1 / fitted.model->ratio(fitted.terms, index));
+      const double share = (own.exposure + 1) / (all.exposure + 2);
+      if (!is_capped(host) && own.cases > thresholds::bulk * excess &&
+          own.cases * (1 - share) >= thresholds::min_repeat_ratio * (all.cases - own.cases) * share &&
+          binomial_tail(own.cases, all.cases, share) <= thresholds::carrier_limit)
+        carriers_.push_back({host, count_episodes(cohort_.cells_on(baseline_.cluster, host))});
     }
     return !carriers_.empty();
   }

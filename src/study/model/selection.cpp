@@ -73,7 +73,8 @@ class Stepwise {
       // A quick score is seldom below the exact one, so the rest cannot do better.
       if (best && candidate.merit < best_merit) break;
       const Term term{.conditions = {candidate.condition}};
-      if (!could_pass(candidate, crosstab.cases(), tests_for(cohort_, term, terms_), limit()) || !is_eligible(term)) continue;
+      if (!could_pass(candidate, crosstab.cases(), tests_for(cohort_, term, terms_), limit()) || !is_eligible(term))
+        continue;
       const double merit = gain_from(term) - std::log(multiplicity(cohort_, candidate.condition));
       if ((best && merit <= best_merit + 1e-6) || !passes(term)) continue;
       best = term;

@@ -46,7 +46,8 @@ double tests_for(const Cohort& cohort, const Term& term, std::span<const Term> e
     const Feature& feature = cohort.population.features[one.conditions.front().first];
     return feature.kind == Feature::Kind::label && !is_build(feature) ? feature.name : std::string_view();
   };
-  if (const std::string_view label = label_of(term); !label.empty() && std::ranges::count(earlier, label, label_of) > 0) {
+  if (const std::string_view label = label_of(term);
+      !label.empty() && std::ranges::count(earlier, label, label_of) > 0) {
     const auto values = std::ranges::count(cohort.population.features, label, &Feature::name);
     return std::clamp(static_cast<double>(values - 1), 1.0, cohort.testable_features());
   }
@@ -64,7 +65,8 @@ bool could_pass(const Score& score, double cases, double tests, double limit) {
 double p_adjusted(RateModel& model, const Terms& simpler, const Terms& fuller, std::size_t index, const Term& added,
                   double limit) {
   const double gain = model.log_likelihood(fuller) - model.log_likelihood(simpler);
-  double p = kinds_of_test * p_of_gain(gain, model.fit(fuller).effects[index]) * tests_for(model.cohort, added, std::span(fuller).first(index));
+  double p = kinds_of_test * p_of_gain(gain, model.fit(fuller).effects[index]) *
+             tests_for(model.cohort, added, std::span(fuller).first(index));
   const double least = kinds_of_test * std::exp(-gain);
   if (p > limit && least <= limit && added.conditions.size() == 1 && !added.conditions.front().is_range() &&
       covers_all(model.cover(added).sums, model.whole().sums.cases))
