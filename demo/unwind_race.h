@@ -33,6 +33,9 @@ inline std::size_t throw_depth() {
 }
 
 inline void on_tick(int /*signal*/, siginfo_t* /*info*/, void* context) {
+  // A profiler's buffer for one sample. Without AVX-512 the kernel's signal frame is too small to reach the context.
+  std::array<void*, 256> sample{};
+  asm volatile("" : : "r"(sample.data()) : "memory");
   greg_t* registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
   if (setcontext_start == 0 || static_cast<std::uint64_t>(registers[REG_RIP] - setcontext_start) >= 0x40) return;
   stack_pointer_on_entry = registers[REG_RSP];
