@@ -6,7 +6,7 @@
 namespace inquest {
 
 // Every threshold of the study, by the step that uses it, each with how it was chosen. "Simulated" means that it was
-// set on tests/simulator, on other seeds than those of the error rates in docs/study.md.
+// set on tests/simulator, on other seeds than those of the error rates in docs/study-method.md.
 //
 // A limit is a significance level. K is the number of studied clusters.
 namespace thresholds {

@@ -66,9 +66,9 @@ def test_the_report_gives_the_demos_two_causes_with_their_evidence(page, demo_st
 
     page.get((tmp_path / "report.html").as_uri())
     first, second = page.texts(".conclusions li")[:2]
-    assert BAD_HOST in first and "libunwind.so.8" in second
+    assert "libunwind.so.8" in first and BAD_HOST in second
     assert [len(page.texts(f".chapter {part}")) for part in ("canvas", ".map", ".evidence")] == [7, 7, 7]
-    page.one(".conclusions a").click()
+    page.one(".conclusions li:nth-child(2) a").click()
     page.wait_for(":target h2", "stack-pointer-skew")
     assert page.texts(":target .map .suspect > :first-child") == [BAD_HOST]
     assert "100% (8" in page.texts(":target .share.own")[0]

@@ -236,6 +236,8 @@ class CauseFinder::Search {
       if (term.kind == Term::Kind::host) {
         finding.p_adjusted = std::ranges::find(result_.outliers, term.host, &Outlier::host)->p_adjusted;
         finding.ties = builds_only_on(cohort_, cohort_.cells_on(baseline_.cluster, term.host));
+        for (const Index feature : explained_by_host(baseline_, term.host))
+          add_unless_named(cohort_.population.features[feature], finding, finding.explains);
       }
       for (const auto& [cause, host] : hosts_explained) {
         const std::string& name = cohort_.population.hosts[host];

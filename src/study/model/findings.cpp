@@ -172,6 +172,20 @@ std::vector<Feature> builds_only_on(const Cohort& cohort, const Cells& on_host) 
   return builds;
 }
 
+std::vector<Index> explained_by_host(const Baseline& baseline, Index host) {
+  const Cohort& cohort = baseline.cohort;
+  const FeatureCounts all = count_raw_cases(cohort, baseline.cells);
+  const FeatureCounts here = count_raw_cases(cohort, cohort.cells_on(baseline.cluster, host));
+  std::vector<Index> explained;
+  for (const FeatureCounts::Count& count : here.features) {
+    const auto share = baseline.expected_share(count.feature);
+    if (!share || all.weight_of(count.feature) > count.weight || cohort.hosts_with(count.feature) == 1) continue;
+    const double p = baseline.chance_of(count.weight, all.total, *share, baseline.is_by_hours(count.feature));
+    if (p * cohort.testable_features() <= thresholds::significance) explained.push_back(count.feature);
+  }
+  return explained;
+}
+
 std::vector<Feature> shared_by_all(const Cohort& cohort, Index cluster) {
   const Cells cases = pointers_to(cohort.cells_of(cluster));
   const FeatureCounts all = count_raw_cases(cohort, cases);

@@ -16,6 +16,10 @@ Terms with_open_ends(RateModel& model, Terms terms);
 /// Builds that run only on this host, and so are as likely a cause as the host.
 std::vector<Feature> builds_only_on(const Cohort& cohort, const Cells& on_host);
 
+/// The features that look like causes only because of one host, such as its region. They are on no other host of the
+/// cluster, so no model tries them.
+std::vector<Index> explained_by_host(const Baseline& baseline, Index host);
+
 /// The host, labels and modules that all of a cluster's episodes have.
 std::vector<Feature> shared_by_all(const Cohort& cohort, Index cluster);
 
