@@ -39,7 +39,8 @@ def test_a_short_lived_build_could_have_brought_the_bug_unseen(crashes):
     build_a_day(crashes, lambda day: "1.12.0" if 11.9 <= day < 12 else f"1.{int(day) + (day >= 12)}.0")
     crashes.add("other0", 2, days=(11.9, 12))
     crashes.add("regression", 100, days=(12, DAYS))
-    assert crashes.explain()["regression"]["introduced"] == {"feature": "build", "value": "1.13.0", "earliest": "1.12.0"}
+    assert crashes.explain()["regression"]["introduced"] == {"feature": "build", "value": "1.13.0",
+                                                             "earliest": "1.12.0"}
     assert "it could have come in with 1.12.0" in crashes.study["conclusions"][0]["sentence"]
 
 

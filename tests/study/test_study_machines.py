@@ -63,7 +63,8 @@ def test_a_host_that_is_off_has_no_hours(crashes):
     for host, kind in kinds.items():
         for hour in range(4 * 24):
             if kind == "server" or 9 <= hour % 24 < 15:
-                crashes.lines.append({"record": "host-report", "host": host, "time": at(hour / 24), "labels": {"kind": kind}})
+                crashes.lines.append({"record": "host-report", "host": host, "time": at(hour / 24),
+                                      "labels": {"kind": kind}})
     assert crashes.explain()["f"]["findings"] == [] and crashes.study["fleet_hosts"] == len(HOSTS)
 
 
@@ -102,7 +103,7 @@ def test_scattered_crashes_are_one_story(crashes):
 
 
 @pytest.mark.parametrize("bug, mechanism", [("closed", "bit-flip"), ("missing", "null-dereference")])
-def test_a_bug_that_one_host_reaches_is_not_blamed_on_its_hardware(kernel_cores, programs, tmp_path, db, bug, mechanism):
+def test_a_bug_that_one_host_reaches_is_not_blamed_on_hardware(kernel_cores, programs, tmp_path, db, bug, mechanism):
     """One is a pointer with a mark in its top bit. The other is a null dereference in a process pinned to one CPU."""
     program, cpus = programs.build("poisoned_input.cpp"), sorted(os.sched_getaffinity(0))
     crashes = [(f"h{n % 30}", cpus[n % len(cpus)], "common") for n in range(60)] + [("h3", cpus[-1], bug)] * 20

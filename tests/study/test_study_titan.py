@@ -21,7 +21,8 @@ def titan(samples, tmp_path_factory):
     study = inquest_json("explain", "--fleet", fleet, "--db", folder / "titan.db")
 
     spells = pandas.read_csv(fleet, dtype=str)
-    spells["hours"] = (pandas.to_datetime(spells["until"]) - pandas.to_datetime(spells["from"])) / pandas.Timedelta("1h")
+    lengths = pandas.to_datetime(spells["until"]) - pandas.to_datetime(spells["from"])
+    spells["hours"] = lengths / pandas.Timedelta("1h")
     cases = pandas.read_json(failures, lines=True, dtype=False)
     cases = pandas.DataFrame(list(cases["labels"])).assign(kind=cases["mechanism"])
     return {cluster["mechanism"]: cluster for cluster in study["clusters"]}, spells, cases

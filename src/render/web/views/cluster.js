@@ -100,7 +100,8 @@ function findingsCard(cluster, links) {
   );
   return card(
     "Findings",
-    cluster.findings.length > 0 && forestPlot(cluster.findings.map((finding) => ({ name: findingName(finding), finding }))),
+    cluster.findings.length > 0 &&
+      forestPlot(cluster.findings.map((finding) => ({ name: findingName(finding), finding }))),
     cluster.findings.map((finding) => findingBlock(finding, links)),
     cluster.why_no_finding && el("p", cluster.why_no_finding),
     featureList("All its cases share:", cluster.shared),

@@ -38,11 +38,13 @@ function ratioTicks(highest) {
  * @param {{name: Child, finding: Finding}[]} rows
  */
 export function forestPlot(rows) {
-  const reach = (/** @type {Finding} */ f) => (isUnbounded(f) ? 3 * f.rate_ratio_interval[0] : f.rate_ratio_interval[1]);
+  const reach = (/** @type {Finding} */ f) =>
+    (isUnbounded(f) ? 3 * f.rate_ratio_interval[0] : f.rate_ratio_interval[1]);
   const ticks = ratioTicks(Math.max(2, ...rows.map((row) => reach(row.finding))));
   /** @param {number} value */
   const x = (value) => `${2 + (92 * Math.log(Math.max(1, value))) / Math.log(ticks[ticks.length - 1])}%`;
-  const grid = () => ticks.map((tick) => svg("line", { class: tick === 1 ? "one" : "grid", x1: x(tick), x2: x(tick), y2: "100%" }));
+  const grid = () =>
+    ticks.map((tick) => svg("line", { class: tick === 1 ? "one" : "grid", x1: x(tick), x2: x(tick), y2: "100%" }));
 
   /** @param {{name: Child, finding: Finding}} row */
   function line({ name, finding }) {
@@ -88,8 +90,10 @@ export function forestPlot(rows) {
  */
 export function buildChart({ feature, compared_with: basis, points }, findings) {
   /** @param {string} value */
-  const version = (value) => (feature === "module_version" ? value.slice(value.lastIndexOf("@") + 1) : value).slice(0, 16);
-  const names = points.map(({ first, last }) => (first === last ? version(first) : `${version(first)} to ${version(last)}`));
+  const version = (value) =>
+    (feature === "module_version" ? value.slice(value.lastIndexOf("@") + 1) : value).slice(0, 16);
+  const names = points.map(({ first, last }) =>
+    (first === last ? version(first) : `${version(first)} to ${version(last)}`));
   const title = `Rate by build, against its mean (per ${basis === "fleet" ? "hour" : "other crash"})`;
   const canvas = set(el("canvas"), { role: "img", "aria-label": title });
   const frame = el("div.curve.builds", canvas);
@@ -101,7 +105,8 @@ export function buildChart({ feature, compared_with: basis, points }, findings) 
   function describe({ dataIndex }) {
     const { episodes, relative_rate: rate, interval } = points[dataIndex];
     if (rate === null || !interval) return `${counted(episodes, "episode")}, and nothing to divide by`;
-    return `${counted(episodes, "episode")}: ${ratio(rate)} times the mean (${ratio(interval[0])} to ${ratio(interval[1])})`;
+    const [low, high] = interval.map(ratio);
+    return `${counted(episodes, "episode")}: ${ratio(rate)} times the mean (${low} to ${high})`;
   }
   Chart.defaults.color = themed("--faint");
   Chart.defaults.borderColor = themed("--rule");
@@ -117,15 +122,20 @@ export function buildChart({ feature, compared_with: basis, points }, findings) 
       scales: {
         x: {
           grid: { display: false },
-          ticks: { maxRotation: 0, autoSkipPadding: 24, callback: (/** @type {number} */ at) => version(points[at].first) },
+          ticks: {
+            maxRotation: 0,
+            autoSkipPadding: 24,
+            callback: (/** @type {number} */ at) => version(points[at].first),
+          },
         },
-        y: { ticks: { maxTicksLimit: 5, callback: (/** @type {number} */ value) => `${value}×` }, grid: { drawBorder: false } },
+        y: {
+          ticks: { maxTicksLimit: 5, callback: (/** @type {number} */ value) => `${value}×` },
+          grid: { drawBorder: false },
+        },
       },
     },
   });
   const unknown = points.filter((point) => point.relative_rate === null).length;
-  return [
-    el("p.faint.aside", title, unknown > 0 && `. No bar is drawn for ${number(unknown)} with nothing to divide by`, "."),
-    frame,
-  ];
+  const gaps = unknown > 0 && `. No bar is drawn for ${number(unknown)} with nothing to divide by`;
+  return [el("p.faint.aside", title, gaps, "."), frame];
 }
