@@ -41,7 +41,8 @@ Feature build_named(const Population& population, Index index, const std::string
   for (const std::string& module : modules) {
     for (const Index loaded : population.feature_sets[cells.front().module_set]) {
       const Feature& feature = population.features[loaded];
-      if (feature.value.starts_with(module + "@")) return {feature.kind, feature.name, module + "@" + build};
+      if (feature.value.starts_with(module + "@"))
+        return {feature.kind, feature.name, fmt::format("{}@{}", module, build)};
     }
   }
   return {Feature::Kind::label, "build", build};

@@ -38,7 +38,7 @@ std::string tied_alternatives(const Cluster& cluster, const Finding& finding) {
 
 /// A template's name can fill a screen by itself.
 std::string short_title(const Cluster& cluster) {
-  const std::string title = cluster_title(cluster);
+  std::string title = cluster_title(cluster);
   if (title.size() <= max_title_length) return title;
   std::size_t end = max_title_length;
   while ((title[end] & 0xc0) == 0x80) --end;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <memory>
 
+#include "base/text.h"
 #include "study/counts/statistics.h"
 #include "study/hosts/weights.h"
 #include "study/model/rate_model.h"

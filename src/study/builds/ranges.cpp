@@ -82,11 +82,13 @@ RankRange widest_plausible(std::span<const Sums> builds, const Sums& total, cons
   RankRange widest = range;
   Sums wider = own;
   for (Index rank = range.first; rank-- > 0;) {
-    if (gain_of(wider += builds[rank], total) >= least) widest.first = rank;
+    wider += builds[rank];
+    if (gain_of(wider, total) >= least) widest.first = rank;
   }
   wider = own;
   for (Index rank = range.last + 1; rank < builds.size(); ++rank) {
-    if (gain_of(wider += builds[rank], total) >= least) widest.last = rank;
+    wider += builds[rank];
+    if (gain_of(wider, total) >= least) widest.last = rank;
   }
   return widest;
 }

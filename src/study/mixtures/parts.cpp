@@ -1,4 +1,5 @@
 #include "study/mixtures/parts.h"
+#include "base/text.h"
 
 #include <algorithm>
 #include <set>

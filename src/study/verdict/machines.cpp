@@ -58,7 +58,7 @@ void judge(const Cohort& cohort, const Cells& cells, const Scatter& scatter, boo
   const bool runs_elsewhere = cohort.crashes_elsewhere(cells) || (cohort.fleet != nullptr && cohort.fleet->hosts > 1);
   const bool has_own_code = !runs_elsewhere || !builds_only_on(cohort, cells).empty();
   // No one build can explain faults in unrelated programs.
-  if (has_own_code && !(scatter.is_like_hardware && scatter.programs >= thresholds::min_scatter_programs)) {
+  if (has_own_code && (!scatter.is_like_hardware || scatter.programs < thresholds::min_scatter_programs)) {
     story.evidence = fmt::format(
         "{} runs code that was seen on no other host, so the machine and that code cannot be told apart.", host);
     return;
