@@ -34,10 +34,6 @@ std::vector<Index> sort_and_deduplicate(std::vector<Item>& items, const Wanted& 
 
 }  // namespace
 
-std::size_t PopulationBuilder::SetHash::operator()(const std::vector<Index>& set) const {
-  return hash64({reinterpret_cast<const char*>(set.data()), set.size() * sizeof(Index)});
-}
-
 PopulationBuilder::PopulationBuilder(std::vector<std::string> kept_keys) : kept_keys_(std::move(kept_keys)) {
   name("");
   set_of({});
@@ -54,22 +50,28 @@ Index PopulationBuilder::cluster(const std::string& id, const std::string& mecha
 }
 
 Index PopulationBuilder::name(std::string_view text) {
-  const auto [entry, is_new] = names_.try_emplace(std::string(text), static_cast<Index>(names_.size()));
+  const auto [index, is_new] = names_.find_or_add(hash64(text), [&](Index i) { return population_.names[i] == text; });
   if (is_new) population_.names.emplace_back(text);
-  return entry->second;
+  return index;
 }
 
 Index PopulationBuilder::feature(Feature::Kind kind, std::string_view name, std::string_view value) {
-  key_.assign(1, static_cast<char>(kind)).append(std::to_string(name.size())).append(":").append(name).append(value);
-  const auto [entry, is_new] = features_.try_emplace(key_, static_cast<Index>(features_.size()));
+  const auto [index, is_new] = features_.find_or_add(hash64(name) * 31 + hash64(value), [&](Index i) {
+    const Feature& known = population_.features[i];
+    return known.kind == kind && known.value == value && known.name == name;
+  });
   if (is_new) population_.features.push_back({kind, std::string(name), std::string(value)});
-  return entry->second;
+  return index;
 }
 
 Index PopulationBuilder::set_of(std::vector<Index> features) {
   std::sort(features.begin(), features.end());
   features.erase(std::unique(features.begin(), features.end()), features.end());
-  return sets_.try_emplace(std::move(features), static_cast<Index>(sets_.size())).first->second;
+  auto& sets = population_.feature_sets;
+  const std::uint64_t hash = hash64({reinterpret_cast<const char*>(features.data()), features.size() * sizeof(Index)});
+  const auto [index, is_new] = sets_.find_or_add(hash, [&](Index i) { return sets[i] == features; });
+  if (is_new) sets.push_back(std::move(features));
+  return index;
 }
 
 Index PopulationBuilder::label_set(const Pairs& labels) {
@@ -83,9 +85,18 @@ Index PopulationBuilder::module_set(const Pairs& modules) {
   std::vector<Index> features;
   features.reserve(2 * modules.size());
   for (const auto& [module, version] : modules) {
-    features.push_back(feature(Feature::Kind::module, "module", module));
-    if (!version.empty())
-      features.push_back(feature(Feature::Kind::module_version, "module_version", (module + "@").append(version)));
+    if (version.empty()) {
+      features.push_back(feature(Feature::Kind::module, "module", module));
+      continue;
+    }
+    const Index of_version =
+        feature(Feature::Kind::module_version, "module_version", key_.assign(module).append("@").append(version));
+    if (of_version >= module_of_version_.size()) module_of_version_.resize(std::size_t{of_version} + 1, dropped);
+    Index& of_module = module_of_version_[of_version];
+    // "a@b" at version "c" and "a" at version "b@c" are one feature, of two modules.
+    if (of_module == dropped || contains(module, "@") || contains(version, "@"))
+      of_module = feature(Feature::Kind::module, "module", module);
+    features.insert(features.end(), {of_module, of_version});
   }
   return set_of(std::move(features));
 }
@@ -133,11 +144,6 @@ void PopulationBuilder::order_names() {
 
 void PopulationBuilder::order_features() {
   auto& sets = population_.feature_sets;
-  sets.resize(sets_.size());
-  while (!sets_.empty()) {
-    auto node = sets_.extract(sets_.begin());
-    sets[node.mapped()] = std::move(node.key());
-  }
   std::vector<std::uint64_t> cases_by_set(sets.size());
   for (const Cell& cell : population_.cells) {
     for (const Index set : {cell.label_set, cell.module_set, cell.trait_set}) cases_by_set[set] += cell.cases;
@@ -172,6 +178,7 @@ void PopulationBuilder::order_clusters() {
 }
 
 Population PopulationBuilder::build() && {
+  names_ = features_ = sets_ = {};
   order_names();
   order_features();
   order_clusters();

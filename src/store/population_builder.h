@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/population.h"
+#include "store/index_table.h"
 
 namespace inquest {
 
@@ -46,10 +47,6 @@ class PopulationBuilder {
   Population build() &&;
 
  private:
-  struct SetHash {
-    std::size_t operator()(const std::vector<Index>& set) const;
-  };
-
   Index feature(Feature::Kind kind, std::string_view name, std::string_view value);
   Index set_of(std::vector<Index> features);
   void order_names();
@@ -59,9 +56,12 @@ class PopulationBuilder {
   std::vector<std::string> kept_keys_;
   Population population_;
   std::unordered_map<std::string, Index> clusters_;
-  std::unordered_map<std::string, Index> names_;
-  std::unordered_map<std::string, Index> features_;
-  std::unordered_map<std::vector<Index>, Index, SetHash> sets_;
+  /// These index the population's names, features and feature sets.
+  IndexTable names_;
+  IndexTable features_;
+  IndexTable sets_;
+  /// For the feature of each module's version, the feature of the module.
+  std::vector<Index> module_of_version_;
   std::optional<Index> selected_;
   std::string key_;
 };

@@ -100,10 +100,11 @@ class Reader {
     return rows.next() ? rows.text(0) : "";
   }
 
-  PopulationBuilder::Pairs pairs(std::string_view sql, std::int64_t set) {
-    PopulationBuilder::Pairs found;
-    for (Rows rows = database_.select(sql, set); rows.next();) found.emplace_back(rows.text(0), rows.text(1));
-    return found;
+  /// The result is valid until the next call.
+  const PopulationBuilder::Pairs& pairs(std::string_view sql, std::int64_t set) {
+    pairs_.clear();
+    for (Rows rows = database_.select(sql, set); rows.next();) pairs_.emplace_back(rows.text(0), rows.text(1));
+    return pairs_;
   }
 
   Index name(std::int64_t number) {
@@ -142,6 +143,7 @@ class Reader {
 
   Database& database_;
   PopulationBuilder builder_;
+  PopulationBuilder::Pairs pairs_;
   IndexCache names_;
   IndexCache traits_;
   IndexCache clusters_;

@@ -46,14 +46,18 @@ void find_what_changed(RateContrast& rates, Index cluster, const Period& busy, b
   const Cells own = select(pointers_to(cohort.cells_of(cluster)), is_busy);
   const FeatureCounts ours = cohort.tallier().exposures(own, episodes_of);
   const std::vector<HostEpisodes> hosts = episodes_by_host(own);
-  std::set<Index> programs;
-  for (const Cell* cell : own) programs.insert(cell->program);
+  std::vector<Index> programs;
+  for (const Cell* cell : own) {
+    if (std::ranges::find(programs, cell->program) == programs.end()) programs.push_back(cell->program);
+  }
+  std::vector<bool> is_own_host(cohort.population.hosts.size());
+  for (const HostEpisodes& host : hosts) is_own_host[host.host] = true;
 
   // Other crashes of the same programs show what ran: on the same hosts, or anywhere if the cases name none.
   const bool anywhere = cohort.population.clusters[cluster].hosts == 0;
   const CellTest is_witness = [&](const Cell& cell) {
-    return programs.contains(cell.program) && (cell.cluster != cluster || !is_busy(cell)) &&
-           (anywhere || std::ranges::binary_search(hosts, cell.host, {}, &HostEpisodes::host));
+    return (anywhere || is_own_host[cell.host]) && (cell.cluster != cluster || !is_busy(cell)) &&
+           std::ranges::find(programs, cell.program) != programs.end();
   };
   const Cells& all = rates.in_order_of_time(cohort.programs_of(cluster));
   const auto first_at = [&](Time time) { return std::ranges::lower_bound(all, time, {}, &Cell::first) - all.begin(); };
