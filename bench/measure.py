@@ -12,7 +12,7 @@ from typing import Callable, Optional, Sequence
 from demo.cores import Argument
 
 ROOT = Path(__file__).resolve().parents[1]
-INQUEST = ROOT / "build" / "inquest"
+INQUEST = Path(os.environ.get("INQUEST", ROOT / "build" / "inquest"))
 CACHE = ROOT / "build" / "bench-cache"
 os.environ["INQUEST_CACHE"] = str(CACHE)
 

@@ -88,7 +88,9 @@ export function summaryLine({ clusters, fleet_hosts: fleet }) {
 const causesOf = (cluster) =>
   cluster.findings
     .flatMap((finding) => [finding, ...finding.and])
-    .flatMap((feature) => [featureName(feature), feature.value.replace("@", " version ")]);
+    .flatMap((feature) => [featureName(feature), feature.value.replace("@", " version ")])
+    // A bare number, such as the 2 of "cage 2", could match a count.
+    .filter((name) => !/^\d+$/.test(name));
 
 /**
  * Sets the first mention of each name in bold.
