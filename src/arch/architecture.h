@@ -74,8 +74,8 @@ struct ArchitectureProperties {
   std::span<const Register> per_thread_registers;
 
   std::span<const Register> callee_saved;
-  /// The registers of a function's first two arguments; `no_register` where the stack carries them.
-  std::array<Register, 2> arguments;
+  /// The registers of a function's integer arguments; `no_register` where the stack carries them.
+  std::array<Register, 8> arguments;
   Register result;
   /// What the unwinder passes to a landing pad: the exception and the selector (__builtin_eh_return_data_regno).
   std::array<Register, 2> landing_pad_arguments;

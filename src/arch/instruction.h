@@ -51,6 +51,13 @@ enum class Operation : std::uint8_t {
   pop,
   leave,
   move,
+  /// A move that widens its value.
+  extend,
+  /// A conditional move. With three operands it takes the second or the third; else the second or nothing.
+  select,
+  /// These move the first two operands from or to the memory in the third.
+  load_pair,
+  store_pair,
   load_address,
   add,
   subtract,

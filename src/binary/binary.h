@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/bytes.h"
+#include "binary/remembered.h"
 #include "model/unwind_rule.h"
 
 namespace inquest {
@@ -17,6 +18,9 @@ struct SourceFrame {
   int line = 0;
   bool inlined = false;
   std::vector<std::string> aliases;
+  bool is_go = false;
+  /// The code is the C library's, in a statically linked program.
+  bool in_static_libc = false;
 };
 
 struct Section : Range {
@@ -25,6 +29,8 @@ struct Section : Range {
   bool executable = false;
   bool writable = false;
 };
+
+class DebugScopes;
 
 /// A program or library on disk. Addresses are those that it was linked for.
 /// It indexes lazily and caches its results, so it must not be shared between threads.
@@ -49,6 +55,20 @@ class Binary {
   virtual std::optional<Address> find_symbol(const std::string& name) = 0;
   /// "name" or "name+0x10" for an address inside a variable; else empty.
   virtual std::string variable_at(Address address) = 0;
+
+  virtual bool has_go_code() const { return false; }
+
+  /// The parts of its symbols that turned out to be unreadable, each as a sentence for a warning.
+  virtual std::vector<std::string> problems() { return {}; }
+
+  /// The variables and types of its DWARF; null if it has none.
+  virtual DebugScopes* debug_scopes() { return nullptr; }
+
+  /// The addresses of the bytes in its code that read as a direct call to `function`.
+  const std::vector<Address>& direct_calls_to(Address function, const Architecture& architecture);
+
+ private:
+  Remembered<std::vector<Address>> calls_;
 };
 
 }  // namespace inquest

@@ -11,7 +11,10 @@ namespace {
 
 // The last value of each stored enumeration. A larger number is refused.
 constexpr Trust last_value(Trust /*kind*/) {
-  return Trust::scan;
+  return Trust::interpreter;
+}
+constexpr Language last_value(Language /*kind*/) {
+  return Language::javascript;
 }
 constexpr SymbolLevel last_value(SymbolLevel /*kind*/) {
   return SymbolLevel::debug_info;

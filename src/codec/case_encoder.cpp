@@ -23,6 +23,8 @@ class Writer {
     return *this;
   }
 
+  static constexpr bool encodes = true;
+
   template <typename T>
   Bytes finish(const T& value) {
     write(value);

@@ -11,6 +11,13 @@
 namespace inquest::packed {
 
 // The stored name of each field. The encoder and the decoder both use these lists.
+/// For a field that was added after format 1. Leaving out its default keeps the bytes of older cases as they were.
+template <typename Io, typename T>
+void unless_default(Io& io, std::string_view name, T& value) {
+  constexpr bool is_encoder = requires { Io::encodes; };
+  if (!is_encoder || value != T{}) io(name, value);
+}
+
 void fields(auto& io, SignalInfo& v) {
   io("number", v.number)("code", v.code)("address", v.address)("sender_pid", v.sender_pid)("sender_uid", v.sender_uid);
 }
@@ -36,10 +43,14 @@ void fields(auto& io, Observed& v) {
   io("architecture", p.architecture)("pid", p.pid)("command", p.command)("signal", p.signal)("threads", p.threads);
   io("mappings", p.mappings)("modules", p.modules)("auxv", p.auxiliary)("warnings", p.warnings)("memory", v.memory);
   io("system", p.system)("exception", p.exception)("all_mappings", p.mappings_are_complete);
+  io("started_as", p.started_as)("command_line", p.command_line);
+  unless_default(io, "minidump", p.is_from_minidump);
 }
 void fields(auto& io, Frame& v) {
   io("address", v.address)("module", v.module)("offset", v.module_offset)("function", v.function);
   io("aliases", v.aliases)("file", v.file)("line", v.line)("inlined", v.inlined)("trust", v.trust);
+  unless_default(io, "language", v.language);
+  unless_default(io, "static_libc", v.in_static_libc);
 }
 void fields(auto& io, ThreadStack& v) {
   io("id", v.id)("name", v.name)("frames", v.frames)("incomplete", v.incomplete);
@@ -50,6 +61,15 @@ void fields(auto& io, ModuleIdentity& v) {
 void fields(auto& io, StackWord& v) {
   io("address", v.address)("value", v.value)("points_to", v.points_to)("remark", v.remark);
 }
+void fields(auto& io, ClusterName& v) {
+  io("id", v.id)("mechanism", v.mechanism)("site", v.site);
+}
+
+void fields(auto& io, Origin& v) {
+  io("kind", v.kind)("name", v.name)("expression", v.expression)("function", v.function)("file", v.file);
+  io("line", v.line)("description", v.description);
+}
+
 void fields(auto& io, Derived& v) {
   io("analyser", v.analyser_version)("program", v.program)("modules", v.modules)("signal", v.signal);
   io("signal_code", v.signal_code)("fault_address", v.fault_address)("sender_pid", v.sender_pid);
@@ -57,6 +77,9 @@ void fields(auto& io, Derived& v) {
   io("evidence", v.evidence)("message", v.message)("site", v.site)("site_module", v.site_module);
   io("suspect_module", v.suspect_module)("threads", v.threads)("stack_picture", v.stack_picture);
   io("measurements", v.measurements)("warnings", v.warnings)("architecture", v.architecture);
+  io("bug_program", v.identity.program)("bug_code", v.identity.code)("bug_check", v.identity.check);
+  io("filed_under", v.filed_under)("origin", v.origin)("pid", v.pid);
+  unless_default(io, "from_text", v.is_from_text);
 }
 
 /// Whether a field of this type is encoded as a map or a list, and so can hold unknown fields.

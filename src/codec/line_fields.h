@@ -21,4 +21,8 @@ constexpr auto line_text_fields = std::to_array<std::pair<std::string_view, std:
     {"summary", &Derived::summary},
 });
 
+/// The members of `identity`, which a case has if it lost its `derived` part on a full spool.
+constexpr auto line_identity_fields = std::to_array<std::pair<std::string_view, std::string BugIdentity::*>>(
+    {{"program", &BugIdentity::program}, {"code", &BugIdentity::code}, {"check", &BugIdentity::check}});
+
 }  // namespace inquest

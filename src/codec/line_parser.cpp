@@ -128,6 +128,12 @@ void read_measurements(Value value, Derived& derived) {
   }
 }
 
+void read_identity(Object object, BugIdentity& identity) {
+  for (const auto& [name, member] : line_identity_fields) {
+    if (Value value; object[name].get(value) == simdjson::SUCCESS) identity.*member = text_of(value, name);
+  }
+}
+
 std::optional<Bytes> encoded_part(Object object, std::string_view field) {
   Value value;
   if (object[field].get(value) != simdjson::SUCCESS || value.is_null()) return std::nullopt;
@@ -207,6 +213,7 @@ class LineParser::State {
     Circumstances& circumstances = result.circumstances;
     std::optional<bool> new_stack;
     bool timed_by_file = false;
+    const std::string diagnosed_site = to_valid_utf8(derived.site);
     for (const auto [field, value] : object) {
       if (value.is_null() || read_circumstance(field, value, context, circumstances)) continue;
       const auto* text = std::ranges::find(line_text_fields, field, [](const auto& entry) { return entry.first; });
@@ -220,6 +227,8 @@ class LineParser::State {
         read_modules(value, context, derived);
       } else if (field == "measurements") {
         read_measurements(value, derived);
+      } else if (field == "identity") {
+        read_identity(object_of(value, field), derived.identity);
       } else if (field == "records") {
         carried = read_side_records(value, context);
       } else if (field == "fault_address") {
@@ -233,6 +242,8 @@ class LineParser::State {
       }
     }
     check_name(result.id, "id");
+    // An edited site replaces the diagnosis's whole idea of which bug this is.
+    if (!derived.is_imported() && to_valid_utf8(derived.site) != diagnosed_site) derived.identity = {};
     derived.mechanism = std::string(trim(derived.mechanism));
     if (const std::string lower = to_lower(derived.mechanism);
         std::ranges::count(mechanisms::narrow, lower) + std::ranges::count(mechanisms::wide, lower) > 0)
@@ -242,6 +253,7 @@ class LineParser::State {
     if (timed_by_file && circumstances.time) circumstances.time_source = TimeSource::file;
     if (!is_local(derived.mechanism)) {
       derived.site.clear();
+      derived.identity = {};
     } else {
       needs_site = derived.site.empty() && *new_stack;
     }

@@ -88,6 +88,19 @@ ClusterMove read_move(Object object) {
   return {name_in(object, "from"), name_in(object, "to"), cases};
 }
 
+ClusterRule read_cluster_rule(Object object) {
+  const auto* kind = std::ranges::find(ClusterRule::kind_names, optional_text(object, "kind"));
+  if (kind == ClusterRule::kind_names.end()) fail("`kind` is not a kind of rule that this inquest knows");
+  ClusterRule rule{.sequence = integer_of(field_of(object, "sequence"), "sequence"),
+                   .kind = static_cast<ClusterRule::Kind>(kind - ClusterRule::kind_names.begin()),
+                   .cluster = name_in(object, "cluster"),
+                   .text = optional_text(object, "text")};
+  if (rule.sequence < 0 || rule.sequence > INT32_MAX) fail("`sequence` is out of range");
+  if (rule.kind == ClusterRule::Kind::merge)
+    rule.into = {name_in(object, "into"), name_in(object, "mechanism"), optional_text(object, "site")};
+  return rule;
+}
+
 Announcement read_announcement(Object object) {
   Announcement announcement{optional_text(object, "subject")};
   if (announcement.subject.empty()) fail("`subject` is missing");
@@ -109,6 +122,10 @@ SideRecord read_entry(std::string_view kind, Object object, Context& context) {
   if (kind == "move") {
     ignore_other_fields(kind, object, {"from", "to", "cases"}, context);
     return read_move(object);
+  }
+  if (kind == "cluster-rule") {
+    ignore_other_fields(kind, object, {"sequence", "kind", "cluster", "into", "mechanism", "site", "text"}, context);
+    return read_cluster_rule(object);
   }
   if (kind == "announcement") {
     ignore_other_fields(kind, object, {"subject"}, context);

@@ -46,7 +46,7 @@ void write_case_fields(JsonWriter& json, const Case& stored) {
   const Derived& derived = stored.derived;
   const bool imported = derived.is_imported();
   json.member_unless_empty("id", stored.id);
-  json.key("cluster").string(cluster_id(derived.mechanism, derived.site));
+  json.key("cluster").string(cluster_of(derived).id);
   if (is_plausible_time(circumstances.time.value_or(-1))) json.key("time").time(circumstances.time);
   if (circumstances.time_source != TimeSource::label)
     json.member_unless_empty("time_source", time_source_name(circumstances.time_source));
@@ -62,9 +62,14 @@ void write_case_fields(JsonWriter& json, const Case& stored) {
     if (imported) json.member_unless_empty("path", module.path);
   });
   if (!derived.measurements.empty()) json.key("measurements").object([&] { write_measurements(json, derived); });
+  if (imported && derived.identity != BugIdentity()) {
+    json.key("identity").object([&] {
+      for (const auto& [name, member] : line_identity_fields) json.member_unless_empty(name, derived.identity.*member);
+    });
+  }
   if (imported) return;
   json.member_unless_empty("derived", to_base64(encode(derived)));
-  json.member_unless_empty("observed", to_base64(encode(stored.observed)));
+  if (!derived.is_from_text) json.member_unless_empty("observed", to_base64(encode(stored.observed)));
 }
 
 void write_record(JsonWriter& json, const HostReport& report) {
@@ -90,6 +95,17 @@ void write_record(JsonWriter& json, const ClusterMove& move) {
   json.member_unless_empty("from", move.from);
   json.member_unless_empty("to", move.to);
   json.key("cases").integer(move.cases);
+}
+
+void write_record(JsonWriter& json, const ClusterRule& rule) {
+  json.key("record").string("cluster-rule");
+  json.key("sequence").integer(rule.sequence);
+  json.key("kind").string(ClusterRule::kind_names.at(static_cast<std::size_t>(rule.kind)));
+  json.member_unless_empty("cluster", rule.cluster);
+  json.member_unless_empty("into", rule.into.id);
+  json.member_unless_empty("mechanism", rule.into.mechanism);
+  json.member_unless_empty("site", rule.into.site);
+  json.member_unless_empty("text", rule.text);
 }
 
 void write_record(JsonWriter& json, const Announcement& announcement) {

@@ -24,7 +24,8 @@ Case fallback_case(const Case& whole) {
                       .summary = "The collector had no space for this crash, and only counted it.",
                       .site = derived.site,
                       .site_module = derived.site_module,
-                      .suspect_module = derived.suspect_module}};
+                      .suspect_module = derived.suspect_module,
+                      .identity = derived.identity}};
 }
 
 /// Whether a server would accept the line.
@@ -46,7 +47,7 @@ std::string synthetic_id(std::string_view unique) {
 
 SerializedCase serialize_case(Case crash) {
   SerializedCase result{.id = crash.id,
-                        .cluster = cluster_id(crash.derived.mechanism, crash.derived.site),
+                        .cluster = cluster_of(crash.derived).id,
                         .mechanism = crash.derived.mechanism,
                         .time = crash.circumstances.time.value_or(0),
                         .line = format_line(crash),

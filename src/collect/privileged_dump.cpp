@@ -156,6 +156,8 @@ Case without_private_data(Case crash, const std::string& reason) {
   // A site outside every module is a raw address.
   if (!all.site_module.empty()) derived.site = all.site;
   derived.site_module = all.site_module;
+  // An identity has only names and constants of the code.
+  if (!derived.site.empty() || all.site.empty()) derived.identity = all.identity;
   derived.suspect_module = all.suspect_module;
   derived.threads = std::move(all.threads);
   bool had_unknown_addresses = false;

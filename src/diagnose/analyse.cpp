@@ -8,9 +8,10 @@
 #include "diagnose/measure/measure.h"
 #include "diagnose/measure/stack_picture.h"
 #include "diagnose/rules.h"
+#include "diagnose/site/bug_identity.h"
+#include "diagnose/site/tail_caller.h"
 #include "model/without_memory.h"
 #include "unwind/module_identity.h"
-#include "unwind/symbolize.h"
 
 namespace inquest {
 namespace {
@@ -38,7 +39,7 @@ void record_threads(const Crash& crash, const RawStack& crashing, Derived& deriv
   const std::vector<RawStack>& stacks = crash.all_stacks;
   const auto add = [&](std::size_t index, const RawStack& stack) {
     const Thread& thread = crash.image.process().threads[index];
-    derived.threads.push_back({thread.id, thread.name, symbolize(crash.image, stack.frames), stack.incomplete});
+    derived.threads.push_back({thread.id, thread.name, crash.thread_frames.name(thread, stack), stack.incomplete});
   };
   add(crash.fault.thread, crashing);
   for (std::size_t i = 0; i < stacks.size(); ++i) {
@@ -54,6 +55,16 @@ void record_verdict(const Crash& crash, const Diagnosis& diagnosis, Derived& der
   derived.evidence.insert(derived.evidence.end(), crash.fault.evidence.begin(), crash.fault.evidence.end());
   derived.message = diagnosis.message;
   derived.suspect_module = diagnosis.suspect_module;
+  if (diagnosis.fault_address) derived.fault_address = diagnosis.fault_address;
+  if (diagnosis.blames_whole_program) derived.identity.program = program_identity(crash.image);
+  for (Frame& frame : derived.threads.front().frames) {
+    if (diagnosis.misnamed_module != nullptr && diagnosis.misnamed_module->contains(frame.address.value_or(0)))
+      frame = {.address = frame.address,
+               .module = frame.module,
+               .module_offset = frame.module_offset,
+               .inlined = frame.inlined,
+               .trust = frame.trust};
+  }
   if (diagnosis.flipped_bit) derived.measurements["flipped_bit"] = std::int64_t{*diagnosis.flipped_bit};
   const Frame* own = crash.runtime_frames.innermost_own(derived.threads.front().frames);
   if (crash.site_is_lost() && diagnosis.site_frames.empty() && (own == nullptr || crash.runtime_frames.matches(*own))) {
@@ -63,13 +74,23 @@ void record_verdict(const Crash& crash, const Diagnosis& diagnosis, Derived& der
     return;
   }
   std::vector<Frame> site = diagnosis.site_frames;
-  if (site.empty() && own != nullptr) site.push_back(*own);
+  if (site.empty() && own != nullptr) {
+    const auto missing =
+        diagnosis.stack ? std::nullopt : find_tail_caller(crash, own - derived.crashing_frames().data());
+    site.push_back(missing ? missing->frame : *own);
+    if (missing) derived.evidence.push_back(missing->proof);
+  }
   if (site.empty() || !is_local(diagnosis.mechanism) || diagnosis.site_is_unknown) return;
   derived.site = join(distinct_labels(site), ", ");
   derived.site_module = site.front().module;
+  derived.identity =
+      identify_bug(crash.image, diagnosis.stack ? *diagnosis.stack : crash.fault.stack, site, diagnosis.check);
 }
 
 std::string program_name(ProcessImage& image) {
+  // A program that the loader was asked to run is named by its own file.
+  const std::string& started = image.process().started_as;
+  if (!started.empty() && !started.starts_with("ld-") && !started.starts_with("ld.so")) return started;
   for (const Module& module : image.process().modules) {
     if (module.is_program) return image.module_name(module);
   }
@@ -89,10 +110,11 @@ void check_switched_off(const std::vector<std::string>& without) {
 Case analyse(const Snapshot& snapshot, BinaryCache& binaries, const RuntimeFrames& runtime, bool keep_memory,
              const std::vector<std::string>& without) {
   ProcessImage image(snapshot, binaries);
+  ThreadFrames thread_frames(image);
   std::vector<RawStack> stacks;
   stacks.reserve(snapshot.process.threads.size());
-  for (const Thread& thread : snapshot.process.threads) stacks.push_back(Unwinder(image).walk({thread.registers}));
-  const Crash crash(image, runtime, stacks, without);
+  for (const Thread& thread : snapshot.process.threads) stacks.push_back(thread_frames.walk(thread));
+  const Crash crash(image, thread_frames, runtime, stacks, without);
   const Diagnosis diagnosis = apply_rules(crash);
   const RawStack& crashing = diagnosis.stack ? *diagnosis.stack : crash.fault.stack;
 

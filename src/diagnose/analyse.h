@@ -8,7 +8,7 @@
 namespace inquest {
 
 /// Raise it with any change that can alter a Derived for the same dump.
-constexpr int analyser_version = 1;
+constexpr int analyser_version = 2;
 
 /// Turns a snapshot into a case. `keep_memory` says whether the case may hold the process's own bytes.
 /// The mechanisms in `without` are switched off: a crash that has one gets the next rule that fits.

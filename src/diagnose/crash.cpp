@@ -4,22 +4,24 @@
 #include <set>
 
 #include "base/text.h"
+#include "diagnose/site/tail_caller.h"
 #include "signature/function_name.h"
 #include "unwind/symbolize.h"
 
 namespace inquest {
 
-Crash::Crash(ProcessImage& process_image, const RuntimeFrames& frame_rules, const std::vector<RawStack>& stacks,
-             const std::vector<std::string>& without)
+Crash::Crash(ProcessImage& process_image, ThreadFrames& languages, const RuntimeFrames& frame_rules,
+             const std::vector<RawStack>& stacks, const std::vector<std::string>& without)
     : image(process_image),
-      runtimes(identify_runtimes(image)),
+      thread_frames(languages),
       runtime_frames(frame_rules),
       all_stacks(stacks),
       switched_off(without),
       fault(find_original_fault(image, runtime_frames, stacks)),
+      runtimes(identify_runtimes(image, fault.registers)),
       pc(fault.registers.or_zero(image.architecture().pc)),
       sp(fault.registers.or_zero(image.architecture().sp)),
-      frames(symbolize(image, fault.stack.frames)) {
+      frames(languages.name(thread(), fault.stack)) {
   if (image.is_code(pc) && image.architecture().is_instruction_aligned(pc)) {
     instruction = image.instruction_at(pc);
     instruction_text = image.disassemble(pc);
@@ -37,6 +39,20 @@ bool Crash::aborted() const {
   return fault.signal && fault.signal->number == signals::abort && fault.signal->sender_pid == image.process().pid;
 }
 
+bool Crash::ended_itself() const {
+  if (!fault.signal) return false;
+  if (!fault.by_instruction) return fault.signal->sender_pid == image.process().pid;
+  return signal_number() == signals::trap || (instruction && instruction->operation == Operation::trap);
+}
+
+const Trail& Crash::pointer_trail() const {
+  if (!pointer_trail_) {
+    const auto value = fault.registers.get(pointer_register());
+    pointer_trail_ = value ? follow_back(ValueFlow::of(image, fault.stack, 0), {pointer_register()}, *value) : Trail();
+  }
+  return *pointer_trail_;
+}
+
 std::optional<std::size_t> Crash::find_runtime_frame(const std::function<bool(std::string_view)>& matches) const {
   for (std::size_t i = 0; i < frames.size() && runtime_frames.matches(frames[i]); ++i) {
     if (matches(public_name(bare_name(frames[i].function)))) return i;
@@ -50,7 +66,9 @@ std::optional<std::size_t> Crash::find_fatal_frame(FatalCause cause) const {
 
 std::string Crash::own_function() const {
   const Frame* frame = runtime_frames.innermost_own(frames);
-  return frame != nullptr ? bare_label(*frame) : "The code at " + hex(pc);
+  if (frame == nullptr) return "The code at " + hex(pc);
+  const auto missing = find_tail_caller(*this, frame - frames.data());
+  return bare_label(missing ? missing->frame : *frame);
 }
 
 Register Crash::pointer_register() const {

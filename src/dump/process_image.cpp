@@ -46,6 +46,26 @@ std::optional<std::uint64_t> ProcessImage::peek_word(Address address) {
   return status == ReadStatus::ok ? std::optional(result) : std::nullopt;
 }
 
+Bytes ProcessImage::peek_up_to(Address address, std::size_t limit) const {
+  constexpr Address page_size = 4096;
+  const std::vector<Range> parts = held_parts({address, saturating_add(address, limit)});
+  if (parts.empty() || parts.front().start != address) return {};
+  Bytes bytes(parts.front().size());
+  std::size_t filled = 0;
+  while (filled < bytes.size()) {
+    const std::size_t piece = std::min<std::size_t>(bytes.size() - filled, page_size - (address + filled) % page_size);
+    if (peek_dump(address + filled, ByteSpan(bytes).subspan(filled, piece)) != ReadStatus::ok) break;
+    filled += piece;
+  }
+  bytes.resize(filled);
+  return bytes;
+}
+
+void ProcessImage::keep(Range range) {
+  const std::size_t held = peek_up_to(range.start, range.size()).size();
+  if (held > 0) ranges_read_.push_back({range.start, range.start + held});
+}
+
 /// Without a build id to compare, a file is still rejected if its code does not line up with the executable mappings.
 bool ProcessImage::fits_mappings(const Module& module, const Binary& binary) const {
   const Address bias = module.start - binary.link_base();
@@ -79,6 +99,12 @@ ProcessImage::Loaded ProcessImage::binary_of(const Module& module) {
 ProcessImage::Loaded ProcessImage::binary_at(Address address) {
   const Module* module = module_at(address);
   return module != nullptr ? binary_of(*module) : Loaded();
+}
+
+std::optional<Address> ProcessImage::symbol_in(const Module& module, const std::string& name) {
+  const Loaded loaded = binary_of(module);
+  const auto address = loaded.binary != nullptr ? loaded.binary->find_symbol(name) : std::nullopt;
+  return address ? std::optional(*address + loaded.bias) : std::nullopt;
 }
 
 std::string ProcessImage::module_name(const Module& module) {

@@ -22,6 +22,12 @@ class ProcessImage final : public ProcessView {
   std::optional<std::uint64_t> peek_word(Address address) override;
   /// Reads the dump alone, never a binary, and does not record the read.
   ReadStatus peek_dump(Address address, ByteSpan out) const { return snapshot_.memory->read(address, out); }
+  /// As many of the `limit` bytes at `address` as the dump holds in one piece. It records nothing.
+  Bytes peek_up_to(Address address, std::size_t limit) const;
+  std::vector<Range> held_parts(Range range) const { return snapshot_.memory->held_parts(range); }
+  /// Records a range that a search has found, so that a stored case keeps it.
+  void keep(Range range);
+
   /// The parts of the dump that `read` has read.
   const std::vector<Range>& ranges_read() const { return ranges_read_; }
 
@@ -32,10 +38,13 @@ class ProcessImage final : public ProcessView {
   };
   Loaded binary_of(const Module& module);
   Loaded binary_at(Address address);
+  /// The address of one of a module's symbols.
+  std::optional<Address> symbol_in(const Module& module, const std::string& name);
   /// The module's soname, or else its file name.
   std::string module_name(const Module& module);
   /// The file that was found for the module but rejected as another build; empty if there was none.
   const std::string& refused_file(const Module& module);
+  const std::vector<std::string>& passed_over_files(const Module& module) { return found(module).passed_over; }
 
   /// Decodes from the start of the range for as long as the bytes are instructions. Recent results are cached.
   std::shared_ptr<const std::vector<Instruction>> instructions_in(Range range);

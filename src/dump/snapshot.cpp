@@ -20,6 +20,14 @@ class BlockMemory final : public Memory {
     return ReadStatus::ok;
   }
 
+  std::vector<Range> held_parts(Range range) const override {
+    std::vector<Range> parts;
+    for (auto block = std::ranges::upper_bound(blocks_, range.start, {}, &MemoryBlock::end);
+         block != blocks_.end() && block->start < range.end; ++block)
+      parts.push_back({std::max(range.start, block->start), std::min(range.end, block->end)});
+    return parts;
+  }
+
  private:
   std::vector<MemoryBlock> blocks_;
   std::vector<Range> mapped_;

@@ -17,6 +17,8 @@ class Memory {
   virtual ~Memory() = default;
   /// Fills all of `out`, or says why not.
   virtual ReadStatus read(Address address, ByteSpan out) = 0;
+  /// The parts of `range` that are worth searching. Only memory that is kept in small blocks returns less than all.
+  virtual std::vector<Range> held_parts(Range range) const { return {range}; }
 };
 
 /// A process at one moment, whichever kind of dump it came from.

@@ -44,6 +44,29 @@ std::string cluster_id(std::string_view mechanism, std::string_view site) {
   return hash_in_hex(fmt::format("{}\n{}", mechanism, site), cluster_id_digits);
 }
 
+ClusterName diagnosed_cluster(const Derived& derived) {
+  const BugIdentity& bug = derived.identity;
+  const std::string place = bug == BugIdentity() ? derived.site
+                                                 : fmt::format("{}\n{}\n{}", bug.code.empty() ? derived.site : bug.code,
+                                                               bug.program, bug.check);
+  return {cluster_id(derived.mechanism, place), derived.mechanism, derived.site};
+}
+
+CaseSource source_of(const Case& stored) {
+  if (stored.derived.is_imported()) return CaseSource::import;
+  if (stored.derived.is_from_text) return CaseSource::text;
+  // Format 1 did not record the kind of dump, but only a minidump gives debug ids or a system's own exception.
+  const Process& process = stored.observed.process;
+  const bool is_minidump = process.is_from_minidump || process.system != System::gnu_linux ||
+                           std::ranges::any_of(process.modules, [](const Module& m) { return !m.debug_id.empty(); });
+  return is_minidump ? CaseSource::minidump : CaseSource::core;
+}
+
+std::string_view source_name(CaseSource source) {
+  constexpr std::array<std::string_view, 4> names = {"core", "minidump", "text", "import"};
+  return names.at(static_cast<std::size_t>(source));
+}
+
 std::uint64_t stack_fingerprint(const std::vector<Frame>& frames) {
   std::string text;
   for (const Frame& frame : frames) {

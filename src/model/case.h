@@ -55,10 +55,49 @@ struct StackWord {
 
 using Measurement = std::variant<std::int64_t, std::string>;
 
+/// What tells apart the bugs that have one mechanism and one site. It is empty for a case from another system.
+struct BugIdentity {
+  /// The file that holds the site, if that is a program or a script. A library's bug is the same in every program.
+  std::string program;
+  /// For a site without a name: a hash of its function's code, which survives a rebuild as its address does not.
+  std::string code;
+  /// The constant text of the check that failed, or the type of the exception.
+  std::string check;
+
+  bool operator==(const BugIdentity&) const = default;
+};
+
+/// A cluster's id and title.
+struct ClusterName {
+  std::string id;
+  std::string mechanism;
+  std::string site;
+
+  bool operator==(const ClusterName&) const = default;
+};
+
+/// Where the bad value of a crash came from.
+struct Origin {
+  std::string kind;
+  std::string name;
+  std::string expression;
+  std::string function;
+  std::string file;
+  int line = 0;
+  /// The whole trail, in words.
+  std::string description;
+};
+
+enum class CaseSource : std::uint8_t { core, minidump, text, import };
+
 /// The analyser's conclusions. `rediagnose` may replace them. Empty strings mean "not known".
 struct Derived {
   /// 0 for a case from another system, which has no observed part.
   int analyser_version = 0;
+  /// The case was read from a log, and has no observed part.
+  bool is_from_text = false;
+  /// Only for a case from text. Other cases have it in their observed part.
+  std::optional<std::int64_t> pid;
   std::string program;
   std::vector<ModuleIdentity> modules;
 
@@ -80,6 +119,10 @@ struct Derived {
   std::string site_module;
   /// A library that the evidence implicates.
   std::string suspect_module;
+  BugIdentity identity;
+  /// Set by a store whose rules put the case in another cluster than its own diagnosis gives.
+  std::optional<ClusterName> filed_under;
+  std::optional<Origin> origin;
 
   /// The crashing thread is first.
   std::vector<ThreadStack> threads;
@@ -136,6 +179,17 @@ constexpr std::size_t cluster_id_digits = 12;
 
 /// A hash of the mechanism and the site, in hexadecimal.
 std::string cluster_id(std::string_view mechanism, std::string_view site);
+
+/// The cluster that a diagnosis gives: a hash of the mechanism, the site and the bug's identity.
+ClusterName diagnosed_cluster(const Derived& derived);
+
+/// The cluster that the case is in.
+inline ClusterName cluster_of(const Derived& derived) {
+  return derived.filed_under ? *derived.filed_under : diagnosed_cluster(derived);
+}
+
+CaseSource source_of(const Case& stored);
+std::string_view source_name(CaseSource source);
 
 /// The same for two crashes whose whole stacks are the same, wherever their modules were loaded.
 std::uint64_t stack_fingerprint(const std::vector<Frame>& frames);

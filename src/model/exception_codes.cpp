@@ -19,7 +19,7 @@ std::string windows_exception_name(std::uint32_t code) {
       {in_page_error, "EXCEPTION_IN_PAGE_ERROR"},
       {0xc0000008, "EXCEPTION_INVALID_HANDLE"},
       {invalid_parameter, "STATUS_INVALID_PARAMETER"},
-      {0xc0000017, "STATUS_NO_MEMORY"},
+      {no_memory, "STATUS_NO_MEMORY"},
       {illegal_instruction, "EXCEPTION_ILLEGAL_INSTRUCTION"},
       {0xc0000025, "EXCEPTION_NONCONTINUABLE_EXCEPTION"},
       {0xc000008c, "EXCEPTION_ARRAY_BOUNDS_EXCEEDED"},
@@ -37,12 +37,16 @@ std::string windows_exception_name(std::uint32_t code) {
       {assertion_failure, "STATUS_ASSERTION_FAILURE"},
       {0xc0000602, "STATUS_FAIL_FAST_EXCEPTION"},
       {cxx_exception, "UNHANDLED_CPP_EXCEPTION"},
+      {crashpad_codes::windows_simulated, "CRASHPAD_SIMULATED_EXCEPTION"},
+      {chromium_out_of_memory, "CHROMIUM_OUT_OF_MEMORY"},
   });
   const auto* found = std::ranges::find_if(names, [&](const auto& entry) { return entry.first == code; });
   return found != names.end() ? std::string(found->second) : hex(code);
 }
 
 std::string mach_exception_name(std::uint32_t code) {
+  if (code == crashpad_codes::mach_simulated) return "CRASHPAD_SIMULATED_EXCEPTION";
+  if (code == crashpad_codes::uncaught_objective_c) return "UNCAUGHT_NS_EXCEPTION";
   const std::vector<std::string_view> names = split_words(
       "BAD_ACCESS BAD_INSTRUCTION ARITHMETIC EMULATION SOFTWARE BREAKPOINT SYSCALL MACH_SYSCALL RPC_ALERT CRASH "
       "RESOURCE GUARD CORPSE_NOTIFY");

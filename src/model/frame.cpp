@@ -7,8 +7,13 @@
 namespace inquest {
 
 std::string_view trust_name(Trust trust) {
-  constexpr std::array<std::string_view, 4> names = {"context", "cfi", "frame-pointer", "scan"};
+  constexpr std::array<std::string_view, 5> names = {"context", "cfi", "frame-pointer", "scan", "interpreter"};
   return names.at(static_cast<std::size_t>(trust));
+}
+
+std::string_view language_name(Language language) {
+  constexpr std::array<std::string_view, 5> names = {"native", "python", "go", "java", "javascript"};
+  return names.at(static_cast<std::size_t>(language));
 }
 
 std::string frame_label(const Frame& frame) {

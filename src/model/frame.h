@@ -11,10 +11,23 @@
 
 namespace inquest {
 
-/// How a frame was found, most trusted first.
-enum class Trust : std::uint8_t { context, cfi, frame_pointer, scan };
+/// How a frame was found. The first four are for machine frames, most trusted first.
+enum class Trust : std::uint8_t { context, cfi, frame_pointer, scan, interpreter };
 
 std::string_view trust_name(Trust trust);
+
+enum class Language : std::uint8_t { native, python, go, java, javascript };
+
+std::string_view language_name(Language language);
+
+/// An argument or a local variable of one frame.
+struct Variable {
+  std::string name;
+  bool is_argument = false;
+  std::string type;
+  /// As gdb would print it. Nothing if the value is lost.
+  std::optional<std::string> value;
+};
 
 /// Empty strings and line 0 mean "not known".
 struct Frame {
@@ -30,6 +43,14 @@ struct Frame {
   int line = 0;
   bool inlined = false;
   Trust trust = Trust::context;
+  Language language = Language::native;
+  /// The code is the C library's, though it is linked into the program.
+  bool in_static_libc = false;
+  /// Read only on request, and never stored.
+  std::vector<Variable> variables;
+
+  /// Whether the function runs in an interpreter or a virtual machine, and so has no machine frame of its own.
+  bool is_interpreted() const { return language != Language::native && language != Language::go; }
 };
 
 /// What stands in a stack where the kernel called a signal handler.

@@ -35,6 +35,11 @@ constexpr std::string_view division_by_zero = "division-by-zero";
 constexpr std::string_view illegal_instruction = "illegal-instruction";
 constexpr std::string_view external_signal = "external-signal";
 constexpr std::string_view deadlock = "deadlock";
+constexpr std::string_view out_of_memory = "out-of-memory";
+constexpr std::string_view panic = "panic";
+constexpr std::string_view code_unloaded = "code-unloaded";
+constexpr std::string_view code_replaced = "code-replaced";
+constexpr std::string_view buffer_overflow = "buffer-overflow";
 
 /// The specific mechanisms. The four `wide` ones are the fallbacks for a crash that fits none of these.
 inline constexpr std::array narrow = {null_call,
@@ -55,7 +60,12 @@ inline constexpr std::array narrow = {null_call,
                                       division_by_zero,
                                       illegal_instruction,
                                       external_signal,
-                                      deadlock};
+                                      deadlock,
+                                      out_of_memory,
+                                      panic,
+                                      code_unloaded,
+                                      code_replaced,
+                                      buffer_overflow};
 inline constexpr std::array wide = {wild_jump, wild_pointer, abort, unknown};
 /// The mechanisms that faulty hardware is known to cause.
 inline constexpr std::array physical = {stack_pointer_skew, bit_flip};

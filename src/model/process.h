@@ -68,7 +68,8 @@ struct SystemException {
 
 /// Entries of the auxiliary vector.
 namespace auxv {
-constexpr std::uint64_t program_headers = 3, entry = 9, random_bytes = 25, vdso = 33, min_signal_stack = 51;
+constexpr std::uint64_t program_headers = 3, entry = 9, random_bytes = 25, started_file = 31, vdso = 33,
+                        min_signal_stack = 51;
 }
 
 /// Everything that a dump records about a process, except the content of its memory.
@@ -77,6 +78,11 @@ struct Process {
   ThreadId pid = 0;
   /// The kernel's name for the process (comm), truncated to 15 characters.
   std::string command;
+  /// The name of the file that was given to execve, which may be a link or a script.
+  std::string started_as;
+  /// Empty if it is not known. It can hold secrets.
+  std::vector<std::string> command_line;
+  bool is_from_minidump = false;
   /// The signal that ended the process, which a handler may have re-raised. The first thread received it.
   std::optional<SignalInfo> signal;
   System system = System::gnu_linux;

@@ -58,11 +58,36 @@ struct ClusterHistory {
   std::string build;
 };
 
-/// How many cases went from one cluster to another when they were diagnosed again.
+/// How many cases went from one cluster to another when they were diagnosed again, merged or split.
 struct ClusterMove {
   std::string from;
   std::string to;
   std::int64_t cases = 0;
+};
+
+/// Sends some of a cluster's cases, present and future, to another cluster. Rules apply in order of `sequence`.
+struct ClusterRule {
+  enum class Kind : std::uint8_t {
+    /// All cases go to `into`.
+    merge,
+    /// Each case goes back to the cluster that its diagnosis gives.
+    unmerge,
+    /// One cluster for each caller of the site, program or message.
+    by_caller,
+    by_program,
+    by_message,
+    /// The cases that have `text` in a function's name or in their message get a cluster of their own.
+    by_text,
+  };
+  static constexpr std::array<std::string_view, 6> kind_names = {"merge",      "unmerge",    "by-caller",
+                                                                 "by-program", "by-message", "by-text"};
+
+  /// 0 for a merge that the store made itself, to keep a known bug in the cluster that an older inquest gave it.
+  std::int64_t sequence = 0;
+  Kind kind = Kind::merge;
+  std::string cluster;
+  ClusterName into;
+  std::string text;
 };
 
 /// An event that the webhook has delivered, and must not deliver again.
@@ -76,7 +101,7 @@ struct RuntimeFrameLines {
 };
 
 /// What a store holds besides cases.
-using SideRecord = std::variant<HostReport, ClusterNote, ClusterMove, Announcement, RuntimeFrameLines>;
+using SideRecord = std::variant<HostReport, ClusterNote, ClusterMove, Announcement, RuntimeFrameLines, ClusterRule>;
 
 /// A case as a list shows it.
 struct CaseSummary {

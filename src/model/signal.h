@@ -12,7 +12,8 @@ namespace signals {
 constexpr int quit = 3, illegal = 4, trap = 5, abort = 6, bus = 7, arithmetic = 8, segv = 11, stop = 19;
 
 constexpr int sent_by_kill = 0, sent_by_queue = -1, sent_by_tkill = -6, sent_by_kernel = 128;
-constexpr int segv_unmapped = 1, segv_forbidden = 2, segv_wrong_tag_earlier = 8, segv_wrong_tag = 9;
+constexpr int segv_unmapped = 1, segv_forbidden = 2, segv_wrong_tag_earlier = 8, segv_wrong_tag = 9,
+              segv_shadow_stack = 10;
 constexpr int illegal_opcode = 1, illegal_operand = 2, trap_breakpoint = 1;
 constexpr int bus_misaligned = 1, bus_no_page = 2, bus_memory_error = 4, bus_memory_error_elsewhere = 5;
 constexpr int integer_divide = 1, float_divide = 3;

@@ -43,7 +43,9 @@ Frame allowed_part(Frame frame) {
           .file = std::move(frame.file),
           .line = frame.line,
           .inlined = frame.inlined,
-          .trust = frame.trust};
+          .trust = frame.trust,
+          .language = frame.language,
+          .in_static_libc = frame.in_static_libc};
 }
 
 ThreadStack allowed_part(ThreadStack thread) {
@@ -58,6 +60,8 @@ Process allowed_part(Process process) {
   return {.architecture = process.architecture,
           .pid = process.pid,
           .command = std::move(process.command),
+          .started_as = std::move(process.started_as),
+          .is_from_minidump = process.is_from_minidump,
           .signal = process.signal,
           .system = process.system,
           .exception = std::move(process.exception),
@@ -76,6 +80,8 @@ Derived allowed_part(Derived derived) {
   std::erase_if(derived.measurements,
                 [](const auto& entry) { return std::ranges::count(allowed_measurements, entry.first) == 0; });
   return {.analyser_version = derived.analyser_version,
+          .is_from_text = derived.is_from_text,
+          .pid = derived.pid,
           .program = std::move(derived.program),
           .modules = std::move(derived.modules),
           .signal = std::move(derived.signal),
@@ -92,6 +98,7 @@ Derived allowed_part(Derived derived) {
           .site = std::move(derived.site),
           .site_module = std::move(derived.site_module),
           .suspect_module = std::move(derived.suspect_module),
+          .identity = std::move(derived.identity),
           .threads = std::move(derived.threads),
           .measurements = std::move(derived.measurements),
           .warnings = std::move(derived.warnings)};

@@ -17,9 +17,7 @@ std::optional<Address> find_runtime_symbol(ProcessImage& image, const std::strin
   for (const bool in_program : {false, true}) {
     for (const Module& module : image.process().modules) {
       if (!(in_program ? module.is_program : has_runtime_symbols(base_name(module.path)))) continue;
-      const ProcessImage::Loaded loaded = image.binary_of(module);
-      const auto address = loaded.binary != nullptr ? loaded.binary->find_symbol(name) : std::nullopt;
-      if (address) return *address + loaded.bias;
+      if (const auto address = image.symbol_in(module, name)) return address;
     }
   }
   return std::nullopt;

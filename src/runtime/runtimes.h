@@ -17,7 +17,7 @@ struct Runtimes {
   std::unique_ptr<CxxAbi> cxx;
 };
 
-/// The image must outlive the result.
-Runtimes identify_runtimes(ProcessImage& image);
+/// The allocator is seen from the thread that has these registers. The image must outlive the result.
+Runtimes identify_runtimes(ProcessImage& image, const Registers& registers = {});
 
 }  // namespace inquest

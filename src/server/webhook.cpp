@@ -70,9 +70,16 @@ std::vector<Webhook::Event> Webhook::pending_events() {
                         json.key("host").object([&] { write_suspect(json, suspect); });
                       })});
   }
+  // A cluster that took over another's cases is no new bug.
+  std::set<std::string> successors;
+  store_.read([&](Store& cases) {
+    for (const ClusterMove& move : cases.moves()) {
+      if (announced_.contains("cluster:" + move.from) || successors.contains(move.from)) successors.insert(move.to);
+    }
+  });
   for (const ClusterStudy& studied : annotated->study.clusters) {
     const std::string subject = "cluster:" + studied.cluster.id;
-    if (!studied.parent.empty() || announced_.contains(subject)) continue;
+    if (!studied.parent.empty() || announced_.contains(subject) || successors.contains(studied.cluster.id)) continue;
     const std::string sentence = fmt::format("New cluster {}: {}, with {} so far.", studied.cluster.id,
                                              cluster_title(studied.cluster), counted(studied.cluster.count, "case"));
     ClusterStudy entry = studied;

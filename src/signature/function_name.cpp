@@ -72,6 +72,10 @@ std::string bare_name(std::string_view function) {
     const bool is_scope = rest.starts_with("(anonymous") || name.ends_with('.');
     if (length > 0) {
       name += rest.substr(0, length);
+    } else if (c == '`' && rest.find('\'') != npos) {
+      // MSVC quotes the names that it makes up, which have spaces: `anonymous namespace'::f.
+      length = rest.find('\'') + 1;
+      name += rest.starts_with("`anonymous namespace'") ? "(anonymous namespace)" : rest.substr(0, length);
     } else if (c == '(' && !is_scope) {
       const std::string_view after = without_qualifiers(rest.substr(after_brackets(rest, 0)));
       // What follows the parameters is a lambda or a local class, or else this was a "decltype (...)" return type.
@@ -115,7 +119,7 @@ std::string_view without_clone_suffix(std::string_view symbol) {
 }
 
 std::string_view public_name(std::string_view function) {
-  for (const std::string_view prefix : {"__GI_", "__libc_", "___", "__new_"}) {
+  for (const std::string_view prefix : {"__cxxabiv1::", "__GI_", "__libc_", "___", "__new_"}) {
     if (function.starts_with(prefix)) function.remove_prefix(prefix.size());
   }
   if (function.starts_with("__pthread_")) function.remove_prefix(2);

@@ -13,7 +13,7 @@ std::string_view runtime_frames();
 
 namespace {
 
-bool any_matches(const std::vector<std::string>& patterns, std::string_view text) {
+bool any_matches(std::span<const std::string> patterns, std::string_view text) {
   return !text.empty() && std::any_of(patterns.begin(), patterns.end(),
                                       [&](const std::string& pattern) { return matches_wildcards(pattern, text); });
 }
@@ -44,6 +44,7 @@ std::vector<std::string> parse_runtime_frame_lines(std::string_view text) {
 
 RuntimeFrames::RuntimeFrames() {
   add(embedded::runtime_frames());
+  built_in_functions_ = functions_.size();
 }
 
 RuntimeFrames::RuntimeFrames(const std::vector<std::string>& extra_lines) : RuntimeFrames(built_in()) {
@@ -62,11 +63,14 @@ void RuntimeFrames::add(std::string_view text) {
 }
 
 bool RuntimeFrames::matches(const Frame& frame) const {
-  return any_matches(modules_, to_lower(frame.module)) || (frame.inlined && any_matches(files_, frame.file)) ||
-         any_matches(functions_, bare_name(frame.function));
+  if (frame.is_interpreted())
+    return any_matches(files_, frame.file) ||
+           any_matches(std::span(functions_).subspan(built_in_functions_), frame.function);
+  return frame.in_static_libc || any_matches(modules_, to_lower(frame.module)) ||
+         (frame.inlined && any_matches(files_, frame.file)) || any_matches(functions_, bare_name(frame.function));
 }
 
-const Frame* RuntimeFrames::innermost_own(const std::vector<Frame>& frames) const {
+const Frame* RuntimeFrames::innermost_own(std::span<const Frame> frames) const {
   const Frame* fallback = nullptr;
   for (const Frame& frame : frames) {
     if (frame.module.empty() && frame.function.empty()) continue;

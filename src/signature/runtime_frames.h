@@ -23,12 +23,14 @@ class RuntimeFrames {
 
   bool matches(const Frame& frame) const;
   /// The program's innermost frame; or else the innermost that has a module or a name; or else null.
-  const Frame* innermost_own(const std::vector<Frame>& frames) const;
+  const Frame* innermost_own(std::span<const Frame> frames) const;
 
  private:
   std::vector<std::string> modules_;
   std::vector<std::string> functions_;
   std::vector<std::string> files_;
+  /// The built-in patterns name machine code, so only the ones after them apply to an interpreter's functions.
+  std::size_t built_in_functions_ = 0;
 };
 
 /// Checks a text in the format of runtime_frames.txt. Returns each line as "KIND PATTERN", without the comments.

@@ -72,6 +72,7 @@ void write_process(JsonWriter& json, const ThreadTable& table, const ProcessRow&
     json.integer(row.frame.line);
     json.boolean(row.frame.inlined);
     json.string(row.offset);
+    if (row.frame.language != Language::native) json.integer(static_cast<std::int64_t>(row.frame.language));
   });
   write_records(json.key("stacks"), stacks.ids, [&](StackId stack) {
     for (const FrameId id : table.stack(stack)) json.integer(frames.number_of.at(id));
@@ -106,19 +107,21 @@ std::string read_string(const JsonValue& value) {
 template <typename Enum>
 Enum read_enum(const JsonValue& value, Enum last) {
   const auto number = value.integer<std::uint64_t>();
-  if (number > static_cast<std::uint64_t>(last)) fail("the saved stacks contain an unknown kind of wait");
+  if (number > static_cast<std::uint64_t>(last)) fail("the saved stacks contain an unknown kind of wait or language");
   return static_cast<Enum>(number);
 }
 
 FrameId read_frame(const std::vector<JsonValue>& fields, ThreadTable& table) {
-  return table.add_frame({.address = fields.at(0).is_null() ? std::nullopt : std::optional(read_address(fields[0])),
-                          .module = read_string(fields.at(2)),
-                          .module_offset = read_address(fields.at(3)),
-                          .function = read_string(fields.at(1)),
-                          .file = read_string(fields.at(4)),
-                          .line = fields.at(5).integer<int>(),
-                          .inlined = fields.at(6).boolean()},
-                         read_string(fields.at(7)));
+  return table.add_frame(
+      {.address = fields.at(0).is_null() ? std::nullopt : std::optional(read_address(fields[0])),
+       .module = read_string(fields.at(2)),
+       .module_offset = read_address(fields.at(3)),
+       .function = read_string(fields.at(1)),
+       .file = read_string(fields.at(4)),
+       .line = fields.at(5).integer<int>(),
+       .inlined = fields.at(6).boolean(),
+       .language = fields.size() > 8 ? read_enum(fields[8], Language::javascript) : Language::native},
+      read_string(fields.at(7)));
 }
 
 ThreadRow read_thread(const std::vector<JsonValue>& fields, const std::vector<StackId>& stacks, ThreadTable& table) {

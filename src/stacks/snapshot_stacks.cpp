@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "runtime/language/thread_frames.h"
 #include "runtime/runtimes.h"
 #include "runtime/thread_waits.h"
 #include "signature/function_name.h"
@@ -13,7 +14,8 @@ namespace inquest {
 
 ProcessRow read_snapshot(ProcessImage& image, const RuntimeFrames& runtime, ThreadTable& table, Warnings& warnings) {
   ProcessRow process;
-  Unwinder unwinder(image);
+  const Unwinder unwinder(image);
+  ThreadFrames thread_frames(image);
   std::vector<std::optional<FutexCall>> calls;
   // Thousands of threads share a few stacks, and each of those is named once.
   std::unordered_map<std::string, std::size_t> by_addresses;
@@ -22,7 +24,7 @@ ProcessRow read_snapshot(ProcessImage& image, const RuntimeFrames& runtime, Thre
   std::string key;
   std::unordered_map<ThreadId, std::size_t> stack_of;
   for (const Thread& thread : image.process().threads) {
-    RawStack stack = thread.registers.has(image.architecture().pc) ? unwinder.walk({thread.registers})
+    RawStack stack = thread.registers.has(image.architecture().pc) ? thread_frames.walk(thread)
                                                                    : RawStack{{}, "its registers could not be read"};
     key.clear();
     for (const RawFrame& frame : stack.frames) {
@@ -33,8 +35,13 @@ ProcessRow read_snapshot(ProcessImage& image, const RuntimeFrames& runtime, Thre
     if (is_new)
       stack_ids.push_back(
           table.add_stack(distinct.emplace_back(ThreadStack{.frames = symbolize(image, stack.frames)}).frames));
-    process.threads.push_back(
-        {thread.id, stack_ids[entry->second], table.add_text(thread.name), table.add_text(stack.incomplete)});
+    StackId id = stack_ids[entry->second];
+    if (thread_frames.has_languages()) {
+      std::vector<Frame> frames = distinct[entry->second].frames;
+      thread_frames.add_language_frames(thread, stack, frames);
+      id = table.add_stack(frames);
+    }
+    process.threads.push_back({thread.id, id, table.add_text(thread.name), table.add_text(stack.incomplete)});
 
     if (calls.emplace_back(futex_call_in(image, stack))) stack_of[thread.id] = entry->second;
   }

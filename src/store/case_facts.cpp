@@ -48,7 +48,7 @@ void CaseFactsBuilder::set_runtime_frames(std::vector<std::string> lines) {
 }
 
 CaseFacts CaseFactsBuilder::of(const Derived& derived) {
-  CaseFacts facts{.cluster = cluster_id(derived.mechanism, derived.site), .columns = case_columns(derived)};
+  CaseFacts facts{.cluster = cluster_of(derived).id, .columns = case_columns(derived)};
   if (const auto cpu = derived.measurements.find("cpu"); cpu != derived.measurements.end()) {
     const auto* number = std::get_if<std::int64_t>(&cpu->second);
     if (number != nullptr && *number >= 0 && *number <= INT32_MAX) facts.cpu = *number;

@@ -10,11 +10,12 @@
 namespace inquest {
 
 namespace entry_kinds {
-constexpr std::string_view note = "note", move = "move", announcement = "announcement", runtime_frame = "runtime-frame";
+constexpr std::string_view note = "note", move = "move", announcement = "announcement", runtime_frame = "runtime-frame",
+                           cluster_rule = "cluster-rule";
 }
 
-/// For a note, a move or an announcement. A move replaces the stored move between the same two clusters. The others are
-/// keyed by their content, so storing one twice changes nothing.
+/// For a note, a move, a rule or an announcement. A move replaces the stored move between the same two clusters. The
+/// others are keyed by their content, so storing one twice changes nothing.
 Store::Entry entry_for(const SideRecord& record);
 
 template <typename T>

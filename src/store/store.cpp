@@ -5,6 +5,7 @@
 #include <set>
 
 #include "codec/case_codec.h"
+#include "store/cluster_filer.h"
 #include "store/cluster_moves.h"
 #include "store/entries.h"
 
@@ -22,10 +23,17 @@ const Circumstances& with_plausible_time(const Circumstances* given, std::deque<
 AddOutcome Store::add(std::span<const Case> cases) {
   std::deque<Circumstances> corrected;
   std::deque<Bytes> observed;
+  std::deque<Derived> refiled;
+  ClusterFiler filer(*this, known_clusters_, ClusterFiler::Cases::added);
   std::vector<NewCase> parts;
   parts.reserve(cases.size());
   for (const Case& one : cases) {
-    parts.push_back({one.id, with_plausible_time(&one.circumstances, corrected), one.derived,
+    const Derived* derived = &one.derived;
+    if (auto cluster = filer.cluster_for(one.derived); cluster != one.derived.filed_under) {
+      refiled.emplace_back(one.derived).filed_under = std::move(cluster);
+      derived = &refiled.back();
+    }
+    parts.push_back({one.id, with_plausible_time(&one.circumstances, corrected), *derived,
                      observed.emplace_back(encode(one.observed))});
   }
   return add_cases(parts);
@@ -34,13 +42,28 @@ AddOutcome Store::add(std::span<const Case> cases) {
 AddOutcome Store::add(std::span<const EncodedCase> cases) {
   std::deque<Circumstances> corrected;
   std::deque<Derived> derived;
+  ClusterFiler filer(*this, known_clusters_, ClusterFiler::Cases::added);
   std::vector<NewCase> parts;
   parts.reserve(cases.size());
   for (const EncodedCase& one : cases) {
-    parts.push_back({one.id, with_plausible_time(&one.circumstances, corrected),
-                     derived.emplace_back(decode_derived(one.derived)), one.observed});
+    Derived& decoded = derived.emplace_back(decode_derived(one.derived));
+    decoded.filed_under = filer.cluster_for(decoded);
+    parts.push_back({one.id, with_plausible_time(&one.circumstances, corrected), decoded, one.observed});
   }
   return add_cases(parts);
+}
+
+std::size_t Store::replace_derived(std::span<const EncodedCase> cases) {
+  ClusterFiler filer(*this, known_clusters_, ClusterFiler::Cases::replaced);
+  std::vector<EncodedCase> filed(cases.begin(), cases.end());
+  for (EncodedCase& one : filed) {
+    Derived derived = decode_derived(one.derived);
+    auto cluster = filer.cluster_for(derived);
+    if (cluster == derived.filed_under) continue;
+    derived.filed_under = std::move(cluster);
+    one.derived = encode(derived);
+  }
+  return replace_filed(filed);
 }
 
 void Store::add_records(std::span<const SideRecord> records) {
@@ -134,6 +157,12 @@ std::vector<ClusterNote> Store::notes() {
 
 std::vector<ClusterMove> Store::moves() {
   return parse_entries<ClusterMove>(entry_lines(entry_kinds::move));
+}
+
+std::vector<ClusterRule> Store::cluster_rules() {
+  auto all = parse_entries<ClusterRule>(entry_lines(entry_kinds::cluster_rule));
+  std::ranges::stable_sort(all, {}, &ClusterRule::sequence);
+  return all;
 }
 
 std::vector<std::string> Store::announced() {

@@ -85,7 +85,7 @@ class Store {
   /// Returns how many cases had a label given another value. Unknown ids are ignored.
   virtual std::size_t add_labels(std::span<const CaseLabels> labels) = 0;
   /// Replaces the derived part of each case. Returns how many changed cluster.
-  virtual std::size_t replace_derived(std::span<const EncodedCase> cases) = 0;
+  std::size_t replace_derived(std::span<const EncodedCase> cases);
   /// Both apply to cases and host reports. A case with no time is never counted or removed.
   virtual PruneCounts count_before(Time time) = 0;
   virtual PruneCounts remove_before(Time time) = 0;
@@ -116,6 +116,8 @@ class Store {
   /// Both are in a fixed order; notes oldest first.
   std::vector<ClusterNote> notes();
   std::vector<ClusterMove> moves();
+  /// In the order in which they apply.
+  std::vector<ClusterRule> cluster_rules();
   /// The subjects of all announcements, sorted.
   std::vector<std::string> announced();
   /// Gives the note its `sequence`, and stores it.
@@ -159,11 +161,15 @@ class Store {
   std::vector<Entry> entries_after(const std::vector<ClusterMove>& new_moves);
 
   virtual void add_host_reports(std::span<const HostReport> reports) = 0;
+  virtual std::size_t replace_filed(std::span<const EncodedCase> cases) = 0;
   virtual AddOutcome add_cases(std::span<const NewCase> cases) = 0;
   /// In order of host and time. Only the selection's times apply.
   virtual void visit_host_days(const Selection& selection, const Visitor<HostDay>& visit) = 0;
 
  private:
+  /// What `ClusterFiler` has learnt of this store's clusters.
+  std::shared_ptr<struct KnownClusters> known_clusters_;
+
   bool change_runtime_frames(const std::vector<std::string>& lines, bool remove_others);
 };
 

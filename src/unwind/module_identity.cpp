@@ -47,6 +47,14 @@ std::vector<ModuleIdentity> identify_modules(ProcessImage& image, const std::vec
     if (binary != nullptr && matters && binary->has_debug_info()) identity.found = SymbolLevel::debug_info;
     std::string warning = matters ? warning_about(image, module, binary != nullptr) : "";
     if (!warning.empty()) warnings.push_back(std::move(warning));
+    if (!matters) continue;
+    const std::string& refused = image.refused_file(module);
+    for (const std::string& reason : image.passed_over_files(module)) {
+      const bool is_said = binary == nullptr && !refused.empty() && reason.starts_with(refused);
+      if (identity.found != SymbolLevel::debug_info && !is_said) warnings.push_back(reason);
+    }
+    for (const std::string& problem : binary != nullptr ? binary->problems() : std::vector<std::string>())
+      warnings.push_back(fmt::format("some symbols of {} were not used: {}", identity.name, problem));
   }
   return identities;
 }

@@ -29,6 +29,8 @@ void append_frames(ProcessImage& image, const RawFrame& raw, std::vector<Frame>&
     named.file = source.file;
     named.line = raw.place_unknown ? 0 : source.line;
     named.inlined = source.inlined;
+    named.language = source.is_go ? Language::go : Language::native;
+    named.in_static_libc = source.in_static_libc;
   }
 }
 
@@ -45,6 +47,11 @@ std::vector<Frame> symbolize(ProcessImage& image, const std::vector<RawFrame>& f
   named.reserve(frames.size());
   for (const RawFrame& frame : frames) append_frames(image, frame, named);
   return named;
+}
+
+std::size_t machine_frame_index(const std::vector<Frame>& frames, std::size_t index) {
+  return std::ranges::count_if(std::span(frames).first(index),
+                               [](const Frame& frame) { return !frame.inlined && !frame.is_interpreted(); });
 }
 
 std::string code_label(ProcessImage& image, Address address) {

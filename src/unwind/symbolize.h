@@ -12,6 +12,9 @@ namespace inquest {
 /// Names the frames, and adds the inlined ones.
 std::vector<Frame> symbolize(ProcessImage& image, const std::vector<RawFrame>& frames);
 
+/// The index of the RawFrame that gave `frames[index]`.
+std::size_t machine_frame_index(const std::vector<Frame>& frames, std::size_t index);
+
 /// The function that holds the code at `address`, not counting inlining; else module + offset; else the address.
 std::string code_label(ProcessImage& image, Address address);
 

@@ -1,6 +1,7 @@
 #include "unwind/unwinder.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.h"
 #include "unwind/call_site.h"
@@ -193,6 +194,7 @@ std::optional<Address> Unwinder::find_call_to(const RawFrame& frame) {
 std::optional<RawFrame> Unwinder::step_by_scan(const RawFrame& frame) {
   std::optional<RawFrame> unconfirmed;
   Address slot = find_call_to(frame).value_or(sp(frame)) & ~Address{architecture_.pointer_size - 1};
+  Address kept = slot;
   for (std::size_t i = 0; i < max_scanned_words; ++i, slot += architecture_.pointer_size) {
     const auto value = image_.peek_word(slot);
     if (!value) break;
@@ -201,6 +203,8 @@ std::optional<RawFrame> Unwinder::step_by_scan(const RawFrame& frame) {
                                ? read_signal_frame(image_, slot).has_value()
                                : architecture_.is_signal_trampoline(image_, image_.code_address(*value));
     if (!is_signal && !may_be_return_address(image_, *value)) continue;
+    // A scan of the stored case would stop at a gap.
+    image_.keep({std::exchange(kept, slot), slot});
     RawFrame caller = returning_through(slot, frame.registers, Trust::scan);
     recover_frame_pointer(caller, slot);
     if (is_signal) return caller;

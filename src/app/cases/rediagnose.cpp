@@ -18,13 +18,13 @@ constexpr std::size_t cases_per_round = 2000;
 
 /// A collector can read all of its host's libraries. A server needs only the modules that hold a frame, and those
 /// whose variables the rules read.
-bool affects_diagnosis(const ModuleIdentity& module, const Derived& derived) {
+bool affects_diagnosis(const ModuleIdentity& module, bool is_program, const Derived& derived) {
   for (const ThreadStack& thread : derived.threads) {
     for (const Frame& frame : thread.frames) {
       if (frame.module == module.name) return true;
     }
   }
-  return module.found == SymbolLevel::missing && (module.name == derived.program || has_runtime_symbols(module.name));
+  return module.found == SymbolLevel::missing && (is_program || has_runtime_symbols(module.name));
 }
 
 struct RediagnoseReply {
@@ -45,7 +45,7 @@ RediagnoseReply rediagnose_in_worker(Analyser& analyser, const Case& stored) {
   for (std::size_t i = 0; i < derived.modules.size() && i < stored.derived.modules.size(); ++i) {
     const ModuleIdentity& before = stored.derived.modules[i];
     if (derived.modules[i].found >= before.found) continue;
-    if (!affects_diagnosis(derived.modules[i], derived)) {
+    if (!affects_diagnosis(derived.modules[i], stored.observed.process.modules[i].is_program, derived)) {
       derived.modules[i] = before;
       continue;
     }

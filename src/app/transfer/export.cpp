@@ -20,8 +20,9 @@ class PendingRecords {
       ++count;
       lines_.append(format_line(record) + "\n");
     };
-    // The runtime frames go first, so that `import` has them before it stores any case.
+    // The runtime frames and the rules go first, so that `import` has them before it stores any case.
     if (RuntimeFrameLines frames{store.runtime_frames()}; !frames.lines.empty()) add(frames);
+    std::ranges::for_each(store.cluster_rules(), add);
     std::ranges::for_each(store.moves(), add);
     std::ranges::for_each(store.notes(), add);
     for (const std::string& subject : store.announced()) add(Announcement{subject});

@@ -61,7 +61,7 @@ void LineIntake::report(std::size_t relabelled, Warnings& warnings) const {
   }
   if (carried_but_refused_ > 0) {
     warnings.push_back(fmt::format(
-        "{} ignored: notes, moves, announcements and runtime frames cannot be uploaded; use `inquest import`",
+        "{} ignored: notes, moves, rules, announcements and runtime frames cannot be uploaded; use `inquest import`",
         counted(carried_but_refused_, "record was", "records were")));
   }
   if (relabelled > 0) {

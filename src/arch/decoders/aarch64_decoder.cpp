@@ -140,6 +140,11 @@ Operation operation_of(Word word, std::string_view name) {
   if (is_return(word)) return Operation::ret;
   if (is_system_call(word)) return Operation::system_call;
   if (is_one_of(name, {"mov", "adr", "adrp", "mrs", "ldr", "ldur", "str", "stur"})) return Operation::move;
+  if (is_one_of(name, {"ldrb", "ldrh", "ldrsb", "ldrsh", "ldrsw", "ldurb", "ldurh", "ldursw", "sxtw", "ldar"}))
+    return Operation::extend;
+  if (name == "csel") return Operation::select;
+  if (name == "ldp") return Operation::load_pair;
+  if (name == "stp") return Operation::store_pair;
   if (is_one_of(name, {"nop", "bti", "prfm", "prfum"})) return Operation::nop;
   if (is_one_of(name, {"brk", "udf", "hlt"})) return Operation::trap;
   if (is_one_of(name, {"hvc", "smc", "eret", "tlbi"})) return Operation::privileged;

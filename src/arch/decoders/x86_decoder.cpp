@@ -28,6 +28,11 @@ Operation operation_of(const ZydisDecodedInstruction& info) {
       return Operation::leave;
     case ZYDIS_MNEMONIC_MOV:
       return Operation::move;
+    case ZYDIS_MNEMONIC_MOVZX:
+    case ZYDIS_MNEMONIC_MOVSX:
+    case ZYDIS_MNEMONIC_MOVSXD:
+    case ZYDIS_MNEMONIC_CDQE:
+      return Operation::extend;
     case ZYDIS_MNEMONIC_LEA:
       return Operation::load_address;
     case ZYDIS_MNEMONIC_ADD:
@@ -55,6 +60,7 @@ Operation operation_of(const ZydisDecodedInstruction& info) {
       return info.raw.imm[0].value.u == 0x80 ? Operation::system_call : Operation::other;
     default:
       if (info.meta.category == ZYDIS_CATEGORY_COND_BR) return Operation::branch;
+      if (info.meta.category == ZYDIS_CATEGORY_CMOV) return Operation::select;
       const bool privileged = (info.attributes & ZYDIS_ATTRIB_IS_PRIVILEGED) != 0 ||
                               info.meta.category == ZYDIS_CATEGORY_IO || info.mnemonic == ZYDIS_MNEMONIC_CLI ||
                               info.mnemonic == ZYDIS_MNEMONIC_STI;

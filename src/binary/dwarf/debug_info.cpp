@@ -29,7 +29,7 @@ std::string cache_key(const ElfFile& file, std::string_view kind, const std::str
 }  // namespace
 
 DebugInfo::Opened::Opened(const ElfFile& file, const DiskCache& cache) {
-  if (InflatedDwarf::is_needed_for(file)) inflated.emplace(file, cache, cache_key(file, "dwarf"));
+  if (InflatedDwarf::is_needed_for(file)) inflated.emplace(file, cache, cache_key(file, "dwarf2"));
   dwarf.reset(dwarf_begin_elf(inflated ? inflated->handle() : file.handle(), DWARF_C_READ, nullptr));
 }
 
@@ -57,11 +57,18 @@ Dwarf* DebugInfo::dwarf() {
 std::vector<SourceFrame> DebugInfo::describe(Address address, std::string_view symbol) {
   if (auto known = answers_ ? answers_->find(address) : std::nullopt) return std::move(*known);
   if (dwarf() == nullptr) return {};
-  if (!index_) index_.emplace(dwarf());
+  if (!index_) index_.emplace(dwarf(), SplitUnits(main_->inflated ? &*main_->inflated : nullptr, cache_));
   std::vector<SourceFrame> frames = index_->describe(address, symbol);
   // Answers that depend on a missing or split file are not cached: that file may be available next time.
   if (answers_ && !lacks_shared_file_ && !index_->is_split()) answers_->add(address, frames);
   return frames;
+}
+
+std::vector<std::string> DebugInfo::problems() const {
+  std::vector<std::string> found = index_ ? index_->split_units().problems() : std::vector<std::string>();
+  if (main_ && !main_->dwarf) found.push_back(fmt::format("the DWARF in {} is damaged", file_.path()));
+  if (lacks_shared_file_) found.push_back(fmt::format("the dwz file that {} refers to was not found", file_.path()));
+  return found;
 }
 
 Dwarf_CFI* DebugInfo::debug_frame() {

@@ -17,6 +17,8 @@ class DebugInfo {
   std::vector<SourceFrame> describe(Address address, std::string_view symbol);
   /// Null if it has no .debug_frame.
   Dwarf_CFI* debug_frame();
+  /// As `Binary::problems`.
+  std::vector<std::string> problems() const;
 
  private:
   struct Opened {

@@ -17,14 +17,6 @@ void sort_by_start(std::vector<T>& ranges) {
   std::stable_sort(ranges.begin(), ranges.end(), [](const T& a, const T& b) { return a.start < b.start; });
 }
 
-/// With split DWARF, the unit here is a skeleton and its entries are in a .dwo file (DWARF 5, section 3.1.2).
-Dwarf_Die full_unit(Dwarf_Die unit) {
-  std::uint8_t type = 0;
-  Dwarf_Die split{};
-  const bool found = dwarf_cu_info(unit.cu, nullptr, &type, nullptr, &split, nullptr, nullptr, nullptr) == 0;
-  return found && type == DW_UT_skeleton && split.addr != nullptr ? split : unit;
-}
-
 bool find_child_at(Dwarf_Die& parent, Address address, Dwarf_Die& child) {
   for (int more = dwarf_child(&parent, &child); more == 0; more = dwarf_siblingof(&child, &child)) {
     const int tag = dwarf_tag(&child);
@@ -58,7 +50,7 @@ Dwarf_Die declaration_of(Dwarf_Die die) {
 
 }  // namespace
 
-DwarfIndex::DwarfIndex(Dwarf* dwarf) {
+DwarfIndex::DwarfIndex(Dwarf* dwarf, SplitUnits split_units) : split_units_(std::move(split_units)) {
   // clang and rustc omit .debug_aranges, so the units' own ranges are read.
   Dwarf_CU* unit = nullptr;
   Dwarf_Die die;
@@ -130,7 +122,7 @@ std::vector<SourceFrame> DwarfIndex::describe(Address address, std::string_view 
   const DieRange* unit = find_range(units_, address);
   if (unit == nullptr) return {};
   SourceFrame place = line_at(unit->die, address);
-  const DieRange* function = find_range(unit_index(full_unit(unit->die)).functions, address);
+  const DieRange* function = find_range(unit_index(split_units_.full_unit(unit->die)).functions, address);
   if (function == nullptr) {
     place.function = demangle(symbol);
     return {place};

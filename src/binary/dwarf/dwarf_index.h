@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "binary/binary.h"
+#include "binary/dwarf/split_units.h"
 
 namespace inquest {
 
@@ -15,7 +16,7 @@ namespace inquest {
 class DwarfIndex {
  public:
   /// `dwarf` must outlive the index.
-  explicit DwarfIndex(Dwarf* dwarf);
+  explicit DwarfIndex(Dwarf* dwarf, SplitUnits split_units = {});
 
   /// Innermost first; empty if no unit covers the address. `symbol` is the symbol table's name for the function,
   /// which is used if DWARF has no mangled name.
@@ -23,6 +24,7 @@ class DwarfIndex {
 
   /// Whether this is split DWARF, whose entries are in .dwo files.
   bool is_split() const { return is_split_; }
+  const SplitUnits& split_units() const { return split_units_; }
 
  private:
   struct DieRange : Range {
@@ -41,6 +43,7 @@ class DwarfIndex {
   std::string function_name(Dwarf_Die die, std::string_view symbol);
 
   std::vector<DieRange> units_;
+  SplitUnits split_units_;
   bool is_split_ = false;
   std::unordered_map<const void*, UnitIndex> indexes_;
 };

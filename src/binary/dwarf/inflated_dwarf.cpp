@@ -25,6 +25,8 @@ struct Part {
   /// Elf64_Chdr's `ch_type`; 0 if the section is not compressed.
   std::uint32_t compression = 0;
   std::uint64_t size = 0;
+
+  std::uint64_t spare() const { return name == ".debug_str" ? InflatedDwarf::spare_string_size : 0; }
 };
 
 /// dwz writes such files, and libdw 0.188 refuses them.
@@ -36,14 +38,15 @@ std::vector<Part> list_parts(const ElfFile& file) {
   std::vector<Part> parts;
   for (const std::string_view name : needed_sections) {
     const ElfFile::NamedSection* section = file.find_section(name);
+    if (section == nullptr) section = file.find_section(fmt::format("{}.dwo", name));
     const ByteView stored = file.content(section);
     if (stored.empty()) continue;
     GElf_Chdr header{};
     const std::size_t header_size = gelf_fsize(file.handle(), ELF_T_CHDR, 1, EV_CURRENT);
     if ((section->header.sh_flags & SHF_COMPRESSED) == 0) {
-      parts.push_back({name, stored, 0, stored.size()});
+      parts.push_back({section->name, stored, 0, stored.size()});
     } else if (stored.size() > header_size && gelf_getchdr(section->handle, &header) != nullptr) {
-      parts.push_back({name, stored.subspan(header_size), header.ch_type, header.ch_size});
+      parts.push_back({section->name, stored.subspan(header_size), header.ch_type, header.ch_size});
     }
   }
   static constexpr std::array<std::uint8_t, 4> unused_table{};
@@ -80,7 +83,7 @@ ByteSpan build_image(const ElfFile& file) {
   for (const Part& part : parts) stored += part.stored.size();
   std::uint64_t table_offset = sections_offset;
   for (const Part& part : parts)
-    table_offset = saturating_add(table_offset, aligned(std::min(part.size, UINT64_MAX / 2)));
+    table_offset = saturating_add(table_offset, aligned(std::min(part.size, UINT64_MAX / 2) + part.spare()));
   if (table_offset > always_allowed_size + max_expansion * stored) return {};
 
   std::vector<SectionHeader> table(2);
@@ -104,9 +107,9 @@ ByteSpan build_image(const ElfFile& file) {
     table.push_back({.sh_name = name,
                      .sh_type = SHT_PROGBITS,
                      .sh_offset = static_cast<Size>(offset),
-                     .sh_size = static_cast<Size>(part.size)});
+                     .sh_size = static_cast<Size>(part.size + part.spare())});
     name += static_cast<std::uint32_t>(part.name.size() + 1);
-    offset += aligned(part.size);
+    offset += aligned(part.size + part.spare());
   }
   FileHeader header{.e_type = ET_DYN,
                     .e_machine = file.header().e_machine,
@@ -144,6 +147,18 @@ InflatedDwarf::InflatedDwarf(const ElfFile& file, const DiskCache& cache, const 
 
 InflatedDwarf::~InflatedDwarf() {
   adopt({});
+}
+
+ByteSpan InflatedDwarf::section(std::string_view name) const {
+  std::size_t names = 0;
+  elf_getshdrstrndx(elf_, &names);
+  GElf_Shdr header;
+  for (Elf_Scn* handle = nullptr; (handle = elf_nextscn(elf_, handle)) != nullptr;) {
+    const char* own = gelf_getshdr(handle, &header) != nullptr ? elf_strptr(elf_, names, header.sh_name) : nullptr;
+    if (own != nullptr && own == name && saturating_add(header.sh_offset, header.sh_size) <= image_.size())
+      return image_.subspan(header.sh_offset, header.sh_size);
+  }
+  return {};
 }
 
 void InflatedDwarf::adopt(ByteSpan image) {

@@ -22,6 +22,12 @@ class InflatedDwarf {
 
   /// Null if the sections are damaged, or claim to inflate past the limit.
   Elf* handle() const { return elf_; }
+  ByteView bytes() const { return image_; }
+  /// The image is this process's own copy, so it may be changed.
+  ByteSpan section(std::string_view name) const;
+
+  /// .debug_str ends with this many unused bytes.
+  static constexpr std::size_t spare_string_size = 32;
 
  private:
   bool map_cached(const DiskCache& cache, const std::string& key);

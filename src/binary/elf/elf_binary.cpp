@@ -7,6 +7,7 @@
 #include "binary/demangle.h"
 #include "binary/dwarf/call_frame_info.h"
 #include "binary/dwarf/debug_info.h"
+#include "binary/elf/go_table.h"
 #include "binary/elf/symbol_table.h"
 #include "binary/remembered.h"
 #include "input/inflating_stream.h"
@@ -32,7 +33,8 @@ class ElfBinary final : public Binary {
         search_(std::move(search)),
         sections_(file_->loaded_sections()),
         soname_(file_->soname()),
-        eh_frame_(dwarf_getcfi_elf(file_->handle()), dwarf_cfi_end) {}
+        eh_frame_(dwarf_getcfi_elf(file_->handle()), dwarf_cfi_end),
+        go_table_(GoTable::of(*file_)) {}
 
   Address link_base() const override { return file_->link_base(); }
   std::string soname() const override { return soname_; }
@@ -41,6 +43,7 @@ class ElfBinary final : public Binary {
 
   const UnwindRule* unwind_rule(Address address) override {
     const auto& rule = rules_.get(address, [&] {
+      if (go_table_ && go_table_->function_at(address)) return go_table_->unwind_rule(address, architecture_);
       auto from_eh_frame = read_unwind_rule(eh_frame_.get(), address, architecture_);
       if (from_eh_frame || !has_debug_info()) return from_eh_frame;
       return read_unwind_rule(debug_info().debug_frame(), address, architecture_);
@@ -54,13 +57,20 @@ class ElfBinary final : public Binary {
       const std::string_view symbol = symbols.empty() ? "" : symbols.front()->name;
       std::vector<SourceFrame> frames;
       if (has_debug_info()) frames = debug_info().describe(address, symbol);
+      if (go_table_ && go_table_->function_at(address)) {
+        if (frames.empty() || frames.back().function.empty()) frames = {go_table_->describe(address)};
+        for (SourceFrame& frame : frames) frame.is_go = true;
+        return frames;
+      }
       if (frames.empty()) frames.push_back({.function = demangle(symbol)});
       add_aliases(symbols, frames.back());
+      frames.back().in_static_libc = frames.back().line == 0 && is_static_libc(symbols);
       return frames;
     });
   }
 
   std::optional<Range> function_at(Address address) override {
+    if (const auto extent = go_table_ ? go_table_->function_at(address) : std::nullopt) return extent;
     if (const auto extent = function_extent_from_eh_frame(*file_, address)) return extent;
     const std::vector<const Symbol*> symbols = symbol_table().functions_at(address);
     if (symbols.empty() || !symbols.front()->contains(address)) return std::nullopt;
@@ -80,6 +90,12 @@ class ElfBinary final : public Binary {
     return demangle(symbol.name) + (address == symbol.start ? "" : "+" + hex(address - symbol.start));
   }
 
+  bool has_go_code() const override { return go_table_.has_value(); }
+
+  std::vector<std::string> problems() override {
+    return debug_info_ ? debug_info_->problems() : std::vector<std::string>();
+  }
+
  private:
   /// The file that holds the DWARF or the full symbol table, which may be the binary itself.
   const ElfFile* debug_file() {
@@ -95,6 +111,18 @@ class ElfBinary final : public Binary {
     if (debug_file() == nullptr) mini_debug_info_ = open_mini_debug_info(*file_);
     const ElfFile* more = debug_file() != nullptr ? debug_file() : mini_debug_info_.get();
     return symbol_table_.emplace(*file_, more != file_.get() ? more : nullptr);
+  }
+
+  /// Linkers put the C library after the program's own objects, starting with __libc_start_main. The maths library
+  /// comes earlier, but each of its functions has a reserved alias, such as __remquo for remquo.
+  bool is_static_libc(const std::vector<const Symbol*>& symbols) {
+    if (symbols.empty() || !soname_.empty() || file_->find_section(".interp") != nullptr) return false;
+    const std::string_view name = symbols.front()->name;
+    const auto first = find_symbol("__libc_start_main");
+    if (!first || name.starts_with("_Z") || name.starts_with("_R") || name == "main") return false;
+    return symbols.front()->start >= *first || std::ranges::any_of(symbols, [&](const Symbol* alias) {
+             return std::string_view(alias->name).starts_with("__") && std::string_view(alias->name).ends_with(name);
+           });
   }
 
   /// Omits a library's internal aliases of one name, such as __read and __libc_read for read.
@@ -115,6 +143,7 @@ class ElfBinary final : public Binary {
   std::vector<Section> sections_;
   std::string soname_;
   std::unique_ptr<Dwarf_CFI, decltype(&dwarf_cfi_end)> eh_frame_;
+  std::optional<GoTable> go_table_;
   std::optional<std::unique_ptr<ElfFile>> separate_debug_file_;
   std::unique_ptr<ElfFile> mini_debug_info_;
   std::optional<DebugInfo> debug_info_;

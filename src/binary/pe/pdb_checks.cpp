@@ -72,7 +72,8 @@ void check_type_offsets(pdb::TpiStream& types) {
   }
 }
 
-void check_scopes(const codeview::CVSymbolArray& symbols, const SectionNumbers& sections, pdb::TpiStream& functions) {
+void check_scopes(const codeview::CVSymbolArray& symbols, const SectionNumbers& sections,
+                  std::uint32_t function_ids_end) {
   std::vector<std::uint64_t> ends;
   bool sound = true;
   for (auto record = symbols.begin(); sound && record != symbols.end(); ++record) {
@@ -81,7 +82,7 @@ void check_scopes(const codeview::CVSymbolArray& symbols, const SectionNumbers& 
       sections.require(checked(codeview::SymbolDeserializer::deserializeAs<codeview::ProcSym>(*record)).Segment);
     } else if (kind == codeview::S_INLINESITE) {
       const auto site = checked(codeview::SymbolDeserializer::deserializeAs<codeview::InlineSiteSym>(*record));
-      if (site.Inlinee.isSimple() || site.Inlinee.getIndex() >= functions.TypeIndexEnd())
+      if (site.Inlinee.isSimple() || (site.Inlinee.getIndex() >= function_ids_end && !site.Inlinee.isDecoratedItemId()))
         fail("it is damaged: an inlined call names no function");
     }
     if (codeview::symbolOpensScope(kind)) {
@@ -100,7 +101,8 @@ void check_pdb_tables(pdb::NativeSession& session) {
   pdb::PDBFile& file = session.getPDBFile();
   check_stream_names(file);
   check_type_offsets(checked(file.getPDBTpiStream()));
-  check_type_offsets(checked(file.getPDBIpiStream()));
+  // Visual C++ 2010 and older write no IPI stream.
+  if (file.hasPDBIpiStream()) check_type_offsets(checked(file.getPDBIpiStream()));
   SectionNumbers sections(session);
   checked(file.getPDBDbiStream()).visitSectionContributions(sections);
 }
@@ -114,7 +116,8 @@ void check_pdb_module(pdb::NativeSession& session, std::uint16_t module) {
   if (index >= file.getNumStreams()) fail("it is damaged: it refers to a stream that it does not hold");
   const pdb::ModuleDebugStreamRef stream = checked(session.getModuleDebugStream(module));
   const SectionNumbers sections(session);
-  check_scopes(stream.getSymbolArray(), sections, checked(file.getPDBIpiStream()));
+  check_scopes(stream.getSymbolArray(), sections,
+               file.hasPDBIpiStream() ? checked(file.getPDBIpiStream()).TypeIndexEnd() : UINT32_MAX);
   for (const codeview::DebugSubsectionRecord& subsection : stream.subsections()) {
     if (subsection.kind() != codeview::DebugSubsectionKind::Lines) continue;
     codeview::DebugLinesSubsectionRef lines;

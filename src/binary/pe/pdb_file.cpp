@@ -18,6 +18,7 @@
 
 #include "binary/llvm_support.h"
 #include "binary/pe/pdb_checks.h"
+#include "binary/pe/pdb_inlinees.h"
 #include "binary/search/debug_id.h"
 
 namespace inquest {
@@ -68,11 +69,14 @@ class NativePdb final : public PdbFile {
     if (!function) return places;
     if (const auto inlined = function->findInlineFramesByVA(address)) {
       while (const auto frame = inlined->getNext()) {
-        places.push_back(place(*frame, frame->findInlineeLinesByVA(address, 1)));
+        // LLVM cannot name a function that was inlined from another module, and must not be asked to.
+        const auto foreign = foreign_inlinees_.find(frame->getSymIndexId());
+        places.push_back(place(foreign != foreign_inlinees_.end() ? foreign->second : frame->getName(),
+                               frame->findInlineeLinesByVA(address, 1)));
         places.back().inlined = true;
       }
     }
-    places.push_back(place(*function, session_->findLineNumbersByAddress(address, 1)));
+    places.push_back(place(function->getName(), session_->findLineNumbersByAddress(address, 1)));
     return places;
   }
 
@@ -110,14 +114,17 @@ class NativePdb final : public PdbFile {
     std::uint16_t module = 0;
     if (!native().moduleIndexForVA(address, module)) return nullptr;
     if (!sound_modules_.contains(module)) {
-      with_context("its PDB", [&] { check_pdb_module(native(), module); });
+      with_context("its PDB", [&] {
+        check_pdb_module(native(), module);
+        foreign_inlinees_.merge(name_foreign_inlinees(native(), module));
+      });
       sound_modules_.insert(module);
     }
     return session_->findSymbolByAddress(address, pdb::PDB_SymType::Function);
   }
 
-  SourceFrame place(const pdb::PDBSymbol& function, const std::unique_ptr<pdb::IPDBEnumLineNumbers>& lines) {
-    SourceFrame found{function.getName()};
+  SourceFrame place(std::string function, const std::unique_ptr<pdb::IPDBEnumLineNumbers>& lines) {
+    SourceFrame found{std::move(function)};
     const auto line = lines ? lines->getNext() : nullptr;
     if (!line) return found;
     if (const auto source = session_->getSourceFileById(line->getSourceFileId())) found.file = source->getFileName();
@@ -130,6 +137,7 @@ class NativePdb final : public PdbFile {
   std::unique_ptr<pdb::IPDBSession> session_;
   Address image_base_;
   std::set<std::uint16_t> sound_modules_;
+  std::map<std::uint32_t, std::string> foreign_inlinees_;
 };
 
 }  // namespace

@@ -1,21 +1,12 @@
 #include "binary/pe/pe_binary.h"
 
+#include <set>
 #include "binary/pe/routine_name.h"
 #include "binary/pe/x64_unwind.h"
 #include "binary/remembered.h"
 
 namespace inquest {
 namespace {
-
-/// A damaged table gives an empty result, so that the rest of the analysis can go on.
-template <typename Read>
-auto unless_damaged(const Read& read) -> decltype(read()) {
-  try {
-    return read();
-  } catch (const Error&) {
-    return {};
-  }
-}
 
 class PeBinary final : public Binary {
  public:
@@ -40,7 +31,10 @@ class PeBinary final : public Binary {
     return descriptions_.get(address, [&] {
       std::vector<SourceFrame> frames;
       if (pdb_) frames = unless_damaged([&] { return pdb_->source_at(address); });
-      if (frames.empty()) frames.push_back({.function = unless_damaged([&] { return symbol_at(address); })});
+      if (!frames.empty()) return frames;
+      std::string name = pdb_ ? unless_damaged([&] { return symbol_at(address, true); }) : "";
+      if (name.empty() && file_) name = unless_damaged([&] { return symbol_at(address, false); });
+      frames.push_back({.function = std::move(name)});
       return frames;
     });
   }
@@ -53,7 +47,20 @@ class PeBinary final : public Binary {
   std::optional<Address> find_symbol(const std::string& /*name*/) override { return std::nullopt; }
   std::string variable_at(Address /*address*/) override { return {}; }
 
+  std::vector<std::string> problems() override { return {problems_.begin(), problems_.end()}; }
+
  private:
+  /// A damaged table gives an empty result, so that the rest of the analysis can go on.
+  template <typename Read>
+  std::invoke_result_t<Read> unless_damaged(const Read& read) {
+    try {
+      return read();
+    } catch (const Error& error) {
+      problems_.insert(error.what());
+      return {};
+    }
+  }
+
   std::optional<UnwindRule> read_rule(Address address) {
     if (architecture_.windows.unwind_data == WindowsUnwindData::frame_data && pdb_) {
       if (!frame_data_) frame_data_.emplace(pdb_->frame_data());
@@ -64,16 +71,19 @@ class PeBinary final : public Binary {
     return x64_unwind_rule(*file_, find_range(runtime_functions_, address), address);
   }
 
-  std::string symbol_at(Address address) {
-    if (!symbols_) symbols_ = pdb_ ? pdb_->public_symbols() : file_->exports();
-    const auto next = symbols_->upper_bound(address);
-    if (next == symbols_->begin()) return {};
+  std::string symbol_at(Address address, bool in_pdb) {
+    std::optional<PublicSymbols>& symbols = in_pdb ? public_symbols_ : exports_;
+    if (!symbols) symbols = in_pdb ? pdb_->public_symbols() : file_->exports();
+    const auto next = symbols->upper_bound(address);
+    if (next == symbols->begin()) return {};
     const auto& [start, symbol] = *std::prev(next);
     // Most routines are not exported, so the nearest export is usually wrong. A PDB's public symbols leave few gaps.
     const RuntimeFunction* function = find_range(runtime_functions_, address);
     const bool covers =
-        function != nullptr ? start >= function->start : start == address || (pdb_ && !pdb_->procedure_at(start));
-    return covers ? routine_name(symbol, pdb_ && architecture_.windows.decorates_c_names) : "";
+        function != nullptr
+            ? start >= function->start
+            : start == address || (in_pdb && !unless_damaged([&] { return pdb_->procedure_at(start); }));
+    return covers ? routine_name(symbol, in_pdb && architecture_.windows.decorates_c_names) : "";
   }
 
   std::unique_ptr<PeFile> file_;
@@ -82,7 +92,9 @@ class PeBinary final : public Binary {
   std::vector<Section> sections_;
   std::vector<RuntimeFunction> runtime_functions_;
   std::optional<FrameDataTable> frame_data_;
-  std::optional<PublicSymbols> symbols_;
+  std::optional<PublicSymbols> public_symbols_;
+  std::optional<PublicSymbols> exports_;
+  std::set<std::string> problems_;
   Remembered<std::optional<UnwindRule>> rules_;
   Remembered<std::vector<SourceFrame>> descriptions_;
 };

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "binary/elf/elf_binary.h"
 #include "binary/elf/elf_headers.h"
+#include "binary/search/debug_id.h"
 #include "binary/search/non_elf_files.h"
 
 namespace inquest {
@@ -25,6 +26,8 @@ BinaryCache::Found BinaryCache::open(const Module& module, const Architecture& a
     found.refused = non_elf_->file_with_same_name(module);
   }
   found.binary = non_elf_->with_symbol_file(found.binary, module, architecture);
+  found.passed_over =
+      non_elf_->passed_over(module, module.debug_id.empty() ? debug_id_of_build_id(module.build_id) : module.debug_id);
   return found;
 }
 

@@ -23,6 +23,8 @@ class BinaryCache {
     std::shared_ptr<Binary> binary;
     /// A file that was in the expected place, but is another build.
     std::string refused;
+    /// Symbol files with the module's name that could not be used, each as a sentence.
+    std::vector<std::string> passed_over;
     /// The file is verified as this build and has its code, so no other path needs to be searched.
     bool is_complete = false;
   };

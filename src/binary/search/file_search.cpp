@@ -13,6 +13,20 @@
 
 namespace inquest {
 
+namespace {
+
+/// Where a program's libraries usually are.
+std::vector<std::string> library_folders(const std::string& program_folder) {
+  std::vector<std::string> folders = {program_folder, program_folder + "/../lib"};
+  for (const std::string_view root : {"/usr/lib", "/lib", "/usr/local/lib"}) {
+    for (const std::string_view kind : {"/x86_64-linux-gnu", "/aarch64-linux-gnu", "/i386-linux-gnu", "64", "32", ""})
+      folders.push_back(fmt::format("{}{}", root, kind));
+  }
+  return folders;
+}
+
+}  // namespace
+
 bool is_build_id(std::string_view text) {
   return text.size() >= 4 && text.size() <= 128 && std::all_of(text.begin(), text.end(), is_hex_digit);
 }
@@ -123,10 +137,17 @@ FileSearch::Result FileSearch::find_binary(const std::string& path, const std::s
     if (result.refused.empty() && meant_for_it) result.refused = file->path();
     return false;
   };
+  if (is_program) program_folder_ = directory_name(path);
   // With a build id to check, --exe may be offered for any module, and so also serves for a library.
   if ((is_program || !build_id.empty()) && expect(ElfFile::open(paths_.executable), is_program)) return result;
   if (expect(open_recorded(path), true)) return result;
   if (!paths_.sysroot.empty() && !build_id.empty() && expect(ElfFile::open(path), true)) return result;
+  // Crashpad records a library by its soname alone.
+  if (!build_id.empty() && !contains(path, "/")) {
+    for (const std::string& folder : library_folders(program_folder_)) {
+      if (expect(open_recorded(fmt::format("{}/{}", folder, path)), false)) return result;
+    }
+  }
   if (!search_by_build_id(build_id, take) && !take(download(build_id, false)) && !result.file)
     result.file = download(build_id, true);
   return result;

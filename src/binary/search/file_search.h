@@ -60,6 +60,8 @@ class FileSearch {
 
   SearchPaths paths_;
   File root_;
+  /// The folder of the last program that was looked for.
+  std::string program_folder_;
   std::optional<FolderIndex> folder_index_;
 };
 

@@ -29,10 +29,15 @@ class NonElfFiles {
   /// A file with the module's name. If the module was not found, this file is another build.
   std::string file_with_same_name(const Module& module);
 
+  /// Says of each file that has the module's name why it could not be used.
+  std::vector<std::string> passed_over(const Module& module, const std::string& debug_id);
+
  private:
   const std::string* find(const std::string& key);
 
   FileSearch& search_;
+  /// By the stem of their names.
+  std::multimap<std::string, std::string> unreadable_;
   std::optional<std::map<std::string, std::string>> paths_;
 };
 

@@ -9,6 +9,7 @@ namespace {
 
 bool is_memory_fault(const Fault& fault) {
   return fault.by_instruction && fault.signal && !fault.signal->is_memory_error() &&
+         fault.signal->code != signals::segv_shadow_stack &&
          (fault.signal->number == signals::segv || fault.signal->number == signals::bus);
 }
 

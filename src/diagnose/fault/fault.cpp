@@ -150,7 +150,11 @@ Fault find_original_fault(ProcessImage& image, const RuntimeFrames& runtime, con
     const auto live = find_live_handler(image, process.threads[i], stacks[i], i == 0 && self_sent);
     if (!live) continue;
     ++fault.threads_in_handler;
-    if (fault.handler != Handler::none || (i > 0 && !any_thread)) continue;
+    // Go's handler has each other thread print its stack, by SIGQUIT, and the last of those ends the process.
+    const bool was_asked = self_sent && fault.handler != Handler::none && fault.signal &&
+                           fault.signal->number == signals::quit && live->handled.signal.number != signals::quit;
+    if (!was_asked && (fault.handler != Handler::none || (i > 0 && !any_thread))) continue;
+    if (was_asked) fault.evidence.clear();
     fault.thread = i;
     start_from_handler(image, runtime, *live, stacks[i], fault);
   }

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "arch/function_exit.h"
-#include "diagnose/jumps/function_code.h"
+#include "code/function_code.h"
 
 namespace inquest {
 

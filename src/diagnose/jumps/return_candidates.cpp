@@ -32,7 +32,7 @@ std::optional<Instruction> store_to_return_slot(ProcessImage& image, const Funct
          image.code_address(cpu.value_of(instruction.operands[1]).value_or(value) ^ value) == 0))
       return instruction;
     pushed = pushed || (instruction.operation == Operation::push && cpu.value_of(target) == slot);
-    const bool passes = pushed || std::ranges::any_of(architecture.arguments,
+    const bool passes = pushed || std::ranges::any_of(std::span(architecture.arguments).first(2),
                                                       [&](Register reg) { return cpu.registers.get(reg) == slot; });
     if (instruction.operation == Operation::call && passes) return instruction;
     cpu.execute(instruction);

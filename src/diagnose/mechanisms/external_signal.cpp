@@ -1,5 +1,6 @@
 #include "arch/system_call.h"
 #include "diagnose/rules.h"
+#include "diagnose/site/stuck_threads.h"
 
 namespace inquest {
 
@@ -34,6 +35,8 @@ std::optional<Diagnosis> rules::external_signal(const Crash& crash) {
   } else {
     return std::nullopt;
   }
+  // A signal that is sent to a whole process goes to whichever thread can take it.
+  if (signal->code != signals::sent_by_tkill) blame_stuck_threads(crash, diagnosis);
   return diagnosis;
 }
 

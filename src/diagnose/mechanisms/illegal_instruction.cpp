@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "diagnose/rules.h"
+#include "diagnose/site/deliberate_death.h"
 
 namespace inquest {
 
@@ -10,25 +11,27 @@ std::optional<Diagnosis> rules::illegal_instruction(const Crash& crash) {
     return Diagnosis{
         .mechanism = mechanisms::illegal_instruction, .summary = std::move(summary), .evidence = {std::move(evidence)}};
   };
+  const auto deliberate_trap = [&](std::string evidence) {
+    Diagnosis diagnosis = verdict("", std::move(evidence));
+    diagnosis.summary = blame_deliberate_death(crash, 0, diagnosis) + " ran into a deliberate trap.";
+    return diagnosis;
+  };
   const auto& instruction = crash.instruction;
   const Architecture& architecture = crash.image.architecture();
   const auto breakpoint =
       crash.signal_number() == signals::trap ? architecture.find_breakpoint(crash.image, crash.pc) : std::nullopt;
   if (breakpoint && breakpoint != crash.pc) {
-    return verdict(function + " ran into a deliberate trap.",
-                   fmt::format("The instruction before {} is `{}`, a breakpoint.", hex(crash.pc),
-                               crash.image.disassemble(*breakpoint)));
+    return deliberate_trap(fmt::format("The instruction before {} is `{}`, a breakpoint.", hex(crash.pc),
+                                       crash.image.disassemble(*breakpoint)));
   }
   const bool privileged = instruction && instruction->operation == Operation::privileged;
   const bool refused = privileged && crash.signal_number() == signals::segv && !crash.access;
   const bool at_trap = instruction && instruction->operation == Operation::trap;
   if (crash.signal_number() != signals::illegal && !breakpoint && !refused) return std::nullopt;
   if (at_trap) {
-    return verdict(
-        function + " ran into a deliberate trap.",
-        fmt::format(
-            "The instruction is `{}`, which compilers emit for __builtin_trap, failed checks and unreachable code.",
-            crash.instruction_text));
+    return deliberate_trap(fmt::format(
+        "The instruction is `{}`, which compilers emit for __builtin_trap, failed checks and unreachable code.",
+        crash.instruction_text));
   }
   if (privileged) {
     return verdict(function + " ran a privileged instruction.",

@@ -42,6 +42,11 @@ std::optional<Verdict> windows_verdict(const SystemException& exception) {
       return Verdict{mechanisms::uncaught_exception, "threw an exception that nothing caught"};
     case windows_codes::assertion_failure:
       return Verdict{mechanisms::assertion, "failed an assertion"};
+    case windows_codes::no_memory:
+    case windows_codes::chromium_out_of_memory:
+      return Verdict{mechanisms::out_of_memory, "could not allocate memory"};
+    case crashpad_codes::windows_simulated:
+      return Verdict{mechanisms::unknown, "asked Crashpad for a dump; the process had not crashed"};
     case windows_codes::fatal_app_exit:
       return Verdict{mechanisms::abort, "aborted the process"};
     default:
@@ -60,6 +65,10 @@ std::optional<Diagnosis> rules::reported_exception(const Crash& crash) {
   if (process.system == System::windows) verdict = windows_verdict(exception);
   if (process.system == System::macos && exception.detail == "SIGABRT")
     verdict = {mechanisms::abort, "aborted the process"};
+  if (process.system == System::macos && exception.code == crashpad_codes::uncaught_objective_c)
+    verdict = {mechanisms::uncaught_exception, "threw an Objective-C exception that nothing caught"};
+  if (process.system == System::macos && exception.code == crashpad_codes::mach_simulated)
+    verdict = {mechanisms::unknown, "asked Crashpad for a dump; the process had not crashed"};
   if (!verdict) return std::nullopt;
 
   Diagnosis diagnosis{.mechanism = verdict->mechanism,

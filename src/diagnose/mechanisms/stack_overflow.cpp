@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "diagnose/regions.h"
 #include "diagnose/rules.h"
+#include "diagnose/site/recursion.h"
 #include "model/exception_codes.h"
 
 namespace inquest {
@@ -11,6 +12,7 @@ namespace {
 
 /// How far below the stack pointer code may touch. Stack probes go down one page at a time.
 constexpr std::uint64_t probe_reach = 4096;
+constexpr std::uint64_t max_frame_size = 64 << 10;
 
 /// The first writable mapping above `address`, if that is this thread's stack.
 const Mapping* stack_above(const Crash& crash, Address address) {
@@ -35,21 +37,15 @@ const Mapping* overrun_stack(const Crash& crash) {
   constexpr std::uint64_t signal_frame_reach = 2048;
   const Address address = crash.access ? crash.access->address : crash.sp - signal_frame_reach;
   const Mapping* stack = stack_above(crash, address);
+  // Since glibc 2.42 a thread's guard page is inside its stack's mapping (MADV_GUARD_INSTALL). Nothing else makes a
+  // writable page fault as if it were not mapped.
+  const bool hit_guard = crash.access && crash.fault.signal && crash.fault.signal->code == signals::segv_unmapped &&
+                         crash.image.is_writable(address);
+  if (hit_guard && saturating_add(address, probe_reach) >= crash.sp &&
+      address < saturating_add(crash.sp, max_frame_size))
+    return crash.image.mapping_at(address);
   return stack != nullptr && address < stack->start && saturating_add(address, probe_reach) >= crash.sp ? stack
                                                                                                         : nullptr;
-}
-
-/// One frame for each function in the recursion. The site then does not depend on which of them hit the stack's end.
-std::vector<Frame> recursing_functions(const Crash& crash) {
-  const std::size_t min_repeats = std::max<std::size_t>(3, crash.fault.stack.frames.size() / 100);
-  std::map<std::string, std::size_t> repeats;
-  std::vector<Frame> own;
-  std::vector<Frame> runtime;
-  for (const Frame& frame : crash.frames) {
-    if (!frame.inlined && ++repeats[frame_label(frame)] == min_repeats)
-      (crash.runtime_frames.matches(frame) ? runtime : own).push_back(frame);
-  }
-  return own.empty() ? runtime : own;
 }
 
 }  // namespace
@@ -71,6 +67,8 @@ std::optional<Diagnosis> rules::stack_overflow(const Crash& crash) {
   if (crash.access) diagnosis.evidence.push_back(crash.describe_access() + ".");
   if (is_reported) {
     diagnosis.evidence.push_back(fmt::format("The system reports {}.", exception->name));
+  } else if (crash.access && stack->contains(crash.access->address)) {
+    diagnosis.evidence.push_back(fmt::format("That is in a guard page, beside the stack pointer, {}.", hex(crash.sp)));
   } else if (crash.image.process().mappings_are_complete) {
     diagnosis.evidence.push_back(fmt::format("The stack pointer is {}, and the stack, of {} KiB, ends at {}.",
                                              hex(crash.sp), with_commas(stack->size() / 1024), hex(stack->start)));

@@ -4,6 +4,7 @@
 
 #include "arch/architecture.h"
 #include "base/hash.h"
+#include "base/text.h"
 #include "binary/elf/elf_notes.h"
 
 namespace inquest {
@@ -31,8 +32,11 @@ void read_process_info(ByteView note, Process& process) {
   ByteReader reader(note, "the process information note");
   const std::size_t pid_offset = process.architecture->pointer_size == 8 ? 24 : 12, fname_offset = pid_offset + 16;
   process.pid = reader.seek(pid_offset).read<std::int32_t>();
-  // The arguments follow, and are left out because they can hold secrets.
   process.command = ByteReader(reader.seek(fname_offset).take(16), "the command").read_string();
+  // pr_psargs has only the first 80 bytes, joined by spaces. The stack has the whole command line, if it was dumped.
+  const std::string_view arguments =
+      ByteReader(reader.take(std::min<std::size_t>(reader.remaining(), 80)), "").read_string();
+  for (const std::string_view argument : split_words(arguments)) process.command_line.emplace_back(argument);
 }
 
 void read_signal(ByteView note, Process& process) {

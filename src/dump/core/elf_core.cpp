@@ -9,6 +9,7 @@
 #include "binary/elf/elf_headers.h"
 #include "dump/core/core_memory.h"
 #include "dump/core/core_notes.h"
+#include "dump/core/initial_stack.h"
 #include "dump/modules.h"
 
 namespace inquest {
@@ -149,6 +150,7 @@ Snapshot read_core(OpenInput input) {
                                            with_commas(content.size()), with_commas(full_size)));
   }
   find_modules(process, *snapshot.memory);
+  read_command_line(process, *snapshot.memory);
   snapshot.id = case_id(notes_hash, process, *snapshot.memory);
   return snapshot;
 }

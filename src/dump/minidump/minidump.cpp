@@ -26,6 +26,7 @@ Snapshot read_minidump(OpenInput input) {
   MinidumpStreams streams(*source);
   Snapshot snapshot;
   Process& process = snapshot.process;
+  process.is_from_minidump = true;
   read_system(streams, process);
 
   std::vector<CoreSegment> memory;

@@ -38,10 +38,25 @@ std::string cpuid_model(const minidump::SystemInfo& info) {
                      int{info.ProcessorLevel}, info.ProcessorRevision >> 8, info.ProcessorRevision & 0xff);
 }
 
+/// Breakpad's text is uname's: "Linux 6.1.0-18-amd64 #1 SMP ...". Crashpad's starts after the numbers, which it stores
+/// as the system's version: "-18-amd64 #1 SMP ...".
+std::string kernel_release(const std::string& text, const std::string& version) {
+  const std::vector<std::string_view> words = split_words(text);
+  if (words.size() > 1 && words[0] == "Linux") return std::string(words[1]);
+  if (words.empty() || version == "0.0.0") return {};
+  return is_digit(words[0].front()) ? std::string(words[0])
+                                    : version + std::string(words[0].starts_with('#') ? "" : words[0]);
+}
+
 void read_linux_details(MinidumpStreams& streams, Process& process) {
   const Bytes status = streams.read(StreamType::LinuxProcStatus);
   process.pid = parse_integer(field_of(status, "Tgid")).value_or(process.pid);
   process.command = field_of(status, "Name");
+  constexpr std::size_t max_command_line = 16 << 10;
+  const Bytes arguments = streams.read(StreamType::LinuxCMDLine);
+  for (ByteReader reader(ByteView(arguments).first(std::min(arguments.size(), max_command_line)), "");
+       reader.remaining() > 0;)
+    process.command_line.emplace_back(reader.read_string());
   add_label(process, "cpu_model", field_of(streams.read(StreamType::LinuxCPUInfo), "model name"));
   const Bytes release = streams.read(StreamType::LinuxLSBRelease);
   for (const char* key : {"DISTRIB_DESCRIPTION", "PRETTY_NAME"})
@@ -67,10 +82,7 @@ void read_system(MinidumpStreams& streams, Process& process) {
     add_label(process, "system", (platform == minidump::OSPlatform::IOS ? "iOS " : "macOS ") + version);
   } else if (platform == minidump::OSPlatform::Linux || platform == minidump::OSPlatform::Android) {
     add_label(process, "system", platform == minidump::OSPlatform::Linux ? "Linux" : "Android");
-    // The text is uname's: "Linux 6.1.0-18-amd64 #1 SMP ...".
-    const std::string uname = streams.read_string(info.CSDVersionRVA);
-    const std::vector<std::string_view> words = split_words(uname);
-    if (words.size() > 1 && words[0] == "Linux") add_label(process, "kernel", std::string(words[1]));
+    add_label(process, "kernel", kernel_release(streams.read_string(info.CSDVersionRVA), version));
   } else {
     fail("the minidump is from another system (number {}); Windows, Linux and macOS can be read",
          hex(static_cast<unsigned>(platform)));

@@ -56,8 +56,11 @@ void write_case(JsonWriter& json, const Case& shown) {
   const Derived& derived = shown.derived;
   const Process& process = shown.observed.process;
   json.key("id").text(shown.id);
-  json.key("cluster").text(cluster_id(derived.mechanism, derived.site));
+  json.key("cluster").text(cluster_of(derived).id);
+  json.key("source").text(source_name(source_of(shown)));
   json.key("program").text(derived.program);
+  json.key("command_line");
+  process.command_line.empty() ? json.null() : json.strings(process.command_line);
   // An imported case has no observed part, and neither has a case that was too large to send in full.
   json.key("pid").integer(process.architecture == nullptr ? std::nullopt : std::optional(process.pid));
   json.key("architecture").text(derived.architecture != nullptr ? derived.architecture->name : "");
@@ -71,6 +74,7 @@ void write_case(JsonWriter& json, const Case& shown) {
   json.key("evidence").strings(derived.evidence);
   json.key("message").text(derived.message);
   json.key("site").text(derived.site);
+  json.key("check").text(derived.identity.check);
   json.key("suspect_module").text(derived.suspect_module);
   write_circumstances(json, shown.circumstances);
   write_registers(json, derived.architecture, derived.registers);

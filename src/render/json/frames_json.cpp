@@ -9,6 +9,7 @@ void write_frames(JsonWriter& json, const std::vector<Frame>& frames, bool with_
     json.key("module_offset").address(frame.module_offset != 0 ? std::optional(frame.module_offset) : std::nullopt);
     json.key("function").text(frame.function);
     if (!frame.aliases.empty()) json.key("aliases").strings(frame.aliases);
+    json.key("language").text(language_name(frame.language));
     json.key("file").text(frame.file);
     json.key("line").integer(frame.line > 0 ? std::optional(frame.line) : std::nullopt);
     json.key("inlined").boolean(frame.inlined);

@@ -2,6 +2,7 @@
 #include "arch/architecture.h"
 #include "base/text.h"
 #include "render/text/frames_text.h"
+#include "render/text/shell_word.h"
 
 namespace inquest {
 namespace {
@@ -19,7 +20,14 @@ std::string signal_line(const Derived& derived) {
   return line;
 }
 
-void write_verdict(TerminalText& out, const Case& shown) {
+std::string command_text(const std::vector<std::string>& arguments, bool full) {
+  constexpr std::size_t max_length = 200;
+  std::string text;
+  for (const std::string& argument : arguments) text += (text.empty() ? "" : " ") + shell_word(argument);
+  return full || text.size() <= max_length ? text : text.substr(0, max_length) + "...";
+}
+
+void write_verdict(TerminalText& out, const Case& shown, bool full) {
   const Derived& derived = shown.derived;
   out.add(derived.mechanism, Style::alarm)
       .line(derived.is_imported() ? "  (as another system reported it)"
@@ -27,6 +35,8 @@ void write_verdict(TerminalText& out, const Case& shown) {
   if (!derived.summary.empty()) out.paragraph("", derived.summary, Style::strong);
   if (!derived.message.empty()) out.paragraph("Message: ", derived.message);
   out.line(signal_line(derived));
+  if (const auto& arguments = shown.observed.process.command_line; !arguments.empty())
+    out.line("Command: " + command_text(arguments, full));
   std::vector<std::string> labels;
   if (shown.circumstances.time_source == TimeSource::label)
     labels.push_back(format_time(shown.circumstances.time.value_or(0)));
@@ -88,7 +98,7 @@ void write_modules(TerminalText& out, const Case& shown) {
 
 void write_case(TerminalText& out, const Case& shown, const CaseSections& sections) {
   const Derived& derived = shown.derived;
-  write_verdict(out, shown);
+  write_verdict(out, shown, sections.full);
   if (!derived.threads.empty()) write_thread(out, derived.threads.front(), sections.full);
   if (const Architecture* architecture = derived.architecture) {
     if (sections.stack)
@@ -100,8 +110,7 @@ void write_case(TerminalText& out, const Case& shown, const CaseSections& sectio
     write_thread(out, derived.threads[i], sections.full);
   if (sections.modules) write_modules(out, shown);
 
-  out.line().line(fmt::format("Case {}, cluster {}.", shown.id, cluster_id(derived.mechanism, derived.site)),
-                  Style::faint);
+  out.line().line(fmt::format("Case {}, cluster {}.", shown.id, cluster_of(derived).id), Style::faint);
   std::string more;
   if (!sections.threads && derived.threads.size() > 1)
     more += fmt::format("--threads ({} more), ", with_commas(derived.threads.size() - 1));

@@ -33,6 +33,7 @@ TerminalText::Row frame_row(const Frame& frame, std::size_t number, const FrameL
                 : frame.function.empty() && frame.module_offset != 0 ? ""
                                                                      : frame.module);
   std::string notes(frame.inlined ? "inlined" : listing.trust ? trust_name(frame.trust) : "");
+  if (frame.is_interpreted()) notes = language_name(frame.language);
   if (!frame.aliases.empty())
     notes += fmt::format("{}same code as {}", notes.empty() ? "" : "; ", list_in_words(frame.aliases, 3));
   row.push_back(notes);

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "base/text.h"
 #include "render/shared/conclusions.h"
@@ -130,9 +132,14 @@ void write_clusters(TerminalText& out, const std::vector<Cluster>& clusters) {
   }
   std::vector<TerminalText::Row> rows;
   rows.reserve(clusters.size());
+  std::map<std::string, std::set<std::vector<std::string>>> programs_by_title;
+  for (const Cluster& c : clusters) programs_by_title[cluster_title(c)].insert(c.programs);
+  const auto is_ambiguous = [&](const Cluster& c) { return programs_by_title[cluster_title(c)].size() > 1; };
   for (const Cluster& c : clusters) {
     rows.push_back({c.id, with_commas(c.count), with_commas(c.episodes), with_commas(c.hosts), day_of(c.last_seen),
-                    c.mechanism, c.site + (c.message.empty() ? "" : "  (" + c.message + ")")});
+                    c.mechanism,
+                    c.site + (is_ambiguous(c) ? " in " + list_in_words(c.programs, 2) : "") +
+                        (c.message.empty() ? "" : "  (" + c.message + ")")});
   }
   out.table({"cluster", "cases", "episodes", "hosts", "last seen", "mechanism", "site"}, rows, "lrrr");
   for (const Cluster& cluster : clusters) {

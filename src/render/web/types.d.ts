@@ -105,6 +105,7 @@ interface Frame {
   line: number | null;
   inlined: boolean;
   trust: string | null;
+  language: string;
 }
 
 interface Thread { id: number; frames: Frame[]; incomplete: string | null }
@@ -122,6 +123,8 @@ interface CaseSummary {
 }
 
 interface Case extends CaseSummary {
+  source: string;
+  command_line: string[] | null;
   architecture: string | null;
   signal_code: string | null;
   fault_address: string | null;

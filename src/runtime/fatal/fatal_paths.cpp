@@ -22,9 +22,7 @@ constexpr auto fatal_paths = std::to_array<FatalPath>({
     {FatalCause::assertion, "__assert_perror_fail"},
     {FatalCause::stack_protector, "__stack_chk_fail",
      [](std::string_view message) { return message.starts_with("*** stack smashing detected"); }},
-    // libstdc++: _GLIBCXX_ASSERTIONS, before and after gcc 12; and libsupc++.
-    {FatalCause::assertion, "std::__replacement_assert"},
-    {FatalCause::assertion, "std::__glibcxx_assert_fail"},
+    // libsupc++ and libc++abi.
     {FatalCause::pure_virtual_call, "__cxa_pure_virtual"},
     {FatalCause::terminate, "std::terminate"},
 });

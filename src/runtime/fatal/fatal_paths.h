@@ -1,6 +1,7 @@
 #pragma once
 
-// How libraries end a process on purpose: the functions that they abort through, and the messages that they leave.
+// How the C and C++ runtimes end a process on purpose: the functions that they abort through, and the messages that
+// they leave.
 
 #include <cstdint>
 #include <string_view>

@@ -7,6 +7,8 @@
 #include <array>
 
 #include "base/text.h"
+#include "runtime/heap/glibc_free_lists.h"
+#include "runtime/runtime_symbols.h"
 
 namespace inquest {
 namespace {
@@ -19,15 +21,10 @@ constexpr std::uint64_t alignment = 16;
 constexpr std::size_t tcache_bins = 64;
 constexpr std::uint64_t page_size = 4096;
 
-/// Undoes safe-linking (PROTECT_PTR, since glibc 2.32), which XORs each tcache or fastbin link with the page number of
-/// the link's own address.
-Address reveal_link(Address location, std::uint64_t link) {
-  return link ^ (location >> 12);
-}
-
 class GlibcMalloc final : public Allocator {
  public:
-  explicit GlibcMalloc(ProcessImage& image) : image_(image), word_(image.architecture().pointer_size) {}
+  GlibcMalloc(ProcessImage& image, const Registers& registers)
+      : image_(image), registers_(registers), word_(image.architecture().pointer_size) {}
 
   std::string_view name() const override { return "glibc malloc"; }
 
@@ -57,39 +54,24 @@ class GlibcMalloc final : public Allocator {
     std::string proof = free_list_proof(address, *fd, *bk, *field & ~size_flags);
     if (proof.empty()) return std::nullopt;
     // In the tcache the second word is tcache_entry::key, which is the same for every entry.
-    return FreedBlock{address, {{"first", *fd}, {"second", *bk, true}}, std::move(proof)};
+    return FreedBlock{
+        address, (*field & ~size_flags) - word_, {{"first", *fd}, {"second", *bk, true}}, std::move(proof)};
   }
 
-  /// The `tcache` pointer is not exported. It is the thread-local word that points at a chunk of exactly the size of
-  /// struct tcache_perthread_struct: a 16-bit count for each bin (glibc 2.30 to 2.41), then each bin's first entry.
-  std::vector<Address> recently_freed(const Registers& registers) override {
-    using Counts = std::array<std::uint16_t, tcache_bins>;
-    constexpr std::uint64_t max_searched_tls = 8192;
-    constexpr unsigned max_per_bin = 32;
-    const std::uint64_t tcache_chunk_size = sizeof(Counts) + tcache_bins * word_ + alignment;
-    const Architecture& architecture = image_.architecture();
-    const Address thread = registers.or_zero(architecture.thread_pointer);
-
-    std::vector<Address> blocks;
-    for (std::uint64_t distance = word_; distance <= max_searched_tls && blocks.empty(); distance += word_) {
-      const Address slot =
-          architecture.tls_variant == TlsVariant::below_thread_pointer ? thread - distance : thread + distance;
-      const Address tcache = image_.peek_word(slot).value_or(0);
-      if (tcache % alignment != 0 || (image_.peek_word(tcache - word_).value_or(0) & ~size_flags) != tcache_chunk_size)
-        continue;
-      image_.word(slot);
-      const auto counts = size_field(tcache) ? image_.value<Counts>(tcache) : std::nullopt;
-      for (std::size_t bin = 0; counts && bin < tcache_bins; ++bin) {
-        Address entry = image_.word(tcache + sizeof(Counts) + bin * word_).value_or(0);
-        for (unsigned i = 0; i < std::min<unsigned>((*counts)[bin], max_per_bin); ++i) {
-          if ((size_field(entry).value_or(0) & ~size_flags) != chunk_size_of_bin(bin)) break;
-          blocks.push_back(entry);
-          entry = reveal_link(entry, image_.word(entry).value_or(0));
-        }
-      }
-    }
-    return blocks;
+  std::vector<Address> recently_freed() override {
+    // A plain link proves nothing unless the program also holds a pointer to its block.
+    return marks_freed_blocks() ? blocks_in_tcache(image_, registers_, true) : std::vector<Address>();
   }
+
+  /// Safe-linking came with glibc 2.32, as did this variable.
+  bool marks_freed_blocks() override {
+    if (!has_safe_linking_)
+      has_safe_linking_ =
+          !find_runtime_symbol(image_, "__malloc_hook") || find_runtime_symbol(image_, "__libc_single_threaded");
+    return *has_safe_linking_;
+  }
+
+  std::uint64_t header_size() const override { return word_; }
 
   /// The smallest safe-linked value is a null link at the lowest address that a heap has, 0x200000.
   std::uint64_t min_link_value() const override { return reveal_link(0x200000, 0); }
@@ -120,9 +102,18 @@ class GlibcMalloc final : public Allocator {
     return size - word_;
   }
 
+  bool is_in_plain_list(Address address) {
+    if (!in_plain_lists_) {
+      in_plain_lists_ = blocks_in_tcache(image_, registers_, false);
+      std::ranges::copy(blocks_in_fastbins(image_), std::back_inserter(*in_plain_lists_));
+    }
+    return std::ranges::count(*in_plain_lists_, address) > 0;
+  }
+
   /// Says which free list the words `fd` and `bk` link the chunk into; empty if none.
   std::string free_list_proof(Address address, std::uint64_t fd, std::uint64_t bk, std::uint64_t size) {
-    const bool fits_tcache = size <= chunk_size_of_bin(tcache_bins - 1);
+    if (!marks_freed_blocks() && is_in_plain_list(address)) return "it is in the tcache or in a fastbin";
+    const bool fits_tcache = marks_freed_blocks() && size <= chunk_size_of_bin(tcache_bins - 1);
     const Address next = reveal_link(address, fd);
     if (fits_tcache && next == 0) {
       return fmt::format(
@@ -152,13 +143,16 @@ class GlibcMalloc final : public Allocator {
   }
 
   ProcessImage& image_;
+  Registers registers_;
   std::uint64_t word_;
+  std::optional<bool> has_safe_linking_;
+  std::optional<std::vector<Address>> in_plain_lists_;
 };
 
 }  // namespace
 
-std::unique_ptr<Allocator> detect_glibc_malloc(ProcessImage& image) {
-  return image.process().system == System::gnu_linux ? std::make_unique<GlibcMalloc>(image) : nullptr;
+std::unique_ptr<Allocator> detect_glibc_malloc(ProcessImage& image, const Registers& registers) {
+  return image.process().system == System::gnu_linux ? std::make_unique<GlibcMalloc>(image, registers) : nullptr;
 }
 
 }  // namespace inquest

@@ -7,6 +7,6 @@
 
 namespace inquest {
 
-std::unique_ptr<Allocator> detect_glibc_malloc(ProcessImage& image);
+std::unique_ptr<Allocator> detect_glibc_malloc(ProcessImage& image, const Registers& registers);
 
 }  // namespace inquest

@@ -8,6 +8,7 @@
 #include "arch/emulator.h"
 #include "base/text.h"
 #include "runtime/libc/glibc_locks.h"
+#include "runtime/libc/glibc_stdio.h"
 #include "runtime/runtime_symbols.h"
 
 namespace inquest {
@@ -28,6 +29,8 @@ class Glibc final : public Libc {
     if (!size || *size == 0 || *size % page_size != 0) return {};
     return std::string(trim(image_.text(buffer + sizeof *size, max_length).value_or("")));
   }
+
+  std::vector<std::string> error_output(Range stack) override { return read_error_output(image_, stack); }
 
   std::optional<Wait> identify_wait(const FutexCall& call) override {
     if (!locks_) locks_.emplace(image_);

@@ -1,6 +1,7 @@
 // File names in the comments are those of glibc's source, unless they say Linux.
 
 #include "runtime/libc/glibc_locks.h"
+#include "runtime/runtime_symbols.h"
 
 #include <utility>
 
@@ -36,6 +37,8 @@ std::optional<Wait> GlibcLocks::identify_wait(const FutexCall& call) {
   if (!inherits_priority && operation != futex_wait && operation != futex_wait_bitset) return std::nullopt;
 
   std::optional<Wait> found = inherits_priority ? std::nullopt : as_join(address, expected);
+  if (!found && operation == futex_wait_bitset && (expected == 1 || expected == 2)) found = as_join_by_state(address);
+  if (!found && operation == futex_wait) found = as_old_rwlock(address, expected);
   if (!found && operation == futex_wait_bitset && (expected == 2 || expected == 3)) found = as_rwlock_around(address);
   // A contended mutex holds 2. A robust or priority-inheritance mutex holds its owner's id instead.
   const bool owner_in_futex = inherits_priority || (expected & futex_waiters) != 0;
@@ -87,6 +90,45 @@ std::optional<Wait> GlibcLocks::as_join(Address futex, std::uint32_t expected) {
   const bool block_is_above = architecture.tls_variant == TlsVariant::below_thread_pointer;
   if ((block_is_above ? futex - pointer : pointer - futex) >= max_control_block_size) return std::nullopt;
   return Wait{.kind = Wait::Kind::join, .address = futex, .holder = Wait::Holder::thread, .owner = thread->id};
+}
+
+/// Since glibc 2.43 it waits on `joinstate` in the same struct instead, which is 2 while the thread is joinable.
+std::optional<Wait> GlibcLocks::as_join_by_state(Address futex) {
+  const Architecture& architecture = image_.architecture();
+  // The smallest struct pthread, so that a thread-local variable or another thread's stack is never taken for it.
+  const std::uint64_t size = is_32_bit() ? 1024 : 1792;
+  if (by_thread_pointer_.empty()) {
+    for (const Thread& thread : image_.process().threads)
+      by_thread_pointer_[thread.registers.or_zero(architecture.thread_pointer)] = &thread;
+  }
+  const bool block_is_above = architecture.tls_variant == TlsVariant::below_thread_pointer;
+  const auto found = by_thread_pointer_.upper_bound(block_is_above ? saturating_sub(futex, size) : futex);
+  if (found == by_thread_pointer_.end() || (block_is_above ? futex - found->first : found->first - futex) >= size)
+    return std::nullopt;
+  return Wait{.kind = Wait::Kind::join, .address = futex, .holder = Wait::Holder::thread, .owner = found->second->id};
+}
+
+/// Before glibc 2.25 a reader sleeps on `readers_wakeup` and a writer on `writer_wakeup`, having counted itself as
+/// queued.
+std::optional<Wait> GlibcLocks::as_old_rwlock(Address futex, std::uint32_t expected) {
+  struct OldRwlock {
+    std::uint32_t lock, readers, readers_wakeup, writer_wakeup, readers_queued, writers_queued, writer, shared;
+  };
+  const Address address = (futex - offsetof(OldRwlock, readers_wakeup)) & ~Address{7};
+  if (!has_old_rwlocks_)
+    has_old_rwlocks_ =
+        !is_32_bit() && find_runtime_symbol(image_, "__malloc_hook") && !find_runtime_symbol(image_, "explicit_bzero");
+  const auto lock = *has_old_rwlocks_ ? image_.value<OldRwlock>(address) : std::nullopt;
+  if (!lock) return std::nullopt;
+  const bool is_reader = futex % 8 == 0;
+  const std::uint32_t queued = is_reader ? lock->readers_queued : lock->writers_queued;
+  if (lock->lock != 0 || (lock->shared & ~128U) > 1 || queued == 0 || queued > image_.process().threads.size() ||
+      (is_reader ? lock->readers_wakeup : lock->writer_wakeup) != expected ||
+      (lock->writer != 0) == (lock->readers != 0))
+    return std::nullopt;
+  if (lock->writer == 0) return Wait{.kind = Wait::Kind::rwlock, .address = address, .holder = Wait::Holder::readers};
+  if (thread_with_id(lock->writer) == nullptr) return std::nullopt;
+  return held_by(Wait::Kind::rwlock, address, lock->writer, false);
 }
 
 /// glibc's internal locks wait in the same way but record no owner, so the other fields must be plausible too.

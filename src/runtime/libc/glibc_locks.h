@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <unordered_map>
 
@@ -22,12 +23,16 @@ class GlibcLocks {
   void read_ids_from_control_blocks();
   Wait held_by(Wait::Kind kind, Address address, std::uint32_t owner, bool is_shared);
   std::optional<Wait> as_join(Address futex, std::uint32_t expected);
+  std::optional<Wait> as_join_by_state(Address futex);
+  std::optional<Wait> as_old_rwlock(Address futex, std::uint32_t expected);
   std::optional<Wait> as_mutex(Address address, bool owner_in_futex);
   std::optional<Wait> as_rwlock_around(Address futex);
   std::optional<Wait> as_rwlock(Address address);
 
   ProcessImage& image_;
   std::unordered_map<ThreadId, const Thread*> by_inner_id_;
+  std::map<Address, const Thread*> by_thread_pointer_;
+  std::optional<bool> has_old_rwlocks_;
   bool has_read_control_blocks_ = false;
 };
 

@@ -25,6 +25,9 @@ class Libc {
   /// What assert(), malloc or the stack protector printed before it aborted.
   virtual std::string abort_message() { return {}; }
 
+  /// What was last printed to stderr, as far as its buffer or the unused part of `stack` still shows. It may be old.
+  virtual std::vector<std::string> error_output(Range /*stack*/) { return {}; }
+
   /// The lock or the thread that a futex call waits for, and its owner. The caller fills in the waiter and the names.
   virtual std::optional<Wait> identify_wait(const FutexCall& /*call*/) { return std::nullopt; }
 

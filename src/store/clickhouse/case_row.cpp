@@ -41,8 +41,9 @@ Circumstances CircumstanceColumns::to_circumstances() const {
 
 void CaseRow::set_derived(const Derived& source, CaseFacts facts) {
   cluster = std::move(facts.cluster);
-  mechanism = source.mechanism;
-  site = source.site;
+  const ClusterName name = cluster_of(source);
+  mechanism = name.mechanism;
+  site = name.site;
   program = source.program;
   signal = to_valid_utf8(source.signal);
   message = source.message;

@@ -19,7 +19,7 @@ class ClickHouseStore final : public Store {
     return writer_.add_labels(labels);
   }
 
-  std::size_t replace_derived(std::span<const EncodedCase> cases) override {
+  std::size_t replace_filed(std::span<const EncodedCase> cases) override {
     check_not_newer(connection_);
     writer_.set_runtime_frames(runtime_frames());
     const std::vector<ClusterMove> moved = writer_.replace_derived(cases);

@@ -30,8 +30,9 @@ std::int64_t Dictionary::cluster(const std::string& id, const Derived& derived) 
   if (const auto known = clusters_.find(id); known != clusters_.end()) return known->second;
   auto number = database_.integer("SELECT n FROM cluster_keys WHERE id = ?", id);
   if (!number) {
-    number = database_.change("INSERT INTO cluster_keys (id, mechanism, site) VALUES (?, ?, ?)", id, derived.mechanism,
-                              derived.site);
+    const ClusterName name = cluster_of(derived);
+    number = database_.change("INSERT INTO cluster_keys (id, mechanism, site) VALUES (?, ?, ?)", id, name.mechanism,
+                              name.site);
   }
   return clusters_[id] = *number;
 }

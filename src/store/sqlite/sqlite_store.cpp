@@ -28,7 +28,7 @@ class SqliteStore final : public Store {
     return replaced;
   }
 
-  std::size_t replace_derived(std::span<const EncodedCase> cases) override {
+  std::size_t replace_filed(std::span<const EncodedCase> cases) override {
     std::vector<ClusterMove> moved;
     write([&](CaseRows& rows) {
       rows.set_runtime_frames(runtime_frames());

@@ -8,6 +8,6 @@
 
 namespace inquest {
 
-std::unique_ptr<CxxAbi> detect_libstdcxx(ProcessImage& image, Libc& libc);
+std::unique_ptr<CxxAbi> detect_itanium(ProcessImage& image, Libc& libc);
 
 }  // namespace inquest

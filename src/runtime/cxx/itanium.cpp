@@ -1,7 +1,8 @@
-// libstdc++'s exceptions. The structs are in libstdc++-v3/libsupc++/unwind-cxx.h and cxxabi.h, and follow the Itanium
-// C++ ABI ("Exception Handling", section 2.2; and section 2.9.5 of the main document for std::type_info).
+// The exceptions of libstdc++ and libc++abi. The structs are in libstdc++-v3/libsupc++/unwind-cxx.h and cxxabi.h, and
+// in libcxxabi/src/cxa_exception.h. Both follow the Itanium C++ ABI ("Exception Handling", section 2.2; and
+// section 2.9.5 of the main document for std::type_info).
 
-#include "runtime/cxx/libstdcxx.h"
+#include "runtime/cxx/itanium.h"
 
 #include <algorithm>
 #include <array>
@@ -16,7 +17,10 @@ namespace {
 
 /// _Unwind_Exception::exception_class: "GNUCC++\0". The last byte is 1 in a __cxa_dependent_exception, which
 /// std::rethrow_exception makes, and whose first word points at the original object.
-constexpr std::uint64_t primary_class = 0x474e5543432b2b00;
+constexpr std::uint64_t gnu_class = 0x474e5543432b2b00;
+/// "CLNGC++\0". With 64 bits, libc++abi puts two more words before the same struct: the second is the reference count,
+/// or the original object.
+constexpr std::uint64_t llvm_class = 0x434c4e47432b2b00;
 /// A count above this is taken as a sign that the memory is not what it seems.
 constexpr std::uint32_t max_plausible_count = 1000;
 
@@ -37,9 +41,9 @@ struct HeaderLayout {
   std::uint64_t reference_count_distance = 16;
 };
 
-class Libstdcxx final : public CxxAbi {
+class Itanium final : public CxxAbi {
  public:
-  Libstdcxx(ProcessImage& image, Libc& libc) : image_(image), libc_(libc), layout_(image.architecture().pointer_size) {}
+  Itanium(ProcessImage& image, Libc& libc) : image_(image), libc_(libc), layout_(image.architecture().pointer_size) {}
 
   std::optional<CxxException> exception_at(Address unwind_header) override {
     const auto exception_class = class_at(unwind_header);
@@ -48,7 +52,8 @@ class Libstdcxx final : public CxxAbi {
     CxxException exception{.object = header + layout_.object,
                            .landing_pad = image_.word(header + layout_.catch_temp).value_or(0),
                            .selector = image_.value<std::int32_t>(header + layout_.handler_switch_value).value_or(0)};
-    if (exception_class != primary_class) exception.object = image_.word(header).value_or(0);
+    if (exception_class == gnu_class + 1) exception.object = image_.word(header).value_or(0);
+    if (exception_class == llvm_class + 1) exception.object = image_.word(header - layout_.word).value_or(0);
     // exceptionType is the first member of the object's own header.
     exception.type_info = image_.word(exception.object - layout_.object).value_or(0);
     exception.type = demangle_type(type_name(exception.type_info));
@@ -61,7 +66,9 @@ class Libstdcxx final : public CxxAbi {
     const auto caught = globals ? image_.word(*globals) : std::nullopt;
     const auto in_flight = globals ? image_.value<std::uint32_t>(*globals + layout_.word) : std::nullopt;
     if (!caught || !in_flight || *in_flight > max_plausible_count) return std::nullopt;
-    return ThreadExceptions{exception_at(*caught + layout_.unwind_header), *in_flight};
+    const auto exception = exception_at(*caught + layout_.unwind_header);
+    return ThreadExceptions{exception ? exception : exception_at(*caught + 2 * layout_.word + layout_.unwind_header),
+                            *in_flight};
   }
 
   std::optional<CxxException> exception_held_by(const RawStack& stack) override {
@@ -71,7 +78,7 @@ class Libstdcxx final : public CxxAbi {
     const auto frames = std::span(stack.frames).first(std::min(max_frames, stack.frames.size()));
     std::set<Address> headers;
     const auto consider = [&](Address pointer) {
-      for (const std::uint64_t offset : {std::uint64_t{0}, layout_.unwind_header, layout_.object}) {
+      for (const std::uint64_t offset : {std::uint64_t{0}, layout_.unwind_header, layout_.object, -2 * layout_.word}) {
         if (is_being_handled(pointer - offset)) headers.insert(pointer - offset);
       }
     };
@@ -101,9 +108,9 @@ class Libstdcxx final : public CxxAbi {
   }
 
   bool delivers_exceptions(std::string_view function) const override {
-    constexpr auto functions =
-        std::to_array<std::string_view>({"__cxa_throw", "__cxa_rethrow", "std::rethrow_exception",
-                                         "__gxx_personality_v0", "__clang_call_terminate", "__cxa_call_terminate"});
+    constexpr auto functions = std::to_array<std::string_view>(
+        {"__cxa_throw", "__cxa_rethrow", "std::rethrow_exception", "__gxx_personality_v0", "__clang_call_terminate",
+         "__cxa_call_terminate", "__cxa_rethrow_primary_exception"});
     return std::ranges::count(functions, function) > 0;
   }
 
@@ -140,19 +147,26 @@ class Libstdcxx final : public CxxAbi {
     return std::nullopt;
   }
 
-  /// The exception_class at an address, if it is one of libstdc++'s two.
+  /// The exception_class at an address, if it is a C++ exception's.
   std::optional<std::uint64_t> class_at(Address unwind_header) {
     std::uint64_t found = 0;
     if (image_.peek_dump(unwind_header, writable_bytes(found)) != ReadStatus::ok) return std::nullopt;
-    return (found & ~std::uint64_t{1}) == primary_class ? image_.value<std::uint64_t>(unwind_header) : std::nullopt;
+    const std::uint64_t vendor = found & ~std::uint64_t{1};
+    return vendor == gnu_class || (vendor == llvm_class && layout_.word == 8)
+               ? image_.value<std::uint64_t>(unwind_header)
+               : std::nullopt;
   }
 
   /// An exception that has been freed keeps its header, but free() overwrites its reference count.
   bool is_being_handled(Address header) {
     const auto exception_class = class_at(header + layout_.unwind_header);
     if (!exception_class || image_.value<std::int32_t>(header + layout_.handler_count).value_or(0) == 0) return false;
-    return exception_class != primary_class ||
-           image_.value<std::uint32_t>(header - layout_.reference_count_distance).value_or(0) - 1 < max_plausible_count;
+    return (*exception_class & 1) != 0 ||
+           image_.value<std::uint32_t>(
+                     header - (exception_class == llvm_class ? layout_.word : layout_.reference_count_distance))
+                       .value_or(0) -
+                   1 <
+               max_plausible_count;
   }
 
   /// Emulates __cxa_get_globals for the thread. The C library answers in place of its call to __tls_get_addr, whose
@@ -186,8 +200,8 @@ class Libstdcxx final : public CxxAbi {
 
 }  // namespace
 
-std::unique_ptr<CxxAbi> detect_libstdcxx(ProcessImage& image, Libc& libc) {
-  return image.process().system == System::gnu_linux ? std::make_unique<Libstdcxx>(image, libc) : nullptr;
+std::unique_ptr<CxxAbi> detect_itanium(ProcessImage& image, Libc& libc) {
+  return image.process().system == System::gnu_linux ? std::make_unique<Itanium>(image, libc) : nullptr;
 }
 
 }  // namespace inquest

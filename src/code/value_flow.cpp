@@ -1,0 +1,260 @@
+// Which instructions give a location its value. value_flow_values.cpp has the values themselves.
+
+#include "code/value_flow.h"
+
+#include <algorithm>
+
+namespace inquest {
+namespace {
+
+using Kind = Definition::Kind;
+
+bool is_register(const Operand& operand, Register reg) {
+  return operand.kind == Operand::Kind::reg && operand.base == reg;
+}
+
+}  // namespace
+
+std::unique_ptr<ValueFlow> ValueFlow::of(ProcessImage& image, const RawStack& stack, std::size_t frame) {
+  if (frame >= stack.frames.size() || stack.frames[frame].place_unknown) return nullptr;
+  const RawFrame& raw = stack.frames[frame];
+  const auto call = call_in(image, raw);
+  if (raw.after_call && !call) return nullptr;
+  FlowGraph graph(image, code_of_frame(image, stack, frame));
+  const auto stop = graph.index_of(call ? call->address : Unwinder(image).pc(raw));
+  return stop ? std::unique_ptr<ValueFlow>(new ValueFlow(image, stack, frame, std::move(graph), *stop)) : nullptr;
+}
+
+ValueFlow::ValueFlow(ProcessImage& image, const RawStack& stack, std::size_t index, FlowGraph code,
+                     std::size_t stands_at)
+    : graph(std::move(code)),
+      frame(index),
+      stop(stands_at),
+      image_(image),
+      architecture_(image.architecture()),
+      stack_(stack) {
+  if (const UnwindRule* rule = image.unwind_rule(graph[stop].address))
+    frame_address_ = Unwinder(image).frame_address(*rule, stack.frames[frame].registers);
+}
+
+ValueFlow* ValueFlow::caller() {
+  if (!caller_) {
+    const bool is_sound = graph.code().is_callee && stack_.frames[frame + 1].trust != Trust::frame_pointer;
+    caller_ = is_sound ? of(image_, stack_, frame + 1) : nullptr;
+  }
+  return caller_->get();
+}
+
+std::optional<Location> ValueFlow::in_caller(Location location) {
+  const ValueFlow* outer = caller();
+  if (outer == nullptr) return std::nullopt;
+  if (location.reg != no_register) return location;
+  if (location.slot < 0 || !frame_address_ || !outer->frame_address_) return std::nullopt;
+  return Location{.slot = location.slot + static_cast<std::int64_t>(*frame_address_ - *outer->frame_address_)};
+}
+
+std::optional<std::int64_t> ValueFlow::slot_of(const Operand& memory, std::size_t point) {
+  if (memory.kind != Operand::Kind::memory || memory.index != no_register || memory.segment != no_register ||
+      (memory.base != architecture_.sp && memory.base != architecture_.fp))
+    return std::nullopt;
+  const UnwindRule* rule = image_.unwind_rule(graph[point].address);
+  if (rule == nullptr) return std::nullopt;
+  const auto displacement = static_cast<std::int64_t>(memory.value);
+  if (rule->cfa_register == memory.base) return displacement - rule->cfa_offset;
+  // The unwind rule follows only one of the two. The other is as it is now, unless the code pushes arguments.
+  const Registers& now = stack_.frames[frame].registers;
+  const auto distance = static_cast<std::int64_t>(now.or_zero(memory.base) - frame_address_.value_or(0));
+  const bool holds_still = memory.base == architecture_.sp
+                               ? graph[point].operation != Operation::push && !architecture_.passes_arguments_on_stack()
+                               : rule->slot_of(architecture_.fp) == distance;
+  return holds_still && frame_address_ && now.has(memory.base) ? std::optional(distance + displacement) : std::nullopt;
+}
+
+Definition ValueFlow::read_operand(const Operand& operand, std::size_t index) {
+  Definition read{.at = index, .size = operand.size};
+  if (operand.kind == Operand::Kind::immediate) {
+    read.kind = Kind::constant;
+    read.offset = static_cast<std::int64_t>(operand.value);
+  } else if (operand.kind == Operand::Kind::reg && operand.base != no_register) {
+    const auto slot = slot_of({.kind = Operand::Kind::memory, .base = operand.base}, index);
+    read.kind = slot ? Kind::slot_address : Kind::copy;
+    read.offset = slot.value_or(0);
+    read.from.reg = operand.base;
+  } else if (operand.kind == Operand::Kind::memory && operand.is_computable) {
+    const auto slot = slot_of(operand, index);
+    read.kind = slot ? Kind::copy : Kind::load;
+    read.from.slot = slot.value_or(0);
+    read.memory = operand;
+  }
+  return read;
+}
+
+std::vector<Definition> ValueFlow::register_definitions(std::size_t index, Register reg) {
+  const Instruction& instruction = graph[index];
+  const auto& [target, source, third, fourth, fifth, sixth] = instruction.operands;
+  const Definition unknown{.at = index};
+  for (const Operand& operand : instruction.operands) {
+    if (operand.kind == Operand::Kind::memory && operand.base == reg && operand.write_back != 0)
+      return {{.kind = Kind::copy, .at = index, .from = {reg}, .offset = operand.write_back}};
+  }
+  if (instruction.operation == Operation::load_pair) {
+    Operand half = third;
+    half.size /= 2;
+    half.value += is_register(target, reg) ? 0 : half.size;
+    return {read_operand(half, index)};
+  }
+  // A write to a small part of a register keeps the rest.
+  if (!is_register(target, reg) || target.size < 4) return {unknown};
+  const bool has_three = architecture_.has_three_operand_arithmetic;
+  switch (instruction.operation) {
+    case Operation::move:
+    case Operation::extend:
+    case Operation::pop:
+      return {read_operand(instruction.operation == Operation::pop ? third : source, index)};
+    case Operation::select:
+      return {read_operand(source, index), read_operand(has_three ? third : target, index)};
+    case Operation::exclusive_or:
+      return {{.kind = is_register(source, reg) ? Kind::constant : Kind::unknown, .at = index}};
+    case Operation::load_address: {
+      if (const auto slot = slot_of(source, index)) return {{.kind = Kind::slot_address, .at = index, .offset = *slot}};
+      const Kind kind = source.index != no_register  ? Kind::sum
+                        : source.base != no_register ? Kind::copy
+                                                     : Kind::constant;
+      if (kind == Kind::sum && source.base == no_register) return {unknown};
+      return {{kind,
+               index,
+               {source.base},
+               {source.index},
+               source.scale,
+               static_cast<std::int64_t>(source.value),
+               {},
+               target.size}};
+    }
+    case Operation::add:
+    case Operation::subtract: {
+      Definition left = read_operand(has_three ? source : target, index);
+      const Definition right = read_operand(has_three ? third : source, index);
+      const bool adds = instruction.operation == Operation::add;
+      if (right.kind == Kind::constant) {
+        left.offset += adds ? right.offset : -right.offset;
+        return {left};
+      }
+      if (!adds || left.kind != Kind::copy || (right.kind != Kind::copy && right.kind != Kind::load)) return {unknown};
+      return {{Kind::sum, index, left.from, right.from, 1, 0, right.kind == Kind::load ? right.memory : Operand(),
+               target.size}};
+    }
+    default:
+      return {unknown};
+  }
+}
+
+/// Whether the code passes on the address of the slot, or of an object that may hold it.
+bool ValueFlow::is_given_away(std::int64_t slot) {
+  constexpr std::int64_t max_object_size = 256;
+  if (!addresses_taken_) {
+    addresses_taken_.emplace();
+    for (std::size_t index = 0; index < graph.size(); ++index) {
+      const Operand& target = graph[index].operands[0];
+      if (target.kind != Operand::Kind::reg || !target.is_written || target.base == architecture_.sp ||
+          target.base == architecture_.fp)
+        continue;
+      for (const Definition& one : register_definitions(index, target.base)) {
+        if (one.kind == Kind::slot_address) addresses_taken_->push_back(one.offset);
+      }
+    }
+  }
+  return std::ranges::any_of(*addresses_taken_,
+                             [&](std::int64_t start) { return slot >= start && slot < start + max_object_size; });
+}
+
+std::optional<Definition> ValueFlow::slot_definition(std::size_t index, std::int64_t slot) {
+  const Instruction& instruction = graph[index];
+  if (instruction.operation == Operation::call) return std::nullopt;
+  for (const Operand& operand : instruction.operands) {
+    const auto start = operand.is_written ? slot_of(operand, index) : std::nullopt;
+    if (!start || slot < *start || slot >= *start + operand.size) continue;
+    const auto& [first, second, third, fourth, fifth, sixth] = instruction.operands;
+    if (instruction.operation == Operation::store_pair && (slot - *start) % (operand.size / 2) == 0)
+      return read_operand(slot == *start ? first : second, index);
+    if (slot != *start) return Definition{.at = index};
+    if (instruction.operation == Operation::push) return read_operand(first, index);
+    if (instruction.operation == Operation::move) return read_operand(second, index);
+    const bool adds = instruction.operation == Operation::add;
+    if ((adds || instruction.operation == Operation::subtract) && second.kind == Operand::Kind::immediate) {
+      const auto amount = static_cast<std::int64_t>(second.value);
+      return Definition{.kind = Kind::copy,
+                        .at = index,
+                        .from = {.slot = slot},
+                        .offset = adds ? amount : -amount,
+                        .size = first.size};
+    }
+    return Definition{.at = index};
+  }
+  return std::nullopt;
+}
+
+/// Empty if the instruction leaves the location as it was.
+std::vector<Definition> ValueFlow::defined_by(std::size_t index, Location location) {
+  const Instruction& instruction = graph[index];
+  if (location.reg == no_register) {
+    const auto stored = slot_definition(index, location.slot);
+    return stored ? std::vector{*stored} : std::vector<Definition>();
+  }
+  if (instruction.operation != Operation::call)
+    return instruction.writes(location.reg) ? register_definitions(index, location.reg) : std::vector<Definition>();
+  if (architecture_.is_callee_saved(location.reg)) return {};
+  const auto target = instruction.direct_target();
+  // A compiler that knows the callee keeps values in the scratch registers that it leaves alone.
+  const bool is_local = target && architecture_.through_stub(image_, *target) == *target;
+  const auto writes = [&](const FunctionCode& part) {
+    return std::ranges::any_of(part.instructions, [&](const Instruction& other) {
+      return other.writes(location.reg) || (other.operation == Operation::call && location.reg == architecture_.result);
+    });
+  };
+  if (is_local && std::ranges::none_of(code_reached_from(image_, *target), writes) &&
+      (location.reg != architecture_.result || std::ranges::none_of(function_code(image_, *target).instructions,
+                                                                    [](const Instruction& other) {
+                                                                      return other.operation == Operation::jump &&
+                                                                             !other.direct_target();
+                                                                    })) &&
+      !function_code(image_, *target).instructions.empty())
+    return {};
+  return {{.kind = location.reg == architecture_.result ? Kind::returned : Kind::unknown, .at = index}};
+}
+
+const std::vector<Definition>& ValueFlow::definitions(Location location, std::size_t point) {
+  const auto [entry, is_new] = definitions_.try_emplace({location, point});
+  std::vector<Definition>& found = entry->second;
+  if (!is_new) return found;
+  const auto cannot_have_returned = [&](std::size_t index) {
+    const auto target = graph[index].direct_target();
+    return target && (is_unbound_stub(image_, *target) || never_returns(image_, *target));
+  };
+  std::optional<std::size_t> last_call;
+  std::vector<bool> seen(graph.size());
+  for (std::vector<std::size_t> pending{point}; !pending.empty();) {
+    const std::size_t next = pending.back();
+    pending.pop_back();
+    if (graph.is_entry(next) || graph.predecessors(next).empty())
+      found.push_back({.kind = graph.is_entry(next) ? Kind::entry : Kind::unknown, .at = next, .from = location});
+    for (const std::size_t before : graph.predecessors(next)) {
+      if (seen[before]) continue;
+      seen[before] = true;
+      // The code after a call that never returns belongs to another path.
+      const bool is_call = graph[before].operation == Operation::call;
+      if (is_call && graph.predecessors(next).size() > 1 && cannot_have_returned(before)) continue;
+      if (is_call && !last_call) last_call = before;
+      const std::vector<Definition> own = defined_by(before, location);
+      found.insert(found.end(), own.begin(), own.end());
+      if (own.empty()) pending.push_back(before);
+    }
+  }
+  if (location.reg == no_register && last_call && is_given_away(location.slot)) {
+    // A local variable has no value on entry.
+    if (location.slot < 0) std::erase_if(found, [](const Definition& one) { return one.kind == Kind::entry; });
+    found.push_back({.kind = Kind::written_by_callee, .at = *last_call, .from = location});
+  }
+  return found;
+}
+
+}  // namespace inquest
