@@ -43,6 +43,7 @@ def assert_same_frames(program, core, after_handler=False):
         if f["function"] == "<signal handler called>"
         else comparable(f["function"], f["file"], f["line"], f["inlined"])
         for f in crashing_frames(case)
+        if f["language"] == "native"
     ]
     assert len(theirs) >= 4 and ours[: len(theirs)] == theirs
     return case

@@ -12,6 +12,7 @@ import pytest
 from demo.cores import collect_core
 from tests.support.minidump_writer import (LINUX, MACOS, WINDOWS, CoreContents, Module, elf_modules, pe_module,
                                            write_minidump)
+from tests.support.pdb_editor import Pdb
 from tests.support.other_cpus import SIGNED, build_aarch64, qemu_user_core
 from tests.support import PROGRAMS, crashing_frames, inquest, inquest_json, names, run, sql
 from tests.support.crash_modes import MODES
@@ -63,7 +64,7 @@ def test_samples_are_labelled_and_clustered_and_named_later(samples, db):
     folder = samples / "minidumps"
     assert inquest_json("ingest", folder, *db)["added"] == len(SAMPLES)
     inquest("rediagnose", "--symbols", folder / "symbols", *db)
-    assert [inquest_json("clusters", *db)["clusters"][0][key] for key in ("site", "count")] == ["main", 4]
+    assert [inquest_json("clusters", *db)["clusters"][0][key] for key in ("site", "count")] == ["main", 3]
     cases = {Path(case["path"]).name: case for case in map(json.loads, inquest("export", *db).stdout.splitlines())}
     assert cases["windows-x86-no-crash.dmp"]["labels"]["system"] == "Windows 10.0.22631"
     assert cases["linux-x64-segv.dmp"]["labels"]["kernel"] == "4.9.60-linuxkit-aufs"
@@ -123,6 +124,40 @@ def test_inlined_frames_and_lines_from_the_pdb_alone(windows, tmp_path):
     source = (PROGRAMS / "windows_crasher.cpp").read_text().splitlines()
     assert (store["function"], store["inlined"], fail["function"], fail["inlined"]) == ("store", True, "fail", False)
     assert "the store" in source[store["line"] - 1] and "the inlined call" in source[fail["line"] - 1]
+
+
+def frames_with(pdb, windows, tmp_path):
+    path = pdb.write(tmp_path / "app.pdb")
+    case = inquest_json("show", windows.parent / "n.dmp", "--symbols", tmp_path)
+    return path, crashing_frames(case), case["warnings"]
+
+
+def test_a_pdb_whose_inlined_calls_are_in_another_module(windows, tmp_path):
+    path, frames, _ = frames_with(Pdb(windows.with_suffix(".pdb")).with_imported_inlinees(), windows, tmp_path)
+    tables = run("llvm-pdbutil-19", "dump", "--xmi", "--xme", path)
+    assert tables.lower().count("80001100") == 2
+    assert frames == frames_with(Pdb(windows.with_suffix(".pdb")), windows, tmp_path)[1] and frames[0]["inlined"]
+
+
+def test_a_pdb_without_an_ipi_stream(windows, tmp_path):
+    path, frames, _ = frames_with(Pdb(windows.with_suffix(".pdb")).without_ipi(), windows, tmp_path)
+    assert "Has IDs: false" in run("llvm-pdbutil-19", "dump", "--summary", path)
+    whole = frames_with(Pdb(windows.with_suffix(".pdb")), windows, tmp_path)[1]
+    assert [frame for frame in frames if not frame["inlined"]] == [frame for frame in whole if not frame["inlined"]]
+
+
+def test_a_damaged_module_of_a_pdb_is_reported_and_keeps_its_public_names(windows, tmp_path):
+    _, frames, warnings = frames_with(Pdb(windows.with_suffix(".pdb")).with_damaged_module(), windows, tmp_path)
+    assert any("some symbols of app.exe were not used" in warning for warning in warnings)
+    assert "fail" in frames[0]["function"]
+
+
+@pytest.mark.parametrize("name, content, cause", [("app.pd_", b"MSCF" + bytes(60), "unpack it with cabextract"),
+                                                  ("app.pdb", None, "app.pdb was not used")])
+def test_a_symbol_file_that_cannot_be_read_is_reported(windows, tmp_path, name, content, cause):
+    (tmp_path / name).write_bytes(content or windows.with_suffix(".pdb").read_bytes()[:5000])
+    warnings = inquest_json("show", windows.parent / "n.dmp", "--symbols", tmp_path)["warnings"]
+    assert any(cause in warning for warning in warnings)
 
 
 def test_another_builds_files_give_no_name(windows, tmp_path):

@@ -104,6 +104,6 @@ def test_a_rust_panic_that_aborts_is_filed_at_the_users_function(kernel_cores, t
         "-o", tmp_path / "panics")
     for mode in ("explicit", "unwrap", "index", "fault"):
         case = inquest_json("show", collect_core([tmp_path / "panics", mode], tmp_path / "core"))
-        assert case["mechanism"] == ("null-dereference" if mode == "fault" else "abort")
+        assert case["mechanism"] == ("null-dereference" if mode == "fault" else "panic")
         assert case["site"] == f"panics::{mode}"
         assert not any(re.search(r"\$LT\$|::h[0-9a-f]{16}", name or "") for name in names(crashing_frames(case)))

@@ -159,6 +159,8 @@ def test_dwz(ledger, way):
         ("g++", ["-gsplit-dwarf"]),
         ("g++", ["-gsplit-dwarf", "-gdwarf-4"]),
         ("clang++-19", ["-gsplit-dwarf"]),
+        ("clang++-19", ["-gsplit-dwarf", "-gz=zstd", "-fuse-ld=lld-19"]),
+        ("g++", ["-gsplit-dwarf", "-Wa,--compress-debug-sections=zstd", "-Wl,--compress-debug-sections=zstd"]),
         ("clang++-19", []),
     ],
 )

@@ -9,6 +9,8 @@ TEST(BareName, KeepsOnlyWhatSurvivesARebuild) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"Tree::update(int) const [clone .cold]", "Tree::update"},
       {"parse.constprop.0.isra.0", "parse"},
+      {"`anonymous namespace'::parse", "(anonymous namespace)::parse"},
+      {"Table::`scalar deleting destructor'", "Table::`scalar deleting destructor'"},
       {"std::pair<int, long> Table<int, char const*>::get<3>(int)", "Table<int, char const*>::get<3>"},
       {"(anonymous namespace)::avoid_constraint(char const*)", "(anonymous namespace)::avoid_constraint"},
       {"void (anonymous namespace)::run<int>(int)", "(anonymous namespace)::run<int>"},
