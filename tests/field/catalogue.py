@@ -42,7 +42,8 @@ def from_peer(name, libraries):
 def standard_libraries():
     def libcxx(shop):
         root = peer("libc++") / "usr/lib"
-        return [shop.compile("standard_library.cpp", f"-nostdinc++ -isystem {root}/llvm-19/include/c++/v1 -stdlib=libc++ "
+        return [shop.compile("standard_library.cpp",
+                             f"-nostdinc++ -isystem {root}/llvm-19/include/c++/v1 -stdlib=libc++ "
                              f"-L{root}/llvm-19/lib -Wl,--disable-new-dtags,-rpath,{root}/llvm-19/lib "
                              "-D_LIBCPP_HARDENING_MODE=_LIBCPP_HARDENING_MODE_DEBUG", "clang++-19")]
 
@@ -138,8 +139,8 @@ def heaps():
         "tcmalloc": lambda _: installed("/usr/lib/*/libtcmalloc_minimal.so.4"),
         "mimalloc": lambda _: installed("/usr/lib/*/libmimalloc.so.2"),
         "new-tcmalloc": lambda _: peer("libraries") / "lib/libtcmalloc_minimal.so",
-        "new-mimalloc": lambda shop: shop.compile("mimalloc_override.c", from_peer("libraries", "-shared -fPIC -lmimalloc"),
-                                                  name="libmimalloc_override.so"),
+        "new-mimalloc": lambda shop: shop.compile(
+            "mimalloc_override.c", from_peer("libraries", "-shared -fPIC -lmimalloc"), name="libmimalloc_override.so"),
     }
     for name, library in allocators.items():
         # jemalloc leaves a freed object's vtable pointer, and mimalloc often ignores a pointer that is not its own.
@@ -154,7 +155,8 @@ def heaps():
         flags = "-fstack-protector-strong -fno-rtti -fno-exceptions"
         if version < "2.34":
             flags += f" -nostdlib -no-pie {root}/libc.so.6 {root}/libpthread.so.0 {root}/libdl.so.2 "
-            flags += " ".join(f"{root}/../usr/lib64/{part}" for part in ("crt1.o", "crti.o", "libc_nonshared.a", "crtn.o"))
+            parts = ("crt1.o", "crti.o", "libc_nonshared.a", "crtn.o")
+            flags += " ".join(f"{root}/../usr/lib64/{part}" for part in parts)
         return [shop.compile("heap.cpp", f"{flags} -Wl,--as-needed,--dynamic-linker={loader},-rpath,{root}")]
 
     for version in ("2.17", "2.28", "sid"):
@@ -203,7 +205,8 @@ def languages():
     for version in (None, *PYTHONS):
         for mode, mechanism, message in python if version in (None, PYTHONS[-1]) else python[:2]:
             yield Case(f"python-{version or 'debian'}", mode,
-                       lambda shop, version=version, mode=mode: run_python(shop, version, mode), mechanism, mode, message)
+                       lambda shop, version=version, mode=mode: run_python(shop, version, mode),
+                       mechanism, mode, message)
 
     go = [(mode, mechanism, message, f"main.{site[0] if site else mode}") for mode, mechanism, message, *site in [
         ("chooseBackend", "null-dereference", "nil pointer dereference"),
@@ -255,8 +258,8 @@ def redis(shop, *command):
             time.sleep(0.02)
         os.system(f"cd {folder} && redis-cli -s socket {' '.join(command)} >/dev/null 2>&1")
 
-    return shop.crash(installed("redis-server"), "--port", "0", "--unixsocket", "socket", "--enable-debug-command", "yes",
-                      "--crash-memcheck-enabled", "no", then=send)
+    return shop.crash(installed("redis-server"), "--port", "0", "--unixsocket", "socket",
+                      "--enable-debug-command", "yes", "--crash-memcheck-enabled", "no", then=send)
 
 
 def postgres(shop):

@@ -26,7 +26,8 @@ def test_programs_are_told_apart_but_not_their_versions(shop):
 
 def test_a_librarys_bug_is_one_cluster_in_every_program(shop, tmp_path):
     program = shop.compile("c_libraries.c", run("pkg-config", "--cflags", "--libs", "glib-2.0", "sqlite3"))
-    assert cluster_of(shop, program, "last_row") == cluster_of(shop, shutil.copy(program, tmp_path / "other"), "last_row")
+    other = shutil.copy(program, tmp_path / "other")
+    assert cluster_of(shop, program, "last_row") == cluster_of(shop, other, "last_row")
 
 
 def test_checks_are_told_apart_but_not_their_values(shop):
@@ -79,7 +80,8 @@ def test_merges_and_splits_last(new_db):  # noqa: F811
         return inquest_json("show", name, *db)["cluster"]
 
     first, second = add("a", "parse", "load"), add("b", "scan", "load")
-    put(db, [{"record": "note", "cluster": second, "time": "2026-03-01T10:00:00Z", "text": "known", "status": "ignored"}])
+    put(db, [{"record": "note", "cluster": second, "time": "2026-03-01T10:00:00Z", "text": "known",
+              "status": "ignored"}])
     assert inquest_json("merge", first[:6], second, *db)["moved"] == 1
     assert add("c", "scan", "replay") == first and sizes(db) == {first: 3}
     [merged] = inquest_json("explain", second, *db)["clusters"]

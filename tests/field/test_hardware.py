@@ -44,7 +44,8 @@ def test_ten_faults_on_one_host_of_a_hundred(faults, tmp_path):
         chance = random.Random(seed)
 
         def on(host, chance=chance):
-            return {"labels": {"host": f"h{host}"}, "time": 1772323200 + chance.randrange(14 * 86400), "time_source": None}
+            time = 1772323200 + chance.randrange(14 * 86400)
+            return {"labels": {"host": f"h{host}"}, "time": time, "time_source": None}
 
         ours = [{**line, **on(17)} for line, _ in chance.sample(faults, 10)]
         others = [{**chance.choice(faults)[0], "derived": None, "observed": None, "measurements": None, "cluster": None,

@@ -17,7 +17,9 @@ def test_crashpad_names_libraries_by_soname_alone(shop, crash_in_the_field, tmp_
     subprocess.run([program, "last_row"], cwd=tmp_path, timeout=PATIENCE,
                    env={**os.environ, "LD_PRELOAD": str(client), "CRASHPAD_HANDLER": handler})
     case = inquest_json("show", next(tmp_path.glob("database/*/*.dmp")))
-    assert (case["source"], case["mechanism"], case["site"]) == ("minidump", "null-dereference", "sqlite3_last_insert_rowid")
+    assert (case["source"], case["mechanism"], case["site"]) == (
+        "minidump", "null-dereference", "sqlite3_last_insert_rowid"
+    )
     assert "last_row" in names(crashing_frames(case)) and case["labels"]["kernel"] == platform.release()
 
 

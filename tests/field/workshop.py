@@ -71,8 +71,8 @@ class Workshop:
     @cache
     def rust(self, version=None):
         output = self.new_folder() / "failures"
-        run(peer(version) / "bin" / "rustc" if version else installed("/usr/bin/rustc"), "-O", "-g", "-C", "panic=abort",
-            "-C", "linker=gcc", SOURCES / "failures.rs", "-o", output)
+        run(peer(version) / "bin" / "rustc" if version else installed("/usr/bin/rustc"), "-O", "-g",
+            "-C", "panic=abort", "-C", "linker=gcc", SOURCES / "failures.rs", "-o", output)
         return output
 
     @cache
