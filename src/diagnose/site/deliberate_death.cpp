@@ -58,7 +58,7 @@ class DeathReader {
       for (const auto* list : {&inner.earlier, &inner.arguments})
         std::ranges::copy_if(*list, std::back_inserter(constants), says_what_failed);
     }
-    const auto found = [&](std::string text, std::string_view where) {
+    const auto found = [&](const std::string& text, std::string_view where) {
       if (!diagnosis.message.empty() || text.empty()) return;
       diagnosis.message = trim(text);
       diagnosis.evidence.push_back(fmt::format("The message {}.", where));
