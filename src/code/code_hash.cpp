@@ -1,7 +1,6 @@
 #include "code/code_hash.h"
 
 #include <algorithm>
-#include <iterator>
 
 #include "base/byte_finder.h"
 #include "base/hash.h"
@@ -55,8 +54,8 @@ std::string hash_of_function(ProcessImage& image, const FrameCode& code, Address
     shape.append("\n").append(instruction.mnemonic);
     for (const Operand& operand : instruction.operands) {
       if (operand.kind == Operand::Kind::none) break;
-      fmt::format_to(std::back_inserter(shape), " {},{},{}", operand.base, operand.index,
-                     is_plain_number(instruction, operand, pages) ? operand.value : 0);
+      shape += fmt::format(" {},{},{}", operand.base, operand.index,
+                           is_plain_number(instruction, operand, pages) ? operand.value : 0);
     }
     const Operand& source = instruction.operands[1];
     if (instruction.operands[0].kind == Operand::Kind::reg && instruction.operands[0].is_written) {

@@ -106,7 +106,7 @@ Found search_bytes(const Snippet& snippet, const std::vector<CodeImage*>& images
 
 Found search_text(const Snippet& snippet, const std::vector<CodeImage*>& images, LocateResult& result,
                   Warnings& warnings) {
-  TextSearch search;
+  DisassemblySearch search;
   for (const PastedInstruction& instruction : snippet.instructions) search.narrowing.push_back({instruction.text});
   for (const InstructionSet* set : all_instruction_sets()) set->find_text(snippet, images_using(*set, images), search);
   if (!search.unknown_mnemonics.empty()) {

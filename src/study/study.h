@@ -6,7 +6,7 @@
 #include <string>
 
 #include "model/comparison.h"
-#include "model/fault.h"
+#include "model/fault_site.h"
 #include "model/fleet.h"
 #include "model/results.h"
 #include "model/selection.h"

@@ -13,8 +13,8 @@
 namespace inquest {
 namespace {
 
-Fault fault_of(const Derived& derived, const RuntimeFrames& runtime) {
-  Fault fault{.mechanism = derived.mechanism, .site = derived.site, .module = derived.site_module};
+FaultSite fault_of(const Derived& derived, const RuntimeFrames& runtime) {
+  FaultSite fault{.mechanism = derived.mechanism, .site = derived.site, .module = derived.site_module};
   if (const Frame* own = runtime.innermost_own(derived.crashing_frames()); own != nullptr && fault.site.empty()) {
     // A wild address differs from run to run, so it is no site.
     if (!own->function.empty() || !own->module.empty()) fault.site = bare_label(*own);
@@ -64,7 +64,7 @@ void warn_of_missing_hosts(const Population& population, Warnings& warnings) {
 FaultLookup fault_lookup(Store& store) {
   return [&store](std::span<const std::uint64_t> id_hashes) {
     const RuntimeFrames runtime(store.runtime_frames());
-    std::map<std::uint64_t, Fault> faults;
+    std::map<std::uint64_t, FaultSite> faults;
     for (const auto& [hash, reference] : find_examples(store, id_hashes))
       faults[hash] = fault_of(store.load(reference.id).derived, runtime);
     return faults;

@@ -25,7 +25,8 @@ File SplitUnits::redirect_to_inflated_copy(Dwarf_Attribute& name, const std::str
   if (strings.size() < InflatedDwarf::spare_string_size || write(copy.descriptor(), bytes.data(), bytes.size()) <= 0)
     return {};
   const auto new_offset = static_cast<std::uint32_t>(strings.size() - InflatedDwarf::spare_string_size);
-  *fmt::format_to(&strings[new_offset], "/proc/self/fd/{}", copy.descriptor()) = 0;
+  const std::string copy_path = fmt::format("/proc/self/fd/{}", copy.descriptor());
+  std::memcpy(&strings[new_offset], copy_path.c_str(), copy_path.size() + 1);
   // The table has a header of two words.
   for (std::size_t at = name.form == DW_FORM_strp ? 0 : 8; at + 4 <= table.size(); at += 4) {
     if (std::memcmp(&table[at], &old_offset, 4) == 0) std::memcpy(&table[at], &new_offset, 4);

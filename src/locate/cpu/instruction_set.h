@@ -76,7 +76,8 @@ class InstructionSet {
   virtual std::vector<NarrowingStep> narrowing(const Snippet& snippet, MatchTier tier, const Hit& hit,
                                                const std::vector<CodeImage*>& images) const = 0;
   /// Searches for disassembly that has no bytes. Does nothing if the text belongs to another instruction set.
-  virtual void find_text(const Snippet& snippet, const std::vector<CodeImage*>& images, TextSearch& search) const = 0;
+  virtual void find_text(const Snippet& snippet, const std::vector<CodeImage*>& images,
+                         DisassemblySearch& search) const = 0;
 
   // Finding callers
 

@@ -36,7 +36,7 @@ struct NearestMiss {
 };
 
 /// The result of a search for disassembly that has no bytes.
-struct TextSearch {
+struct DisassemblySearch {
   Hits hits;
   std::vector<std::string> unknown_mnemonics;
   /// One step for each pasted instruction.

@@ -11,7 +11,7 @@ namespace inquest {
 /// address at which the first pattern may match. `Pattern::match` returns the instruction's length, or 0 for no match.
 template <typename Pattern, typename Sweep>
 void match_patterns(const std::vector<Pattern>& patterns, const std::vector<CodeImage*>& images, const Sweep& sweep,
-                    TextSearch& search) {
+                    DisassemblySearch& search) {
   std::size_t max_matched = std::max<std::size_t>(1, (patterns.size() - 1) / 2);
   for (CodeImage* image : images) {
     sweep(*image, [&](Address start) {

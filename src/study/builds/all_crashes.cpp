@@ -80,7 +80,7 @@ std::optional<OverallFinding> study_all_crashes(const Controls& controls, const 
   if (!by_hours && series->is_rolling) return std::nullopt;
 
   const auto make_model = [&](const Dispersion& dispersion) {
-    const Reference reference = Reference::exact(
+    const ComparedExposure reference = ComparedExposure::exact(
         by_hours ? controls.hours() : std::make_shared<const Exposure>(Exposure::of_hosts(cohort, pool.cells)));
     return std::make_unique<RateModel>(cohort, Table(cohort, pool.cells, pool.weights, reference, {}), dispersion,
                                        [&](Index feature) { return cohort.builds.series_of(feature) == series; });

@@ -49,7 +49,7 @@ class Comparer {
     if (!hours_) {
       warnings.push_back(why_no_hours());
     } else if (count_episodes(all) > 0) {
-      const Ratio ratio = fit(all, all_weights, Reference::exact(hours_));
+      const Ratio ratio = fit(all, all_weights, ComparedExposure::exact(hours_));
       result.rate_ratio = ratio.value;
       result.rate_ratio_interval = ratio.interval;
       result.outcome = ratio.interval.low > 1 && ratio.value >= thresholds::min_release_ratio ? ReleaseOutcome::worse
@@ -98,7 +98,7 @@ class Comparer {
   /// in full, so an outlier is capped only if it stands out among the hosts of its own release.
   std::pair<Cells, std::vector<double>> weighted_cells(Index cluster) const {
     const Cells cells = pointers_to(cohort_.cells_of(cluster));
-    std::vector<Outlier> outliers = hosts_.outliers[cluster];
+    std::vector<OutlierHost> outliers = hosts_.outliers[cluster];
     if (!outliers.empty()) {
       const HostTest test(controls_, cluster, cells, hosts_.dispersion);
       for (const Index release : {old_, new_}) {
@@ -106,7 +106,7 @@ class Comparer {
         double share_of_peers = 0;
         for (const Index host : hosts_of(release)) share_of_peers += test.expected_share(host);
         for (const auto [host, episodes] : episodes_by_host(own)) {
-          const auto outlier = std::ranges::find(outliers, host, &Outlier::host);
+          const auto outlier = std::ranges::find(outliers, host, &OutlierHost::host);
           if (outlier != outliers.end() && 2 * episodes > outlier->episodes &&
               !test.stands_out_among(share_of_peers, host, episodes, count_episodes(own)))
             outliers.erase(outlier);
@@ -146,7 +146,7 @@ class Comparer {
     return counts;
   }
 
-  Ratio fit(const Cells& cells, std::span<const double> weights, const Reference& reference) const {
+  Ratio fit(const Cells& cells, std::span<const double> weights, const ComparedExposure& reference) const {
     const Terms terms = {{.conditions = {{new_, new_}}}};
     const auto make_model = [&](const Dispersion& dispersion) {
       return std::make_unique<RateModel>(cohort_, Table(cohort_, cells, weights, reference, {}), dispersion,
@@ -185,7 +185,7 @@ class Comparer {
         -std::log(limit) - thresholds::screen_margin)
       return;
 
-    Reference reference = hours_ ? Reference::exact(hours_) : Baseline(controls_, cluster).crashes();
+    ComparedExposure reference = hours_ ? ComparedExposure::exact(hours_) : Baseline(controls_, cluster).crashes();
     if (!hours_) {
       if (reference.size < thresholds::min_episodes) return;
       const std::shared_ptr<const Exposure> both = of_both(*reference.exposure);

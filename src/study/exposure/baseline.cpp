@@ -10,10 +10,10 @@ namespace {
 /// An exact exposure counts as this many events. Its error is then nil beside that of a million episodes.
 constexpr double census = 1e12;
 
-Reference other_crashes(const Controls& controls, Index cluster) {
-  Reference reference{.exposure = controls.crashes(controls.cohort.programs_of(cluster)),
-                      .own_cluster = cluster,
-                      .own_scale = controls.scale(cluster)};
+ComparedExposure other_crashes(const Controls& controls, Index cluster) {
+  ComparedExposure reference{.exposure = controls.crashes(controls.cohort.programs_of(cluster)),
+                             .own_cluster = cluster,
+                             .own_scale = controls.scale(cluster)};
   double variance = reference.exposure->variance();
   for (const Cell& cell : controls.cohort.cells_of(cluster)) {
     if (cell.episodes > 0) variance -= controls.control_weight(cell) * controls.control_weight(cell) / cell.episodes;
@@ -28,17 +28,17 @@ Reference other_crashes(const Controls& controls, Index cluster) {
 
 }  // namespace
 
-Reference Reference::exact(std::shared_ptr<const Exposure> whole) {
+ComparedExposure ComparedExposure::exact(std::shared_ptr<const Exposure> whole) {
   const double total = whole->total();
   return {.exposure = std::move(whole), .total = total, .size = census};
 }
 
-double Reference::with_feature(Index feature, double own) const {
+double ComparedExposure::with_feature(Index feature, double own) const {
   if (total <= 0) return 0;
   return std::clamp((exposure->counts().weight_of(feature) - own * own_scale) / total, 0.0, 1.0) * size;
 }
 
-double Reference::on_host(Index host, double own) const {
+double ComparedExposure::on_host(Index host, double own) const {
   if (total <= 0) return 0;
   return std::clamp((exposure->weight_of_host(host) - own * own_scale) / total, 0.0, 1.0) * size;
 }
@@ -54,15 +54,15 @@ Baseline::Baseline(const Controls& all, Index own_cluster)
   const std::vector<Index>& programs = cohort.programs_of(cluster);
   if (controls.is_whole_fleet(programs) ||
       (crashes_.size < thresholds::enough_controls && !controls.have_hosts_of_their_own(programs)))
-    hours_ = Reference::exact(controls.hours());
+    hours_ = ComparedExposure::exact(controls.hours());
 }
 
-Reference Baseline::for_hosts() const {
+ComparedExposure Baseline::for_hosts() const {
   if (hours_) return *hours_;
   if (crashes_.size >= thresholds::enough_controls) return crashes_;
   Cells known = cells;
   for (const Exposure::Row& row : crashes_.exposure->rows()) known.push_back(row.cell);
-  return Reference::exact(std::make_shared<const Exposure>(Exposure::of_hosts(cohort, known)));
+  return ComparedExposure::exact(std::make_shared<const Exposure>(Exposure::of_hosts(cohort, known)));
 }
 
 const FeatureCounts& Baseline::cases() const {
@@ -71,7 +71,7 @@ const FeatureCounts& Baseline::cases() const {
 }
 
 std::optional<double> Baseline::expected_share(Index feature) const {
-  const Reference& reference = is_by_hours(feature) ? *hours_ : crashes_;
+  const ComparedExposure& reference = is_by_hours(feature) ? *hours_ : crashes_;
   if (reference.size < 1 - 1e-9) return std::nullopt;
   return reference.with_feature(feature, cases().weight_of(feature)) / reference.size;
 }

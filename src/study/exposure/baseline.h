@@ -8,7 +8,7 @@
 namespace inquest {
 
 /// An exposure, without the episodes of the cluster that is compared with it.
-struct Reference {
+struct ComparedExposure {
   std::shared_ptr<const Exposure> exposure;
   /// The cluster, if its episodes are part of the exposure, and the factor on its weights there.
   std::optional<Index> own_cluster;
@@ -18,7 +18,7 @@ struct Reference {
   double size = 0;
 
   /// Refers to all of an exposure that is known exactly.
-  static Reference exact(std::shared_ptr<const Exposure> whole);
+  static ComparedExposure exact(std::shared_ptr<const Exposure> whole);
 
   Basis basis() const { return exposure->basis(); }
   /// These are in units of `size`. `own` is the cluster's weight with the feature or on the host.
@@ -37,11 +37,11 @@ class Baseline {
   const Cells cells;
 
   /// Nothing without a fleet, or if the cluster's programs seem to run on only a part of it.
-  const std::optional<Reference>& hours() const { return hours_; }
-  const Reference& crashes() const { return crashes_; }
+  const std::optional<ComparedExposure>& hours() const { return hours_; }
+  const ComparedExposure& crashes() const { return crashes_; }
   bool has_controls() const { return crashes_.size >= thresholds::min_episodes; }
   /// The best measure of how much each host ran: hours, else other crashes, else the same for each.
-  Reference for_hosts() const;
+  ComparedExposure for_hosts() const;
 
   /// The cluster's features, by the controls' weights.
   const FeatureCounts& cases() const;
@@ -53,8 +53,8 @@ class Baseline {
   double chance_of(double with, double size, double share, bool by_hours) const;
 
  private:
-  std::optional<Reference> hours_;
-  Reference crashes_;
+  std::optional<ComparedExposure> hours_;
+  ComparedExposure crashes_;
   mutable std::optional<FeatureCounts> cases_;
 };
 

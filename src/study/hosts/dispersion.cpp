@@ -77,7 +77,7 @@ Estimate maximise(const Objective& objective, const Dispersion& start, const Dis
 }
 
 /// Adds the hosts with no episode, in classes of about equal exposure.
-void add_quiet_hosts(const Reference& reference, std::vector<HostCount>& counts) {
+void add_quiet_hosts(const ComparedExposure& reference, std::vector<HostCount>& counts) {
   const Exposure& exposure = *reference.exposure;
   std::vector<Exposure::HostClass> classes = exposure.host_classes();
   for (const HostCount& count : counts) {
@@ -109,7 +109,7 @@ std::vector<std::vector<HostCount>> sample_clusters(const Controls& controls, Ba
   for (std::size_t i = stride / 2; i < clusters.size(); i += stride) {
     const Baseline baseline(controls, clusters[i]);
     if (basis == Basis::fleet ? !baseline.hours() : baseline.crashes().size < thresholds::enough_controls) continue;
-    const Reference& reference = basis == Basis::fleet ? *baseline.hours() : baseline.crashes();
+    const ComparedExposure& reference = basis == Basis::fleet ? *baseline.hours() : baseline.crashes();
     add_quiet_hosts(reference, sample.emplace_back(count_by_host(baseline, reference)));
   }
   return sample;
@@ -131,7 +131,7 @@ double Dispersion::independent(std::uint64_t episodes, double mean) const {
   return sum;
 }
 
-std::vector<HostCount> count_by_host(const Baseline& baseline, const Reference& reference) {
+std::vector<HostCount> count_by_host(const Baseline& baseline, const ComparedExposure& reference) {
   const double odds = static_cast<double>(count_episodes(baseline.cells)) / reference.size;
   std::vector<HostCount> counts;
   for (auto cell = baseline.cells.begin(); cell != baseline.cells.end();) {

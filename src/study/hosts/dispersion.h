@@ -36,7 +36,7 @@ struct HostCount {
 };
 
 /// The hosts on which a cluster has episodes, under one rate for all.
-std::vector<HostCount> count_by_host(const Baseline& baseline, const Reference& reference);
+std::vector<HostCount> count_by_host(const Baseline& baseline, const ComparedExposure& reference);
 
 /// The dispersion that the unpeeled clusters have in common, against hours or against other crashes.
 Dispersion common_dispersion(const Controls& controls, Basis basis);

@@ -79,7 +79,7 @@ double HostTest::p_adjusted(Index host, std::uint64_t episodes, std::uint64_t to
   return hosts * beta_binomial_tail(episodes, total, shape, shape * (1 - share) / share, limit_ / hosts);
 }
 
-std::vector<Outlier> HostTest::outliers() const {
+std::vector<OutlierHost> HostTest::outliers() const {
   std::uint64_t total = 0;
   std::vector<HostEpisodes> open;
   for (const HostEpisodes& count : counts_) {
@@ -87,7 +87,7 @@ std::vector<Outlier> HostTest::outliers() const {
     if (count.episodes >= thresholds::min_episodes) open.push_back(count);
   }
   std::ranges::stable_sort(open, std::greater(), &HostEpisodes::episodes);
-  std::vector<Outlier> found;
+  std::vector<OutlierHost> found;
   // One outlier's episodes can hide another's, so each is taken out of the total.
   const auto take_if_outlier = [&](const HostEpisodes& count) {
     const double p = p_adjusted(count.host, count.episodes, total, expected_share(count.host));
@@ -98,7 +98,7 @@ std::vector<Outlier> HostTest::outliers() const {
   };
   while (std::erase_if(open, take_if_outlier) > 0) {
   }
-  std::ranges::stable_sort(found, std::greater(), &Outlier::episodes);
+  std::ranges::stable_sort(found, std::greater(), &OutlierHost::episodes);
   return found;
 }
 
@@ -111,14 +111,14 @@ bool is_rare(const Cohort& cohort, Index cluster) {
   return !cohort.is_studied(cluster) || size.hosts + size.cases_without_host == 1;
 }
 
-std::vector<Outlier> hosts_with_many_rare_crashes(const Controls& controls) {
+std::vector<OutlierHost> hosts_with_many_rare_crashes(const Controls& controls) {
   const Cohort& cohort = controls.cohort;
   Cells rare;
   for (Index cluster = 0; cluster < cohort.cluster_count(); ++cluster) {
     if (!is_rare(cohort, cluster)) continue;
     for (const Cell& cell : cohort.cells_of(cluster)) rare.push_back(&cell);
   }
-  return rare.empty() ? std::vector<Outlier>() : HostTest(controls, rare).outliers();
+  return rare.empty() ? std::vector<OutlierHost>() : HostTest(controls, rare).outliers();
 }
 
 }  // namespace inquest

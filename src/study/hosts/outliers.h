@@ -7,7 +7,7 @@
 namespace inquest {
 
 /// A host with far more of some crashes than its size explains.
-struct Outlier {
+struct OutlierHost {
   Index host = 0;
   std::uint64_t episodes = 0;
   double p_adjusted = 1;
@@ -23,7 +23,7 @@ class HostTest {
 
   double expected_share(Index host) const;
   /// Most episodes first.
-  std::vector<Outlier> outliers() const;
+  std::vector<OutlierHost> outliers() const;
   /// Whether a host still stands out among some hosts, itself included, with this expected share and `total` episodes.
   bool stands_out_among(double share_of_peers, Index host, std::uint64_t episodes, std::uint64_t total) const;
 
@@ -48,7 +48,7 @@ class HostTest {
 };
 
 /// Finds the hosts that have too many of the crashes that are rare, or that happen nowhere else.
-std::vector<Outlier> hosts_with_many_rare_crashes(const Controls& controls);
+std::vector<OutlierHost> hosts_with_many_rare_crashes(const Controls& controls);
 bool is_rare(const Cohort& cohort, Index cluster);
 
 }  // namespace inquest

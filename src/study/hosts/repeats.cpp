@@ -8,13 +8,13 @@
 namespace inquest {
 
 std::vector<RepeatHost> find_repeat_hosts(const Cohort& cohort, const std::vector<HostCount>& counts, double hosts,
-                                          const std::vector<Outlier>& outliers, const Dispersion& common) {
+                                          const std::vector<OutlierHost>& outliers, const Dispersion& common) {
   struct Tested {
     double p = 1;
     RepeatHost host;
   };
   std::set<Index> outlying;
-  for (const Outlier& outlier : outliers) outlying.insert(outlier.host);
+  for (const OutlierHost& outlier : outliers) outlying.insert(outlier.host);
   std::vector<Tested> tested;
   for (const HostCount& count : counts) {
     // One more unit of exposure keeps the ratio finite for a host that has no other crash.

@@ -6,7 +6,7 @@
 namespace inquest {
 
 std::vector<double> weigh_episodes(const Controls& controls, Index cluster, const Dispersion& dispersion,
-                                   const std::vector<Outlier>& outliers) {
+                                   const std::vector<OutlierHost>& outliers) {
   const std::span<const Cell> cells = controls.cohort.cells_of(cluster);
   std::vector<double> weights;
   weights.reserve(cells.size());
@@ -15,7 +15,7 @@ std::vector<double> weigh_episodes(const Controls& controls, Index cluster, cons
 
   std::set<Index> outlying;
   auto total = static_cast<double>(controls.cohort.population.clusters[cluster].episodes);
-  for (const Outlier& outlier : outliers) {
+  for (const OutlierHost& outlier : outliers) {
     outlying.insert(outlier.host);
     total -= static_cast<double>(outlier.episodes - 1);
   }
@@ -38,7 +38,7 @@ HostEffects weigh_hosts(Controls& controls) {
   const Cohort& cohort = controls.cohort;
   const bool by_hours = cohort.fleet != nullptr && cohort.fleet->fits_selection;
   HostEffects effects{.dispersion = common_dispersion(controls, by_hours ? Basis::fleet : Basis::other_crashes),
-                      .outliers = std::vector<std::vector<Outlier>>(cohort.cluster_count()),
+                      .outliers = std::vector<std::vector<OutlierHost>>(cohort.cluster_count()),
                       .with_rare_crashes = hosts_with_many_rare_crashes(controls)};
   std::vector<double> weights;
   weights.reserve(cohort.population.cells.size());

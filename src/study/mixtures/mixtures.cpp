@@ -126,7 +126,7 @@ class Splitter {
   void weigh_host(Index host, const Sides& sides, double ours, double theirs) {
     const auto table = contender(sides, ours, theirs, tests_ * static_cast<double>(by_host_.size()));
     if (table && std::ranges::count(HostTest(controls_, cluster_, sides.cells, dispersion_).outliers(), host,
-                                    &Outlier::host) > 0)
+                                    &OutlierHost::host) > 0)
       best_fit_ = table->log_likelihood_ratio();
   }
 

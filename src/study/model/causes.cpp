@@ -51,8 +51,8 @@ class CauseFinder::Search {
   }
 
  private:
-  std::unique_ptr<RateModel> make_model(const Reference& reference, const Dispersion& dispersion) const {
-    std::vector<Outlier> capped = capped_;
+  std::unique_ptr<RateModel> make_model(const ComparedExposure& reference, const Dispersion& dispersion) const {
+    std::vector<OutlierHost> capped = capped_;
     capped.insert(capped.end(), carriers_.begin(), carriers_.end());
     const std::vector<double> weights = weigh_episodes(baseline_.controls, baseline_.cluster, dispersion, capped);
     return std::make_unique<RateModel>(cohort_, Table(cohort_, baseline_.cells, weights, reference, table_options_),
@@ -70,7 +70,7 @@ class CauseFinder::Search {
   }
 
   /// The model is null if no cause is found.
-  Fitted search(const Reference& reference) const {
+  Fitted search(const ComparedExposure& reference) const {
     Fitted fitted{make_model(reference, finder_.dispersion(reference.basis()))};
     fitted.terms = select_with_time(*fitted.model);
     if (!has_causes(fitted.terms)) return {};
@@ -133,7 +133,9 @@ class CauseFinder::Search {
   }
 
   bool is_capped(Index host) const {
-    return std::ranges::count(capped_, host, &Outlier::host) + std::ranges::count(carriers_, host, &Outlier::host) > 0;
+    return std::ranges::count(capped_, host, &OutlierHost::host) +
+               std::ranges::count(carriers_, host, &OutlierHost::host) >
+           0;
   }
 
   /// Keeps the outliers that stand out even among the hosts that share a cause with them. Returns the others.
@@ -152,7 +154,7 @@ class CauseFinder::Search {
       double share_of_peers = 0;
       for (const auto& [host, count] : episodes) share_of_peers += test.expected_share(host);
       const std::uint64_t total = fitted.model->cover(term).episodes;
-      std::erase_if(result_.outliers, [&](const Outlier& outlier) {
+      std::erase_if(result_.outliers, [&](const OutlierHost& outlier) {
         const std::uint64_t covered = episodes.contains(outlier.host) ? episodes[outlier.host] : 0;
         if (2 * covered <= outlier.episodes || test.stands_out_among(share_of_peers, outlier.host, covered, total))
           return false;
@@ -167,11 +169,11 @@ class CauseFinder::Search {
   void name_hosts(Fitted& fitted) {
     const auto all = static_cast<double>(summary_.episodes);
     double on_outliers = 0;
-    for (const Outlier& outlier : result_.outliers) on_outliers += static_cast<double>(outlier.episodes);
+    for (const OutlierHost& outlier : result_.outliers) on_outliers += static_cast<double>(outlier.episodes);
     const bool are_the_bulk =
         result_.outliers.size() <= thresholds::max_named_hosts && on_outliers > thresholds::bulk * all;
     const std::size_t capped_before = std::exchange(capped_, {}).size();
-    for (const Outlier& outlier : result_.outliers) {
+    for (const OutlierHost& outlier : result_.outliers) {
       if (are_the_bulk || static_cast<double>(outlier.episodes) >= thresholds::named_host_share * all) {
         result_.named_hosts.push_back(outlier.host);
         fitted.terms.push_back({.kind = Term::Kind::host, .host = outlier.host});
@@ -180,9 +182,9 @@ class CauseFinder::Search {
       }
     }
     if (capped_.size() == capped_before) return;
-    const Reference reference = !fitted.model                               ? baseline_.for_hosts()
-                                : fitted.model->table.basis == Basis::fleet ? *baseline_.hours()
-                                                                            : baseline_.crashes();
+    const ComparedExposure reference = !fitted.model                               ? baseline_.for_hosts()
+                                       : fitted.model->table.basis == Basis::fleet ? *baseline_.hours()
+                                                                                   : baseline_.crashes();
     fitted.model =
         make_model(reference, fitted.model ? fitted.model->dispersion : finder_.dispersion(reference.basis()));
     fitted.terms = without_weak_causes(*fitted.model, std::move(fitted.terms));
@@ -191,7 +193,7 @@ class CauseFinder::Search {
   std::vector<RepeatHost> find_repeats(const Fitted& fitted) const {
     const std::vector<HostEpisodes> by_host = episodes_by_host(baseline_.cells);
     if (std::ranges::max(by_host, {}, &HostEpisodes::episodes).episodes < thresholds::min_episodes) return {};
-    const Reference reference = baseline_.for_hosts();
+    const ComparedExposure reference = baseline_.for_hosts();
     std::vector<HostCount> counts =
         fitted.model ? fitted.model->by_host(fitted.terms) : count_by_host(baseline_, reference);
     std::erase_if(counts,
@@ -234,7 +236,7 @@ class CauseFinder::Search {
       if (term.kind != Term::Kind::cause && term.kind != Term::Kind::host) continue;
       Finding& finding = findings[index] = describe_term(model, terms, index, finder_.limits_);
       if (term.kind == Term::Kind::host) {
-        finding.p_adjusted = std::ranges::find(result_.outliers, term.host, &Outlier::host)->p_adjusted;
+        finding.p_adjusted = std::ranges::find(result_.outliers, term.host, &OutlierHost::host)->p_adjusted;
         finding.ties = builds_only_on(cohort_, cohort_.cells_on(baseline_.cluster, term.host));
         for (const Index feature : explained_by_host(baseline_, term.host))
           add_unless_named(cohort_.population.features[feature], finding, finding.explains);
@@ -271,9 +273,9 @@ class CauseFinder::Search {
   Table::Options table_options_;
   Causes result_;
   /// The outliers whose episodes are not counted in full.
-  std::vector<Outlier> capped_;
+  std::vector<OutlierHost> capped_;
   /// The same for hosts that are no outliers, but on which a cause would rest.
-  std::vector<Outlier> carriers_;
+  std::vector<OutlierHost> carriers_;
 };
 
 CauseFinder::CauseFinder(Controls& controls, const HostEffects& hosts)

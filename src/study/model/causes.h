@@ -13,7 +13,7 @@ struct Causes {
   std::vector<Finding> findings;
   std::vector<RepeatHost> repeat_hosts;
   /// The hosts that stand out even given the other findings, and those of them that are findings themselves.
-  std::vector<Outlier> outliers;
+  std::vector<OutlierHost> outliers;
   std::vector<Index> named_hosts;
 };
 

@@ -12,7 +12,7 @@ namespace {
 /// A smaller gain is of no use to any step, and would cost time to compute.
 constexpr double min_gain = 1.5;
 
-Crosstab::Stratum whole(const Baseline& baseline, const Trials& trials, const Reference& reference) {
+Crosstab::Stratum whole(const Baseline& baseline, const Trials& trials, const ComparedExposure& reference) {
   const FeatureCounts& cases = baseline.cases();
   Crosstab::Stratum stratum{.total = {cases.total, reference.size}};
   stratum.by_feature.reserve(trials.features.size());
@@ -95,7 +95,7 @@ double multiplicity(const Cohort& cohort, const Condition& condition) {
 Crosstab::Crosstab(const Cohort& cohort, const Trials& trials, std::vector<Stratum> strata)
     : cohort_(cohort), trials_(trials), strata_(std::move(strata)) {}
 
-Crosstab::Crosstab(const Baseline& baseline, const Trials& trials, const Reference& reference)
+Crosstab::Crosstab(const Baseline& baseline, const Trials& trials, const ComparedExposure& reference)
     : cohort_(baseline.cohort), trials_(trials) {
   strata_.push_back(whole(baseline, trials, reference));
 }

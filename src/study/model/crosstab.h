@@ -54,7 +54,7 @@ class Crosstab {
 
   Crosstab(const Cohort& cohort, const Trials& trials, std::vector<Stratum> strata);
   /// One stratum: the whole cluster against its whole reference.
-  Crosstab(const Baseline& baseline, const Trials& trials, const Reference& reference);
+  Crosstab(const Baseline& baseline, const Trials& trials, const ComparedExposure& reference);
 
   double cases() const;
   Score score(Index feature) const;

@@ -23,7 +23,7 @@ struct Screened {
 };
 
 /// By how much uneven hosts inflate a quick score: Kish's design effect.
-double design_effect(const Reference& reference, double cases, double variance) {
+double design_effect(const ComparedExposure& reference, double cases, double variance) {
   double squared_shares = -1 / reference.size;
   for (const auto& [hosts, weight] : reference.exposure->host_classes()) {
     const double share = weight / reference.exposure->total();
@@ -32,7 +32,7 @@ double design_effect(const Reference& reference, double cases, double variance) 
   return 1 + variance * std::max(squared_shares, 0.0) * cases * reference.size / (cases + reference.size);
 }
 
-bool screen_against(const Baseline& baseline, const Reference& reference, double variance, Screened& result) {
+bool screen_against(const Baseline& baseline, const ComparedExposure& reference, double variance, Screened& result) {
   const Cohort& cohort = baseline.cohort;
   const bool by_hours = reference.basis() == Basis::fleet;
   const FeatureTest is_allowed = allowed_features(baseline, reference.basis());

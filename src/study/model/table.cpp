@@ -18,8 +18,8 @@ void add_hours(const Period& span, const std::optional<Period>& period, Table::R
 
 }  // namespace
 
-Table::Table(const Cohort& cohort, const Cells& cells, std::span<const double> weights, const Reference& reference,
-             const Options& options)
+Table::Table(const Cohort& cohort, const Cells& cells, std::span<const double> weights,
+             const ComparedExposure& reference, const Options& options)
     : basis(reference.basis()) {
   std::vector<Exposure::Row> drawn = reference.exposure->sample(options.max_rows);
   const bool is_sample = drawn.size() < reference.exposure->rows().size();

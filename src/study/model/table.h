@@ -33,7 +33,7 @@ struct Table {
   };
 
   /// `weights` has one for each of `cells`.
-  Table(const Cohort& cohort, const Cells& cells, std::span<const double> weights, const Reference& reference,
+  Table(const Cohort& cohort, const Cells& cells, std::span<const double> weights, const ComparedExposure& reference,
         const Options& options);
 
   Basis basis;

@@ -18,19 +18,20 @@ struct Signs {
   bool has_many_rare = false;
 };
 
-std::map<Index, Signs> collect_signs(const std::vector<Causes>& causes, const std::vector<Outlier>& with_rare_crashes) {
+std::map<Index, Signs> collect_signs(const std::vector<Causes>& causes,
+                                     const std::vector<OutlierHost>& with_rare_crashes) {
   std::map<Index, Signs> signs;
   for (Index cluster = 0; cluster < causes.size(); ++cluster) {
-    for (const Outlier& outlier : causes[cluster].outliers) signs[outlier.host].clusters.insert(cluster);
+    for (const OutlierHost& outlier : causes[cluster].outliers) signs[outlier.host].clusters.insert(cluster);
     for (const Index host : causes[cluster].named_hosts) signs[host].is_named = true;
   }
-  for (const Outlier& outlier : with_rare_crashes) signs[outlier.host].has_many_rare = true;
+  for (const OutlierHost& outlier : with_rare_crashes) signs[outlier.host].has_many_rare = true;
   return signs;
 }
 
 /// Whether the machine has a skew that is confined to the hosts named for it.
 bool has_confined_skew(const Cohort& cohort, const std::vector<Causes>& causes, const Cells& cells,
-                       const std::vector<Fault>& faults) {
+                       const std::vector<FaultSite>& faults) {
   std::map<Index, std::uint64_t> skews;
   for (std::size_t i = 0; i < cells.size(); ++i) {
     if (faults[i].mechanism == mechanisms::stack_pointer_skew) skews[cells[i]->cluster] += cells[i]->episodes;
@@ -108,7 +109,8 @@ void tell(const Cohort& cohort, const Cells& cells, MachineStory& story) {
 }  // namespace
 
 std::vector<MachineStory> judge_machines(const Cohort& cohort, const std::vector<Causes>& causes,
-                                         const std::vector<Outlier>& with_rare_crashes, const FaultLookup& look_up) {
+                                         const std::vector<OutlierHost>& with_rare_crashes,
+                                         const FaultLookup& look_up) {
   const std::map<Index, Signs> signs = collect_signs(causes, with_rare_crashes);
   // The rare crashes of a host count as evidence only if they are too many to be chance.
   std::map<Index, Cells> evidence;
@@ -125,12 +127,12 @@ std::vector<MachineStory> judge_machines(const Cohort& cohort, const std::vector
   }
   Cells all;
   for (const auto& [host, cells] : evidence) all.insert(all.end(), cells.begin(), cells.end());
-  const std::vector<Fault> all_faults = faults_of(cohort, all, look_up);
+  const std::vector<FaultSite> all_faults = faults_of(cohort, all, look_up);
 
   std::vector<MachineStory> stories;
   auto next_fault = all_faults.begin();
   for (auto& [host, cells] : evidence) {
-    const std::vector<Fault> faults(next_fault, next_fault + std::ssize(cells));
+    const std::vector<FaultSite> faults(next_fault, next_fault + std::ssize(cells));
     next_fault += std::ssize(cells);
     const Signs& own = signs.at(host);
     const Scatter scatter = measure_scatter(cohort, cells, faults);

@@ -19,6 +19,6 @@ struct MachineStory {
 
 /// The suspect machines, the likeliest to be faulty first. `causes` is by cluster.
 std::vector<MachineStory> judge_machines(const Cohort& cohort, const std::vector<Causes>& causes,
-                                         const std::vector<Outlier>& with_rare_crashes, const FaultLookup& look_up);
+                                         const std::vector<OutlierHost>& with_rare_crashes, const FaultLookup& look_up);
 
 }  // namespace inquest

@@ -60,15 +60,15 @@ std::optional<int> busy_core(const Cohort& cohort, const Cells& on_host) {
 
 }  // namespace
 
-std::vector<Fault> faults_of(const Cohort& cohort, const Cells& cells, const FaultLookup& look_up) {
+std::vector<FaultSite> faults_of(const Cohort& cohort, const Cells& cells, const FaultLookup& look_up) {
   std::vector<std::uint64_t> wanted;
   for (const Cell* cell : cells) {
     const Cluster& cluster = cohort.population.clusters[cell->cluster];
     if (cell->episodes > 0 && (cluster.mechanism.empty() || !has_site(cluster))) wanted.push_back(cell->example);
   }
-  const std::map<std::uint64_t, Fault> found =
-      look_up && !wanted.empty() ? look_up(wanted) : std::map<std::uint64_t, Fault>();
-  std::vector<Fault> faults;
+  const std::map<std::uint64_t, FaultSite> found =
+      look_up && !wanted.empty() ? look_up(wanted) : std::map<std::uint64_t, FaultSite>();
+  std::vector<FaultSite> faults;
   faults.reserve(cells.size());
   for (const Cell* cell : cells) {
     const Cluster& cluster = cohort.population.clusters[cell->cluster];
@@ -76,12 +76,12 @@ std::vector<Fault> faults_of(const Cohort& cohort, const Cells& cells, const Fau
     faults.push_back(
         known != found.end()
             ? known->second
-            : Fault{cluster.mechanism, has_site(cluster) || look_up ? cluster.site : std::to_string(cell->stack)});
+            : FaultSite{cluster.mechanism, has_site(cluster) || look_up ? cluster.site : std::to_string(cell->stack)});
   }
   return faults;
 }
 
-Scatter measure_scatter(const Cohort& cohort, const Cells& on_host, const std::vector<Fault>& faults) {
+Scatter measure_scatter(const Cohort& cohort, const Cells& on_host, const std::vector<FaultSite>& faults) {
   Spread corrupt;
   Spread any;
   std::set<Index> programs;
@@ -89,7 +89,7 @@ Scatter measure_scatter(const Cohort& cohort, const Cells& on_host, const std::v
   std::set<int> bits;
   for (std::size_t i = 0; i < on_host.size(); ++i) {
     const Cell& cell = *on_host[i];
-    const Fault& fault = faults[i];
+    const FaultSite& fault = faults[i];
     const bool is_corruption = std::ranges::count(corruptions, fault.mechanism) > 0;
     if (cell.episodes == 0 || (!is_corruption && std::ranges::count(other_faults, fault.mechanism) == 0)) continue;
     // One bug in a library is one site, whichever programs load it.

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "model/fault.h"
+#include "model/fault_site.h"
 #include "study/counts/cohort.h"
 
 namespace inquest {
@@ -21,9 +21,9 @@ struct Scatter {
 };
 
 /// What is known of the fault of each cell. `look_up` may be empty; a stack then stands for a site.
-std::vector<Fault> faults_of(const Cohort& cohort, const Cells& cells, const FaultLookup& look_up);
+std::vector<FaultSite> faults_of(const Cohort& cohort, const Cells& cells, const FaultLookup& look_up);
 
 /// `faults` has one for each of `on_host`.
-Scatter measure_scatter(const Cohort& cohort, const Cells& on_host, const std::vector<Fault>& faults);
+Scatter measure_scatter(const Cohort& cohort, const Cells& on_host, const std::vector<FaultSite>& faults);
 
 }  // namespace inquest

@@ -5,7 +5,8 @@
 
 namespace inquest::locate_aarch64 {
 
-void Aarch64::find_text(const Snippet& snippet, const std::vector<CodeImage*>& images, TextSearch& search) const {
+void Aarch64::find_text(const Snippet& snippet, const std::vector<CodeImage*>& images,
+                        DisassemblySearch& search) const {
   if (snippet.architecture != &aarch64::architecture) return;
   const auto sweep = [](const CodeImage& image, const auto& visit) {
     for (const CodeBlock& block : image.blocks) {

@@ -27,7 +27,7 @@ void sweep(const CodeImage& image, const TextPattern& pattern, const Visit& visi
 
 }  // namespace
 
-void X86::find_text(const Snippet& snippet, const std::vector<CodeImage*>& images, TextSearch& search) const {
+void X86::find_text(const Snippet& snippet, const std::vector<CodeImage*>& images, DisassemblySearch& search) const {
   // Every other reader records its architecture. x86 text cannot, because it may be either 32-bit or 64-bit.
   if (snippet.architecture != nullptr) return;
   const std::vector<TextPattern> patterns(snippet.instructions.begin(), snippet.instructions.end());

@@ -22,7 +22,8 @@ class X86 final : public InstructionSet {
   void find_nearest_miss(const Snippet& snippet, CodeImage& image, NearestMiss& best) const override;
   std::vector<NarrowingStep> narrowing(const Snippet& snippet, MatchTier tier, const Hit& hit,
                                        const std::vector<CodeImage*>& images) const override;
-  void find_text(const Snippet& snippet, const std::vector<CodeImage*>& images, TextSearch& search) const override;
+  void find_text(const Snippet& snippet, const std::vector<CodeImage*>& images,
+                 DisassemblySearch& search) const override;
 
   void add_linked_references(const CodeImage& image, const std::vector<Address>& slots,
                              std::vector<Reference>& found) const override;

@@ -10,7 +10,7 @@
 namespace inquest {
 
 /// Where one case faulted. A population has this only for clusters with a site.
-struct Fault {
+struct FaultSite {
   std::string mechanism;
   std::string site;
   std::string module;
@@ -18,6 +18,6 @@ struct Fault {
 };
 
 /// Finds the faults of the cases whose ids have these values of `hash64`. It may leave some out.
-using FaultLookup = std::function<std::map<std::uint64_t, Fault>(std::span<const std::uint64_t> id_hashes)>;
+using FaultLookup = std::function<std::map<std::uint64_t, FaultSite>(std::span<const std::uint64_t> id_hashes)>;
 
 }  // namespace inquest
