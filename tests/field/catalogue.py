@@ -14,7 +14,7 @@ from tests.support import run
 PYTHONS = ["3.9", "3.10", "3.11", "3.12", "3.13", "3.14"]
 SANITIZER_OPTIONS = "abort_on_error=1:disable_coredump=0:unmap_shadow_on_exit=1:halt_on_error=1:print_stacktrace=1"
 # Each sanitizer reads both, so neither may be inherited from scripts/sanitize.
-SANITIZED = {"ASAN_OPTIONS": SANITIZER_OPTIONS, "UBSAN_OPTIONS": SANITIZER_OPTIONS}
+SANITIZER_ENV = {"ASAN_OPTIONS": SANITIZER_OPTIONS, "UBSAN_OPTIONS": SANITIZER_OPTIONS}
 
 
 @dataclass
@@ -78,11 +78,11 @@ def standard_libraries():
             ("fill_local", "buffer-overflow", "stack-buffer-overflow"),
             ("read_released", "use-after-free", "heap-use-after-free"),
             ("release_again", "heap-corruption", "double-free"),
-        ], env=SANITIZED)
+        ], env=SANITIZER_ENV)
         yield from modes(f"ubsan-{compiler}", lambda shop, compiler=compiler: [
             shop.compile("standard_library.cpp", "-fsanitize=undefined -fno-sanitize-recover=all", compiler)
         ], [("sum_sizes", "assertion", "overflow"), ("shift_mask", "assertion", "shift")],
-            env=SANITIZED)
+            env=SANITIZER_ENV)
 
 
 def check_libraries():

@@ -133,9 +133,8 @@ class CauseFinder::Search {
   }
 
   bool is_capped(Index host) const {
-    return std::ranges::count(capped_, host, &OutlierHost::host) +
-               std::ranges::count(carriers_, host, &OutlierHost::host) >
-           0;
+    return std::ranges::count(capped_, host, &OutlierHost::host) > 0 ||
+           std::ranges::count(carriers_, host, &OutlierHost::host) > 0;
   }
 
   /// Keeps the outliers that stand out even among the hosts that share a cause with them. Returns the others.
