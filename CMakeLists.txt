@@ -23,13 +23,14 @@ inquest_layer(binary USES base model arch process input signature codec
 inquest_layer(dump USES base model arch input binary LIBRARIES llvm_parts)
 inquest_layer(unwind USES base model signature binary dump)
 inquest_layer(code USES base model arch binary dump unwind)
+inquest_layer(values USES base model arch binary dump unwind code)
 inquest_layer(runtime USES base model arch signature binary dump unwind code)
 inquest_layer(waits USES model)
 inquest_layer(logs USES base model input binary)
 inquest_layer(stacks USES base model input signature codec dump unwind runtime waits logs)
 inquest_layer(locate USES base model arch process input signature binary
   LIBRARIES PkgConfig::libdw Zydis::Zydis llvm_parts)
-inquest_layer(diagnose USES base model arch signature binary dump unwind code runtime waits)
+inquest_layer(diagnose USES base model arch signature binary dump unwind code values runtime waits)
 inquest_layer(store USES base model arch signature codec net LIBRARIES SQLite::SQLite3)
 inquest_layer(study USES base model signature LIBRARIES Eigen3::Eigen)
 inquest_layer(app USES base model arch process input signature codec binary dump runtime stacks locate diagnose store

@@ -9,6 +9,7 @@
 #include "arch/decoders/aarch64_decoder.h"
 #include "arch/process_view.h"
 #include "arch/system_call.h"
+#include <numeric>
 
 namespace inquest::aarch64 {
 namespace {
@@ -19,6 +20,12 @@ constexpr auto names = std::to_array<std::string_view>(
     {"x0",  "x1",  "x2",  "x3",  "x4",  "x5",  "x6",  "x7",  "x8",  "x9",     "x10",   "x11",
      "x12", "x13", "x14", "x15", "x16", "x17", "x18", "x19", "x20", "x21",    "x22",   "x23",
      "x24", "x25", "x26", "x27", "x28", "x29", "x30", "sp",  "pc",  "pstate", "tpidr", "pauth_cmask"});
+/// struct user_pt_regs, in Linux's arch/arm64/include/uapi/asm/ptrace.h, has the registers in this order.
+constexpr auto user_regs = [] {
+  std::array<Register, pstate + 1> order{};
+  std::iota(order.begin(), order.end(), Register{x0});
+  return order;
+}();
 constexpr auto preserved = std::to_array<Register>({x19, x20, x21, x22, x23, x24, x25, x26, x27, x28, x29});
 constexpr auto per_thread = std::to_array<Register>({tpidr, pauth_cmask});
 /// PROCESSOR_ARCHITECTURE_ARM64, and Breakpad's older MD_CPU_ARCHITECTURE_ARM64_OLD.
@@ -30,6 +37,8 @@ constexpr ArchitectureProperties properties = {
     .pointer_size = 8,
     .register_names = names,
     .general_count = pc,
+    .core_registers = user_regs,
+    .vector_registers = {.first_dwarf_number = 64, .count = 32, .offset_in_note = 0, .note_size = 528},
     .pc = pc,
     .sp = sp,
     .fp = x29,
@@ -39,6 +48,7 @@ constexpr ArchitectureProperties properties = {
     .callee_saved = preserved,
     .arguments = {x0, x1, x2, x3, x3 + 1, x3 + 2, x3 + 3, x3 + 4},
     .result = x0,
+    .result_address = x8,
     .landing_pad_arguments = {x0, x1},
     .red_zone = 0,
     .typical_signal_frame_size = 8 << 10,
@@ -48,6 +58,7 @@ constexpr ArchitectureProperties properties = {
     .max_instruction_size = instruction_size,
     .has_three_operand_arithmetic = true,
     .traps_division_by_zero = false,
+    .has_extended_precision = false,
     .has_cpuid = false,
     .tag_bits = 0xffULL << 56,
     .canonical_bits = 0,
@@ -110,17 +121,9 @@ class Aarch64 final : public Architecture {
     return below_tag & (UINT64_MAX >> std::countl_zero(highest));
   }
 
-  /// struct user_pt_regs, in Linux's arch/arm64/include/uapi/asm/ptrace.h.
-  Registers read_general_registers(ByteView bytes) const override {
-    ByteReader reader(bytes, "a thread's registers");
-    Registers registers;
-    read_registers(reader, pstate, registers);
-    return registers;
-  }
-
   void read_register_note(std::uint32_t type, ByteView note, ByteView /*general_registers*/,
                           Registers& registers) const override {
-    // struct user_pac_mask, in the same header.
+    // struct user_pac_mask, in Linux's arch/arm64/include/uapi/asm/ptrace.h.
     constexpr std::uint64_t insn_mask_offset = 8;
     ByteReader reader(note, "a thread's registers");
     if (type == NT_ARM_TLS) registers.set(tpidr, reader.read<std::uint64_t>());

@@ -58,6 +58,16 @@ Register Architecture::find_register(std::string_view register_name) const {
   return found == register_names.end() ? no_register : static_cast<Register>(found - register_names.begin());
 }
 
+Registers Architecture::read_general_registers(ByteView bytes) const {
+  ByteReader reader(bytes, "a thread's registers");
+  Registers registers;
+  for (std::size_t i = 0; i < core_registers.size(); ++i) {
+    if (core_registers[i] != no_register)
+      registers.set(core_registers[i], reader.seek(i * pointer_size).read_word(pointer_size));
+  }
+  return registers;
+}
+
 bool Architecture::is_callee_saved(Register r) const {
   return std::ranges::find(callee_saved, r) != callee_saved.end();
 }

@@ -55,6 +55,16 @@ struct WindowsConvention {
   bool decorates_c_names;
 };
 
+constexpr std::size_t vector_register_size = 16;
+
+/// The registers that hold floating-point numbers, and where a core's NT_FPREGSET note has them.
+struct VectorRegisters {
+  unsigned first_dwarf_number;
+  unsigned count;
+  unsigned offset_in_note;
+  unsigned note_size;
+};
+
 struct ArchitectureProperties {
   /// This name is stored in cases, so it must never change.
   std::string_view name;
@@ -64,6 +74,9 @@ struct ArchitectureProperties {
   std::span<const std::string_view> register_names;
   /// Registers below this number are general-purpose.
   Register general_count;
+  /// The words of elf_gregset_t; `no_register` for one that inquest does not keep.
+  std::span<const Register> core_registers;
+  VectorRegisters vector_registers;
   Register pc;
   Register sp;
   Register fp;
@@ -77,6 +90,8 @@ struct ArchitectureProperties {
   /// The registers of a function's integer arguments; `no_register` where the stack carries them.
   std::array<Register, 8> arguments;
   Register result;
+  /// Where a caller says that a function is to put a result that no register can hold.
+  Register result_address;
   /// What the unwinder passes to a landing pad: the exception and the selector (__builtin_eh_return_data_regno).
   std::array<Register, 2> landing_pad_arguments;
   /// Bytes below the stack pointer that a signal leaves alone.
@@ -92,6 +107,8 @@ struct ArchitectureProperties {
   /// True if an addition names its result and two sources; false if the result is also the first source.
   bool has_three_operand_arithmetic;
   bool traps_division_by_zero;
+  /// Whether `long double` is the x87's 80-bit format.
+  bool has_extended_precision;
   /// Whether the CPU reports its family, model and stepping through CPUID.
   bool has_cpuid;
   /// The bits of a user-space pointer that the CPU ignores.
@@ -126,7 +143,7 @@ class Architecture : public ArchitectureProperties {
   // Registers in dumps. These throw an Error if the bytes are too few.
 
   /// Reads elf_gregset_t, which both NT_PRSTATUS and ptrace give.
-  virtual Registers read_general_registers(ByteView bytes) const = 0;
+  Registers read_general_registers(ByteView bytes) const;
   /// Adds what a core's "LINUX" note says of a thread. `general_registers` is that thread's elf_gregset_t.
   virtual void read_register_note(std::uint32_t /*type*/, ByteView /*note*/, ByteView /*general_registers*/,
                                   Registers& /*registers*/) const {}

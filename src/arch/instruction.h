@@ -61,6 +61,18 @@ enum class Operation : std::uint8_t {
   load_address,
   add,
   subtract,
+  /// An addition whose last operand is an index: it has been shifted by its `scale`, or extended from 32 bits.
+  add_scaled,
+  /// The last operand, plus or minus the product of the two before it.
+  multiply_add,
+  multiply,
+  shift_left,
+  /// Any other arithmetic whose result cannot be a pointer, such as a shift to the right.
+  make_number,
+  bitwise_and,
+  bitwise_or,
+  /// Puts a constant into some bits of a register, which is how a long constant is built.
+  insert_bits,
   exclusive_or,
   divide,
   nop,

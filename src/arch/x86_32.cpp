@@ -20,6 +20,8 @@ constexpr auto segment_bases = std::to_array<Register>({fs_base, gs_base});
 constexpr std::array<std::uint16_t, 1> minidump_processors = {0};
 /// Stands for a segment selector in a list of saved registers. inquest does not keep selectors.
 constexpr Register selector = no_register;
+/// struct user_regs_struct, in Linux's arch/x86/include/asm/user_32.h.
+constexpr auto user_regs = std::to_array<Register>({ebx, ecx, edx, esi, edi, ebp, eax, selector, selector, selector, selector, orig_eax, eip, selector, eflags, esp, selector});
 
 constexpr ArchitectureProperties properties = {
     .name = "i386",
@@ -27,6 +29,8 @@ constexpr ArchitectureProperties properties = {
     .pointer_size = 4,
     .register_names = names,
     .general_count = eip,
+    .core_registers = user_regs,
+    .vector_registers = {},
     .pc = eip,
     .sp = esp,
     .fp = ebp,
@@ -37,6 +41,7 @@ constexpr ArchitectureProperties properties = {
     .arguments = {no_register, no_register, no_register, no_register, no_register, no_register, no_register,
                   no_register},
     .result = eax,
+    .result_address = no_register,
     .landing_pad_arguments = {eax, edx},
     .red_zone = 0,
     .typical_signal_frame_size = 4 << 10,
@@ -46,6 +51,7 @@ constexpr ArchitectureProperties properties = {
     .max_instruction_size = 15,
     .has_three_operand_arithmetic = false,
     .traps_division_by_zero = true,
+    .has_extended_precision = true,
     .has_cpuid = true,
     .tag_bits = 0,
     .canonical_bits = 0,
@@ -69,17 +75,6 @@ constexpr ArchitectureProperties properties = {
 class I386 final : public X86Family {
  public:
   constexpr I386() : X86Family(properties, encoding_order) {}
-
-  /// struct user_regs_struct, in Linux's arch/x86/include/asm/user_32.h.
-  Registers read_general_registers(ByteView bytes) const override {
-    ByteReader reader(bytes, "a thread's registers");
-    Registers registers;
-    read_registers(reader,
-                   {ebx, ecx, edx, esi, edi, ebp, eax, selector, selector, selector, selector, orig_eax, eip, selector,
-                    eflags, esp},
-                   registers);
-    return registers;
-  }
 
   /// The thread pointer is the base of the segment that gs selects, and NT_386_TLS lists the thread's segments.
   void read_register_note(std::uint32_t type, ByteView note, ByteView general_registers,

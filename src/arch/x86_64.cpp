@@ -15,6 +15,9 @@ constexpr auto names = std::to_array<std::string_view>(
      "r11", "r12", "r13", "r14", "r15", "rip", "eflags", "fs_base", "gs_base", "orig_rax"});
 constexpr auto encoding_order =
     std::to_array<Register>({rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi, r8, r9, r10, r11, r12, r13, r14, r15});
+/// struct user_regs_struct, in Linux's arch/x86/include/asm/user_64.h. inquest does not keep segment selectors.
+constexpr Register selector = no_register;
+constexpr auto user_regs = std::to_array<Register>({r15, r14, r13, r12, rbp, rbx, r11, r10, r9, r8, rax, rcx, rdx, rsi, rdi, orig_rax, rip, selector, eflags, rsp, selector, fs_base, gs_base, selector, selector, selector, selector});
 constexpr auto preserved = std::to_array<Register>({rbx, rbp, r12, r13, r14, r15});
 constexpr auto segment_bases = std::to_array<Register>({fs_base, gs_base});
 /// PROCESSOR_ARCHITECTURE_AMD64.
@@ -26,6 +29,8 @@ constexpr ArchitectureProperties properties = {
     .pointer_size = 8,
     .register_names = names,
     .general_count = rip,
+    .core_registers = user_regs,
+    .vector_registers = {.first_dwarf_number = 17, .count = 16, .offset_in_note = 160, .note_size = 512},
     .pc = rip,
     .sp = rsp,
     .fp = rbp,
@@ -35,6 +40,7 @@ constexpr ArchitectureProperties properties = {
     .callee_saved = preserved,
     .arguments = {rdi, rsi, rdx, rcx, r8, r9, no_register, no_register},
     .result = rax,
+    .result_address = rdi,
     .landing_pad_arguments = {rax, rdx},
     .red_zone = 128,
     .typical_signal_frame_size = 4 << 10,
@@ -44,6 +50,7 @@ constexpr ArchitectureProperties properties = {
     .max_instruction_size = 15,
     .has_three_operand_arithmetic = false,
     .traps_division_by_zero = true,
+    .has_extended_precision = true,
     .has_cpuid = true,
     .tag_bits = 0,
     .canonical_bits = 48,
@@ -67,17 +74,6 @@ constexpr ArchitectureProperties properties = {
 class Amd64 final : public X86Family {
  public:
   constexpr Amd64() : X86Family(properties, encoding_order) {}
-
-  /// struct user_regs_struct, in Linux's arch/x86/include/asm/user_64.h.
-  Registers read_general_registers(ByteView bytes) const override {
-    constexpr Register cs = no_register, ss = no_register;
-    ByteReader reader(bytes, "a thread's registers");
-    Registers registers;
-    read_registers(reader, {r15, r14, r13, r12,      rbp, rbx, r11,    r10, r9, r8,      rax,    rcx,
-                            rdx, rsi, rdi, orig_rax, rip, cs,  eflags, rsp, ss, fs_base, gs_base},
-                   registers);
-    return registers;
-  }
 
   /// CONTEXT for AMD64, in winnt.h.
   Registers read_minidump_context(ByteView context) const override {

@@ -78,6 +78,15 @@ std::uint64_t File::size() const {
   return static_cast<std::uint64_t>(status_of(descriptor_).st_size);
 }
 
+bool File::is_newer_than(const File& other) const {
+  const auto time_of = [](const File& file) {
+    struct stat status{};
+    fstat(file.descriptor_, &status);
+    return std::pair(status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+  };
+  return time_of(*this) > time_of(other);
+}
+
 std::int64_t File::modified_time() const {
   return status_of(descriptor_).st_mtime;
 }

@@ -29,6 +29,7 @@ class File {
   bool is_regular() const;
   std::uint64_t size() const;
   std::int64_t modified_time() const;
+  bool is_newer_than(const File& other) const;
 
   /// Both fill `out`, unless the file ends first.
   std::size_t read(ByteSpan out) const;

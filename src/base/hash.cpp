@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
+#include <openssl/evp.h>
+#include <array>
+#include "base/text.h"
 
 namespace inquest {
 
@@ -20,6 +23,12 @@ std::uint64_t hash64(std::string_view bytes) {
 
 std::string hash_in_hex(std::string_view bytes, std::size_t digits) {
   return in_hex(XXH3_128bits(bytes.data(), bytes.size()), digits);
+}
+
+std::string md5_in_hex(std::string_view bytes) {
+  std::array<std::uint8_t, 16> digest{};
+  EVP_Digest(bytes.data(), bytes.size(), digest.data(), nullptr, EVP_md5(), nullptr);
+  return hex_bytes(digest);
 }
 
 std::string hash_pieces_in_hex(const std::function<std::string_view()>& next_piece, std::size_t digits) {

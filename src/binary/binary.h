@@ -30,6 +30,33 @@ struct Section : Range {
   bool writable = false;
 };
 
+/// A variable or a function in a symbol table.
+struct NamedRange : Range {
+  std::string name;
+};
+
+/// What a binary records about one of its source files.
+struct CompiledSource {
+  struct Declaration {
+    std::string name;
+    std::uint64_t line = 0;
+  };
+
+  /// In hexadecimal. clang records it, and gcc does not.
+  std::string md5;
+  /// Some of the names that the file declares.
+  std::vector<Declaration> declarations;
+};
+
+/// The files on this machine that a binary was read from. A path is empty if there is no such file.
+struct BinaryFiles {
+  std::string code;
+  std::string debug;
+  /// The supplementary file that dwz made, and its build id.
+  std::string shared;
+  std::string shared_id;
+};
+
 class DebugScopes;
 
 /// A program or library on disk. Addresses are those that it was linked for.
@@ -63,6 +90,19 @@ class Binary {
 
   /// The variables and types of its DWARF; null if it has none.
   virtual DebugScopes* debug_scopes() { return nullptr; }
+  /// For the `file` of a frame that `describe` gives: the whole path that the compiler read.
+  virtual std::string source_path(Address /*address*/, const std::string& file) { return file; }
+  virtual CompiledSource compiled_source(Address /*address*/, const std::string& /*file*/) { return {}; }
+  virtual std::optional<NamedRange> data_symbol_at(Address /*address*/) { return std::nullopt; }
+  virtual std::optional<NamedRange> code_symbol_at(Address /*address*/) { return std::nullopt; }
+  /// Whether the address is in its global offset table.
+  virtual bool is_offset_table(Address /*address*/) const { return false; }
+  /// The symbol whose address the loader puts into a slot of the global offset table; else empty.
+  virtual std::string import_at(Address /*slot*/) { return {}; }
+  /// Where its thread-local variables lie relative to the thread pointer, if it is the program.
+  virtual std::optional<std::int64_t> thread_local_block() { return std::nullopt; }
+  /// Only an ELF binary has any.
+  virtual BinaryFiles files() { return {}; }
 
   /// The addresses of the bytes in its code that read as a direct call to `function`.
   const std::vector<Address>& direct_calls_to(Address function, const Architecture& architecture);

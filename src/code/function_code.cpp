@@ -94,7 +94,7 @@ FrameCode code_of_frame(ProcessImage& image, const RawStack& stack, std::size_t 
   const Address start = image.function_at(place).value_or(Range{}).start;
   const bool is_entry = image.unwind_rule(start) != nullptr && !is_cold_part(image, place);
   const bool is_unknown_callee = call && !call->direct_target() && (!callee || !image.is_code(*callee));
-  return {code_reached_from(image, start), is_entry ? start : 0, is_entry && is_unknown_callee};
+  return {code_reached_from(image, start), is_entry ? start : 0, is_entry && is_unknown_callee, true};
 }
 
 std::optional<Instruction> tail_call_under(ProcessImage& image, const RawStack& stack, std::size_t index) {

@@ -36,6 +36,8 @@ struct FrameCode {
   Address entry = 0;
   /// The next frame's call led to `entry`, so its arguments are this code's.
   bool is_callee = false;
+  /// That call's target is not known. It may have led to another function, which came here by a tail call.
+  bool is_callee_assumed = false;
 };
 FrameCode code_of_frame(ProcessImage& image, const RawStack& stack, std::size_t index);
 

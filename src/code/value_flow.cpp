@@ -1,4 +1,5 @@
-// Which instructions give a location its value. value_flow_values.cpp has the values themselves.
+// Which instructions give a location its value. value_flow_arithmetic.cpp reads their arithmetic, and
+// value_flow_values.cpp has the values themselves.
 
 #include "code/value_flow.h"
 
@@ -114,57 +115,45 @@ std::vector<Definition> ValueFlow::register_definitions(std::size_t index, Regis
     case Operation::select:
       return {read_operand(source, index), read_operand(has_three ? third : target, index)};
     case Operation::exclusive_or:
-      return {{.kind = is_register(source, reg) ? Kind::constant : Kind::unknown, .at = index}};
-    case Operation::load_address: {
-      if (const auto slot = slot_of(source, index)) return {{.kind = Kind::slot_address, .at = index, .offset = *slot}};
-      const Kind kind = source.index != no_register  ? Kind::sum
-                        : source.base != no_register ? Kind::copy
-                                                     : Kind::constant;
-      if (kind == Kind::sum && source.base == no_register) return {unknown};
-      return {{kind,
-               index,
-               {source.base},
-               {source.index},
-               source.scale,
-               static_cast<std::int64_t>(source.value),
-               {},
-               target.size}};
-    }
+      return {{.kind = is_register(source, reg) ? Kind::constant : Kind::unknown, .at = index, .size = target.size}};
+    case Operation::load_address:
     case Operation::add:
-    case Operation::subtract: {
-      Definition left = read_operand(has_three ? source : target, index);
-      const Definition right = read_operand(has_three ? third : source, index);
-      const bool adds = instruction.operation == Operation::add;
-      if (right.kind == Kind::constant) {
-        left.offset += adds ? right.offset : -right.offset;
-        return {left};
-      }
-      if (!adds || left.kind != Kind::copy || (right.kind != Kind::copy && right.kind != Kind::load)) return {unknown};
-      return {{Kind::sum, index, left.from, right.from, 1, 0, right.kind == Kind::load ? right.memory : Operand(),
-               target.size}};
-    }
+    case Operation::add_scaled:
+    case Operation::subtract:
+      return {sum_definition(index)};
+    case Operation::insert_bits:
+      return {built_constant(index)};
     default:
-      return {unknown};
+      return {arithmetic_definition(index)};
   }
+}
+
+const std::vector<std::int64_t>& ValueFlow::addresses_taken() {
+  if (addresses_taken_) return *addresses_taken_;
+  addresses_taken_.emplace();
+  for (std::size_t index = 0; index < graph.size(); ++index) {
+    const Operand& target = graph[index].operands[0];
+    if (target.kind != Operand::Kind::reg || !target.is_written || target.base == architecture_.sp ||
+        target.base == architecture_.fp)
+      continue;
+    for (const Definition& one : register_definitions(index, target.base)) {
+      if (one.kind == Kind::slot_address) addresses_taken_->push_back(one.offset);
+    }
+  }
+  return *addresses_taken_;
 }
 
 /// Whether the code passes on the address of the slot, or of an object that may hold it.
 bool ValueFlow::is_given_away(std::int64_t slot) {
   constexpr std::int64_t max_object_size = 256;
-  if (!addresses_taken_) {
-    addresses_taken_.emplace();
-    for (std::size_t index = 0; index < graph.size(); ++index) {
-      const Operand& target = graph[index].operands[0];
-      if (target.kind != Operand::Kind::reg || !target.is_written || target.base == architecture_.sp ||
-          target.base == architecture_.fp)
-        continue;
-      for (const Definition& one : register_definitions(index, target.base)) {
-        if (one.kind == Kind::slot_address) addresses_taken_->push_back(one.offset);
-      }
-    }
-  }
-  return std::ranges::any_of(*addresses_taken_,
+  return std::ranges::any_of(addresses_taken(),
                              [&](std::int64_t start) { return slot >= start && slot < start + max_object_size; });
+}
+
+bool ValueFlow::stores_through_pointer(std::size_t index) {
+  return std::ranges::any_of(graph[index].operands, [&](const Operand& operand) {
+    return operand.kind == Operand::Kind::memory && operand.is_written && !slot_of(operand, index);
+  });
 }
 
 std::optional<Definition> ValueFlow::slot_definition(std::size_t index, std::int64_t slot) {
@@ -230,7 +219,7 @@ const std::vector<Definition>& ValueFlow::definitions(Location location, std::si
     const auto target = graph[index].direct_target();
     return target && (is_unbound_stub(image_, *target) || never_returns(image_, *target));
   };
-  std::optional<std::size_t> last_call;
+  std::optional<std::size_t> last_writer, last_store;
   std::vector<bool> seen(graph.size());
   for (std::vector<std::size_t> pending{point}; !pending.empty();) {
     const std::size_t next = pending.back();
@@ -243,16 +232,18 @@ const std::vector<Definition>& ValueFlow::definitions(Location location, std::si
       // The code after a call that never returns belongs to another path.
       const bool is_call = graph[before].operation == Operation::call;
       if (is_call && graph.predecessors(next).size() > 1 && cannot_have_returned(before)) continue;
-      if (is_call && !last_call) last_call = before;
+      if (is_call && !last_writer) last_writer = before;
       const std::vector<Definition> own = defined_by(before, location);
       found.insert(found.end(), own.begin(), own.end());
+      if (own.empty() && location.reg == no_register && !last_store && stores_through_pointer(before)) last_store = before;
       if (own.empty()) pending.push_back(before);
     }
   }
-  if (location.reg == no_register && last_call && is_given_away(location.slot)) {
+  if (last_store && !last_writer && std::ranges::count(addresses_taken(), location.slot) > 0) last_writer = last_store;
+  if (location.reg == no_register && last_writer && is_given_away(location.slot)) {
     // A local variable has no value on entry.
     if (location.slot < 0) std::erase_if(found, [](const Definition& one) { return one.kind == Kind::entry; });
-    found.push_back({.kind = Kind::written_by_callee, .at = *last_call, .from = location});
+    found.push_back({.kind = Kind::written_indirectly, .at = *last_writer, .from = location});
   }
   return found;
 }

@@ -28,16 +28,20 @@ struct Definition {
     constant,
     /// `from` + `offset`.
     copy,
-    /// `from` + `other` * `scale` + `offset`.
+    /// `from` + `other` * `scale` + `offset`, where a scale of -1 is a subtraction. `memory` may stand for `other`.
     sum,
+    /// `from`, plus or minus a multiple of `scale` that is not followed.
+    adjusted,
+    /// A multiple of `scale`, which cannot be a pointer. If `from` is a register, it is `from` * `scale` + `offset`.
+    product,
     /// A read of `memory`.
     load,
     /// The result of the call.
     returned,
     /// The address of the slot at `offset`.
     slot_address,
-    /// The slot's address was given away, and the call may have written to it.
-    written_by_callee,
+    /// The slot's address was taken, and the call or the store may have written to it.
+    written_indirectly,
   };
 
   Kind kind = Kind::unknown;
@@ -45,7 +49,7 @@ struct Definition {
   std::size_t at = 0;
   Location from;
   Location other;
-  std::uint8_t scale = 1;
+  std::uint64_t scale = 1;
   std::int64_t offset = 0;
   Operand memory;
   /// In bytes.
@@ -74,6 +78,11 @@ class ValueFlow {
   std::optional<Address> address_of(const Operand& memory, std::size_t point);
   /// The slot that a memory operand names, if it is one.
   std::optional<std::int64_t> slot_of(const Operand& memory, std::size_t point);
+  /// The slots whose addresses the code takes.
+  const std::vector<std::int64_t>& addresses_taken();
+  /// Whether a store with this displacement, through any pointer, may have run since the point.
+  bool may_have_stored(std::uint64_t displacement, std::size_t point);
+  std::optional<Address> thread_pointer() const { return stack_.frames.front().registers.get(architecture_.thread_pointer); }
   std::optional<Address> frame_address() const { return frame_address_; }
 
   /// The calling frame, if its call led to this code's entry; else null.
@@ -87,8 +96,12 @@ class ValueFlow {
   std::vector<Definition> defined_by(std::size_t index, Location location);
   Definition read_operand(const Operand& operand, std::size_t index);
   std::vector<Definition> register_definitions(std::size_t index, Register reg);
+  Definition sum_definition(std::size_t index);
+  Definition arithmetic_definition(std::size_t index);
+  Definition built_constant(std::size_t index);
   std::optional<Definition> slot_definition(std::size_t index, std::int64_t slot);
   bool is_given_away(std::int64_t slot);
+  bool stores_through_pointer(std::size_t index);
   const std::vector<bool>& runs_after(std::size_t point);
   bool changes_after(Location location, std::size_t point);
   std::optional<std::uint64_t> current(Location location);

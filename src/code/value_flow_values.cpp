@@ -60,13 +60,24 @@ bool ValueFlow::changes_after(Location location, std::size_t point) {
   return false;
 }
 
+bool ValueFlow::may_have_stored(std::uint64_t displacement, std::size_t point) {
+  const std::vector<bool>& between = runs_after(point);
+  const auto covers = [&](const Operand& operand) {
+    return operand.kind == Operand::Kind::memory && operand.is_written && displacement - operand.value < operand.size;
+  };
+  for (std::size_t index = 0; index < graph.size(); ++index) {
+    if (between[index] && std::ranges::any_of(graph[index].operands, covers) && stores_through_pointer(index)) return true;
+  }
+  return false;
+}
+
 Value ValueFlow::current(Location location) {
   if (location.reg != no_register) return stack_.frames[frame].registers.get(location.reg);
   return frame_address_ ? image_.word(*frame_address_ + location.slot) : std::nullopt;
 }
 
 Value ValueFlow::value(Location location, std::size_t point) {
-  constexpr std::size_t max_questions = 400;
+  constexpr std::size_t max_questions = 1000;
   // The entry is made first, so that a loop in the definitions gives "unknown".
   const auto [entry, is_new] = values_.try_emplace({location, point});
   if (is_new && values_.size() < max_questions) entry->second = compute(location, point);
@@ -104,7 +115,7 @@ Value ValueFlow::from_a_copy(Location location, std::size_t point) {
       continue;
     const std::vector<Definition>& held = definitions(holder, stop);
     const bool is_intact = std::ranges::all_of(held, [&](const Definition& one) {
-      return one.kind == Kind::written_by_callee ? held.size() > 1 : one.at == index && one.kind == Kind::copy;
+      return one.kind == Kind::written_indirectly ? held.size() > 1 : one.at == index && one.kind == Kind::copy;
     });
     if (const Value now = is_intact ? current(holder) : std::nullopt) return now;
   }
@@ -147,6 +158,10 @@ Value ValueFlow::result_of(const Definition& definition) {
           definition.memory.kind == Operand::Kind::memory ? load() : value(definition.other, definition.at);
       return truncated(from && other ? Value(*from + *other * definition.scale + definition.offset) : std::nullopt,
                        definition.size);
+    }
+    case Kind::product: {
+      const Value from = definition.from.reg != no_register ? value(definition.from, definition.at) : std::nullopt;
+      return truncated(from ? Value(*from * definition.scale + definition.offset) : std::nullopt, definition.size);
     }
     case Kind::entry: {
       const auto passed = in_caller(definition.from);

@@ -43,12 +43,18 @@ void fields(auto& io, Observed& v) {
   io("architecture", p.architecture)("pid", p.pid)("command", p.command)("signal", p.signal)("threads", p.threads);
   io("mappings", p.mappings)("modules", p.modules)("auxv", p.auxiliary)("warnings", p.warnings)("memory", v.memory);
   io("system", p.system)("exception", p.exception)("all_mappings", p.mappings_are_complete);
-  io("started_as", p.started_as)("command_line", p.command_line);
+  io("started_as", p.started_as)("command_line", p.command_line)("vector_registers", p.vector_registers);
   unless_default(io, "minidump", p.is_from_minidump);
 }
+void fields(auto& io, Variable& v) {
+  io("name", v.name)("type", v.type)("value", v.value)("points_to", v.points_to);
+  unless_default(io, "argument", v.is_argument);
+}
+
 void fields(auto& io, Frame& v) {
   io("address", v.address)("module", v.module)("offset", v.module_offset)("function", v.function);
   io("aliases", v.aliases)("file", v.file)("line", v.line)("inlined", v.inlined)("trust", v.trust);
+  io("variables", v.variables);
   unless_default(io, "language", v.language);
   unless_default(io, "static_libc", v.in_static_libc);
 }
@@ -78,7 +84,7 @@ void fields(auto& io, Derived& v) {
   io("suspect_module", v.suspect_module)("threads", v.threads)("stack_picture", v.stack_picture);
   io("measurements", v.measurements)("warnings", v.warnings)("architecture", v.architecture);
   io("bug_program", v.identity.program)("bug_code", v.identity.code)("bug_check", v.identity.check);
-  io("filed_under", v.filed_under)("origin", v.origin)("pid", v.pid);
+  io("filed_under", v.filed_under)("origin", v.origin)("pid", v.pid)("frames_with_variables", v.frames_with_variables);
   unless_default(io, "from_text", v.is_from_text);
 }
 

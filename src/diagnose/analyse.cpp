@@ -12,6 +12,10 @@
 #include "diagnose/site/tail_caller.h"
 #include "model/without_memory.h"
 #include "unwind/module_identity.h"
+#include "diagnose/origin/origin.h"
+#include "diagnose/origin/bad_value.h"
+#include "diagnose/stack_window.h"
+#include "values/stack_variables.h"
 
 namespace inquest {
 namespace {
@@ -87,6 +91,23 @@ void record_verdict(const Crash& crash, const Diagnosis& diagnosis, Derived& der
       identify_bug(crash.image, diagnosis.stack ? *diagnosis.stack : crash.fault.stack, site, diagnosis.check);
 }
 
+void record_origin(const Crash& crash, const Diagnosis& diagnosis, Derived& derived) {
+  OriginReport report = find_origin(crash, diagnosis);
+  std::ranges::move(report.evidence, std::back_inserter(derived.evidence));
+  derived.origin = std::move(report.origin);
+  if (const std::string label = derived.origin ? origin_label(*derived.origin) : ""; !label.empty())
+    derived.measurements["origin"] = label;
+}
+
+void record_variables(const Crash& crash, const Diagnosis& diagnosis, Derived& derived) {
+  const RawStack stack = stack_with_registers(crash, diagnosis);
+  // A handler has had the use of the vector registers.
+  const bool has_vectors = crash.fault.thread == 0 && crash.fault.handler == Handler::none;
+  StackValues values(crash.image, stack, has_vectors ? crash.image.process().vector_registers : ByteView());
+  ValuePrinter printer(crash.image, arguments_and_environment(crash.image));
+  derived.frames_with_variables = read_variables(values, printer, derived.threads.front().frames);
+}
+
 std::string program_name(ProcessImage& image) {
   // A program that the loader was asked to run is named by its own file.
   const std::string& started = image.process().started_as;
@@ -107,14 +128,13 @@ void check_switched_off(const std::vector<std::string>& without) {
   }
 }
 
-Case analyse(const Snapshot& snapshot, BinaryCache& binaries, const RuntimeFrames& runtime, bool keep_memory,
-             const std::vector<std::string>& without) {
+Case analyse(const Snapshot& snapshot, BinaryCache& binaries, const RuntimeFrames& runtime, const AnalysisChoices& choices) {
   ProcessImage image(snapshot, binaries);
   ThreadFrames thread_frames(image);
   std::vector<RawStack> stacks;
   stacks.reserve(snapshot.process.threads.size());
   for (const Thread& thread : snapshot.process.threads) stacks.push_back(thread_frames.walk(thread));
-  const Crash crash(image, thread_frames, runtime, stacks, without);
+  const Crash crash(image, thread_frames, runtime, stacks, choices.without);
   const Diagnosis diagnosis = apply_rules(crash);
   const RawStack& crashing = diagnosis.stack ? *diagnosis.stack : crash.fault.stack;
 
@@ -125,6 +145,8 @@ Case analyse(const Snapshot& snapshot, BinaryCache& binaries, const RuntimeFrame
   record_fault(crash, derived);
   record_threads(crash, crashing, derived);
   record_verdict(crash, diagnosis, derived);
+  if (choices.find_origin) record_origin(crash, diagnosis, derived);
+  if (choices.read_variables && choices.keep_memory) record_variables(crash, diagnosis, derived);
   measure(crash, derived);
   derived.stack_picture = draw_stack(crash, crashing, diagnosis.marks);
 
@@ -135,7 +157,7 @@ Case analyse(const Snapshot& snapshot, BinaryCache& binaries, const RuntimeFrame
   derived.warnings.insert(derived.warnings.end(), modified.begin(), modified.end());
 
   result.observed.process = snapshot.process;
-  if (!keep_memory) return without_memory(std::move(result));
+  if (!choices.keep_memory) return without_memory(std::move(result));
   result.observed.memory = memory_to_keep(crash);
   return result;
 }

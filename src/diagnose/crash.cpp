@@ -48,7 +48,9 @@ bool Crash::ended_itself() const {
 const Trail& Crash::pointer_trail() const {
   if (!pointer_trail_) {
     const auto value = fault.registers.get(pointer_register());
-    pointer_trail_ = value ? follow_back(ValueFlow::of(image, fault.stack, 0), {pointer_register()}, *value) : Trail();
+    Trail& trail = pointer_trail_.emplace(Trail{value ? ValueFlow::of(image, fault.stack, 0) : nullptr});
+    if (ValueFlow* flow = trail.innermost.get())
+      trail.ends = follow_back(image, {flow, {pointer_register()}, flow->stop, value});
   }
   return *pointer_trail_;
 }

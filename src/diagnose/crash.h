@@ -100,6 +100,8 @@ struct Diagnosis {
   const Module* misnamed_module = nullptr;
   /// Set where the rule has recovered a better stack than a plain walk gives.
   std::optional<RawStack> stack;
+  /// For a bad call: the call, or the jump, that went wrong.
+  std::optional<Instruction> transfer;
   std::vector<StackMark> marks;
   std::optional<int> flipped_bit;
 };

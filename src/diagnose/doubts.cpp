@@ -38,7 +38,7 @@ void doubt_for_the_allocator(const Crash& crash, Diagnosis& diagnosis) {
 /// A null pointer that was read from memory should still be there.
 void doubt_a_null(const Crash& crash, Diagnosis& diagnosis) {
   const TrailEnd* load = crash.pointer_trail().only_load();
-  if (load != nullptr && load->address && load->holds_now && !load->is_confirmed() &&
+  if (load != nullptr && load->address && load->holds_now && !load->is_confirmed &&
       diagnosis.confidence == Confidence::high) {
     lower(diagnosis,
           fmt::format(

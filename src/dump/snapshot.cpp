@@ -28,6 +28,8 @@ class BlockMemory final : public Memory {
     return parts;
   }
 
+  std::vector<Range> contents() const override { return {blocks_.begin(), blocks_.end()}; }
+
  private:
   std::vector<MemoryBlock> blocks_;
   std::vector<Range> mapped_;

@@ -19,6 +19,8 @@ class Memory {
   virtual ReadStatus read(Address address, ByteSpan out) = 0;
   /// The parts of `range` that are worth searching. Only memory that is kept in small blocks returns less than all.
   virtual std::vector<Range> held_parts(Range range) const { return {range}; }
+  /// Every range whose bytes the dump has; none for a live process.
+  virtual std::vector<Range> contents() const { return {}; }
 };
 
 /// A process at one moment, whichever kind of dump it came from.

@@ -52,6 +52,14 @@ ClusterName diagnosed_cluster(const Derived& derived) {
   return {cluster_id(derived.mechanism, place), derived.mechanism, derived.site};
 }
 
+std::string origin_label(const Origin& origin) {
+  using namespace origin_kinds;
+  if (origin.name.empty()) return {};
+  if (origin.kind == constant) return "a constant in " + origin.name;
+  if (origin.kind == argument) return "an argument of " + origin.function;
+  return origin.name + (origin.kind == element ? "[]" : origin.kind == returned ? "()" : "");
+}
+
 CaseSource source_of(const Case& stored) {
   if (stored.derived.is_imported()) return CaseSource::import;
   if (stored.derived.is_from_text) return CaseSource::text;

@@ -76,17 +76,28 @@ struct ClusterName {
   bool operator==(const ClusterName&) const = default;
 };
 
-/// Where the bad value of a crash came from.
+namespace origin_kinds {
+constexpr std::string_view member = "member", global = "global", element = "element", returned = "returned",
+                           constant = "constant", argument = "argument";
+}
+
+/// Where the bad value of a crash came from. docs/origins.md says what each kind's name is.
 struct Origin {
   std::string kind;
+  /// Empty if the code has no debug information.
   std::string name;
+  /// As the source would have it, or else in offsets. It holds no value from the process.
   std::string expression;
+  /// Where the value was read, set or received.
   std::string function;
   std::string file;
   int line = 0;
-  /// The whole trail, in words.
+  /// The whole trail, in words and with its values.
   std::string description;
 };
+
+/// What the study calls an origin: "Order::customer", "table[]", "find()". Empty for one without a name.
+std::string origin_label(const Origin& origin);
 
 enum class CaseSource : std::uint8_t { core, minidump, text, import };
 
@@ -126,6 +137,8 @@ struct Derived {
 
   /// The crashing thread is first.
   std::vector<ThreadStack> threads;
+  /// Set once the crashing stack's variables have been read: how many of its frames fitted within the bound.
+  std::optional<std::uint64_t> frames_with_variables;
   std::vector<StackWord> stack_picture;
   /// The names are those of `measurement_columns()`.
   std::map<std::string, Measurement> measurements;

@@ -27,6 +27,8 @@ struct Variable {
   std::string type;
   /// As gdb would print it. Nothing if the value is lost.
   std::optional<std::string> value;
+  /// For a pointer to a struct: the struct, in the same form.
+  std::string points_to;
 };
 
 /// Empty strings and line 0 mean "not known".
@@ -46,7 +48,7 @@ struct Frame {
   Language language = Language::native;
   /// The code is the C library's, though it is linked into the program.
   bool in_static_libc = false;
-  /// Read only on request, and never stored.
+  /// Only the crashing stack has any.
   std::vector<Variable> variables;
 
   /// Whether the function runs in an interpreter or a virtual machine, and so has no machine frame of its own.

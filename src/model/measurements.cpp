@@ -39,6 +39,7 @@ std::span<const MeasurementColumn> measurement_columns() {
       {"cpu_stepping", integer},
       {"code_modified", integer},
       {"flipped_bit", integer},
+      {"origin", text},
   });
   return columns;
 }

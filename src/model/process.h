@@ -89,6 +89,8 @@ struct Process {
   /// Set for Windows and macOS. `signal` is then the closest Linux signal, if there is one.
   std::optional<SystemException> exception;
   std::vector<Thread> threads;
+  /// The first thread's floating-point and vector registers, 16 bytes each; empty if the dump lacks them.
+  Bytes vector_registers;
   /// Both are sorted by address.
   std::vector<Mapping> mappings;
   std::vector<Module> modules;

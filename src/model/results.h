@@ -9,6 +9,14 @@
 
 namespace inquest {
 
+/// The lines round a fault, from a source file on this machine.
+struct SourceExcerpt {
+  std::string path;
+  int first_line = 0;
+  int fault_line = 0;
+  std::vector<std::string> lines;
+};
+
 using Warnings = std::vector<std::string>;
 
 /// A build that dumps refer to, and whose files were not available.

@@ -32,7 +32,7 @@ constexpr auto allowed_measurements = std::to_array<std::string_view>({"pc",
                                                                        "cpu_family",
                                                                        "cpu_model",
                                                                        "cpu_stepping",
-                                                                       "code_modified"});
+                                                                       "code_modified", "origin"});
 
 Frame allowed_part(Frame frame) {
   return {.address = frame.address,
@@ -54,6 +54,15 @@ ThreadStack allowed_part(ThreadStack thread) {
           .name = std::move(thread.name),
           .frames = std::move(thread.frames),
           .incomplete = std::move(thread.incomplete)};
+}
+
+Origin allowed_part(Origin origin) {
+  return {.kind = std::move(origin.kind),
+          .name = std::move(origin.name),
+          .expression = std::move(origin.expression),
+          .function = std::move(origin.function),
+          .file = std::move(origin.file),
+          .line = origin.line};
 }
 
 Process allowed_part(Process process) {
@@ -99,6 +108,7 @@ Derived allowed_part(Derived derived) {
           .site_module = std::move(derived.site_module),
           .suspect_module = std::move(derived.suspect_module),
           .identity = std::move(derived.identity),
+          .origin = derived.origin ? std::optional(allowed_part(std::move(*derived.origin))) : std::nullopt,
           .threads = std::move(derived.threads),
           .measurements = std::move(derived.measurements),
           .warnings = std::move(derived.warnings)};

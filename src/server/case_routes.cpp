@@ -25,7 +25,8 @@ Reply list_cases(StorePool& pool, const Request& request) {
   });
 }
 
-Reply one_case(StorePool& pool, const std::string& given) {
+Reply one_case(StorePool& pool, const Request& request, const std::string& given) {
+  const bool with_variables = std::ranges::count(request.query, Fields::value_type("variables", "1")) > 0;
   std::optional<Case> found;
   try {
     pool.read([&](Store& store) {
@@ -35,7 +36,7 @@ Reply one_case(StorePool& pool, const std::string& given) {
     throw Refusal(400, error.what());
   }
   if (!found) throw Refusal(404, fmt::format("there is no case '{}'", given));
-  return json_reply([&](JsonWriter& json) { write_case(json, *found); }, found->derived.warnings);
+  return json_reply([&](JsonWriter& json) { write_case(json, *found, with_variables); }, found->derived.warnings);
 }
 
 }  // namespace
@@ -43,7 +44,7 @@ Reply one_case(StorePool& pool, const std::string& given) {
 std::vector<Route> case_routes(StorePool& store) {
   return {
       {"GET", "/api/v1/cases", Role::reader, [&](auto& request, auto&) { return list_cases(store, request); }},
-      {"GET", "/api/v1/cases/{id}", Role::reader, [&](auto&, auto& id) { return one_case(store, id); }},
+      {"GET", "/api/v1/cases/{id}", Role::reader, [&](auto& request, auto& id) { return one_case(store, request, id); }},
   };
 }
 

@@ -1,15 +1,28 @@
 #include "unwind/dwarf_expression.h"
 
 #include <dwarf.h>
+#include <algorithm>
 
 namespace inquest {
 namespace {
 
 using Value = std::optional<std::uint64_t>;
 
-Value combine(std::uint8_t code, std::uint64_t a, std::uint64_t b) {
-  const auto left = static_cast<std::int64_t>(a);
-  const auto right = static_cast<std::int64_t>(b);
+/// A value on the expression's stack. One that has not been converted has the size of a pointer.
+struct TypedValue {
+  std::uint64_t bits = 0;
+  /// 0 if it has not been converted.
+  std::uint64_t size = 0;
+  bool is_signed = false;
+};
+
+std::uint64_t extended(std::uint64_t bits, std::uint64_t size, bool is_signed) {
+  const std::uint64_t unused = 64 - 8 * std::clamp<std::uint64_t>(size, 1, 8);
+  return is_signed ? static_cast<std::int64_t>(bits << unused) >> unused : bits << unused >> unused;
+}
+
+/// `left` and `right` are `a` and `b` with their signs.
+Value combine(std::uint8_t code, std::uint64_t a, std::uint64_t b, __int128_t left, __int128_t right) {
   switch (code) {
     case DW_OP_plus:
       return a + b;
@@ -27,6 +40,12 @@ Value combine(std::uint8_t code, std::uint64_t a, std::uint64_t b) {
       return b < 64 ? a << b : 0;
     case DW_OP_shr:
       return b < 64 ? a >> b : 0;
+    case DW_OP_shra:
+      return static_cast<std::uint64_t>(left >> std::min<std::uint64_t>(b, 63));
+    case DW_OP_div:
+      return b != 0 ? Value(static_cast<std::uint64_t>(left / right)) : std::nullopt;
+    case DW_OP_mod:
+      return b != 0 ? Value(a % b) : std::nullopt;
     case DW_OP_eq:
       return left == right;
     case DW_OP_ne:
@@ -44,51 +63,137 @@ Value combine(std::uint8_t code, std::uint64_t a, std::uint64_t b) {
   }
 }
 
-Value register_plus(const Registers& registers, std::uint64_t reg, std::uint64_t offset) {
-  const Value base = reg < max_registers ? registers.get(static_cast<Register>(reg)) : std::nullopt;
-  return base ? Value(*base + offset) : std::nullopt;
-}
+class Evaluation {
+ public:
+  Evaluation(const Registers& registers, std::optional<Address> cfa, ProcessImage& image)
+      : registers_(registers), cfa_(cfa), image_(image) {}
+
+  Value run(const DwarfExpression& expression) {
+    constexpr int max_steps = 1000;
+    int steps = 0;
+    for (std::size_t next = 0; next < expression.size() && !has_failed_;) {
+      const DwarfOperation& op = expression[next++];
+      if (++steps == max_steps) return std::nullopt;
+      if (op.code == DW_OP_skip || (op.code == DW_OP_bra && pop().bits != 0)) {
+        next = op.first;
+      } else if (op.code != DW_OP_bra && !push_operand(op) && !rearrange(op)) {
+        compute(op);
+      }
+    }
+    const std::uint64_t result = pop().bits;
+    return has_failed_ ? std::nullopt : Value(result);
+  }
+
+ private:
+  TypedValue peek(std::uint64_t depth) {
+    has_failed_ = has_failed_ || depth >= stack_.size();
+    return has_failed_ ? TypedValue() : stack_[stack_.size() - 1 - depth];
+  }
+
+  TypedValue pop() {
+    const TypedValue top = peek(0);
+    if (!has_failed_) stack_.pop_back();
+    return top;
+  }
+
+  std::uint64_t size_of(const TypedValue& value) const {
+    return value.size != 0 ? value.size : image_.architecture().pointer_size;
+  }
+
+  void push(Value bits, TypedValue type = {}) {
+    has_failed_ = has_failed_ || !bits;
+    type.bits = extended(bits.value_or(0), size_of(type), type.is_signed);
+    stack_.push_back(type);
+  }
+
+  __int128_t with_sign(const TypedValue& value) const {
+    if (value.size != 0 && !value.is_signed) return value.bits;
+    return static_cast<std::int64_t>(extended(value.bits, size_of(value), true));
+  }
+
+  Value register_plus(std::uint64_t reg, std::uint64_t offset) const {
+    const Value base = reg < max_registers ? registers_.get(static_cast<Register>(reg)) : std::nullopt;
+    return base ? Value(*base + offset) : std::nullopt;
+  }
+
+  bool push_operand(const DwarfOperation& op) {
+    if (op.code >= DW_OP_lit0 && op.code <= DW_OP_lit31) {
+      push(op.code - DW_OP_lit0);
+    } else if (op.code >= DW_OP_const1u && op.code <= DW_OP_consts) {
+      push(op.first);
+    } else if (op.code >= DW_OP_breg0 && op.code <= DW_OP_breg31) {
+      push(register_plus(op.code - DW_OP_breg0, op.first));
+    } else if (op.code == DW_OP_bregx) {
+      push(register_plus(op.first, op.second));
+    } else if (op.code == DW_OP_call_frame_cfa) {
+      push(cfa_);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  bool rearrange(const DwarfOperation& op) {
+    if (op.code == DW_OP_dup || op.code == DW_OP_over || op.code == DW_OP_pick) {
+      stack_.push_back(peek(op.code == DW_OP_pick ? op.first : op.code == DW_OP_over ? 1 : 0));
+    } else if (op.code == DW_OP_drop) {
+      pop();
+    } else if (op.code == DW_OP_swap || op.code == DW_OP_rot) {
+      const int count = op.code == DW_OP_swap ? 2 : 3;
+      peek(count - 1);
+      if (!has_failed_) std::rotate(stack_.end() - count, stack_.end() - 1, stack_.end());
+    } else {
+      return op.code == DW_OP_nop;
+    }
+    return true;
+  }
+
+  Value load(Address address, std::uint64_t size) {
+    std::uint64_t loaded = 0;
+    const bool is_read = !has_failed_ && size <= sizeof loaded &&
+                         image_.read(address, writable_bytes(loaded).first(size)) == ReadStatus::ok;
+    return is_read ? Value(loaded) : std::nullopt;
+  }
+
+  void compute(const DwarfOperation& op) {
+    const TypedValue top = pop();
+    switch (op.code) {
+      case DW_OP_deref:
+      case DW_OP_deref_size:
+        return push(load(top.bits, op.code == DW_OP_deref ? size_of({}) : op.first));
+      case DW_OP_plus_uconst:
+        return push(top.bits + op.first, top);
+      case DW_OP_neg:
+        return push(-top.bits, top);
+      case DW_OP_not:
+        return push(~top.bits, top);
+      case DW_OP_abs:
+        return push(with_sign(top) < 0 ? -top.bits : top.bits, top);
+      case DW_OP_convert:
+        return push(top.bits, {.size = op.first, .is_signed = op.second != 0});
+      default: {
+        const TypedValue under = pop();
+        const bool compares = op.code >= DW_OP_eq && op.code <= DW_OP_ne;
+        if (op.code == DW_OP_mod && under.is_signed && top.bits != 0)
+          return push(static_cast<std::uint64_t>(with_sign(under) % with_sign(top)), under);
+        push(combine(op.code, extended(under.bits, size_of(under), false), top.bits, with_sign(under), with_sign(top)),
+             compares ? TypedValue() : under);
+      }
+    }
+  }
+
+  const Registers& registers_;
+  std::optional<Address> cfa_;
+  ProcessImage& image_;
+  std::vector<TypedValue> stack_;
+  bool has_failed_ = false;
+};
 
 }  // namespace
 
 std::optional<std::uint64_t> evaluate(const DwarfExpression& expression, const Registers& registers,
                                       std::optional<Address> cfa, ProcessImage& image) {
-  std::vector<Value> stack;
-  const auto pop = [&]() -> Value {
-    if (stack.empty()) return std::nullopt;
-    const Value top = stack.back();
-    stack.pop_back();
-    return top;
-  };
-  for (const DwarfOperation& op : expression) {
-    if (op.code >= DW_OP_lit0 && op.code <= DW_OP_lit31) {
-      stack.emplace_back(op.code - DW_OP_lit0);
-    } else if (op.code >= DW_OP_const1u && op.code <= DW_OP_consts) {
-      stack.emplace_back(op.first);
-    } else if (op.code >= DW_OP_breg0 && op.code <= DW_OP_breg31) {
-      stack.push_back(register_plus(registers, op.code - DW_OP_breg0, op.first));
-    } else if (op.code == DW_OP_bregx) {
-      stack.push_back(register_plus(registers, op.first, op.second));
-    } else if (op.code == DW_OP_call_frame_cfa) {
-      stack.push_back(cfa);
-    } else if (op.code == DW_OP_drop) {
-      pop();
-    } else {
-      const Value top = pop();
-      if (!top) return std::nullopt;
-      if (op.code == DW_OP_deref) {
-        stack.push_back(image.word(*top));
-      } else if (op.code == DW_OP_plus_uconst) {
-        stack.emplace_back(*top + op.first);
-      } else if (op.code == DW_OP_dup) {
-        stack.insert(stack.end(), 2, top);
-      } else {
-        const Value under = pop();
-        stack.push_back(under ? combine(op.code, *under, *top) : std::nullopt);
-      }
-    }
-  }
-  return pop();
+  return Evaluation(registers, cfa, image).run(expression);
 }
 
 }  // namespace inquest

@@ -7,7 +7,8 @@
 
 namespace inquest {
 
-/// Evaluates the branch-free expressions that call frame information uses. Nothing if an input is not known.
+/// Evaluates an expression on integers (DWARF 5, section 2.5). Nothing if an input is not known. Branches and
+/// conversions must have been resolved, as in a LocationPiece.
 std::optional<std::uint64_t> evaluate(const DwarfExpression& expression, const Registers& registers,
                                       std::optional<Address> cfa, ProcessImage& image);
 

@@ -34,12 +34,6 @@ void append_frames(ProcessImage& image, const RawFrame& raw, std::vector<Frame>&
   }
 }
 
-std::vector<Frame> frames_at(ProcessImage& image, Address address) {
-  RawFrame raw;
-  raw.registers.set(image.architecture().pc, address);
-  return symbolize(image, {raw});
-}
-
 }  // namespace
 
 std::vector<Frame> symbolize(ProcessImage& image, const std::vector<RawFrame>& frames) {
@@ -47,6 +41,12 @@ std::vector<Frame> symbolize(ProcessImage& image, const std::vector<RawFrame>& f
   named.reserve(frames.size());
   for (const RawFrame& frame : frames) append_frames(image, frame, named);
   return named;
+}
+
+std::vector<Frame> frames_at(ProcessImage& image, Address address) {
+  RawFrame raw;
+  raw.registers.set(image.architecture().pc, address);
+  return symbolize(image, {raw});
 }
 
 std::size_t machine_frame_index(const std::vector<Frame>& frames, std::size_t index) {

@@ -12,6 +12,9 @@ namespace inquest {
 /// Names the frames, and adds the inlined ones.
 std::vector<Frame> symbolize(ProcessImage& image, const std::vector<RawFrame>& frames);
 
+/// The same for one address in the code.
+std::vector<Frame> frames_at(ProcessImage& image, Address address);
+
 /// The index of the RawFrame that gave `frames[index]`.
 std::size_t machine_frame_index(const std::vector<Frame>& frames, std::size_t index);
 

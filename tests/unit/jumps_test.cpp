@@ -26,7 +26,7 @@ class Jumps : public testing::TestWithParam<const char*> {
     SearchPaths paths;
     paths.store.clear();
     BinaryCache binaries(paths);
-    result = analyse(process.snapshot(), binaries, RuntimeFrames(), true, switched_off).derived;
+    result = analyse(process.snapshot(), binaries, RuntimeFrames(), {.without = switched_off}).derived;
     return result.mechanism;
   }
 

@@ -16,6 +16,10 @@ struct Analyser::State {
   std::vector<std::string> given_runtime_frames;
   AnalysisOptions options;
   RuntimeFrames runtime{given_runtime_frames};
+
+  Case analyse(const Snapshot& snapshot, bool keep_memory) {
+    return inquest::analyse(snapshot, binaries, runtime, {keep_memory, options.find_origin, options.read_variables, options.without});
+  }
 };
 
 void check_search_paths(const SearchPaths& paths) {
@@ -42,6 +46,18 @@ Analyser::Analyser(const AnalysisOptions& options)
 
 Analyser::~Analyser() = default;
 
+const AnalysisOptions& Analyser::options() const {
+  return state_->options;
+}
+
+const RuntimeFrames& Analyser::runtime_frames() const {
+  return state_->runtime;
+}
+
+BinaryCache& Analyser::binaries() {
+  return state_->binaries;
+}
+
 bool Analyser::share_runtime_frames(Store& store) {
   const std::vector<std::string>& given = state_->given_runtime_frames;
   const bool changed = !given.empty() && store.add_runtime_frames(given);
@@ -58,8 +74,7 @@ Case Analyser::analyse_dump(OpenInput input, const std::string& path) {
   process.labels.clear();
   const std::optional<Time> time = std::exchange(process.time, std::nullopt);
 
-  Case result =
-      analyse(snapshot, state_->binaries, state_->runtime, state_->options.keep_memory, state_->options.without);
+  Case result = state_->analyse(snapshot, state_->options.keep_memory);
   result.circumstances = {.path = path.starts_with("-/") || path == "-" ? path : absolute_path(path),
                           .time = time ? time : file_time,
                           .time_source = time        ? TimeSource::label
@@ -70,9 +85,7 @@ Case Analyser::analyse_dump(OpenInput input, const std::string& path) {
 }
 
 Derived Analyser::analyse_stored(const Case& stored) {
-  return analyse(snapshot_of_case(stored.id, stored.observed), state_->binaries, state_->runtime, true,
-                 state_->options.without)
-      .derived;
+  return state_->analyse(snapshot_of_case(stored.id, stored.observed), true).derived;
 }
 
 }  // namespace inquest

@@ -11,6 +11,7 @@
 
 namespace inquest {
 
+class BinaryCache;
 class Store;
 
 struct AnalysisOptions {
@@ -22,6 +23,8 @@ struct AnalysisOptions {
   /// Mechanisms whose rules are switched off.
   std::vector<std::string> without;
   bool keep_memory = true;
+  bool find_origin = true;
+  bool read_variables = true;
 };
 
 /// Refuses search paths that do not exist, which would otherwise pass unnoticed as missing symbols.
@@ -43,6 +46,10 @@ class Analyser {
   /// An Error gives only the cause. WrongKind means that the file is not a dump.
   Case analyse_dump(OpenInput input, const std::string& path);
   Derived analyse_stored(const Case& stored);
+
+  const AnalysisOptions& options() const;
+  const RuntimeFrames& runtime_frames() const;
+  BinaryCache& binaries();
 
  private:
   struct State;

@@ -4,20 +4,28 @@
 #include "base/text.h"
 #include "input/unpack.h"
 #include "process/crash_guard.h"
+#include "app/cases/source_excerpt.h"
 
 namespace inquest {
 
-Case find_case(const std::string& dump_or_id, const std::string& store, const AnalysisOptions& options) {
-  if (is_directory(dump_or_id)) fail("{}: it is a folder; show takes one dump, and `inquest ingest` many", dump_or_id);
-  if (leads_to_file(dump_or_id)) {
-    Analyser analyser(options);
-    const CrashGuard working(dump_or_id);
-    return with_context(dump_or_id, [&] {
-      std::string path = dump_or_id;
-      OpenInput input = open_one_input(path);
-      return analyser.analyse_dump(std::move(input), path);
-    });
-  }
+namespace {
+
+/// A case from before variables were stored still has its stack.
+void add_variables(Case& stored, Analyser& analyser) {
+  Derived& derived = stored.derived;
+  if (derived.frames_with_variables || derived.threads.empty() || stored.observed.memory.empty()) return;
+  Derived again = analyser.analyse_stored(stored);
+  const auto is_same = [](const Frame& one, const Frame& other) { return one.address == other.address && one.function == other.function; };
+  if (!std::ranges::equal(again.crashing_frames(), derived.crashing_frames(), is_same)) return;
+  derived.threads.front().frames = std::move(again.threads.front().frames);
+  derived.frames_with_variables = again.frames_with_variables;
+}
+
+}  // namespace
+
+std::optional<Case> load_unless_file(const std::string& dump_or_id, const std::string& store) {
+  if (is_directory(dump_or_id)) fail("{}: it is a folder; this command takes one dump, and `inquest ingest` many", dump_or_id);
+  if (leads_to_file(dump_or_id)) return std::nullopt;
   if (!contains(store, ":/") && !path_exists(store))
     fail("{}: there is no such file, and no database {} in which it could be a case's id", dump_or_id,
          store_name(store));
@@ -25,6 +33,29 @@ Case find_case(const std::string& dump_or_id, const std::string& store, const An
   const std::string id = complete_case_id(*cases, dump_or_id);
   if (id.empty()) fail("{}: there is no such file, and no such case in {}", dump_or_id, store_name(store));
   return cases->load(id);
+}
+
+ShownCase show_case(const ShowRequest& request, Warnings& warnings) {
+  std::optional<Case> stored = load_unless_file(request.dump_or_id, request.store);
+  for (const std::string& folder : request.source_folders) {
+    if (!is_directory(folder)) fail("--source {}: there is no such folder", folder);
+  }
+  Analyser analyser(request.analysis);
+  const CrashGuard working(request.dump_or_id);
+  return with_context(request.dump_or_id, [&] {
+    ShownCase result;
+    if (stored) {
+      result.shown = std::move(*stored);
+      if (request.analysis.read_variables) add_variables(result.shown, analyser);
+    } else {
+      std::string path = request.dump_or_id;
+      OpenInput input = open_one_input(path);
+      result.shown = analyser.analyse_dump(std::move(input), path);
+    }
+    std::ranges::copy(result.shown.derived.warnings, std::back_inserter(warnings));
+    result.source = find_source_excerpt(result.shown, analyser, request.source_folders, warnings);
+    return result;
+  });
 }
 
 }  // namespace inquest

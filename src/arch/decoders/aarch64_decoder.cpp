@@ -142,6 +142,13 @@ Operation operation_of(Word word, std::string_view name) {
   if (is_one_of(name, {"mov", "adr", "adrp", "mrs", "ldr", "ldur", "str", "stur"})) return Operation::move;
   if (is_one_of(name, {"ldrb", "ldrh", "ldrsb", "ldrsh", "ldrsw", "ldurb", "ldurh", "ldursw", "sxtw", "ldar"}))
     return Operation::extend;
+  if (is_one_of(name, {"madd", "smaddl", "umaddl", "msub", "smsubl", "umsubl"})) return Operation::multiply_add;
+  if (is_one_of(name, {"mul", "smull", "umull"})) return Operation::multiply;
+  if (is_one_of(name, {"lsl", "sbfiz", "ubfiz"})) return Operation::shift_left;
+  if (is_one_of(name, {"lsr", "asr", "neg", "ubfx", "sbfx"})) return Operation::make_number;
+  if (name == "and") return Operation::bitwise_and;
+  if (name == "orr") return Operation::bitwise_or;
+  if (name == "movk") return Operation::insert_bits;
   if (name == "csel") return Operation::select;
   if (name == "ldp") return Operation::load_pair;
   if (name == "stp") return Operation::store_pair;
@@ -186,6 +193,10 @@ std::optional<Instruction> decode(ByteView bytes, Address address) {
     const bool modifies = count > 0 && is_one_of(part.substr(0, 3), {"lsl", "lsr", "asr", "ror", "sxt", "uxt"});
     if (modifies && operands.at(count - 1).kind == Operand::Kind::immediate) {
       operands.at(count - 1).value <<= shift_in(part);
+    } else if (modifies && instruction.operation == Operation::add && !part.starts_with("lsr") && !part.starts_with("asr") &&
+               shift_in(part) < 8) {
+      instruction.operation = Operation::add_scaled;
+      operands.at(count - 1).scale = static_cast<std::uint8_t>(1 << shift_in(part));
     } else if (modifies) {
       instruction.operation = Operation::other;
     } else if (part.starts_with('[')) {

@@ -39,6 +39,19 @@ Operation operation_of(const ZydisDecodedInstruction& info) {
       return Operation::add;
     case ZYDIS_MNEMONIC_SUB:
       return Operation::subtract;
+    case ZYDIS_MNEMONIC_IMUL:
+      return Operation::multiply;
+    case ZYDIS_MNEMONIC_SHL:
+      return Operation::shift_left;
+    case ZYDIS_MNEMONIC_SHR:
+    case ZYDIS_MNEMONIC_SAR:
+    case ZYDIS_MNEMONIC_NEG:
+    case ZYDIS_MNEMONIC_NOT:
+      return Operation::make_number;
+    case ZYDIS_MNEMONIC_AND:
+      return Operation::bitwise_and;
+    case ZYDIS_MNEMONIC_OR:
+      return Operation::bitwise_or;
     case ZYDIS_MNEMONIC_XOR:
       return Operation::exclusive_or;
     case ZYDIS_MNEMONIC_DIV:

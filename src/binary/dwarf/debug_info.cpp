@@ -29,7 +29,7 @@ std::string cache_key(const ElfFile& file, std::string_view kind, const std::str
 }  // namespace
 
 DebugInfo::Opened::Opened(const ElfFile& file, const DiskCache& cache) {
-  if (InflatedDwarf::is_needed_for(file)) inflated.emplace(file, cache, cache_key(file, "dwarf2"));
+  if (InflatedDwarf::is_needed_for(file)) inflated.emplace(file, cache, cache_key(file, "dwarf3"));
   dwarf.reset(dwarf_begin_elf(inflated ? inflated->handle() : file.handle(), DWARF_C_READ, nullptr));
 }
 
@@ -54,13 +54,35 @@ Dwarf* DebugInfo::dwarf() {
   return main;
 }
 
+DwarfIndex* DebugInfo::index() {
+  if (!index_ && dwarf() != nullptr && main_)
+    index_.emplace(dwarf(), SplitUnits(main_->inflated ? &*main_->inflated : nullptr, cache_));
+  return index_ ? &*index_ : nullptr;
+}
+
+ByteView DebugInfo::section(std::string_view name) const {
+  return main_ && main_->inflated ? main_->inflated->section(name) : file_.content(file_.find_section(name));
+}
+
+DebugScopes* DebugInfo::scopes(const Declarations::FindCode& find_code) {
+  if (!scopes_ && index() != nullptr) {
+    if (main_ && main_->inflated) main_->inflated->load_location_lists();
+    scopes_.emplace(dwarf(), *index(), section(".debug_info").size(), find_code);
+  }
+  return scopes_ ? &*scopes_ : nullptr;
+}
+
+const ElfFile* DebugInfo::shared_file() {
+  if (file_.find_section(".gnu_debugaltlink") != nullptr) dwarf();
+  return shared_file_.get();
+}
+
 std::vector<SourceFrame> DebugInfo::describe(Address address, std::string_view symbol) {
   if (auto known = answers_ ? answers_->find(address) : std::nullopt) return std::move(*known);
-  if (dwarf() == nullptr) return {};
-  if (!index_) index_.emplace(dwarf(), SplitUnits(main_->inflated ? &*main_->inflated : nullptr, cache_));
-  std::vector<SourceFrame> frames = index_->describe(address, symbol);
+  if (index() == nullptr) return {};
+  std::vector<SourceFrame> frames = index()->describe(address, symbol);
   // Answers that depend on a missing or split file are not cached: that file may be available next time.
-  if (answers_ && !lacks_shared_file_ && !index_->is_split()) answers_->add(address, frames);
+  if (answers_ && !lacks_shared_file_ && !index()->is_split()) answers_->add(address, frames);
   return frames;
 }
 

@@ -4,6 +4,7 @@
 #include "binary/dwarf/dwarf_index.h"
 #include "binary/dwarf/inflated_dwarf.h"
 #include "binary/search/file_search.h"
+#include "binary/dwarf/debug_scopes.h"
 
 namespace inquest {
 
@@ -17,6 +18,13 @@ class DebugInfo {
   std::vector<SourceFrame> describe(Address address, std::string_view symbol);
   /// Null if it has no .debug_frame.
   Dwarf_CFI* debug_frame();
+  /// Inflated, once `index` has been called.
+  ByteView section(std::string_view name) const;
+  /// Both are null if the DWARF is damaged.
+  DwarfIndex* index();
+  DebugScopes* scopes(const Declarations::FindCode& find_code);
+  /// dwz's supplementary file; null if there is none.
+  const ElfFile* shared_file();
   /// As `Binary::problems`.
   std::vector<std::string> problems() const;
 
@@ -39,6 +47,7 @@ class DebugInfo {
   std::optional<Opened> shared_;
   std::optional<Opened> main_;
   std::optional<DwarfIndex> index_;
+  std::optional<DebugScopes> scopes_;
   bool lacks_shared_file_ = false;
 };
 

@@ -10,8 +10,6 @@
 namespace inquest {
 namespace {
 
-constexpr int max_nesting = 200;
-
 template <typename T>
 void sort_by_start(std::vector<T>& ranges) {
   std::stable_sort(ranges.begin(), ranges.end(), [](const T& a, const T& b) { return a.start < b.start; });
@@ -25,27 +23,6 @@ bool find_child_at(Dwarf_Die& parent, Address address, Dwarf_Die& child) {
     if (holds_code && dwarf_haspc(&child, address) > 0) return true;
   }
   return false;
-}
-
-/// The function, then each DW_TAG_inlined_subroutine that covers the address (DWARF 5, section 3.3.8).
-std::vector<Dwarf_Die> inline_chain(Dwarf_Die scope, Address address) {
-  std::vector<Dwarf_Die> chain{scope};
-  Dwarf_Die child;
-  for (int depth = 0; depth < max_nesting && find_child_at(scope, address, child); ++depth) {
-    scope = child;
-    if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine) chain.push_back(scope);
-  }
-  return chain;
-}
-
-Dwarf_Die declaration_of(Dwarf_Die die) {
-  Dwarf_Attribute link;
-  for (int hops = 0; hops < 8; ++hops) {
-    const bool linked = dwarf_attr(&die, DW_AT_abstract_origin, &link) != nullptr ||
-                        dwarf_attr(&die, DW_AT_specification, &link) != nullptr;
-    if (!linked || dwarf_formref_die(&link, &die) == nullptr) break;
-  }
-  return die;
 }
 
 }  // namespace
@@ -71,35 +48,41 @@ void DwarfIndex::add_ranges(Dwarf_Die& die, std::vector<DieRange>& ranges) {
   }
 }
 
-void DwarfIndex::index_children(Dwarf_Die& parent, const std::shared_ptr<const std::string>& scope, int depth,
-                                UnitIndex& index) {
-  Dwarf_Die die;
-  for (int more = dwarf_child(&parent, &die); more == 0 && depth < max_nesting; more = dwarf_siblingof(&die, &die)) {
+void DwarfIndex::add_functions(Dwarf_Die parent, int depth, std::vector<DieRange>& functions) {
+  for_each_child(parent, [&](Dwarf_Die die) {
     const int tag = dwarf_tag(&die);
-    if (tag == DW_TAG_subprogram) {
-      add_ranges(die, index.functions);
-      if (scope && dwarf_hasattr(&die, DW_AT_linkage_name) == 0) index.scopes[dwarf_dieoffset(&die)] = scope;
-    }
-    if (dwarf_haschildren(&die) <= 0) continue;
-    const bool is_class = tag == DW_TAG_class_type || tag == DW_TAG_structure_type || tag == DW_TAG_union_type;
-    if (tag == DW_TAG_lexical_block || tag == DW_TAG_module) {
-      index_children(die, scope, depth + 1, index);
-    } else if (is_class || tag == DW_TAG_namespace ||
-               (tag == DW_TAG_subprogram && dwarf_hasattr(&die, DW_AT_declaration) == 0)) {
-      const char* name = dwarf_diename(&die);
-      if (name == nullptr) name = is_class ? "{unnamed type}" : "(anonymous namespace)";
-      index_children(die, std::make_shared<const std::string>((scope ? *scope : "") + name + "::"), depth + 1, index);
-    }
-  }
+    if (tag == DW_TAG_subprogram) add_ranges(die, functions);
+    if (depth == max_die_nesting || dwarf_haschildren(&die) <= 0) return;
+    if (is_class_tag(tag) || tag == DW_TAG_namespace || tag == DW_TAG_lexical_block || tag == DW_TAG_module ||
+        (tag == DW_TAG_subprogram && dwarf_hasattr(&die, DW_AT_declaration) == 0))
+      add_functions(die, depth + 1, functions);
+  });
 }
 
-const DwarfIndex::UnitIndex& DwarfIndex::unit_index(Dwarf_Die unit) {
-  const auto [entry, is_new] = indexes_.try_emplace(unit.addr);
+std::optional<Dwarf_Die> DwarfIndex::unit_at(Address address) const {
+  const DieRange* unit = find_range(units_, address);
+  return unit != nullptr ? std::optional(unit->die) : std::nullopt;
+}
+
+std::optional<Dwarf_Die> DwarfIndex::full_unit_at(Address address) {
+  const auto unit = unit_at(address);
+  return unit ? std::optional(full_unit(*unit)) : std::nullopt;
+}
+
+std::vector<Dwarf_Die> DwarfIndex::scopes_at(Address address) {
+  const auto unit = full_unit_at(address);
+  if (!unit) return {};
+  const auto [entry, is_new] = functions_.try_emplace(unit->addr);
   if (is_new) {
-    index_children(unit, nullptr, 0, entry->second);
-    sort_by_start(entry->second.functions);
+    add_functions(*unit, 0, entry->second);
+    sort_by_start(entry->second);
   }
-  return entry->second;
+  const DieRange* function = find_range(entry->second, address);
+  if (function == nullptr) return {};
+  std::vector<Dwarf_Die> scopes{function->die};
+  for (Dwarf_Die child; scopes.size() < max_die_nesting && find_child_at(scopes.back(), address, child);)
+    scopes.push_back(child);
+  return scopes;
 }
 
 std::string DwarfIndex::function_name(Dwarf_Die die, std::string_view symbol) {
@@ -110,25 +93,23 @@ std::string DwarfIndex::function_name(Dwarf_Die die, std::string_view symbol) {
   const char* name = dwarf_diename(&die);
   if (name == nullptr || symbol.starts_with("_Z")) return demangle(symbol);
 
-  Dwarf_Die declaration = declaration_of(die);
-  Dwarf_Die unit;
-  if (dwarf_diecu(&declaration, &unit, nullptr, nullptr) == nullptr) return name;
-  const auto& scopes = unit_index(unit).scopes;
-  const auto scope = scopes.find(dwarf_dieoffset(&declaration));
-  return scope == scopes.end() ? name : *scope->second + name;
+  return enclosing_.prefix_of(die) + name;
 }
 
 std::vector<SourceFrame> DwarfIndex::describe(Address address, std::string_view symbol) {
-  const DieRange* unit = find_range(units_, address);
-  if (unit == nullptr) return {};
-  SourceFrame place = line_at(unit->die, address);
-  const DieRange* function = find_range(unit_index(split_units_.full_unit(unit->die)).functions, address);
-  if (function == nullptr) {
+  const auto unit = unit_at(address);
+  if (!unit) return {};
+  SourceFrame place = line_at(*unit, address);
+  // The function, then each DW_TAG_inlined_subroutine that covers the address (DWARF 5, section 3.3.8).
+  std::vector<Dwarf_Die> chain = scopes_at(address);
+  std::erase_if(chain, [](const Dwarf_Die& scope) {
+    return tag_of(scope) != DW_TAG_subprogram && tag_of(scope) != DW_TAG_inlined_subroutine;
+  });
+  if (chain.empty()) {
     place.function = demangle(symbol);
     return {place};
   }
   std::vector<SourceFrame> frames;
-  const std::vector<Dwarf_Die> chain = inline_chain(function->die, address);
   for (std::size_t level = chain.size(); level-- > 0;) {
     place.inlined = level > 0;
     place.function = function_name(chain[level], place.inlined ? "" : symbol);

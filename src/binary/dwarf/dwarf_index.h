@@ -9,6 +9,7 @@
 
 #include "binary/binary.h"
 #include "binary/dwarf/split_units.h"
+#include "binary/dwarf/dies.h"
 
 namespace inquest {
 
@@ -22,6 +23,13 @@ class DwarfIndex {
   /// which is used if DWARF has no mangled name.
   std::vector<SourceFrame> describe(Address address, std::string_view symbol);
 
+  /// The unit that holds the address. With split DWARF, `unit_at` gives the skeleton, which has the line table.
+  std::optional<Dwarf_Die> unit_at(Address address) const;
+  std::optional<Dwarf_Die> full_unit_at(Address address);
+  Dwarf_Die full_unit(Dwarf_Die unit) { return split_units_.full_unit(unit); }
+  /// The function that holds the address, and then each block and inlined call that does.
+  std::vector<Dwarf_Die> scopes_at(Address address);
+  EnclosingScopes& enclosing() { return enclosing_; }
   /// Whether this is split DWARF, whose entries are in .dwo files.
   bool is_split() const { return is_split_; }
   const SplitUnits& split_units() const { return split_units_; }
@@ -30,22 +38,17 @@ class DwarfIndex {
   struct DieRange : Range {
     Dwarf_Die die;
   };
-  struct UnitIndex {
-    std::vector<DieRange> functions;
-    /// The enclosing namespaces and classes, as "a::b::", of each function that has any.
-    std::unordered_map<Dwarf_Off, std::shared_ptr<const std::string>> scopes;
-  };
 
   static void add_ranges(Dwarf_Die& die, std::vector<DieRange>& ranges);
-  static void index_children(Dwarf_Die& parent, const std::shared_ptr<const std::string>& scope, int depth,
-                             UnitIndex& index);
-  const UnitIndex& unit_index(Dwarf_Die unit);
+  static void add_functions(Dwarf_Die parent, int depth, std::vector<DieRange>& functions);
   std::string function_name(Dwarf_Die die, std::string_view symbol);
 
   std::vector<DieRange> units_;
   SplitUnits split_units_;
   bool is_split_ = false;
-  std::unordered_map<const void*, UnitIndex> indexes_;
+  /// The functions of each unit, sorted by address.
+  std::unordered_map<const void*, std::vector<DieRange>> functions_;
+  EnclosingScopes enclosing_;
 };
 
 }  // namespace inquest

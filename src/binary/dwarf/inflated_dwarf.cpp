@@ -15,9 +15,11 @@ constexpr std::uint32_t zstd_compression = 2;
 constexpr std::uint64_t max_expansion = 50;
 constexpr std::uint64_t always_allowed_size = 64 << 20;
 
-constexpr std::array<std::string_view, 12> needed_sections = {
-    ".debug_info", ".debug_abbrev", ".debug_line",     ".debug_line_str", ".debug_str",   ".debug_str_offsets",
-    ".debug_addr", ".debug_ranges", ".debug_rnglists", ".debug_types",    ".debug_frame", ".gnu_debugaltlink"};
+/// The location lists come last.
+constexpr auto needed_sections = std::to_array<std::string_view>(
+    {".debug_info", ".debug_abbrev", ".debug_line", ".debug_line_str", ".debug_str", ".debug_str_offsets", ".debug_addr",
+     ".debug_ranges", ".debug_rnglists", ".debug_types", ".debug_frame", ".gnu_debugaltlink", ".debug_loc",
+     ".debug_loclists"});
 
 struct Part {
   std::string_view name;
@@ -25,6 +27,8 @@ struct Part {
   /// Elf64_Chdr's `ch_type`; 0 if the section is not compressed.
   std::uint32_t compression = 0;
   std::uint64_t size = 0;
+  /// Where it is in the image.
+  std::uint64_t offset = 0;
 
   std::uint64_t spare() const { return name == ".debug_str" ? InflatedDwarf::spare_string_size : 0; }
 };
@@ -36,6 +40,8 @@ bool holds_only_strings(const ElfFile& file) {
 
 std::vector<Part> list_parts(const ElfFile& file) {
   std::vector<Part> parts;
+  static constexpr std::array<std::uint8_t, 4> unused_table{};
+  if (holds_only_strings(file)) parts.push_back({".debug_line", unused_table, 0, unused_table.size()});
   for (const std::string_view name : needed_sections) {
     const ElfFile::NamedSection* section = file.find_section(name);
     if (section == nullptr) section = file.find_section(fmt::format("{}.dwo", name));
@@ -49,8 +55,6 @@ std::vector<Part> list_parts(const ElfFile& file) {
       parts.push_back({section->name, stored.subspan(header_size), header.ch_type, header.ch_size});
     }
   }
-  static constexpr std::array<std::uint8_t, 4> unused_table{};
-  if (holds_only_strings(file)) parts.push_back({".debug_line", unused_table, 0, unused_table.size()});
   return parts;
 }
 
@@ -68,48 +72,50 @@ bool inflate(const Part& part, ByteSpan out) {
   return true;
 }
 
-constexpr std::uint64_t aligned(std::uint64_t size) {
-  return (size + 7) & ~std::uint64_t{7};
+// The image is: ELF header, section names, section table, sections.
+constexpr std::uint64_t names_offset = 64;
+constexpr std::uint64_t table_offset = 512;
+constexpr std::uint64_t sections_offset = 2048;
+
+struct ImageLayout {
+  std::vector<Part> parts;
+  /// They start on a page, so that they can be mapped from a cache entry of their own. Their end is the image's.
+  Range location_lists;
+};
+
+/// Nothing if the sections claim to inflate past the limit.
+std::optional<ImageLayout> lay_out(const ElfFile& file) {
+  constexpr std::uint64_t largest_page = 64 << 10;
+  ImageLayout layout{list_parts(file)};
+  std::uint64_t limit = always_allowed_size;
+  for (const Part& part : layout.parts) limit += max_expansion * part.stored.size();
+  auto& [start, end] = layout.location_lists;
+  end = sections_offset;
+  for (Part& part : layout.parts) {
+    const bool begins_lists = start == 0 && part.name.starts_with(".debug_loc");
+    const std::uint64_t alignment = begins_lists ? largest_page : 8;
+    part.offset = (end + alignment - 1) / alignment * alignment;
+    if (begins_lists) start = part.offset;
+    end = saturating_add(part.offset + part.spare(), part.size);
+    if (end > limit) return std::nullopt;
+  }
+  if (start == 0) start = end;
+  return layout;
 }
 
-// The layout is: ELF header, section names, sections, section table. The table is last, so a truncated file has none.
-constexpr std::uint64_t names_offset = 64;
-constexpr std::uint64_t sections_offset = 512;
-
 template <typename FileHeader, typename SectionHeader>
-ByteSpan build_image(const ElfFile& file) {
-  const std::vector<Part> parts = list_parts(file);
-  std::uint64_t stored = 0;
-  for (const Part& part : parts) stored += part.stored.size();
-  std::uint64_t table_offset = sections_offset;
-  for (const Part& part : parts)
-    table_offset = saturating_add(table_offset, aligned(std::min(part.size, UINT64_MAX / 2) + part.spare()));
-  if (table_offset > always_allowed_size + max_expansion * stored) return {};
-
-  std::vector<SectionHeader> table(2);
-  const std::size_t size = table_offset + (parts.size() + table.size()) * sizeof(SectionHeader);
-  void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (start == MAP_FAILED) return {};
-  // Page faults on small pages would take as long as the decompression.
-  madvise(start, size, MADV_HUGEPAGE);
-  const ByteSpan image(static_cast<std::uint8_t*>(start), size);
-
+void write_headers(const ElfFile& file, const std::vector<Part>& parts, ByteSpan image) {
   using Size = decltype(SectionHeader::sh_size);
-  table[1] = {.sh_type = SHT_STRTAB, .sh_offset = names_offset, .sh_size = sections_offset - names_offset};
+  std::vector<SectionHeader> table(2);
+  table[1] = {.sh_type = SHT_STRTAB, .sh_offset = names_offset, .sh_size = table_offset - names_offset};
   std::uint32_t name = 1;
-  std::uint64_t offset = sections_offset;
   for (const Part& part : parts) {
-    if (!inflate(part, image.subspan(offset, part.size))) {
-      munmap(start, size);
-      return {};
-    }
     std::ranges::copy(part.name, &image[names_offset + name]);
     table.push_back({.sh_name = name,
                      .sh_type = SHT_PROGBITS,
-                     .sh_offset = static_cast<Size>(offset),
+                     .sh_offset = static_cast<Size>(part.offset),
                      .sh_size = static_cast<Size>(part.size + part.spare())});
     name += static_cast<std::uint32_t>(part.name.size() + 1);
-    offset += aligned(part.size + part.spare());
   }
   FileHeader header{.e_type = ET_DYN,
                     .e_machine = file.header().e_machine,
@@ -122,7 +128,6 @@ ByteSpan build_image(const ElfFile& file) {
   std::ranges::copy(file.header().e_ident, header.e_ident);
   std::memcpy(image.data(), &header, sizeof header);
   std::memcpy(&image[table_offset], table.data(), table.size() * sizeof(SectionHeader));
-  return image;
 }
 
 }  // namespace
@@ -135,18 +140,52 @@ bool InflatedDwarf::is_needed_for(const ElfFile& file) {
          (holds_only_strings(file) || std::ranges::any_of(file.named_sections(), is_compressed));
 }
 
-InflatedDwarf::InflatedDwarf(const ElfFile& file, const DiskCache& cache, const std::string& key) {
-  if (!key.empty() && map_cached(cache, key)) return;
-  adopt(file.header().e_ident[EI_CLASS] == ELFCLASS64 ? build_image<Elf64_Ehdr, Elf64_Shdr>(file)
-                                                      : build_image<Elf32_Ehdr, Elf32_Shdr>(file));
-  if (key.empty() || image_.empty()) return;
-  cache.store(key, image_);
-  // When the image is mapped from the cache, only the pages in use count towards this process's memory.
-  map_cached(cache, key);
+InflatedDwarf::InflatedDwarf(const ElfFile& file, const DiskCache& cache, const std::string& key)
+    : file_(file), cache_(cache), key_(key) {
+  const auto layout = lay_out(file);
+  if (!layout) return;
+  const std::uint64_t size = layout->location_lists.end;
+  void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (start == MAP_FAILED) return;
+  // Page faults on small pages would take as long as the decompression.
+  madvise(start, size, MADV_HUGEPAGE);
+  image_ = {static_cast<std::uint8_t*>(start), size};
+  if (!load({0, layout->location_lists.start}, key)) return;
+  (file.header().e_ident[EI_CLASS] == ELFCLASS64 ? write_headers<Elf64_Ehdr, Elf64_Shdr>
+                                                 : write_headers<Elf32_Ehdr, Elf32_Shdr>)(file, layout->parts, image_);
+  location_lists_ = layout->location_lists;
+  elf_ = elf_memory(static_cast<char*>(start), size);
 }
 
 InflatedDwarf::~InflatedDwarf() {
-  adopt({});
+  elf_end(elf_);
+  if (!image_.empty()) munmap(image_.data(), image_.size());
+}
+
+void InflatedDwarf::load_location_lists() {
+  const Range region = std::exchange(location_lists_, {});
+  // An empty list means "lost", whereas a half-inflated one could mean anything.
+  if (region.size() > 0 && !load(region, key_.empty() ? "" : key_ + "-lists"))
+    std::ranges::fill(image_.subspan(region.start, region.size()), 0);
+}
+
+/// Fills a region of the image from the cache, or else inflates its sections and stores them there.
+bool InflatedDwarf::load(Range region, const std::string& key) {
+  const ByteSpan bytes = image_.subspan(region.start, region.size());
+  const auto map_cached = [&] {
+    const auto entry = key.empty() ? std::nullopt : cache_.open(key);
+    return entry && entry->size() == bytes.size() &&
+           mmap(bytes.data(), bytes.size(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE,
+                entry->descriptor(), 0) != MAP_FAILED;
+  };
+  if (map_cached()) return true;
+  for (const Part& part : lay_out(file_).value_or(ImageLayout()).parts) {
+    if (region.contains(part.offset) && !inflate(part, image_.subspan(part.offset, part.size))) return false;
+  }
+  if (!key.empty()) cache_.store(key, bytes);
+  // When the region is mapped from the cache, only the pages in use count towards this process's memory.
+  map_cached();
+  return true;
 }
 
 ByteSpan InflatedDwarf::section(std::string_view name) const {
@@ -159,31 +198,6 @@ ByteSpan InflatedDwarf::section(std::string_view name) const {
       return image_.subspan(header.sh_offset, header.sh_size);
   }
   return {};
-}
-
-void InflatedDwarf::adopt(ByteSpan image) {
-  elf_end(elf_);
-  if (!image_.empty()) munmap(image_.data(), image_.size());
-  image_ = image;
-  elf_ = image.empty() ? nullptr : elf_memory(reinterpret_cast<char*>(image.data()), image.size());
-}
-
-bool InflatedDwarf::map_cached(const DiskCache& cache, const std::string& key) {
-  const auto file = cache.open(key);
-  void* start =
-      file ? mmap(nullptr, file->size(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, file->descriptor(), 0)
-           : MAP_FAILED;
-  if (start == MAP_FAILED) return false;
-  const ByteSpan image(static_cast<std::uint8_t*>(start), file->size());
-  Elf* trial = elf_memory(static_cast<char*>(start), image.size());
-  const bool whole = elf_getscn(trial, 2) != nullptr;
-  elf_end(trial);
-  if (whole) {
-    adopt(image);
-  } else {
-    munmap(start, image.size());
-  }
-  return whole;
 }
 
 }  // namespace inquest

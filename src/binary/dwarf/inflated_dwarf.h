@@ -15,6 +15,7 @@ class InflatedDwarf {
  public:
   static bool is_needed_for(const ElfFile& file);
   /// Loads the image from the cache under `key`, or builds it and stores it there. An empty key disables caching.
+  /// The file and the cache must outlive this object.
   InflatedDwarf(const ElfFile& file, const DiskCache& cache, const std::string& key);
   InflatedDwarf(const InflatedDwarf&) = delete;
   InflatedDwarf& operator=(const InflatedDwarf&) = delete;
@@ -23,6 +24,8 @@ class InflatedDwarf {
   /// Null if the sections are damaged, or claim to inflate past the limit.
   Elf* handle() const { return elf_; }
   ByteView bytes() const { return image_; }
+  /// The location lists are zeros until this is called, as only variables need them.
+  void load_location_lists();
   /// The image is this process's own copy, so it may be changed.
   ByteSpan section(std::string_view name) const;
 
@@ -30,9 +33,13 @@ class InflatedDwarf {
   static constexpr std::size_t spare_string_size = 32;
 
  private:
-  bool map_cached(const DiskCache& cache, const std::string& key);
-  void adopt(ByteSpan image);
+  bool load(Range region, const std::string& key);
 
+  const ElfFile& file_;
+  const DiskCache& cache_;
+  std::string key_;
+  /// The part of the image that is still to be loaded.
+  Range location_lists_;
   ByteSpan image_;
   Elf* elf_ = nullptr;
 };

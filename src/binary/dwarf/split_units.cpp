@@ -19,7 +19,8 @@ File SplitUnits::redirect_to_inflated_copy(Dwarf_Attribute& name, const std::str
   const auto old_offset = static_cast<std::uint32_t>(dwarf_formstring(&name) - as_text(strings).data());
   // gcc refers to the name directly, and clang through a table.
   const ByteSpan table = name.form == DW_FORM_strp ? ByteSpan(name.valp, 4) : skeletons_->section(".debug_str_offsets");
-  const InflatedDwarf inflated(*file, *cache_, "");
+  InflatedDwarf inflated(*file, *cache_, "");
+  inflated.load_location_lists();
   File copy(memfd_create("dwo", MFD_CLOEXEC));
   const ByteView bytes = inflated.bytes();
   if (strings.size() < InflatedDwarf::spare_string_size || write(copy.descriptor(), bytes.data(), bytes.size()) <= 0)

@@ -12,6 +12,8 @@
 #include "binary/remembered.h"
 #include "input/inflating_stream.h"
 #include "signature/function_name.h"
+#include "arch/architecture.h"
+#include "binary/dwarf/compiled_source.h"
 
 namespace inquest {
 namespace {
@@ -23,6 +25,11 @@ std::unique_ptr<ElfFile> open_mini_debug_info(const ElfFile& file) {
   constexpr std::size_t max_size = 256 << 20;
   std::optional<Bytes> image = inflate_all(packed, max_size);
   return image ? ElfFile::from_image(std::move(*image)) : nullptr;
+}
+
+std::optional<NamedRange> first_of(const std::vector<const Symbol*>& symbols) {
+  if (symbols.empty()) return std::nullopt;
+  return NamedRange{{symbols.front()->start, symbols.front()->end}, demangle(symbols.front()->name)};
 }
 
 class ElfBinary final : public Binary {
@@ -83,11 +90,55 @@ class ElfBinary final : public Binary {
     return entry->second;
   }
 
+  std::optional<NamedRange> data_symbol_at(Address address) override {
+    return first_of(symbol_table().variables_at(address));
+  }
+
+  std::optional<NamedRange> code_symbol_at(Address address) override {
+    return first_of(symbol_table().functions_at(address));
+  }
+
   std::string variable_at(Address address) override {
-    const std::vector<const Symbol*> symbols = symbol_table().variables_at(address);
-    if (symbols.empty()) return {};
-    const Symbol& symbol = *symbols.front();
-    return demangle(symbol.name) + (address == symbol.start ? "" : "+" + hex(address - symbol.start));
+    const auto symbol = data_symbol_at(address);
+    return symbol ? symbol->name + (address == symbol->start ? "" : "+" + hex(address - symbol->start)) : "";
+  }
+
+  bool is_offset_table(Address address) const override { return file_->is_offset_table(address); }
+
+  std::string import_at(Address slot) override {
+    return imports_.get(slot, [&] { return demangle(file_->import_at(slot)); });
+  }
+
+  DebugScopes* debug_scopes() override {
+    if (!has_debug_info()) return nullptr;
+    return debug_info().scopes([this](const std::string& name) { return symbol_table().constructor_of(name); });
+  }
+
+  std::string source_path(Address address, const std::string& file) override {
+    DwarfIndex* index = has_debug_info() && !file.starts_with('/') ? debug_info().index() : nullptr;
+    return index != nullptr ? path_of_source(*index, address, file) : file;
+  }
+
+  CompiledSource compiled_source(Address address, const std::string& file) override {
+    DwarfIndex* index = has_debug_info() ? debug_info().index() : nullptr;
+    return index != nullptr ? read_compiled_source(*index, debug_info().section(".debug_line"), address, file) : CompiledSource();
+  }
+
+  /// "ELF Handling For Thread-Local Storage", section 3.4.
+  std::optional<std::int64_t> thread_local_block() override {
+    const auto segment = std::ranges::find(file_->segments(), PT_TLS, &GElf_Phdr::p_type);
+    if (segment == file_->segments().end() || segment->p_align == 0) return std::nullopt;
+    const auto aligned = [&](std::uint64_t size) { return size + -size % segment->p_align; };
+    return architecture_.tls_variant == TlsVariant::below_thread_pointer ? -aligned(segment->p_memsz)
+                                                                         : aligned(2ULL * architecture_.pointer_size);
+  }
+
+  BinaryFiles files() override {
+    const ElfFile* shared = has_debug_info() ? debug_info().shared_file() : nullptr;
+    return {.code = file_->has_code() ? file_->path() : "",
+            .debug = debug_file() != nullptr ? debug_file()->path() : "",
+            .shared = shared != nullptr ? shared->path() : "",
+            .shared_id = shared != nullptr ? shared->build_id() : ""};
   }
 
   bool has_go_code() const override { return go_table_.has_value(); }
@@ -150,6 +201,7 @@ class ElfBinary final : public Binary {
   std::optional<SymbolTable> symbol_table_;
   Remembered<std::optional<UnwindRule>> rules_;
   Remembered<std::vector<SourceFrame>> descriptions_;
+  Remembered<std::string> imports_;
   std::unordered_map<std::string, std::optional<Address>> addresses_;
 };
 

@@ -122,6 +122,31 @@ std::string ElfFile::soname() const {
   return {};
 }
 
+bool ElfFile::is_offset_table(Address address) const {
+  return std::ranges::any_of(sections_, [&](const NamedSection& section) {
+    return section.name.starts_with(".got") && address - section.header.sh_addr < section.header.sh_size;
+  });
+}
+
+std::string ElfFile::import_at(Address slot) const {
+  const NamedSection* symbols = find_section(".dynsym");
+  if (symbols == nullptr || !is_offset_table(slot)) return {};
+  for (const std::string_view name : {".rela.plt", ".rela.dyn"}) {
+    const NamedSection* table = find_section(name);
+    Elf_Data* entries = table != nullptr ? elf_getdata(table->handle, nullptr) : nullptr;
+    GElf_Rela entry;
+    GElf_Sym symbol;
+    for (int i = 0; gelf_getrela(entries, i, &entry) != nullptr; ++i) {
+      if (entry.r_offset != slot ||
+          gelf_getsym(elf_getdata(symbols->handle, nullptr), static_cast<int>(GELF_R_SYM(entry.r_info)), &symbol) == nullptr)
+        continue;
+      const char* imported = elf_strptr(elf_, symbols->header.sh_link, symbol.st_name);
+      return imported != nullptr ? imported : "";
+    }
+  }
+  return {};
+}
+
 bool ElfFile::has_dwarf() const {
   return !content(find_section(".debug_info")).empty() || !content(find_section(".zdebug_info")).empty();
 }

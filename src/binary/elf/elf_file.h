@@ -39,6 +39,7 @@ class ElfFile {
   ByteView bytes() const { return bytes_; }
   const std::vector<NamedSection>& named_sections() const { return sections_; }
 
+  const std::vector<GElf_Phdr>& segments() const { return segments_; }
   const NamedSection* find_section(std::string_view name) const;
   /// Empty if the section takes no room in the file, or lies outside it.
   ByteView content(const NamedSection* section) const;
@@ -46,6 +47,9 @@ class ElfFile {
   std::vector<Section> loaded_sections() const;
   Address link_base() const;
   std::string soname() const;
+  bool is_offset_table(Address address) const;
+  /// As `Binary::import_at`, but mangled.
+  std::string import_at(Address slot) const;
   bool has_dwarf() const;
   /// 2 with DWARF, else 1 with a full symbol table, else 0.
   int richness() const;

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "binary/dwarf/call_frame_info.h"
+#include "base/text.h"
 
 namespace inquest {
 namespace {
@@ -115,6 +116,22 @@ std::vector<const Symbol*> SymbolTable::functions_at(Address address) {
 
 std::vector<const Symbol*> SymbolTable::variables_at(Address address) {
   return covering(address, false);
+}
+
+std::optional<Address> SymbolTable::constructor_of(std::string_view class_name) const {
+  if (contains(class_name, "<") || class_name.starts_with("std::")) return std::nullopt;
+  // Itanium C++ ABI, section 5.1.4.3: _ZN2ns5OrderC2Ev is ns::Order::Order().
+  std::string prefix = "_ZN";
+  for (const std::string_view part : split(class_name, ':')) {
+    if (!part.empty()) prefix += fmt::format("{}{}", part.size(), part);
+  }
+  std::optional<Address> first;
+  for (const Symbol& symbol : symbols_) {
+    if (std::strncmp(symbol.name, prefix.c_str(), prefix.size()) == 0 &&
+        (symbol.name[prefix.size()] == 'C' || symbol.name[prefix.size()] == 'D'))
+      first = std::min(first.value_or(symbol.start), symbol.start);
+  }
+  return first;
 }
 
 std::optional<Address> SymbolTable::address_of(const std::string& name) const {

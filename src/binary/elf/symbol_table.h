@@ -31,6 +31,8 @@ class SymbolTable {
   std::span<const Symbol> starting_at(Address address);
   /// A global symbol wins over a local one.
   std::optional<Address> address_of(const std::string& name) const;
+  /// A constructor or a destructor of a C++ class that is not a template.
+  std::optional<Address> constructor_of(std::string_view class_name) const;
 
  private:
   const std::vector<Symbol>& sorted();

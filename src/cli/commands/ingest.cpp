@@ -19,7 +19,8 @@ class Ingest final : public Command {
                {"--labels", &request_.labels.csv_path, "FILE.csv",
                 "Labels by dump: a `file` column, and one column for each label"},
                {"--path-pattern", &request_.labels.path_pattern, "PATTERN", "Labels from the end of each path"},
-               {"--no-memory", &no_memory_, "", "Store none of the process's memory, which can hold secrets"}};
+               {"--no-memory", &no_memory_, "", "Store none of the process's memory, which can hold secrets"},
+{"--no-origins", &no_origins_, "", "Neither trace bad pointers nor read variables, which saves some time"}};
     add_environment_option(request_.analysis);
     add_analysis_options(request_.analysis);
   }
@@ -28,6 +29,7 @@ class Ingest final : public Command {
     request_.store = console.store;
     request_.jobs = console.jobs;
     request_.analysis.keep_memory = !no_memory_;
+    request_.analysis.find_origin = request_.analysis.read_variables = !no_origins_;
     request_.progress = [&](std::size_t done, std::size_t total) { console.show_progress(done, total); };
     const IngestResult result = ingest(request_, console.warnings);
     const ExitStatus status = exit_status(result.added + result.duplicates, result.failed.size());
@@ -39,6 +41,7 @@ class Ingest final : public Command {
  private:
   IngestOptions request_;
   bool no_memory_ = false;
+  bool no_origins_ = false;
 };
 
 }  // namespace

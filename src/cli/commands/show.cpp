@@ -13,36 +13,39 @@ class Show final : public Command {
   Show() {
     name = "show";
     summary = "Diagnose one core dump, or show a stored case";
-    examples = {"inquest show core.4711", "inquest show core.4711 --exe ./server --stack", "inquest show 3f9a1c --all"};
-    options = {{"DUMP", &dump_, "", "A core dump, - for standard input, or the start of a case's id", true},
+    examples = {"inquest show core.4711", "inquest show core.4711 --exe ./server --variables", "inquest show 3f9a1c --all"};
+    options = {{"DUMP", &request_.dump_or_id, "", "A core dump, - for standard input, or the start of a case's id", true},
+               {"--variables", &sections_.variables, "", "Show the arguments and locals of the crashing stack"},
                {"--stack", &sections_.stack, "", "Draw the stack around the damage, word by word"},
                {"--registers", &sections_.registers, "", "Show the registers at the fault"},
                {"--threads", &sections_.threads, "", "Show every thread"},
                {"--modules", &sections_.modules, "", "Show the modules and their build ids"},
-               {"--all", &sections_.full, "", "All four, and every frame in full"}};
-    add_environment_option(analysis_);
-    add_analysis_options(analysis_);
+               {"--all", &sections_.full, "", "The stack, registers, threads and modules, and every frame in full"},
+{"--source", &request_.source_folders, "DIR", "A copy of the source, if it is not where it was compiled (repeatable)"}};
+    add_environment_option(request_.analysis);
+    add_analysis_options(request_.analysis);
   }
 
   ExitStatus run(Console& console) override {
-    if (sections_.full) sections_ = {true, true, true, true, true};
-    const Case shown = find_case(dump_, console.store, analysis_);
-    console.warnings.insert(console.warnings.end(), shown.derived.warnings.begin(), shown.derived.warnings.end());
+    if (sections_.full) sections_.threads = sections_.registers = sections_.modules = sections_.stack = true;
+    request_.store = console.store;
+    request_.analysis.read_variables = sections_.variables;
+    const ShownCase result = show_case(request_, console.warnings);
     add_debuginfod_warnings(console.warnings);
     console.print([&]<typename Out>(Out& out) {
       if constexpr (std::is_same_v<Out, TerminalText>) {
-        write_case(out, shown, sections_);
+        write_case(out, result.shown, result.source, sections_);
       } else {
-        write_case(out, shown);
+        write_case(out, result.shown, sections_.variables);
+        write_source_excerpt(out, result.source);
       }
     });
     return exit_done;
   }
 
  private:
-  std::string dump_;
+  ShowRequest request_;
   CaseSections sections_;
-  AnalysisOptions analysis_;
 };
 
 }  // namespace

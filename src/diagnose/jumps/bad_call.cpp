@@ -31,6 +31,7 @@ Diagnosis made_by(const Crash& crash, const BadJump& jump, const Instruction& tr
   diagnosis.evidence.push_back(fmt::format("The operand of `{}` in {} evaluates to {}.",
                                            image.disassemble(transfer.address), place_label(image, transfer.address),
                                            hex(jump.target)));
+  diagnosis.transfer = transfer;
   return diagnosis;
 }
 
@@ -81,6 +82,7 @@ std::optional<Explanation> by_a_tail_jump(const Crash& crash, const BadJump& jum
     if (exits.empty()) continue;
     Explanation explanation{may_be_return(crash, jump) ? Support::consistent : Support::proven,
                             made_by(crash, jump, exits.front().instruction)};
+    if (exits.size() > 1) explanation.diagnosis.transfer.reset();
     explanation.diagnosis.stack = rebuild_stack(crash, frame_at_exit(image.architecture(), exits), caller);
     return explanation;
   }

@@ -126,7 +126,10 @@ std::optional<Diagnosis> rules::flipped_jump(const Crash& crash) {
       fmt::format("The thread jumped to an address that is one bit away from {}.",
                   code_label(crash.image, flip->corrected)),
       fmt::format("The target, {}, is {}.", hex(jump.target), describe_address(crash.image, jump.target)), "it");
-  if (auto call = explain_as_call(crash, jump)) diagnosis.stack = std::move(call->diagnosis.stack);
+  if (auto call = explain_as_call(crash, jump)) {
+    diagnosis.stack = std::move(call->diagnosis.stack);
+    diagnosis.transfer = call->diagnosis.transfer;
+  }
   return diagnosis;
 }
 

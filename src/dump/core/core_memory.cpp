@@ -37,6 +37,14 @@ class CoreMemory final : public Memory {
     return ReadStatus::ok;
   }
 
+  std::vector<Range> contents() const override {
+    std::vector<Range> ranges;
+    for (const CoreSegment& segment : segments_) {
+      if (segment.dumped > 0) ranges.push_back({segment.start, saturating_add(segment.start, segment.dumped)});
+    }
+    return ranges;
+  }
+
  private:
   struct Page {
     std::uint64_t offset;

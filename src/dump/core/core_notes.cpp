@@ -46,6 +46,14 @@ void read_signal(ByteView note, Process& process) {
   if (signal.number != 0) process.signal = signal;
 }
 
+void read_vector_registers(ByteView note, Process& process) {
+  const VectorRegisters& layout = process.architecture->vector_registers;
+  const std::size_t size = vector_register_size * layout.count;
+  if (note.size() < layout.offset_in_note + size) return;
+  const ByteView registers = note.subspan(layout.offset_in_note, size);
+  process.vector_registers.assign(registers.begin(), registers.end());
+}
+
 /// Reads NT_FILE, whose format is described at fill_files_note in Linux's fs/binfmt_elf.c.
 void read_mapped_files(ByteView note, Process& process) {
   ByteReader reader(note, "the list of mapped files");
@@ -74,6 +82,7 @@ void read_note(const ElfNote& note, Bytes& general_registers, Process& process) 
     const ByteView bytes = read_thread(note.content, process);
     general_registers.assign(bytes.begin(), bytes.end());
   }
+  if (note.type == NT_FPREGSET && process.threads.size() == 1) read_vector_registers(note.content, process);
   if (note.type == NT_PRPSINFO) read_process_info(note.content, process);
   if (note.type == NT_SIGINFO) read_signal(note.content, process);
   if (note.type == NT_FILE) read_mapped_files(note.content, process);

@@ -3,6 +3,7 @@
 #include "model/measurements.h"
 #include "render/json/frames_json.h"
 #include "render/json/labels_json.h"
+#include "render/shared/case_sentences.h"
 
 namespace inquest {
 namespace {
@@ -36,7 +37,19 @@ void write_circumstances(JsonWriter& json, const Circumstances& circumstances) {
   write_labels(json, circumstances.labels);
 }
 
-void write_threads(JsonWriter& json, const Case& shown) {
+void write_origin(JsonWriter& json, const Origin& origin) {
+  json.object([&] {
+    json.key("kind").text(origin.kind);
+    json.key("name").text(origin.name);
+    json.key("expression").text(origin.expression);
+    json.key("function").text(origin.function);
+    json.key("file").text(origin.file);
+    json.key("line").integer(origin.line > 0 ? std::optional(origin.line) : std::nullopt);
+    json.key("description").text(describe_origin(origin));
+  });
+}
+
+void write_threads(JsonWriter& json, const Case& shown, bool with_variables) {
   const Process& process = shown.observed.process;
   std::map<ThreadId, const Registers*> registers;
   for (const Thread& thread : process.threads) registers[thread.id] = &thread.registers;
@@ -44,7 +57,8 @@ void write_threads(JsonWriter& json, const Case& shown) {
   if (!derived.threads.empty()) registers[derived.threads.front().id] = &derived.registers;
   json.key("threads").objects(derived.threads, [&](const ThreadStack& thread) {
     json.key("id").integer(derived.is_imported() ? std::nullopt : std::optional(thread.id));
-    write_frames(json.key("frames"), thread.frames, !derived.is_imported());
+    const bool has_variables = with_variables && &thread == derived.threads.data();
+    write_frames(json.key("frames"), thread.frames, !derived.is_imported(), has_variables ? derived.frames_with_variables.value_or(0) : 0);
     json.key("incomplete").text(thread.incomplete);
     if (registers.contains(thread.id)) write_registers(json, derived.architecture, *registers[thread.id]);
   });
@@ -52,7 +66,21 @@ void write_threads(JsonWriter& json, const Case& shown) {
 
 }  // namespace
 
-void write_case(JsonWriter& json, const Case& shown) {
+void write_source_excerpt(JsonWriter& json, const std::optional<SourceExcerpt>& source) {
+  json.key("source_lines");
+  if (!source) {
+    json.null();
+    return;
+  }
+  json.object([&] {
+    json.key("file").text(source->path);
+    json.key("first_line").integer(source->first_line);
+    json.key("fault_line").integer(source->fault_line);
+    json.key("lines").strings(source->lines);
+  });
+}
+
+void write_case(JsonWriter& json, const Case& shown, bool with_variables) {
   const Derived& derived = shown.derived;
   const Process& process = shown.observed.process;
   json.key("id").text(shown.id);
@@ -72,6 +100,12 @@ void write_case(JsonWriter& json, const Case& shown) {
   json.key("confidence").text(derived.is_imported() ? "" : confidence_name(derived.confidence));
   json.key("summary").text(derived.summary);
   json.key("evidence").strings(derived.evidence);
+  json.key("origin");
+  if (derived.origin) {
+    write_origin(json, *derived.origin);
+  } else {
+    json.null();
+  }
   json.key("message").text(derived.message);
   json.key("site").text(derived.site);
   json.key("check").text(derived.identity.check);
@@ -82,7 +116,8 @@ void write_case(JsonWriter& json, const Case& shown) {
       .integer(derived.threads.empty() || derived.is_imported() ? std::nullopt
                                                                 : std::optional(derived.threads.front().id));
   write_measurement(json, derived, {"cpu", ColumnType::integer});
-  write_threads(json, shown);
+  write_threads(json, shown, with_variables);
+  if (with_variables) json.key("variables_note").text(variables_note(shown));
   json.key("modules").objects(derived.modules, [&](const ModuleIdentity& module) {
     json.key("name").text(module.name);
     json.key("build_id").text(module.build_id);

@@ -2,7 +2,7 @@
 
 namespace inquest {
 
-void write_frames(JsonWriter& json, const std::vector<Frame>& frames, bool with_trust) {
+void write_frames(JsonWriter& json, const std::vector<Frame>& frames, bool with_trust, std::size_t frames_with_variables) {
   json.objects(frames, [&](const Frame& frame) {
     json.key("address").address(frame.address);
     json.key("module").text(frame.module);
@@ -14,6 +14,14 @@ void write_frames(JsonWriter& json, const std::vector<Frame>& frames, bool with_
     json.key("line").integer(frame.line > 0 ? std::optional(frame.line) : std::nullopt);
     json.key("inlined").boolean(frame.inlined);
     json.key("trust").text(with_trust ? trust_name(frame.trust) : "");
+    if (static_cast<std::size_t>(&frame - frames.data()) >= frames_with_variables) return;
+    json.key("variables").objects(frame.variables, [&](const Variable& variable) {
+      json.key("name").text(variable.name);
+      json.key("kind").text(variable.is_argument ? "argument" : "local");
+      json.key("type").text(variable.type);
+      json.key("value").text(variable.value.value_or(""));
+      json.key("points_to").text(variable.points_to);
+    });
   });
 }
 

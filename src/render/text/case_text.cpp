@@ -3,11 +3,14 @@
 #include "base/text.h"
 #include "render/text/frames_text.h"
 #include "render/text/shell_word.h"
+#include "render/shared/case_sentences.h"
 
 namespace inquest {
 namespace {
 
 constexpr std::size_t max_frames_by_default = 14;
+/// The source takes the room of the others, so that the default view stays one screen.
+constexpr std::size_t max_frames_with_source = 8;
 
 std::string signal_line(const Derived& derived) {
   std::string line = !derived.signal.empty() ? derived.signal : derived.is_imported() ? "A crash" : "no signal";
@@ -33,6 +36,7 @@ void write_verdict(TerminalText& out, const Case& shown, bool full) {
       .line(derived.is_imported() ? "  (as another system reported it)"
                                   : fmt::format("  ({} confidence)", confidence_name(derived.confidence)));
   if (!derived.summary.empty()) out.paragraph("", derived.summary, Style::strong);
+  if (derived.origin) out.paragraph("", describe_origin(*derived.origin), Style::strong);
   if (!derived.message.empty()) out.paragraph("Message: ", derived.message);
   out.line(signal_line(derived));
   if (const auto& arguments = shown.observed.process.command_line; !arguments.empty())
@@ -46,11 +50,21 @@ void write_verdict(TerminalText& out, const Case& shown, bool full) {
   for (const std::string& sentence : derived.evidence) out.paragraph("  - ", sentence);
 }
 
-void write_thread(TerminalText& out, const ThreadStack& thread, bool full) {
+void write_source(TerminalText& out, const SourceExcerpt& source) {
+  out.heading(source.path);
+  const std::size_t width = std::to_string(source.first_line + source.lines.size()).size();
+  int number = source.first_line;
+  for (const std::string& line : source.lines) {
+    const bool is_fault = number == source.fault_line;
+    out.line(fmt::format("{} {:>{}}  {}", is_fault ? '>' : ' ', number++, width, line), is_fault ? Style::plain : Style::faint);
+  }
+}
+
+void write_thread(TerminalText& out, const ThreadStack& thread, const FrameListing& listing) {
   out.heading(thread.id == 0
                   ? "Stack"
                   : fmt::format("Thread {}{}", thread.id, thread.name.empty() ? "" : " (" + thread.name + ")"));
-  write_frames(out, thread.frames, {.max_lines = full ? SIZE_MAX : max_frames_by_default, .addresses = full});
+  write_frames(out, thread.frames, listing);
   if (!thread.incomplete.empty()) out.line("  (stopped: " + thread.incomplete + ")", Style::faint);
 }
 
@@ -96,10 +110,19 @@ void write_modules(TerminalText& out, const Case& shown) {
 
 }  // namespace
 
-void write_case(TerminalText& out, const Case& shown, const CaseSections& sections) {
+void write_case(TerminalText& out, const Case& shown, const std::optional<SourceExcerpt>& source, const CaseSections& sections) {
   const Derived& derived = shown.derived;
   write_verdict(out, shown, sections.full);
-  if (!derived.threads.empty()) write_thread(out, derived.threads.front(), sections.full);
+  if (source) write_source(out, *source);
+  const FrameListing listing{.max_lines = sections.full ? SIZE_MAX : max_frames_by_default, .addresses = sections.full};
+  FrameListing crashing = listing;
+  if (source && !sections.full) crashing.max_lines = max_frames_with_source;
+  if (sections.variables) {
+    crashing.frames_with_variables = derived.frames_with_variables.value_or(0);
+    crashing.max_lines = std::max(listing.max_lines, crashing.frames_with_variables);
+  }
+  if (!derived.threads.empty()) write_thread(out, derived.threads.front(), crashing);
+  if (const std::string note = sections.variables ? variables_note(shown) : ""; !note.empty()) out.paragraph("  ", note);
   if (const Architecture* architecture = derived.architecture) {
     if (sections.stack)
       write_stack_picture(out, derived.stack_picture, derived.registers.or_zero(architecture->sp),
@@ -107,13 +130,14 @@ void write_case(TerminalText& out, const Case& shown, const CaseSections& sectio
     if (sections.registers) write_registers(out, *architecture, derived.registers);
   }
   for (std::size_t i = 1; sections.threads && i < derived.threads.size(); ++i)
-    write_thread(out, derived.threads[i], sections.full);
+    write_thread(out, derived.threads[i], listing);
   if (sections.modules) write_modules(out, shown);
 
   out.line().line(fmt::format("Case {}, cluster {}.", shown.id, cluster_of(derived).id), Style::faint);
   std::string more;
   if (!sections.threads && derived.threads.size() > 1)
     more += fmt::format("--threads ({} more), ", with_commas(derived.threads.size() - 1));
+  if (!sections.variables && !derived.is_imported()) more += "--variables, ";
   if (!sections.stack && !derived.is_imported()) more += "--stack, ";
   if (!sections.registers && !derived.is_imported()) more += "--registers, ";
   if (!sections.modules) more += "--modules, ";

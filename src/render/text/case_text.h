@@ -2,6 +2,7 @@
 
 #include "model/case.h"
 #include "render/text/terminal_text.h"
+#include "model/results.h"
 
 namespace inquest {
 
@@ -11,10 +12,11 @@ struct CaseSections {
   bool registers = false;
   bool modules = false;
   bool stack = false;
+  bool variables = false;
   /// Every frame, with its address, full name and full path.
   bool full = false;
 };
 
-void write_case(TerminalText& out, const Case& shown, const CaseSections& sections);
+void write_case(TerminalText& out, const Case& shown, const std::optional<SourceExcerpt>& source, const CaseSections& sections);
 
 }  // namespace inquest

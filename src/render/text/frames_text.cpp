@@ -24,6 +24,14 @@ std::string short_label(const Frame& frame, bool whole) {
   return depth == 0 ? elided : label;
 }
 
+void write_variables(TerminalText& out, const std::vector<Variable>& variables) {
+  for (const Variable& variable : variables) {
+    out.add(variable.is_argument ? "      arg   " : "      local ", Style::faint).add(variable.name, Style::name).add(" = ");
+    out.line(variable.value.value_or("<lost>"), variable.value ? Style::plain : Style::faint);
+    if (!variable.points_to.empty()) out.paragraph("              -> ", variable.points_to);
+  }
+}
+
 TerminalText::Row frame_row(const Frame& frame, std::size_t number, const FrameListing& listing) {
   TerminalText::Row row = {fmt::format("#{}", number)};
   if (listing.addresses) row.push_back(frame.address ? hex(*frame.address) : "");
@@ -48,7 +56,11 @@ void write_frames(TerminalText& out, const std::vector<Frame>& frames, const Fra
     rows.push_back(listing.addresses ? TerminalText::Row{"", "", text} : TerminalText::Row{"", text});
   };
   std::size_t next = 0;
-  while (next < frames.size() && (rows.size() < listing.max_lines || next + 1 == frames.size())) {
+  for (; next < std::min(listing.frames_with_variables, frames.size()); ++next) {
+    out.table({}, {frame_row(frames[next], next, listing)}, {}, "  ");
+    write_variables(out, frames[next].variables);
+  }
+  while (next < frames.size() && (rows.size() < saturating_sub(listing.max_lines, listing.frames_with_variables) || next + 1 == frames.size())) {
     const Recursion run = recursion_at(frames, next);
     for (std::size_t i = next; i < next + run.period; ++i) rows.push_back(frame_row(frames[i], i, listing));
     if (run.repeats > 1) {

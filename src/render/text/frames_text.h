@@ -13,6 +13,8 @@ struct FrameListing {
   std::size_t max_lines = SIZE_MAX;
   bool addresses = false;
   bool trust = true;
+  /// This many frames are each followed by their variables.
+  std::size_t frames_with_variables = 0;
 };
 
 /// One line per frame, with deep recursion collapsed.
