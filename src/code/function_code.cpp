@@ -79,7 +79,12 @@ std::optional<Address> callee_of(ProcessImage& image, const Instruction& call, c
 
 std::optional<Instruction> call_in(ProcessImage& image, const RawFrame& frame) {
   const auto calls = frame.after_call ? calls_before(image, Unwinder(image).pc(frame)) : std::vector<Instruction>();
-  return calls.empty() ? std::nullopt : std::optional(calls.front());
+  if (calls.empty()) return std::nullopt;
+  if (calls.size() == 1 || calls.front().direct_target()) return calls.front();
+  // The end of `call [r12]` also reads as `call [rsp]`, so the function is decoded from its start.
+  const FunctionCode code = function_code(image, calls.front().address);
+  const auto decoded = std::ranges::find(code.instructions, calls.front().end(), &Instruction::end);
+  return decoded != code.instructions.end() && decoded->operation == Operation::call ? *decoded : calls.front();
 }
 
 FrameCode code_of_frame(ProcessImage& image, const RawStack& stack, std::size_t index) {

@@ -74,8 +74,17 @@ bool is_index(ProcessImage& image, ValueFlow& flow, Location location, std::size
   return IndexReader(flow).is_index(image, location, point);
 }
 
-std::uint64_t known_factor(ValueFlow& flow, Location location, std::size_t point) {
-  return IndexReader(flow).factor(location, point);
+IndexForm form_of_index(ValueFlow& flow, Location location, std::size_t point) {
+  // Code may add the offset of an array in its struct to the index, rather than to the pointer.
+  std::uint64_t constant = 0;
+  for (std::size_t copies = 0; copies < max_questions; ++copies) {
+    const std::vector<Definition>& reaching = flow.definitions(location, point);
+    if (reaching.size() != 1 || reaching[0].kind != Kind::copy || location.reg == no_register) break;
+    constant += reaching[0].offset;
+    location = reaching[0].from;
+    point = reaching[0].at;
+  }
+  return {constant, IndexReader(flow).factor(location, point)};
 }
 
 bool is_loop_step(ValueFlow& flow, const Definition& definition, Location location) {

@@ -54,6 +54,23 @@ std::optional<Location> ValueFlow::in_caller(Location location) {
   return Location{.slot = location.slot + static_cast<std::int64_t>(*frame_address_ - *outer->frame_address_)};
 }
 
+/// How far the stack pointer has fallen since the point, if that leads straight to the stop.
+std::optional<std::int64_t> ValueFlow::pushed_since(std::size_t point) const {
+  constexpr std::size_t max_distance = 64;
+  if (stop - point > max_distance) return std::nullopt;
+  std::int64_t pushed = 0;
+  for (std::size_t index = point; index < stop; ++index) {
+    const Instruction& instruction = graph[index];
+    if (instruction.transfers_control()) return std::nullopt;
+    if (instruction.operation == Operation::push) {
+      pushed += architecture_.pointer_size;
+    } else if (instruction.writes(architecture_.sp)) {
+      return std::nullopt;
+    }
+  }
+  return pushed;
+}
+
 std::optional<std::int64_t> ValueFlow::slot_of(const Operand& memory, std::size_t point) {
   if (memory.kind != Operand::Kind::memory || memory.index != no_register || memory.segment != no_register ||
       (memory.base != architecture_.sp && memory.base != architecture_.fp))
@@ -65,6 +82,8 @@ std::optional<std::int64_t> ValueFlow::slot_of(const Operand& memory, std::size_
   // The unwind rule follows only one of the two. The other is as it is now, unless the code pushes arguments.
   const Registers& now = stack_.frames[frame].registers;
   const auto distance = static_cast<std::int64_t>(now.or_zero(memory.base) - frame_address_.value_or(0));
+  if (const auto pushed = memory.base == architecture_.sp && frame_address_ ? pushed_since(point) : std::nullopt)
+    return distance + *pushed + displacement;
   const bool holds_still = memory.base == architecture_.sp
                                ? graph[point].operation != Operation::push && !architecture_.passes_arguments_on_stack()
                                : rule->slot_of(architecture_.fp) == distance;
@@ -110,8 +129,11 @@ std::vector<Definition> ValueFlow::register_definitions(std::size_t index, Regis
   switch (instruction.operation) {
     case Operation::move:
     case Operation::extend:
-    case Operation::pop:
-      return {read_operand(instruction.operation == Operation::pop ? third : source, index)};
+    case Operation::pop: {
+      Definition read = read_operand(instruction.operation == Operation::pop ? third : source, index);
+      if (read.kind == Kind::constant && target.size == 4) read.offset = static_cast<std::uint32_t>(read.offset);
+      return {read};
+    }
     case Operation::select:
       return {read_operand(source, index), read_operand(has_three ? third : target, index)};
     case Operation::exclusive_or:
@@ -156,11 +178,25 @@ bool ValueFlow::stores_through_pointer(std::size_t index) {
   });
 }
 
+/// Unoptimised code copies the stack pointer to another register, and stores a call's arguments through that.
+std::optional<std::int64_t> ValueFlow::stored_slot(Operand memory, std::size_t index) {
+  constexpr std::size_t max_distance = 4;
+  if (memory.kind != Operand::Kind::memory) return std::nullopt;
+  for (std::size_t at = index; at > 0 && index - at < max_distance && std::ranges::equal(graph.predecessors(at), std::array{at - 1});) {
+    const Instruction& before = graph[--at];
+    if (!before.writes(memory.base)) continue;
+    if (before.operation == Operation::move && is_register(before.operands[1], architecture_.sp) && memory.base != architecture_.fp)
+      memory.base = architecture_.sp;
+    break;
+  }
+  return slot_of(memory, index);
+}
+
 std::optional<Definition> ValueFlow::slot_definition(std::size_t index, std::int64_t slot) {
   const Instruction& instruction = graph[index];
   if (instruction.operation == Operation::call) return std::nullopt;
   for (const Operand& operand : instruction.operands) {
-    const auto start = operand.is_written ? slot_of(operand, index) : std::nullopt;
+    const auto start = operand.is_written ? stored_slot(operand, index) : std::nullopt;
     if (!start || slot < *start || slot >= *start + operand.size) continue;
     const auto& [first, second, third, fourth, fifth, sixth] = instruction.operands;
     if (instruction.operation == Operation::store_pair && (slot - *start) % (operand.size / 2) == 0)
@@ -241,8 +277,10 @@ const std::vector<Definition>& ValueFlow::definitions(Location location, std::si
   }
   if (last_store && !last_writer && std::ranges::count(addresses_taken(), location.slot) > 0) last_writer = last_store;
   if (location.reg == no_register && last_writer && is_given_away(location.slot)) {
-    // A local variable has no value on entry.
-    if (location.slot < 0) std::erase_if(found, [](const Definition& one) { return one.kind == Kind::entry; });
+    // A local variable has no value on entry. clang makes room for one by pushing any register.
+    if (location.slot < 0) std::erase_if(found, [&](const Definition& one) {
+      return one.kind == Kind::entry || (graph[one.at].operation == Operation::push && one.from.reg == architecture_.result);
+    });
     found.push_back({.kind = Kind::written_indirectly, .at = *last_writer, .from = location});
   }
   return found;

@@ -99,6 +99,8 @@ class ValueFlow {
   Definition sum_definition(std::size_t index);
   Definition arithmetic_definition(std::size_t index);
   Definition built_constant(std::size_t index);
+  std::optional<std::int64_t> pushed_since(std::size_t point) const;
+  std::optional<std::int64_t> stored_slot(Operand memory, std::size_t index);
   std::optional<Definition> slot_definition(std::size_t index, std::int64_t slot);
   bool is_given_away(std::int64_t slot);
   bool stores_through_pointer(std::size_t index);

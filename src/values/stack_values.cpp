@@ -117,7 +117,12 @@ StackValues::Value StackValues::passed_by_caller(std::size_t frame, const DwarfO
     return argument.key.code == key.code && argument.key.first == key.first;
   });
   if (passed == call->arguments.end() || !was_called_by_next(frame, *call)) return std::nullopt;
-  return result_of(frame + 1, passed->value);
+  // For an inlined function, gdb 13 evaluates this in the wrong frame. inquest never shows another value than gdb does.
+  const bool is_inlined = std::exchange(is_inlined_, false);
+  const Value value = result_of(frame + 1, passed->value);
+  const bool is_disputed = is_inlined && value != result_of(frame, passed->value);
+  is_inlined_ = is_inlined;
+  return is_disputed ? std::nullopt : value;
 }
 
 Datum::KnownBytes StackValues::bytes_of(std::size_t frame, const LocationPiece& piece, std::uint64_t size) {
@@ -138,7 +143,8 @@ Datum::KnownBytes StackValues::bytes_of(std::size_t frame, const LocationPiece& 
   return bytes;
 }
 
-Datum StackValues::locate(std::size_t frame, const DebugVariable& variable) {
+Datum StackValues::locate(std::size_t frame, const DebugVariable& variable, bool is_inlined) {
+  is_inlined_ = is_inlined;
   constexpr std::uint64_t max_size = 4096;
   const std::vector<LocationPiece>& pieces = variable.pieces;
   if (pieces.size() == 1 && pieces[0].kind == Kind::memory && pieces[0].size == 0) {

@@ -18,7 +18,7 @@ class StackValues {
 
   /// Null where the frame's code has no DWARF, or the place in it is not known.
   const CodeScope* scope_of(std::size_t frame);
-  Datum locate(std::size_t frame, const DebugVariable& variable);
+  Datum locate(std::size_t frame, const DebugVariable& variable, bool is_inlined);
 
  private:
   using Value = std::optional<std::uint64_t>;
@@ -37,6 +37,8 @@ class StackValues {
   std::map<std::size_t, std::unique_ptr<ValueFlow>> flows_;
   /// An entry value may be another entry value, a frame further out.
   int depth_ = 0;
+  /// The variable that is being located is an inlined function's.
+  bool is_inlined_ = false;
 };
 
 }  // namespace inquest

@@ -26,7 +26,7 @@ std::size_t read_variables(StackValues& values, ValuePrinter& printer, std::vect
     if (scope == nullptr || own_level >= scope->functions.size()) continue;
     for (const DebugVariable& variable : scope->functions[own_level].variables) {
       if (variable.is_artificial && !variable.is_argument) continue;
-      const Datum datum = values.locate(machine_frame, variable);
+      const Datum datum = values.locate(machine_frame, variable, frame.inlined);
       const Variable& read = frame.variables.emplace_back(Variable{shortened(variable.name), variable.is_argument,
                                                           shortened(variable.type->name()), printer.text(datum),
                                                           printer.target_text(datum)});

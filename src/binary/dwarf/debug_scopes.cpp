@@ -1,6 +1,7 @@
 #include "binary/dwarf/debug_scopes.h"
 
 #include <algorithm>
+#include "binary/dwarf/dwarf_lines.h"
 
 namespace inquest {
 namespace {
@@ -71,11 +72,15 @@ DebugScopes::DebugScopes(Dwarf* dwarf, DwarfIndex& index, std::uint64_t size, De
 
 void DebugScopes::add_variables(Dwarf_Die scope, Address code, std::vector<DebugVariable>& variables) {
   for (const Dwarf_Die& die : variables_of(scope)) {
+    // The abstract origin may list a variable that an inner block has already given.
+    const void* declaration = declaration_of(die).addr;
+    if (std::ranges::count(variables, declaration, &DebugVariable::declaration) > 0) continue;
     DebugVariable variable{.name = name_of(die),
                            .type = &types_.type_of(die),
                            .is_argument = tag_of(die) == DW_TAG_formal_parameter,
                            .is_artificial = has_flag(die, DW_AT_artificial),
-                           .pieces = read_location(die, DW_AT_location, code)};
+                           .pieces = read_location(die, DW_AT_location, code),
+.declaration = declaration};
     if (auto constant = variable.pieces.empty() ? read_constant(die) : std::nullopt) {
       variable.pieces.push_back(std::move(*constant));
       variable.is_constant = true;
@@ -101,6 +106,11 @@ const CodeScope& DebugScopes::at(Address code) {
     found.entry = entry_of(scopes.front());
     return found;
   });
+}
+
+SourceFrame DebugScopes::last_line_outside(Address code, bool (*skips)(std::string_view file)) const {
+  const auto unit = index_.unit_at(code);
+  return unit ? inquest::last_line_outside(*unit, code, skips) : SourceFrame();
 }
 
 void DebugScopes::add_calls(Dwarf_Die scope, int depth, CallSites& calls) {

@@ -18,6 +18,8 @@ struct DebugVariable {
   bool is_constant = false;
   /// Empty if its value is lost.
   std::vector<LocationPiece> pieces;
+  /// The same for each copy of a variable that inlining made.
+  const void* declaration = nullptr;
 };
 
 /// A function, or one inlined call.
@@ -68,6 +70,8 @@ class DebugScopes {
   DebugScopes(Dwarf* dwarf, DwarfIndex& index, std::uint64_t size, Declarations::FindCode find_code);
 
   const CodeScope& at(Address code);
+  /// As the function of this name in dwarf_lines.h.
+  SourceFrame last_line_outside(Address code, bool (*skips)(std::string_view file)) const;
   std::optional<DebugCall> call_returning_to(Address return_address);
   /// False only if the compiler has said that the function makes none.
   bool may_make_tail_calls(Address code);

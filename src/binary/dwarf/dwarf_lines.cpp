@@ -53,12 +53,10 @@ std::optional<Row> best_row_before(Dwarf_Lines* lines, std::size_t end) {
   return best;
 }
 
-}  // namespace
-
-SourceFrame line_at(Dwarf_Die unit, Address address) {
-  Dwarf_Lines* lines = nullptr;
+/// The number of rows at or before the address. `lines` is set to the unit's table.
+std::size_t rows_up_to(Dwarf_Die& unit, Address address, Dwarf_Lines*& lines) {
   std::size_t high = 0;
-  if (dwarf_getsrclines(&unit, &lines, &high) != 0) return {};
+  if (dwarf_getsrclines(&unit, &lines, &high) != 0) return 0;
   std::size_t low = 0;
   while (low < high) {
     const std::size_t middle = low + (high - low) / 2;
@@ -68,7 +66,25 @@ SourceFrame line_at(Dwarf_Die unit, Address address) {
       high = middle;
     }
   }
-  const auto row = best_row_before(lines, low);
+  return low;
+}
+
+}  // namespace
+
+SourceFrame last_line_outside(Dwarf_Die unit, Address address, bool (*skips)(std::string_view file)) {
+  Dwarf_Lines* lines = nullptr;
+  for (std::size_t end = rows_up_to(unit, address, lines); end > 0; --end) {
+    const Row row = row_at(lines, end - 1);
+    if (row.ends_sequence) break;
+    if (row.line != 0 && row.file != nullptr && !skips(row.file)) return {.file = path_as_compiled(unit, row.file), .line = row.line};
+  }
+  return {};
+}
+
+SourceFrame line_at(Dwarf_Die unit, Address address) {
+  Dwarf_Lines* lines = nullptr;
+  const std::size_t end = rows_up_to(unit, address, lines);
+  const auto row = best_row_before(lines, end);
   if (!row) return {};
   return {.file = path_as_compiled(unit, row->file), .line = row->line};
 }

@@ -24,21 +24,24 @@ void prefer(MemoryNames::Objects& objects, const Matches& matches) {
   if (std::ranges::any_of(objects, matches)) std::erase_if(objects, std::not_fn(matches));
 }
 
-/// Whether the variable has this value wherever it is in scope.
-bool is_always(const DebugVariable& variable, std::uint64_t value, Role role) {
-  if (!variable.is_constant || !suits(role, *variable.type)) return false;
+/// The value that the variable has wherever it is in scope.
+std::optional<std::uint64_t> constant_of(const DebugVariable& variable, Role role) {
+  if (!variable.is_constant || !suits(role, *variable.type)) return std::nullopt;
   const Bytes& bytes = variable.pieces.front().bytes;
-  return ByteReader(bytes, "a constant").read_word(bytes.size()) == value;
+  return ByteReader(bytes, "a constant").read_word(bytes.size());
 }
 
 /// The slot whose address a register holds at a call.
 std::optional<std::int64_t> slot_passed_in(ValueFlow& flow, Register reg, std::size_t point) {
   constexpr int max_copies = 4;
+  Location location{reg};
   for (int copies = 0; copies < max_copies && reg != no_register; ++copies) {
-    const std::vector<Definition>& reaching = flow.definitions({reg}, point);
+    std::vector<Definition> reaching = flow.definitions(location, point);
+    std::erase_if(reaching, [](const Definition& one) { return one.kind == Kind::written_indirectly; });
     if (reaching.size() != 1) break;
     if (reaching[0].kind == Kind::slot_address) return reaching[0].offset;
-    reg = reaching[0].kind == Kind::copy && reaching[0].offset == 0 ? reaching[0].from.reg : no_register;
+    if (reaching[0].kind != Kind::copy || reaching[0].offset != 0) break;
+    location = reaching[0].from;
     point = reaching[0].at;
   }
   return std::nullopt;
@@ -105,7 +108,10 @@ NamedEnd EndNames::name_load(const TrailEnd& end, NamedEnd named) {
   if (end.is_confirmed) named.address = end.address;
   if (end.address && source_.is_import(*end.address)) return named;
   const auto sure_address = end.is_confirmed || load.memory.segment != no_register ? end.address : std::nullopt;
-  if (auto object = choose(memory_.of_load(flow, load.memory, load.at, sure_address), end)) named.object = std::move(*object);
+  const auto value = named.step.is_exact ? named.step.value : std::nullopt;
+  named.object = choose(memory_.of_load(flow, load.memory, load.at, sure_address, value), end).value_or(NamedObject());
+  if (named.object.expression.starts_with("...")) named.object.expression = named.object.kind.empty() ? "" : named.object.name;
+  named.place = source_.reading_frame(flow, load);
   if (named.object.kind.empty() && !named.object.is_vtable_pointer && source_.scope(flow, load.at) == nullptr) {
     named.object = {.expression = load_in_words(source_, flow, load.memory, load.at),
                     .kind = load.memory.index != no_register ? origin_kinds::element : origin_kinds::member};
@@ -125,6 +131,8 @@ NamedEnd EndNames::name_result(const TrailEnd& end, NamedEnd named) {
     return named;
   }
   named.object = memory_.called_object(flow, call).value_or(NamedObject());
+  // The accessor may have added an index.
+  named.step.is_exact = named.step.value == 0U;
   const auto slot = slot_passed_in(flow, source_.image.architecture().arguments[0], call);
   if (!named.object.kind.empty() || !slot) return named;
   named.step.point = call;
@@ -159,11 +167,17 @@ NamedEnd EndNames::name_filled_slot(NamedEnd named, std::int64_t slot) const {
 }
 
 /// The compiler moves a constant into the functions that it inlines or clones, whose argument then always has it.
-Frame EndNames::frame_that_passed(ValueFlow& flow, std::size_t point, std::uint64_t constant) const {
+Frame EndNames::frame_that_passed(ValueFlow& flow, std::size_t point, std::uint64_t& constant) const {
   const std::vector<Frame> frames = source_.frames(flow, point);
   const CodeScope* scope = source_.scope(flow, point);
   for (std::size_t level = 0; level < frames.size(); ++level) {
-    const auto is_given = [&](const DebugVariable& one) { return one.is_argument && is_always(one, constant, role_); };
+    const auto is_given = [&](const DebugVariable& one) {
+      // The offset of a member may have been added to it.
+      const auto given = one.is_argument ? constant_of(one, role_) : std::nullopt;
+      if (!given || constant - *given >= std::max<std::uint64_t>(role_ == Role::data_pointer ? one.type->target().size() : 1, 1)) return false;
+      constant = *given;
+      return true;
+    };
     const bool was_given = scope != nullptr && level < scope->functions.size() &&
                            std::ranges::any_of(scope->functions[level].variables, is_given);
     if (!was_given && !source_.is_library(frames[level])) return frames[level];
@@ -176,12 +190,14 @@ Frame EndNames::frame_that_passed(ValueFlow& flow, std::size_t point, std::uint6
 NamedEnd EndNames::name_constant(const TrailEnd& end, NamedEnd named) const {
   ValueFlow& flow = end.flow();
   const std::size_t set_at = end.definition.at;
-  // The line of the instruction that sets a register is not to be trusted, as compilers move it freely.
   const std::size_t used_at = std::ranges::find(end.steps, &flow, &TrailStep::flow)->point;
   const CodeScope* setter = source_.scope(flow, set_at);
   const CodeScope* user = source_.scope(flow, used_at);
   const std::vector<Frame> frames = source_.frames(flow, set_at);
-  named.place = frame_that_passed(flow, set_at, end.definition.offset);
+  std::uint64_t constant = end.definition.offset;
+  named.place = frame_that_passed(flow, set_at, constant);
+  named.step.value = constant;
+  named.step.is_exact = true;
   // A constant that came out of an inlined function is that function's result.
   for (std::size_t level = setter != nullptr && user != nullptr ? std::min(setter->functions.size(), frames.size()) - 1 : 0; level-- > 0;) {
     const DebugFunction& function = setter->functions[level];
@@ -199,7 +215,7 @@ std::optional<NamedEnd> EndNames::known_null(ValueFlow& flow, Address address) c
   const CodeScope* scope = source_.scope(flow, flow.stop);
   if (scope == nullptr) return std::nullopt;
   const auto is_the_pointer = [&](const DebugVariable& one) {
-    return is_always(one, 0, role_) && address < one.type->target().size();
+    return constant_of(one, role_) == 0U && address < one.type->target().size();
   };
   for (std::size_t level = 0; level < scope->functions.size(); ++level) {
     const std::vector<DebugVariable>& variables = scope->functions[level].variables;
@@ -207,7 +223,8 @@ std::optional<NamedEnd> EndNames::known_null(ValueFlow& flow, Address address) c
     const auto pointers = std::ranges::count_if(variables, [](const DebugVariable& one) { return one.type->is_pointer(); });
     if (pointers == 0) continue;
     if (pointers > 1 || std::ranges::none_of(variables, is_the_pointer)) break;
-    NamedEnd named{.place = frame_that_passed(flow, flow.stop, 0), .step = {&flow, {}, flow.stop, 0}};
+    std::uint64_t null = 0;
+    NamedEnd named{.place = frame_that_passed(flow, flow.stop, null), .step = {&flow, {}, flow.stop, 0}};
     named.object = {.kind = origin_kinds::constant, .name = bare_name(named.place.function)};
     if (named.place.address) return named;
   }
@@ -227,7 +244,7 @@ NamedEnd EndNames::argument_at(const TrailEnd& end, std::size_t index) const {
   for (std::size_t i = index + 1; i-- > 0 && end.steps[i].flow == &flow;) places.emplace_back(end.steps[i].location, end.steps[i].point);
   for (const auto& [location, point] : places) {
     for (const HeldVariable& held : source_.variables_in(flow, location, point)) {
-      if (!held.variable->is_argument || !held.is_outermost) continue;
+      if (!held.variable->is_argument || held.depth > 0) continue;
       named.object = held.object();
       named.object.kind = origin_kinds::argument;
       return named;

@@ -36,7 +36,7 @@ class EndNames {
   NamedEnd name_result(const TrailEnd& end, NamedEnd named);
   NamedEnd name_constant(const TrailEnd& end, NamedEnd named) const;
   NamedEnd name_filled_slot(NamedEnd named, std::int64_t slot) const;
-  Frame frame_that_passed(ValueFlow& flow, std::size_t point, std::uint64_t constant) const;
+  Frame frame_that_passed(ValueFlow& flow, std::size_t point, std::uint64_t& constant) const;
 
   const SourceView& source_;
   MemoryNames& memory_;

@@ -48,6 +48,11 @@ ObjectPart moved(ObjectPart part, std::uint64_t offset, std::uint64_t stride = 0
   return part;
 }
 
+ObjectPart indexed(const ObjectPart& part, ValueFlow& flow, Location index, std::size_t point, std::uint64_t scale) {
+  const IndexForm form = form_of_index(flow, index, point);
+  return moved(part, form.constant * scale, form.factor * scale);
+}
+
 Objects behind_all(const Objects& pointers, const ObjectPart& part) {
   // Of a union's pointers, any may be the one in use.
   const auto count = std::ranges::count_if(pointers, [](const NamedObject& one) { return one.type != nullptr && one.type->is_pointer(); });
@@ -84,19 +89,22 @@ Objects MemoryNames::of_slot(ValueFlow& flow, std::int64_t slot, std::size_t poi
   return found;
 }
 
-Objects MemoryNames::of_load(ValueFlow& flow, const Operand& memory, std::size_t point, std::optional<Address> address) {
-  const ObjectPart part{.offset = static_cast<std::int64_t>(memory.value), .size = memory.size};
+Objects MemoryNames::of_load(ValueFlow& flow, const Operand& memory, std::size_t point, std::optional<Address> address,
+                             std::optional<std::uint64_t> value) {
+  const ObjectPart part{.offset = static_cast<std::int64_t>(memory.value), .size = memory.size, .value = value};
   // An address that the registers show is surer than one that is worked out from types.
   Objects found = address ? in_global(*address, flow, point, {.size = memory.size}) : Objects();
   if (memory.segment != no_register || rank(found) == best_rank) return found;
-  const std::uint64_t stride = memory.index != no_register ? memory.scale * known_factor(flow, {memory.index}, point) : 0;
-  if (memory.base == no_register) return in_global(0, flow, point, moved(part, 0, stride));
-  if (source_.image.module_at(memory.value) != nullptr)
-    return in_global(0, flow, point, moved(moved(part, 0, stride), 0, known_factor(flow, {memory.base}, point)));
+  const ObjectPart whole = memory.index != no_register ? indexed(part, flow, {memory.index}, point, memory.scale) : part;
+  if (memory.base == no_register) return in_global(0, flow, point, whole);
+  if (source_.image.module_at(memory.value) != nullptr) return in_global(0, flow, point, indexed(whole, flow, {memory.base}, point, 1));
   if (const auto slot = flow.slot_of({.kind = Operand::Kind::memory, .base = memory.base}, point))
-    return of_slot(flow, *slot, point, moved(part, 0, stride));
+    return of_slot(flow, *slot, point, whole);
   if (memory.index == no_register) return behind(flow, {memory.base}, point, part);
-  return behind_sum(flow, {.at = point, .from = {memory.base}, .other = {memory.index}, .scale = memory.scale}, part);
+  found = behind_sum(flow, {.at = point, .from = {memory.base}, .other = {memory.index}, .scale = memory.scale}, part);
+  // The index may choose between two members.
+  const auto base = found.empty() && address ? flow.value({memory.base}, point) : std::nullopt;
+  return base ? behind(flow, {memory.base}, point, moved({.size = memory.size}, *address - *base)) : found;
 }
 
 std::optional<NamedObject> MemoryNames::called_object(ValueFlow& flow, std::size_t point) {
@@ -106,21 +114,20 @@ std::optional<NamedObject> MemoryNames::called_object(ValueFlow& flow, std::size
   return objects.size() == 1 ? std::optional(std::move(objects[0])) : std::nullopt;
 }
 
-bool MemoryNames::is_pointer(ValueFlow& flow, Location location, std::size_t point) {
+bool MemoryNames::is_pointer(ValueFlow& flow, const Definition& source) {
   const auto holds_pointer = [](const Objects& objects) {
     return objects.size() == 1 && objects[0].type != nullptr && objects[0].type->is_pointer();
   };
-  const std::uint64_t size = source_.image.architecture().pointer_size;
-  for (const HeldVariable& held : source_.variables_in(flow, location, point)) {
-    if (held.added == 0) return holds_pointer(parts_of(held.object(), {held.offset, 0, size}));
+  if (--questions_left_ < 0) return false;
+  if (source.kind == Kind::load) return holds_pointer(of_load(flow, source.memory, source.at));
+  if (const auto passed = source.kind == Kind::entry ? flow.in_caller(source.from) : std::nullopt)
+    return is_pointer(*flow.caller(), {.kind = Kind::copy, .at = flow.caller()->stop, .from = *passed});
+  if (source.kind != Kind::copy) return false;
+  for (const HeldVariable& held : source_.variables_in(flow, source.from, source.at)) {
+    if (held.added == 0) return holds_pointer(parts_of(held.object(), {held.offset, 0, source_.image.architecture().pointer_size}));
   }
-  const std::vector<Definition>& reaching = flow.definitions(location, point);
-  if (reaching.size() != 1 || --questions_left_ < 0) return false;
-  const Definition& one = reaching[0];
-  if (one.kind == Kind::copy) return is_pointer(flow, one.from, one.at);
-  if (const auto passed = one.kind == Kind::entry ? flow.in_caller(location) : std::nullopt)
-    return is_pointer(*flow.caller(), *passed, flow.caller()->stop);
-  return one.kind == Kind::load && holds_pointer(of_load(flow, one.memory, one.at));
+  const std::vector<Definition>& reaching = flow.definitions(source.from, source.at);
+  return reaching.size() == 1 && is_pointer(flow, reaching[0]);
 }
 
 Objects MemoryNames::behind(ValueFlow& flow, Location pointer, std::size_t point, ObjectPart part) {
@@ -150,6 +157,14 @@ Objects MemoryNames::behind_variables(const std::vector<HeldVariable>& variables
   return found;
 }
 
+/// Whether the definition leads to memory that does not hold the value that was read.
+bool MemoryNames::is_ruled_out(ValueFlow& flow, const Definition& definition, const ObjectPart& part) const {
+  if (!part.value || part.stride != 0 || part.size != source_.image.architecture().pointer_size) return false;
+  const auto pointer = flow.result_of(definition);
+  const auto held = pointer ? source_.image.word(*pointer + part.offset) : std::nullopt;
+  return held && held != part.value && !flow.may_have_stored(part.offset, definition.at);
+}
+
 Objects MemoryNames::behind_definitions(ValueFlow& flow, Location pointer, std::size_t point, ObjectPart part) {
   const std::vector<Definition>& reaching = flow.definitions(pointer, point);
   for (const Definition& one : reaching) {
@@ -159,7 +174,8 @@ Objects MemoryNames::behind_definitions(ValueFlow& flow, Location pointer, std::
   for (const Definition& one : reaching) {
     // A slot keeps its type whoever writes to it, and nothing was read through a null pointer.
     if (one.kind == Kind::written_indirectly || (one.kind == Kind::constant && one.offset == 0)) continue;
-    // A loop is taken to keep the type that its other definitions give. That is checked when this one's turn ends.
+    if (reaching.size() > 1 && is_ruled_out(flow, one, part)) continue;
+    // A loop is taken to keep the type that its other definitions give. Its own result must then agree.
     if (!in_progress_.emplace(&flow, pointer, one.at).second) continue;
     const Objects own = behind_definition(flow, one, part);
     in_progress_.erase({&flow, pointer, one.at});
@@ -200,12 +216,12 @@ Objects MemoryNames::behind_definition(ValueFlow& flow, const Definition& defini
 
 Objects MemoryNames::behind_sum(ValueFlow& flow, const Definition& sum, ObjectPart part) {
   const bool has_load = sum.memory.kind == Operand::Kind::memory;
-  const std::uint64_t stride = has_load ? 1 : sum.scale * known_factor(flow, sum.other, sum.at);
+  const ObjectPart whole = has_load ? moved(part, 0, 1) : indexed(part, flow, sum.other, sum.at, sum.scale);
   if (const auto slot = flow.slot_of({.kind = Operand::Kind::memory, .base = sum.from.reg}, sum.at))
-    return of_slot(flow, *slot, sum.at, moved(part, 0, stride));
-  Objects found = behind(flow, sum.from, sum.at, moved(part, 0, stride));
+    return of_slot(flow, *slot, sum.at, whole);
+  Objects found = behind(flow, sum.from, sum.at, whole);
   if (!found.empty() || sum.scale != 1) return found;
-  part = moved(part, 0, known_factor(flow, sum.from, sum.at));
+  part = indexed(part, flow, sum.from, sum.at, 1);
   return has_load ? behind_load(flow, sum.memory, sum.at, part) : behind(flow, sum.other, sum.at, part);
 }
 

@@ -14,19 +14,21 @@ class MemoryNames {
 
   explicit MemoryNames(const SourceView& source) : source_(source) {}
 
-  /// `address` is what the operand named, if the dump confirms that.
-  Objects of_load(ValueFlow& flow, const Operand& memory, std::size_t point, std::optional<Address> address = {});
+  /// `address` is what the operand named, if the dump confirms that, and `value` is what it read.
+  Objects of_load(ValueFlow& flow, const Operand& memory, std::size_t point, std::optional<Address> address = {}, std::optional<std::uint64_t> value = {});
   /// The part of a local variable that a slot is.
   Objects of_slot(ValueFlow& flow, std::int64_t slot, std::size_t point, ObjectPart part);
   /// The smart pointer or the container whose member function the call at the point is.
   std::optional<NamedObject> called_object(ValueFlow& flow, std::size_t point);
-  bool is_pointer(ValueFlow& flow, Location location, std::size_t point);
+  /// For a copy or a load.
+  bool is_pointer(ValueFlow& flow, const Definition& source);
 
  private:
   Objects behind(ValueFlow& flow, Location pointer, std::size_t point, ObjectPart part);
   Objects behind_variables(const std::vector<HeldVariable>& variables, bool in_library, const ObjectPart& part) const;
   Objects behind_definitions(ValueFlow& flow, Location pointer, std::size_t point, ObjectPart part);
   Objects behind_definition(ValueFlow& flow, const Definition& definition, ObjectPart part);
+  bool is_ruled_out(ValueFlow& flow, const Definition& definition, const ObjectPart& part) const;
   Objects behind_sum(ValueFlow& flow, const Definition& sum, ObjectPart part);
   Objects behind_load(ValueFlow& flow, const Operand& memory, std::size_t point, const ObjectPart& part);
   Objects behind_result(ValueFlow& flow, std::size_t call, const ObjectPart& part);

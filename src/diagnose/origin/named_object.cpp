@@ -66,6 +66,8 @@ class PartFinder {
     if (type.kind() == Kind::array) {
       const DebugType& element = type.target();
       if (element.size() == 0) return;
+      // The code may be reading next_array[i - 1].
+      if (part.stride != 0 && type.count() > 1 && part.offset / element.size() == type.count() - 1) return;
       const bool has_own_elements = !object.is_hidden || object.container != nullptr;
       if (has_own_elements) return search(element_of(object, element), within_element(part, element.size()));
     } else if (type.is_class()) {

@@ -37,6 +37,8 @@ struct ObjectPart {
   std::uint64_t stride = 0;
   /// 0 stands for a whole library object, such as the one that a member function is called on.
   std::uint64_t size = 0;
+  /// What it is known to have held.
+  std::optional<std::uint64_t> value;
 };
 
 /// The scalars that the part can be; several in a union, and none if the type has nothing of that size there.

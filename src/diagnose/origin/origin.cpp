@@ -36,9 +36,7 @@ class OriginFinder {
  public:
   OriginFinder(const Crash& crash, const Diagnosis& diagnosis)
       : crash_(crash), diagnosis_(diagnosis), source_(crash.image, crash.runtime_frames), memory_(source_) {
-    rules_.is_pointer = [this](ValueFlow& flow, Location location, std::size_t point) {
-      return memory_.is_pointer(flow, location, point);
-    };
+    rules_.is_pointer = [this](ValueFlow& flow, const Definition& source) { return memory_.is_pointer(flow, source); };
   }
 
   OriginReport run() {
@@ -87,10 +85,31 @@ class OriginFinder {
     return end.steps.size();
   }
 
+  /// In a walk along a list whose head is confirmed to be the bad value, no later link can have been read.
+  void drop_later_links(std::vector<TrailEnd>& ends) const {
+    const auto confirmed = std::ranges::find_if(ends, &TrailEnd::is_confirmed);
+    if (ends.size() != 2 || confirmed == ends.end()) return;
+    const auto other = confirmed == ends.begin() ? ends.begin() + 1 : ends.begin();
+    const Definition& link = other->definition;
+    if (other->is_confirmed || link.kind != Kind::load || link.memory.base == no_register) return;
+    const auto is_one_of_them = [&](const TrailEnd& source) {
+      return std::ranges::any_of(ends, [&](const TrailEnd& end) { return &end.flow() == &source.flow() && end.definition.at == source.definition.at; });
+    };
+    if (std::ranges::all_of(follow_back(crash_.image, {&other->flow(), {link.memory.base}, link.at}), is_one_of_them)) ends.erase(other);
+  }
+
+  /// A null pointer plus an offset was computed from a null pointer that was somewhere else. -1 is an error code.
+  bool is_made_from_null(const TrailEnd& end, const NamedEnd& named) const {
+    const std::uint64_t value = (end.is_confirmed ? end.holds_now : named.step.value).value_or(0);
+    return role_ == Role::data_pointer && !is_for_object_ && end.definition.kind != Kind::constant &&
+           (end.is_confirmed || named.step.is_exact) && is_near_null(value) && value != 0 && value != UINT64_MAX;
+  }
+
   void conclude(std::vector<TrailEnd> ends) {
     std::erase_if(ends, [&](const TrailEnd& end) {
       return end.definition.kind == Kind::written_indirectly && !names().may_be_written_indirectly(end);
     });
+    drop_later_links(ends);
     if (ends.empty()) return;
     if (role_ != Role::divisor && !is_for_object_) add_pattern(ends);
     if (std::ranges::any_of(ends, [&](const TrailEnd& end) { return may_have_strayed(end); })) return;
@@ -102,6 +121,11 @@ class OriginFinder {
     }
     const bool agree = std::ranges::all_of(named, [&](const NamedEnd& one) { return have_one_name(one, named[0]); });
     if (agree && named[0].object.is_vtable_pointer) return follow_object(ends[0]);
+    if (agree && !named[0].object.kind.empty() && is_made_from_null(ends[0], named[0])) {
+      report_.evidence.push_back(fmt::format("The bad pointer came from {}, which {}. That is not null, but may have been computed from a null pointer elsewhere.",
+                                             end_in_words(named[0]), state_of(ends[0], named[0])));
+      return;
+    }
     if (agree && !named[0].object.kind.empty()) return report(named[0], state_of(ends[0], named[0]));
     explain_doubt(ends, named);
     stop_at_argument(ends);
@@ -135,13 +159,13 @@ class OriginFinder {
     if (is_for_object_) return "points to an object whose vtable pointer is bad";
     const bool is_at_end = named.step.flow == &end.flow() && named.step.point == end.steps.back().point;
     if (is_at_end && end.is_confirmed && end.holds_now) return "is " + value_in_words(*end.holds_now, role_);
-    if (is_at_end && end.definition.kind == Kind::constant) return "is " + value_in_words(end.definition.offset, role_);
     const std::uint64_t value = named.step.value.value_or(0);
     const std::string text = named.step.is_exact ? value_in_words(value, role_) : is_near_null(value) ? "null, or near it" : "near " + hex(value);
     return is_at_end && end.holds_now ? fmt::format("was {}, and is now {}", text, value_in_words(*end.holds_now, role_)) : "is " + text;
   }
 
   void explain_doubt(const std::vector<TrailEnd>& ends, const std::vector<NamedEnd>& named) {
+    if (ends[0].steps.size() == 1 && ends[0].definition.at == ends[0].flow().stop && ends[0].definition.kind == Kind::sum) return;
     std::set<std::string> sources;
     for (std::size_t i = 0; i < ends.size(); ++i) {
       const Address instruction = ends[i].flow().graph[ends[i].definition.at].address;
@@ -165,19 +189,26 @@ class OriginFinder {
     }
   }
 
+  /// The function that the value was passed to from where it has its name; empty if it was used there.
+  std::string user_of(const NamedEnd& named) const {
+    ValueFlow& flow = *named.step.flow;
+    if (flow.frame > 0) return source_.called_at(flow, flow.stop).name;
+    const std::vector<Frame> frames = source_.frames(flow, flow.stop);
+    for (const HeldVariable& held : source_.variables_in(flow, {crash_.pointer_register()}, flow.stop)) {
+      const Frame& frame = frames[frames.size() - 1 - held.depth];
+      if (held.variable->is_argument && held.depth > 0 && !held.is_in_library && frame.function != named.place.function) return bare_label(frame);
+    }
+    return {};
+  }
+
   void report(const NamedEnd& named, const std::string& state) {
-    const std::string function = bare_label(named.place);
-    const ValueFlow& flow = *named.step.flow;
-    std::string user = flow.frame > 0 ? source_.called_at(*named.step.flow, flow.stop).name : "";
-    if (const Frame own = source_.own_frame(*named.step.flow, flow.stop); bare_label(own) != function && !own.function.empty() && own.inlined)
-      user = bare_label(own);
     report_.origin = Origin{.kind = std::string(named.object.kind),
                             .name = named.object.name,
                             .expression = named.object.expression,
                             .function = bare_name(named.place.function),
                             .file = named.place.file,
                             .line = named.place.line,
-                            .description = origin_in_words(named, state, user)};
+                            .description = origin_in_words(named, state, user_of(named))};
   }
 
   const Crash& crash_;

@@ -6,6 +6,7 @@
 #include "signature/function_name.h"
 #include "unwind/symbolize.h"
 #include "values/library_types.h"
+#include "base/text.h"
 
 namespace inquest {
 namespace {
@@ -34,6 +35,10 @@ std::optional<Address> slot_of_stub(ProcessImage& image, Address stub) {
   return std::nullopt;
 }
 
+bool is_library_header(std::string_view file) {
+  return contains(file, "/include/c++/") || contains(file, "/usr/include/");
+}
+
 NamedObject global_object(const std::string& name, const DebugType* type) {
   return {.type = type, .expression = name, .kind = origin_kinds::global, .name = name};
 }
@@ -41,7 +46,17 @@ NamedObject global_object(const std::string& name, const DebugType* type) {
 }  // namespace
 
 std::vector<Frame> SourceView::frames(const ValueFlow& flow, std::size_t point) const {
-  return frames_at(image, flow.graph[point].address);
+  const Address code = flow.graph[point].address;
+  std::vector<Frame> all = frames_at(image, code);
+  // gcc may give an inlined library function a line, but no code. Its caller's line is the last one before.
+  Frame& innermost = all.front();
+  if (is_library_header(innermost.file) && !is_library(innermost) && scope(flow, point) != nullptr) {
+    const ProcessImage::Loaded loaded = image.binary_at(code);
+    const SourceFrame own = loaded.binary->debug_scopes()->last_line_outside(code - loaded.bias, is_library_header);
+    innermost.file = own.file;
+    innermost.line = own.line;
+  }
+  return all;
 }
 
 bool SourceView::is_library(const Frame& frame) const {
@@ -57,6 +72,15 @@ Frame SourceView::own_frame(ValueFlow& flow, std::size_t point) const {
     }
   }
   return frames(flow, point).front();
+}
+
+Frame SourceView::reading_frame(ValueFlow& flow, const Definition& load) const {
+  std::optional<std::size_t> depth;
+  for (const HeldVariable& held : variables_in(flow, {load.memory.base}, load.at)) {
+    if (!held.is_in_library && load.memory.base != no_register) depth = held.depth;
+  }
+  const std::vector<Frame> all = frames(flow, load.at);
+  return depth ? all[all.size() - 1 - *depth] : own_frame(flow, load.at);
 }
 
 std::optional<std::int64_t> SourceView::slot_of(ValueFlow& flow, std::size_t point, const LocationPiece& piece) const {
@@ -93,7 +117,7 @@ std::vector<HeldVariable> SourceView::variables_in(ValueFlow& flow, Location loc
   for (std::size_t level = std::min(found->functions.size(), names.size()); level-- > 0;) {
     const bool is_in_library = is_library(names[level]);
     for (const DebugVariable& variable : found->functions[level].variables) {
-      HeldVariable one{.variable = &variable, .is_outermost = level + 1 == names.size(), .is_in_library = is_in_library};
+      HeldVariable one{.variable = &variable, .depth = names.size() - 1 - level, .is_in_library = is_in_library};
       for (const LocationPiece& piece : variable.pieces) {
         add_if_held(one, piece);
         one.offset += static_cast<std::int64_t>(piece.size);

@@ -17,8 +17,8 @@ struct HeldVariable {
   std::int64_t added = 0;
   /// The whole variable is in the frame's memory.
   bool is_in_memory = false;
-  /// It is a variable of the function itself, and not of an inlined one.
-  bool is_outermost = false;
+  /// 0 for a variable of the function itself, 1 for one of a function that is inlined in that, and so on.
+  std::size_t depth = 0;
   bool is_in_library = false;
 
   NamedObject object() const { return {.type = variable->type, .expression = variable->name, .name = variable->name, .is_local = true}; }
@@ -43,6 +43,9 @@ class SourceView {
   bool is_library(const Frame& frame) const;
   /// The program's own function at the point, or else the one that called it.
   Frame own_frame(ValueFlow& flow, std::size_t point) const;
+  /// For a load: the innermost function that has a name for its pointer. A compiler may count the load of an argument
+  /// as part of the inlined function that it is for.
+  Frame reading_frame(ValueFlow& flow, const Definition& load) const;
   /// The variables that are in the location, or that the slot is part of; those of the outermost function first.
   std::vector<HeldVariable> variables_in(ValueFlow& flow, Location location, std::size_t point) const;
   /// The function that the call at the point called.

@@ -135,9 +135,11 @@ class Follower {
       return value && image_.mapping_at(image_.architecture().untagged(*value)) != nullptr;
     };
     if (is_mapped(first) != is_mapped(second)) return is_mapped(first);
-    const auto is_typed = [&](Location part) { return rules_.is_pointer && rules_.is_pointer(flow, part, sum.at); };
-    const bool is_first_typed = is_typed(sum.from);
-    if (is_first_typed != (!has_load && is_typed(sum.other))) return is_first_typed;
+    if (rules_.is_pointer) {
+      const bool is_first_typed = rules_.is_pointer(flow, {.kind = Kind::copy, .at = sum.at, .from = sum.from});
+      const Definition other{.kind = has_load ? Kind::load : Kind::copy, .at = sum.at, .from = sum.other, .memory = sum.memory};
+      if (is_first_typed != rules_.is_pointer(flow, other)) return is_first_typed;
+    }
     const bool is_first_an_index = is_index(image_, flow, sum.from, sum.at);
     if (is_first_an_index != (!has_load && is_index(image_, flow, sum.other, sum.at))) return !is_first_an_index;
     if (!first || !second) return std::nullopt;

@@ -50,8 +50,8 @@ struct TrailRules {
   bool is_number = false;
   /// One of its bits may have changed on the way.
   bool may_be_flipped = false;
-  /// Says whether debug information gives a location the type of a pointer. It may be empty.
-  std::function<bool(ValueFlow&, Location, std::size_t point)> is_pointer;
+  /// Says whether debug information gives a pointer's type to what a copy or a load reads. It may be empty.
+  std::function<bool(ValueFlow&, const Definition&)> is_pointer;
 };
 
 /// Follows the value of `start` backward.
