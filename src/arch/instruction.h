@@ -75,17 +75,23 @@ enum class Operation : std::uint8_t {
   insert_bits,
   exclusive_or,
   divide,
+  /// Sets the flags by whether the first operand is zero.
+  test_for_zero,
   nop,
   trap,
   system_call,
   privileged
 };
 
+/// When a branch is taken, or a select takes its first choice. A branch may name the register that it tests.
+enum class Condition : std::uint8_t { other, zero, not_zero };
+
 struct Instruction {
   Address address = 0;
   std::uint8_t length = 0;
   Operation operation = Operation::other;
   std::string_view mnemonic;
+  Condition condition = Condition::other;
   /// The explicit operands come first, destination before source; implicit ones follow. A branch has its target first.
   std::array<Operand, 6> operands;
 

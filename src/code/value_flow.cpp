@@ -1,5 +1,5 @@
-// Which instructions give a location its value. value_flow_arithmetic.cpp reads their arithmetic, and
-// value_flow_values.cpp has the values themselves.
+// Which instructions give a location its value. value_flow_arithmetic.cpp reads their arithmetic,
+// value_flow_paths.cpp rules out paths, and value_flow_values.cpp has the values themselves.
 
 #include "code/value_flow.h"
 
@@ -247,8 +247,8 @@ std::vector<Definition> ValueFlow::defined_by(std::size_t index, Location locati
   return {{.kind = location.reg == architecture_.result ? Kind::returned : Kind::unknown, .at = index}};
 }
 
-const std::vector<Definition>& ValueFlow::definitions(Location location, std::size_t point) {
-  const auto [entry, is_new] = definitions_.try_emplace({location, point});
+const std::vector<Definition>& ValueFlow::definitions(Location location, std::size_t point, bool is_zero) {
+  const auto [entry, is_new] = definitions_.try_emplace({location, point, is_zero});
   std::vector<Definition>& found = entry->second;
   if (!is_new) return found;
   const auto cannot_have_returned = [&](std::size_t index) {
@@ -263,13 +263,14 @@ const std::vector<Definition>& ValueFlow::definitions(Location location, std::si
     if (graph.is_entry(next) || graph.predecessors(next).empty())
       found.push_back({.kind = graph.is_entry(next) ? Kind::entry : Kind::unknown, .at = next, .from = location});
     for (const std::size_t before : graph.predecessors(next)) {
-      if (seen[before]) continue;
+      if (seen[before] || (is_zero && shows_not_zero(before, next, location))) continue;
       seen[before] = true;
       // The code after a call that never returns belongs to another path.
       const bool is_call = graph[before].operation == Operation::call;
       if (is_call && graph.predecessors(next).size() > 1 && cannot_have_returned(before)) continue;
       if (is_call && !last_writer) last_writer = before;
-      const std::vector<Definition> own = defined_by(before, location);
+      std::vector<Definition> own = defined_by(before, location);
+      if (is_zero && own.size() == 2) drop_choice_of_not_zero(before, own);
       found.insert(found.end(), own.begin(), own.end());
       if (own.empty() && location.reg == no_register && !last_store && stores_through_pointer(before)) last_store = before;
       if (own.empty()) pending.push_back(before);

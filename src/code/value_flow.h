@@ -69,8 +69,9 @@ class ValueFlow {
   /// The point at which the frame stands: its fault, or its call.
   const std::size_t stop;
 
-  /// All the definitions that can reach the point.
-  const std::vector<Definition>& definitions(Location location, std::size_t point);
+  /// All the definitions that can reach the point. For a value that `is_zero`, a path is left out if it tests the value
+  /// and finds it not zero, or reads through it.
+  const std::vector<Definition>& definitions(Location location, std::size_t point, bool is_zero = false);
   std::optional<std::uint64_t> value(Location location, std::size_t point);
   /// What the definition gave, when it last ran. A load gives what its memory holds now.
   std::optional<std::uint64_t> result_of(const Definition& definition);
@@ -82,6 +83,7 @@ class ValueFlow {
   const std::vector<std::int64_t>& addresses_taken();
   /// Whether a store with this displacement, through any pointer, may have run since the point.
   bool may_have_stored(std::uint64_t displacement, std::size_t point);
+  const RawStack& stack() const { return stack_; }
   std::optional<Address> thread_pointer() const { return stack_.frames.front().registers.get(architecture_.thread_pointer); }
   std::optional<Address> frame_address() const { return frame_address_; }
 
@@ -102,6 +104,9 @@ class ValueFlow {
   std::optional<std::int64_t> pushed_since(std::size_t point) const;
   std::optional<std::int64_t> stored_slot(Operand memory, std::size_t index);
   std::optional<Definition> slot_definition(std::size_t index, std::int64_t slot);
+  bool is_tested_by(std::size_t index, Location location);
+  bool shows_not_zero(std::size_t index, std::size_t next, Location location);
+  void drop_choice_of_not_zero(std::size_t select, std::vector<Definition>& choices);
   bool is_given_away(std::int64_t slot);
   bool stores_through_pointer(std::size_t index);
   const std::vector<bool>& runs_after(std::size_t point);
@@ -116,7 +121,7 @@ class ValueFlow {
   std::optional<Address> frame_address_;
   std::optional<std::unique_ptr<ValueFlow>> caller_;
   std::optional<std::vector<std::int64_t>> addresses_taken_;
-  std::map<std::pair<Location, std::size_t>, std::vector<Definition>> definitions_;
+  std::map<std::tuple<Location, std::size_t, bool>, std::vector<Definition>> definitions_;
   std::map<std::pair<Location, std::size_t>, std::optional<std::uint64_t>> values_;
   std::map<std::size_t, std::vector<bool>> runs_after_;
 };

@@ -43,7 +43,7 @@ def run_quietly(command):
 def functions_that_run(symbols):
     """Those of the program's functions that one run reaches with an argument that has a pointer member."""
     useful = []
-    stops = [gdb.Breakpoint(f"*'{symbol}'", internal=True) for symbol in symbols]
+    stops = [gdb.Breakpoint(function=symbol, qualified=True, internal=True) for symbol in symbols]
     hit = []
     gdb.events.stop.connect(lambda event: hit.extend(getattr(event, "breakpoints", [])))
     run_quietly("run")

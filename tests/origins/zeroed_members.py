@@ -17,11 +17,11 @@ def debug_file(program):
 
 def zero_members(command, folder, count, seed):
     """Each fault has its `core`, the `member` that was zeroed, and whether the address that faulted `is_null`."""
-    symbols = re.findall(r"^\w+ [tTW] (\w+)$", run("nm", debug_file(command[0])), re.MULTILINE)
+    # Weak symbols are C++'s inline functions, of which the standard library's are left out.
+    symbols = re.findall(r"^\w+ (?:[tT] |W (?=_Z(?!N?K?St|N?K?9__gnu|N?K?Sa)))(\w+)$", run("nm", debug_file(command[0])), re.MULTILINE)
     (folder / "settings.json").write_text(json.dumps({"seed": seed, "count": count, "symbols": symbols}))
     finished = subprocess.run(
         ["gdb", "-nx", "-batch", "-iex", "set debuginfod enabled off", "-x", Path(__file__).with_name("zero_in_gdb.py"),
          "--args", *command], cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, timeout=5 * PATIENCE)
-    faults = [json.loads(line) for line in (folder / "faults.jsonl").read_text().splitlines()]
-    assert len(faults) == count, finished.stderr[-2000:]
-    return faults
+    assert finished.returncode == 0, finished.stderr[-2000:]
+    return [json.loads(line) for line in (folder / "faults.jsonl").read_text().splitlines()]

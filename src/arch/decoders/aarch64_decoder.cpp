@@ -210,6 +210,10 @@ std::optional<Instruction> decode(ByteView bytes, Address address) {
     memory = 1;
     operands[1] = {.kind = Operand::Kind::memory, .value = operands[1].value, .architecture = &architecture};
   }
+  if (name == "cbz" || name == "b.eq" || text.ends_with(", eq")) instruction.condition = Condition::zero;
+  if (name == "cbnz" || name == "b.ne" || text.ends_with(", ne")) instruction.condition = Condition::not_zero;
+  if (name == "cmp" && operands[1].kind == Operand::Kind::immediate && operands[1].value == 0)
+    instruction.operation = Operation::test_for_zero;
   if (memory) {
     describe_access(instruction, *memory);
   } else if (instruction.operation == Operation::branch && count > 0) {

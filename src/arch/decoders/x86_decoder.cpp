@@ -81,6 +81,22 @@ Operation operation_of(const ZydisDecodedInstruction& info) {
   }
 }
 
+/// Adds what depends on the operands or on the condition.
+void refine(ZydisMnemonic mnemonic, Instruction& instruction) {
+  const Operand& first = instruction.operands[0];
+  Operand& second = instruction.operands[1];
+  if (mnemonic == ZYDIS_MNEMONIC_INC || mnemonic == ZYDIS_MNEMONIC_DEC) {
+    instruction.operation = mnemonic == ZYDIS_MNEMONIC_INC ? Operation::add : Operation::subtract;
+    second = {.kind = Operand::Kind::immediate, .value = 1};
+  }
+  const bool tests_itself = first.kind == Operand::Kind::reg && second.kind == first.kind && second.base == first.base;
+  if ((mnemonic == ZYDIS_MNEMONIC_TEST && tests_itself) ||
+      (mnemonic == ZYDIS_MNEMONIC_CMP && second.kind == Operand::Kind::immediate && second.value == 0))
+    instruction.operation = Operation::test_for_zero;
+  if (mnemonic == ZYDIS_MNEMONIC_JZ || mnemonic == ZYDIS_MNEMONIC_CMOVZ) instruction.condition = Condition::zero;
+  if (mnemonic == ZYDIS_MNEMONIC_JNZ || mnemonic == ZYDIS_MNEMONIC_CMOVNZ) instruction.condition = Condition::not_zero;
+}
+
 void convert_memory(const Architecture& architecture, std::span<const Register> encoding_order,
                     const ZydisDecodedOperand& source, const Instruction& instruction, Operand& operand) {
   const auto& memory = source.mem;
@@ -125,6 +141,7 @@ std::optional<Instruction> decode_x86(const Architecture& architecture, std::spa
       operand.value = source.imm.value.u + (source.imm.is_relative != 0 ? instruction.end() : 0);
     }
   }
+  refine(decoded.info.mnemonic, instruction);
   return instruction;
 }
 

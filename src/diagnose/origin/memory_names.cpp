@@ -100,7 +100,10 @@ Objects MemoryNames::of_load(ValueFlow& flow, const Operand& memory, std::size_t
   if (source_.image.module_at(memory.value) != nullptr) return in_global(0, flow, point, indexed(whole, flow, {memory.base}, point, 1));
   if (const auto slot = flow.slot_of({.kind = Operand::Kind::memory, .base = memory.base}, point))
     return of_slot(flow, *slot, point, whole);
-  if (memory.index == no_register) return behind(flow, {memory.base}, point, part);
+  if (memory.index == no_register) {
+    found = behind(flow, {memory.base}, point, part);
+    return found.empty() && address ? behind_address(*address - memory.value, flow, part) : found;
+  }
   found = behind_sum(flow, {.at = point, .from = {memory.base}, .other = {memory.index}, .scale = memory.scale}, part);
   // The index may choose between two members.
   const auto base = found.empty() && address ? flow.value({memory.base}, point) : std::nullopt;
@@ -136,6 +139,18 @@ Objects MemoryNames::behind(ValueFlow& flow, Location pointer, std::size_t point
   Objects found = behind_variables(variables, false, part);
   if (rank(found) < best_rank) improve(found, behind_definitions(flow, pointer, point, part));
   if (rank(found) < best_rank) improve(found, behind_variables(variables, true, part));
+  return found;
+}
+
+/// Where the code does not lead to a type, a variable with the same value may have one.
+Objects MemoryNames::behind_address(Address base, const ValueFlow& flow, const ObjectPart& part) const {
+  Objects found;
+  for (const NamedObject& pointer : source_.pointers_to(base, flow)) {
+    const Objects parts = pointer.type->target().is_class() ? parts_behind(pointer, part) : Objects();
+    if (rank(parts) < best_rank) continue;
+    if (!found.empty() && found[0].name != parts[0].name) return {};
+    if (found.empty()) found = parts;
+  }
   return found;
 }
 

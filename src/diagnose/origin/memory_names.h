@@ -25,6 +25,7 @@ class MemoryNames {
 
  private:
   Objects behind(ValueFlow& flow, Location pointer, std::size_t point, ObjectPart part);
+  Objects behind_address(Address base, const ValueFlow& flow, const ObjectPart& part) const;
   Objects behind_variables(const std::vector<HeldVariable>& variables, bool in_library, const ObjectPart& part) const;
   Objects behind_definitions(ValueFlow& flow, Location pointer, std::size_t point, ObjectPart part);
   Objects behind_definition(ValueFlow& flow, const Definition& definition, ObjectPart part);

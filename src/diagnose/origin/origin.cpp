@@ -87,15 +87,22 @@ class OriginFinder {
 
   /// In a walk along a list whose head is confirmed to be the bad value, no later link can have been read.
   void drop_later_links(std::vector<TrailEnd>& ends) const {
-    const auto confirmed = std::ranges::find_if(ends, &TrailEnd::is_confirmed);
-    if (ends.size() != 2 || confirmed == ends.end()) return;
-    const auto other = confirmed == ends.begin() ? ends.begin() + 1 : ends.begin();
-    const Definition& link = other->definition;
-    if (other->is_confirmed || link.kind != Kind::load || link.memory.base == no_register) return;
-    const auto is_one_of_them = [&](const TrailEnd& source) {
-      return std::ranges::any_of(ends, [&](const TrailEnd& end) { return &end.flow() == &source.flow() && end.definition.at == source.definition.at; });
+    const auto is_same_load = [](const TrailEnd& one, const TrailEnd& other) {
+      return &one.flow() == &other.flow() && one.definition.at == other.definition.at && one.definition.kind == other.definition.kind;
     };
-    if (std::ranges::all_of(follow_back(crash_.image, {&other->flow(), {link.memory.base}, link.at}), is_one_of_them)) ends.erase(other);
+    // Code that takes over a list clears its head.
+    std::vector<TrailEnd> heads;
+    std::ranges::copy_if(ends, std::back_inserter(heads), [](const TrailEnd& end) {
+      return end.is_confirmed && !end.flow().may_have_stored(end.definition.memory.value, end.definition.at);
+    });
+    std::erase_if(ends, [&](const TrailEnd& end) {
+      const Definition& link = end.definition;
+      if (heads.empty() || end.is_confirmed || link.kind != Kind::load || link.memory.base == no_register) return false;
+      const std::vector<TrailEnd> sources = follow_back(crash_.image, {&end.flow(), {link.memory.base}, link.at});
+      return !sources.empty() && std::ranges::all_of(sources, [&](const TrailEnd& source) {
+        return is_same_load(source, end) || std::ranges::any_of(heads, [&](const TrailEnd& head) { return is_same_load(source, head); });
+      });
+    });
   }
 
   /// A null pointer plus an offset was computed from a null pointer that was somewhere else. -1 is an error code.

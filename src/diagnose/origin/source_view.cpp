@@ -127,6 +127,22 @@ std::vector<HeldVariable> SourceView::variables_in(ValueFlow& flow, Location loc
   return held;
 }
 
+std::vector<NamedObject> SourceView::pointers_to(Address address, const ValueFlow& flow) const {
+  constexpr std::size_t max_frames = 3;
+  std::vector<NamedObject> pointers;
+  StackValues values(image, flow.stack(), {});
+  for (std::size_t frame = flow.frame; frame < flow.frame + max_frames; ++frame) {
+    const CodeScope* found = values.scope_of(frame);
+    for (std::size_t level = found != nullptr ? found->functions.size() : 0; level-- > 0;) {
+      for (const DebugVariable& variable : found->functions[level].variables) {
+        if (variable.type->is_pointer() && values.locate(frame, variable, false).word(0) == address)
+          pointers.push_back(HeldVariable{&variable}.object());
+      }
+    }
+  }
+  return pointers;
+}
+
 CalledFunction SourceView::called_at(ValueFlow& flow, std::size_t point) const {
   const Instruction& call = flow.graph[point];
   const Operand& operand = call.operands[0];

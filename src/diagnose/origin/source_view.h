@@ -48,6 +48,8 @@ class SourceView {
   Frame reading_frame(ValueFlow& flow, const Definition& load) const;
   /// The variables that are in the location, or that the slot is part of; those of the outermost function first.
   std::vector<HeldVariable> variables_in(ValueFlow& flow, Location location, std::size_t point) const;
+  /// The pointer variables that hold this address where the frame, or one of its nearest callers, stands.
+  std::vector<NamedObject> pointers_to(Address address, const ValueFlow& flow) const;
   /// The function that the call at the point called.
   CalledFunction called_at(ValueFlow& flow, std::size_t point) const;
   /// The global or thread-local variable at an address, and the offset into it. Without DWARF its type is null,

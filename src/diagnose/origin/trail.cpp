@@ -27,7 +27,7 @@ class Follower {
     if (!is_new && first->second != step.value) step.is_exact = false;
     if (!visited_.emplace(step.flow, step.location, step.point, step.is_exact).second) return;
     steps_.push_back(step);
-    const std::vector<Definition>& reaching = step.flow->definitions(step.location, step.point);
+    const std::vector<Definition>& reaching = step.flow->definitions(step.location, step.point, step.is_exact && step.value == 0U && !rules_.may_be_flipped);
     if (visited_.size() > max_steps) {
       end_at({.at = step.point});
     } else {
