@@ -33,6 +33,8 @@ struct Operand {
   Register segment = no_register;
   /// The immediate or the displacement. A pc-relative value has been made absolute.
   std::uint64_t value = 0;
+  /// `value` was relative to the program counter, and so moves with the code.
+  bool is_relative = false;
   /// False where the address needs more than the general registers, as a vector gather's does.
   bool is_computable = true;
   /// What the instruction adds to the base register.

@@ -8,6 +8,7 @@
 #include "base/bytes.h"
 #include "binary/remembered.h"
 #include "model/unwind_rule.h"
+#include "binary/decoded_code.h"
 
 namespace inquest {
 
@@ -106,6 +107,8 @@ class Binary {
 
   /// The addresses of the bytes in its code that read as a direct call to `function`.
   const std::vector<Address>& direct_calls_to(Address function, const Architecture& architecture);
+
+  DecodedCode decoded;
 
  private:
   Remembered<std::vector<Address>> calls_;

@@ -218,6 +218,26 @@ std::optional<Definition> ValueFlow::slot_definition(std::size_t index, std::int
   return std::nullopt;
 }
 
+/// A compiler that knows a call's target keeps values in the scratch registers that it leaves alone.
+bool ValueFlow::is_spared_by(const Instruction& call, Register reg) {
+  const auto target = call.direct_target();
+  if (!target) return false;
+  const auto [entry, is_new] = spared_.try_emplace({*target, reg});
+  if (!is_new || architecture_.through_stub(image_, *target) != *target) return entry->second;
+  const bool is_result = reg == architecture_.result;
+  const auto writes = [&](const FunctionCode& part) {
+    return std::ranges::any_of(part.instructions, [&](const Instruction& other) {
+      return other.writes(reg) || (is_result && other.operation == Operation::call);
+    });
+  };
+  const auto may_jump_away = [&](const Instruction& other) {
+    return is_result && other.operation == Operation::jump && !other.direct_target();
+  };
+  const FunctionCode own = function_code(image_, *target);
+  return entry->second = !own.instructions.empty() && !writes(own) && std::ranges::none_of(own.instructions, may_jump_away) &&
+                         std::ranges::none_of(code_reached_from(image_, *target), writes);
+}
+
 /// Empty if the instruction leaves the location as it was.
 std::vector<Definition> ValueFlow::defined_by(std::size_t index, Location location) {
   const Instruction& instruction = graph[index];
@@ -228,22 +248,7 @@ std::vector<Definition> ValueFlow::defined_by(std::size_t index, Location locati
   if (instruction.operation != Operation::call)
     return instruction.writes(location.reg) ? register_definitions(index, location.reg) : std::vector<Definition>();
   if (architecture_.is_callee_saved(location.reg)) return {};
-  const auto target = instruction.direct_target();
-  // A compiler that knows the callee keeps values in the scratch registers that it leaves alone.
-  const bool is_local = target && architecture_.through_stub(image_, *target) == *target;
-  const auto writes = [&](const FunctionCode& part) {
-    return std::ranges::any_of(part.instructions, [&](const Instruction& other) {
-      return other.writes(location.reg) || (other.operation == Operation::call && location.reg == architecture_.result);
-    });
-  };
-  if (is_local && std::ranges::none_of(code_reached_from(image_, *target), writes) &&
-      (location.reg != architecture_.result || std::ranges::none_of(function_code(image_, *target).instructions,
-                                                                    [](const Instruction& other) {
-                                                                      return other.operation == Operation::jump &&
-                                                                             !other.direct_target();
-                                                                    })) &&
-      !function_code(image_, *target).instructions.empty())
-    return {};
+  if (is_spared_by(instruction, location.reg)) return {};
   return {{.kind = location.reg == architecture_.result ? Kind::returned : Kind::unknown, .at = index}};
 }
 

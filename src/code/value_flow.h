@@ -107,6 +107,7 @@ class ValueFlow {
   bool is_tested_by(std::size_t index, Location location);
   bool shows_not_zero(std::size_t index, std::size_t next, Location location);
   void drop_choice_of_not_zero(std::size_t select, std::vector<Definition>& choices);
+  bool is_spared_by(const Instruction& call, Register reg);
   bool is_given_away(std::int64_t slot);
   bool stores_through_pointer(std::size_t index);
   const std::vector<bool>& runs_after(std::size_t point);
@@ -124,6 +125,7 @@ class ValueFlow {
   std::map<std::tuple<Location, std::size_t, bool>, std::vector<Definition>> definitions_;
   std::map<std::pair<Location, std::size_t>, std::optional<std::uint64_t>> values_;
   std::map<std::size_t, std::vector<bool>> runs_after_;
+  std::map<std::pair<Address, Register>, bool> spared_;
 };
 
 }  // namespace inquest

@@ -54,8 +54,12 @@ const std::vector<bool>& ValueFlow::runs_after(std::size_t point) {
 
 bool ValueFlow::changes_after(Location location, std::size_t point) {
   const std::vector<bool>& between = runs_after(point);
-  for (std::size_t index = 0; index < graph.size(); ++index) {
-    if (between[index] && !defined_by(index, location).empty()) return true;
+  // Calls come last, as each needs its target's code.
+  for (const bool calls : {false, true}) {
+    for (std::size_t index = 0; index < graph.size(); ++index) {
+      if (between[index] && (graph[index].operation == Operation::call) == calls && !defined_by(index, location).empty())
+        return true;
+    }
   }
   return false;
 }

@@ -117,20 +117,40 @@ const std::string& ProcessImage::refused_file(const Module& module) {
   return found(module).refused;
 }
 
+std::vector<Instruction> ProcessImage::decode(Range range) {
+  constexpr std::uint64_t max_size = 256 << 10, page_size = 4096;
+  range.end = range.start + std::min(range.size(), max_size);
+  const Loaded loaded = binary_at(range.start);
+  const Address start = range.start - loaded.bias;
+  const Section* section = loaded.binary != nullptr ? find_range(loaded.binary->sections(), start) : nullptr;
+  ByteView in_file;
+  if (section != nullptr && !section->writable && start - section->start + range.size() <= section->bytes.size())
+    in_file = section->bytes.subspan(start - section->start, range.size());
+  // A dump that holds the code decides what it is.
+  Bytes code;
+  bool is_as_in_file = !in_file.empty();
+  for (Address at = range.start; at < range.end; at = range.start + code.size()) {
+    Bytes piece(std::min(range.end - at, page_size - at % page_size));
+    const ByteView original = in_file.empty() ? in_file : in_file.subspan(code.size(), piece.size());
+    const bool is_dumped = peek_dump(at, piece) == ReadStatus::ok;
+    if (!is_dumped && original.empty()) break;
+    if (!is_dumped) {
+      std::ranges::copy(original, piece.begin());
+    } else if (!std::ranges::equal(piece, original)) {
+      is_as_in_file = false;
+      keep({at, at + piece.size()});
+    }
+    code.insert(code.end(), piece.begin(), piece.end());
+  }
+  return is_as_in_file ? loaded.binary->decoded.get(architecture(), in_file, start, loaded.bias)
+                       : decode_all(architecture(), code, range.start);
+}
+
 std::shared_ptr<const std::vector<Instruction>> ProcessImage::instructions_in(Range range) {
-  constexpr std::size_t max_instructions = 20'000;
   constexpr std::size_t max_remembered = 16;
   if (const auto known = decoded_.find(range); known != decoded_.end()) return known->second;
-  std::vector<Instruction> instructions;
-  instructions.reserve(std::min<std::size_t>(range.size() / 3, max_instructions));
-  for (Address at = range.start; at < range.end && instructions.size() < max_instructions;) {
-    const auto instruction = instruction_at(at);
-    if (!instruction) break;
-    instructions.push_back(*instruction);
-    at = instruction->end();
-  }
   if (decoded_.size() == max_remembered) decoded_.clear();
-  return decoded_[range] = std::make_shared<const std::vector<Instruction>>(std::move(instructions));
+  return decoded_[range] = std::make_shared<const std::vector<Instruction>>(decode(range));
 }
 
 const UnwindRule* ProcessImage::unwind_rule(Address address) {

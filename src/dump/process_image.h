@@ -53,6 +53,7 @@ class ProcessImage final : public ProcessView {
 
  private:
   const BinaryCache::Found& found(const Module& module);
+  std::vector<Instruction> decode(Range range);
   bool fits_mappings(const Module& module, const Binary& binary) const;
   ReadStatus read_unrecorded(Address address, ByteSpan out, bool& from_snapshot);
 

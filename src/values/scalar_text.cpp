@@ -26,6 +26,13 @@ std::size_t wide_character_size(std::string_view text) {
   return size > 1 && to_valid_utf8(character) == character && printable(character) == character ? size : 0;
 }
 
+/// Whether `text` is the start of a UTF-8 character, without its end.
+bool is_cut_character(std::string_view text) {
+  const auto leading_ones = [](char c) -> std::size_t { return std::countl_one(static_cast<std::uint8_t>(c)); };
+  return leading_ones(text.front()) > text.size() && leading_ones(text.front()) < 7 &&
+         std::ranges::all_of(text.substr(1), [&](char c) { return leading_ones(c) == 1; });
+}
+
 /// An enum whose values are single bits is a set of flags.
 std::string enum_text(const DebugType& type, std::uint64_t value) {
   const std::uint64_t bits = 8 * type.size();
@@ -120,6 +127,12 @@ std::string quoted_text(std::string_view text) {
   };
   while (!text.empty()) {
     std::size_t taken = std::min(text.find_first_not_of(text.front()), text.size());
+    if (is_cut_character(text)) {
+      end_plain();
+      for (const char c : text) plain += escaped(c, '"');
+      parts.push_back(fmt::format("<incomplete sequence {}>", std::exchange(plain, "")));
+      break;
+    }
     if (taken > max_run) {
       end_plain();
       parts.push_back(fmt::format("'{}' <repeats {} times>", escaped(text.front(), '\''), taken));

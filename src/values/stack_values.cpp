@@ -111,12 +111,15 @@ bool StackValues::was_called_by_next(std::size_t frame, const DebugCall& call) {
 StackValues::Value StackValues::passed_by_caller(std::size_t frame, const DwarfOperation& key) {
   if (scope_of(frame + 1) == nullptr || !stack_.frames[frame + 1].after_call) return std::nullopt;
   const ProcessImage::Loaded caller = image_.binary_at(place_of(frame + 1));
-  const auto call = caller.binary->debug_scopes()->call_returning_to(place_of(frame + 1) + 1 - caller.bias);
-  if (!call) return std::nullopt;
+  const DebugCall* call = caller.binary->debug_scopes()->call_returning_to(place_of(frame + 1) + 1 - caller.bias);
+  if (call == nullptr) return std::nullopt;
   const auto passed = std::ranges::find_if(call->arguments, [&](const DebugCall::Argument& argument) {
     return argument.key.code == key.code && argument.key.first == key.first;
   });
-  if (passed == call->arguments.end() || !was_called_by_next(frame, *call)) return std::nullopt;
+  if (passed == call->arguments.end()) return std::nullopt;
+  const auto [is_callee, is_new] = is_callee_.try_emplace(frame);
+  if (is_new) is_callee->second = was_called_by_next(frame, *call);
+  if (!is_callee->second) return std::nullopt;
   // For an inlined function, gdb 13 evaluates this in the wrong frame. inquest never shows another value than gdb does.
   const bool is_inlined = std::exchange(is_inlined_, false);
   const Value value = result_of(frame + 1, passed->value);

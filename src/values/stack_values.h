@@ -35,6 +35,7 @@ class StackValues {
   const RawStack& stack_;
   ByteView vector_registers_;
   std::map<std::size_t, std::unique_ptr<ValueFlow>> flows_;
+  std::map<std::size_t, bool> is_callee_;
   /// An entry value may be another entry value, a frame further out.
   int depth_ = 0;
   /// The variable that is being located is an inlined function's.

@@ -20,6 +20,8 @@ std::size_t read_variables(StackValues& values, ValuePrinter& printer, std::vect
   for (std::size_t index = 0; index < count; ++index) {
     Frame& frame = frames[index];
     if (frame.is_interpreted()) continue;
+    // As in gdb, the C library's frames that call main are of no interest.
+    if (frame.function.starts_with("__libc_start_")) break;
     const std::size_t machine_frame = machine_frame_index(frames, index);
     const CodeScope* scope = frame.function.empty() ? nullptr : values.scope_of(machine_frame);
     const std::size_t own_level = std::exchange(level, frame.inlined ? level + 1 : 0);

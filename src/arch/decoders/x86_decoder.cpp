@@ -106,6 +106,7 @@ void convert_memory(const Architecture& architecture, std::span<const Register> 
   operand.scale = memory.scale;
   operand.architecture = &architecture;
   operand.value = memory.disp.value + (memory.base == ZYDIS_REGISTER_RIP ? instruction.end() : 0);
+  operand.is_relative = memory.base == ZYDIS_REGISTER_RIP;
   operand.is_computable = memory.type != ZYDIS_MEMOP_TYPE_VSIB;
   if (memory.segment == ZYDIS_REGISTER_FS) operand.segment = architecture.find_register("fs_base");
   if (memory.segment == ZYDIS_REGISTER_GS) operand.segment = architecture.find_register("gs_base");
@@ -138,6 +139,7 @@ std::optional<Instruction> decode_x86(const Architecture& architecture, std::spa
       convert_memory(architecture, encoding_order, source, instruction, operand);
     } else if (source.type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
       operand.kind = Operand::Kind::immediate;
+      operand.is_relative = source.imm.is_relative != 0;
       operand.value = source.imm.value.u + (source.imm.is_relative != 0 ? instruction.end() : 0);
     }
   }

@@ -136,15 +136,20 @@ const DebugScopes::CallSites& DebugScopes::calls_in(Dwarf_Die function) {
   return entry->second;
 }
 
-bool DebugScopes::may_make_tail_calls(Address code) {
-  const std::vector<Dwarf_Die> scopes = index_.scopes_at(code);
+bool DebugScopes::may_make_tail_calls(Address entry) {
+  const std::vector<Dwarf_Die> scopes = index_.scopes_at(entry);
   constexpr std::array<unsigned, 4> lists_them_all = {DW_AT_call_all_calls, DW_AT_call_all_tail_calls,
                                                       DW_AT_GNU_all_call_sites, DW_AT_GNU_all_tail_call_sites};
   return scopes.empty() || calls_in(scopes.front()).has_tail_call ||
          std::ranges::none_of(lists_them_all, [&](unsigned flag) { return has_own_flag(scopes.front(), flag); });
 }
 
-std::optional<DebugCall> DebugScopes::call_returning_to(Address return_address) {
+const DebugCall* DebugScopes::call_returning_to(Address return_address) {
+  const auto& call = read_calls_.get(return_address, [&] { return read_call(return_address); });
+  return call ? &*call : nullptr;
+}
+
+std::optional<DebugCall> DebugScopes::read_call(Address return_address) {
   const Address code = return_address - 1;
   const std::vector<Dwarf_Die> scopes = index_.scopes_at(code);
   if (scopes.empty()) return std::nullopt;

@@ -72,9 +72,10 @@ class DebugScopes {
   const CodeScope& at(Address code);
   /// As the function of this name in dwarf_lines.h.
   SourceFrame last_line_outside(Address code, bool (*skips)(std::string_view file)) const;
-  std::optional<DebugCall> call_returning_to(Address return_address);
+  /// Null if the compiler recorded none.
+  const DebugCall* call_returning_to(Address return_address);
   /// False only if the compiler has said that the function makes none.
-  bool may_make_tail_calls(Address code);
+  bool may_make_tail_calls(Address entry);
 
   // `code` is an address in code that uses the variable.
   /// The variable, or the piece of one, that starts at `start`.
@@ -92,12 +93,14 @@ class DebugScopes {
   void add_variables(Dwarf_Die scope, Address code, std::vector<DebugVariable>& variables);
   static void add_calls(Dwarf_Die scope, int depth, CallSites& calls);
   const CallSites& calls_in(Dwarf_Die function);
+  std::optional<DebugCall> read_call(Address return_address);
   DebugGlobal describe(const Declarations::Global& global);
 
   DwarfIndex& index_;
   Declarations declarations_;
   DebugTypes types_;
   Remembered<CodeScope> scopes_;
+  Remembered<std::optional<DebugCall>> read_calls_;
   std::map<const void*, CallSites> calls_;
 };
 

@@ -95,7 +95,11 @@ class ElfBinary final : public Binary {
   }
 
   std::optional<NamedRange> code_symbol_at(Address address) override {
-    return first_of(symbol_table().functions_at(address));
+    auto symbol = first_of(symbol_table().functions_at(address));
+    // A template's name starts with its return type.
+    const std::size_t start = symbol ? symbol->name.find(bare_name(symbol->name)) : std::string::npos;
+    if (symbol && start != std::string::npos) symbol->name.erase(0, start);
+    return symbol;
   }
 
   std::string variable_at(Address address) override {

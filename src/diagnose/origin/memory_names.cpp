@@ -101,7 +101,9 @@ Objects MemoryNames::of_load(ValueFlow& flow, const Operand& memory, std::size_t
   if (const auto slot = flow.slot_of({.kind = Operand::Kind::memory, .base = memory.base}, point))
     return of_slot(flow, *slot, point, whole);
   if (memory.index == no_register) {
-    found = behind(flow, {memory.base}, point, part);
+    found = behind(flow, {memory.base}, point, {part.offset, 0, part.size});
+    // One instruction may read several members, of which only one holds the value.
+    if (rank(found) < best_rank && value) improve(found, behind(flow, {memory.base}, point, part));
     return found.empty() && address ? behind_address(*address - memory.value, flow, part) : found;
   }
   found = behind_sum(flow, {.at = point, .from = {memory.base}, .other = {memory.index}, .scale = memory.scale}, part);

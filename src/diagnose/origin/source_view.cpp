@@ -159,7 +159,7 @@ CalledFunction SourceView::called_at(ValueFlow& flow, std::size_t point) const {
   if (const CodeScope* callee = target ? scope_at(image, *target) : nullptr) {
     called.result = callee->functions.back().result;
   } else if (scope(flow, point) != nullptr) {
-    called.result = caller.binary->debug_scopes()->call_returning_to(call.end() - caller.bias).value_or(DebugCall()).result;
+    if (const DebugCall* site = caller.binary->debug_scopes()->call_returning_to(call.end() - caller.bias)) called.result = site->result;
   }
   return called;
 }
