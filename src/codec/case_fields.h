@@ -74,6 +74,7 @@ void fields(auto& io, ClusterName& v) {
 void fields(auto& io, Origin& v) {
   io("kind", v.kind)("name", v.name)("expression", v.expression)("function", v.function)("file", v.file);
   io("line", v.line)("description", v.description);
+  unless_default(io, "from_runtime", v.is_from_runtime);
 }
 
 void fields(auto& io, Derived& v) {

@@ -96,7 +96,7 @@ void record_origin(const Crash& crash, const Diagnosis& diagnosis, Derived& deri
   std::ranges::move(report.evidence, std::back_inserter(derived.evidence));
   derived.origin = std::move(report.origin);
   if (const std::string label = derived.origin ? origin_label(*derived.origin) : ""; !label.empty())
-    derived.measurements["origin"] = label;
+    derived.measurements[std::string(origin_trait)] = label;
 }
 
 void record_variables(const Crash& crash, const Diagnosis& diagnosis, Derived& derived) {

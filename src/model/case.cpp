@@ -55,9 +55,9 @@ ClusterName diagnosed_cluster(const Derived& derived) {
 std::string origin_label(const Origin& origin) {
   using namespace origin_kinds;
   if (origin.name.empty()) return {};
-  if (origin.kind == constant) return "a constant in " + origin.name;
-  if (origin.kind == argument) return "an argument of " + origin.function;
-  return origin.name + (origin.kind == element ? "[]" : origin.kind == returned ? "()" : "");
+  if (origin.kind == constant) return "a constant in " + origin.function;
+  const std::string label = origin.name + (origin.kind == element ? "[]" : origin.kind == returned ? "()" : "");
+  return origin.kind == argument || origin.is_from_runtime ? label + " in " + origin.function : label;
 }
 
 CaseSource source_of(const Case& stored) {

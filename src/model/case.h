@@ -92,11 +92,17 @@ struct Origin {
   std::string function;
   std::string file;
   int line = 0;
+  /// A function of a runtime library returned it.
+  bool is_from_runtime = false;
   /// The whole trail, in words and with its values.
   std::string description;
 };
 
-/// What the study calls an origin: "Order::customer", "table[]", "find()". Empty for one without a name.
+/// The measurement, and the trait, that holds a case's `origin_label`.
+constexpr std::string_view origin_trait = "origin";
+
+/// What the study calls an origin: "Order::customer", "table[]", "find()". Empty for one without a name. A constant,
+/// an argument and a runtime library's result say little without their function, so they end with " in FUNCTION".
 std::string origin_label(const Origin& origin);
 
 enum class CaseSource : std::uint8_t { core, minidump, text, import };

@@ -27,7 +27,7 @@ struct Variable {
   std::string type;
   /// As gdb would print it. Nothing if the value is lost.
   std::optional<std::string> value;
-  /// For a pointer to a struct: the struct, in the same form.
+  /// For a pointer to a struct: the struct, in the same form, unless an earlier variable has given it.
   std::string points_to;
 };
 

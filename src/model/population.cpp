@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include "model/case.h"
+#include "base/text.h"
 
 namespace inquest {
 namespace {
@@ -18,6 +20,38 @@ Index commonest(std::span<const Cell> cells, Index Cell::* field, std::uint64_t 
   const auto most =
       std::max_element(counts.begin(), counts.end(), [](const auto& a, const auto& b) { return a.second < b.second; });
   return most == counts.end() || most->second < min_episodes ? 0 : most->first;
+}
+
+std::string usual_origin(const Population& population, std::span<const Cell> cells, std::uint64_t episodes) {
+  std::map<Index, std::uint64_t> by_set;
+  for (const Cell& cell : cells) by_set[cell.trait_set] += cell.episodes;
+  std::map<Index, std::uint64_t> by_origin;
+  for (const auto& [set, count] : by_set) {
+    for (const Index index : population.feature_sets[set]) {
+      const Feature& trait = population.features[index];
+      if (trait.name == origin_trait && 2 * (by_origin[index] += count) > episodes) return trait.value;
+    }
+  }
+  return {};
+}
+
+/// Unrelated programs may each have a `Node::next`, so the clusters must also have a program or their site's module in
+/// common.
+void link_by_origin(std::vector<Cluster>& clusters) {
+  constexpr std::size_t max_linked = 20, max_compared = 200;
+  std::map<std::string_view, std::vector<const Cluster*>> by_origin;
+  for (const Cluster& cluster : clusters) {
+    if (!cluster.origin.empty() && !contains(cluster.origin, " in ")) by_origin[cluster.origin].push_back(&cluster);
+  }
+  for (Cluster& cluster : clusters) {
+    const std::vector<const Cluster*>& others = by_origin[cluster.origin];
+    for (const Cluster* other : std::span(others).first(std::min(others.size(), max_compared))) {
+      const bool is_related = (!cluster.site_module.empty() && cluster.site_module == other->site_module) ||
+                              std::ranges::find_first_of(cluster.programs, other->programs) != cluster.programs.end();
+      if (other != &cluster && is_related && cluster.same_origin_as.size() < max_linked)
+        cluster.same_origin_as.push_back(other->id);
+    }
+  }
 }
 
 std::vector<CrashLoop> find_loops(const Population& population, std::span<const Cell> cells) {
@@ -78,6 +112,7 @@ Cluster summarise(const Population& population, std::span<const Cell> cells, Clu
   result.site_module = population.names[commonest(cells, &Cell::site_module)];
   // A suspect module applies to the whole cluster, so it needs a majority of the episodes.
   result.suspect_module = population.names[commonest(cells, &Cell::suspect_module, result.episodes / 2 + 1)];
+  result.origin = usual_origin(population, cells, result.episodes);
   result.loops = find_loops(population, cells);
   return result;
 }
@@ -104,6 +139,7 @@ void recount_clusters(Population& population) {
     population.clusters.push_back(std::move(cluster));
   }
   population.cells = std::move(ordered);
+  link_by_origin(population.clusters);
 }
 
 }  // namespace inquest

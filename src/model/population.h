@@ -50,6 +50,10 @@ struct Cluster {
   std::string message;
   std::string site_module;
   std::string suspect_module;
+  /// The `origin_label` of most of its episodes; empty if none has a majority.
+  std::string origin;
+  /// The ids of the largest other clusters with that origin, which are probably the same bug.
+  std::vector<std::string> same_origin_as;
   /// A typical case: one with the commonest traits. The store turns the hash of its id into the reference.
   std::uint64_t example_hash = 0;
   CaseReference example;

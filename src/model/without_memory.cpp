@@ -62,7 +62,8 @@ Origin allowed_part(Origin origin) {
           .expression = std::move(origin.expression),
           .function = std::move(origin.function),
           .file = std::move(origin.file),
-          .line = origin.line};
+          .line = origin.line,
+.is_from_runtime = origin.is_from_runtime};
 }
 
 Process allowed_part(Process process) {

@@ -29,7 +29,12 @@ std::optional<std::string> ValuePrinter::text(const Datum& datum) {
 std::string ValuePrinter::target_text(const Datum& pointer) {
   const DebugType& type = pointer.type().target();
   const Address address = pointer.type().kind() == Kind::pointer && type.is_class() ? pointer.word(0).value_or(0) : 0;
-  const Text shown = address != 0 ? text({image_, type, image_.architecture().untagged(address)}) : std::nullopt;
+  if (address == 0 || !targets_given_.emplace(address, type.class_name()).second) return {};
+  const Datum target(image_, type, image_.architecture().untagged(address));
+  // A stored case keeps the struct whole, so that gdb can print it.
+  constexpr std::uint64_t max_kept_struct = 1 << 10, max_kept = 32 << 10;
+  if (const std::uint64_t size = std::min(type.size(), max_kept_struct); (kept_ += size) <= max_kept) target.read(0, size);
+  const Text shown = text(target);
   return shown == "{...}" ? "" : shown.value_or("");
 }
 

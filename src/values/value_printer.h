@@ -1,6 +1,7 @@
 #pragma once
 
 #include "values/datum.h"
+#include <set>
 
 namespace inquest {
 
@@ -12,7 +13,7 @@ class ValuePrinter {
 
   /// Nothing if the value is lost.
   std::optional<std::string> text(const Datum& datum);
-  /// The struct that a pointer points to; empty for any other value, or if the dump lacks it.
+  /// The struct that a pointer points to. Empty for any other value, if the dump lacks it, or if it was given before.
   std::string target_text(const Datum& pointer);
 
  private:
@@ -36,6 +37,8 @@ class ValuePrinter {
 
   ProcessImage& image_;
   Range private_strings_;
+  std::set<std::pair<Address, std::string_view>> targets_given_;
+  std::uint64_t kept_ = 0;
   /// How many more members and elements the current value may show.
   int parts_left_ = 0;
 };

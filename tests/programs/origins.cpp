@@ -14,6 +14,12 @@
 
 #include "separate.h"
 
+// With this, the compiler may clone the functions and move constants into them.
+#ifdef ONLY_NOINLINE
+#undef SEPARATE
+#define SEPARATE [[gnu::noinline]] static
+#endif
+
 struct Address {
   long zip = 94110;
 };
@@ -59,7 +65,7 @@ struct Label {
 };
 }  // namespace shipping
 
-int on_shipped(int);
+SEPARATE int on_shipped(int code) { return code + 1; }
 
 struct Order : Record, Audited {
   Customer* customer = new Customer;
@@ -107,14 +113,6 @@ Customer* payee = nullptr;
 
 volatile long sink;
 
-/// Keeps the compiler from knowing a value.
-template <typename T>
-[[gnu::always_inline]] inline T unknown(T value) {
-  asm volatile("" : "+r"(value) : : "memory");
-  return value;
-}
-
-SEPARATE int on_shipped(int code) { return code + 1; }
 SEPARATE void pause_briefly() { sink = sink + 1; }
 SEPARATE int tier_of(const Customer* customer) { return customer->tier; }
 SEPARATE int relay(int bonus, const Customer* who) {
@@ -156,15 +154,15 @@ SEPARATE long through_pointer(Order* order) { return zip_of(&order->customer->ad
 SEPARATE long first_base(Order* order) { return order->author->tier; }
 SEPARATE long second_base(Order* order) { return order->auditor->tier; }
 SEPARATE long nested(Order* order) { return order->label.recipient->tier; }
-SEPARATE long one_of_two(Order* order) { return (unknown(true) ? order->payer : order->customer)->tier; }
+SEPARATE long one_of_two(Order* order) { return (hide(true) ? order->payer : order->customer)->tier; }
 SEPARATE long unique(Order* order) { return order->owner->tier; }
 SEPARATE long unique_by_reference(Order* order) { return tier_by_reference(order->owner) + 1; }
 SEPARATE long shared(Order* order) { return order->agent->tier; }
-SEPARATE long empty_vector(Order* order) { return order->history[unknown(2)]; }
-SEPARATE long indexed(Order* order) { return order->counts[unknown(3)]; }
+SEPARATE long empty_vector(Order* order) { return order->history[hide(2)]; }
+SEPARATE long indexed(Order* order) { return order->counts[hide(3)]; }
 SEPARATE long summed(Order* order) {
   long total = 0;
-  for (const long *at = order->counts, *end = at + unknown(8); at != end; ++at) total += *at;
+  for (const long *at = order->counts, *end = at + hide(8); at != end; ++at) total += *at;
   return total;
 }
 SEPARATE long list_walk(Order* order) {
@@ -179,14 +177,14 @@ SEPARATE long in_vector_of_structs(Order* order) {
 }
 SEPARATE long local_struct(Order* /*order*/) {
   Settings own;
-  unknown(&own);
+  hide(&own);
   return own.admin->tier;
 }
 SEPARATE long global_struct(Order* /*order*/) { return settings.admin->tier; }
 SEPARATE long in_strlen(Order* order) { return static_cast<long>(std::strlen(order->note)) + 1; }
-SEPARATE long in_strcmp(Order* order) { return std::strcmp(unknown("urgent"), order->note) + 1; }
+SEPARATE long in_strcmp(Order* order) { return std::strcmp(hide("urgent"), order->note) + 1; }
 SEPARATE long in_memcpy(Order* order) {
-  std::memcpy(order->buffer, "0123456789012345678901234567890123456789", unknown(40U));
+  std::memcpy(order->buffer, "0123456789012345678901234567890123456789", hide(40U));
   return order->parcels;
 }
 SEPARATE long freed(Order* order) { return order->first->next->value; }
@@ -194,7 +192,7 @@ SEPARATE long virtual_call(Order* order) { return order->handler->handle() + 1; 
 SEPARATE long callback(Order* order) { return order->callback(1) + 1; }
 SEPARATE long callback_passed(Order* order) { return notify(order->callback) + 1; }
 SEPARATE int callback_last(Order* order) { return order->callback(1); }
-SEPARATE long divisor(Order* order) { return unknown(100) / order->parcels; }
+SEPARATE long divisor(Order* order) { return hide(100) / order->parcels; }
 SEPARATE long divisor_passed(Order* order) { return share(100, order->parcels) + 1; }
 
 SEPARATE long global(Order* /*order*/) { return current_customer->tier; }
@@ -202,38 +200,38 @@ SEPARATE long global_passed(Order* /*order*/) { return tier_of(billing::payee) +
 SEPARATE long global_unique(Order* /*order*/) { return default_customer->tier; }
 SEPARATE long global_of_thread(Order* /*order*/) { return session_customer->tier; }
 SEPARATE long global_callback(Order* /*order*/) { return shutdown_hook(1) + 1; }
-SEPARATE long global_divisor(Order* /*order*/) { return unknown(100) % shard_count; }
+SEPARATE long global_divisor(Order* /*order*/) { return hide(100) % shard_count; }
 
-SEPARATE long global_element(Order* /*order*/) { return regulars[unknown(2)]->tier; }
-SEPARATE long callback_element(Order* /*order*/) { return operations[unknown(1)](1) + 1; }
+SEPARATE long global_element(Order* /*order*/) { return regulars[hide(2)]->tier; }
+SEPARATE long callback_element(Order* /*order*/) { return operations[hide(1)](1) + 1; }
 SEPARATE long member_element(Order* order) {
   long total = 0;
-  for (int i = 0; i < unknown(4); ++i) total += order->watchers[i]->tier;
+  for (int i = 0; i < hide(4); ++i) total += order->watchers[i]->tier;
   return total;
 }
-SEPARATE long vector_element(Order* order) { return order->contacts[unknown(1)]->tier; }
+SEPARATE long vector_element(Order* order) { return order->contacts[hide(1)]->tier; }
 SEPARATE long vector_loop(Order* order) {
   long total = 0;
   for (const Customer* contact : order->contacts) total += tier_of(contact);
   return total;
 }
 SEPARATE long vector_of_unique(Order* order) { return order->guests.back()->tier; }
-SEPARATE long array_element(Order* order) { return order->signers[unknown(1)]->tier; }
+SEPARATE long array_element(Order* order) { return order->signers[hide(1)]->tier; }
 SEPARATE long list_element(Order* order) { return order->queue.front()->tier; }
-SEPARATE long map_element(Order* order) { return order->by_id[unknown(3)]->tier; }
+SEPARATE long map_element(Order* order) { return order->by_id[hide(3)]->tier; }
 
-SEPARATE long returned(Order* /*order*/) { return find_customer(unknown(0))->tier; }
+SEPARATE long returned(Order* /*order*/) { return find_customer(hide(0))->tier; }
 SEPARATE long returned_and_passed(Order* /*order*/) {
-  const Customer* found = find_customer(unknown(0));
+  const Customer* found = find_customer(hide(0));
   pause_briefly();
   return relay(1, found) + 1;
 }
 SEPARATE long returned_unique(Order* /*order*/) {
-  const std::unique_ptr<Customer> loaded = load_customer(unknown(0));
+  const std::unique_ptr<Customer> loaded = load_customer(hide(0));
   return loaded->tier;
 }
 SEPARATE long returned_by_libc(Order* /*order*/) { return static_cast<long>(std::strlen(std::getenv("NOT_SET"))) + 1; }
-SEPARATE long returned_by_strchr(Order* order) { return std::strchr(order->note, unknown('='))[1]; }
+SEPARATE long returned_by_strchr(Order* order) { return std::strchr(order->note, hide('='))[1]; }
 SEPARATE long returned_divisor(Order* /*order*/) { return share(100, count_shards()) + 1; }
 
 SEPARATE long constant(Order* /*order*/) { return tier_of(nullptr) + 1; }
@@ -246,8 +244,8 @@ SEPARATE long constant_divisor(Order* /*order*/) { return share(100, 0) + 1; }
 
 SEPARATE long either(Order* order) {
   const Customer* chosen = nullptr;
-  if (unknown(true)) {
-    chosen = find_customer(unknown(0));
+  if (hide(true)) {
+    chosen = find_customer(hide(0));
   } else {
     chosen = order->customer;
     pause_briefly();
@@ -255,7 +253,7 @@ SEPARATE long either(Order* order) {
   return tier_of(chosen) + 1;
 }
 SEPARATE long in_union(Order* order) { return *reinterpret_cast<long*>(order->target.place); }
-SEPARATE long bad_index(Order* order) { return order->counts[unknown(0x123456789aL)]; }
+SEPARATE long bad_index(Order* order) { return order->counts[hide(0x123456789aL)]; }
 SEPARATE long overrun(Order* order) {
   for (volatile char* at = order->buffer;; ++at) sink = *at;
 }
@@ -292,7 +290,7 @@ SEPARATE void spoil(Order& order, std::string_view what) {
   if (what == "poison") set_bits(order.customer, 0x5a5a5a5a5a5a5a5a);
   if (what == "flipped") set_bits(order.customer, reinterpret_cast<std::uintptr_t>(order.customer) ^ 1ULL << 41);
   if (what == "wild-callback") set_bits(order.callback, 0x123456789a0);
-  if (what == "text") std::memcpy(unknown(order.label.code), "express delivery", 16);
+  if (what == "text") std::memcpy(hide(order.label.code), "express delivery", 16);
   if (what == "freed") delete order.first;
   if (what == "freed-handler") delete order.handler;
 }

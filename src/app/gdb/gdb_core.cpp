@@ -51,7 +51,8 @@ void go_back_to_fault(Process& process, const Derived& derived) {
   if (has_moved) {
     crashing->registers = derived.registers;
     process.signal = SignalInfo{.number = signal_number(derived.signal), .address = derived.fault_address};
-    if (derived.fault_address) process.signal->code = signals::segv_unmapped;
+    // gdb shows the address only for a code that a fault gives. The first is the usual one for each signal.
+    if (derived.fault_address) process.signal->code = 1;
   }
   std::rotate(process.threads.begin(), crashing, crashing + 1);
 }

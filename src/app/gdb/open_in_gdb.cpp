@@ -31,6 +31,19 @@ std::vector<LinkedModule> link_modules(const Case& analysed, BinaryCache& binari
   return linked;
 }
 
+/// Without the loader's list, each module is added by its address. gdb says much about that, and about the thread
+/// library's missing data, which `pipe` hides.
+std::string script_to_load(const GdbCore& core, const std::vector<LinkedModule>& modules) {
+  std::string script = "set auto-solib-add off\n";
+  const auto add_quietly = [&](const std::string& command) { script += fmt::format("pipe {} | cat >/dev/null\n", command); };
+  for (const LinkedModule& module : modules) {
+    if (module.is_program) add_quietly(fmt::format("exec-file \"{}\"", module.path));
+  }
+  add_quietly("core-file " + core.path);
+  for (const LinkedModule& module : modules) add_quietly(fmt::format("add-symbol-file \"{}\" -o {}", module.path, hex(module.bias)));
+  return script + "frame\n";
+}
+
 /// gdb counts inlined calls and tail calls as frames in its own way, so the frame is found by its registers. An error
 /// ends only its own script: if the walk runs off the stack, the second script goes back.
 std::vector<std::string> scripts_to_select_fault(const Case& analysed) {
@@ -54,22 +67,22 @@ bool open_in_gdb(const GdbRequest& request, const std::function<void(const Warni
   LinkFolder links;
   const std::vector<LinkedModule> modules = link_modules(core.analysed, analyser.binaries(), links);
 
-  std::string setup = fmt::format("set sysroot {}\nset solib-search-path {}\nset debug-file-directory {}:/usr/lib/debug\n",
-                                  links.root(), links.libraries(), links.debug_files());
-  if (core.is_rebuilt) setup += "set auto-solib-add off\n";
-  for (const LinkedModule& module : modules) {
-    if (core.is_rebuilt) {
-      setup += fmt::format("with confirm off -- add-symbol-file \"{}\" -o {}\n", module.path, hex(module.bias));
-    }
-  }
-  const bool is_foreign = observed.process.architecture != host_architecture() && observed.process.architecture->pointer_size == 8;
+  const Architecture* architecture = observed.process.architecture;
+  // gdb for x86-64 also reads 32-bit x86.
+  const bool is_foreign = architecture != host_architecture() && architecture->pointer_size == 8;
   std::vector<std::string> command = {!request.program.empty() ? request.program : is_foreign ? "gdb-multiarch" : "gdb", "--quiet"};
-  const auto program = std::ranges::find_if(modules, &LinkedModule::is_program);
-  if (program != modules.end()) command.push_back((core.is_rebuilt ? "--exec=" : "--se=") + program->path);
-  command.push_back("--init-command=" + links.add_script(setup));
-  command.push_back("--core=" + core.path);
-  for (const std::string& script : core.is_rebuilt ? std::vector<std::string>() : scripts_to_select_fault(core.analysed))
-    command.push_back("--command=" + links.add_script(script));
+  command.push_back("--init-command=" + links.add_script(fmt::format(
+      "set sysroot {}\nset solib-search-path {}\nset debug-file-directory {}:/usr/lib/debug\n", links.root(), links.libraries(), links.debug_files())));
+  std::vector<std::string> scripts;
+  if (core.is_rebuilt) {
+    scripts = {script_to_load(core, modules)};
+  } else {
+    const auto program = std::ranges::find_if(modules, &LinkedModule::is_program);
+    if (program != modules.end()) command.push_back("--se=" + program->path);
+    command.push_back("--core=" + core.path);
+    scripts = scripts_to_select_fault(core.analysed);
+  }
+  for (const std::string& script : scripts) command.push_back("--command=" + links.add_script(script));
   command.insert(command.end(), request.arguments.begin(), request.arguments.end());
 
   Warnings warnings = core.analysed.derived.warnings;

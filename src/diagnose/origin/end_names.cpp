@@ -125,9 +125,10 @@ NamedEnd EndNames::name_load(const TrailEnd& end, NamedEnd named) {
 NamedEnd EndNames::name_result(const TrailEnd& end, NamedEnd named) {
   ValueFlow& flow = end.flow();
   const std::size_t call = end.definition.at;
-  const std::string function = source_.called_at(flow, call).name;
-  if (!is_accessor(function)) {
-    if (!function.empty()) named.object = result_of(function);
+  const CalledFunction called = source_.called_at(flow, call);
+  if (!is_accessor(called.name)) {
+    if (!called.name.empty()) named.object = result_of(called.name);
+    named.is_from_runtime = called.is_library;
     return named;
   }
   named.object = memory_.called_object(flow, call).value_or(NamedObject());

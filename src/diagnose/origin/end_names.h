@@ -15,6 +15,7 @@ struct NamedEnd {
   std::optional<Address> address;
   /// The frame that the end is in, and the step of the trail at which it has this name.
   TrailStep step;
+  bool is_from_runtime = false;
 };
 
 /// Names the ends of one bad value's trail.

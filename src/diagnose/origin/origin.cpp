@@ -215,6 +215,7 @@ class OriginFinder {
                             .function = bare_name(named.place.function),
                             .file = named.place.file,
                             .line = named.place.line,
+.is_from_runtime = named.is_from_runtime,
                             .description = origin_in_words(named, state, user_of(named))};
   }
 

@@ -155,7 +155,11 @@ CalledFunction SourceView::called_at(ValueFlow& flow, std::size_t point) const {
   const ProcessImage::Loaded caller = image.binary_at(call.address);
   // The caller's own name for it is the public one: "strchr", and not "__strchr_avx2".
   if (slot && caller.binary != nullptr) called.name = bare_name(caller.binary->import_at(*slot - caller.bias));
-  if (called.name.empty() && target) called.name = bare_name(frames_at(image, *target).back().function);
+  if (target) {
+    const Frame callee = frames_at(image, *target).back();
+    called.is_library = is_library(callee);
+    if (called.name.empty()) called.name = bare_name(callee.function);
+  }
   if (const CodeScope* callee = target ? scope_at(image, *target) : nullptr) {
     called.result = callee->functions.back().result;
   } else if (scope(flow, point) != nullptr) {

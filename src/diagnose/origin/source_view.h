@@ -28,6 +28,7 @@ struct CalledFunction {
   /// Without parameters; empty if it is not known.
   std::string name;
   const DebugType* result = nullptr;
+  bool is_library = false;
 };
 
 class SourceView {

@@ -28,6 +28,8 @@ void write_cluster(JsonWriter& json, const Cluster& cluster) {
   json.key("programs").strings(cluster.programs);
   json.key("message").text(cluster.message);
   json.key("suspect_module").text(cluster.suspect_module);
+  json.key("origin").text(cluster.origin);
+  json.key("same_origin_as").strings(cluster.same_origin_as);
   json.key("example").object([&] { write_reference(cluster.example); });
   if (cluster.cases) json.key("cases").objects(*cluster.cases, write_reference);
 }

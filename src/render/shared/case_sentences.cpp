@@ -10,8 +10,8 @@ std::string describe_origin(const Origin& origin) {
   if (!origin.description.empty()) return origin.description;
   const std::string source = origin.kind == origin_kinds::constant ? "a constant"
                              : origin.name.empty()                 ? origin.expression
-                             : origin.name == origin.expression    ? fmt::format("`{}`", origin.name)
-                                                   : fmt::format("`{}` (`{}`)", origin.expression, origin_label(origin));
+                             : origin.expression.starts_with(origin.name) ? fmt::format("`{}`", origin.expression)
+                                                   : fmt::format("`{}` (`{}`)", origin.expression, origin.name);
   const std::string line = origin.line > 0 ? fmt::format(" ({}:{})", base_name(origin.file), origin.line) : "";
   return fmt::format("The bad value came from {}{}{}.", source, origin.function.empty() ? "" : fmt::format(", in `{}`", origin.function), line);
 }

@@ -69,6 +69,9 @@ void write_entry(TerminalText& out, const ClusterStudy& entry, const std::string
   out.paragraph("  ", size_of(cluster) + ".");
   if (!entry.parent.empty()) out.paragraph("  ", part_sentence(entry));
   if (!cluster.message.empty()) out.paragraph("  Message: ", cluster.message);
+  if (!cluster.origin.empty()) out.paragraph("  Origin: ", cluster.origin + ".");
+  if (!cluster.same_origin_as.empty())
+    out.paragraph("  ", fmt::format("It is probably one bug with {}: the bad value has the same origin.", list_in_words(cluster.same_origin_as)), Style::strong);
   if (entry.parts.empty()) write_findings(out, entry);
   write_details(out, entry);
   out.paragraph("  ", std::string(trim(entry.why_no_finding + " " + entry.reason)));
@@ -142,6 +145,15 @@ void write_clusters(TerminalText& out, const std::vector<Cluster>& clusters) {
                         (c.message.empty() ? "" : "  (" + c.message + ")")});
   }
   out.table({"cluster", "cases", "episodes", "hosts", "last seen", "mechanism", "site"}, rows, "lrrr");
+  std::set<std::string> linked;
+  for (const Cluster& cluster : clusters) {
+    if (cluster.same_origin_as.empty() || linked.contains(cluster.same_origin_as.front())) continue;
+    if (linked.empty()) out.heading("Probably one bug, as the bad value has one origin");
+    std::vector<std::string> ids = cluster.same_origin_as;
+    ids.insert(ids.begin(), cluster.id);
+    linked.insert(ids.begin(), ids.end());
+    out.paragraph("  ", fmt::format("{}: {}", cluster.origin, list_in_words(ids)));
+  }
   for (const Cluster& cluster : clusters) {
     if (!cluster.cases) continue;
     out.heading(cluster.id + "  " + cluster_title(cluster));

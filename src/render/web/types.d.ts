@@ -51,6 +51,8 @@ interface Cluster {
   last_seen: string | null;
   programs: string[];
   message: string | null;
+  origin: string | null;
+  same_origin_as: string[];
   example: { id: string | null };
   timeline?: Timeline;
 }
@@ -96,6 +98,8 @@ interface AnnotatedStudy {
 
 interface ReportData extends AnnotatedStudy { title: string; selection: string | null; typical_cases: Record<string, Case> }
 
+interface Variable { name: string; kind: string; type: string | null; value: string | null; points_to: string | null }
+
 interface Frame {
   address: string | null;
   module: string | null;
@@ -106,6 +110,7 @@ interface Frame {
   inlined: boolean;
   trust: string | null;
   language: string;
+  variables?: Variable[];
 }
 
 interface Thread { id: number; frames: Frame[]; incomplete: string | null }
@@ -131,6 +136,8 @@ interface Case extends CaseSummary {
   confidence: string | null;
   summary: string | null;
   evidence: string[];
+  origin: { kind: string; name: string | null; description: string } | null;
+  variables_note?: string | null;
   cpu: number | null;
   registers: Labels;
   threads: Thread[];

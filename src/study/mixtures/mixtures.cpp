@@ -60,7 +60,8 @@ class Splitter {
   }
 
  private:
-  /// One trait for each distinct way to cut, the most even first. A measurement is preferred to a frame.
+  /// One trait for each distinct way to cut, the most even first. The origin is preferred to another
+  /// measurement, and that to a frame.
   std::vector<Index> candidates(const Cells& cells) const {
     FeatureCounts tally = cohort_.tallier().traits(cells, episodes_of);
     const auto smaller_side = [&](const FeatureCounts::Count& count) {
@@ -69,7 +70,8 @@ class Splitter {
     std::erase_if(tally.features, [&](const auto& count) { return smaller_side(count) < min_episodes; });
     if (tally.features.empty()) return {};
     std::ranges::stable_sort(tally.features, {}, [&](const FeatureCounts::Count& count) {
-      return std::pair(-smaller_side(count), population_.features[count.feature].name == frame_trait);
+      const std::string& name = population_.features[count.feature].name;
+      return std::tuple(-smaller_side(count), name != origin_trait, name == frame_trait);
     });
     std::set<Index> sets;
     for (const Cell* cell : cells) sets.insert(cell->trait_set);

@@ -79,7 +79,8 @@ async function pageAtUrl(fresh) {
   const query = [...currentFilter(), ...(fresh ? [] : [["stale", "ok"]])];
   if (kind === "clusters" && name) return clusterPage(name, query);
   if (kind === "hosts" && name) return hostPage(name, query);
-  if (kind === "cases" && name) return caseView(await ask(`cases/${encodeURIComponent(name)}`), pageLinks);
+  if (kind === "cases" && name)
+    return caseView(await ask(`cases/${encodeURIComponent(name)}`, [["variables", "1"]]), pageLinks);
   if (kind === "cases") return [el("h1", "Latest cases"), await casesCard([])];
   return overviewPage(query);
 }

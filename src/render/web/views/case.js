@@ -68,6 +68,34 @@ function stack({ frames, incomplete }, site) {
   return [el("table.frames", body), more, incomplete && el("p.faint", `Stopped: ${incomplete}`)];
 }
 
+/** @param {Variable} variable */
+function variableRow({ name, kind, type, value, points_to: target }) {
+  return el(
+    "tr",
+    el("td.faint", kind),
+    el("td", el("code", name)),
+    el("td.wrap.faint", el("code", abridged(type || ""))),
+    el(
+      "td.wrap",
+      value === null ? el("span.faint", "lost") : el("code", value),
+      target && el("div", "→ ", el("code", target)),
+    ),
+  );
+}
+
+/**
+ * The innermost frames that have variables are open.
+ * @param {Case} crash
+ */
+function variables({ threads, variables_note: note }) {
+  const frames = threads.length > 0 ? threads[0].frames : [];
+  const sections = frames
+    .map((frame, level) => ({ title: `#${level} ${abridged(frameName(frame))}`, rows: frame.variables || [] }))
+    .filter(({ rows }) => rows.length > 0)
+    .map(({ title, rows }, index) => folded(el("code", title), () => table([], rows.map(variableRow)), index < 3));
+  return card("Variables", el("div.variables", sections), note && el("p.faint", prose(note)));
+}
+
 /** @param {Case} crash */
 function memory({ stack_words: words, registers }) {
   const sp = registers.rsp || registers.esp || registers.sp;
@@ -160,6 +188,7 @@ const signalOf = ({ signal, signal_code: code }) => signal && (code ? `${signal}
 function evidence(crash) {
   return [
     crash.summary && el("p.lead", prose(crash.summary)),
+    crash.origin && el("p.origin", prose(crash.origin.description)),
     crash.message && el("p", el("code.message", crash.message)),
     crash.evidence.length > 0 &&
       el(
@@ -239,6 +268,7 @@ export function caseView(crash, links) {
     crash.threads
       .slice(0, 1)
       .map((thread) => card(`The crashing thread${thread.id ? `, ${thread.id}` : ""}`, stack(thread, crash.site))),
+    variables(crash),
     card(
       "Memory at the stack pointer",
       crash.stack_words.length > 0 ? memory(crash) : el("p.faint", "The case was stored without memory."),

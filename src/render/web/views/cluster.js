@@ -211,6 +211,17 @@ function timeCard(study, cluster, links) {
 export function clusterBody(study, cluster, links) {
   return [
     cluster.reason && el("p.lead", cluster.reason),
+    cluster.origin &&
+      el(
+        "p.origin",
+        "The bad value comes from ",
+        el("code", cluster.origin),
+        ".",
+        cluster.same_origin_as.length > 0 && [
+          " It is probably one bug with the other clusters of that origin: ",
+          cluster.same_origin_as.map((id) => [link(links.cluster(id), el("code", id)), " "]),
+        ],
+      ),
     cluster.fix && el("p.fix", cluster.fix.sentence),
     cluster.parent &&
       el("p", "Part of the mixture ", link(links.cluster(cluster.parent), el("code", cluster.parent)), "."),
