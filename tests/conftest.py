@@ -10,8 +10,8 @@ from tests.support import Programs, inquest_json
 pytest.register_assert_rewrite("tests.support.same_answers")
 
 # These start first, so that no worker is left alone with one of them at the end.
-SLOW_FILES = ["test_other_cpus", "test_hardware", "test_mechanism_matrix", "test_study_simulated",
-              "test_locate_random_runs", "test_limits", "test_damage", "test_web"]
+SLOW_FILES = ["test_other_cpus", "test_hardware", "test_mechanism_matrix", "test_lua", "test_known_origins",
+              "test_study_simulated", "test_locate_random_runs", "test_limits", "test_damage", "test_web"]
 
 
 @pytest.hookimpl(tryfirst=True)

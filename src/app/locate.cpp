@@ -22,7 +22,8 @@ Snippet snippet_of_dump(const Snapshot& snapshot, const LocateOptions& options) 
   SearchPaths paths = options.paths;
   paths.symbol_folders.insert(paths.symbol_folders.end(), options.files.begin(), options.files.end());
   BinaryCache binaries(paths);
-  const Registers registers = analyse(snapshot, binaries, {}, {.keep_memory = false, .find_origin = false}).derived.registers;
+  const Registers registers =
+      analyse(snapshot, binaries, {}, {.keep_memory = false, .find_origin = false}).derived.registers;
   ProcessImage image(snapshot, binaries);
   const auto pc = registers.get(image.architecture().pc);
   if (!pc) fail("it does not hold the program counter");

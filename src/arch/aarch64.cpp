@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <bit>
 
+#include <numeric>
 #include "arch/decoders/aarch64_code.h"
 #include "arch/decoders/aarch64_decoder.h"
 #include "arch/process_view.h"
 #include "arch/system_call.h"
-#include <numeric>
 
 namespace inquest::aarch64 {
 namespace {

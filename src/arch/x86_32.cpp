@@ -21,7 +21,8 @@ constexpr std::array<std::uint16_t, 1> minidump_processors = {0};
 /// Stands for a segment selector in a list of saved registers. inquest does not keep selectors.
 constexpr Register selector = no_register;
 /// struct user_regs_struct, in Linux's arch/x86/include/asm/user_32.h.
-constexpr auto user_regs = std::to_array<Register>({ebx, ecx, edx, esi, edi, ebp, eax, selector, selector, selector, selector, orig_eax, eip, selector, eflags, esp, selector});
+constexpr auto user_regs = std::to_array<Register>({ebx, ecx, edx, esi, edi, ebp, eax, selector, selector, selector,
+                                                    selector, orig_eax, eip, selector, eflags, esp, selector});
 
 constexpr ArchitectureProperties properties = {
     .name = "i386",

@@ -17,7 +17,9 @@ constexpr auto encoding_order =
     std::to_array<Register>({rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi, r8, r9, r10, r11, r12, r13, r14, r15});
 /// struct user_regs_struct, in Linux's arch/x86/include/asm/user_64.h. inquest does not keep segment selectors.
 constexpr Register selector = no_register;
-constexpr auto user_regs = std::to_array<Register>({r15, r14, r13, r12, rbp, rbx, r11, r10, r9, r8, rax, rcx, rdx, rsi, rdi, orig_rax, rip, selector, eflags, rsp, selector, fs_base, gs_base, selector, selector, selector, selector});
+constexpr auto user_regs = std::to_array<Register>(
+    {r15, r14,      r13, r12,      rbp,    rbx, r11,      r10,     r9,      r8,       rax,      rcx,      rdx,     rsi,
+     rdi, orig_rax, rip, selector, eflags, rsp, selector, fs_base, gs_base, selector, selector, selector, selector});
 constexpr auto preserved = std::to_array<Register>({rbx, rbp, r12, r13, r14, r15});
 constexpr auto segment_bases = std::to_array<Register>({fs_base, gs_base});
 /// PROCESSOR_ARCHITECTURE_AMD64.

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 #define XXH_INLINE_ALL
-#include <xxhash.h>
 #include <openssl/evp.h>
+#include <xxhash.h>
 #include <array>
 #include "base/text.h"
 

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "base/bytes.h"
+#include "binary/decoded_code.h"
 #include "binary/remembered.h"
 #include "model/unwind_rule.h"
-#include "binary/decoded_code.h"
 
 namespace inquest {
 

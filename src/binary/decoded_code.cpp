@@ -17,7 +17,8 @@ std::vector<Instruction> decode_all(const Architecture& architecture, ByteView c
   return instructions;
 }
 
-std::vector<Instruction> DecodedCode::get(const Architecture& architecture, ByteView code, Address address, Address bias) {
+std::vector<Instruction> DecodedCode::get(const Architecture& architecture, ByteView code, Address address,
+                                          Address bias) {
   constexpr std::size_t max_size = 50'000;
   if (size_ > max_size) *this = {};
   const auto [entry, is_new] = functions_.try_emplace({address, address + code.size()});

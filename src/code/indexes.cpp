@@ -23,15 +23,19 @@ class IndexReader {
     // A loop adds nothing to what its other definitions say.
     if (!asked_.emplace(location, point).second) return true;
     const std::vector<Definition>& reaching = flow_.definitions(location, point);
-    return asked_.size() < max_questions && std::ranges::all_of(reaching, [&](const Definition& one) {
-      if (one.kind == Kind::constant) return image.mapping_at(one.offset) == nullptr;
-      if (one.kind == Kind::product || (one.size != 0 && one.size < image.architecture().pointer_size)) return true;
-      if (one.kind == Kind::sum && (one.from == one.other || one.memory.kind == Operand::Kind::memory))
-        return one.from == one.other;
-      const bool has_inputs = one.kind == Kind::copy || one.kind == Kind::adjusted || one.kind == Kind::sum;
-      return has_inputs && is_index(image, one.from, one.at) &&
-             (one.kind != Kind::sum || one.scale != 1 || is_index(image, one.other, one.at));
-    });
+    return asked_.size() < max_questions &&
+           std::ranges::all_of(
+               reaching,
+               [&](const Definition& one) {
+                 if (one.kind == Kind::constant) return image.mapping_at(one.offset) == nullptr;
+                 if (one.kind == Kind::product || (one.size != 0 && one.size < image.architecture().pointer_size))
+                   return true;
+                 if (one.kind == Kind::sum && (one.from == one.other || one.memory.kind == Operand::Kind::memory))
+                   return one.from == one.other;
+                 const bool has_inputs = one.kind == Kind::copy || one.kind == Kind::adjusted || one.kind == Kind::sum;
+                 return has_inputs && is_index(image, one.from, one.at) &&
+                        (one.kind != Kind::sum || one.scale != 1 || is_index(image, one.other, one.at));
+               });
   }
 
   std::uint64_t factor(Location location, std::size_t point) {

@@ -22,7 +22,9 @@ std::unique_ptr<ValueFlow> ValueFlow::of(ProcessImage& image, const RawStack& st
   const auto call = call_in(image, raw);
   if (raw.after_call && !call) return nullptr;
   FlowGraph graph(image, code_of_frame(image, stack, frame));
-  const auto stop = graph.index_of(call ? call->address : Unwinder(image).pc(raw));
+  auto stop = graph.index_of(call ? call->address : Unwinder(image).pc(raw));
+  // The linker pads a call with a prefix when it makes an indirect one direct.
+  if (!stop && call) stop = graph.index_of(call->address - 1);
   return stop ? std::unique_ptr<ValueFlow>(new ValueFlow(image, stack, frame, std::move(graph), *stop)) : nullptr;
 }
 
@@ -182,10 +184,12 @@ bool ValueFlow::stores_through_pointer(std::size_t index) {
 std::optional<std::int64_t> ValueFlow::stored_slot(Operand memory, std::size_t index) {
   constexpr std::size_t max_distance = 4;
   if (memory.kind != Operand::Kind::memory) return std::nullopt;
-  for (std::size_t at = index; at > 0 && index - at < max_distance && std::ranges::equal(graph.predecessors(at), std::array{at - 1});) {
+  for (std::size_t at = index;
+       at > 0 && index - at < max_distance && std::ranges::equal(graph.predecessors(at), std::array{at - 1});) {
     const Instruction& before = graph[--at];
     if (!before.writes(memory.base)) continue;
-    if (before.operation == Operation::move && is_register(before.operands[1], architecture_.sp) && memory.base != architecture_.fp)
+    if (before.operation == Operation::move && is_register(before.operands[1], architecture_.sp) &&
+        memory.base != architecture_.fp)
       memory.base = architecture_.sp;
     break;
   }
@@ -234,7 +238,8 @@ bool ValueFlow::is_spared_by(const Instruction& call, Register reg) {
     return is_result && other.operation == Operation::jump && !other.direct_target();
   };
   const FunctionCode own = function_code(image_, *target);
-  return entry->second = !own.instructions.empty() && !writes(own) && std::ranges::none_of(own.instructions, may_jump_away) &&
+  return entry->second = !own.instructions.empty() && !writes(own) &&
+                         std::ranges::none_of(own.instructions, may_jump_away) &&
                          std::ranges::none_of(code_reached_from(image_, *target), writes);
 }
 
@@ -277,16 +282,19 @@ const std::vector<Definition>& ValueFlow::definitions(Location location, std::si
       std::vector<Definition> own = defined_by(before, location);
       if (is_zero && own.size() == 2) drop_choice_of_not_zero(before, own);
       found.insert(found.end(), own.begin(), own.end());
-      if (own.empty() && location.reg == no_register && !last_store && stores_through_pointer(before)) last_store = before;
+      if (own.empty() && location.reg == no_register && !last_store && stores_through_pointer(before))
+        last_store = before;
       if (own.empty()) pending.push_back(before);
     }
   }
   if (last_store && !last_writer && std::ranges::count(addresses_taken(), location.slot) > 0) last_writer = last_store;
   if (location.reg == no_register && last_writer && is_given_away(location.slot)) {
     // A local variable has no value on entry. clang makes room for one by pushing any register.
-    if (location.slot < 0) std::erase_if(found, [&](const Definition& one) {
-      return one.kind == Kind::entry || (graph[one.at].operation == Operation::push && one.from.reg == architecture_.result);
-    });
+    if (location.slot < 0)
+      std::erase_if(found, [&](const Definition& one) {
+        return one.kind == Kind::entry ||
+               (graph[one.at].operation == Operation::push && one.from.reg == architecture_.result);
+      });
     found.push_back({.kind = Kind::written_indirectly, .at = *last_writer, .from = location});
   }
   return found;

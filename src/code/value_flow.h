@@ -84,7 +84,9 @@ class ValueFlow {
   /// Whether a store with this displacement, through any pointer, may have run since the point.
   bool may_have_stored(std::uint64_t displacement, std::size_t point);
   const RawStack& stack() const { return stack_; }
-  std::optional<Address> thread_pointer() const { return stack_.frames.front().registers.get(architecture_.thread_pointer); }
+  std::optional<Address> thread_pointer() const {
+    return stack_.frames.front().registers.get(architecture_.thread_pointer);
+  }
   std::optional<Address> frame_address() const { return frame_address_; }
 
   /// The calling frame, if its call led to this code's entry; else null.

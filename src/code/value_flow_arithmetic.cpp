@@ -62,7 +62,8 @@ Definition ValueFlow::arithmetic_definition(std::size_t index) {
     case Operation::shift_left:
       if (!is_by_constant) return result;
       result.from = input;
-      result.scale = instruction.operation == Operation::multiply ? second.value : std::uint64_t{1} << second.value % 64;
+      result.scale =
+          instruction.operation == Operation::multiply ? second.value : std::uint64_t{1} << second.value % 64;
       return result;
     case Operation::multiply_add: {
       const std::vector<Definition>& factor = definitions({second.base}, index);

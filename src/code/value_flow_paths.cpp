@@ -8,9 +8,9 @@ namespace inquest {
 namespace {
 
 bool keeps_flags(const Instruction& instruction) {
-  constexpr std::array operations = {Operation::move,   Operation::extend,    Operation::load_address, Operation::nop,
-                                     Operation::select, Operation::load_pair, Operation::store_pair,   Operation::push,
-                                     Operation::pop};
+  constexpr std::array operations = {Operation::move,       Operation::extend, Operation::load_address,
+                                     Operation::nop,        Operation::select, Operation::load_pair,
+                                     Operation::store_pair, Operation::push,   Operation::pop};
   return std::ranges::count(operations, instruction.operation) > 0;
 }
 
@@ -26,7 +26,8 @@ bool ValueFlow::is_tested_by(std::size_t index, Location location) {
   const auto step_back = [&](Location& one, std::size_t at) {
     const std::vector<Definition> own = defined_by(at, one);
     if (own.size() == 1 && own[0].kind == Definition::Kind::copy && own[0].offset == 0) one = own[0].from;
-    return own.empty() || (own.size() == 1 && one == own[0].from && own[0].kind == Definition::Kind::copy && own[0].offset == 0);
+    return own.empty() ||
+           (own.size() == 1 && one == own[0].from && own[0].kind == Definition::Kind::copy && own[0].offset == 0);
   };
   for (std::size_t at = index; tested != location; --at) {
     if (index - at == max_distance || !std::ranges::equal(graph.predecessors(at), std::array{at - 1})) return false;

@@ -57,7 +57,8 @@ bool ValueFlow::changes_after(Location location, std::size_t point) {
   // Calls come last, as each needs its target's code.
   for (const bool calls : {false, true}) {
     for (std::size_t index = 0; index < graph.size(); ++index) {
-      if (between[index] && (graph[index].operation == Operation::call) == calls && !defined_by(index, location).empty())
+      if (between[index] && (graph[index].operation == Operation::call) == calls &&
+          !defined_by(index, location).empty())
         return true;
     }
   }
@@ -70,7 +71,8 @@ bool ValueFlow::may_have_stored(std::uint64_t displacement, std::size_t point) {
     return operand.kind == Operand::Kind::memory && operand.is_written && displacement - operand.value < operand.size;
   };
   for (std::size_t index = 0; index < graph.size(); ++index) {
-    if (between[index] && std::ranges::any_of(graph[index].operands, covers) && stores_through_pointer(index)) return true;
+    if (between[index] && std::ranges::any_of(graph[index].operands, covers) && stores_through_pointer(index))
+      return true;
   }
   return false;
 }

@@ -7,14 +7,14 @@
 #include "diagnose/measure/kept_memory.h"
 #include "diagnose/measure/measure.h"
 #include "diagnose/measure/stack_picture.h"
+#include "diagnose/origin/bad_value.h"
+#include "diagnose/origin/origin.h"
 #include "diagnose/rules.h"
 #include "diagnose/site/bug_identity.h"
 #include "diagnose/site/tail_caller.h"
+#include "diagnose/stack_window.h"
 #include "model/without_memory.h"
 #include "unwind/module_identity.h"
-#include "diagnose/origin/origin.h"
-#include "diagnose/origin/bad_value.h"
-#include "diagnose/stack_window.h"
 #include "values/stack_variables.h"
 
 namespace inquest {
@@ -99,13 +99,15 @@ void record_origin(const Crash& crash, const Diagnosis& diagnosis, Derived& deri
     derived.measurements[std::string(origin_trait)] = label;
 }
 
-void record_variables(const Crash& crash, const Diagnosis& diagnosis, Derived& derived) {
+/// Returns whether any was in a vector register.
+bool record_variables(const Crash& crash, const Diagnosis& diagnosis, Derived& derived) {
   const RawStack stack = stack_with_registers(crash, diagnosis);
   // A handler has had the use of the vector registers.
   const bool has_vectors = crash.fault.thread == 0 && crash.fault.handler == Handler::none;
   StackValues values(crash.image, stack, has_vectors ? crash.image.process().vector_registers : ByteView());
   ValuePrinter printer(crash.image, arguments_and_environment(crash.image));
   derived.frames_with_variables = read_variables(values, printer, derived.threads.front().frames);
+  return values.has_read_vector_registers();
 }
 
 std::string program_name(ProcessImage& image) {
@@ -128,7 +130,8 @@ void check_switched_off(const std::vector<std::string>& without) {
   }
 }
 
-Case analyse(const Snapshot& snapshot, BinaryCache& binaries, const RuntimeFrames& runtime, const AnalysisChoices& choices) {
+Case analyse(const Snapshot& snapshot, BinaryCache& binaries, const RuntimeFrames& runtime,
+             const AnalysisChoices& choices) {
   ProcessImage image(snapshot, binaries);
   ThreadFrames thread_frames(image);
   std::vector<RawStack> stacks;
@@ -146,7 +149,8 @@ Case analyse(const Snapshot& snapshot, BinaryCache& binaries, const RuntimeFrame
   record_threads(crash, crashing, derived);
   record_verdict(crash, diagnosis, derived);
   if (choices.find_origin) record_origin(crash, diagnosis, derived);
-  if (choices.read_variables && choices.keep_memory) record_variables(crash, diagnosis, derived);
+  const bool needs_vector_registers =
+      choices.read_variables && choices.keep_memory && record_variables(crash, diagnosis, derived);
   measure(crash, derived);
   derived.stack_picture = draw_stack(crash, crashing, diagnosis.marks);
 
@@ -157,6 +161,8 @@ Case analyse(const Snapshot& snapshot, BinaryCache& binaries, const RuntimeFrame
   derived.warnings.insert(derived.warnings.end(), modified.begin(), modified.end());
 
   result.observed.process = snapshot.process;
+  // They hold pieces of whatever text the process last handled.
+  if (!needs_vector_registers) result.observed.process.vector_registers.clear();
   if (!choices.keep_memory) return without_memory(std::move(result));
   result.observed.memory = memory_to_keep(crash);
   return result;

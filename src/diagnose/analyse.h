@@ -20,7 +20,8 @@ struct AnalysisChoices {
 };
 
 /// Turns a snapshot into a case.
-Case analyse(const Snapshot& snapshot, BinaryCache& binaries, const RuntimeFrames& runtime, const AnalysisChoices& choices);
+Case analyse(const Snapshot& snapshot, BinaryCache& binaries, const RuntimeFrames& runtime,
+             const AnalysisChoices& choices);
 
 /// Throws unless each name is a mechanism that can be switched off.
 void check_switched_off(const std::vector<std::string>& without);

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 #include <set>
-#include "model/case.h"
 #include "base/text.h"
+#include "model/case.h"
 
 namespace inquest {
 namespace {

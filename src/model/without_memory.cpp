@@ -32,7 +32,8 @@ constexpr auto allowed_measurements = std::to_array<std::string_view>({"pc",
                                                                        "cpu_family",
                                                                        "cpu_model",
                                                                        "cpu_stepping",
-                                                                       "code_modified", "origin"});
+                                                                       "code_modified",
+                                                                       "origin"});
 
 Frame allowed_part(Frame frame) {
   return {.address = frame.address,
@@ -63,7 +64,7 @@ Origin allowed_part(Origin origin) {
           .function = std::move(origin.function),
           .file = std::move(origin.file),
           .line = origin.line,
-.is_from_runtime = origin.is_from_runtime};
+          .is_from_runtime = origin.is_from_runtime};
 }
 
 Process allowed_part(Process process) {

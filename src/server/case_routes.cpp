@@ -44,7 +44,8 @@ Reply one_case(StorePool& pool, const Request& request, const std::string& given
 std::vector<Route> case_routes(StorePool& store) {
   return {
       {"GET", "/api/v1/cases", Role::reader, [&](auto& request, auto&) { return list_cases(store, request); }},
-      {"GET", "/api/v1/cases/{id}", Role::reader, [&](auto& request, auto& id) { return one_case(store, request, id); }},
+      {"GET", "/api/v1/cases/{id}", Role::reader,
+       [&](auto& request, auto& id) { return one_case(store, request, id); }},
   };
 }
 

@@ -10,7 +10,8 @@ class Datum {
  public:
   using KnownBytes = std::vector<std::optional<std::uint8_t>>;
 
-  Datum(ProcessImage& image, const DebugType& type, Address address) : image_(&image), type_(&type), address_(address) {}
+  Datum(ProcessImage& image, const DebugType& type, Address address)
+      : image_(&image), type_(&type), address_(address) {}
   Datum(ProcessImage& image, const DebugType& type, KnownBytes bytes)
       : image_(&image), type_(&type), bytes_(std::move(bytes)) {}
 

@@ -37,7 +37,8 @@ std::string_view standard_name(std::string_view name) {
 
 bool is_container(const DebugType& type) {
   const std::string name = to_lower(template_name(type.class_name()));
-  constexpr std::array<std::string_view, 8> endings = {"vector", "array", "deque", "list", "map", "set", "span", "queue"};
+  constexpr std::array<std::string_view, 8> endings = {"vector", "array", "deque", "list",
+                                                       "map",    "set",   "span",  "queue"};
   return is_library_name(type.class_name()) &&
          std::ranges::any_of(endings, [&](std::string_view ending) { return name.ends_with(ending); });
 }

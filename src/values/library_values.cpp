@@ -2,6 +2,7 @@
 // the library's ABI it is read by position, because clang leaves the members of std::string out of DWARF.
 
 #include "base/text.h"
+#include "binary/dwarf/declarations.h"
 #include "values/library_types.h"
 #include "values/scalar_text.h"
 #include "values/value_printer.h"
@@ -47,7 +48,7 @@ ValuePrinter::Text ValuePrinter::library_text(const Datum& object, int levels) {
     return member ? Text(part_text(object.part(member->offset, *member->type), levels)) : std::nullopt;
   };
   if (const Text value = name == "atomic" ? held({"_M_i", "_M_p", "__a_value"}) : std::nullopt)
-    return fmt::format("{} = {{ {} }}", type.class_name(), *value);
+    return fmt::format("std::{} = {{ {} }}", without_scope(type.class_name()), *value);
   if (const Value engaged = name == "optional" ? member_value(object, {"_M_engaged", "__engaged_"}) : std::nullopt) {
     if (*engaged == 0) return "std::optional [no contained value]";
     return fmt::format("std::optional = {{[contained value] = {}}}", held({"_M_value", "__val_"}).value_or("..."));
@@ -94,11 +95,14 @@ ValuePrinter::Text ValuePrinter::smart_pointer_text(const Datum& pointer, std::s
     const std::uint64_t size = is_libcxx(pointer.type()) ? word_size : 4;
     const Datum control(image_, owned, *block + word_size);
     const Value owners = control.number(0, size), watchers = control.number(size, size);
-    const auto count = [&](std::uint64_t stored) { return sign_extended(stored + is_libcxx(pointer.type()), 8 * size); };
+    const auto count = [&](std::uint64_t stored) {
+      return sign_extended(stored + is_libcxx(pointer.type()), 8 * size);
+    };
     if (*block == 0) counts = " (empty)";
     if (owners && watchers) {
-      counts = count(*owners) == 0 ? fmt::format(" (expired, weak count {})", count(*watchers))
-                                   : fmt::format(" (use count {}, weak count {})", count(*owners), count(*watchers - 1));
+      counts = count(*owners) == 0
+                   ? fmt::format(" (expired, weak count {})", count(*watchers))
+                   : fmt::format(" (use count {}, weak count {})", count(*owners), count(*watchers - 1));
     }
   }
   return fmt::format("std::{}<{}>{} = {{get() = {}}}", name, arguments[0]->name(), counts,

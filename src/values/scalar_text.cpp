@@ -41,7 +41,8 @@ std::string enum_text(const DebugType& type, std::uint64_t value) {
     if (sign_extended(one.value, bits) == sign_extended(value, bits)) return one.name;
   }
   const bool is_flags = std::ranges::all_of(all, [](const auto& one) { return std::popcount(one.value) <= 1; });
-  if (!is_flags || value == 0) return type.is_signed() ? std::to_string(sign_extended(value, bits)) : std::to_string(value);
+  if (!is_flags || value == 0)
+    return type.is_signed() ? std::to_string(sign_extended(value, bits)) : std::to_string(value);
   std::vector<std::string> names;
   for (const auto& one : all) {
     if ((value & one.value) != 0) names.push_back(one.name);

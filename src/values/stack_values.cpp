@@ -134,8 +134,10 @@ Datum::KnownBytes StackValues::bytes_of(std::size_t frame, const LocationPiece& 
   if (piece.kind == Kind::reg && frame == 0 && vector < vector_registers_.size() / vector_register_size) {
     const ByteView whole = vector_registers_.subspan(vector * vector_register_size, vector_register_size);
     bytes.assign(whole.begin(), whole.end());
+    has_read_vector_registers_ = true;
   } else if (piece.kind == Kind::reg || piece.kind == Kind::value) {
-    append_number(bytes, piece.kind == Kind::reg ? register_in(frame, piece.number) : result_of(frame, piece.expression));
+    append_number(bytes,
+                  piece.kind == Kind::reg ? register_in(frame, piece.number) : result_of(frame, piece.expression));
     bytes.resize(image_.architecture().pointer_size);
   } else if (piece.kind == Kind::constant) {
     bytes.assign(piece.bytes.begin(), piece.bytes.end());

@@ -19,6 +19,7 @@ class StackValues {
   /// Null where the frame's code has no DWARF, or the place in it is not known.
   const CodeScope* scope_of(std::size_t frame);
   Datum locate(std::size_t frame, const DebugVariable& variable, bool is_inlined);
+  bool has_read_vector_registers() const { return has_read_vector_registers_; }
 
  private:
   using Value = std::optional<std::uint64_t>;
@@ -40,6 +41,7 @@ class StackValues {
   int depth_ = 0;
   /// The variable that is being located is an inlined function's.
   bool is_inlined_ = false;
+  bool has_read_vector_registers_ = false;
 };
 
 }  // namespace inquest

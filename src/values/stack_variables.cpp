@@ -30,8 +30,8 @@ std::size_t read_variables(StackValues& values, ValuePrinter& printer, std::vect
       if (variable.is_artificial && !variable.is_argument) continue;
       const Datum datum = values.locate(machine_frame, variable, frame.inlined);
       const Variable& read = frame.variables.emplace_back(Variable{shortened(variable.name), variable.is_argument,
-                                                          shortened(variable.type->name()), printer.text(datum),
-                                                          printer.target_text(datum)});
+                                                                   shortened(variable.type->name()),
+                                                                   printer.text(datum), printer.target_text(datum)});
       size += read.name.size() + read.type.size() + read.value.value_or("").size() + read.points_to.size();
       if (size > max_variables_size) {
         frame.variables.clear();

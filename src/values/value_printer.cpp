@@ -33,7 +33,8 @@ std::string ValuePrinter::target_text(const Datum& pointer) {
   const Datum target(image_, type, image_.architecture().untagged(address));
   // A stored case keeps the struct whole, so that gdb can print it.
   constexpr std::uint64_t max_kept_struct = 1 << 10, max_kept = 32 << 10;
-  if (const std::uint64_t size = std::min(type.size(), max_kept_struct); (kept_ += size) <= max_kept) target.read(0, size);
+  if (const std::uint64_t size = std::min(type.size(), max_kept_struct); (kept_ += size) <= max_kept)
+    target.read(0, size);
   const Text shown = text(target);
   return shown == "{...}" ? "" : shown.value_or("");
 }
@@ -50,7 +51,8 @@ ValuePrinter::Text ValuePrinter::text_within(const Datum& datum, int levels) {
 
 std::string ValuePrinter::part_text(const Datum& datum, int levels) {
   if (--parts_left_ < 0) return "...";
-  return text_within(datum, levels).value_or(datum.address() ? unreadable(datum.address().value_or(0)) : "<optimized out>");
+  return text_within(datum, levels)
+      .value_or(datum.address() ? unreadable(datum.address().value_or(0)) : "<optimized out>");
 }
 
 /// With the function or the variable that holds the address.
@@ -74,7 +76,8 @@ std::string ValuePrinter::string_at(Address address, std::optional<std::uint64_t
     if (!ended) return unreadable(address);
     text = ended->substr(0, max_string_size);
     length = ended->size();
-  } else if (!text.empty() && image_.read(address, {reinterpret_cast<std::uint8_t*>(text.data()), text.size()}) != ReadStatus::ok) {
+  } else if (!text.empty() &&
+             image_.read(address, {reinterpret_cast<std::uint8_t*>(text.data()), text.size()}) != ReadStatus::ok) {
     return unreadable(address);
   }
   const auto holds_it = [&](const std::string& argument) { return contains(argument, text); };
@@ -99,7 +102,8 @@ ValuePrinter::Text ValuePrinter::array_text(const Datum& array, int levels) {
   const DebugType& element = array.type().target();
   const std::uint64_t count = array.type().count();
   if (count == 0) return array.address() ? hex(array.address().value_or(0)) : "{...}";
-  if (const auto bytes = element.kind() == Kind::character ? array.read(0, std::min(count, max_string_size)) : std::nullopt) {
+  if (const auto bytes =
+          element.kind() == Kind::character ? array.read(0, std::min(count, max_string_size)) : std::nullopt) {
     std::string_view text = as_text(*bytes);
     if (text.size() < count) return quoted_text(text) + "...";
     if (text.ends_with('\0')) text.remove_suffix(1);
@@ -123,7 +127,7 @@ std::string ValuePrinter::members_text(const Datum& object, int levels) {
     if (member.is_base && member.type->size() <= 1) continue;
     const bool is_own = member.name.empty() && !is_library_name(member.type->class_name());
     const std::string value = part_text(object.member(member), is_own ? levels + 1 : levels);
-    parts.push_back(member.is_base       ? fmt::format("<{}> = {}", member.type->class_name(), value)
+    parts.push_back(member.is_base        ? fmt::format("<{}> = {}", member.type->class_name(), value)
                     : member.name.empty() ? value
                                           : fmt::format("{} = {}", member.name, value));
   }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "values/datum.h"
 #include <set>
+#include "values/datum.h"
 
 namespace inquest {
 

@@ -24,9 +24,9 @@ void analyse_all(Analyser& analyser, const std::string& path) {
 void render_case(const Case& shown) {
   render([&]<typename Out>(Out& out) {
     if constexpr (std::is_same_v<Out, TerminalText>) {
-      write_case(out, shown, {true, true, true, true, shown.id.back() % 2 == 0});
+      write_case(out, shown, std::nullopt, {true, true, true, true, true, shown.id.back() % 2 == 0});
     } else {
-      write_case(out, shown);
+      write_case(out, shown, true);
     }
   });
 }

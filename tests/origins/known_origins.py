@@ -90,7 +90,7 @@ KNOWN = [Known(*row) for row in [
 ]]
 
 # The dump cannot show these origins, or no pointer was bad at its source.
-UNKNOWABLE = [["either", "customer"], ["in_union", "target"], ["bad_index", "nothing"], ["overrun", "nothing"]]
+UNKNOWABLE = [["in_union", "target"], ["bad_index", "nothing"], ["overrun", "nothing"]]
 
 
 def build(programs, compiler, *flags):

@@ -87,14 +87,15 @@ def main():
         run_quietly(command)
     chance = random.Random(settings["seed"])
     functions = functions_that_run(settings["symbols"])
-    count = 0
-    while count < settings["count"]:
+    count = null_faults = 0
+    while null_faults < settings["count"]:
         fault = try_once(chance.choice(functions), chance)
         for core in Path().glob("core*"):
             if not fault:
                 core.unlink()
                 continue
             count += 1
+            null_faults += fault["is_null"]
             fault["core"] = str(core.rename(f"{count}.core").resolve())
             with open("faults.jsonl", "a") as faults:
                 print(json.dumps(fault), file=faults)

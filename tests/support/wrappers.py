@@ -16,6 +16,10 @@ def compressed(data, tool="zstd"):
     return subprocess.run([*COMPRESSORS[tool], "-c"], input=data, capture_output=True, check=True).stdout
 
 
+def decompressed(data):
+    return subprocess.run(["zstd", "-dc"], input=data, capture_output=True, check=True).stdout
+
+
 def systemd_file(core, folder, host=None, pid=4711):
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / f"core.my\\x2eserver.1000.{'5c' * 16}.{pid}.{CRASH_MICROSECONDS}.zst"

@@ -5,6 +5,7 @@ import re
 import pytest
 from selenium.webdriver.common.keys import Keys
 
+from demo.cores import collect_core
 from demo.fleet import BAD_HOST
 from tests.support.browsing import MARKUP
 from tests.support.serving import (READ_TOKEN, UPLOAD_TOKEN, case, hours_in, lines, report,
@@ -227,3 +228,13 @@ def test_the_page_says_what_went_wrong(page, db):
         page.wait_for(".lead", "1 case")
         page.one("[name=go]").send_keys("h1", Keys.ENTER)
         page.wait_for(".kicker", "Host")
+
+
+def test_a_cases_page_gives_its_origin_and_its_variables_as_text(page, kernel_cores, programs, db, tmp_path):
+    core = collect_core([programs.build("variables.cpp"), "types"], tmp_path / "core")
+    inquest("ingest", core, *db)
+    with serving(db) as server:
+        page.get(f"{server.url}/#/cases/{inquest_json('show', core)['id']}")
+        page.wait_for(".variables", "hunter2")
+        assert "a constant, set in of_every_type" in page.one(".origin").text
+        assert "<img src=x" in page.one(".variables").text and "sides = 4" in page.one(".variables").text

@@ -18,7 +18,8 @@ struct Analyser::State {
   RuntimeFrames runtime{given_runtime_frames};
 
   Case analyse(const Snapshot& snapshot, bool keep_memory) {
-    return inquest::analyse(snapshot, binaries, runtime, {keep_memory, options.find_origin, options.read_variables, options.without});
+    return inquest::analyse(snapshot, binaries, runtime,
+                            {keep_memory, options.find_origin, options.read_variables, options.without});
   }
 };
 

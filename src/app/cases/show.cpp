@@ -1,10 +1,10 @@
 #include "app/cases/show.h"
 
 #include "app/cases/dump_input.h"
+#include "app/cases/source_excerpt.h"
 #include "base/text.h"
 #include "input/unpack.h"
 #include "process/crash_guard.h"
-#include "app/cases/source_excerpt.h"
 
 namespace inquest {
 
@@ -15,7 +15,9 @@ void add_variables(Case& stored, Analyser& analyser) {
   Derived& derived = stored.derived;
   if (derived.frames_with_variables || derived.threads.empty() || stored.observed.memory.empty()) return;
   Derived again = analyser.analyse_stored(stored);
-  const auto is_same = [](const Frame& one, const Frame& other) { return one.address == other.address && one.function == other.function; };
+  const auto is_same = [](const Frame& one, const Frame& other) {
+    return one.address == other.address && one.function == other.function;
+  };
   if (!std::ranges::equal(again.crashing_frames(), derived.crashing_frames(), is_same)) return;
   derived.threads.front().frames = std::move(again.threads.front().frames);
   derived.frames_with_variables = again.frames_with_variables;
@@ -24,7 +26,8 @@ void add_variables(Case& stored, Analyser& analyser) {
 }  // namespace
 
 std::optional<Case> load_unless_file(const std::string& dump_or_id, const std::string& store) {
-  if (is_directory(dump_or_id)) fail("{}: it is a folder; this command takes one dump, and `inquest ingest` many", dump_or_id);
+  if (is_directory(dump_or_id))
+    fail("{}: it is a folder; this command takes one dump, and `inquest ingest` many", dump_or_id);
   if (leads_to_file(dump_or_id)) return std::nullopt;
   if (!contains(store, ":/") && !path_exists(store))
     fail("{}: there is no such file, and no database {} in which it could be a case's id", dump_or_id,
@@ -53,7 +56,8 @@ ShownCase show_case(const ShowRequest& request, Warnings& warnings) {
       result.shown = analyser.analyse_dump(std::move(input), path);
     }
     std::ranges::copy(result.shown.derived.warnings, std::back_inserter(warnings));
-    result.source = find_source_excerpt(result.shown, analyser, request.source_folders, warnings);
+    if (request.wants_source)
+      result.source = find_source_excerpt(result.shown, analyser, request.source_folders, warnings);
     return result;
   });
 }

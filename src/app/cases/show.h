@@ -3,8 +3,8 @@
 #include <string>
 
 #include "app/cases/analyser.h"
-#include "store/id_lookup.h"
 #include "model/results.h"
+#include "store/id_lookup.h"
 
 namespace inquest {
 
@@ -13,6 +13,7 @@ struct ShowRequest {
   std::string dump_or_id;
   std::string store;
   AnalysisOptions analysis;
+  bool wants_source = true;
   /// Where else to look for source files.
   std::vector<std::string> source_folders;
 };

@@ -7,6 +7,7 @@ namespace inquest {
 
 /// The source round the innermost line of the program's own. The file is looked for where it was compiled, in the
 /// sysroot, and under each of `folders`. One that may not be the file that was compiled gives a warning instead.
-std::optional<SourceExcerpt> find_source_excerpt(const Case& shown, Analyser& analyser, const std::vector<std::string>& folders, Warnings& warnings);
+std::optional<SourceExcerpt> find_source_excerpt(const Case& shown, Analyser& analyser,
+                                                 const std::vector<std::string>& folders, Warnings& warnings);
 
 }  // namespace inquest

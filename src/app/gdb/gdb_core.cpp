@@ -26,7 +26,8 @@ File copy_of(Stream& stream) {
   off_t size = 0;
   while (const std::size_t filled = stream.read(piece)) {
     const ByteView bytes = ByteView(piece).first(filled);
-    if (std::ranges::any_of(bytes, std::identity()) && lseek(copy.descriptor(), size, SEEK_SET) == size) copy.write(bytes);
+    if (std::ranges::any_of(bytes, std::identity()) && lseek(copy.descriptor(), size, SEEK_SET) == size)
+      copy.write(bytes);
     size += static_cast<off_t>(filled);
   }
   if (ftruncate(copy.descriptor(), size) != 0) fail("its temporary copy could not be written");
@@ -43,7 +44,9 @@ int signal_number(const std::string& name) {
 
 /// Puts the crashing thread first, as it was before any handler ran.
 void go_back_to_fault(Process& process, const Derived& derived) {
-  const auto crashing = derived.threads.empty() ? process.threads.end() : std::ranges::find(process.threads, derived.threads.front().id, &Thread::id);
+  const auto crashing = derived.threads.empty()
+                            ? process.threads.end()
+                            : std::ranges::find(process.threads, derived.threads.front().id, &Thread::id);
   if (crashing == process.threads.end()) return;
   const Architecture& architecture = *process.architecture;
   const bool has_moved = crashing->registers.get(architecture.pc) != derived.registers.get(architecture.pc);
@@ -58,7 +61,8 @@ void go_back_to_fault(Process& process, const Derived& derived) {
 }
 
 void rebuild(Snapshot snapshot, GdbCore& core) {
-  if (snapshot.process.system != System::gnu_linux) fail("it is from Windows or macOS, and gdb reads only Linux's dumps");
+  if (snapshot.process.system != System::gnu_linux)
+    fail("it is from Windows or macOS, and gdb reads only Linux's dumps");
   go_back_to_fault(snapshot.process, core.analysed.derived);
   core.copy = File::temporary();
   write_core(snapshot, core.copy);

@@ -43,7 +43,8 @@ std::string LinkFolder::add(const Module& module, Binary& binary) {
   // gdb asks for a library by the name that the loader used, which is often a link to the name that the dump has.
   std::string name(base_name(module.path));
   for (const std::string& asked_for : {name, binary.soname()}) link_to(file, libraries(), asked_for);
-  if (is_build_id(module.build_id) && files.debug != files.code) link_to(files.debug, debug_files(), build_id_path(module.build_id) + ".debug");
+  if (is_build_id(module.build_id) && files.debug != files.code)
+    link_to(files.debug, debug_files(), build_id_path(module.build_id) + ".debug");
   if (is_build_id(files.shared_id)) link_to(files.shared, debug_files(), build_id_path(files.shared_id) + ".debug");
   std::ranges::replace_if(name, [](char c) { return !is_word_char(c) && c != '.' && c != '-' && c != '+'; }, '_');
   const std::string inside = fmt::format("modules/{}/{}", ++count_, name);

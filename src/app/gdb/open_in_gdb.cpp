@@ -35,12 +35,15 @@ std::vector<LinkedModule> link_modules(const Case& analysed, BinaryCache& binari
 /// library's missing data, which `pipe` hides.
 std::string script_to_load(const GdbCore& core, const std::vector<LinkedModule>& modules) {
   std::string script = "set auto-solib-add off\n";
-  const auto add_quietly = [&](const std::string& command) { script += fmt::format("pipe {} | cat >/dev/null\n", command); };
+  const auto add_quietly = [&](const std::string& command) {
+    script += fmt::format("pipe {} | cat >/dev/null\n", command);
+  };
   for (const LinkedModule& module : modules) {
     if (module.is_program) add_quietly(fmt::format("exec-file \"{}\"", module.path));
   }
   add_quietly("core-file " + core.path);
-  for (const LinkedModule& module : modules) add_quietly(fmt::format("add-symbol-file \"{}\" -o {}", module.path, hex(module.bias)));
+  for (const LinkedModule& module : modules)
+    add_quietly(fmt::format("add-symbol-file \"{}\" -o {}", module.path, hex(module.bias)));
   return script + "frame\n";
 }
 
@@ -53,9 +56,13 @@ std::vector<std::string> scripts_to_select_fault(const Case& analysed) {
   const Architecture& architecture = *process.architecture;
   const Address pc = derived.registers.or_zero(architecture.pc), sp = derived.registers.or_zero(architecture.sp);
   if (thread == process.threads.begin() && thread->registers.get(architecture.pc) == pc) return {};
-  const std::string is_elsewhere = fmt::format("(unsigned long) $pc != {} || (unsigned long) $sp != {}", hex(pc), hex(sp));
-  return {fmt::format("thread {}\nwhile {}\n  up-silently\nend\necho The original fault, before the signal handler:\\n\nframe\n", thread - process.threads.begin() + 1, is_elsewhere),
-          fmt::format("if {}\n  frame 0\nend\n", is_elsewhere)};
+  const std::string is_elsewhere =
+      fmt::format("(unsigned long) $pc != {} || (unsigned long) $sp != {}", hex(pc), hex(sp));
+  return {
+      fmt::format(
+          "thread {}\nwhile {}\n  up-silently\nend\necho The original fault, before the signal handler:\\n\nframe\n",
+          thread - process.threads.begin() + 1, is_elsewhere),
+      fmt::format("if {}\n  frame 0\nend\n", is_elsewhere)};
 }
 
 }  // namespace
@@ -70,9 +77,14 @@ bool open_in_gdb(const GdbRequest& request, const std::function<void(const Warni
   const Architecture* architecture = observed.process.architecture;
   // gdb for x86-64 also reads 32-bit x86.
   const bool is_foreign = architecture != host_architecture() && architecture->pointer_size == 8;
-  std::vector<std::string> command = {!request.program.empty() ? request.program : is_foreign ? "gdb-multiarch" : "gdb", "--quiet"};
-  command.push_back("--init-command=" + links.add_script(fmt::format(
-      "set sysroot {}\nset solib-search-path {}\nset debug-file-directory {}:/usr/lib/debug\n", links.root(), links.libraries(), links.debug_files())));
+  std::vector<std::string> command = {!request.program.empty() ? request.program
+                                      : is_foreign             ? "gdb-multiarch"
+                                                               : "gdb",
+                                      "--quiet"};
+  command.push_back("--init-command=" +
+                    links.add_script(fmt::format(
+                        "set sysroot {}\nset solib-search-path {}\nset debug-file-directory {}:/usr/lib/debug\n",
+                        links.root(), links.libraries(), links.debug_files())));
   std::vector<std::string> scripts;
   if (core.is_rebuilt) {
     scripts = {script_to_load(core, modules)};
@@ -87,8 +99,10 @@ bool open_in_gdb(const GdbRequest& request, const std::function<void(const Warni
 
   Warnings warnings = core.analysed.derived.warnings;
   if (core.is_rebuilt && !observed.process.is_from_minidump)
-    warnings.emplace_back(observed.memory.empty() ? "the case was stored without memory, so gdb has only its registers"
-                                                  : "a case keeps only the crashing stack and what its diagnosis read, so gdb cannot read other memory");
+    warnings.emplace_back(
+        observed.memory.empty()
+            ? "the case was stored without memory, so gdb has only its registers"
+            : "a case keeps only the crashing stack and what its diagnosis read, so gdb cannot read other memory");
   before_start(warnings);
   if (!request.analysis.paths.debuginfod) unsetenv("DEBUGINFOD_URLS");
   return run_in_foreground(std::move(command));

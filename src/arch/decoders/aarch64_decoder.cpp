@@ -193,8 +193,8 @@ std::optional<Instruction> decode(ByteView bytes, Address address) {
     const bool modifies = count > 0 && is_one_of(part.substr(0, 3), {"lsl", "lsr", "asr", "ror", "sxt", "uxt"});
     if (modifies && operands.at(count - 1).kind == Operand::Kind::immediate) {
       operands.at(count - 1).value <<= shift_in(part);
-    } else if (modifies && instruction.operation == Operation::add && !part.starts_with("lsr") && !part.starts_with("asr") &&
-               shift_in(part) < 8) {
+    } else if (modifies && instruction.operation == Operation::add && !part.starts_with("lsr") &&
+               !part.starts_with("asr") && shift_in(part) < 8) {
       instruction.operation = Operation::add_scaled;
       operands.at(count - 1).scale = static_cast<std::uint8_t>(1 << shift_in(part));
     } else if (modifies) {

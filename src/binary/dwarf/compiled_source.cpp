@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "base/text.h"
 #include <set>
+#include "base/text.h"
 
 namespace inquest {
 namespace {

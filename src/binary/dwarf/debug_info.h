@@ -1,10 +1,10 @@
 #pragma once
 
 #include "binary/cached_answers.h"
+#include "binary/dwarf/debug_scopes.h"
 #include "binary/dwarf/dwarf_index.h"
 #include "binary/dwarf/inflated_dwarf.h"
 #include "binary/search/file_search.h"
-#include "binary/dwarf/debug_scopes.h"
 
 namespace inquest {
 

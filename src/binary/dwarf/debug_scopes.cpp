@@ -80,7 +80,7 @@ void DebugScopes::add_variables(Dwarf_Die scope, Address code, std::vector<Debug
                            .is_argument = tag_of(die) == DW_TAG_formal_parameter,
                            .is_artificial = has_flag(die, DW_AT_artificial),
                            .pieces = read_location(die, DW_AT_location, code),
-.declaration = declaration};
+                           .declaration = declaration};
     if (auto constant = variable.pieces.empty() ? read_constant(die) : std::nullopt) {
       variable.pieces.push_back(std::move(*constant));
       variable.is_constant = true;
@@ -123,8 +123,9 @@ void DebugScopes::add_calls(Dwarf_Die scope, int depth, CallSites& calls) {
     Dwarf_Addr address = 0;
     if (has_own_flag(die, DW_AT_call_tail_call) || has_own_flag(die, DW_AT_GNU_tail_call)) {
       calls.has_tail_call = true;
-    } else if (dwarf_formaddr(dwarf_attr(&die, tag == DW_TAG_call_site ? DW_AT_call_return_pc : DW_AT_low_pc, &attribute),
-                              &address) == 0) {
+    } else if (dwarf_formaddr(
+                   dwarf_attr(&die, tag == DW_TAG_call_site ? DW_AT_call_return_pc : DW_AT_low_pc, &attribute),
+                   &address) == 0) {
       calls.by_return_address.emplace(address, die);
     }
   });
@@ -167,7 +168,8 @@ std::optional<DebugCall> DebugScopes::read_call(Address return_address) {
     if (place.size() == 1 && place[0].kind == LocationPiece::Kind::reg) {
       call.arguments.push_back({{DW_OP_entry_value, place[0].number}, std::move(value[0].expression)});
     } else if (auto parameter = origin_of(die, DW_AT_call_parameter)) {
-      call.arguments.push_back({{DW_OP_GNU_parameter_ref, dwarf_dieoffset(&*parameter)}, std::move(value[0].expression)});
+      call.arguments.push_back(
+          {{DW_OP_GNU_parameter_ref, dwarf_dieoffset(&*parameter)}, std::move(value[0].expression)});
     }
   });
   return call;

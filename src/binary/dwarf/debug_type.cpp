@@ -151,7 +151,8 @@ std::uint64_t DebugType::size() const {
   std::uint8_t pointer_size = 0;
   Dwarf_Die die = definition(), unit;
   if (is_pointer()) dwarf_diecu(&die, &unit, &pointer_size, nullptr);
-  size_ = kind_ == Kind::array ? count_ * target().size() : number_attribute(die, DW_AT_byte_size).value_or(pointer_size);
+  size_ =
+      kind_ == Kind::array ? count_ * target().size() : number_attribute(die, DW_AT_byte_size).value_or(pointer_size);
   return *size_;
 }
 
@@ -192,8 +193,10 @@ std::string DebugType::declaration(std::optional<Dwarf_Die> die, const std::stri
   switch (kind_of(*die)) {
     case Kind::pointer:
     case Kind::reference: {
-      const std::string text =
-          (tag == DW_TAG_pointer_type ? "*" : tag == DW_TAG_reference_type ? "&" : "&&") + declarator;
+      const std::string text = (tag == DW_TAG_pointer_type     ? "*"
+                                : tag == DW_TAG_reference_type ? "&"
+                                                               : "&&") +
+                               declarator;
       const bool binds_tighter = inner_kind == Kind::array || inner_kind == Kind::function;
       return declaration(inner, binds_tighter ? "(" + text + ")" : text, steps_left);
     }
@@ -251,7 +254,8 @@ const std::vector<DebugType::Member>& DebugType::members() const {
 std::vector<DebugType::Enumerator> DebugType::enumerators() const {
   std::vector<Enumerator> all;
   if (kind_ != Kind::enumeration) return all;
-  const std::string prefix = has_flag(plain_, DW_AT_enum_class) ? class_name() + "::" : types_.enclosing.prefix_of(plain_);
+  const std::string prefix =
+      has_flag(plain_, DW_AT_enum_class) ? class_name() + "::" : types_.enclosing.prefix_of(plain_);
   for_each_child(plain_, [&](const Dwarf_Die& die) {
     if (const auto value = number_attribute(die, DW_AT_const_value)) all.push_back({prefix + name_of(die), *value});
   });

@@ -79,7 +79,8 @@ const Declarations::Listing& Declarations::of_whole_file() {
   if (!is_small_) return listing;
   for (Dwarf* dwarf : {dwarf_, dwarf_getalt(dwarf_)}) {
     Dwarf_CU* unit = nullptr;
-    for (Dwarf_Die die; dwarf != nullptr && dwarf_get_units(dwarf, unit, &unit, nullptr, nullptr, &die, nullptr) == 0;) {
+    for (Dwarf_Die die;
+         dwarf != nullptr && dwarf_get_units(dwarf, unit, &unit, nullptr, nullptr, &die, nullptr) == 0;) {
       if (die.addr != nullptr) add_children(index_.full_unit(die), 0, listing);
     }
   }

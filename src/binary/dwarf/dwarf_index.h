@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "binary/binary.h"
-#include "binary/dwarf/split_units.h"
 #include "binary/dwarf/dies.h"
+#include "binary/dwarf/split_units.h"
 
 namespace inquest {
 

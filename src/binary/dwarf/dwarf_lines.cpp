@@ -76,7 +76,8 @@ SourceFrame last_line_outside(Dwarf_Die unit, Address address, bool (*skips)(std
   for (std::size_t end = rows_up_to(unit, address, lines); end > 0; --end) {
     const Row row = row_at(lines, end - 1);
     if (row.ends_sequence) break;
-    if (row.line != 0 && row.file != nullptr && !skips(row.file)) return {.file = path_as_compiled(unit, row.file), .line = row.line};
+    if (row.line != 0 && row.file != nullptr && !skips(row.file))
+      return {.file = path_as_compiled(unit, row.file), .line = row.line};
   }
   return {};
 }

@@ -17,9 +17,9 @@ constexpr std::uint64_t always_allowed_size = 64 << 20;
 
 /// The location lists come last.
 constexpr auto needed_sections = std::to_array<std::string_view>(
-    {".debug_info", ".debug_abbrev", ".debug_line", ".debug_line_str", ".debug_str", ".debug_str_offsets", ".debug_addr",
-     ".debug_ranges", ".debug_rnglists", ".debug_types", ".debug_frame", ".gnu_debugaltlink", ".debug_loc",
-     ".debug_loclists"});
+    {".debug_info", ".debug_abbrev", ".debug_line", ".debug_line_str", ".debug_str", ".debug_str_offsets",
+     ".debug_addr", ".debug_ranges", ".debug_rnglists", ".debug_types", ".debug_frame", ".gnu_debugaltlink",
+     ".debug_loc", ".debug_loclists"});
 
 struct Part {
   std::string_view name;

@@ -3,17 +3,17 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "arch/architecture.h"
 #include "base/text.h"
 #include "binary/demangle.h"
 #include "binary/dwarf/call_frame_info.h"
+#include "binary/dwarf/compiled_source.h"
 #include "binary/dwarf/debug_info.h"
 #include "binary/elf/go_table.h"
 #include "binary/elf/symbol_table.h"
 #include "binary/remembered.h"
 #include "input/inflating_stream.h"
 #include "signature/function_name.h"
-#include "arch/architecture.h"
-#include "binary/dwarf/compiled_source.h"
 
 namespace inquest {
 namespace {
@@ -125,7 +125,8 @@ class ElfBinary final : public Binary {
 
   CompiledSource compiled_source(Address address, const std::string& file) override {
     DwarfIndex* index = has_debug_info() ? debug_info().index() : nullptr;
-    return index != nullptr ? read_compiled_source(*index, debug_info().section(".debug_line"), address, file) : CompiledSource();
+    return index != nullptr ? read_compiled_source(*index, debug_info().section(".debug_line"), address, file)
+                            : CompiledSource();
   }
 
   /// "ELF Handling For Thread-Local Storage", section 3.4.

@@ -137,8 +137,8 @@ std::string ElfFile::import_at(Address slot) const {
     GElf_Rela entry;
     GElf_Sym symbol;
     for (int i = 0; gelf_getrela(entries, i, &entry) != nullptr; ++i) {
-      if (entry.r_offset != slot ||
-          gelf_getsym(elf_getdata(symbols->handle, nullptr), static_cast<int>(GELF_R_SYM(entry.r_info)), &symbol) == nullptr)
+      if (entry.r_offset != slot || gelf_getsym(elf_getdata(symbols->handle, nullptr),
+                                                static_cast<int>(GELF_R_SYM(entry.r_info)), &symbol) == nullptr)
         continue;
       const char* imported = elf_strptr(elf_, symbols->header.sh_link, symbol.st_name);
       return imported != nullptr ? imported : "";

@@ -4,8 +4,8 @@
 #include <boost/sort/spreadsort/integer_sort.hpp>
 #include <tuple>
 
-#include "binary/dwarf/call_frame_info.h"
 #include "base/text.h"
+#include "binary/dwarf/call_frame_info.h"
 
 namespace inquest {
 namespace {

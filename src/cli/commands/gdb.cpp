@@ -11,9 +11,10 @@ class Gdb final : public Command {
     name = "gdb";
     summary = "Open a dump or a stored case in gdb, at the original fault";
     examples = {"inquest gdb core.4711.zst", "inquest gdb 3f9a1c --symbols builds/ -- --batch -ex 'bt full'"};
-    options = {{"DUMP", &request_.dump_or_id, "", "A dump in any wrapper, or the start of a case's id", true},
-               {"ARGUMENT", &request_.arguments, "", "More arguments for gdb, after --"},
-               {"--gdb", &request_.program, "PROGRAM", "The gdb to run (default: gdb, or gdb-multiarch for another CPU)"}};
+    options = {
+        {"DUMP", &request_.dump_or_id, "", "A dump in any wrapper, or the start of a case's id", true},
+        {"ARGUMENT", &request_.arguments, "", "More arguments for gdb, after --"},
+        {"--gdb", &request_.program, "PROGRAM", "The gdb to run (default: gdb, or gdb-multiarch for another CPU)"}};
     add_search_options(request_.analysis.paths);
   }
 

@@ -14,13 +14,14 @@ class Ingest final : public Command {
     summary = "Turn core dumps into stored cases";
     examples = {"inquest ingest cores/ --path-pattern '{region}/{host}/*'",
                 "inquest ingest cores/ --labels dumps.csv --label build=2.4"};
-    options = {{"PATH", &request_.paths, "", "Dumps, apport reports, tars, or folders to search", true},
-               {"--label", &request_.labels.flags, "KEY=VALUE", "A label for every dump (repeatable)"},
-               {"--labels", &request_.labels.csv_path, "FILE.csv",
-                "Labels by dump: a `file` column, and one column for each label"},
-               {"--path-pattern", &request_.labels.path_pattern, "PATTERN", "Labels from the end of each path"},
-               {"--no-memory", &no_memory_, "", "Store none of the process's memory, which can hold secrets"},
-{"--no-origins", &no_origins_, "", "Neither trace bad pointers nor read variables, which saves some time"}};
+    options = {
+        {"PATH", &request_.paths, "", "Dumps, apport reports, tars, or folders to search", true},
+        {"--label", &request_.labels.flags, "KEY=VALUE", "A label for every dump (repeatable)"},
+        {"--labels", &request_.labels.csv_path, "FILE.csv",
+         "Labels by dump: a `file` column, and one column for each label"},
+        {"--path-pattern", &request_.labels.path_pattern, "PATTERN", "Labels from the end of each path"},
+        {"--no-memory", &no_memory_, "", "Store none of the process's memory, which can hold secrets"},
+        {"--no-origins", &no_origins_, "", "Neither trace bad pointers nor read variables, which saves some time"}};
     add_environment_option(request_.analysis);
     add_analysis_options(request_.analysis);
   }

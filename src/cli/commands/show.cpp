@@ -13,15 +13,18 @@ class Show final : public Command {
   Show() {
     name = "show";
     summary = "Diagnose one core dump, or show a stored case";
-    examples = {"inquest show core.4711", "inquest show core.4711 --exe ./server --variables", "inquest show 3f9a1c --all"};
-    options = {{"DUMP", &request_.dump_or_id, "", "A core dump, - for standard input, or the start of a case's id", true},
-               {"--variables", &sections_.variables, "", "Show the arguments and locals of the crashing stack"},
-               {"--stack", &sections_.stack, "", "Draw the stack around the damage, word by word"},
-               {"--registers", &sections_.registers, "", "Show the registers at the fault"},
-               {"--threads", &sections_.threads, "", "Show every thread"},
-               {"--modules", &sections_.modules, "", "Show the modules and their build ids"},
-               {"--all", &sections_.full, "", "The stack, registers, threads and modules, and every frame in full"},
-{"--source", &request_.source_folders, "DIR", "A copy of the source, if it is not where it was compiled (repeatable)"}};
+    examples = {"inquest show core.4711", "inquest show core.4711 --exe ./server --variables",
+                "inquest show 3f9a1c --all"};
+    options = {
+        {"DUMP", &request_.dump_or_id, "", "A core dump, - for standard input, or the start of a case's id", true},
+        {"--variables", &sections_.variables, "", "Show the arguments and locals of the crashing stack"},
+        {"--stack", &sections_.stack, "", "Draw the stack around the damage, word by word"},
+        {"--registers", &sections_.registers, "", "Show the registers at the fault"},
+        {"--threads", &sections_.threads, "", "Show every thread"},
+        {"--modules", &sections_.modules, "", "Show the modules and their build ids"},
+        {"--all", &sections_.full, "", "The stack, registers, threads and modules, and every frame in full"},
+        {"--source", &request_.source_folders, "DIR",
+         "A copy of the source, if it is not where it was compiled (repeatable)"}};
     add_environment_option(request_.analysis);
     add_analysis_options(request_.analysis);
   }
@@ -29,6 +32,7 @@ class Show final : public Command {
   ExitStatus run(Console& console) override {
     if (sections_.full) sections_.threads = sections_.registers = sections_.modules = sections_.stack = true;
     request_.store = console.store;
+    request_.wants_source = !console.json;
     request_.analysis.read_variables = sections_.variables;
     const ShownCase result = show_case(request_, console.warnings);
     add_debuginfod_warnings(console.warnings);
@@ -37,7 +41,6 @@ class Show final : public Command {
         write_case(out, result.shown, result.source, sections_);
       } else {
         write_case(out, result.shown, sections_.variables);
-        write_source_excerpt(out, result.source);
       }
     });
     return exit_done;

@@ -170,6 +170,9 @@ std::optional<Diagnosis> rules::shifted_stack(const Crash& crash) {
   // A skew that ends in a return is weighed against the other causes of a wild jump.
   if (crash.image.process().system == System::windows || (crash.jump && may_be_return(crash, *crash.jump)))
     return std::nullopt;
+  // glibc's assembly for 32-bit memcpy has wrong unwind rules after its table jumps.
+  if (crash.access && crash.access->address < null_region_end && crash.runtime_frames.matches(crash.frames.front()))
+    return std::nullopt;
   return ShiftSearch(crash).run();
 }
 

@@ -37,8 +37,7 @@ std::optional<Diagnosis> by_its_source(const Crash& crash) {
   Allocator& allocator = *crash.runtimes.allocator;
   const TrailEnd* load = crash.access ? crash.pointer_trail().only_load() : nullptr;
   std::optional<FreedBlock> block;
-  if (load != nullptr && load->is_confirmed && load->address &&
-      region_of(crash.image, *load->address) == Region::heap)
+  if (load != nullptr && load->is_confirmed && load->address && region_of(crash.image, *load->address) == Region::heap)
     block = allocator.freed_block_holding(*load->address);
   if (crash.jump && !allocator.marks_freed_blocks()) block = allocator.freed_block(object_of_call(crash).value_or(0));
   auto diagnosis = block ? outline(crash) : std::nullopt;

@@ -36,15 +36,17 @@ std::optional<BadValue> find_bad_value(const Crash& crash, const Diagnosis& diag
   rules.may_be_flipped = mechanism == bit_flip;
   rules.is_number = mechanism == division_by_zero;
   if (diagnosis.transfer && crash.jump) return bad_target(crash, diagnosis, *diagnosis.transfer, *crash.jump, rules);
-  const bool is_bad_pointer = mechanism == null_dereference || mechanism == wild_pointer || mechanism == use_after_free || mechanism == bit_flip;
+  const bool is_bad_pointer = mechanism == null_dereference || mechanism == wild_pointer ||
+                              mechanism == use_after_free || mechanism == bit_flip;
   const auto operand = crash.access ? crash.access->operand : std::nullopt;
   const bool divides = rules.is_number && crash.instruction && crash.instruction->operation == Operation::divide;
   if (!divides && !(is_bad_pointer && operand)) return std::nullopt;
   BadValue bad{.role = divides ? Role::divisor : Role::data_pointer, .trail = {crash.pointer_trail().innermost}};
   if (!bad.trail.innermost) bad.trail.innermost = ValueFlow::of(crash.image, crash.fault.stack, 0);
   if (!bad.trail.innermost) return std::nullopt;
-  bad.trail.ends = operand ? follow_pointer(crash.image, *bad.trail.innermost, *operand, rules)
-                           : follow_operand(crash.image, *bad.trail.innermost, crash.instruction->operands[0], 0, rules);
+  bad.trail.ends = operand
+                       ? follow_pointer(crash.image, *bad.trail.innermost, *operand, rules)
+                       : follow_operand(crash.image, *bad.trail.innermost, crash.instruction->operands[0], 0, rules);
   return bad;
 }
 

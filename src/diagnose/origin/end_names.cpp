@@ -14,7 +14,8 @@ using Kind = Definition::Kind;
 using Role = BadValue::Role;
 
 bool suits(Role role, const DebugType& type) {
-  if (role == Role::divisor) return type.kind() == DebugType::Kind::integer || type.kind() == DebugType::Kind::character;
+  if (role == Role::divisor)
+    return type.kind() == DebugType::Kind::integer || type.kind() == DebugType::Kind::character;
   return type.is_pointer() && (type.target().kind() == DebugType::Kind::function) == (role == Role::code_pointer);
 }
 
@@ -29,6 +30,12 @@ std::optional<std::uint64_t> constant_of(const DebugVariable& variable, Role rol
   if (!variable.is_constant || !suits(role, *variable.type)) return std::nullopt;
   const Bytes& bytes = variable.pieces.front().bytes;
   return ByteReader(bytes, "a constant").read_word(bytes.size());
+}
+
+/// Whether the function looks as if it returns what it is given, as a cast or a checking wrapper does.
+bool passes_through(const DebugFunction& function) {
+  return std::ranges::count_if(function.variables, &DebugVariable::is_argument) == 1 &&
+         function.variables.front().type->name() == function.result->name();
 }
 
 /// The slot whose address a register holds at a call.
@@ -79,7 +86,8 @@ NamedEnd EndNames::name(const TrailEnd& end) {
   for (const TrailStep& step : end.steps) {
     if (step.location.reg != no_register || step.location == Location()) continue;
     MemoryNames::Objects objects = memory_.of_slot(*step.flow, step.location.slot, step.point, {.size = word});
-    if (objects.empty() && role_ == Role::divisor) objects = memory_.of_slot(*step.flow, step.location.slot, step.point, {.size = 4});
+    if (objects.empty() && role_ == Role::divisor)
+      objects = memory_.of_slot(*step.flow, step.location.slot, step.point, {.size = 4});
     if (objects.empty() || objects[0].kind.empty()) continue;
     const auto frame = step.flow->frame_address();
     return {choose(std::move(objects), end).value_or(NamedObject()), source_.own_frame(*step.flow, step.point),
@@ -110,8 +118,19 @@ NamedEnd EndNames::name_load(const TrailEnd& end, NamedEnd named) {
   const auto sure_address = end.is_confirmed || load.memory.segment != no_register ? end.address : std::nullopt;
   const auto value = named.step.is_exact ? named.step.value : std::nullopt;
   named.object = choose(memory_.of_load(flow, load.memory, load.at, sure_address, value), end).value_or(NamedObject());
-  if (named.object.expression.starts_with("...")) named.object.expression = named.object.kind.empty() ? "" : named.object.name;
+  if (named.object.expression.starts_with("..."))
+    named.object.expression = named.object.kind.empty() ? "" : named.object.name;
   named.place = source_.reading_frame(flow, load);
+  // A compiler may change a function to take a member, which its caller reads, in place of an argument. In the
+  // source, that load is the callee's.
+  for (std::size_t i = end.steps.size(); i-- > 1;) {
+    const TrailStep& callee = end.steps[i - 1];
+    if (callee.flow == end.steps[i].flow) continue;
+    const NamedObject argument = argument_at(end, i - 1).object;
+    if (!argument.kind.empty() || argument.expression.empty()) break;
+    named.step = *std::ranges::find(end.steps, callee.flow, &TrailStep::flow);
+    named.place = source_.own_frame(*callee.flow, named.step.point);
+  }
   if (named.object.kind.empty() && !named.object.is_vtable_pointer && source_.scope(flow, load.at) == nullptr) {
     named.object = {.expression = load_in_words(source_, flow, load.memory, load.at),
                     .kind = load.memory.index != no_register ? origin_kinds::element : origin_kinds::member};
@@ -155,7 +174,8 @@ NamedEnd EndNames::name_filled_slot(NamedEnd named, std::int64_t slot) const {
     if (!is_for_result && std::ranges::none_of(architecture.arguments, passes_slot)) continue;
     const CalledFunction called = source_.called_at(flow, call);
     if (is_accessor(called.name) || contains(called.name, "::~") || called.name.ends_with("operator bool")) continue;
-    if (filler || !is_for_result || called.result == nullptr || !standard_name(called.result->class_name()).ends_with("_ptr"))
+    if (filler || !is_for_result || called.result == nullptr ||
+        !standard_name(called.result->class_name()).ends_with("_ptr"))
       return named;
     filler = call;
   }
@@ -175,12 +195,15 @@ Frame EndNames::frame_that_passed(ValueFlow& flow, std::size_t point, std::uint6
     const auto is_given = [&](const DebugVariable& one) {
       // The offset of a member may have been added to it.
       const auto given = one.is_argument ? constant_of(one, role_) : std::nullopt;
-      if (!given || constant - *given >= std::max<std::uint64_t>(role_ == Role::data_pointer ? one.type->target().size() : 1, 1)) return false;
+      if (!given ||
+          constant - *given >= std::max<std::uint64_t>(role_ == Role::data_pointer ? one.type->target().size() : 1, 1))
+        return false;
       constant = *given;
       return true;
     };
     const bool was_given = scope != nullptr && level < scope->functions.size() &&
-                           std::ranges::any_of(scope->functions[level].variables, is_given);
+                           (std::ranges::any_of(scope->functions[level].variables, is_given) ||
+                            (frames[level].inlined && passes_through(scope->functions[level])));
     if (!was_given && !source_.is_library(frames[level])) return frames[level];
   }
   constexpr std::size_t max_frames = 32;
@@ -200,9 +223,13 @@ NamedEnd EndNames::name_constant(const TrailEnd& end, NamedEnd named) const {
   named.step.value = constant;
   named.step.is_exact = true;
   // A constant that came out of an inlined function is that function's result.
-  for (std::size_t level = setter != nullptr && user != nullptr ? std::min(setter->functions.size(), frames.size()) - 1 : 0; level-- > 0;) {
+  for (std::size_t level = setter != nullptr && user != nullptr ? std::min(setter->functions.size(), frames.size()) - 1
+                                                                : 0;
+       level-- > 0;) {
     const DebugFunction& function = setter->functions[level];
-    if (std::ranges::count(user->functions, function.instance, &DebugFunction::instance) > 0) continue;
+    if (std::ranges::count(user->functions, function.instance, &DebugFunction::instance) > 0 ||
+        passes_through(function))
+      continue;
     if (!suits(role_, *function.result) || source_.is_library(frames[level])) break;
     named.object = result_of(bare_name(frames[level].function));
     named.place = frames[level + 1];
@@ -221,7 +248,8 @@ std::optional<NamedEnd> EndNames::known_null(ValueFlow& flow, Address address) c
   for (std::size_t level = 0; level < scope->functions.size(); ++level) {
     const std::vector<DebugVariable>& variables = scope->functions[level].variables;
     // Another pointer in scope may be the one that the compiler found to be null on this path.
-    const auto pointers = std::ranges::count_if(variables, [](const DebugVariable& one) { return one.type->is_pointer(); });
+    const auto pointers =
+        std::ranges::count_if(variables, [](const DebugVariable& one) { return one.type->is_pointer(); });
     if (pointers == 0) continue;
     if (pointers > 1 || std::ranges::none_of(variables, is_the_pointer)) break;
     std::uint64_t null = 0;
@@ -237,12 +265,14 @@ NamedEnd EndNames::argument_at(const TrailEnd& end, std::size_t index) const {
   ValueFlow& flow = *last.flow;
   NamedEnd named{.place = source_.frames(flow, last.point).back(), .step = last};
   const auto& arguments = source_.image.architecture().arguments;
+  if (source_.is_library(named.place)) return named;
   if (last.location.reg == no_register ? last.location.slot < 0 : std::ranges::count(arguments, last.location.reg) == 0)
     return named;
   // Unoptimised code says where an argument is only after it has been stored.
   std::vector<std::pair<Location, std::size_t>> places;
   if (const auto entry = flow.graph.index_of(flow.graph.code().entry)) places.emplace_back(last.location, *entry);
-  for (std::size_t i = index + 1; i-- > 0 && end.steps[i].flow == &flow;) places.emplace_back(end.steps[i].location, end.steps[i].point);
+  for (std::size_t i = index + 1; i-- > 0 && end.steps[i].flow == &flow;)
+    places.emplace_back(end.steps[i].location, end.steps[i].point);
   for (const auto& [location, point] : places) {
     for (const HeldVariable& held : source_.variables_in(flow, location, point)) {
       if (!held.variable->is_argument || held.depth > 0) continue;
@@ -262,11 +292,13 @@ bool EndNames::may_be_written_indirectly(const TrailEnd& end) const {
   const std::int64_t slot = step.location.slot;
   if (flow.definitions(step.location, step.point).size() == 1) return true;
   const auto is_taken_within = [&](std::int64_t start, std::uint64_t size) {
-    return std::ranges::any_of(flow.addresses_taken(), [&](std::int64_t taken) { return static_cast<std::uint64_t>(taken - start) < size; });
+    return std::ranges::any_of(flow.addresses_taken(),
+                               [&](std::int64_t taken) { return static_cast<std::uint64_t>(taken - start) < size; });
   };
-  return is_taken_within(slot, 1) || std::ranges::any_of(source_.variables_in(flow, step.location, step.point), [&](const HeldVariable& held) {
-    return held.is_in_memory && is_taken_within(slot - held.offset, held.variable->type->size());
-  });
+  return is_taken_within(slot, 1) ||
+         std::ranges::any_of(source_.variables_in(flow, step.location, step.point), [&](const HeldVariable& held) {
+           return held.is_in_memory && is_taken_within(slot - held.offset, held.variable->type->size());
+         });
 }
 
 }  // namespace inquest

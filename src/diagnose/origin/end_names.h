@@ -21,14 +21,16 @@ struct NamedEnd {
 /// Names the ends of one bad value's trail.
 class EndNames {
  public:
-  EndNames(const SourceView& source, MemoryNames& memory, BadValue::Role role) : source_(source), memory_(memory), role_(role) {}
+  EndNames(const SourceView& source, MemoryNames& memory, BadValue::Role role)
+      : source_(source), memory_(memory), role_(role) {}
 
   NamedEnd name(const TrailEnd& end);
   /// The argument by which the trail came into the frame of `end.steps[index]`.
   NamedEnd argument_at(const TrailEnd& end, std::size_t index) const;
   /// For an instruction whose pointer the compiler knew to be null, and so left out.
   std::optional<NamedEnd> known_null(ValueFlow& flow, Address address) const;
-  /// False if DWARF shows that no pointer can have reached the slot, which is then only near one that has been given away.
+  /// False if DWARF shows that no pointer can have reached the slot, which is then only near one that has been given
+  /// away.
   bool may_be_written_indirectly(const TrailEnd& end) const;
 
  private:

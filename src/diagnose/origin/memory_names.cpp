@@ -34,7 +34,8 @@ void improve(Objects& objects, Objects better) {
 Objects in_common(Objects one, const Objects& other) {
   if (one.size() != other.size()) return {};
   for (std::size_t i = 0; i < one.size(); ++i) {
-    if (one[i].kind == other[i].kind && one[i].name == other[i].name && (!one[i].kind.empty() || one[i].type == other[i].type))
+    if (one[i].kind == other[i].kind && one[i].name == other[i].name &&
+        (!one[i].kind.empty() || one[i].type == other[i].type))
       continue;
     if (one[i].type == nullptr || one[i].type != other[i].type) return {};
     one[i] = {.type = one[i].type, .expression = "..."};
@@ -55,7 +56,8 @@ ObjectPart indexed(const ObjectPart& part, ValueFlow& flow, Location index, std:
 
 Objects behind_all(const Objects& pointers, const ObjectPart& part) {
   // Of a union's pointers, any may be the one in use.
-  const auto count = std::ranges::count_if(pointers, [](const NamedObject& one) { return one.type != nullptr && one.type->is_pointer(); });
+  const auto count = std::ranges::count_if(
+      pointers, [](const NamedObject& one) { return one.type != nullptr && one.type->is_pointer(); });
   for (const NamedObject& one : pointers) {
     if (count == 1 && one.type != nullptr && one.type->is_pointer()) return parts_behind(one, part);
   }
@@ -65,8 +67,9 @@ Objects behind_all(const Objects& pointers, const ObjectPart& part) {
 }  // namespace
 
 bool is_accessor(std::string_view function) {
-  constexpr auto accessors = std::to_array<std::string_view>(
-      {"::operator->", "::operator*", "::operator[]", "::get", "::at", "::front", "::back", "::top", "::data", "::value"});
+  constexpr auto accessors =
+      std::to_array<std::string_view>({"::operator->", "::operator*", "::operator[]", "::get", "::at", "::front",
+                                       "::back", "::top", "::data", "::value"});
   return is_library_name(function) &&
          std::ranges::any_of(accessors, [&](std::string_view name) { return function.ends_with(name); });
 }
@@ -84,7 +87,8 @@ Objects MemoryNames::in_global(Address address, ValueFlow& flow, std::size_t poi
 Objects MemoryNames::of_slot(ValueFlow& flow, std::int64_t slot, std::size_t point, ObjectPart part) {
   Objects found;
   for (const HeldVariable& held : source_.variables_in(flow, {.slot = slot + part.offset}, point)) {
-    if (held.is_in_memory && !held.is_in_library) improve(found, parts_of(held.object(), {held.offset, part.stride, part.size}));
+    if (held.is_in_memory && !held.is_in_library)
+      improve(found, parts_of(held.object(), {held.offset, part.stride, part.size}));
   }
   return found;
 }
@@ -95,9 +99,11 @@ Objects MemoryNames::of_load(ValueFlow& flow, const Operand& memory, std::size_t
   // An address that the registers show is surer than one that is worked out from types.
   Objects found = address ? in_global(*address, flow, point, {.size = memory.size}) : Objects();
   if (memory.segment != no_register || rank(found) == best_rank) return found;
-  const ObjectPart whole = memory.index != no_register ? indexed(part, flow, {memory.index}, point, memory.scale) : part;
+  const ObjectPart whole =
+      memory.index != no_register ? indexed(part, flow, {memory.index}, point, memory.scale) : part;
   if (memory.base == no_register) return in_global(0, flow, point, whole);
-  if (source_.image.module_at(memory.value) != nullptr) return in_global(0, flow, point, indexed(whole, flow, {memory.base}, point, 1));
+  if (source_.image.module_at(memory.value) != nullptr)
+    return in_global(0, flow, point, indexed(whole, flow, {memory.base}, point, 1));
   if (const auto slot = flow.slot_of({.kind = Operand::Kind::memory, .base = memory.base}, point))
     return of_slot(flow, *slot, point, whole);
   if (memory.index == no_register) {
@@ -129,7 +135,8 @@ bool MemoryNames::is_pointer(ValueFlow& flow, const Definition& source) {
     return is_pointer(*flow.caller(), {.kind = Kind::copy, .at = flow.caller()->stop, .from = *passed});
   if (source.kind != Kind::copy) return false;
   for (const HeldVariable& held : source_.variables_in(flow, source.from, source.at)) {
-    if (held.added == 0) return holds_pointer(parts_of(held.object(), {held.offset, 0, source_.image.architecture().pointer_size}));
+    if (held.added == 0)
+      return holds_pointer(parts_of(held.object(), {held.offset, 0, source_.image.architecture().pointer_size}));
   }
   const std::vector<Definition>& reaching = flow.definitions(source.from, source.at);
   return reaching.size() == 1 && is_pointer(flow, reaching[0]);
@@ -209,7 +216,8 @@ Objects MemoryNames::behind_definition(ValueFlow& flow, const Definition& defini
     case Kind::slot_address:
       return of_slot(flow, definition.offset, definition.at, part);
     case Kind::copy:
-      if (const auto base = flow.thread_pointer(); base && definition.from.reg == source_.image.architecture().thread_pointer)
+      if (const auto base = flow.thread_pointer();
+          base && definition.from.reg == source_.image.architecture().thread_pointer)
         return in_global(*base, flow, definition.at, part);
       return behind(flow, definition.from, definition.at, moved(part, definition.offset));
     case Kind::adjusted:
@@ -257,7 +265,8 @@ Objects MemoryNames::behind_iterator(ValueFlow& flow, std::size_t call, const Ob
   for (std::size_t point = call; location.reg != no_register && --questions_left_ > 0;) {
     const std::vector<Definition>& reaching = flow.definitions(location, point);
     if (reaching.size() != 1) break;
-    if (reaching[0].kind == Kind::slot_address) return behind_definitions(flow, {.slot = reaching[0].offset}, call, part);
+    if (reaching[0].kind == Kind::slot_address)
+      return behind_definitions(flow, {.slot = reaching[0].offset}, call, part);
     if (reaching[0].kind != Kind::copy) break;
     location = reaching[0].from;
     point = reaching[0].at;
@@ -273,14 +282,16 @@ Objects MemoryNames::behind_result(ValueFlow& flow, std::size_t call, const Obje
   if (function == "move" || function == "forward" || function == "addressof" || function == "__addressof")
     return behind(flow, {source_.image.architecture().arguments[0]}, call, part);
   const bool gives_iterator = contains(called.result->class_name(), "iterator");
-  const auto object = is_accessor(called.name) || (is_library && gives_iterator) ? called_object(flow, call) : std::nullopt;
+  const auto object =
+      is_accessor(called.name) || (is_library && gives_iterator) ? called_object(flow, call) : std::nullopt;
   if (object && object->container != nullptr) {
     const DebugType* element = gives_iterator ? element_type(*object->container) : &called.result->target();
     if (element == nullptr || element->size() == 0) return {};
     const bool is_indexed = part.stride % element->size() == 0;
     return parts_of(element_of(*object, *element), {part.offset, is_indexed ? 0 : part.stride, part.size});
   }
-  const bool is_of_iterator = is_accessor(called.name) && contains(called.name.substr(0, called.name.find('<')), "iterator");
+  const bool is_of_iterator =
+      is_accessor(called.name) && contains(called.name.substr(0, called.name.find('<')), "iterator");
   Objects found = is_of_iterator ? behind_iterator(flow, call, part) : Objects();
   NamedObject result{.expression = is_library ? "..." : called.name + "()"};
   if (object && !is_of_iterator) result = *object;

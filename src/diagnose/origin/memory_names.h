@@ -15,7 +15,8 @@ class MemoryNames {
   explicit MemoryNames(const SourceView& source) : source_(source) {}
 
   /// `address` is what the operand named, if the dump confirms that, and `value` is what it read.
-  Objects of_load(ValueFlow& flow, const Operand& memory, std::size_t point, std::optional<Address> address = {}, std::optional<std::uint64_t> value = {});
+  Objects of_load(ValueFlow& flow, const Operand& memory, std::size_t point, std::optional<Address> address = {},
+                  std::optional<std::uint64_t> value = {});
   /// The part of a local variable that a slot is.
   Objects of_slot(ValueFlow& flow, std::int64_t slot, std::size_t point, ObjectPart part);
   /// The smart pointer or the container whose member function the call at the point is.

@@ -40,7 +40,8 @@ NamedObject member_of(const NamedObject& object, const DebugType::Member& member
   // gcc puts two underscores before what a lambda captures.
   const bool is_captured = owner.empty() && object.pointer == "this";
   const std::string name = is_captured && member.name.starts_with("__") ? member.name.substr(2) : member.name;
-  const std::string access = is_captured ? name : (object.pointer.empty() ? object.expression + "." : object.pointer + "->") + name;
+  const std::string access =
+      is_captured ? name : (object.pointer.empty() ? object.expression + "." : object.pointer + "->") + name;
   if (is_library_name(owner) || (owner.empty() && object.is_hidden)) {
     if (standard_name(owner) == "pair") {
       inner.expression = access;
@@ -52,7 +53,9 @@ NamedObject member_of(const NamedObject& object, const DebugType::Member& member
   named.owner = owner.empty() ? object.owner : owner;
   named.offset_in_owner = owner.empty() ? inner.offset_in_owner : member.offset;
   // A struct without a name is known by the member or the variable that has it as its type.
-  named.name = !owner.empty() ? owner + "::" + name : is_captured ? "{lambda}::" + name : (object.member_prefix.empty() ? object.name + "." : object.member_prefix) + name;
+  named.name = !owner.empty() ? owner + "::" + name
+               : is_captured  ? "{lambda}::" + name
+                              : (object.member_prefix.empty() ? object.name + "." : object.member_prefix) + name;
   return named;
 }
 

@@ -28,7 +28,8 @@ std::size_t common_steps(const std::vector<TrailEnd>& ends) {
   };
   std::size_t count = ends[0].steps.size();
   for (const TrailEnd& end : ends)
-    count = std::min<std::size_t>(count, std::ranges::mismatch(end.steps, ends[0].steps, is_same).in1 - end.steps.begin());
+    count =
+        std::min<std::size_t>(count, std::ranges::mismatch(end.steps, ends[0].steps, is_same).in1 - end.steps.begin());
   return count;
 }
 
@@ -57,23 +58,30 @@ class OriginFinder {
 
   void explain_known_null(ValueFlow& flow, Address address) {
     if (const auto named = names().known_null(flow, address)) return report(*named, "is null");
-    report_.evidence.emplace_back("The compiler knew that the pointer is null on this path, so the code does not show where it came from.");
+    report_.evidence.emplace_back(
+        "The compiler knew that the pointer is null on this path, so the code does not show where it came from.");
   }
 
   /// Whether the access would have succeeded with this pointer.
   bool is_sound(std::uint64_t pointer) const {
     const Mapping* mapping = crash_.image.mapping_at(crash_.image.architecture().untagged(pointer));
     const bool writes = crash_.access && crash_.access->operand && crash_.access->operand->is_written;
-    return mapping != nullptr && mapping->allows(role_ == Role::code_pointer ? may_execute : writes ? may_write : may_read);
+    return mapping != nullptr && mapping->allows(role_ == Role::code_pointer ? may_execute
+                                                 : writes                    ? may_write
+                                                                             : may_read);
   }
 
   /// A pointer may have been sound at its source, and then been led astray by a loop or an index.
   bool may_have_strayed(const TrailEnd& end) const {
     const std::uint64_t used = end.steps.front().value.value_or(0);
-    if (role_ == Role::divisor || is_for_object_ || (is_near_null(used) && is_near_null(end.value().value_or(0)))) return false;
-    if (end.is_confirmed && end.holds_now) return is_sound(*end.holds_now) && (end.may_have_moved || diagnosis_.mechanism != mechanisms::bit_flip);
-    const bool is_overrun = crash_.access && is_near_memory(crash_.image, crash_.access->address) && diagnosis_.mechanism != mechanisms::use_after_free;
-    return end.may_have_moved || (is_overrun && end.definition.kind != Kind::constant) || is_sound(end.value().value_or(0));
+    if (role_ == Role::divisor || is_for_object_ || (is_near_null(used) && is_near_null(end.value().value_or(0))))
+      return false;
+    if (end.is_confirmed && end.holds_now)
+      return is_sound(*end.holds_now) && (end.may_have_moved || diagnosis_.mechanism != mechanisms::bit_flip);
+    const bool is_overrun = crash_.access && is_near_memory(crash_.image, crash_.access->address) &&
+                            diagnosis_.mechanism != mechanisms::use_after_free;
+    return end.may_have_moved || (is_overrun && end.definition.kind != Kind::constant) ||
+           is_sound(end.value().value_or(0));
   }
 
   /// How many of an end's steps are sure. A call with an unknown target may have come by way of a tail call, which
@@ -88,7 +96,8 @@ class OriginFinder {
   /// In a walk along a list whose head is confirmed to be the bad value, no later link can have been read.
   void drop_later_links(std::vector<TrailEnd>& ends) const {
     const auto is_same_load = [](const TrailEnd& one, const TrailEnd& other) {
-      return &one.flow() == &other.flow() && one.definition.at == other.definition.at && one.definition.kind == other.definition.kind;
+      return &one.flow() == &other.flow() && one.definition.at == other.definition.at &&
+             one.definition.kind == other.definition.kind;
     };
     // Code that takes over a list clears its head.
     std::vector<TrailEnd> heads;
@@ -100,7 +109,8 @@ class OriginFinder {
       if (heads.empty() || end.is_confirmed || link.kind != Kind::load || link.memory.base == no_register) return false;
       const std::vector<TrailEnd> sources = follow_back(crash_.image, {&end.flow(), {link.memory.base}, link.at});
       return !sources.empty() && std::ranges::all_of(sources, [&](const TrailEnd& source) {
-        return is_same_load(source, end) || std::ranges::any_of(heads, [&](const TrailEnd& head) { return is_same_load(source, head); });
+        return is_same_load(source, end) ||
+               std::ranges::any_of(heads, [&](const TrailEnd& head) { return is_same_load(source, head); });
       });
     });
   }
@@ -108,8 +118,9 @@ class OriginFinder {
   /// A null pointer plus an offset was computed from a null pointer that was somewhere else. -1 is an error code.
   bool is_made_from_null(const TrailEnd& end, const NamedEnd& named) const {
     const std::uint64_t value = (end.is_confirmed ? end.holds_now : named.step.value).value_or(0);
-    return role_ == Role::data_pointer && !is_for_object_ && end.definition.kind != Kind::constant &&
-           (end.is_confirmed || named.step.is_exact) && is_near_null(value) && value != 0 && value != UINT64_MAX;
+    return diagnosis_.mechanism == mechanisms::null_dereference && !is_for_object_ &&
+           end.definition.kind != Kind::constant && (end.is_confirmed || named.step.is_exact) && is_near_null(value) &&
+           value != 0 && value != UINT64_MAX;
   }
 
   void conclude(std::vector<TrailEnd> ends) {
@@ -129,8 +140,10 @@ class OriginFinder {
     const bool agree = std::ranges::all_of(named, [&](const NamedEnd& one) { return have_one_name(one, named[0]); });
     if (agree && named[0].object.is_vtable_pointer) return follow_object(ends[0]);
     if (agree && !named[0].object.kind.empty() && is_made_from_null(ends[0], named[0])) {
-      report_.evidence.push_back(fmt::format("The bad pointer came from {}, which {}. That is not null, but may have been computed from a null pointer elsewhere.",
-                                             end_in_words(named[0]), state_of(ends[0], named[0])));
+      report_.evidence.push_back(
+          fmt::format("The bad pointer came from {}, which {}. That is not null, but may have been computed from a "
+                      "null pointer elsewhere.",
+                      end_in_words(named[0]), state_of(ends[0], named[0])));
       return;
     }
     if (agree && !named[0].object.kind.empty()) return report(named[0], state_of(ends[0], named[0]));
@@ -149,9 +162,11 @@ class OriginFinder {
   void follow_object(const TrailEnd& end) {
     TrailEnd load = end;
     // The bad value may be an entry of the vtable, which the code reached by way of the object.
-    if (role_ == Role::code_pointer && load.definition.kind == Kind::load && load.definition.memory.base != no_register) {
+    if (role_ == Role::code_pointer && load.definition.kind == Kind::load &&
+        load.definition.memory.base != no_register) {
       role_ = Role::data_pointer;
-      const std::vector<TrailEnd> tables = follow_back(crash_.image, {&load.flow(), {load.definition.memory.base}, load.definition.at});
+      const std::vector<TrailEnd> tables =
+          follow_back(crash_.image, {&load.flow(), {load.definition.memory.base}, load.definition.at});
       if (tables.size() != 1) return;
       load = tables[0];
     }
@@ -159,7 +174,8 @@ class OriginFinder {
     if (is_for_object_ || load.definition.kind != Kind::load || object == no_register) return;
     is_for_object_ = true;
     ValueFlow& flow = load.flow();
-    conclude(follow_back(crash_.image, {&flow, {object}, load.definition.at, flow.value({object}, load.definition.at)}, rules_));
+    conclude(follow_back(crash_.image, {&flow, {object}, load.definition.at, flow.value({object}, load.definition.at)},
+                         rules_));
   }
 
   std::string state_of(const TrailEnd& end, const NamedEnd& named) const {
@@ -167,23 +183,33 @@ class OriginFinder {
     const bool is_at_end = named.step.flow == &end.flow() && named.step.point == end.steps.back().point;
     if (is_at_end && end.is_confirmed && end.holds_now) return "is " + value_in_words(*end.holds_now, role_);
     const std::uint64_t value = named.step.value.value_or(0);
-    const std::string text = named.step.is_exact ? value_in_words(value, role_) : is_near_null(value) ? "null, or near it" : "near " + hex(value);
-    return is_at_end && end.holds_now ? fmt::format("was {}, and is now {}", text, value_in_words(*end.holds_now, role_)) : "is " + text;
+    const std::string text = named.step.is_exact   ? value_in_words(value, role_)
+                             : is_near_null(value) ? "null, or near it"
+                                                   : "near " + hex(value);
+    return is_at_end && end.holds_now
+               ? fmt::format("was {}, and is now {}", text, value_in_words(*end.holds_now, role_))
+               : "is " + text;
   }
 
   void explain_doubt(const std::vector<TrailEnd>& ends, const std::vector<NamedEnd>& named) {
-    if (ends[0].steps.size() == 1 && ends[0].definition.at == ends[0].flow().stop && ends[0].definition.kind == Kind::sum) return;
+    if (ends[0].steps.size() == 1 && ends[0].definition.at == ends[0].flow().stop &&
+        ends[0].definition.kind == Kind::sum)
+      return;
     std::set<std::string> sources;
     for (std::size_t i = 0; i < ends.size(); ++i) {
       const Address instruction = ends[i].flow().graph[ends[i].definition.at].address;
       const std::string words = end_in_words(named[i]);
-      sources.insert(!words.empty() ? words : fmt::format("`{}` in {}", crash_.image.disassemble(instruction), site_label(named[i].place)));
+      sources.insert(!words.empty() ? words
+                                    : fmt::format("`{}` in {}", crash_.image.disassemble(instruction),
+                                                  site_label(named[i].place)));
     }
-    const std::string_view subject = role_ == Role::divisor ? "divisor" : is_for_object_ ? "pointer to the object" : "bad pointer";
+    const std::string_view subject = role_ == Role::divisor ? "divisor"
+                                     : is_for_object_       ? "pointer to the object"
+                                                            : "bad pointer";
     report_.evidence.push_back(
         sources.size() == 1 ? fmt::format("The trail of the {} is certain as far as {}.", subject, *sources.begin())
-                            : fmt::format("The {} has {} possible sources, which the dump cannot tell apart: {}.", subject, sources.size(),
-                                          list_in_words({sources.begin(), sources.end()}, 3)));
+                            : fmt::format("The {} has {} possible sources, which the dump cannot tell apart: {}.",
+                                          subject, sources.size(), list_in_words({sources.begin(), sources.end()}, 3)));
   }
 
   /// The last argument of the program's own that every path goes through.
@@ -192,7 +218,7 @@ class OriginFinder {
     for (std::size_t i = std::min(common_steps(ends), sure_steps(end) + 1); i-- > 1;) {
       if (end.steps[i].flow == end.steps[i - 1].flow) continue;
       const NamedEnd named = names().argument_at(end, i - 1);
-      if (!named.object.kind.empty() && !source_.is_library(named.place)) return report(named, state_of(end, named));
+      if (!named.object.kind.empty()) return report(named, state_of(end, named));
     }
   }
 
@@ -203,7 +229,8 @@ class OriginFinder {
     const std::vector<Frame> frames = source_.frames(flow, flow.stop);
     for (const HeldVariable& held : source_.variables_in(flow, {crash_.pointer_register()}, flow.stop)) {
       const Frame& frame = frames[frames.size() - 1 - held.depth];
-      if (held.variable->is_argument && held.depth > 0 && !held.is_in_library && frame.function != named.place.function) return bare_label(frame);
+      if (held.variable->is_argument && held.depth > 0 && !held.is_in_library && frame.function != named.place.function)
+        return bare_label(frame);
     }
     return {};
   }
@@ -215,7 +242,7 @@ class OriginFinder {
                             .function = bare_name(named.place.function),
                             .file = named.place.file,
                             .line = named.place.line,
-.is_from_runtime = named.is_from_runtime,
+                            .is_from_runtime = named.is_from_runtime,
                             .description = origin_in_words(named, state, user_of(named))};
   }
 

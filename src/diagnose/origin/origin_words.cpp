@@ -18,7 +18,8 @@ std::string place_in_words(const Frame& place) {
 std::string end_in_words(const NamedEnd& named) {
   const NamedObject& object = named.object;
   if (object.kind == constant) return "a constant in " + place_in_words(named.place);
-  if (object.name.empty() && !object.expression.empty()) return fmt::format("{}, in {}", object.expression, place_in_words(named.place));
+  if (object.name.empty() && !object.expression.empty())
+    return fmt::format("{}, in {}", object.expression, place_in_words(named.place));
   if (object.kind == member) return fmt::format("the member `{}`", object.name);
   if (object.kind == global) return fmt::format("the global variable `{}`", object.name);
   if (object.kind == element) return fmt::format("an element of `{}`", object.name);
@@ -37,15 +38,19 @@ std::string origin_in_words(const NamedEnd& named, const std::string& state, con
   const std::string place = place_in_words(named.place);
   const std::string passed = user.empty() ? "" : fmt::format(" and passed to `{}`", user);
   if (object.kind == constant) return fmt::format("The value {}: a constant, set in {}{}.", state, place, passed);
-  if (object.kind == returned) return fmt::format("The result of `{}` {}. It was received in {}{}.", object.name, state, place, passed);
-  const std::string at = named.address ? " at " + hex(*named.address - (object.owner.empty() ? 0 : object.offset_in_owner)) : "";
+  if (object.kind == returned)
+    return fmt::format("The result of `{}` {}. It was received in {}{}.", object.name, state, place, passed);
+  const std::string at =
+      named.address ? " at " + hex(*named.address - (object.owner.empty() ? 0 : object.offset_in_owner)) : "";
   if (object.name.empty()) {
     return fmt::format("In {}, {} {}{}{}.", place, object.expression, state, at.empty() ? "" : ". It was read" + at,
                        at.empty() && !user.empty() ? fmt::format(", and was passed to `{}`", user) : passed);
   }
   if (object.kind == argument) return fmt::format("`{}` {}: an argument of {}.", object.name, state, place);
   const std::string what = object.kind == global ? "a global variable" : end_in_words(named);
-  const std::string where = object.kind == global || at.empty() ? "" : object.owner.empty() ? "," + at : fmt::format(" of the {}{}", object.owner, at);
+  const std::string where = object.kind == global || at.empty() ? ""
+                            : object.owner.empty()              ? "," + at
+                                                                : fmt::format(" of the {}{}", object.owner, at);
   return fmt::format("`{}` {}: {}{}, read in {}{}.", object.expression, state, what, where, place, passed);
 }
 

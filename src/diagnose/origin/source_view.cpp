@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "arch/emulator.h"
+#include "base/text.h"
 #include "signature/function_name.h"
 #include "unwind/symbolize.h"
 #include "values/library_types.h"
-#include "base/text.h"
 
 namespace inquest {
 namespace {
@@ -15,7 +15,8 @@ using Kind = LocationPiece::Kind;
 
 /// The register and the offset, if the expression is one DW_OP_breg.
 std::optional<Operand> register_plus_offset(const DwarfExpression& expression) {
-  if (expression.size() != 1 || expression[0].code < DW_OP_breg0 || expression[0].code > DW_OP_breg31) return std::nullopt;
+  if (expression.size() != 1 || expression[0].code < DW_OP_breg0 || expression[0].code > DW_OP_breg31)
+    return std::nullopt;
   return Operand{.kind = Operand::Kind::memory, .base = expression[0].code - DW_OP_breg0, .value = expression[0].first};
 }
 
@@ -33,6 +34,12 @@ std::optional<Address> slot_of_stub(ProcessImage& image, Address stub) {
     stub = instruction->end();
   }
   return std::nullopt;
+}
+
+/// glibc has a version of each string function for each kind of CPU: "__strchr_avx2" is "strchr".
+std::string without_cpu_variant(const std::string& name) {
+  const bool is_variant = name.starts_with("__str") || name.starts_with("__mem") || name.starts_with("__wcs");
+  return is_variant ? name.substr(2, name.find('_', 2) - 2) : name;
 }
 
 bool is_library_header(std::string_view file) {
@@ -91,7 +98,8 @@ std::optional<std::int64_t> SourceView::slot_of(ValueFlow& flow, std::size_t poi
   const LocationPiece& base = scope(flow, point)->frame_base;
   if (base.only(DW_OP_call_frame_cfa) != nullptr) return relative->first;
   if (base.kind != Kind::reg) return std::nullopt;
-  return flow.slot_of({.kind = Operand::Kind::memory, .base = static_cast<Register>(base.number), .value = relative->first}, point);
+  return flow.slot_of(
+      {.kind = Operand::Kind::memory, .base = static_cast<Register>(base.number), .value = relative->first}, point);
 }
 
 std::vector<HeldVariable> SourceView::variables_in(ValueFlow& flow, Location location, std::size_t point) const {
@@ -158,12 +166,13 @@ CalledFunction SourceView::called_at(ValueFlow& flow, std::size_t point) const {
   if (target) {
     const Frame callee = frames_at(image, *target).back();
     called.is_library = is_library(callee);
-    if (called.name.empty()) called.name = bare_name(callee.function);
+    if (called.name.empty()) called.name = without_cpu_variant(bare_name(callee.function));
   }
   if (const CodeScope* callee = target ? scope_at(image, *target) : nullptr) {
     called.result = callee->functions.back().result;
   } else if (scope(flow, point) != nullptr) {
-    if (const DebugCall* site = caller.binary->debug_scopes()->call_returning_to(call.end() - caller.bias)) called.result = site->result;
+    if (const DebugCall* site = caller.binary->debug_scopes()->call_returning_to(call.end() - caller.bias))
+      called.result = site->result;
   }
   return called;
 }
@@ -183,7 +192,9 @@ std::optional<std::pair<NamedObject, std::int64_t>> SourceView::thread_local_at(
   const auto block = program.binary->thread_local_block();
   constexpr std::uint64_t max_block_size = 1 << 20;
   const std::uint64_t offset = address - *thread_pointer - block.value_or(0);
-  const auto variable = block && offset < max_block_size ? program.binary->debug_scopes()->thread_local_at(offset, code - program.bias) : std::nullopt;
+  const auto variable = block && offset < max_block_size
+                            ? program.binary->debug_scopes()->thread_local_at(offset, code - program.bias)
+                            : std::nullopt;
   if (!variable) return std::nullopt;
   return std::pair(global_object(variable->name, variable->type), variable->offset);
 }

@@ -21,7 +21,9 @@ struct HeldVariable {
   std::size_t depth = 0;
   bool is_in_library = false;
 
-  NamedObject object() const { return {.type = variable->type, .expression = variable->name, .name = variable->name, .is_local = true}; }
+  NamedObject object() const {
+    return {.type = variable->type, .expression = variable->name, .name = variable->name, .is_local = true};
+  }
 };
 
 struct CalledFunction {
@@ -37,7 +39,9 @@ class SourceView {
 
   ProcessImage& image;
 
-  const CodeScope* scope(const ValueFlow& flow, std::size_t point) const { return scope_at(image, flow.graph[point].address); }
+  const CodeScope* scope(const ValueFlow& flow, std::size_t point) const {
+    return scope_at(image, flow.graph[point].address);
+  }
   /// The frames at the point, innermost first. There is one for each function of `scope`.
   std::vector<Frame> frames(const ValueFlow& flow, std::size_t point) const;
   /// Whether the frame is a runtime's or a C++ library's.
@@ -55,13 +59,15 @@ class SourceView {
   CalledFunction called_at(ValueFlow& flow, std::size_t point) const;
   /// The global or thread-local variable at an address, and the offset into it. Without DWARF its type is null,
   /// and its kind is `member` if it is larger than a pointer.
-  std::optional<std::pair<NamedObject, std::int64_t>> global_at(Address address, ValueFlow& flow, std::size_t point) const;
+  std::optional<std::pair<NamedObject, std::int64_t>> global_at(Address address, ValueFlow& flow,
+                                                                std::size_t point) const;
   /// Whether the address is a slot of a global offset table.
   bool is_import(Address address) const;
 
  private:
   std::optional<std::int64_t> slot_of(ValueFlow& flow, std::size_t point, const LocationPiece& piece) const;
-  std::optional<std::pair<NamedObject, std::int64_t>> thread_local_at(Address address, ValueFlow& flow, std::size_t point) const;
+  std::optional<std::pair<NamedObject, std::int64_t>> thread_local_at(Address address, ValueFlow& flow,
+                                                                      std::size_t point) const;
 
   const RuntimeFrames& runtime_;
 };

@@ -27,7 +27,8 @@ class Follower {
     if (!is_new && first->second != step.value) step.is_exact = false;
     if (!visited_.emplace(step.flow, step.location, step.point, step.is_exact).second) return;
     steps_.push_back(step);
-    const std::vector<Definition>& reaching = step.flow->definitions(step.location, step.point, step.is_exact && step.value == 0U && !rules_.may_be_flipped);
+    const std::vector<Definition>& reaching =
+        step.flow->definitions(step.location, step.point, step.is_exact && step.value == 0U && !rules_.may_be_flipped);
     if (visited_.size() > max_steps) {
       end_at({.at = step.point});
     } else {
@@ -137,7 +138,8 @@ class Follower {
     if (is_mapped(first) != is_mapped(second)) return is_mapped(first);
     if (rules_.is_pointer) {
       const bool is_first_typed = rules_.is_pointer(flow, {.kind = Kind::copy, .at = sum.at, .from = sum.from});
-      const Definition other{.kind = has_load ? Kind::load : Kind::copy, .at = sum.at, .from = sum.other, .memory = sum.memory};
+      const Definition other{
+          .kind = has_load ? Kind::load : Kind::copy, .at = sum.at, .from = sum.other, .memory = sum.memory};
       if (is_first_typed != rules_.is_pointer(flow, other)) return is_first_typed;
     }
     const bool is_first_an_index = is_index(image_, flow, sum.from, sum.at);
@@ -235,8 +237,9 @@ std::vector<TrailEnd> follow_pointer(ProcessImage& image, ValueFlow& flow, const
   if (operand.index == no_register)
     return follow_back(image, {&flow, {operand.base}, flow.stop, flow.value({operand.base}, flow.stop)}, rules);
   Follower follower(image, rules);
-  follower.start_with({&flow, {}, flow.stop, minus(flow.address_of(operand, flow.stop), operand.value)},
-                      {.kind = Kind::sum, .at = flow.stop, .from = {operand.base}, .other = {operand.index}, .scale = operand.scale});
+  follower.start_with(
+      {&flow, {}, flow.stop, minus(flow.address_of(operand, flow.stop), operand.value)},
+      {.kind = Kind::sum, .at = flow.stop, .from = {operand.base}, .other = {operand.index}, .scale = operand.scale});
   return follower.finish();
 }
 

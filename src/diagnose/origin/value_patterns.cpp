@@ -39,7 +39,8 @@ std::string describe_pattern(std::uint64_t value, unsigned pointer_size) {
   for (const auto& [word, meaning] : poisons) {
     for (const std::uint64_t pattern : {std::uint64_t{word}, std::uint64_t{word} << 32 | word}) {
       if (value - pattern < max_offset)
-        return fmt::format("The bad value {} the poison pattern {}, {}.", value == pattern ? "is" : "is just past", hex(pattern), meaning);
+        return fmt::format("The bad value {} the poison pattern {}, {}.", value == pattern ? "is" : "is just past",
+                           hex(pattern), meaning);
     }
   }
   std::string_view bytes = as_text(writable_bytes(value).first(pointer_size));
@@ -47,11 +48,14 @@ std::string describe_pattern(std::uint64_t value, unsigned pointer_size) {
   while (bytes.ends_with('\0')) bytes.remove_suffix(1);
   // Four to six printable bytes are too often an address or a number by chance, unless all are letters.
   const bool is_text = bytes.size() >= 4 && std::ranges::all_of(bytes, [&](char c) {
-    return bytes.size() > 6 ? c >= ' ' && c <= '~' : is_letter(c);
-  });
-  if (is_text) return fmt::format("The bad value is the text \"{}\": a string was written over the pointer, or was read as one.", bytes);
+                         return bytes.size() > 6 ? c >= ' ' && c <= '~' : is_letter(c);
+                       });
+  if (is_text)
+    return fmt::format("The bad value is the text \"{}\": a string was written over the pointer, or was read as one.",
+                       bytes);
   if (!is_one_byte || bytes.empty() || bytes[0] == '\xff') return {};
-  return fmt::format("Every byte of the bad value is {:#04x}, as memset() or glibc's MALLOC_PERTURB_ would leave it.", value & 0xff);
+  return fmt::format("Every byte of the bad value is {:#04x}, as memset() or glibc's MALLOC_PERTURB_ would leave it.",
+                     value & 0xff);
 }
 
 }  // namespace inquest

@@ -52,7 +52,8 @@ RecordWriter thread_status(const Process& process, const Thread& thread) {
 
 RecordWriter process_information(const Process& process) {
   constexpr std::size_t command_size = 16, arguments_size = 80;
-  const std::size_t pid = process.architecture->pointer_size == 8 ? 24 : 12, command = pid + 16, arguments = command + command_size;
+  const std::size_t pid = process.architecture->pointer_size == 8 ? 24 : 12, command = pid + 16,
+                    arguments = command + command_size;
   RecordWriter information(process.architecture->pointer_size);
   information.at(pid).number(process.pid, 4).at(command).add(as_bytes(process.command)).at(arguments - 1).at(arguments);
   for (const std::string& argument : process.command_line) information.add(as_bytes(argument + " "));
@@ -62,7 +63,10 @@ RecordWriter process_information(const Process& process) {
 RecordWriter signal_information(const SignalInfo& signal, unsigned word) {
   constexpr std::size_t size = 128;
   RecordWriter information(word);
-  information.number(signal.number, 4).at(8).number(signal.code.value_or(signals::sent_by_kernel), 4).at(word == 8 ? 16 : 12);
+  information.number(signal.number, 4)
+      .at(8)
+      .number(signal.code.value_or(signals::sent_by_kernel), 4)
+      .at(word == 8 ? 16 : 12);
   if (signal.sender_pid) information.number(*signal.sender_pid, 4).number(signal.sender_uid.value_or(0), 4);
   return information.word(signal.address.value_or(0)).at(size);
 }
@@ -93,7 +97,8 @@ Bytes notes_of(const Process& process) {
     notes.note(NT_FILE, mapped_files(process));
     if (process.vector_registers.empty()) continue;
     const VectorRegisters& layout = architecture.vector_registers;
-    notes.note(NT_FPREGSET, RecordWriter(word).at(layout.offset_in_note).add(process.vector_registers).at(layout.note_size));
+    notes.note(NT_FPREGSET,
+               RecordWriter(word).at(layout.offset_in_note).add(process.vector_registers).at(layout.note_size));
   }
   return std::move(notes.bytes);
 }
@@ -101,7 +106,8 @@ Bytes notes_of(const Process& process) {
 template <typename FileHeader, typename SegmentHeader>
 Bytes headers_of(const Process& process, std::size_t notes_size, const std::vector<Range>& blocks) {
   using Size = decltype(SegmentHeader::p_offset);
-  FileHeader header{.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, sizeof(Size) == 8 ? ELFCLASS64 : ELFCLASS32, ELFDATA2LSB, EV_CURRENT},
+  FileHeader header{.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, sizeof(Size) == 8 ? ELFCLASS64 : ELFCLASS32,
+                                ELFDATA2LSB, EV_CURRENT},
                     .e_type = ET_CORE,
                     .e_machine = process.architecture->elf_machine,
                     .e_version = EV_CURRENT,
@@ -123,7 +129,8 @@ Bytes headers_of(const Process& process, std::size_t notes_size, const std::vect
   add_segment(PT_NOTE, {0, notes_size}, 0);
   for (const Range& block : blocks) {
     const Mapping* mapping = find_range(process.mappings, block.start);
-    add_segment(PT_LOAD, block, mapping != nullptr && !mapping->allows(permissions_unknown) ? mapping->permissions : PF_R | PF_W);
+    add_segment(PT_LOAD, block,
+                mapping != nullptr && !mapping->allows(permissions_unknown) ? mapping->permissions : PF_R | PF_W);
   }
   return std::move(headers.bytes);
 }
@@ -141,8 +148,9 @@ void write_core(const Snapshot& snapshot, const File& out) {
   });
   if (blocks.size() >= PN_XNUM - 1) fail("its memory is in too many pieces for a core");
   const Bytes notes = notes_of(process);
-  out.write(process.architecture->pointer_size == 8 ? headers_of<Elf64_Ehdr, Elf64_Phdr>(process, notes.size(), blocks)
-                                                    : headers_of<Elf32_Ehdr, Elf32_Phdr>(process, notes.size(), blocks));
+  out.write(process.architecture->pointer_size == 8
+                ? headers_of<Elf64_Ehdr, Elf64_Phdr>(process, notes.size(), blocks)
+                : headers_of<Elf32_Ehdr, Elf32_Phdr>(process, notes.size(), blocks));
   out.write(notes);
   for (const Range& block : blocks) {
     for (std::uint64_t done = 0; done < block.size(); done += step) {

@@ -58,27 +58,14 @@ void write_threads(JsonWriter& json, const Case& shown, bool with_variables) {
   json.key("threads").objects(derived.threads, [&](const ThreadStack& thread) {
     json.key("id").integer(derived.is_imported() ? std::nullopt : std::optional(thread.id));
     const bool has_variables = with_variables && &thread == derived.threads.data();
-    write_frames(json.key("frames"), thread.frames, !derived.is_imported(), has_variables ? derived.frames_with_variables.value_or(0) : 0);
+    write_frames(json.key("frames"), thread.frames, !derived.is_imported(),
+                 has_variables ? derived.frames_with_variables.value_or(0) : 0);
     json.key("incomplete").text(thread.incomplete);
     if (registers.contains(thread.id)) write_registers(json, derived.architecture, *registers[thread.id]);
   });
 }
 
 }  // namespace
-
-void write_source_excerpt(JsonWriter& json, const std::optional<SourceExcerpt>& source) {
-  json.key("source_lines");
-  if (!source) {
-    json.null();
-    return;
-  }
-  json.object([&] {
-    json.key("file").text(source->path);
-    json.key("first_line").integer(source->first_line);
-    json.key("fault_line").integer(source->fault_line);
-    json.key("lines").strings(source->lines);
-  });
-}
 
 void write_case(JsonWriter& json, const Case& shown, bool with_variables) {
   const Derived& derived = shown.derived;

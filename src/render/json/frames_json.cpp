@@ -2,7 +2,8 @@
 
 namespace inquest {
 
-void write_frames(JsonWriter& json, const std::vector<Frame>& frames, bool with_trust, std::size_t frames_with_variables) {
+void write_frames(JsonWriter& json, const std::vector<Frame>& frames, bool with_trust,
+                  std::size_t frames_with_variables) {
   json.objects(frames, [&](const Frame& frame) {
     json.key("address").address(frame.address);
     json.key("module").text(frame.module);

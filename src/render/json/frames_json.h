@@ -7,6 +7,7 @@
 
 namespace inquest {
 
-void write_frames(JsonWriter& json, const std::vector<Frame>& frames, bool with_trust, std::size_t frames_with_variables = 0);
+void write_frames(JsonWriter& json, const std::vector<Frame>& frames, bool with_trust,
+                  std::size_t frames_with_variables = 0);
 
 }  // namespace inquest

@@ -10,10 +10,12 @@ std::string describe_origin(const Origin& origin) {
   if (!origin.description.empty()) return origin.description;
   const std::string source = origin.kind == origin_kinds::constant ? "a constant"
                              : origin.name.empty()                 ? origin.expression
-                             : origin.expression.starts_with(origin.name) ? fmt::format("`{}`", origin.expression)
-                                                   : fmt::format("`{}` (`{}`)", origin.expression, origin.name);
+                             : origin.expression.starts_with(origin.name)
+                                 ? fmt::format("`{}`", origin.expression)
+                                 : fmt::format("`{}` (`{}`)", origin.expression, origin.name);
   const std::string line = origin.line > 0 ? fmt::format(" ({}:{})", base_name(origin.file), origin.line) : "";
-  return fmt::format("The bad value came from {}{}{}.", source, origin.function.empty() ? "" : fmt::format(", in `{}`", origin.function), line);
+  return fmt::format("The bad value came from {}{}{}.", source,
+                     origin.function.empty() ? "" : fmt::format(", in `{}`", origin.function), line);
 }
 
 std::string variables_note(const Case& shown) {
@@ -25,9 +27,11 @@ std::string variables_note(const Case& shown) {
     return "The variables were not read when this case was stored; `inquest rediagnose` reads them.";
   }
   if (*derived.frames_with_variables < frames.size())
-    return fmt::format("From frame #{} on, the variables are left out, as the stack has too many.", *derived.frames_with_variables);
+    return fmt::format("From frame #{} on, the variables are left out, as the stack has too many.",
+                       *derived.frames_with_variables);
   const bool has_none = std::ranges::all_of(frames, [](const Frame& frame) { return frame.variables.empty(); });
-  return has_none ? "No variables were found. They need the program's DWARF; give it with --symbols or --debuginfod." : "";
+  return has_none ? "No variables were found. They need the program's DWARF; give it with --symbols or --debuginfod."
+                  : "";
 }
 
 }  // namespace inquest

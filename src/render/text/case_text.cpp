@@ -1,9 +1,9 @@
 #include "render/text/case_text.h"
 #include "arch/architecture.h"
 #include "base/text.h"
+#include "render/shared/case_sentences.h"
 #include "render/text/frames_text.h"
 #include "render/text/shell_word.h"
-#include "render/shared/case_sentences.h"
 
 namespace inquest {
 namespace {
@@ -56,7 +56,8 @@ void write_source(TerminalText& out, const SourceExcerpt& source) {
   int number = source.first_line;
   for (const std::string& line : source.lines) {
     const bool is_fault = number == source.fault_line;
-    out.line(fmt::format("{} {:>{}}  {}", is_fault ? '>' : ' ', number++, width, line), is_fault ? Style::plain : Style::faint);
+    out.line(fmt::format("{} {:>{}}  {}", is_fault ? '>' : ' ', number++, width, line),
+             is_fault ? Style::plain : Style::faint);
   }
 }
 
@@ -110,7 +111,8 @@ void write_modules(TerminalText& out, const Case& shown) {
 
 }  // namespace
 
-void write_case(TerminalText& out, const Case& shown, const std::optional<SourceExcerpt>& source, const CaseSections& sections) {
+void write_case(TerminalText& out, const Case& shown, const std::optional<SourceExcerpt>& source,
+                const CaseSections& sections) {
   const Derived& derived = shown.derived;
   write_verdict(out, shown, sections.full);
   if (source) write_source(out, *source);
@@ -122,7 +124,8 @@ void write_case(TerminalText& out, const Case& shown, const std::optional<Source
     crashing.max_lines = std::max(listing.max_lines, crashing.frames_with_variables);
   }
   if (!derived.threads.empty()) write_thread(out, derived.threads.front(), crashing);
-  if (const std::string note = sections.variables ? variables_note(shown) : ""; !note.empty()) out.paragraph("  ", note);
+  if (const std::string note = sections.variables ? variables_note(shown) : ""; !note.empty())
+    out.paragraph("  ", note);
   if (const Architecture* architecture = derived.architecture) {
     if (sections.stack)
       write_stack_picture(out, derived.stack_picture, derived.registers.or_zero(architecture->sp),

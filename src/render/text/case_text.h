@@ -1,8 +1,8 @@
 #pragma once
 
 #include "model/case.h"
-#include "render/text/terminal_text.h"
 #include "model/results.h"
+#include "render/text/terminal_text.h"
 
 namespace inquest {
 
@@ -17,6 +17,7 @@ struct CaseSections {
   bool full = false;
 };
 
-void write_case(TerminalText& out, const Case& shown, const std::optional<SourceExcerpt>& source, const CaseSections& sections);
+void write_case(TerminalText& out, const Case& shown, const std::optional<SourceExcerpt>& source,
+                const CaseSections& sections);
 
 }  // namespace inquest

@@ -26,7 +26,9 @@ std::string short_label(const Frame& frame, bool whole) {
 
 void write_variables(TerminalText& out, const std::vector<Variable>& variables) {
   for (const Variable& variable : variables) {
-    out.add(variable.is_argument ? "      arg   " : "      local ", Style::faint).add(variable.name, Style::name).add(" = ");
+    out.add(variable.is_argument ? "      arg   " : "      local ", Style::faint)
+        .add(variable.name, Style::name)
+        .add(" = ");
     out.line(variable.value.value_or("<lost>"), variable.value ? Style::plain : Style::faint);
     if (!variable.points_to.empty()) out.paragraph("              -> ", variable.points_to);
   }
@@ -60,7 +62,8 @@ void write_frames(TerminalText& out, const std::vector<Frame>& frames, const Fra
     out.table({}, {frame_row(frames[next], next, listing)}, {}, "  ");
     write_variables(out, frames[next].variables);
   }
-  while (next < frames.size() && (rows.size() < saturating_sub(listing.max_lines, listing.frames_with_variables) || next + 1 == frames.size())) {
+  while (next < frames.size() && (rows.size() < saturating_sub(listing.max_lines, listing.frames_with_variables) ||
+                                  next + 1 == frames.size())) {
     const Recursion run = recursion_at(frames, next);
     for (std::size_t i = next; i < next + run.period; ++i) rows.push_back(frame_row(frames[i], i, listing));
     if (run.repeats > 1) {

@@ -71,7 +71,10 @@ void write_entry(TerminalText& out, const ClusterStudy& entry, const std::string
   if (!cluster.message.empty()) out.paragraph("  Message: ", cluster.message);
   if (!cluster.origin.empty()) out.paragraph("  Origin: ", cluster.origin + ".");
   if (!cluster.same_origin_as.empty())
-    out.paragraph("  ", fmt::format("It is probably one bug with {}: the bad value has the same origin.", list_in_words(cluster.same_origin_as)), Style::strong);
+    out.paragraph("  ",
+                  fmt::format("It is probably one bug with {}: the bad value has the same origin.",
+                              list_in_words(cluster.same_origin_as)),
+                  Style::strong);
   if (entry.parts.empty()) write_findings(out, entry);
   write_details(out, entry);
   out.paragraph("  ", std::string(trim(entry.why_no_finding + " " + entry.reason)));
