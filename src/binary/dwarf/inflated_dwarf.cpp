@@ -77,6 +77,9 @@ constexpr std::uint64_t names_offset = 64;
 constexpr std::uint64_t table_offset = 512;
 constexpr std::uint64_t sections_offset = 2048;
 
+/// Each of the image's two regions ends with this, which a cache entry that never reached the disk lacks.
+constexpr std::string_view end_mark = "inflated";
+
 struct ImageLayout {
   std::vector<Part> parts;
   /// They start on a page, so that they can be mapped from a cache entry of their own. Their end is the image's.
@@ -94,11 +97,12 @@ std::optional<ImageLayout> lay_out(const ElfFile& file) {
   for (Part& part : layout.parts) {
     const bool begins_lists = start == 0 && part.name.starts_with(".debug_loc");
     const std::uint64_t alignment = begins_lists ? largest_page : 8;
-    part.offset = (end + alignment - 1) / alignment * alignment;
+    part.offset = (end + end_mark.size() + alignment - 1) / alignment * alignment;
     if (begins_lists) start = part.offset;
     end = saturating_add(part.offset + part.spare(), part.size);
     if (end > limit) return std::nullopt;
   }
+  end += end_mark.size();
   if (start == 0) start = end;
   return layout;
 }
@@ -174,7 +178,9 @@ bool InflatedDwarf::load(Range region, const std::string& key) {
   const ByteSpan bytes = image_.subspan(region.start, region.size());
   const auto map_cached = [&] {
     const auto entry = key.empty() ? std::nullopt : cache_.open(key);
-    return entry && entry->size() == bytes.size() &&
+    std::array<std::uint8_t, end_mark.size()> mark{};
+    if (entry) entry->read_at(bytes.size() - mark.size(), mark);
+    return entry && entry->size() == bytes.size() && as_text(mark) == end_mark &&
            mmap(bytes.data(), bytes.size(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE,
                 entry->descriptor(), 0) != MAP_FAILED;
   };
@@ -182,6 +188,7 @@ bool InflatedDwarf::load(Range region, const std::string& key) {
   for (const Part& part : lay_out(file_).value_or(ImageLayout()).parts) {
     if (region.contains(part.offset) && !inflate(part, image_.subspan(part.offset, part.size))) return false;
   }
+  std::ranges::copy(end_mark, bytes.last(end_mark.size()).begin());
   if (!key.empty()) cache_.store(key, bytes);
   // When the region is mapped from the cache, only the pages in use count towards this process's memory.
   map_cached();
