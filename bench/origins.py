@@ -1,6 +1,7 @@
 """`show --variables` on ceph-mon compared with gdb's `bt full`; and what origins and variables add to `ingest`."""
 
 import json
+import os
 import re
 import tempfile
 from pathlib import Path
@@ -12,6 +13,7 @@ from demo.cores import Argument
 from demo.fleet import make_fleet
 
 LATER_CORES = 5
+ROUNDS = 15
 
 
 def compare_with_gdb(first: Path, later: list[Path]) -> None:
@@ -33,9 +35,11 @@ def compare_with_gdb(first: Path, later: list[Path]) -> None:
 def report_cost_of_origins(work: str, inputs: list[Argument], store: Path) -> None:
     def ingest(*flags: str) -> float:
         command: list[Argument] = [INQUEST, "ingest", *inputs, *flags, "--jobs", "1", "--db", store]
-        return measure(command, runs=10, before=lambda: store.unlink(missing_ok=True)).seconds
+        return measure(command, before=lambda: store.unlink(missing_ok=True)).seconds
 
-    without, whole = ingest("--no-origins"), ingest()
+    # The two take turns, so that a busy moment of the machine does not fall on one of them.
+    os.sync()
+    without, whole = map(min, zip(*((ingest("--no-origins"), ingest()) for _ in range(ROUNDS))))
     print(f"ingest of {work}: {whole / without:.2f} times as long as with --no-origins ({whole:.3f} s against {without:.3f} s)")
 
 

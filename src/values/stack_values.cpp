@@ -117,15 +117,15 @@ StackValues::Value StackValues::passed_by_caller(std::size_t frame, const DwarfO
     return argument.key.code == key.code && argument.key.first == key.first;
   });
   if (passed == call->arguments.end()) return std::nullopt;
-  const auto [is_callee, is_new] = is_callee_.try_emplace(frame);
-  if (is_new) is_callee->second = was_called_by_next(frame, *call);
-  if (!is_callee->second) return std::nullopt;
   // For an inlined function, gdb 13 evaluates this in the wrong frame. inquest never shows another value than gdb does.
   const bool is_inlined = std::exchange(is_inlined_, false);
   const Value value = result_of(frame + 1, passed->value);
   const bool is_disputed = is_inlined && value != result_of(frame, passed->value);
   is_inlined_ = is_inlined;
-  return is_disputed ? std::nullopt : value;
+  if (!value || is_disputed) return std::nullopt;
+  const auto [is_callee, is_new] = is_callee_.try_emplace(frame);
+  if (is_new) is_callee->second = was_called_by_next(frame, *call);
+  return is_callee->second ? value : std::nullopt;
 }
 
 Datum::KnownBytes StackValues::bytes_of(std::size_t frame, const LocationPiece& piece, std::uint64_t size) {

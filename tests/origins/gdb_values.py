@@ -31,6 +31,11 @@ print(json.dumps(frames))
 end"""
 
 
+def is_same(ours, text):
+    """gdb may drop a byte from a string that ends in the middle of a character; the pointer must still agree."""
+    return ours.split()[0] == text.split()[0] if "<incomplete sequence" in text else ours == text
+
+
 def compare_with_gdb(program, core, folder):
     """Counts gdb's values as same, lost or different, and lists those that are not the same."""
     script = folder / "scalars.gdb"
@@ -46,7 +51,7 @@ def compare_with_gdb(program, core, folder):
         for name, text in scalars:
             own = next((one for one in variables if one["name"] == name), None)
             variables = [one for one in variables if one is not own]
-            verdict = "lost" if not own or own["value"] is None else "same" if own["value"] == text else "different"
+            verdict = "lost" if not own or own["value"] is None else "same" if is_same(own["value"], text) else "different"
             counts[verdict] += 1
             if verdict != "same":
                 others.append((verdict, core.name, function, name, text, own and own["value"]))
