@@ -40,7 +40,10 @@ def report_cost_of_origins(work: str, inputs: list[Argument], store: Path) -> No
     # The two take turns, so that a busy moment of the machine does not fall on one of them.
     os.sync()
     without, whole = map(min, zip(*((ingest("--no-origins"), ingest()) for _ in range(ROUNDS))))
-    print(f"ingest of {work}: {whole / without:.2f} times as long as with --no-origins ({whole:.3f} s against {without:.3f} s)")
+    print(
+        f"ingest of {work}: {whole / without:.2f} times as long as with --no-origins "
+        f"({whole:.3f} s against {without:.3f} s)"
+    )
 
 
 def main() -> None:

@@ -86,14 +86,14 @@ enum class Operation : std::uint8_t {
 };
 
 /// When a branch is taken, or a select takes its first choice. A branch may name the register that it tests.
-enum class Condition : std::uint8_t { other, zero, not_zero };
+enum class BranchCondition : std::uint8_t { other, zero, not_zero };
 
 struct Instruction {
   Address address = 0;
   std::uint8_t length = 0;
   Operation operation = Operation::other;
   std::string_view mnemonic;
-  Condition condition = Condition::other;
+  BranchCondition condition = BranchCondition::other;
   /// The explicit operands come first, destination before source; implicit ones follow. A branch has its target first.
   std::array<Operand, 6> operands;
 

@@ -48,7 +48,8 @@ bool ValueFlow::shows_not_zero(std::size_t index, std::size_t next, Location loc
   const Instruction& instruction = graph[index];
   if (instruction.operation == Operation::branch) {
     const bool is_taken = instruction.end() != graph[next].address;
-    return instruction.condition == (is_taken ? Condition::not_zero : Condition::zero) && is_tested_by(index, location);
+    return instruction.condition == (is_taken ? BranchCondition::not_zero : BranchCondition::zero) &&
+           is_tested_by(index, location);
   }
   const auto reads_through = [&](const Operand& operand) {
     return operand.kind == Operand::Kind::memory && operand.base == location.reg && operand.index == no_register &&
@@ -61,8 +62,8 @@ bool ValueFlow::shows_not_zero(std::size_t index, std::size_t next, Location loc
 
 /// `p != nullptr ? p : q` is null only by its second choice.
 void ValueFlow::drop_choice_of_not_zero(std::size_t select, std::vector<Definition>& choices) {
-  if (graph[select].condition == Condition::other) return;
-  const auto choice = choices.begin() + (graph[select].condition == Condition::not_zero ? 0 : 1);
+  if (graph[select].condition == BranchCondition::other) return;
+  const auto choice = choices.begin() + (graph[select].condition == BranchCondition::not_zero ? 0 : 1);
   if (choice->kind == Definition::Kind::copy && is_tested_by(select, choice->from)) choices.erase(choice);
 }
 

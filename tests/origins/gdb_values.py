@@ -51,8 +51,9 @@ def compare_with_gdb(program, core, folder):
         for name, text in scalars:
             own = next((one for one in variables if one["name"] == name), None)
             variables = [one for one in variables if one is not own]
-            verdict = "lost" if not own or own["value"] is None else "same" if is_same(own["value"], text) else "different"
+            value = own and own["value"]
+            verdict = "lost" if value is None else "same" if is_same(value, text) else "different"
             counts[verdict] += 1
             if verdict != "same":
-                others.append((verdict, core.name, function, name, text, own and own["value"]))
+                others.append((verdict, core.name, function, name, text, value))
     return counts, others

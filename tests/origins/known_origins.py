@@ -23,13 +23,15 @@ class Known:
         return ".".join(self.arguments)
 
     def is_answer(self, origin):
-        return (origin["kind"], origin["name"], origin["function"]) == (self.kind, self.name, self.reader or self.function)
+        found = origin["kind"], origin["name"], origin["function"]
+        return found == (self.kind, self.name, self.reader or self.function)
 
 
 CUSTOMER = ("member", "Order::customer")
 KNOWN = [Known(*row) for row in [
-    *[(function, "customer", *CUSTOMER) for function in ["member", "member_written", "ship", "two_calls_down",
-                                                         "on_the_stack", "inlined", "kept_across_calls", "inner_object"]],
+    *[(function, "customer", *CUSTOMER) for function in [
+        "member", "member_written", "ship", "two_calls_down", "on_the_stack", "inlined", "kept_across_calls",
+        "inner_object"]],
     *[(function, spoiled, *CUSTOMER) for function in ["member", "ship"] for spoiled in ["wild", "poison", "flipped"]],
     ("tail_call", "customer", *CUSTOMER, "relay_by_tail_call"),
     ("chain", "customer", *CUSTOMER),

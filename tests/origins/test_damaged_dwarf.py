@@ -11,7 +11,8 @@ from demo.cores import collect_core
 from tests.support import FULL, inquest, run
 
 
-@pytest.mark.parametrize("source, arguments", [("variables.cpp", ["types"]), ("origins.cpp", ["vector_loop", "contact"])])
+@pytest.mark.parametrize("source, arguments",
+                         [("variables.cpp", ["types"]), ("origins.cpp", ["vector_loop", "contact"])])
 def test_damaged_dwarf_still_gives_the_mechanism(kernel_cores, programs, tmp_path, source, arguments):
     program = programs.build(source)
     damaged = shutil.copy(program, tmp_path)

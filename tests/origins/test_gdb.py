@@ -20,7 +20,8 @@ def in_gdb(target, *flags, commands=("bt",), **options):
 
 
 def assert_has_the_stack(text):
-    assert re.search(r"#0 .*tier_of \(customer=0x0\)", text) and re.search(r"#1 .* in ship .*\s+at .*origins", text), text
+    assert re.search(r"#0 .*tier_of \(customer=0x0\)", text), text
+    assert re.search(r"#1 .* in ship .*\s+at .*origins", text), text
     assert "__libc_start_call_main" in text or " in main " in text
 
 
@@ -64,7 +65,8 @@ def test_a_stored_case_opens_with_its_stack_and_its_objects(order_crash, db):
     inquest("ingest", core, *db)
     core_id = inquest_json("show", core)["id"]
     core.unlink()
-    text = in_gdb(core_id[:8], *db, commands=["bt", "up", "print order->customer", "print order->note", "print $_siginfo.si_signo"])
+    text = in_gdb(core_id[:8], *db,
+                  commands=["bt", "up", "print order->customer", "print order->note", "print $_siginfo.si_signo"])
     assert_has_the_stack(text)
     assert "$1 = (Customer *) 0x0" in text and '"fragile"' in text and "$3 = 11" in text
 

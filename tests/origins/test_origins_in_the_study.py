@@ -8,7 +8,8 @@ pytest_plugins = ["tests.support.studying"]
 
 def test_clusters_with_one_origin_are_probably_one_bug(order_crash, db):
     cores = [order_crash(*arguments) for arguments in [
-        ("member", "customer"), ("ship", "customer"), ("indexed", "counts"), ("returned_by_libc",), ("constant_divisor",)]]
+        ("member", "customer"), ("ship", "customer"), ("indexed", "counts"), ("returned_by_libc",),
+        ("constant_divisor",)]]
     inquest("ingest", *cores, *db)
     for command in ("clusters", "explain"):
         clusters = {cluster["site"]: cluster for cluster in inquest_json(command, *db)["clusters"]}

@@ -97,7 +97,8 @@ def test_values_of_every_type(core_of, programs, tmp_path, compiler, flags):
 def test_values_on_aarch64(programs, tmp_path):
     program = build_aarch64(programs, "variables.cpp")
     core = qemu_user_core([program, "types"], tmp_path / "core")
-    values = values_of(inquest_json("show", "--variables", core, "--exe", program, "--sysroot", SYSROOT), "of_every_type")
+    case = inquest_json("show", "--variables", core, "--exe", program, "--sysroot", SYSROOT)
+    values = values_of(case, "of_every_type")
     expected = {**EXPECTED, "from_environment": "0x"}
     assert {name: values[name] for name in expected} == expected
 

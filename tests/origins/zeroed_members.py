@@ -17,9 +17,10 @@ def debug_file(program):
 
 def zero_members(command, folder, count, seed):
     """Each fault has its `core`, the `member` that was zeroed, and whether the address that faulted `is_null`.
-    There are `count` for which it is. In the others the zero did other damage first, such as a copy of the wrong size."""
+    There are `count` for which it is. In the others the zero did other damage first."""
     # Weak symbols are C++'s inline functions, of which the standard library's are left out.
-    symbols = re.findall(r"^\w+ (?:[tT] |W (?=_Z(?!N?K?St|N?K?9__gnu|N?K?Sa)))(\w+)$", run("nm", debug_file(command[0])), re.MULTILINE)
+    functions = re.compile(r"^\w+ (?:[tT] |W (?=_Z(?!N?K?St|N?K?9__gnu|N?K?Sa)))(\w+)$", re.MULTILINE)
+    symbols = functions.findall(run("nm", debug_file(command[0])))
     (folder / "settings.json").write_text(json.dumps({"seed": seed, "count": count, "symbols": symbols}))
     finished = subprocess.run(
         ["gdb", "-nx", "-batch", "-iex", "set debuginfod enabled off", "-x", Path(__file__).with_name("zero_in_gdb.py"),

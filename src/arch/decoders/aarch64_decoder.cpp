@@ -211,8 +211,8 @@ std::optional<Instruction> decode(ByteView bytes, Address address) {
     operands[1] = {.kind = Operand::Kind::memory, .value = operands[1].value, .architecture = &architecture};
   }
   if (count > 0 && relative_target(word, address)) operands.at(count - 1).is_relative = true;
-  if (name == "cbz" || name == "b.eq" || text.ends_with(", eq")) instruction.condition = Condition::zero;
-  if (name == "cbnz" || name == "b.ne" || text.ends_with(", ne")) instruction.condition = Condition::not_zero;
+  if (name == "cbz" || name == "b.eq" || text.ends_with(", eq")) instruction.condition = BranchCondition::zero;
+  if (name == "cbnz" || name == "b.ne" || text.ends_with(", ne")) instruction.condition = BranchCondition::not_zero;
   if (name == "cmp" && operands[1].kind == Operand::Kind::immediate && operands[1].value == 0)
     instruction.operation = Operation::test_for_zero;
   if (memory) {

@@ -93,8 +93,9 @@ void refine(ZydisMnemonic mnemonic, Instruction& instruction) {
   if ((mnemonic == ZYDIS_MNEMONIC_TEST && tests_itself) ||
       (mnemonic == ZYDIS_MNEMONIC_CMP && second.kind == Operand::Kind::immediate && second.value == 0))
     instruction.operation = Operation::test_for_zero;
-  if (mnemonic == ZYDIS_MNEMONIC_JZ || mnemonic == ZYDIS_MNEMONIC_CMOVZ) instruction.condition = Condition::zero;
-  if (mnemonic == ZYDIS_MNEMONIC_JNZ || mnemonic == ZYDIS_MNEMONIC_CMOVNZ) instruction.condition = Condition::not_zero;
+  if (mnemonic == ZYDIS_MNEMONIC_JZ || mnemonic == ZYDIS_MNEMONIC_CMOVZ) instruction.condition = BranchCondition::zero;
+  if (mnemonic == ZYDIS_MNEMONIC_JNZ || mnemonic == ZYDIS_MNEMONIC_CMOVNZ)
+    instruction.condition = BranchCondition::not_zero;
 }
 
 void convert_memory(const Architecture& architecture, std::span<const Register> encoding_order,
