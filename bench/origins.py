@@ -39,7 +39,8 @@ def report_cost_of_origins(work: str, inputs: list[Argument], store: Path) -> No
 
     # The two take turns, so that a busy moment of the machine does not fall on one of them.
     os.sync()
-    without, whole = map(min, zip(*((ingest("--no-origins"), ingest()) for _ in range(ROUNDS))))
+    rounds = [(ingest("--no-origins"), ingest()) for _ in range(ROUNDS)]
+    without, whole = min(times[0] for times in rounds), min(times[1] for times in rounds)
     print(
         f"ingest of {work}: {whole / without:.2f} times as long as with --no-origins "
         f"({whole:.3f} s against {without:.3f} s)"

@@ -29,7 +29,9 @@ std::string usual_origin(const Population& population, std::span<const Cell> cel
   for (const auto& [set, count] : by_set) {
     for (const Index index : population.feature_sets[set]) {
       const Feature& trait = population.features[index];
-      if (trait.name == origin_trait && 2 * (by_origin[index] += count) > episodes) return trait.value;
+      if (trait.name != origin_trait) continue;
+      by_origin[index] += count;
+      if (2 * by_origin[index] > episodes) return trait.value;
     }
   }
   return {};

@@ -33,8 +33,9 @@ std::string ValuePrinter::target_text(const Datum& pointer) {
   const Datum target(image_, type, image_.architecture().untagged(address));
   // A stored case keeps the struct whole, so that gdb can print it.
   constexpr std::uint64_t max_kept_struct = 1 << 10, max_kept = 32 << 10;
-  if (const std::uint64_t size = std::min(type.size(), max_kept_struct); (kept_ += size) <= max_kept)
-    target.read(0, size);
+  const std::uint64_t size = std::min(type.size(), max_kept_struct);
+  kept_ += size;
+  if (kept_ <= max_kept) target.read(0, size);
   const Text shown = text(target);
   return shown == "{...}" ? "" : shown.value_or("");
 }

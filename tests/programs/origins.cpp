@@ -249,7 +249,7 @@ SEPARATE long in_strlen(Order* order) {
   return static_cast<long>(std::strlen(order->note)) + 1;
 }
 SEPARATE long in_strcmp(Order* order) {
-  return std::strcmp(hide("urgent"), order->note) + 1;
+  return std::strcmp(hide("urgent"), order->note) == 0 ? 1 : 2;
 }
 SEPARATE long in_memcpy(Order* order) {
   std::memcpy(order->buffer, "0123456789012345678901234567890123456789", hide(40U));
@@ -344,7 +344,7 @@ SEPARATE long returned_by_libc(Order* /*order*/) {
   return static_cast<long>(std::strlen(std::getenv("NOT_SET"))) + 1;
 }
 SEPARATE long returned_by_strchr(Order* order) {
-  return std::strchr(order->note, hide('='))[1];
+  return std::strchr(order->note, hide('='))[1] == 'x' ? 1 : 2;
 }
 SEPARATE long returned_divisor(Order* /*order*/) {
   return share(100, count_shards()) + 1;
@@ -427,71 +427,22 @@ SEPARATE void spoil(Order& order, std::string_view what) {
 
 int main(int argc, char** argv) {
 #define CRASH(function) {#function, [](Order* order) -> long { return function(order) + 1; }}
-  const std::map<std::string_view, long (*)(Order*)> crashes = {CRASH(member),
-                                                                CRASH(member_written),
-                                                                CRASH(ship),
-                                                                CRASH(two_calls_down),
-                                                                CRASH(tail_call),
-                                                                CRASH(on_the_stack),
-                                                                CRASH(inlined),
-                                                                CRASH(kept_across_calls),
-                                                                CRASH(inner_object),
-                                                                CRASH(chain),
-                                                                CRASH(through_pointer),
-                                                                CRASH(first_base),
-                                                                CRASH(second_base),
-                                                                CRASH(nested),
-                                                                CRASH(one_of_two),
-                                                                CRASH(unique),
-                                                                CRASH(unique_by_reference),
-                                                                CRASH(shared),
-                                                                CRASH(empty_vector),
-                                                                CRASH(indexed),
-                                                                CRASH(summed),
-                                                                CRASH(list_walk),
-                                                                CRASH(in_vector_of_structs),
-                                                                CRASH(local_struct),
-                                                                CRASH(global_struct),
-                                                                CRASH(in_strlen),
-                                                                CRASH(in_strcmp),
-                                                                CRASH(in_memcpy),
-                                                                CRASH(freed),
-                                                                CRASH(virtual_call),
-                                                                CRASH(callback),
-                                                                CRASH(callback_passed),
-                                                                CRASH(callback_last),
-                                                                CRASH(divisor),
-                                                                CRASH(divisor_passed),
-                                                                CRASH(global),
-                                                                CRASH(global_passed),
-                                                                CRASH(global_unique),
-                                                                CRASH(global_of_thread),
-                                                                CRASH(global_callback),
-                                                                CRASH(global_divisor),
-                                                                CRASH(global_element),
-                                                                CRASH(callback_element),
-                                                                CRASH(member_element),
-                                                                CRASH(vector_element),
-                                                                CRASH(vector_loop),
-                                                                CRASH(vector_of_unique),
-                                                                CRASH(array_element),
-                                                                CRASH(list_element),
-                                                                CRASH(map_element),
-                                                                CRASH(returned),
-                                                                CRASH(returned_and_passed),
-                                                                CRASH(returned_unique),
-                                                                CRASH(returned_by_libc),
-                                                                CRASH(returned_by_strchr),
-                                                                CRASH(returned_divisor),
-                                                                CRASH(constant),
-                                                                CRASH(constant_two_up),
-                                                                CRASH(constant_wild),
-                                                                CRASH(constant_callback),
-                                                                CRASH(constant_divisor),
-                                                                CRASH(either),
-                                                                CRASH(in_union),
-                                                                CRASH(bad_index),
-                                                                CRASH(overrun)};
+  // clang-format off
+  const std::map<std::string_view, long (*)(Order*)> crashes = {
+      CRASH(member), CRASH(member_written), CRASH(ship), CRASH(two_calls_down), CRASH(tail_call), CRASH(on_the_stack),
+      CRASH(inlined), CRASH(kept_across_calls), CRASH(inner_object), CRASH(chain), CRASH(through_pointer),
+      CRASH(first_base), CRASH(second_base), CRASH(nested), CRASH(one_of_two), CRASH(unique),
+      CRASH(unique_by_reference), CRASH(shared), CRASH(empty_vector), CRASH(indexed), CRASH(summed), CRASH(list_walk),
+      CRASH(in_vector_of_structs), CRASH(local_struct), CRASH(global_struct), CRASH(in_strlen), CRASH(in_strcmp),
+      CRASH(in_memcpy), CRASH(freed), CRASH(virtual_call), CRASH(callback), CRASH(callback_passed),
+      CRASH(callback_last), CRASH(divisor), CRASH(divisor_passed), CRASH(global), CRASH(global_passed),
+      CRASH(global_unique), CRASH(global_of_thread), CRASH(global_callback), CRASH(global_divisor),
+      CRASH(global_element), CRASH(callback_element), CRASH(member_element), CRASH(vector_element), CRASH(vector_loop),
+      CRASH(vector_of_unique), CRASH(array_element), CRASH(list_element), CRASH(map_element), CRASH(returned),
+      CRASH(returned_and_passed), CRASH(returned_unique), CRASH(returned_by_libc), CRASH(returned_by_strchr),
+      CRASH(returned_divisor), CRASH(constant), CRASH(constant_two_up), CRASH(constant_wild), CRASH(constant_callback),
+      CRASH(constant_divisor), CRASH(either), CRASH(in_union), CRASH(bad_index), CRASH(overrun)};
+  // clang-format on
   if (argc < 3) return 2;
   auto* order = new Order;
   spoil(*order, argv[2]);

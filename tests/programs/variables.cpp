@@ -36,6 +36,11 @@ volatile long sink;
 SEPARATE void use(const void* anything) {
   sink = anything != nullptr;
 }
+template <typename... Variables>
+[[gnu::always_inline]] inline void keep_in_memory(const Variables&... variables) {
+  (use(static_cast<const void*>(&variables)), ...);
+}
+
 SEPARATE long read_from(const long* nowhere) {
   return *nowhere;
 }
@@ -83,16 +88,9 @@ SEPARATE long of_every_type(const char* word, const std::string& title, Shape* f
   std::deque<int> deque(300);
   std::optional<int> some = 9, none;
   std::atomic<int> atomic = 7;
-  for (const void* one : std::initializer_list<const void*>{&argument,   &shape,    &title,     &from_environment,
-                                                            &unreadable, &awkward,  &flag,      &small,
-                                                            &large,      &huge,     &third,     &precise,
-                                                            &colour,     &access,   &numbers,   &buffer,
-                                                            &function,   &password, &long_text, &view,
-                                                            &unique,     &shared,   &weak,      &empty,
-                                                            &vector,     &map,      &set,       &hashed,
-                                                            &list,       &deque,    &some,      &none,
-                                                            &atomic})
-    use(one);
+  keep_in_memory(argument, shape, from_environment, unreadable, awkward, flag, small, large, huge, third, precise,
+                 colour, access, numbers, buffer, function, password, long_text, view, unique, shared, weak, empty,
+                 vector, map, set, hashed, list, deque, some, none, atomic, title);
   return read_from(hide<long*>(nullptr)) + 1;
 }
 

@@ -32,6 +32,9 @@ RawStack stack_with_registers(const Crash& crash, const Diagnosis& diagnosis) {
 
 std::optional<BadValue> find_bad_value(const Crash& crash, const Diagnosis& diagnosis, TrailRules rules) {
   using namespace mechanisms;
+  // Windows and Go pass arguments and results in other registers than the trail assumes.
+  if (crash.image.process().system == System::windows || crash.frames.front().language == Language::go)
+    return std::nullopt;
   const std::string_view mechanism = diagnosis.mechanism;
   rules.may_be_flipped = mechanism == bit_flip;
   rules.is_number = mechanism == division_by_zero;

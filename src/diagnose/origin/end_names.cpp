@@ -271,8 +271,9 @@ NamedEnd EndNames::argument_at(const TrailEnd& end, std::size_t index) const {
   // Unoptimised code says where an argument is only after it has been stored.
   std::vector<std::pair<Location, std::size_t>> places;
   if (const auto entry = flow.graph.index_of(flow.graph.code().entry)) places.emplace_back(last.location, *entry);
-  for (std::size_t i = index + 1; i-- > 0 && end.steps[i].flow == &flow;)
-    places.emplace_back(end.steps[i].location, end.steps[i].point);
+  for (std::size_t i = index + 1; i-- > 0;) {
+    if (end.steps[i].flow == &flow) places.emplace_back(end.steps[i].location, end.steps[i].point);
+  }
   for (const auto& [location, point] : places) {
     for (const HeldVariable& held : source_.variables_in(flow, location, point)) {
       if (!held.variable->is_argument || held.depth > 0) continue;
