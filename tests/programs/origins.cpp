@@ -385,7 +385,7 @@ SEPARATE long bad_index(Order* order) {
   return order->counts[hide(0x123456789aL)];
 }
 SEPARATE long overrun(Order* order) {
-  for (volatile char* at = order->buffer;; ++at) sink = *at;
+  for (volatile char* at = order->buffer;; ++at) sink = static_cast<unsigned char>(*at);
 }
 
 template <typename T>
