@@ -166,14 +166,14 @@ class Aarch64 final : public Architecture {
   }
 
   /// A PLT stub is adrp, ldr, add and br, sometimes after a bti.
-  Address through_stub(ProcessView& view, Address target) const override {
+  std::optional<Address> slot_of_stub(ProcessView& view, Address target) const override {
     const Address start = target + (view.value<Word>(target) == branch_target_marker ? instruction_size : 0);
     const auto code = view.value<std::array<Word, 4>>(start);
-    if (!code) return target;
+    if (!code) return std::nullopt;
     const auto [page, load, add, jump] = *code;
     if (!is_adrp(page) || !is_pointer_load(load) || !is_indirect_jump(jump) || base_of(jump) != destination_of(load))
-      return target;
-    return view.word(relative_target(page, start).value_or(0) + low_immediate(load) * pointer_size).value_or(target);
+      return std::nullopt;
+    return relative_target(page, start).value_or(0) + low_immediate(load) * pointer_size;
   }
 
   std::vector<std::size_t> find_direct_calls(ByteView code, std::uint64_t target) const override {

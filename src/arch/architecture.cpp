@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "arch/aarch64.h"
+#include "arch/process_view.h"
 #include "arch/x86_32.h"
 #include "arch/x86_64.h"
 
@@ -17,6 +18,11 @@ const Architecture* find_architecture_if(const Predicate& matches) {
 }
 
 }  // namespace
+
+Address Architecture::through_stub(ProcessView& view, Address target) const {
+  const auto slot = slot_of_stub(view, target);
+  return slot ? view.word(*slot).value_or(target) : target;
+}
 
 std::span<const Architecture* const> all_architectures() {
   // Add at the end: this is the order of the register columns in the SQL views.

@@ -164,8 +164,10 @@ class Architecture : public ArchitectureProperties {
   virtual std::vector<Instruction> calls_ending_at(ProcessView& view, Address return_address) const = 0;
   /// Whether `call` serves only to give position-independent code its own address.
   virtual bool only_reads_pc(ProcessView& /*view*/, const Instruction& /*call*/) const { return false; }
+  /// If `target` is a PLT stub, the slot of the global offset table that it jumps through.
+  virtual std::optional<Address> slot_of_stub(ProcessView& view, Address target) const = 0;
   /// If `target` is a PLT stub, the function that the stub jumps to; otherwise `target`.
-  virtual Address through_stub(ProcessView& view, Address target) const = 0;
+  Address through_stub(ProcessView& view, Address target) const;
   /// The offsets in `code` of bytes that read as a direct call to the offset `target`.
   virtual std::vector<std::size_t> find_direct_calls(ByteView code, std::uint64_t target) const = 0;
   /// The distance from the stack pointer at `call` up to the canonical frame address, read from the function's code.

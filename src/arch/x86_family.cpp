@@ -55,13 +55,12 @@ std::vector<Instruction> X86Family::calls_ending_at(ProcessView& view, Address r
   return calls;
 }
 
-Address X86Family::through_stub(ProcessView& view, Address target) const {
+std::optional<Address> X86Family::slot_of_stub(ProcessView& view, Address target) const {
   auto first = view.instruction_at(target);
   // A stub may start with endbr64.
   if (first && first->operation == Operation::nop) first = view.instruction_at(first->end());
-  if (!first || first->operation != Operation::jump) return target;
-  const auto slot = effective_address(first->operands[0], {});
-  return slot ? view.word(*slot).value_or(target) : target;
+  if (!first || first->operation != Operation::jump) return std::nullopt;
+  return effective_address(first->operands[0], {});
 }
 
 std::vector<std::size_t> X86Family::find_direct_calls(ByteView code, std::uint64_t target) const {

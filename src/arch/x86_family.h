@@ -14,7 +14,7 @@ class X86Family : public Architecture {
   bool is_misaligned(const Instruction& instruction, const Operand& operand, Address address) const override;
 
   std::vector<Instruction> calls_ending_at(ProcessView& view, Address return_address) const override;
-  Address through_stub(ProcessView& view, Address target) const override;
+  std::optional<Address> slot_of_stub(ProcessView& view, Address target) const override;
   std::vector<std::size_t> find_direct_calls(ByteView code, std::uint64_t target) const override;
   FunctionExit read_epilogue(ProcessView& view, std::span<const Instruction> function,
                              std::size_t index) const override;

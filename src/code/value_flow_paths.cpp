@@ -25,9 +25,9 @@ bool ValueFlow::is_tested_by(std::size_t index, Location location) {
     tested = Location{named.base};
   const auto step_back = [&](Location& one, std::size_t at) {
     const std::vector<Definition> own = defined_by(at, one);
-    if (own.size() == 1 && own[0].kind == Definition::Kind::copy && own[0].offset == 0) one = own[0].from;
-    return own.empty() ||
-           (own.size() == 1 && one == own[0].from && own[0].kind == Definition::Kind::copy && own[0].offset == 0);
+    const bool is_copy = own.size() == 1 && own[0].kind == Definition::Kind::copy && own[0].offset == 0;
+    if (is_copy) one = own[0].from;
+    return own.empty() || is_copy;
   };
   for (std::size_t at = index; tested != location; --at) {
     if (index - at == max_distance || !std::ranges::equal(graph.predecessors(at), std::array{at - 1})) return false;

@@ -3,6 +3,8 @@
 #include <dwarf.h>
 #include <algorithm>
 
+#include "base/bits.h"
+
 namespace inquest {
 namespace {
 
@@ -15,11 +17,6 @@ struct TypedValue {
   std::uint64_t size = 0;
   bool is_signed = false;
 };
-
-std::uint64_t extended(std::uint64_t bits, std::uint64_t size, bool is_signed) {
-  const std::uint64_t unused = 64 - 8 * std::clamp<std::uint64_t>(size, 1, 8);
-  return is_signed ? static_cast<std::int64_t>(bits << unused) >> unused : bits << unused >> unused;
-}
 
 /// `left` and `right` are `a` and `b` with their signs.
 Value combine(std::uint8_t code, std::uint64_t a, std::uint64_t b, __int128_t left, __int128_t right) {
@@ -96,19 +93,20 @@ class Evaluation {
     return top;
   }
 
-  std::uint64_t size_of(const TypedValue& value) const {
-    return value.size != 0 ? value.size : image_.architecture().pointer_size;
+  std::uint64_t width_of(const TypedValue& value) const {
+    return 8 * std::min<std::uint64_t>(value.size != 0 ? value.size : image_.architecture().pointer_size, 8);
   }
 
   void push(Value bits, TypedValue type = {}) {
     has_failed_ = has_failed_ || !bits;
-    type.bits = extended(bits.value_or(0), size_of(type), type.is_signed);
+    const std::uint64_t width = width_of(type);
+    type.bits = type.is_signed ? sign_extended(bits.value_or(0), width) : zero_extended(bits.value_or(0), width);
     stack_.push_back(type);
   }
 
   __int128_t with_sign(const TypedValue& value) const {
     if (value.size != 0 && !value.is_signed) return value.bits;
-    return static_cast<std::int64_t>(extended(value.bits, size_of(value), true));
+    return sign_extended(value.bits, width_of(value));
   }
 
   Value register_plus(std::uint64_t reg, std::uint64_t offset) const {
@@ -160,7 +158,7 @@ class Evaluation {
     switch (op.code) {
       case DW_OP_deref:
       case DW_OP_deref_size:
-        return push(load(top.bits, op.code == DW_OP_deref ? size_of({}) : op.first));
+        return push(load(top.bits, op.code == DW_OP_deref ? image_.architecture().pointer_size : op.first));
       case DW_OP_plus_uconst:
         return push(top.bits + op.first, top);
       case DW_OP_neg:
@@ -176,7 +174,7 @@ class Evaluation {
         const bool compares = op.code >= DW_OP_eq && op.code <= DW_OP_ne;
         if (op.code == DW_OP_mod && under.is_signed && top.bits != 0)
           return push(static_cast<std::uint64_t>(with_sign(under) % with_sign(top)), under);
-        push(combine(op.code, extended(under.bits, size_of(under), false), top.bits, with_sign(under), with_sign(top)),
+        push(combine(op.code, zero_extended(under.bits, width_of(under)), top.bits, with_sign(under), with_sign(top)),
              compares ? TypedValue() : under);
       }
     }

@@ -2,16 +2,13 @@
 
 #include <algorithm>
 
+#include "base/bits.h"
+
 namespace inquest {
 
 void append_number(Datum::KnownBytes& bytes, std::optional<std::uint64_t> number) {
   for (int shift = 0; shift < 64; shift += 8)
     bytes.push_back(number ? std::optional(static_cast<std::uint8_t>(*number >> shift)) : std::nullopt);
-}
-
-std::int64_t sign_extended(std::uint64_t value, std::uint64_t bits) {
-  const std::uint64_t unused = 64 - std::clamp<std::uint64_t>(bits, 1, 64);
-  return static_cast<std::int64_t>(value << unused) >> unused;
 }
 
 bool Datum::is_lost() const {
@@ -53,7 +50,7 @@ Datum Datum::member(const DebugType::Member& member) const {
   auto bits = number(member.offset, (std::uint64_t{member.bit_offset} + member.bit_size + 7) / 8);
   if (bits) {
     *bits = sign_extended(*bits >> member.bit_offset, member.bit_size);
-    if (!member.type->is_signed()) *bits &= UINT64_MAX >> (64 - member.bit_size);
+    if (!member.type->is_signed()) *bits = zero_extended(*bits, member.bit_size);
   }
   KnownBytes bytes;
   append_number(bytes, bits);

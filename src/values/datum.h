@@ -36,7 +36,4 @@ class Datum {
 
 void append_number(Datum::KnownBytes& bytes, std::optional<std::uint64_t> number);
 
-/// The low `bits` of a value, as a signed number.
-std::int64_t sign_extended(std::uint64_t value, std::uint64_t bits);
-
 }  // namespace inquest

@@ -1,6 +1,7 @@
 // The standard C++ types of libstdc++ and libc++, in the words of gdb's printers for them. Where a layout is part of
 // the library's ABI it is read by position, because clang leaves the members of std::string out of DWARF.
 
+#include "base/bits.h"
 #include "base/text.h"
 #include "binary/dwarf/declarations.h"
 #include "values/library_types.h"

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 
+#include "base/bits.h"
 #include "base/text.h"
 #include "base/unicode.h"
 

@@ -52,8 +52,9 @@ ValuePrinter::Text ValuePrinter::text_within(const Datum& datum, int levels) {
 
 std::string ValuePrinter::part_text(const Datum& datum, int levels) {
   if (--parts_left_ < 0) return "...";
-  return text_within(datum, levels)
-      .value_or(datum.address() ? unreadable(datum.address().value_or(0)) : "<optimized out>");
+  if (Text text = text_within(datum, levels)) return std::move(*text);
+  const auto address = datum.address();
+  return address ? unreadable(*address) : "<optimized out>";
 }
 
 /// With the function or the variable that holds the address.

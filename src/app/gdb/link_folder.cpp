@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <cstring>
 
+#include "base/error.h"
 #include "base/output_file.h"
 #include "base/text.h"
 #include "binary/search/file_search.h"
@@ -26,7 +26,7 @@ void link_to(const std::string& target, const fs::path& folder, const std::strin
 
 LinkFolder::LinkFolder() {
   std::string path = fs::temp_directory_path() / "inquest-gdb-XXXXXX";
-  if (mkdtemp(path.data()) == nullptr) fail("{}: {}", path, std::strerror(errno));
+  if (mkdtemp(path.data()) == nullptr) fail("{}: {}", path, system_error_text());
   folder_ = path;
 }
 

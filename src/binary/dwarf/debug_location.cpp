@@ -79,8 +79,8 @@ LocationPiece read_piece(Dwarf_Attribute& attribute, Operations ops) {
   if (!ops.empty() && ops.back().atom == DW_OP_GNU_uninit) ops = ops.first(ops.size() - 1);
   if (ops.empty()) return {};
   if (const auto reg = register_of(ops)) return {.kind = Kind::reg, .number = *reg};
-  if (ops[0].atom == DW_OP_implicit_pointer || ops[0].atom == DW_OP_GNU_implicit_pointer)
-    return {.kind = Kind::synthetic_pointer};
+  // The pointer was optimised away, though its target was not.
+  if (ops[0].atom == DW_OP_implicit_pointer || ops[0].atom == DW_OP_GNU_implicit_pointer) return {};
   if (Dwarf_Block block; ops[0].atom == DW_OP_implicit_value) {
     if (dwarf_getlocation_implicit_value(&attribute, ops.data(), &block) != 0) return {};
     return constant_piece({block.data, block.length});

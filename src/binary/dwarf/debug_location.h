@@ -20,8 +20,6 @@ struct LocationPiece {
     value,
     /// It is `bytes`.
     constant,
-    /// A pointer that was optimised away, though its target was not.
-    synthetic_pointer,
   };
 
   Kind kind = Kind::lost;

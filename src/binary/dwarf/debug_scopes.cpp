@@ -6,10 +6,6 @@
 namespace inquest {
 namespace {
 
-bool is_function(int tag) {
-  return tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine;
-}
-
 /// A pack of parameters, or a block without code of its own. Its variables belong to the enclosing scope.
 bool is_transparent(Dwarf_Die die) {
   return tag_of(die) == DW_TAG_GNU_formal_parameter_pack ||
@@ -97,7 +93,7 @@ const CodeScope& DebugScopes::at(Address code) {
     std::vector<DebugVariable> variables;
     for (std::size_t i = scopes.size(); i-- > 0;) {
       add_variables(scopes[i], code, variables);
-      if (!is_function(tag_of(scopes[i]))) continue;
+      if (!is_function_tag(tag_of(scopes[i]))) continue;
       std::ranges::stable_partition(variables, &DebugVariable::is_argument);
       found.functions.push_back({scopes[i].addr, &types_.type_of(scopes[i]), std::exchange(variables, {})});
     }

@@ -26,6 +26,10 @@ inline int tag_of(Dwarf_Die die) {
   return dwarf_tag(&die);
 }
 
+inline bool is_function_tag(int tag) {
+  return tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine;
+}
+
 inline bool is_class_tag(int tag) {
   return tag == DW_TAG_class_type || tag == DW_TAG_structure_type || tag == DW_TAG_union_type;
 }

@@ -102,9 +102,7 @@ std::vector<SourceFrame> DwarfIndex::describe(Address address, std::string_view 
   SourceFrame place = line_at(*unit, address);
   // The function, then each DW_TAG_inlined_subroutine that covers the address (DWARF 5, section 3.3.8).
   std::vector<Dwarf_Die> chain = scopes_at(address);
-  std::erase_if(chain, [](const Dwarf_Die& scope) {
-    return tag_of(scope) != DW_TAG_subprogram && tag_of(scope) != DW_TAG_inlined_subroutine;
-  });
+  std::erase_if(chain, [](const Dwarf_Die& scope) { return !is_function_tag(tag_of(scope)); });
   if (chain.empty()) {
     place.function = demangle(symbol);
     return {place};

@@ -56,12 +56,9 @@ ObjectPart indexed(const ObjectPart& part, ValueFlow& flow, Location index, std:
 
 Objects behind_all(const Objects& pointers, const ObjectPart& part) {
   // Of a union's pointers, any may be the one in use.
-  const auto count = std::ranges::count_if(
-      pointers, [](const NamedObject& one) { return one.type != nullptr && one.type->is_pointer(); });
-  for (const NamedObject& one : pointers) {
-    if (count == 1 && one.type != nullptr && one.type->is_pointer()) return parts_behind(one, part);
-  }
-  return {};
+  const auto is_pointer = [](const NamedObject& one) { return one.type != nullptr && one.type->is_pointer(); };
+  if (std::ranges::count_if(pointers, is_pointer) != 1) return {};
+  return parts_behind(*std::ranges::find_if(pointers, is_pointer), part);
 }
 
 }  // namespace

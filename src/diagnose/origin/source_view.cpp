@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "arch/emulator.h"
+#include "arch/architecture.h"
 #include "base/text.h"
 #include "signature/function_name.h"
 #include "unwind/symbolize.h"
@@ -18,22 +18,6 @@ std::optional<Operand> register_plus_offset(const DwarfExpression& expression) {
   if (expression.size() != 1 || expression[0].code < DW_OP_breg0 || expression[0].code > DW_OP_breg31)
     return std::nullopt;
   return Operand{.kind = Operand::Kind::memory, .base = expression[0].code - DW_OP_breg0, .value = expression[0].first};
-}
-
-/// The slot of the global offset table that a PLT stub jumps through.
-std::optional<Address> slot_of_stub(ProcessImage& image, Address stub) {
-  constexpr int max_stub_length = 4;
-  Emulator cpu(image, {});
-  for (int step = 0; step < max_stub_length; ++step) {
-    const auto instruction = image.instruction_at(stub);
-    if (!instruction) break;
-    for (const Operand& operand : instruction->operands) {
-      if (const auto slot = effective_address(operand, cpu.registers)) return slot;
-    }
-    cpu.execute(*instruction);
-    stub = instruction->end();
-  }
-  return std::nullopt;
 }
 
 /// glibc has a version of each string function for each kind of CPU: "__strchr_avx2" is "strchr".
@@ -82,9 +66,10 @@ Frame SourceView::own_frame(ValueFlow& flow, std::size_t point) const {
 }
 
 Frame SourceView::reading_frame(ValueFlow& flow, const Definition& load) const {
+  if (load.memory.base == no_register) return own_frame(flow, load.at);
   std::optional<std::size_t> depth;
   for (const HeldVariable& held : variables_in(flow, {load.memory.base}, load.at)) {
-    if (!held.is_in_library && load.memory.base != no_register) depth = held.depth;
+    if (!held.is_in_library) depth = held.depth;
   }
   const std::vector<Frame> all = frames(flow, load.at);
   return depth ? all[all.size() - 1 - *depth] : own_frame(flow, load.at);
@@ -155,7 +140,8 @@ CalledFunction SourceView::called_at(ValueFlow& flow, std::size_t point) const {
   const Instruction& call = flow.graph[point];
   const Operand& operand = call.operands[0];
   std::optional<Address> target = call.direct_target(), slot;
-  if (target && image.architecture().through_stub(image, *target) != *target) slot = slot_of_stub(image, *target);
+  const Architecture& architecture = image.architecture();
+  if (target && architecture.through_stub(image, *target) != *target) slot = architecture.slot_of_stub(image, *target);
   if (operand.kind == Operand::Kind::memory) slot = flow.address_of(operand, point);
   if (operand.kind == Operand::Kind::reg) target = flow.value({operand.base}, point);
   if (slot) target = image.word(*slot);

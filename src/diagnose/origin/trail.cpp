@@ -96,7 +96,7 @@ class Follower {
         take_copy(step, definition);
         break;
       case Kind::adjusted:
-        rules_.is_number ? end_at(definition) : follow_input(step, definition, definition.from, std::nullopt);
+        rules_.is_number ? end_at(definition) : take_adjusted(step, definition);
         break;
       case Kind::sum:
         rules_.is_number ? end_at(definition) : take_sum(step, definition);
@@ -121,11 +121,10 @@ class Follower {
     if (!known || fits(before, *known, copy.size)) follow(before);
   }
 
-  /// Follows the pointer to which an instruction added an amount.
-  void follow_input(const TrailStep& step, const Definition& definition, Location input, Value amount) {
-    if (amount) return follow({step.flow, input, definition.at, minus(step.value, *amount), step.is_exact});
-    const Value known = step.flow->value(input, definition.at);
-    follow({step.flow, input, definition.at, known ? known : step.value, known.has_value()});
+  /// Follows the pointer that an instruction moved by an unknown amount.
+  void take_adjusted(const TrailStep& step, const Definition& adjusted) {
+    const Value known = step.flow->value(adjusted.from, adjusted.at);
+    follow({step.flow, adjusted.from, adjusted.at, known ? known : step.value, known.has_value()});
   }
 
   /// Whether the pointer in a sum is its first part or its second; nothing if that cannot be told.

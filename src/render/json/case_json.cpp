@@ -1,6 +1,7 @@
 #include "render/json/case_json.h"
 #include "arch/architecture.h"
 #include "model/measurements.h"
+#include "render/json/finding_json.h"
 #include "render/json/frames_json.h"
 #include "render/json/labels_json.h"
 #include "render/shared/case_sentences.h"
@@ -37,8 +38,8 @@ void write_circumstances(JsonWriter& json, const Circumstances& circumstances) {
   write_labels(json, circumstances.labels);
 }
 
-void write_origin(JsonWriter& json, const Origin& origin) {
-  json.object([&] {
+void write_origin(JsonWriter& json, const std::optional<Origin>& found) {
+  object_or_null(json, found, [&](const Origin& origin) {
     json.key("kind").text(origin.kind);
     json.key("name").text(origin.name);
     json.key("expression").text(origin.expression);
@@ -87,12 +88,7 @@ void write_case(JsonWriter& json, const Case& shown, bool with_variables) {
   json.key("confidence").text(derived.is_imported() ? "" : confidence_name(derived.confidence));
   json.key("summary").text(derived.summary);
   json.key("evidence").strings(derived.evidence);
-  json.key("origin");
-  if (derived.origin) {
-    write_origin(json, *derived.origin);
-  } else {
-    json.null();
-  }
+  write_origin(json.key("origin"), derived.origin);
   json.key("message").text(derived.message);
   json.key("site").text(derived.site);
   json.key("check").text(derived.identity.check);
