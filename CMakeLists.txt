@@ -26,15 +26,15 @@ inquest_layer(code USES base model arch binary dump unwind)
 inquest_layer(values USES base model arch binary dump unwind code)
 inquest_layer(runtime USES base model arch signature binary dump unwind code)
 inquest_layer(waits USES model)
-inquest_layer(logs USES base model input binary)
+inquest_layer(logs USES base model input signature codec binary)
 inquest_layer(stacks USES base model input signature codec dump unwind runtime waits logs)
 inquest_layer(locate USES base model arch process input signature binary
   LIBRARIES PkgConfig::libdw Zydis::Zydis llvm_parts)
 inquest_layer(diagnose USES base model arch signature binary dump unwind code values runtime waits)
 inquest_layer(store USES base model arch signature codec net LIBRARIES SQLite::SQLite3)
 inquest_layer(study USES base model signature LIBRARIES Eigen3::Eigen)
-inquest_layer(app USES base model arch process input signature codec binary dump runtime stacks locate diagnose store
-  study)
+inquest_layer(app USES base model arch process input signature codec binary dump runtime logs stacks locate diagnose
+  store study)
 inquest_layer(render USES base model arch signature codec)
 inquest_layer(collect USES base model process input codec net binary dump app)
 inquest_layer(server USES base model input codec net store app render

@@ -24,4 +24,8 @@ Bytes encode_without_modules(const Derived& derived);
 Bytes encode(const std::vector<ModuleIdentity>& modules);
 std::vector<ModuleIdentity> decode_modules(ByteView encoded);
 
+struct Sighting;
+Bytes encode(const Sighting& sighting);
+Sighting decode_sighting(ByteView encoded);
+
 }  // namespace inquest

@@ -187,6 +187,10 @@ void replace_modules(Derived& derived, std::vector<ModuleIdentity> modules) {
   erase_under(derived.unknown_fields, "modules/");
 }
 
+Sighting decode_sighting(ByteView encoded) {
+  return decode<Sighting>(encoded, nullptr);
+}
+
 std::vector<ModuleIdentity> decode_modules(ByteView encoded) {
   return decode<std::vector<ModuleIdentity>>(encoded, nullptr);
 }

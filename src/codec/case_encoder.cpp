@@ -122,4 +122,9 @@ Bytes encode(const std::vector<ModuleIdentity>& modules) {
   return Writer(none).finish(modules);
 }
 
+Bytes encode(const Sighting& sighting) {
+  const UnknownFields none;
+  return Writer(none).finish(sighting);
+}
+
 }  // namespace inquest

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/case.h"
+#include "signature/sighting.h"
 
 namespace inquest::packed {
 
@@ -57,6 +58,7 @@ void fields(auto& io, Frame& v) {
   io("variables", v.variables);
   unless_default(io, "language", v.language);
   unless_default(io, "static_libc", v.in_static_libc);
+  unless_default(io, "logged", v.is_from_log);
 }
 void fields(auto& io, ThreadStack& v) {
   io("id", v.id)("name", v.name)("frames", v.frames)("incomplete", v.incomplete);
@@ -77,6 +79,27 @@ void fields(auto& io, Origin& v) {
   unless_default(io, "from_runtime", v.is_from_runtime);
 }
 
+void fields(auto& io, TextAccount& v) {
+  io("reporters", v.reporters)("latest_time", v.latest_time)("writer_pid", v.writer_pid)("thread_pointer",
+                                                                                         v.thread_pointer);
+  io("first_line", v.first_line)("last_line", v.last_line)("stamped_lines", v.stamped_lines)("outline", v.outline);
+  unless_default(io, "from_outside", v.is_seen_from_outside);
+  unless_default(io, "repeated", v.is_printed_repeatedly);
+  unless_default(io, "survivable", v.may_have_survived);
+  unless_default(io, "program_guessed", v.is_program_guessed);
+  unless_default(io, "local_time", v.is_time_local);
+  unless_default(io, "site_from_message", v.has_site_from_message);
+}
+
+void fields(auto& io, Sighting& v) {
+  io("id", v.id)("holder", v.holder)("account", v.account)("detail", v.detail)("path", v.path)("host", v.host)("time",
+                                                                                                               v.time);
+  io("exact", v.is_time_exact)("pid", v.pid)("thread", v.thread)("thread_pointer", v.thread_pointer)("program",
+                                                                                                     v.program);
+  io("signal", v.signal)("mechanism", v.mechanism)("site", v.site)("message", v.message)("stack", v.has_stack)(
+      "pages", v.code_pages);
+}
+
 void fields(auto& io, Derived& v) {
   io("analyser", v.analyser_version)("program", v.program)("modules", v.modules)("signal", v.signal);
   io("signal_code", v.signal_code)("fault_address", v.fault_address)("sender_pid", v.sender_pid);
@@ -86,6 +109,7 @@ void fields(auto& io, Derived& v) {
   io("measurements", v.measurements)("warnings", v.warnings)("architecture", v.architecture);
   io("bug_program", v.identity.program)("bug_code", v.identity.code)("bug_check", v.identity.check);
   io("filed_under", v.filed_under)("origin", v.origin)("pid", v.pid)("frames_with_variables", v.frames_with_variables);
+  io("account", v.account);
   unless_default(io, "from_text", v.is_from_text);
 }
 

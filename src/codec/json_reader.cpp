@@ -44,6 +44,14 @@ bool JsonValue::is_object() const {
   return Access::element(*this).is_object();
 }
 
+bool JsonValue::is_array() const {
+  return Access::element(*this).is_array();
+}
+
+bool JsonValue::is_integer() const {
+  return Access::element(*this).is_int64();
+}
+
 bool JsonValue::boolean() const {
   return Access::get<bool>(*this);
 }

@@ -24,6 +24,9 @@ class JsonValue {
   bool is_null() const;
   bool is_string() const;
   bool is_object() const;
+  bool is_array() const;
+  /// Whether `integer()` would succeed.
+  bool is_integer() const;
 
   bool boolean() const;
   std::string_view string() const;

@@ -17,13 +17,7 @@ void take_field(std::string_view line, WrapperFacts& facts) {
   const std::string_view key = line.substr(0, colon);
   const std::string_view value = trim(line.substr(colon + 1));
   const std::vector<std::string_view> words = split_words(value);
-  if (words.empty()) return;
-  if (key == "DistroRelease") facts.labels["system"] = value;
-  if (key == "Uname" && words.size() > 1) facts.labels["kernel"] = words[1];
-  if (key == "Package") {
-    facts.labels["package"] = words[0];
-    if (words.size() > 1 && is_digit(words[1].front())) facts.labels["package_version"] = words[1];
-  }
+  add_apport_label(key, value, facts.labels);
   if (key != "Date" || words.size() != 5) return;
   try {
     // "Sun Mar  1 10:00:00 2026", with no zone.
@@ -131,6 +125,17 @@ class ApportStream final : public Stream {
 };
 
 }  // namespace
+
+void add_apport_label(std::string_view key, std::string_view value, std::map<std::string, std::string>& labels) {
+  const std::vector<std::string_view> words = split_words(value);
+  if (words.empty()) return;
+  if (key == "DistroRelease") labels["system"] = value;
+  if (key == "Uname" && words.size() > 1) labels["kernel"] = words[1];
+  if (key == "Package") {
+    labels["package"] = words[0];
+    if (words.size() > 1 && is_digit(words[1].front())) labels["package_version"] = words[1];
+  }
+}
 
 bool is_apport_report(std::string_view start) {
   return start.starts_with("ProblemType: ");

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "base/scanner.h"
+#include "model/folded.h"
 #include "model/frame.h"
 #include "model/process.h"
 
@@ -17,6 +18,9 @@ struct ThreadHeader {
   std::string_view name;
   /// The debugger's own thread number, which restarts in each process.
   std::optional<std::int64_t> number;
+  /// What the tool says that the thread is doing.
+  std::optional<Activity> activity;
+  bool is_crashing = false;
 };
 
 /// A meaningful line that is neither a thread header nor a frame.
@@ -34,11 +38,27 @@ struct Marker {
     unwinding_stopped,
     /// Later stacks without a header belong to `thread`.
     current_thread,
+    /// The frames up to the next header were already listed.
+    repeat,
+    /// The open stack's thread is doing `activity`.
+    activity,
+    /// That thread waits for, holds or has given up the lock at `lock`, whose type is `reason`.
+    lock_wanted,
+    lock_held,
+    lock_released,
+    /// A summary names the lock at `lock`, and then its owner, whose name is `reason`.
+    lock_named,
+    lock_owner,
   };
 
   Kind kind = Kind::ignored;
+  /// For a new listing: the name of its process, if the line gives one.
   std::string_view reason;
   std::optional<ThreadId> thread;
+  std::optional<std::int64_t> rank;
+  Activity activity = Activity::unknown;
+  bool is_timed = false;
+  Address lock = 0;
 };
 
 /// "#3  TEXT" or "frame #3: TEXT".
@@ -60,8 +80,17 @@ struct NumberedLine {
 
 struct ParsedFrame {
   Frame frame;
-  /// The offset within the function, in dialects that print no address.
+  /// The offset within the function, in hex. It tells frames apart in dialects that print no address.
   std::string offset;
+  /// The module as it was printed.
+  std::string module_path;
+  std::string build_id;
+  /// The frame's number, in dialects that number frames without a "#".
+  std::optional<std::int64_t> number;
+  /// Only a stack's first frame has this form.
+  bool starts_stack = false;
+  /// The line's form is too common to be taken for a frame outside a stack of its dialect.
+  bool needs_open_stack = false;
   /// The address of the next frame, in dialects that print return addresses.
   std::optional<Address> caller_address;
   /// The line names the interrupted instruction, which the list of frames may or may not repeat.
@@ -72,15 +101,29 @@ struct ParsedFrame {
   bool is_truncated = false;
 };
 
-/// A lock whose address a debugger printed among a frame's arguments.
+/// A lock that a thread waits for, as from a frame's arguments.
 struct LockArgument {
   Address address = 0;
   std::string name;
   bool is_rwlock = false;
+  bool is_timed = false;
 };
 
-/// How one tool prints stacks. Each file in dialects/ defines one, and dialect_table.cpp lists them.
-/// Every hook but `parse_frame` is optional. Lines come without prefix or indentation, unless a hook says otherwise.
+/// A report may announce its crash in several lines, each with another part.
+enum class CrashPart : std::uint8_t {
+  /// It gives the program or the time, and is not yet a crash.
+  preamble,
+  /// The program says why it is about to die.
+  cause,
+  signal,
+  /// The kernel or a supervisor saw a process die. No stack follows.
+  observation,
+};
+
+struct CrashDraft;
+
+/// How one tool prints stacks and crashes. Each file in dialects/ defines one, and dialect_table.cpp lists them.
+/// Every hook is optional. Lines come without prefix or indentation, unless a hook says otherwise.
 struct Dialect {
   /// For messages.
   std::string_view name;
@@ -91,6 +134,8 @@ struct Dialect {
   bool is_self_report = false;
   /// The listing may be followed by a debugger's listing of the same process.
   bool is_summary = false;
+  /// As in Python's "most recent call last".
+  bool is_outermost_first = false;
 
   /// The first characters of its headers, markers and unnumbered self-report frames. The hooks for those lines are not
   /// called for other lines, which keeps large logs fast. Empty means any character.
@@ -105,6 +150,8 @@ struct Dialect {
   /// Gets the text of a claimed numbered line. In other dialects it gets each line of an open stack, and in a
   /// self-report any line.
   std::optional<ParsedFrame> (*parse_frame)(std::string_view text) = nullptr;
+  /// For unnumbered frames of two lines. Returns whether the line belongs to `last`, the frame before it.
+  bool (*extend_frame)(std::string_view line, ParsedFrame& last) = nullptr;
 
   /// Whether `line`, with its indentation, is a wrapped part of the numbered frame whose text so far is `frame`.
   bool (*continues_frame)(std::string_view frame, std::string_view line) = nullptr;
@@ -113,7 +160,20 @@ struct Dialect {
   /// Gets the text of a numbered frame whose function takes a lock.
   std::optional<LockArgument> (*parse_lock)(std::string_view text) = nullptr;
 
+  /// Texts, separated by "|", that make a line worth a look for a crash. Only the lines near one are parsed. Each has
+  /// at least 7 characters, or else has "#" for any digit.
+  std::string_view crash_phrases;
+  /// Gets a line that has one of those phrases, split where the phrase starts. If it announces a crash, this adds what
+  /// it says to `crash`, and leaves in `before` only what another program put in front of the line.
+  std::optional<CrashPart> (*parse_headline)(std::string_view& before, std::string_view text,
+                                             CrashDraft& crash) = nullptr;
+  /// Gets each later line of a crash that this dialect announced. Returns whether the line is part of the report.
+  bool (*read_detail)(std::string_view line, CrashDraft& crash) = nullptr;
+  /// Called when the report has ended. Returns false if it was not a crash after all.
+  bool (*finish_crash)(CrashDraft& crash) = nullptr;
+
   bool has_numbered_frames() const { return claims_numbered != nullptr; }
+  bool has_unnumbered_frames() const { return parse_frame != nullptr && !has_numbered_frames(); }
   bool is_related_to(const Dialect& other) const {
     return this == &other || (!family.empty() && family == other.family);
   }

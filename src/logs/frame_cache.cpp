@@ -30,8 +30,9 @@ std::optional<FrameCache::Entry> FrameCache::read(const Dialect& dialect, std::s
   auto parsed = dialect.parse_frame(text);
   if (!parsed || (is_joined && parsed->is_truncated)) return std::nullopt;
   const bool is_small = parsed->frame.file.size() + parsed->frame.module.size() <= max_cached_position_size;
-  const FrameHandle frame = sink_.add_frame(std::move(parsed->frame), std::move(parsed->offset));
-  const Entry entry{frame, dialect.parse_lock != nullptr && sink_.takes_lock(frame), parsed->may_continue};
+  const bool may_continue = parsed->may_continue;
+  const FrameHandle frame = sink_.add_frame(std::move(*parsed));
+  const Entry entry{frame, dialect.parse_lock != nullptr && sink_.takes_lock(frame), may_continue};
   if (by_key_.size() > max_entries) by_key_.clear();
   if (is_small) by_key_[key] = entry;
   return entry;

@@ -14,10 +14,12 @@ namespace inquest {
 /// The values of `Dialect::family`.
 constexpr std::string_view debugger_family = "debugger";
 constexpr std::string_view signal_handler_family = "signal handler";
+constexpr std::string_view glibc_family = "backtrace_symbols";
+constexpr std::string_view java_family = "Java";
 
 /// A quick test that every line which `split_numbered` accepts will pass.
 inline bool may_be_numbered(std::string_view line) {
-  return line.starts_with('#') || line.starts_with('f') || line.starts_with('*');
+  return line.starts_with('#') || line.starts_with('f') || line.starts_with('*') || is_digit(line.front());
 }
 std::optional<NumberedLine> split_numbered(std::string_view line);
 
@@ -34,6 +36,10 @@ std::optional<Marker> new_listing_at(std::string_view line, std::initializer_lis
 
 /// Demangles the name, and leaves the function empty for placeholders such as "??" and "n/a".
 void set_function(Frame& frame, std::string_view name);
+/// Sets the frame's module, and keeps the whole path.
+void set_module(ParsedFrame& parsed, std::string_view path);
+/// Removes "+0x1f" from the end of `name`, and makes it the frame's offset.
+bool cut_function_offset(std::string_view& name, ParsedFrame& parsed);
 /// Reads "file:line" or "file:line:column".
 bool set_position(Frame& frame, std::string_view position);
 /// Moves " at file:line" or " from module" from the end of `text` into the frame.
@@ -45,6 +51,9 @@ std::optional<LockArgument> parse_lock_argument(std::string_view text);
 struct ModuleOffset {
   std::string_view path;
   std::uint64_t offset = 0;
+  std::string_view build_id;
+
+  void apply_to(ParsedFrame& parsed) const;
 };
 
 /// Removes "(path+0x1f)" from the end of `text`, with any "(BuildId: ...)" after it.
@@ -61,6 +70,15 @@ struct HandlerLine {
 };
 
 std::optional<HandlerLine> split_handler_line(std::string_view line);
+/// "module(symbol+0x1f) [0x7f10]", as glibc's backtrace_symbols prints a frame, and the programs that demangle it.
+std::optional<ParsedFrame> parse_glibc_frame(std::string_view line);
+
+/// "at package.Class.method(File.java:12)".
+std::optional<ParsedFrame> parse_java_frame(std::string_view line);
+
+/// Reads `File "a.py", line 12`, and leaves `text` after it.
+std::optional<ParsedFrame> take_python_position(Scanner& text);
+
 /// Those handlers start each message with "*** ".
 bool is_handler_message(std::string_view line);
 

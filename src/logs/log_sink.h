@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "logs/dialect.h"
+#include "logs/line_prefix.h"
 #include "model/folded.h"
 
 namespace inquest {
@@ -29,6 +30,9 @@ struct LoggedStack {
   std::string incomplete;
   /// From the innermost lock function that shows its lock.
   std::optional<LockArgument> lock;
+  std::vector<Address> held_locks;
+  std::optional<Activity> activity;
+  bool is_crashing = false;
 };
 
 /// Receives the stacks of one writer: a rank, a host, or all lines without a prefix.
@@ -38,6 +42,10 @@ class WriterSink {
   virtual void add_stack(const LoggedStack& stack) = 0;
   /// Later stacks belong to another process or moment. It is also called at the end of the log.
   virtual void end_listing() = 0;
+  /// A heading names the process whose listing follows.
+  virtual void name_listing(std::string_view /*name*/, std::optional<std::int64_t> /*rank*/) {}
+  /// A summary says that the open listing's thread of this name holds the lock.
+  virtual void add_lock_owner(Address /*lock*/, std::string_view /*thread_name*/) {}
 };
 
 /// Receives what `parse_log` finds.
@@ -46,11 +54,11 @@ class LogSink {
   virtual ~LogSink() = default;
 
   /// Equal frames must get equal handles. The parser caches handles, so most repeated frames cause no call.
-  virtual FrameHandle add_frame(Frame frame, std::string offset) = 0;
+  virtual FrameHandle add_frame(ParsedFrame parsed) = 0;
   /// Whether the frame's function takes a lock, so that its arguments are worth reading.
   virtual bool takes_lock(FrameHandle frame) const = 0;
   /// The result must stay valid until parsing ends. The writer without a prefix comes first, with an empty source.
-  virtual WriterSink& add_writer(Source source) = 0;
+  virtual WriterSink& add_writer(const WriterFacts& facts) = 0;
 
   /// Lines that start with this mark, after any prefix, are not log text, and go to `add_record`. Empty for no mark.
   virtual std::string_view record_mark() const = 0;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include <array>
 #include "base/error.h"
 #include "base/text.h"
 
@@ -20,12 +21,21 @@ void StackBuilder::start(const Dialect& dialect, const ThreadHeader& header) {
   stack_.number = header.number;
   stack_.name = header.name;
   stack_.incomplete.clear();
+  stack_.activity = header.activity;
+  stack_.is_crashing = header.is_crashing;
+  has_header_ = true;
+  is_repeat_ = false;
+  ++stacks_started_;
+  skipped_lines_ = 0;
   // People put headers such as "Thread 1:" above gdb's frames, so any debugger's header accepts numbered frames.
   if (dialect.has_numbered_frames() || !dialect.is_self_report) last_number_ = -1;
 }
 
 void StackBuilder::start_without_header(const Dialect& dialect) {
+  const bool is_repeat = is_repeat_ && stack_.dialect != nullptr && stack_.dialect->is_related_to(dialect);
   start(dialect, {.id = dialect.is_self_report ? std::nullopt : current_thread_});
+  is_repeat_ = is_repeat;
+  has_header_ = false;
   stack_.is_headerless = !dialect.is_self_report;
 }
 
@@ -37,6 +47,7 @@ void StackBuilder::apply(const Dialect& dialect, const Marker& marker) {
       end();
       writer_.end_listing();
       current_thread_.reset();
+      if (!marker.reason.empty()) writer_.name_listing(marker.reason, marker.rank);
       break;
     case Marker::Kind::prompt:
       end();
@@ -44,8 +55,8 @@ void StackBuilder::apply(const Dialect& dialect, const Marker& marker) {
     case Marker::Kind::frame_heading:
       if (stack_.dialect == nullptr || has_frames()) {
         start(dialect, {});
-        stack_.is_headerless = true;
-      } else if (stack_.dialect->has_numbered_frames()) {
+        stack_.is_headerless = !dialect.is_self_report;
+      } else if (stack_.dialect->has_numbered_frames() || stack_.dialect->is_self_report) {
         stack_.dialect = &dialect;
       }
       break;
@@ -55,37 +66,89 @@ void StackBuilder::apply(const Dialect& dialect, const Marker& marker) {
     case Marker::Kind::current_thread:
       current_thread_ = marker.thread;
       break;
+    case Marker::Kind::repeat:
+      start(dialect, {});
+      is_repeat_ = true;
+      break;
+    case Marker::Kind::activity:
+      stack_.activity = marker.activity;
+      is_timed_ = marker.is_timed;
+      break;
+    default:
+      apply_to_locks(marker);
   }
+}
+
+void StackBuilder::apply_to_locks(const Marker& marker) {
+  if (marker.kind == Marker::Kind::lock_named) named_lock_ = marker.lock;
+  if (marker.kind == Marker::Kind::lock_owner) writer_.add_lock_owner(named_lock_, marker.reason);
+  if (stack_.dialect == nullptr) return;
+  if (marker.kind == Marker::Kind::lock_wanted) {
+    stack_.lock = {
+        .address = marker.lock, .name = fmt::format("{} {}", marker.reason, hex(marker.lock)), .is_timed = is_timed_};
+    stack_.activity = Activity::lock;
+  }
+  // A thread in Object.wait() is still listed as holding the monitor that it gave up.
+  if (marker.kind == Marker::Kind::lock_wanted || marker.kind == Marker::Kind::lock_released)
+    released_lock_ = marker.lock;
+  if (marker.kind == Marker::Kind::lock_held && marker.lock != released_lock_) stack_.held_locks.push_back(marker.lock);
 }
 
 void StackBuilder::end() {
   if (stack_.dialect == nullptr) return;
+  if (last_frame_) commit_last_frame();
   std::vector<FrameHandle>& frames = stack_.frames;
+  if (stack_.dialect->is_outermost_first) std::ranges::reverse(frames);
   if (interrupted_frame_ && std::ranges::find(frames, *interrupted_frame_) == frames.end()) {
     // The interrupted frame belongs just after the first one, which is the signal trampoline.
     frames.insert(frames.begin() + (frames.empty() ? 0 : 1), *interrupted_frame_);
   }
   // A debugger's header proves that a thread exists, even if it has no frames.
-  if (!frames.empty() || (!stack_.is_headerless && !stack_.dialect->is_self_report)) writer_.add_stack(stack_);
+  const bool exists = !frames.empty() || (!stack_.is_headerless && !stack_.dialect->is_self_report);
+  if (exists && !is_repeat_) writer_.add_stack(stack_);
   stack_.dialect = nullptr;
   frames.clear();
   stack_.lock.reset();
   last_number_ = closed;
   next_address_.reset();
   interrupted_frame_.reset();
+  last_own_number_.reset();
+  stack_.held_locks.clear();
+  released_lock_ = 0;
+  is_past_outermost_ = is_timed_ = false;
+}
+
+bool StackBuilder::starts_new_stack(const Dialect& dialect, const ParsedFrame& parsed) const {
+  if (stack_.dialect == nullptr || !stack_.dialect->is_related_to(dialect)) return true;
+  if (!has_frames()) return false;
+  if (parsed.number && last_own_number_) return *parsed.number <= *last_own_number_;
+  return parsed.is_interrupted_pc || parsed.starts_stack || (dialect.is_self_report && is_past_outermost_) ||
+         has_lapsed();
+}
+
+void StackBuilder::commit_last_frame() {
+  auto parsed = std::exchange(last_frame_, std::nullopt);
+  if (parsed) add_frame(log_.add_frame(std::move(*parsed)));
 }
 
 void StackBuilder::add_unnumbered_frame(const Dialect& dialect, ParsedFrame parsed) {
-  if (stack_.dialect == nullptr || !stack_.dialect->is_related_to(dialect) ||
-      (parsed.is_interrupted_pc && has_frames()))
-    start_without_header(dialect);
+  constexpr auto outermost = std::to_array<std::string_view>({"_start", "clone", "__clone", "clone3", "__clone3"});
+  if (starts_new_stack(dialect, parsed)) start_without_header(dialect);
+  commit_last_frame();
+  skipped_lines_ = 0;
+  last_own_number_ = parsed.number;
+  is_past_outermost_ = !dialect.is_outermost_first && std::ranges::count(outermost, parsed.frame.function) > 0;
   if (const auto address = std::exchange(next_address_, parsed.caller_address)) parsed.frame.address = address;
-  const FrameHandle frame = log_.add_frame(std::move(parsed.frame), std::move(parsed.offset));
   if (parsed.is_interrupted_pc) {
-    interrupted_frame_ = frame;
+    // glog gives 0 on a CPU whose registers it cannot read.
+    if (parsed.frame.address != 0U) interrupted_frame_ = log_.add_frame(std::move(parsed));
   } else {
-    add_frame(frame);
+    last_frame_ = std::move(parsed);
   }
+}
+
+bool StackBuilder::extend_frame(std::string_view line) {
+  return last_frame_ && stack_.dialect->extend_frame != nullptr && stack_.dialect->extend_frame(line, *last_frame_);
 }
 
 void StackBuilder::add_lock(const Dialect& dialect, std::string_view text) {

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include "base/text.h"
 #include "logs/frame_text.h"
 
@@ -29,10 +31,13 @@ bool ends_with_address(std::string_view line) {
   return digits.size() >= 6 && parse_hex(digits);
 }
 
-/// A gdb frame whose "#" was lost in pasting.
-bool lacks_only_the_hash(std::string_view line) {
-  Scanner text(line);
-  return text.number() && text.skip_spaces() && text.address() && text.skip(" in ");
+/// The frames of other languages and of the kernel, which are read only under their tools' headers.
+bool is_other_frame(std::string_view line) {
+  constexpr auto patterns = std::to_array<std::string_view>(
+      {"*File \"*\", line *", "*at *(*:*)", "*at *.js:*:*", "*.go:*+0x*", "*+0x*/0x*", "*by 0x*: *", "*at 0x*: * (*)",
+       "*(*.py:*)", "#\t0x*", "*: 0x* - *", "*at /*.rs:*:*", "*  [*+0x*]*", "*at * in *:line *", "*from *.rb:*:in *"});
+  return line.size() <= 4096 && line.find_first_of("(\"x/") != std::string_view::npos &&
+         std::ranges::any_of(patterns, [&](std::string_view pattern) { return matches_wildcards(pattern, line); });
 }
 
 }  // namespace
@@ -49,7 +54,7 @@ void UnreadLines::add(std::string_view line) {
 
 void UnreadLines::add_if_frame_like(std::string_view line) {
   line = trim(line);
-  if (has_numbered_frame(line) || ends_with_address(line) || lacks_only_the_hash(line)) add(line);
+  if (has_numbered_frame(line) || ends_with_address(line) || is_other_frame(line)) add(line);
 }
 
 std::string UnreadLines::describe() const {

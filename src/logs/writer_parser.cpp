@@ -8,29 +8,58 @@
 
 namespace inquest {
 
-bool WriterParser::can_start_stack(std::string_view content) {
-  if (split_numbered(content)) return true;
+namespace {
+
+bool starts_unnumbered_stack(std::string_view content) {
   return std::ranges::any_of(dialects_with_initial(content.front()), [&](const Dialect* dialect) {
     const auto marker = dialect->parse_marker != nullptr ? dialect->parse_marker(content) : std::nullopt;
-    return (marker && marker->kind == Marker::Kind::frame_heading) ||
-           (dialect->parse_header != nullptr && dialect->parse_header(content)) ||
-           (dialect->is_self_report && !dialect->has_numbered_frames() && dialect->parse_frame(content));
+    if (marker &&
+        (marker->kind == Marker::Kind::frame_heading ||
+         (marker->kind == Marker::Kind::new_listing && !marker->reason.empty() && dialect->parse_frame != nullptr)))
+      return true;
+    if (dialect->parse_header != nullptr && dialect->parse_header(content)) return true;
+    const auto frame =
+        dialect->is_self_report && dialect->has_unnumbered_frames() ? dialect->parse_frame(content) : std::nullopt;
+    return frame && !frame->needs_open_stack;
   });
+}
+
+}  // namespace
+
+bool WriterParser::can_start_stack(std::string_view content) {
+  return split_numbered(content) || starts_unnumbered_stack(content.substr(0, max_frame_size));
+}
+
+bool WriterParser::is_unmistakable(std::string_view content) {
+  if (content.empty()) return false;
+  content = content.substr(0, max_frame_size);
+  const auto line = may_be_numbered(content) ? split_numbered(content) : std::nullopt;
+  if (!line) return starts_unnumbered_stack(content);
+  const Dialect* dialect = dialect_of(*line);
+  return dialect != nullptr && dialect->parse_frame(line->text);
+}
+
+bool WriterParser::is_continued_by(std::string_view content) const {
+  if (const auto line = split_numbered(content)) return stack_.expects_number(line->number);
+  const Dialect* open = stack_.dialect();
+  return open != nullptr && stack_.has_header() && open->has_unnumbered_frames() &&
+         open->parse_frame(content.substr(0, max_frame_size));
 }
 
 bool WriterParser::take_new_line(std::string_view content, std::uint64_t hash) {
   if (may_be_numbered(content) && take_numbered_frame(content, hash)) return true;
   content = content.substr(0, max_frame_size);
+  const Dialect* open = stack_.dialect();
+  if (stack_.extend_frame(content)) return true;
   for (const Dialect* dialect : dialects_with_initial(content.front())) {
     if (take_header(*dialect, content) || take_marker(*dialect, content) ||
-        (dialect->is_self_report && take_unnumbered_frame(*dialect, content))) {
+        (dialect->is_self_report && take_unnumbered_frame(*dialect, content, false))) {
       return true;
     }
   }
-  // Other dialects' frames are too ambiguous to recognise outside their own stacks.
-  const Dialect* open = stack_.dialect();
+  // Other frames are too ambiguous to recognise outside their own stacks.
   if (open == nullptr) return false;
-  if (!open->is_self_report && take_unnumbered_frame(*open, content)) return true;
+  if (!stack_.has_lapsed() && take_unnumbered_frame(*open, content, true)) return true;
   if (open->ends_stack == nullptr || !open->ends_stack(content)) return false;
   flush();
   if (stack_.has_frames()) stack_.end();
@@ -62,10 +91,10 @@ inline bool WriterParser::take_header(const Dialect& dialect, std::string_view c
   return true;
 }
 
-bool WriterParser::take_unnumbered_frame(const Dialect& dialect, std::string_view content) {
-  if (dialect.has_numbered_frames()) return false;
+bool WriterParser::take_unnumbered_frame(const Dialect& dialect, std::string_view content, bool is_open) {
+  if (!dialect.has_unnumbered_frames()) return false;
   auto parsed = dialect.parse_frame(content);
-  if (!parsed) return false;
+  if (!parsed || (parsed->needs_open_stack && !is_open)) return false;
   flush();
   stack_.add_unnumbered_frame(dialect, std::move(*parsed));
   return true;
@@ -80,15 +109,20 @@ inline bool WriterParser::take_marker(const Dialect& dialect, std::string_view c
   return true;
 }
 
-void WriterParser::take_other(std::string_view line) {
-  if (pending_.extend(line)) return;
+bool WriterParser::take_other(std::string_view line) {
+  if (pending_.extend(line)) return true;
   flush();
-  unread_.add_if_frame_like(line);
+  stack_.skip_line();
+  return false;
 }
 
-void WriterParser::finish() {
+void WriterParser::end_stack() {
   flush();
   stack_.end();
+}
+
+void WriterParser::end_listing() {
+  end_stack();
   writer_.end_listing();
 }
 

@@ -16,14 +16,21 @@ class WriterParser {
       : writer_(writer), cache_(cache), unread_(unread), stack_(log, writer), pending_(cache, unread) {}
 
   static bool can_start_stack(std::string_view content);
+  /// A stricter test, for text that was not known to be the start of a line.
+  static bool is_unmistakable(std::string_view content);
+  /// Whether the line would be the open stack's next frame. Only a numbered one counts, unless the stack has a header.
+  bool is_continued_by(std::string_view content) const;
+  const StackBuilder& stack() const { return stack_; }
 
   /// Takes the line if it is a frame, a header or a marker.
   [[gnu::always_inline]] bool take(std::string_view content) {
-    if (content.front() != '#') return take_new_line(content, 0);
-    // The hot path: a numbered frame that has been seen before.
-    const std::uint64_t hash = hash64(content);
+    const std::uint64_t hash = content.front() == '#' ? hash64(content) : 0;
+    return (hash != 0 && take_known_frame(hash)) || take_new_line(content, hash);
+  }
+  /// The hot path: a numbered frame whose line, with this hash, has been seen before.
+  [[gnu::always_inline]] bool take_known_frame(std::uint64_t hash) {
     const FrameCache::KnownLine* found = cache_.find_line(hash);
-    if (found == nullptr) return take_new_line(content, hash);
+    if (found == nullptr) return false;
     // Flushing can overwrite the cache entry.
     const FrameCache::KnownLine known = *found;
     flush();
@@ -31,18 +38,20 @@ class WriterParser {
     stack_.add_frame(known.frame);
     return true;
   }
-  /// Takes any other line, with its indentation. It may be the rest of a wrapped frame.
-  void take_other(std::string_view line);
-  void finish();
+  /// The rest of `take`. `hash` is 0 unless the line starts with "#".
+  bool take_new_line(std::string_view content, std::uint64_t hash);
+  /// Gets any other line, with its indentation. Returns whether it is the rest of a wrapped frame.
+  bool take_other(std::string_view line);
+  void end_stack();
+  void end_listing();
 
  private:
   void flush() {
     if (!pending_.empty()) pending_.flush_to(stack_);
   }
-  bool take_new_line(std::string_view content, std::uint64_t hash);
   bool take_numbered_frame(std::string_view content, std::uint64_t hash);
   bool take_header(const Dialect& dialect, std::string_view content);
-  bool take_unnumbered_frame(const Dialect& dialect, std::string_view content);
+  bool take_unnumbered_frame(const Dialect& dialect, std::string_view content, bool is_open);
   bool take_marker(const Dialect& dialect, std::string_view content);
 
   WriterSink& writer_;

@@ -107,6 +107,33 @@ std::string origin_label(const Origin& origin);
 
 enum class CaseSource : std::uint8_t { core, minidump, text, import };
 
+/// How a log told of a crash. It serves to recognise the same crash in another log, or in a dump.
+struct TextAccount {
+  /// The dialects that announced it.
+  std::vector<std::string> reporters;
+  /// These four are as in LoggedCrash.
+  bool is_seen_from_outside = false;
+  bool is_printed_repeatedly = false;
+  bool may_have_survived = false;
+  bool is_program_guessed = false;
+  bool is_time_local = false;
+  /// For a crash with no time of its own: when the log was last written.
+  std::optional<Time> latest_time;
+  std::optional<std::int64_t> writer_pid;
+  std::optional<Address> thread_pointer;
+  std::uint64_t first_line = 0;
+  std::uint64_t last_line = 0;
+  /// A hash of the headline and the line before it, if either has a time stamp.
+  std::string stamped_lines;
+  /// A short hash of each of the first frames, as they were printed.
+  std::string outline;
+  /// The site is only the source line that the message names.
+  bool has_site_from_message = false;
+};
+
+/// The measurement, and the trait, of a case from a log whose stack was damaged before it was printed.
+constexpr std::string_view damaged_stack_trait = "stack_damaged";
+
 /// The analyser's conclusions. `rediagnose` may replace them. Empty strings mean "not known".
 struct Derived {
   /// 0 for a case from another system, which has no observed part.
@@ -115,6 +142,7 @@ struct Derived {
   bool is_from_text = false;
   /// Only for a case from text. Other cases have it in their observed part.
   std::optional<std::int64_t> pid;
+  std::optional<TextAccount> account;
   std::string program;
   std::vector<ModuleIdentity> modules;
 

@@ -11,6 +11,10 @@ std::string_view trust_name(Trust trust) {
   return names.at(static_cast<std::size_t>(trust));
 }
 
+std::string_view trust_name(const Frame& frame) {
+  return frame.is_from_log && !frame.is_interpreted() ? "log" : trust_name(frame.trust);
+}
+
 std::string_view language_name(Language language) {
   constexpr std::array<std::string_view, 5> names = {"native", "python", "go", "java", "javascript"};
   return names.at(static_cast<std::size_t>(language));

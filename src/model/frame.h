@@ -48,12 +48,17 @@ struct Frame {
   Language language = Language::native;
   /// The code is the C library's, though it is linked into the program.
   bool in_static_libc = false;
+  /// A log gave it, so `trust` means nothing.
+  bool is_from_log = false;
   /// Only the crashing stack has any.
   std::vector<Variable> variables;
 
   /// Whether the function runs in an interpreter or a virtual machine, and so has no machine frame of its own.
   bool is_interpreted() const { return language != Language::native && language != Language::go; }
 };
+
+/// The same for a frame, which is "log" if a log gave it.
+std::string_view trust_name(const Frame& frame);
 
 /// What stands in a stack where the kernel called a signal handler.
 constexpr std::string_view signal_frame_name = "<signal handler called>";

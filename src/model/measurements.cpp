@@ -40,6 +40,8 @@ std::span<const MeasurementColumn> measurement_columns() {
       {"code_modified", integer},
       {"flipped_bit", integer},
       {"origin", text},
+      {"reported_by", text},
+      {"stack_damaged", integer},
   });
   return columns;
 }

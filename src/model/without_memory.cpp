@@ -33,7 +33,9 @@ constexpr auto allowed_measurements = std::to_array<std::string_view>({"pc",
                                                                        "cpu_model",
                                                                        "cpu_stepping",
                                                                        "code_modified",
-                                                                       "origin"});
+                                                                       "origin",
+                                                                       "reported_by",
+                                                                       "stack_damaged"});
 
 Frame allowed_part(Frame frame) {
   return {.address = frame.address,
@@ -46,7 +48,8 @@ Frame allowed_part(Frame frame) {
           .inlined = frame.inlined,
           .trust = frame.trust,
           .language = frame.language,
-          .in_static_libc = frame.in_static_libc};
+          .in_static_libc = frame.in_static_libc,
+          .is_from_log = frame.is_from_log};
 }
 
 ThreadStack allowed_part(ThreadStack thread) {
@@ -93,6 +96,7 @@ Derived allowed_part(Derived derived) {
   return {.analyser_version = derived.analyser_version,
           .is_from_text = derived.is_from_text,
           .pid = derived.pid,
+          .account = std::move(derived.account),
           .program = std::move(derived.program),
           .modules = std::move(derived.modules),
           .signal = std::move(derived.signal),

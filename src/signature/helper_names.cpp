@@ -44,6 +44,11 @@ bool is_helper_name(std::string_view name) {
   return others == 0 && count(dying_words) + count(checking_words) > 0;
 }
 
+bool is_allocator_name(std::string_view name) {
+  const std::string lower = to_lower(name.substr(0, name.find('<')));
+  return lower.ends_with("alloc") || lower.ends_with("alloc0") || lower.ends_with("allocate");
+}
+
 bool says_what_failed(std::string_view text) {
   return std::ranges::count_if(words_of(text), [](const std::string& word) {
            return word.size() > 1 && !is_among(word, dying_words) && !is_among(word, checking_words) &&

@@ -9,6 +9,9 @@ namespace inquest {
 /// one.
 bool is_helper_name(std::string_view name);
 
+/// Whether a bare name says that the function only allocates: "xmalloc", "Arena::allocate".
+bool is_allocator_name(std::string_view name);
+
 /// Whether a text has at least two words that say what went wrong, rather than only that something did.
 bool says_what_failed(std::string_view text);
 

@@ -23,7 +23,7 @@ constexpr std::array wait_functions = {
         "psynch_mutexwait psynch_rw_* "
         "Rtl*EnterCriticalSection* RtlpWaitOnCriticalSection RtlAcquireSRWLock* parking_lot::raw_*lock*_slow "
         "g_mutex_lock* "
-        "std::sys::*::lock_contended"},
+        "std::sys::*::lock_contended mutex_lock* rwsem_down_*"},
     WaitFunctions{Activity::join,
                   "pthread_join pthread_clockjoin_ex pthread_timedjoin_ex std::thread::join waitpid wait4 waitid"},
     WaitFunctions{

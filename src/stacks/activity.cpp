@@ -40,7 +40,10 @@ ThreadActivity what_is_it_doing(const ThreadTable& table, StackId stack) {
   // Only the slow path of a lock function waits; a thread whose top frame is the function itself is running.
   const bool on_fast_path =
       doing.activity == Activity::lock && matches_wildcards("pthread_mutex_*", table.frame(frames.front()).plain_name);
-  if (on_fast_path || (doing.own_start == 0 && !frames.empty())) doing.activity = Activity::running;
+  // An interpreter's frame does not show what the native code under it is doing.
+  const bool is_in_own_code =
+      doing.own_start == 0 && !frames.empty() && !table.frame(frames.front()).frame.is_interpreted();
+  if (on_fast_path || is_in_own_code) doing.activity = Activity::running;
   return doing;
 }
 

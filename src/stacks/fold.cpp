@@ -86,8 +86,9 @@ class StackGrouper {
         continue;
       }
       // An address determines its chain of inlined frames, so only one frame of the chain goes into the key.
-      const bool implied = std::exchange(inside_inlined, frame.inlined && frame.address) ||
-                           (!frame.address && offset.empty() && !key.addresses.empty());
+      const bool implied =
+          std::exchange(inside_inlined, frame.inlined && frame.address) ||
+          (!frame.address && offset.empty() && frame.language == Language::native && !key.addresses.empty());
       if (implied) continue;
       key.portable += frame.address ? fmt::format("{} {:x}\n", label, *frame.address & 0xfff)
                                     : fmt::format("{} {} {}\n", label, offset, frame.line);
@@ -105,7 +106,8 @@ class StackGrouper {
       frame.line = 0;
     }
     ThreadActivity doing = what_is_it_doing(table_, example.stack);
-    group.activity = doing.activity;
+    const bool is_known = doing.activity != Activity::running && doing.activity != Activity::unknown;
+    group.activity = is_known ? doing.activity : example.stated_activity.value_or(doing.activity);
     group.mpi_call = std::move(doing.mpi_call);
     group.incomplete = table_.text(example.incomplete);
   }

@@ -3,8 +3,26 @@
 #include <algorithm>
 #include <span>
 #include <unordered_set>
+#include <utility>
+#include "signature/function_name.h"
 
 namespace inquest {
+
+namespace {
+
+/// The innermost method outside the JDK; empty for a stack of another language.
+std::string java_site(const ThreadTable& table, StackId stack) {
+  for (const FrameId id : table.stack(stack)) {
+    const Frame& frame = table.frame(id).frame;
+    if (frame.language != Language::java) break;
+    if (!frame.function.starts_with("java.") && !frame.function.starts_with("jdk.") &&
+        !frame.function.starts_with("sun."))
+      return site_label(frame);
+  }
+  return {};
+}
+
+}  // namespace
 
 bool Listings::IdSet::insert(ThreadId id) {
   const auto block = static_cast<ThreadId>(id / ids_per_block);
@@ -22,8 +40,12 @@ void Listings::IdSet::clear() {
 
 void Listings::add_stack(const LoggedStack& stack) {
   limits_.add_stacks(1);
-  const ThreadRow thread{stack.id, table_.add_stack(stack.frames), table_.add_text(stack.name),
-                         table_.add_text(stack.incomplete)};
+  const ThreadRow thread{stack.id,
+                         table_.add_stack(stack.frames),
+                         table_.add_text(stack.name),
+                         table_.add_text(stack.incomplete),
+                         std::nullopt,
+                         stack.activity};
   if (stack.is_headerless) {
     headerless_.push_back(thread);
   } else {
@@ -51,8 +73,34 @@ void Listings::add_thread(const ThreadRow& thread, const LoggedStack& stack) {
     open_.waits.push_back({.thread = thread.id.value_or(0),
                            .kind = stack.lock->is_rwlock ? Wait::Kind::rwlock : Wait::Kind::mutex,
                            .address = stack.lock->address,
-                           .name = stack.lock->name});
+                           .name = stack.lock->name,
+                           .timed = stack.lock->is_timed,
+                           .site = java_site(table_, thread.stack)});
   }
+  for (const Address lock : stack.held_locks) lock_owners_[lock] = thread.id.value_or(0);
+}
+
+void Listings::add_lock_owner(Address lock, std::string_view thread_name) {
+  if (lock_owners_.contains(lock)) return;
+  const auto has_name = [&](const ThreadRow& thread) { return table_.text(thread.name) == thread_name; };
+  const auto owner = std::ranges::find_if(open_.threads, has_name);
+  if (std::ranges::count_if(open_.threads, has_name) == 1) lock_owners_[lock] = owner->id.value_or(0);
+}
+
+void Listings::name_lock_owners() {
+  for (Wait& wait : open_.waits) {
+    const auto owner = lock_owners_.find(wait.address);
+    if (owner == lock_owners_.end() || owner->second == 0 || wait.thread == 0) continue;
+    wait.holder = Wait::Holder::thread;
+    wait.owner = owner->second;
+  }
+  lock_owners_.clear();
+}
+
+void Listings::name_listing(std::string_view name, std::optional<std::int64_t> rank) {
+  // "Process 7:" under the heading "Rank 2" is that rank.
+  if (heading_.rank && !rank) return;
+  heading_ = {.label = std::string(name), .rank = rank};
 }
 
 /// One stack may be a truncated copy of the other, as from `bt 5`. Two tools agree only on the innermost address.
@@ -88,7 +136,7 @@ bool Listings::follows_other_tool() const {
 
 bool Listings::repeats_last_listing() {
   const bool after_summary = last_dialect_ != nullptr && last_dialect_->is_summary;
-  if (finished_.empty() || (finished_.size() == sealed_ && !after_summary)) return false;
+  if (finished_.empty() || dialect_->is_self_report || (finished_.size() == sealed_ && !after_summary)) return false;
   const auto& earlier = last_index().stack_of;
   std::size_t shared = 0;
   for (const ThreadRow& thread : open_.threads) {
@@ -102,6 +150,8 @@ bool Listings::repeats_last_listing() {
 
 void Listings::close_open_listing() {
   if (open_.threads.empty()) return;
+  name_lock_owners();
+  open_.source = heading_;
   if (repeats_last_listing()) {
     // Keep the more detailed of the two listings.
     const auto detail = [&](const ProcessRow& listing, std::size_t frames) {
@@ -130,8 +180,8 @@ void Listings::merge_headerless() {
   const bool has_listing = finished_.size() > sealed_;
   if (has_listing) std::erase_if(headerless_, [&](const ThreadRow& thread) { return depth(thread) == 1; });
   if (headerless_.empty()) return;
-  std::stable_sort(headerless_.begin(), headerless_.end(),
-                   [&](const auto& a, const auto& b) { return depth(a) > depth(b); });
+  const bool has_whole_stack =
+      std::ranges::any_of(headerless_, [&](const ThreadRow& thread) { return depth(thread) > 1; });
   std::vector<ThreadRow> kept;
   std::unordered_set<StackId> listed;
   for (const ThreadRow& thread : has_listing ? std::span(finished_.back().threads) : std::span<ThreadRow>()) {
@@ -142,7 +192,7 @@ void Listings::merge_headerless() {
   std::unordered_set<StackId> seen;
   for (const ThreadRow& thread : headerless_) {
     const auto same = [&](StackId other) { return stacks_match(other, thread.stack, false); };
-    if (depth(thread) == 1 && !kept.empty()) continue;
+    if (depth(thread) == 1 && (has_whole_stack || !kept.empty())) continue;
     if (!seen.insert(thread.stack).second || listed.contains(thread.stack) ||
         (searches_left-- > 0 && std::ranges::any_of(listed, same))) {
       ++repeated_stacks_;
@@ -151,13 +201,25 @@ void Listings::merge_headerless() {
     }
   }
   headerless_.clear();
-  if (kept.empty()) return;
-  if (!has_listing) {
-    limits_.add_process();
-    finished_.emplace_back();
+  add_headerless(kept, has_listing);
+}
+
+void Listings::add_headerless(const std::vector<ThreadRow>& threads, bool has_listing) {
+  const auto is_main_thread = [&](const ThreadRow& thread) {
+    return std::ranges::any_of(table_.stack(thread.stack),
+                               [&](FrameId id) { return table_.frame(id).plain_name == "main"; });
+  };
+  bool has_main_thread = false;
+  for (const ThreadRow& thread : threads) {
+    // A process has one main thread, so a second one is another process's.
+    const bool is_second_main = is_main_thread(thread) && std::exchange(has_main_thread, true);
+    if (!std::exchange(has_listing, true) || is_second_main) {
+      limits_.add_process();
+      finished_.push_back({heading_});
+    }
+    last_index_.reset();
+    finished_.back().threads.push_back(thread);
   }
-  last_index_.reset();
-  finished_.back().threads.insert(finished_.back().threads.end(), kept.begin(), kept.end());
 }
 
 void Listings::end_listing() {
@@ -167,13 +229,20 @@ void Listings::end_listing() {
       finished_.size() == sealed_ && headerless_.size() == 1 && table_.stack(headerless_[0].stack).size() == 1;
   if (only_current_frame) headerless_.clear();
   merge_headerless();
+  // A debugger's banner stands between a heading and its listing.
+  if (finished_.size() > sealed_) heading_ = {};
   sealed_ = finished_.size();
 }
 
 void Listings::move_to(std::vector<ProcessRow>& processes) {
+  std::map<std::string, std::size_t> uses;
+  for (const ProcessRow& listing : finished_) ++uses[listing.source.label];
   for (std::size_t i = 0; i < finished_.size(); ++i) {
-    finished_[i].source = source_;
-    if (finished_.size() > 1) finished_[i].source.label += fmt::format("#{}", i + 1);
+    const Source heading = std::exchange(finished_[i].source, source_);
+    Source& source = finished_[i].source;
+    if (heading.rank) source.rank = heading.rank;
+    if (!heading.label.empty()) source.label += (source.label.empty() ? "" : ":") + heading.label;
+    if (uses[heading.label] > 1) source.label += fmt::format("#{}", i + 1);
     processes.push_back(std::move(finished_[i]));
   }
 }

@@ -22,6 +22,8 @@ class Listings final : public WriterSink {
 
   void add_stack(const LoggedStack& stack) override;
   void end_listing() override;
+  void name_listing(std::string_view name, std::optional<std::int64_t> rank) override;
+  void add_lock_owner(Address lock, std::string_view thread_name) override;
 
   /// Appends one process for each listing. Call it after the last `end_listing`.
   void move_to(std::vector<ProcessRow>& processes);
@@ -57,12 +59,17 @@ class Listings final : public WriterSink {
   bool repeats_last_listing();
   void close_open_listing();
   void merge_headerless();
+  void add_headerless(const std::vector<ThreadRow>& threads, bool has_listing);
+  void name_lock_owners();
 
   Source source_;
   ThreadTable& table_;
   LogLimits& limits_;
 
   ProcessRow open_;
+  /// From the last heading.
+  Source heading_;
+  std::map<Address, ThreadId> lock_owners_;
   const Dialect* dialect_ = nullptr;
   IdSet ids_;
   /// The debugger's thread numbers that the open listing has used.

@@ -4,6 +4,7 @@
 #include <deque>
 #include <utility>
 
+#include <set>
 #include "base/text.h"
 #include "base/text_decoder.h"
 #include "base/unicode.h"
@@ -21,14 +22,17 @@ class TableSink final : public LogSink {
  public:
   explicit TableSink(ThreadTable& table) : table_(table), loader_(table) {}
 
-  FrameHandle add_frame(Frame frame, std::string offset) override {
-    return table_.add_frame(std::move(frame), std::move(offset));
+  FrameHandle add_frame(ParsedFrame parsed) override {
+    return table_.add_frame(std::move(parsed.frame), std::move(parsed.offset));
   }
 
   bool takes_lock(FrameHandle frame) const override { return is_lock_function(table_.frame(frame).plain_name); }
 
-  WriterSink& add_writer(Source source) override {
+  WriterSink& add_writer(const WriterFacts& facts) override {
     limits_.add_writer();
+    Source source = facts.source;
+    // One host's syslog has the lines of many processes.
+    if (!labels_.insert(source.label).second && facts.pid) source.label += fmt::format(":{}", *facts.pid);
     return writers_.emplace_back(std::move(source), table_, limits_);
   }
 
@@ -56,20 +60,15 @@ class TableSink final : public LogSink {
   LogLimits limits_;
   SavedStacksLoader loader_;
   std::deque<Listings> writers_;
+  std::set<std::string> labels_;
   std::vector<ProcessRow> saved_;
 };
 
-bool is_binary(std::string_view start) {
-  return start.starts_with("\177ELF") ||
-         (!is_utf16(detect_encoding(start)) && std::count(start.begin(), start.end(), '\0') * 8 > std::ssize(start));
-}
-
 std::string why_no_backtrace(const UnreadLines& unread) {
-  if (unread.empty()) return "no backtrace was found in it";
-  std::vector<std::string> names;
-  for (const Dialect* dialect : all_dialects()) names.emplace_back(dialect->name);
-  return "it has no backtrace in a supported format; the supported formats are those of " +
-         list_in_words(names, names.size());
+  const std::string formats = names_of_dialects([](const Dialect& dialect) { return dialect.parse_frame != nullptr; });
+  return fmt::format("{}; the supported formats are those of {}",
+                     unread.empty() ? "no backtrace was found in it" : "it has no backtrace in a supported format",
+                     formats);
 }
 
 }  // namespace

@@ -83,6 +83,7 @@ void write_process(JsonWriter& json, const ThreadTable& table, const ProcessRow&
     json.string(table.text(thread.name));
     json.string(table.text(thread.incomplete));
     thread.stuck ? json.boolean(*thread.stuck) : json.null();
+    if (thread.stated_activity) json.integer(static_cast<std::int64_t>(*thread.stated_activity));
   });
   write_records(json.key("waits"), process.waits, [&](const Wait& wait) {
     json.integer(wait.thread);
@@ -107,7 +108,8 @@ std::string read_string(const JsonValue& value) {
 template <typename Enum>
 Enum read_enum(const JsonValue& value, Enum last) {
   const auto number = value.integer<std::uint64_t>();
-  if (number > static_cast<std::uint64_t>(last)) fail("the saved stacks contain an unknown kind of wait or language");
+  if (number > static_cast<std::uint64_t>(last))
+    fail("the saved stacks contain an unknown kind of wait, activity or language");
   return static_cast<Enum>(number);
 }
 
@@ -129,7 +131,8 @@ ThreadRow read_thread(const std::vector<JsonValue>& fields, const std::vector<St
           .stack = stacks.at(fields.at(1).integer<std::size_t>()),
           .name = table.add_text(fields.at(2).string()),
           .incomplete = table.add_text(fields.at(3).string()),
-          .stuck = fields.at(4).is_null() ? std::nullopt : std::optional(fields[4].boolean())};
+          .stuck = fields.at(4).is_null() ? std::nullopt : std::optional(fields[4].boolean()),
+          .stated_activity = fields.size() > 5 ? std::optional(read_enum(fields[5], Activity::sleep)) : std::nullopt};
 }
 
 Wait read_wait(const std::vector<JsonValue>& fields) {

@@ -12,10 +12,10 @@ std::string_view bytes_of(const std::vector<FrameId>& frames) {
 }  // namespace
 
 FrameId ThreadTable::add_frame(Frame frame, std::string offset) {
-  const auto [entry, is_new] =
-      frame_ids_.try_emplace(fmt::format("{:x}\n{}\n{}\n{}\n{}\n{}\n{}", frame.address.value_or(1), frame.function,
-                                         frame.module, frame.file, frame.line, frame.inlined, offset),
-                             static_cast<FrameId>(frames_.size()));
+  const auto [entry, is_new] = frame_ids_.try_emplace(
+      fmt::format("{:x}\n{}\n{}\n{}\n{}\n{}\n{}\n{}", frame.address.value_or(1), frame.function, frame.module,
+                  frame.file, frame.line, frame.inlined, offset, frame.module_offset),
+      static_cast<FrameId>(frames_.size()));
   if (is_new) {
     std::string plain_name(public_name(bare_name(frame.function)));
     frames_.push_back({std::move(frame), std::move(offset), std::move(plain_name)});

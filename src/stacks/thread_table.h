@@ -27,6 +27,8 @@ struct ThreadRow {
   std::uint32_t name = 0;
   std::uint32_t incomplete = 0;
   std::optional<bool> stuck;
+  /// What a log says that the thread is doing.
+  std::optional<Activity> stated_activity;
 };
 
 struct ProcessRow {

@@ -37,7 +37,7 @@ std::span<const Frame> listed_frames(const Derived& derived) {
 }
 
 std::string_view listed_trust(const Frame& frame) {
-  return frame.address ? trust_name(frame.trust) : "";
+  return frame.address ? trust_name(frame) : "";
 }
 
 void CaseFactsBuilder::set_runtime_frames(std::vector<std::string> lines) {

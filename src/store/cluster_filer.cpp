@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "base/unicode.h"
+#include "signature/death_messages.h"
 #include "signature/function_name.h"
 #include "signature/runtime_frames.h"
 
@@ -21,17 +22,6 @@ std::string caller_of_site(const Derived& derived) {
   if (derived.site.empty()) frame = frames.begin();
   frame = std::find_if(frame, frames.end(), [](const Frame& f) { return !RuntimeFrames::built_in().matches(f); });
   return frame != frames.end() ? bare_label(*frame) : "";
-}
-
-/// Numbers and addresses differ between the crashes of one bug.
-std::string without_numbers(std::string_view message) {
-  std::string text;
-  for (std::size_t i = 0; i < message.size(); ++i) {
-    text += is_digit(message[i]) ? 'N' : message[i];
-    if (!is_digit(message[i])) continue;
-    while (i + 1 < message.size() && (is_hex_digit(message[i + 1]) || message[i + 1] == 'x')) ++i;
-  }
-  return text;
 }
 
 bool mentions(const Derived& derived, const std::string& text) {
@@ -78,7 +68,7 @@ std::vector<std::string_view> former_mechanisms(std::string_view mechanism) {
 }  // namespace
 
 ClusterFiler::ClusterFiler(Store& store, std::shared_ptr<KnownClusters>& known, Cases cases)
-    : store_(store), known_(known), cases_(cases), rules_(store.cluster_rules()) {
+    : store_(store), known_(known), cases_(cases), sites_(store), rules_(store.cluster_rules()) {
   for (std::size_t i = 0; i < rules_.size(); ++i) rules_of_[rules_[i].cluster].push_back(i);
 }
 
@@ -149,7 +139,10 @@ std::optional<ClusterName> ClusterFiler::cluster_for(const Derived& derived) {
   if (!has_identity && rules_.empty() && !known_) return std::nullopt;
   const ClusterName diagnosed = diagnosed_cluster(derived);
   if (!has_identity && known_) known_->with_cases.insert(diagnosed.id);
-  ClusterName cluster = has_identity ? adopting_cluster(derived, diagnosed).value_or(diagnosed) : diagnosed;
+  const Derived* dump =
+      derived.is_from_text && !rules_of_.contains(diagnosed.id) ? sites_.dump_of_same_bug(derived) : nullptr;
+  ClusterName cluster = dump != nullptr ? diagnosed_cluster(*dump) : diagnosed;
+  if (has_identity) cluster = adopting_cluster(dump != nullptr ? *dump : derived, cluster).value_or(cluster);
   for (std::size_t next = 0;;) {
     const auto rules = rules_of_.find(cluster.id);
     if (rules == rules_of_.end()) break;

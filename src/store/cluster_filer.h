@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "store/site_index.h"
 #include "store/store.h"
 
 namespace inquest {
@@ -19,6 +20,7 @@ struct KnownClusters {
 };
 
 /// Decides which cluster each case of one batch goes to: by its diagnosis, the store's older clusters and its rules.
+/// A case from a log goes with the dumps of its bug.
 class ClusterFiler {
  public:
   enum class Cases : std::uint8_t { added, replaced };
@@ -37,6 +39,7 @@ class ClusterFiler {
   Store& store_;
   std::shared_ptr<KnownClusters>& known_;
   Cases cases_;
+  SiteIndex sites_;
   std::vector<ClusterRule> rules_;
   /// Each cluster's rules, as indexes into `rules_`.
   std::map<std::string, std::vector<std::size_t>> rules_of_;

@@ -1,8 +1,13 @@
 #include "store/entries.h"
 
+#include <fmt/core.h>
 #include "store/case_facts.h"
 
 namespace inquest {
+
+std::string sortable_time(std::optional<Time> time) {
+  return time && is_plausible_time(*time) ? fmt::format("{:012}", *time) : "never";
+}
 
 Store::Entry entry_for(const SideRecord& record) {
   std::string line = format_line(record);

@@ -12,7 +12,12 @@ namespace inquest {
 namespace entry_kinds {
 constexpr std::string_view note = "note", move = "move", announcement = "announcement", runtime_frame = "runtime-frame",
                            cluster_rule = "cluster-rule";
-}
+/// These are made from the cases, and so are not exported. Each kind with a colon has a mark or a hash after it.
+constexpr std::string_view index_state = "index", sighting = "seen:", dump_site = "site:", text_site = "text-site:";
+}  // namespace entry_kinds
+
+/// The line of a sighting's entry starts with this form of its time, so that `prune` can compare lines.
+std::string sortable_time(std::optional<Time> time);
 
 /// For a note, a move, a rule or an announcement. A move replaces the stored move between the same two clusters. The
 /// others are keyed by their content, so storing one twice changes nothing.

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "store/cluster_moves.h"
+#include "store/sighting_index.h"
 
 namespace inquest {
 namespace {
@@ -33,7 +34,12 @@ std::optional<std::string> only_id_starting(std::vector<std::string> ids, const 
 }
 
 std::string complete_case_id(Store& store, const std::string& prefix) {
-  return only_id_starting(store.case_ids(prefix, 2), prefix).value_or("");
+  if (auto id = only_id_starting(store.case_ids(prefix, 2), prefix)) return std::move(*id);
+  // The whole id of a case from a log leads to the dump that replaced it.
+  SightingIndex index(store);
+  const Sighting* replaced = index.find(prefix);
+  return replaced != nullptr && store.case_ids(replaced->holder, 1) == std::vector{replaced->holder} ? replaced->holder
+                                                                                                     : "";
 }
 
 std::string whole_cluster_id(Store& store, const std::string& prefix) {

@@ -5,9 +5,11 @@
 #include <set>
 
 #include "codec/case_codec.h"
+#include "store/account_filer.h"
 #include "store/cluster_filer.h"
 #include "store/cluster_moves.h"
 #include "store/entries.h"
+#include "store/site_index.h"
 
 namespace inquest {
 namespace {
@@ -20,7 +22,8 @@ const Circumstances& with_plausible_time(const Circumstances* given, std::deque<
 
 }  // namespace
 
-AddOutcome Store::add(std::span<const Case> cases) {
+AddOutcome Store::add(std::span<const Case> cases, Matching matching) {
+  AccountFiler accounts(*this, std::ranges::any_of(cases, [](const Case& one) { return one.derived.is_from_text; }));
   std::deque<Circumstances> corrected;
   std::deque<Bytes> observed;
   std::deque<Derived> refiled;
@@ -36,34 +39,41 @@ AddOutcome Store::add(std::span<const Case> cases) {
     parts.push_back({one.id, with_plausible_time(&one.circumstances, corrected), *derived,
                      observed.emplace_back(encode(one.observed))});
   }
-  return add_cases(parts);
+  return accounts.add(parts, matching);
 }
 
 AddOutcome Store::add(std::span<const EncodedCase> cases) {
   std::deque<Circumstances> corrected;
   std::deque<Derived> derived;
+  for (const EncodedCase& one : cases) derived.push_back(decode_derived(one.derived));
+  AccountFiler accounts(*this, std::ranges::any_of(derived, &Derived::is_from_text));
   ClusterFiler filer(*this, known_clusters_, ClusterFiler::Cases::added);
   std::vector<NewCase> parts;
   parts.reserve(cases.size());
   for (const EncodedCase& one : cases) {
-    Derived& decoded = derived.emplace_back(decode_derived(one.derived));
+    Derived& decoded = derived[parts.size()];
     decoded.filed_under = filer.cluster_for(decoded);
     parts.push_back({one.id, with_plausible_time(&one.circumstances, corrected), decoded, one.observed});
   }
-  return add_cases(parts);
+  return accounts.add(parts, Matching::by_crash);
 }
 
 std::size_t Store::replace_derived(std::span<const EncodedCase> cases) {
   ClusterFiler filer(*this, known_clusters_, ClusterFiler::Cases::replaced);
   std::vector<EncodedCase> filed(cases.begin(), cases.end());
+  SiteIndex sites(*this);
+  const bool is_indexed = AccountFiler::is_indexed(*this);
   for (EncodedCase& one : filed) {
     Derived derived = decode_derived(one.derived);
+    if (is_indexed) sites.note(one.id, derived);
     auto cluster = filer.cluster_for(derived);
     if (cluster == derived.filed_under) continue;
     derived.filed_under = std::move(cluster);
     one.derived = encode(derived);
   }
-  return replace_filed(filed);
+  const std::size_t moved = replace_filed(filed);
+  sites.write();
+  return moved;
 }
 
 void Store::add_records(std::span<const SideRecord> records) {

@@ -77,8 +77,12 @@ class Store {
 
   virtual ~Store() = default;
 
+  /// With `by_crash`, two accounts of one crash make one case, though their ids differ. An export needs `by_id`, as its
+  /// store has already decided which are one.
+  enum class Matching : std::uint8_t { by_id, by_crash };
+
   /// A case that is already stored only has its labels merged. An implausible time is dropped.
-  AddOutcome add(std::span<const Case> cases);
+  AddOutcome add(std::span<const Case> cases, Matching matching = Matching::by_crash);
   AddOutcome add(std::span<const EncodedCase> cases);
   /// A record that is already stored changes nothing.
   void add_records(std::span<const SideRecord> records);
@@ -157,16 +161,24 @@ class Store {
   virtual void put_entries(std::span<const Entry> entries) = 0;
   /// In order of key.
   virtual std::vector<std::string> entry_lines(std::string_view kind) = 0;
+  /// Up to `max_entries_of_kind` of each kind, in any order.
+  virtual std::vector<Entry> entries_of(std::span<const std::string> kinds) = 0;
+  static constexpr std::size_t max_entries_of_kind = 2000;
   /// The entries that add these moves to the stored counts.
   std::vector<Entry> entries_after(const std::vector<ClusterMove>& new_moves);
 
   virtual void add_host_reports(std::span<const HostReport> reports) = 0;
   virtual std::size_t replace_filed(std::span<const EncodedCase> cases) = 0;
   virtual AddOutcome add_cases(std::span<const NewCase> cases) = 0;
+  virtual void remove_cases(std::span<const std::string> ids) = 0;
   /// In order of host and time. Only the selection's times apply.
   virtual void visit_host_days(const Selection& selection, const Visitor<HostDay>& visit) = 0;
 
  private:
+  friend class AccountFiler;
+  friend class SightingIndex;
+  friend class SiteIndex;
+
   /// What `ClusterFiler` has learnt of this store's clusters.
   std::shared_ptr<struct KnownClusters> known_clusters_;
 

@@ -1,11 +1,13 @@
 #include "app/cases/analyser.h"
 
+#include "app/cases/code_search.h"
 #include "app/cases/dump_input.h"
 #include "app/cases/environment.h"
 #include "app/cases/stored_runtime_frames.h"
 #include "app/labels/labelling.h"
 #include "binary/search/debuginfod.h"
 #include "diagnose/analyse.h"
+#include "diagnose/text/analyse_text.h"
 #include "input/inputs.h"
 #include "store/store.h"
 
@@ -16,6 +18,7 @@ struct Analyser::State {
   std::vector<std::string> given_runtime_frames;
   AnalysisOptions options;
   RuntimeFrames runtime{given_runtime_frames};
+  ModulePlacer placer{binaries, code_search_in(options.paths)};
 
   Case analyse(const Snapshot& snapshot, bool keep_memory) {
     return inquest::analyse(snapshot, binaries, runtime,
@@ -83,6 +86,10 @@ Case Analyser::analyse_dump(OpenInput input, const std::string& path) {
                                                      : TimeSource::none};
   add_labels(labels, result.circumstances);
   return result;
+}
+
+std::optional<Derived> Analyser::analyse_logged(LoggedCrash crash) {
+  return analyse_text(std::move(crash), state_->placer, state_->binaries, state_->runtime);
 }
 
 Derived Analyser::analyse_stored(const Case& stored) {

@@ -13,6 +13,7 @@ namespace inquest {
 
 class BinaryCache;
 class Store;
+struct LoggedCrash;
 
 struct AnalysisOptions {
   SearchPaths paths;
@@ -46,6 +47,8 @@ class Analyser {
   /// An Error gives only the cause. WrongKind means that the file is not a dump.
   Case analyse_dump(OpenInput input, const std::string& path);
   Derived analyse_stored(const Case& stored);
+  /// Nothing if the log has only a stack, and that is not of a crash.
+  std::optional<Derived> analyse_logged(LoggedCrash crash);
 
   const AnalysisOptions& options() const;
   const RuntimeFrames& runtime_frames() const;

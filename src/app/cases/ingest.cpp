@@ -4,6 +4,8 @@
 #include <map>
 #include <optional>
 
+#include <chrono>
+#include "app/cases/log_cases.h"
 #include "app/cases/missing_builds.h"
 #include "app/cases/stored_runtime_frames.h"
 #include "app/cases/unpack_inputs.h"
@@ -25,29 +27,60 @@ static auto message_fields(MissingBuild& v) {
 namespace {
 
 struct IngestReply {
-  /// Not set if the file is not a dump, and is skipped.
-  std::optional<EncodedCase> encoded;
+  /// None if the file is skipped. A log's cases come in several replies, and its warnings in the last.
+  std::vector<EncodedCase> cases;
   std::vector<MissingBuild> missing_builds;
   Warnings warnings;
+  bool is_log = false;
+
+  void add(Case made) {
+    std::ranges::move(missing_builds_of(made.derived), std::back_inserter(missing_builds));
+    std::ranges::copy(made.derived.warnings, std::back_inserter(warnings));
+    cases.push_back({made.id, std::move(made.circumstances), encode(made.observed), encode(made.derived)});
+  }
 };
 
 auto message_fields(IngestReply& v) {
-  return std::tie(v.encoded, v.missing_builds, v.warnings);
+  return std::tie(v.cases, v.missing_builds, v.warnings, v.is_log);
 }
 
-IngestReply analyse_in_worker(Analyser& analyser, const UnpackedInput& input) {
-  Case result;
+IngestReply read_log_in_worker(Analyser& analyser, OpenInput opened, const std::string& path,
+                               const SendPartialResult& send) {
+  constexpr std::size_t cases_per_reply = 100;
+  constexpr std::chrono::seconds max_silence(5);
+  IngestReply reply{.is_log = true};
+  auto sent = std::chrono::steady_clock::now();
+  // Each reply also restarts the worker's timeout, which a long log would exceed.
+  const auto send_if_due = [&] {
+    if (reply.cases.size() < cases_per_reply && std::chrono::steady_clock::now() - sent < max_silence) return;
+    send(encode_message(std::exchange(reply, {.is_log = true})));
+    sent = std::chrono::steady_clock::now();
+  };
+  const auto on_case = [&](Case made) {
+    reply.add(std::move(made));
+    send_if_due();
+  };
+  std::ranges::move(read_log_cases(analyser, std::move(opened), path, {on_case, send_if_due}).warnings,
+                    std::back_inserter(reply.warnings));
+  return reply;
+}
+
+IngestReply analyse_in_worker(Analyser& analyser, const UnpackedInput& input, bool read_logs,
+                              const SendPartialResult& send) {
+  IngestReply reply;
   try {
-    result = analyser.analyse_dump(input.open(), input.path);
+    OpenInput opened = input.open();
+    const bool is_log = looks_like_log(opened.stream->start());
+    if (is_log && read_logs) return read_log_in_worker(analyser, std::move(opened), input.path, send);
+    try {
+      reply.add(analyser.analyse_dump(std::move(opened), input.path));
+    } catch (const WrongKind& error) {
+      throw is_log ? WrongKind(fmt::format("{}; --logs reads the crashes in text", error.what())) : error;
+    }
   } catch (const WrongKind&) {
     if (input.named) throw;
-    return {};
   }
-  return {EncodedCase{.id = result.id,
-                      .circumstances = std::move(result.circumstances),
-                      .observed = encode(result.observed),
-                      .derived = encode(result.derived)},
-          missing_builds_of(result.derived), result.derived.warnings};
+  return reply;
 }
 
 /// Many dumps give the same warning, so each is reported once.
@@ -100,27 +133,39 @@ IngestResult ingest(const IngestOptions& options, Warnings& warnings) {
   MissingBuilds missing;
   std::size_t done = 0;
   ProcessPoolJob job{.tasks = inputs.files.size(), .workers = options.jobs};
-  job.work = [&](std::size_t task) { return encode_message(analyse_in_worker(analyser, inputs.files[task])); };
+  job.work_in_parts = [&](std::size_t task, const SendPartialResult& send) {
+    return encode_message(analyse_in_worker(analyser, inputs.files[task], options.read_logs, send));
+  };
   job.on_failure = [&](std::size_t task, const std::string& reason) {
     ++done;
     result.failed.push_back({inputs.files[task].path, reason});
   };
-  job.on_result = [&](std::size_t task, ByteView message) {
+  std::vector<bool> has_cases(inputs.files.size());
+  std::map<std::size_t, std::string> label_errors;
+  job.on_partial_result = [&](std::size_t task, ByteView message) {
     auto reply = decode_message<IngestReply>(message);
-    if (reply.encoded) {
-      try {
-        labeller.apply(task, reply.encoded->circumstances);
-      } catch (const Error& error) {
-        job.on_failure(task, error.what());
-        return;
+    try {
+      for (EncodedCase& one : reply.cases) {
+        labeller.apply(task, one.circumstances);
+        if (reply.is_log) add_host_to_id(one.id, one.circumstances);
+        batch.add(std::move(one));
+        has_cases[task] = true;
       }
-      batch.add(std::move(*reply.encoded));
-    } else {
-      ++result.skipped;
+    } catch (const Error& error) {
+      label_errors[task] = error.what();
+      return;
     }
-    ++done;
     missing.add(reply.missing_builds);
     for (const std::string& warning : reply.warnings) dump_warnings.add(warning, inputs.files[task].path);
+  };
+  job.on_result = [&](std::size_t task, ByteView message) {
+    job.on_partial_result(task, message);
+    if (label_errors.contains(task)) {
+      job.on_failure(task, label_errors[task]);
+      return;
+    }
+    ++done;
+    if (!has_cases[task]) ++result.skipped;
   };
   job.on_tick = [&] {
     batch.flush_if_due();
@@ -137,7 +182,8 @@ IngestResult ingest(const IngestOptions& options, Warnings& warnings) {
   if (relabelled > 0)
     warnings.push_back(
         fmt::format("{} gave a stored label a new value, which replaced the old", counted(relabelled, "duplicate")));
-  if (result.added + result.duplicates == 0 && result.failed.empty()) warnings.emplace_back("no core dump was found");
+  if (result.added + result.duplicates == 0 && result.failed.empty())
+    warnings.emplace_back(options.read_logs ? "no crash was found" : "no core dump was found");
   return result;
 }
 

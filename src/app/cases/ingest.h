@@ -15,6 +15,8 @@ struct IngestOptions {
   std::string store;
   AnalysisOptions analysis;
   LabelOptions labels;
+  /// Whether text files are searched for crashes.
+  bool read_logs = false;
   unsigned jobs = 1;
   Progress progress;
 };

@@ -39,6 +39,7 @@ auto message_fields(RediagnoseReply& v) {
 
 RediagnoseReply rediagnose_in_worker(Analyser& analyser, const Case& stored) {
   const auto keep = [](std::string reason) { return RediagnoseReply{.reason_for_keeping = std::move(reason)}; };
+  if (stored.derived.is_from_text) return keep("made from a log; ingest the log again to use other binaries");
   if (stored.observed.process.architecture == nullptr) return keep("imported from another system, without a dump");
   if (stored.observed.memory.empty()) return keep("stored without memory");
   Derived derived = analyser.analyse_stored(stored);
@@ -82,7 +83,7 @@ RediagnoseResult rediagnose(const RediagnoseOptions& options, Warnings& warnings
     for (std::size_t i = first; i < std::min(ids.size(), first + cases_per_round); ++i) {
       try {
         Case& stored = round.emplace_back(store->load(ids[i]));
-        stored.derived = {.modules = std::move(stored.derived.modules)};
+        stored.derived = {.is_from_text = stored.derived.is_from_text, .modules = std::move(stored.derived.modules)};
       } catch (const Error& error) {
         result.failed.push_back({ids[i], error.what()});
       }

@@ -1,6 +1,7 @@
 #include "app/cases/show.h"
 
 #include "app/cases/dump_input.h"
+#include "app/cases/log_cases.h"
 #include "app/cases/source_excerpt.h"
 #include "base/text.h"
 #include "input/unpack.h"
@@ -21,6 +22,25 @@ void add_variables(Case& stored, Analyser& analyser) {
   if (!std::ranges::equal(again.crashing_frames(), derived.crashing_frames(), is_same)) return;
   derived.threads.front().frames = std::move(again.threads.front().frames);
   derived.frames_with_variables = again.frames_with_variables;
+}
+
+Case crash_in_log(Analyser& analyser, OpenInput input, const std::string& path, int number, Warnings& warnings) {
+  std::optional<Case> chosen;
+  int count = 0;
+  const auto on_case = [&](Case found) {
+    if (++count == number || number == 0) chosen = std::move(found);
+  };
+  const LogOutcome outcome = read_log_cases(analyser, std::move(input), path, {on_case});
+  std::ranges::copy(outcome.warnings, std::back_inserter(warnings));
+  if (count == 0) throw Error(why_no_crash());
+  if (!chosen) fail("--crash {}: the log has {}", number, counted(count, "crash", "crashes"));
+  if (count > 1 && number == 0)
+    warnings.push_back(
+        fmt::format("the log has {} crashes, and this is the last; --crash N shows another, and `inquest ingest "
+                    "--logs` stores them all",
+                    with_commas(count)));
+  add_host_to_id(chosen->id, chosen->circumstances);
+  return std::move(*chosen);
 }
 
 }  // namespace
@@ -53,7 +73,9 @@ ShownCase show_case(const ShowRequest& request, Warnings& warnings) {
     } else {
       std::string path = request.dump_or_id;
       OpenInput input = open_one_input(path);
-      result.shown = analyser.analyse_dump(std::move(input), path);
+      const bool is_log = looks_like_log(input.stream->start()) && !input.stream->start().empty();
+      result.shown = is_log ? crash_in_log(analyser, std::move(input), path, request.crash_number, warnings)
+                            : analyser.analyse_dump(std::move(input), path);
     }
     std::ranges::copy(result.shown.derived.warnings, std::back_inserter(warnings));
     if (request.wants_source)

@@ -13,6 +13,8 @@ struct ShowRequest {
   std::string dump_or_id;
   std::string store;
   AnalysisOptions analysis;
+  /// For a log: which crash, counted from 1. 0 is the last.
+  int crash_number = 0;
   bool wants_source = true;
   /// Where else to look for source files.
   std::vector<std::string> source_folders;

@@ -34,13 +34,13 @@ void Labeller::read_csv(const std::string& path, Warnings& warnings) {
 void Labeller::apply(std::size_t input, Circumstances& circumstances) {
   Circumstances overrides;
   if (!from_csv_.empty()) {
-    if (!from_csv_[input]) without_row_.push_back(paths_[input]);
+    if (!from_csv_[input]) without_row_.insert(paths_[input]);
     overrides = from_csv_[input].value_or(Circumstances());
   }
   merge_circumstances(overrides, from_flags_);
   if (pattern_) {
     const auto matched = pattern_->match(paths_[input]);
-    if (!matched) unmatched_.push_back(paths_[input]);
+    if (!matched) unmatched_.insert(paths_[input]);
     for (const auto& [key, value] : matched.value_or(Labels())) {
       // A time that is overridden need not be valid.
       if (!overrides.time || to_lower(key) != "time") add_label(circumstances, key, value);
@@ -50,10 +50,9 @@ void Labeller::apply(std::size_t input, Circumstances& circumstances) {
 }
 
 void Labeller::report_gaps(Warnings& warnings) const {
-  const auto report = [&](const std::vector<std::string>& paths, std::string_view problem) {
+  const auto report = [&](const std::set<std::string>& paths, std::string_view problem) {
     if (!paths.empty())
-      warnings.push_back(fmt::format("{} {}, such as {}", problem, counted(paths.size(), "dump"),
-                                     *std::min_element(paths.begin(), paths.end())));
+      warnings.push_back(fmt::format("{} {}, such as {}", problem, counted(paths.size(), "dump"), *paths.begin()));
   };
   report(without_row_, "the label file has no row for");
   report(unmatched_, "the path pattern does not match");

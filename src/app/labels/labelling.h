@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include <set>
 #include "app/labels/path_pattern.h"
 #include "model/case.h"
 #include "model/results.h"
@@ -38,8 +39,8 @@ class Labeller {
   std::optional<PathPattern> pattern_;
   /// One for each input, if there is a CSV.
   std::vector<std::optional<Circumstances>> from_csv_;
-  std::vector<std::string> without_row_;
-  std::vector<std::string> unmatched_;
+  std::set<std::string> without_row_;
+  std::set<std::string> unmatched_;
 };
 
 }  // namespace inquest

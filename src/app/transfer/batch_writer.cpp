@@ -16,7 +16,7 @@ void BatchWriter::write(Store& store, RecordBatch& batch) {
   other_records_ += batch.others.size();
   if (batch.cases.empty()) return;
   choose_sites(store, batch);
-  const AddOutcome more = store.add(batch.cases);
+  const AddOutcome more = store.add(batch.cases, matching_);
   outcome_.added += more.added;
   outcome_.duplicates += more.duplicates;
   outcome_.relabelled += more.relabelled;

@@ -13,6 +13,8 @@ namespace inquest {
 /// Stores the batches that a LineIntake fills, and adds up the outcomes.
 class BatchWriter {
  public:
+  explicit BatchWriter(Store::Matching matching = Store::Matching::by_crash) : matching_(matching) {}
+
   /// Chooses the missing sites by the store's runtime frames, including any that the batch itself brings.
   void write(Store& store, RecordBatch& batch);
 
@@ -22,6 +24,7 @@ class BatchWriter {
  private:
   void choose_sites(Store& store, RecordBatch& batch);
 
+  Store::Matching matching_;
   std::vector<std::string> runtime_frames_;
   std::optional<ImportedSites> sites_;
   AddOutcome outcome_;

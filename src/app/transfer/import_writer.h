@@ -40,7 +40,7 @@ class ImportWriter {
   std::unique_ptr<Store> store_;
   RecordBatch filling_;
   RecordBatch writing_;
-  BatchWriter writer_;
+  BatchWriter writer_{Store::Matching::by_id};
   Warnings warnings_;
   /// Declared last, so that its destructor waits for the thread before the other members are destroyed.
   std::future<void> written_;

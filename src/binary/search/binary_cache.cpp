@@ -49,6 +49,33 @@ BinaryCache::Found BinaryCache::find(const Module& module, const Architecture& a
   return by_path_[place] = found;
 }
 
+const SearchPaths& BinaryCache::paths() const {
+  return search_->paths();
+}
+
+const std::vector<BinaryCache::NamedFile>& BinaryCache::files_named(const std::string& path) {
+  constexpr std::size_t max_names = 10'000;
+  if (by_name_.size() >= max_names) by_name_.clear();
+  const auto [entry, is_new] = by_name_.try_emplace(path);
+  if (!is_new) return entry->second;
+  for (const auto& file : search_->files_named(path)) {
+    const std::string_view name = base_name(path);
+    NamedFile named{.module = {{file->link_base(), file->link_base()}, file->path(), file->build_id()},
+                    .architecture = elf_architecture(file->header()),
+                    .has_other_name = base_name(file->path()) != name && file->soname() != name};
+    if (!file->recorded_path().empty()) named.module.path = file->recorded_path();
+    for (const GElf_Phdr& segment : file->segments()) {
+      if (segment.p_type != PT_LOAD) continue;
+      const Address end = saturating_add(segment.p_vaddr, segment.p_memsz);
+      named.module.end = std::max(named.module.end, end);
+      if ((segment.p_flags & PF_X) != 0) named.code.push_back({{segment.p_vaddr, end}, segment.p_offset});
+    }
+    named.module.is_program = file->soname().empty() && !contains(base_name(file->path()), ".so");
+    if (named.architecture != nullptr && !named.code.empty()) entry->second.push_back(std::move(named));
+  }
+  return entry->second;
+}
+
 std::shared_ptr<Binary> BinaryCache::from_image(Bytes image, const Architecture& architecture) {
   auto file = ElfFile::from_image(std::move(image));
   return file ? make_elf_binary(std::move(file), architecture, search_) : nullptr;

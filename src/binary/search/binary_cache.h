@@ -30,6 +30,24 @@ class BinaryCache {
   };
 
   Found find(const Module& module, const Architecture& architecture);
+  /// A file that a log's module may be.
+  struct NamedFile {
+    /// At the address that it was linked for.
+    Module module;
+    const Architecture* architecture = nullptr;
+    struct Code : Range {
+      std::uint64_t file_offset = 0;
+    };
+    /// Its executable segments.
+    std::vector<Code> code;
+    /// It is --exe, and has another name than the one that was asked for.
+    bool has_other_name = false;
+  };
+
+  /// As `FileSearch::files_named`. The result is valid until the next call.
+  const std::vector<NamedFile>& files_named(const std::string& path);
+  const SearchPaths& paths() const;
+
   /// For the vDSO, which has no file.
   std::shared_ptr<Binary> from_image(Bytes image, const Architecture& architecture);
 
@@ -40,6 +58,7 @@ class BinaryCache {
   std::shared_ptr<NonElfFiles> non_elf_;
   std::map<std::string, Found> by_build_id_;
   std::map<std::string, Found> by_path_;
+  std::map<std::string, std::vector<NamedFile>> by_name_;
 };
 
 }  // namespace inquest

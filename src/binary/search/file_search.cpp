@@ -45,6 +45,7 @@ const FileSearch::FolderIndex& FileSearch::folder_index() {
   for (const Input& input : list_inputs(paths_.symbol_folders).files) {
     if (const auto file = ElfFile::open(input.path)) {
       index.by_build_id.emplace(file->build_id(), input.path);
+      index.by_name.emplace(base_name(input.path), input.path);
     } else {
       index.not_elf.push_back(input.path);
     }
@@ -151,6 +152,30 @@ FileSearch::Result FileSearch::find_binary(const std::string& path, const std::s
   if (!search_by_build_id(build_id, take) && !take(download(build_id, false)) && !result.file)
     result.file = download(build_id, true);
   return result;
+}
+
+std::vector<std::unique_ptr<ElfFile>> FileSearch::files_named(const std::string& path) {
+  constexpr std::size_t max_files = 64;
+  std::vector<std::unique_ptr<ElfFile>> files;
+  const auto offer = [&](std::unique_ptr<ElfFile> file) {
+    const auto is_same = [&](const auto& other) {
+      return !file->build_id().empty() && other->build_id() == file->build_id();
+    };
+    if (file && file->has_code() && files.size() < max_files && std::ranges::none_of(files, is_same))
+      files.push_back(std::move(file));
+  };
+  const std::string_view name = base_name(path);
+  offer(ElfFile::open(paths_.executable));
+  const auto [first, last] = folder_index().by_name.equal_range(name);
+  std::for_each(first, last, [&](const auto& entry) { offer(ElfFile::open(entry.second)); });
+  if (name.empty()) return files;
+  if (contains(path, "/")) offer(open_recorded(path));
+  if (path.starts_with('/')) return files;
+  const std::string beside_program(directory_name(paths_.executable));
+  std::vector<std::string> folders = library_folders(beside_program.empty() ? "/usr/lib" : beside_program);
+  folders.insert(folders.end(), {"/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/local/sbin"});
+  for (const std::string& folder : folders) offer(open_recorded(fmt::format("{}/{}", folder, name)));
+  return files;
 }
 
 std::unique_ptr<ElfFile> FileSearch::find_debug_file(const ElfFile& binary) {

@@ -34,6 +34,9 @@ class FileSearch {
 
   /// The file that was loaded from `path`, or failing that its debug file. With no build id, only the path counts.
   Result find_binary(const std::string& path, const std::string& build_id, bool is_program);
+  /// For a log, which gives a path or only a name: the files that it may mean. The first are those that the user gave.
+  std::vector<std::unique_ptr<ElfFile>> files_named(const std::string& path);
+
   /// Finds the separate debug file of a binary without DWARF, or else a file with the symbol table that it lacks.
   std::unique_ptr<ElfFile> find_debug_file(const ElfFile& binary);
   /// Finds a dwz supplementary file. `name` is the path in the .gnu_debugaltlink section of `user`.
@@ -46,6 +49,7 @@ class FileSearch {
   /// The contents of the folders that the user named.
   struct FolderIndex {
     std::multimap<std::string, std::string> by_build_id;
+    std::multimap<std::string, std::string, std::less<>> by_name;
     std::vector<std::string> not_elf;
   };
 

@@ -11,11 +11,13 @@ class Ingest final : public Command {
  public:
   Ingest() {
     name = "ingest";
-    summary = "Turn core dumps into stored cases";
+    summary = "Turn core dumps, and the crashes in logs, into stored cases";
     examples = {"inquest ingest cores/ --path-pattern '{region}/{host}/*'",
-                "inquest ingest cores/ --labels dumps.csv --label build=2.4"};
+                "inquest ingest cores/ --labels dumps.csv --label build=2.4",
+                "journalctl --since -30d | inquest ingest --logs -"};
     options = {
         {"PATH", &request_.paths, "", "Dumps, apport reports, tars, or folders to search", true},
+        {"--logs", &request_.read_logs, "", "Also make a case of each crash in text files"},
         {"--label", &request_.labels.flags, "KEY=VALUE", "A label for every dump (repeatable)"},
         {"--labels", &request_.labels.csv_path, "FILE.csv",
          "Labels by dump: a `file` column, and one column for each label"},

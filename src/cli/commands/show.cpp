@@ -12,19 +12,21 @@ class Show final : public Command {
  public:
   Show() {
     name = "show";
-    summary = "Diagnose one core dump, or show a stored case";
+    summary = "Diagnose one core dump or the crash in a log, or show a stored case";
     examples = {"inquest show core.4711", "inquest show core.4711 --exe ./server --variables",
                 "inquest show 3f9a1c --all"};
-    options = {
-        {"DUMP", &request_.dump_or_id, "", "A core dump, - for standard input, or the start of a case's id", true},
-        {"--variables", &sections_.variables, "", "Show the arguments and locals of the crashing stack"},
-        {"--stack", &sections_.stack, "", "Draw the stack around the damage, word by word"},
-        {"--registers", &sections_.registers, "", "Show the registers at the fault"},
-        {"--threads", &sections_.threads, "", "Show every thread"},
-        {"--modules", &sections_.modules, "", "Show the modules and their build ids"},
-        {"--all", &sections_.full, "", "The stack, registers, threads and modules, and every frame in full"},
-        {"--source", &request_.source_folders, "DIR",
-         "A copy of the source, if it is not where it was compiled (repeatable)"}};
+    options = {{"DUMP", &request_.dump_or_id, "",
+                "A core dump, a log, - for standard input, or the start of a case's id", true},
+               {"--crash", &request_.crash_number, "N",
+                "Which of a log's crashes to show, counted from 1 (default: the last)"},
+               {"--variables", &sections_.variables, "", "Show the arguments and locals of the crashing stack"},
+               {"--stack", &sections_.stack, "", "Draw the stack around the damage, word by word"},
+               {"--registers", &sections_.registers, "", "Show the registers at the fault"},
+               {"--threads", &sections_.threads, "", "Show every thread"},
+               {"--modules", &sections_.modules, "", "Show the modules and their build ids"},
+               {"--all", &sections_.full, "", "The stack, registers, threads and modules, and every frame in full"},
+               {"--source", &request_.source_folders, "DIR",
+                "A copy of the source, if it is not where it was compiled (repeatable)"}};
     add_environment_option(request_.analysis);
     add_analysis_options(request_.analysis);
   }

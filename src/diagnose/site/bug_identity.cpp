@@ -10,16 +10,6 @@
 namespace inquest {
 namespace {
 
-/// "server" for server-1.2.3, and "python" for python3.11. A single number, as in worker2, may be part of the name.
-std::string without_version(std::string_view name) {
-  const std::size_t digits = name.find_last_not_of("0123456789.") + 1;
-  if (digits == 0 || !contains(name.substr(digits), ".") || !is_digit(name[digits])) return std::string(name);
-  name = name.substr(0, digits);
-  if (name.ends_with("-v") || name.ends_with("_v")) name.remove_suffix(1);
-  if (name.ends_with('-') || name.ends_with('_')) name.remove_suffix(1);
-  return std::string(name);
-}
-
 /// Empty for a frame that has a name, or no code.
 std::string hash_of_frame(ProcessImage& image, const RawStack& stack, const Frame& frame) {
   if (!frame.function.empty() || !frame.address) return {};
@@ -31,6 +21,15 @@ std::string hash_of_frame(ProcessImage& image, const RawStack& stack, const Fram
 }
 
 }  // namespace
+
+std::string without_version(std::string_view name) {
+  const std::size_t digits = name.find_last_not_of("0123456789.") + 1;
+  if (digits == 0 || !contains(name.substr(digits), ".") || !is_digit(name[digits])) return std::string(name);
+  name = name.substr(0, digits);
+  if (name.ends_with("-v") || name.ends_with("_v")) name.remove_suffix(1);
+  if (name.ends_with('-') || name.ends_with('_')) name.remove_suffix(1);
+  return std::string(name);
+}
 
 std::string program_identity(const ProcessImage& image) {
   const auto program = std::ranges::find_if(image.process().modules, &Module::is_program);

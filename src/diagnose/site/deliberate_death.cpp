@@ -6,6 +6,7 @@
 #include "diagnose/site/helpers.h"
 #include "diagnose/site/tail_caller.h"
 #include "runtime/fatal/fatal_library.h"
+#include "signature/death_messages.h"
 #include "signature/function_name.h"
 #include "signature/helper_names.h"
 #include "unwind/symbolize.h"
@@ -142,12 +143,8 @@ class DeathReader {
 };
 
 bool is_a_failed_check(const Blame& blame, const std::string& message) {
-  const auto says_so = [](std::string_view text) {
-    const std::string lower = to_lower(text);
-    return contains(lower, "assert") || contains(lower, "_if_fail") || matches_wildcards("*check*fail*", lower);
-  };
-  return says_so(message) ||
-         std::ranges::any_of(blame.helpers, [&](const Helper& helper) { return says_so(helper.name); });
+  return says_check_failed(message) ||
+         std::ranges::any_of(blame.helpers, [&](const Helper& helper) { return says_check_failed(helper.name); });
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "runtime/fatal/fatal_library.h"
+#include "signature/death_messages.h"
 #include "signature/function_name.h"
 #include "signature/helper_names.h"
 #include "unwind/symbolize.h"
@@ -40,10 +41,6 @@ bool has_loop(ProcessImage& image, const FunctionCode& code) {
     }
     return true;
   });
-}
-
-bool is_allocator_name(std::string_view name) {
-  return name.ends_with("alloc") || name.ends_with("alloc0") || name.ends_with("allocate");
 }
 
 class HelperFinder {
@@ -167,7 +164,7 @@ class HelperFinder {
     constexpr std::size_t max_depth = 3;
     const Frame& frame = crash_.frames[index];
     const std::string name = bare_name(frame.function);
-    const bool allocates = facts_.is_allocation && is_allocator_name(to_lower(name.substr(0, name.find('<'))));
+    const bool allocates = facts_.is_allocation && is_allocator_name(name);
     if (frame.language != Language::native || name == "main") return std::nullopt;
     if (allocates) return Helper{index, "it allocates for its caller", name, true};
     if (frame.inlined) return inlined_helper_at(index, is_innermost && facts_.is_library_check);

@@ -17,7 +17,8 @@ std::optional<ThreadHeader> parse_header(std::string_view line) {
 
 std::optional<Marker> parse_marker(std::string_view line) {
   Scanner text(line);
-  return text.skip("PID ") && text.number() ? std::optional(Marker{Marker::Kind::new_listing}) : std::nullopt;
+  return text.skip("PID ") && text.number() && text.skip(" - ") ? std::optional(Marker{Marker::Kind::new_listing})
+                                                                : std::nullopt;
 }
 
 /// This is the loosest form of all, so `parse_frame` must check the name.
@@ -36,6 +37,8 @@ std::optional<ParsedFrame> parse_frame(std::string_view line) {
   const std::string_view last_word = text.substr(text.rfind(' ') + 1);
   if (!contains(last_word, "::") && set_position(frame, last_word))
     text = trim(text.substr(0, text.size() - last_word.size()));
+  // MySQL has "name at file:line".
+  if (!frame.file.empty() && text.ends_with(" at")) text.remove_suffix(3);
   if (text.starts_with("- ")) {
     frame.module = base_name(text.substr(2));
     text = {};

@@ -3,7 +3,7 @@
 //
 //   #3 0x000060512ebe7fd5 main (/usr/bin/clang+0xafd5)
 
-#include "logs/frame_text.h"
+#include "logs/crash_draft.h"
 #include "logs/symbol_name.h"
 
 namespace inquest::dialects {
@@ -16,15 +16,34 @@ bool claims_numbered(const NumberedLine& line) {
 
 std::optional<ParsedFrame> parse_frame(std::string_view line) {
   Scanner start(line);
-  Frame frame{.address = start.address()};
+  ParsedFrame parsed{.frame = {.address = start.address()}};
+  Frame& frame = parsed.frame;
   if (!frame.address || !start.skip_spaces()) return std::nullopt;
   std::string_view name = start.rest();
   const auto module = cut_module_offset(name);
   if (!module || !could_be_symbol_name(name)) return std::nullopt;
-  frame.module = base_name(module->path);
-  frame.module_offset = module->offset;
+  module->apply_to(parsed);
   set_function(frame, name);
-  return ParsedFrame{std::move(frame)};
+  return parsed;
+}
+
+std::optional<CrashPart> parse_headline(std::string_view& before, std::string_view text, CrashDraft& crash) {
+  if (is_mid_sentence(before)) return std::nullopt;
+  if (const auto message = field(text, "LLVM ERROR: ")) {
+    crash.set_cause(says_out_of_memory(*message) ? mechanisms::out_of_memory : mechanisms::abort, text);
+    crash.needs_stack = true;
+    return CrashPart::cause;
+  }
+  if (text != "Stack dump:" && !text.starts_with("Stack dump without symbol names")) return std::nullopt;
+  crash.is_printed_by_handler = true;
+  crash.patience = 30;
+  return CrashPart::signal;
+}
+
+bool read_detail(std::string_view line, CrashDraft& crash) {
+  if (Scanner text(line); text.skip_past("Program arguments: ")) crash.program = text.word();
+  Scanner text(line);
+  return (text.number() && text.skip(".")) || (line.starts_with("Stack dump without") && !crash.has_stack);
 }
 
 }  // namespace
@@ -34,6 +53,9 @@ extern const Dialect llvm_stack_dump = {
     .is_self_report = true,
     .claims_numbered = claims_numbered,
     .parse_frame = parse_frame,
+    .crash_phrases = "Stack dump|LLVM ERROR: ",
+    .parse_headline = parse_headline,
+    .read_detail = read_detail,
 };
 
 }  // namespace inquest::dialects

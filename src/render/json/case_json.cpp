@@ -55,7 +55,7 @@ void write_threads(JsonWriter& json, const Case& shown, bool with_variables) {
   std::map<ThreadId, const Registers*> registers;
   for (const Thread& thread : process.threads) registers[thread.id] = &thread.registers;
   const Derived& derived = shown.derived;
-  if (!derived.threads.empty()) registers[derived.threads.front().id] = &derived.registers;
+  if (!derived.threads.empty() && !derived.is_from_text) registers[derived.threads.front().id] = &derived.registers;
   json.key("threads").objects(derived.threads, [&](const ThreadStack& thread) {
     json.key("id").integer(derived.is_imported() ? std::nullopt : std::optional(thread.id));
     const bool has_variables = with_variables && &thread == derived.threads.data();
@@ -78,7 +78,9 @@ void write_case(JsonWriter& json, const Case& shown, bool with_variables) {
   json.key("command_line");
   process.command_line.empty() ? json.null() : json.strings(process.command_line);
   // An imported case has no observed part, and neither has a case that was too large to send in full.
-  json.key("pid").integer(process.architecture == nullptr ? std::nullopt : std::optional(process.pid));
+  json.key("pid").integer(process.architecture != nullptr   ? process.pid
+                          : derived.pid || !derived.account ? derived.pid
+                                                            : derived.account->writer_pid);
   json.key("architecture").text(derived.architecture != nullptr ? derived.architecture->name : "");
   json.key("signal").text(derived.signal);
   json.key("signal_code").text(derived.signal_code);

@@ -14,7 +14,7 @@ void write_frames(JsonWriter& json, const std::vector<Frame>& frames, bool with_
     json.key("file").text(frame.file);
     json.key("line").integer(frame.line > 0 ? std::optional(frame.line) : std::nullopt);
     json.key("inlined").boolean(frame.inlined);
-    json.key("trust").text(with_trust ? trust_name(frame.trust) : "");
+    json.key("trust").text(with_trust ? trust_name(frame) : "");
     if (static_cast<std::size_t>(&frame - frames.data()) >= frames_with_variables) return;
     json.key("variables").objects(frame.variables, [&](const Variable& variable) {
       json.key("name").text(variable.name);

@@ -13,10 +13,13 @@ constexpr std::size_t max_frames_by_default = 14;
 constexpr std::size_t max_frames_with_source = 8;
 
 std::string signal_line(const Derived& derived) {
-  std::string line = !derived.signal.empty() ? derived.signal : derived.is_imported() ? "A crash" : "no signal";
+  std::string line = !derived.signal.empty()                         ? derived.signal
+                     : derived.is_imported() || derived.is_from_text ? "A crash"
+                                                                     : "no signal";
   if (!derived.signal_code.empty()) line += " (" + derived.signal_code + ")";
   if (derived.fault_address) line += " at " + hex(*derived.fault_address);
   if (!derived.program.empty()) line += " in " + derived.program;
+  if (derived.pid) line += fmt::format(", pid {}", *derived.pid);
   if (const auto cpu = derived.measurements.find("cpu"); cpu != derived.measurements.end()) {
     line += std::visit([](const auto& number) { return fmt::format(", on CPU {}", number); }, cpu->second);
   }
@@ -63,7 +66,7 @@ void write_source(TerminalText& out, const SourceExcerpt& source) {
 
 void write_thread(TerminalText& out, const ThreadStack& thread, const FrameListing& listing) {
   out.heading(thread.id == 0
-                  ? "Stack"
+                  ? "Stack" + (thread.name.empty() ? "" : " (" + thread.name + ")")
                   : fmt::format("Thread {}{}", thread.id, thread.name.empty() ? "" : " (" + thread.name + ")"));
   write_frames(out, thread.frames, listing);
   if (!thread.incomplete.empty()) out.line("  (stopped: " + thread.incomplete + ")", Style::faint);
@@ -123,7 +126,8 @@ void write_case(TerminalText& out, const Case& shown, const std::optional<Source
     crashing.frames_with_variables = derived.frames_with_variables.value_or(0);
     crashing.max_lines = std::max(listing.max_lines, crashing.frames_with_variables);
   }
-  if (!derived.threads.empty()) write_thread(out, derived.threads.front(), crashing);
+  if (!derived.threads.empty() && !(derived.is_from_text && derived.crashing_frames().empty()))
+    write_thread(out, derived.threads.front(), crashing);
   if (const std::string note = sections.variables ? variables_note(shown) : ""; !note.empty())
     out.paragraph("  ", note);
   if (const Architecture* architecture = derived.architecture) {
@@ -137,12 +141,13 @@ void write_case(TerminalText& out, const Case& shown, const std::optional<Source
   if (sections.modules) write_modules(out, shown);
 
   out.line().line(fmt::format("Case {}, cluster {}.", shown.id, cluster_of(derived).id), Style::faint);
+  const bool has_dump = !derived.is_imported() && !derived.is_from_text;
   std::string more;
   if (!sections.threads && derived.threads.size() > 1)
     more += fmt::format("--threads ({} more), ", with_commas(derived.threads.size() - 1));
-  if (!sections.variables && !derived.is_imported()) more += "--variables, ";
-  if (!sections.stack && !derived.is_imported()) more += "--stack, ";
-  if (!sections.registers && !derived.is_imported()) more += "--registers, ";
+  if (!sections.variables && has_dump) more += "--variables, ";
+  if (!sections.stack && has_dump) more += "--stack, ";
+  if (!sections.registers && has_dump) more += "--registers, ";
   if (!sections.modules) more += "--modules, ";
   if (!sections.full) out.line("More: " + more + "--all", Style::faint);
 }

@@ -42,7 +42,7 @@ TerminalText::Row frame_row(const Frame& frame, std::size_t number, const FrameL
   row.push_back(frame.line > 0                                       ? fmt::format("{}:{}", file, frame.line)
                 : frame.function.empty() && frame.module_offset != 0 ? ""
                                                                      : frame.module);
-  std::string notes(frame.inlined ? "inlined" : listing.trust ? trust_name(frame.trust) : "");
+  std::string notes(frame.inlined ? "inlined" : listing.trust && !frame.is_from_log ? trust_name(frame) : "");
   if (frame.is_interpreted()) notes = language_name(frame.language);
   if (!frame.aliases.empty())
     notes += fmt::format("{}same code as {}", notes.empty() ? "" : "; ", list_in_words(frame.aliases, 3));

@@ -29,9 +29,7 @@ CallTexts DyingThread::texts_passed() const {
   return call ? texts_of_call(image, *call) : CallTexts();
 }
 
-std::optional<LibraryDeath> find_library_death(ProcessImage& image, Libc& libc, const Thread& thread,
-                                               const RawStack& stack, const std::vector<Frame>& frames,
-                                               const RuntimeFrames& runtime) {
+std::optional<FatalFrame> find_fatal_library(const std::vector<Frame>& frames, const RuntimeFrames& runtime) {
   using namespace fatal_libraries;
   // A few of the program's own frames may lie between, as a failure handler's do.
   constexpr std::size_t max_frames = 48, max_own_frames = 3;
@@ -53,7 +51,15 @@ std::optional<LibraryDeath> find_library_death(ProcessImage& image, Libc& libc, 
     }
     if ((found == nullptr || outermost != i) && !frames[i].inlined && !runtime.matches(frames[i])) ++own_frames;
   }
-  if (found == nullptr) return std::nullopt;
+  return found != nullptr ? std::optional(FatalFrame{found, outermost}) : std::nullopt;
+}
+
+std::optional<LibraryDeath> find_library_death(ProcessImage& image, Libc& libc, const Thread& thread,
+                                               const RawStack& stack, const std::vector<Frame>& frames,
+                                               const RuntimeFrames& runtime) {
+  const auto fatal = find_fatal_library(frames, runtime);
+  if (!fatal) return std::nullopt;
+  const auto [found, outermost] = *fatal;
   DyingThread dying{image,
                     libc,
                     thread,
@@ -62,18 +68,6 @@ std::optional<LibraryDeath> find_library_death(ProcessImage& image, Libc& libc, 
                     outermost,
                     TextSearch(image, stack, machine_frame_index(frames, outermost + 1))};
   return LibraryDeath{found->read(dying), found->name, outermost};
-}
-
-bool says_out_of_memory(std::string_view message) {
-  constexpr auto phrases = std::to_array<std::string_view>(
-      {"out of memory", "outofmemory", "out-of-memory", "memory exhausted", "virtual memory exhausted",
-       "cannot allocate memory", "not enough memory", "insufficient memory", "memory allocation fail",
-       "allocation failed", "malloc failed", "std::bad_alloc"});
-  const std::string text = to_lower(message);
-  return std::ranges::any_of(phrases, [&](std::string_view phrase) { return contains(text, phrase); }) ||
-         std::ranges::any_of(
-             std::array{"failed to", "cannot", "can't", "could not", "unable to"},
-             [&](const char* start) { return matches_wildcards(fmt::format("*{} *alloc*bytes*", start), text); });
 }
 
 std::string find_fatal_log_line(TextSearch& search) {

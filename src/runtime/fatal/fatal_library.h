@@ -12,6 +12,7 @@
 #include "model/mechanism.h"
 #include "runtime/fatal/text_search.h"
 #include "runtime/libc/libc.h"
+#include "signature/death_messages.h"
 
 namespace inquest {
 
@@ -60,13 +61,19 @@ struct LibraryDeath : Death {
 
 class RuntimeFrames;
 
+struct FatalFrame {
+  const FatalLibrary* library = nullptr;
+  /// As `DyingThread::outermost`.
+  std::size_t outermost = 0;
+};
+
 /// The library that is nearest to the program's own code on this stack, if one is dying there.
+std::optional<FatalFrame> find_fatal_library(const std::vector<Frame>& frames, const RuntimeFrames& runtime);
+
+/// The same, with what the process's memory says of why.
 std::optional<LibraryDeath> find_library_death(ProcessImage& image, Libc& libc, const Thread& thread,
                                                const RawStack& stack, const std::vector<Frame>& frames,
                                                const RuntimeFrames& runtime);
-
-/// Whether a message says that memory ran out.
-bool says_out_of_memory(std::string_view message);
 
 /// The text of a fatal line in the format that glog and Abseil share: "F0301 10:00:00.000000 77 a.cc:12] text".
 std::string find_fatal_log_line(TextSearch& search);

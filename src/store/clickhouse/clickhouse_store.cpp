@@ -157,6 +157,21 @@ class ClickHouseStore final : public Store {
     return texts(fmt::format("SELECT c_line FROM entry_rows FINAL WHERE c_kind = {} ORDER BY c_key", literal(kind)));
   }
 
+  std::vector<Entry> entries_of(std::span<const std::string> kinds) override {
+    std::vector<std::string> quoted;
+    for (const std::string& kind : kinds) quoted.push_back(literal(kind));
+    std::vector<Entry> entries;
+    for (const std::string& list : in_lists(quoted)) {
+      Answer rows = connection_.select(
+          fmt::format("SELECT c_kind, c_key, c_line FROM entry_rows FINAL WHERE c_kind IN ({}) LIMIT {} BY c_kind",
+                      list, max_entries_of_kind));
+      for (Entry entry; rows.more(); entries.push_back(entry)) rows.read(entry.kind, entry.key, entry.line);
+    }
+    return entries;
+  }
+
+  void remove_cases(std::span<const std::string> ids) override { delete_cases(connection_, layout_, ids); }
+
   static std::uint64_t bounded(std::uint64_t count) { return std::min<std::uint64_t>(count, std::uint64_t{1} << 40); }
 
   static std::string reports_in(const Selection& selection) {

@@ -1,6 +1,7 @@
 #include "store/clickhouse/pruning.h"
 
 #include <thread>
+#include "store/entries.h"
 
 namespace inquest::clickhouse {
 namespace {
@@ -19,6 +20,8 @@ void start_deleting(const Connection& shard, const Layout& layout, Time time) {
     shard.execute(fmt::format("ALTER TABLE {} DELETE WHERE c_id IN ({})", cases, list));
   for (const std::string& table : {cases, layout.local("report_rows")})
     shard.execute(fmt::format("ALTER TABLE {} DELETE WHERE {}", table, is_old("c_time")));
+  shard.execute(fmt::format("ALTER TABLE {} DELETE WHERE c_kind LIKE '{}%' AND c_line < '{}'",
+                            layout.local("entry_rows"), entry_kinds::sighting, sortable_time(time)));
 }
 
 void wait_until_done(const Connection& shard) {
@@ -35,6 +38,17 @@ void wait_until_done(const Connection& shard) {
 }
 
 }  // namespace
+
+void delete_cases(const Connection& connection, const Layout& layout, std::span<const std::string> ids) {
+  std::vector<std::string> quoted;
+  for (const std::string& id : ids) quoted.push_back(literal(id));
+  const std::vector<Connection> shards = shard_connections(connection, layout);
+  for (const Connection& shard : shards) {
+    for (const std::string& list : in_lists(quoted))
+      shard.execute(fmt::format("ALTER TABLE {} DELETE WHERE c_id IN ({})", layout.local("case_rows"), list));
+  }
+  for (const Connection& shard : shards) wait_until_done(shard);
+}
 
 void delete_before(const Connection& connection, const Layout& layout, Time time) {
   const std::vector<Connection> shards = shard_connections(connection, layout);

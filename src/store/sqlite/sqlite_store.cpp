@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "codec/case_codec.h"
+#include "store/entries.h"
 #include "store/refusals.h"
 #include "store/sqlite/case_reader.h"
 #include "store/sqlite/case_rows.h"
@@ -12,6 +13,9 @@
 
 namespace inquest {
 namespace {
+
+constexpr std::array rows_of_case = {"own_labels WHERE of_case", "case_blobs WHERE n", "case_details WHERE n",
+                                     "case_facts WHERE n"};
 
 class SqliteStore final : public Store {
  public:
@@ -59,8 +63,7 @@ class SqliteStore final : public Store {
       if (!first) break;
       next = *first;
       write([&](CaseRows&) {
-        for (const char* rows :
-             {"own_labels WHERE of_case", "case_blobs WHERE n", "case_details WHERE n", "case_facts WHERE n"}) {
+        for (const char* rows : rows_of_case) {
           database_->change(
               fmt::format("DELETE FROM {} IN (SELECT n FROM case_facts WHERE n >= ? AND n < ? AND time < ?)", rows),
               next, next + step, time);
@@ -71,6 +74,8 @@ class SqliteStore final : public Store {
     write([&](CaseRows&) {
       database_->change("DELETE FROM host_reports WHERE time < ?", time);
       removed.host_reports = database_->changed_rows();
+      database_->change("DELETE FROM entries WHERE kind >= ?1 AND kind < ?1 || '~' AND line < ?2",
+                        entry_kinds::sighting, sortable_time(time));
       remove_unused(*database_);
       database_->execute("UPDATE revision SET removals = removals + 1");
     });
@@ -180,6 +185,28 @@ class SqliteStore final : public Store {
     for (Rows rows = database_->select("SELECT line FROM entries WHERE kind = ? ORDER BY key", kind); rows.next();)
       lines.push_back(rows.text(0));
     return lines;
+  }
+
+  std::vector<Entry> entries_of(std::span<const std::string> kinds) override {
+    std::vector<Entry> entries;
+    if (kinds.empty()) return entries;
+    const Transaction snapshot(*database_, false);
+    for (const std::string& kind : kinds) {
+      for (Rows rows = database_->select("SELECT key, line FROM entries WHERE kind = ? LIMIT ?", kind,
+                                         static_cast<std::int64_t>(max_entries_of_kind));
+           rows.next();)
+        entries.push_back({kind, rows.text(0), rows.text(1)});
+    }
+    return entries;
+  }
+
+  void remove_cases(std::span<const std::string> ids) override {
+    write([&](CaseRows&) {
+      for (const std::string& id : ids) {
+        const auto row = database_->integer("SELECT n FROM case_details WHERE id = ?", id);
+        for (const char* rows : rows_of_case) database_->change(fmt::format("DELETE FROM {} = ?", rows), row);
+      }
+    });
   }
 
   void insert(std::span<const Entry> entries) {

@@ -9,21 +9,6 @@
 namespace inquest {
 namespace {
 
-std::string_view mechanism_of(std::string_view report) {
-  const auto says = [&](std::string_view words) { return contains(report, words); };
-  if (says("use-after-free")) return mechanisms::use_after_free;
-  if (says("buffer-overflow") || says("buffer-underflow") || says("container-overflow") ||
-      (says("out of bounds") && !says("shift")) || says("negative-size-param"))
-    return mechanisms::buffer_overflow;
-  if (says("double-free") || says("attempting free") || says("bad-free") || says("-mismatch"))
-    return mechanisms::heap_corruption;
-  if (says("out-of-memory") || says("out of memory") || says("allocation size")) return mechanisms::out_of_memory;
-  if (says("null pointer")) return mechanisms::null_dereference;
-  if (says("division by zero")) return mechanisms::division_by_zero;
-  if (says("misaligned address")) return mechanisms::misaligned_access;
-  return mechanisms::assertion;
-}
-
 /// AddressSanitizer keeps its whole report in memory (error_message_buffer, in asan_report.cpp).
 std::string report_headline(DyingThread& dying) {
   return dying.search.find("Sanitizer: ", [](std::string_view before, std::string_view from) {
@@ -52,7 +37,7 @@ std::string undefined_behaviour(DyingThread& dying, std::size_t handler) {
 Death read(DyingThread& dying) {
   const auto handler = dying.find("*__ubsan_handle_*");
   std::string message = handler ? undefined_behaviour(dying, *handler) : report_headline(dying);
-  const std::string_view mechanism = message.empty() ? mechanisms::abort : mechanism_of(message);
+  const std::string_view mechanism = message.empty() ? mechanisms::abort : mechanism_of_sanitizer_report(message);
   return {mechanism, std::move(message), "a sanitizer reported an error", !dying.find("__lsan*")};
 }
 
