@@ -80,9 +80,15 @@ Collected Collector::collect(Arrival arrival, Warnings& warnings) const {
 
   const SerializedCase& crash = analysed.crash;
   if (!analysed.has_core) draft.reset();
-  Collected result{crash.id, crash.cluster, crash.mechanism, job.refusal.empty(), outbox_.add(crash)};
-  if (!result.whole) warnings.emplace_back("the spool is at its quota, so the crash was only counted");
+  Collected result = spool_case(crash, warnings);
+  result.analysed = job.refusal.empty();
   if (draft) warn_if_core_fails(warnings, [&] { result.core = draft->keep(crash); });
+  return result;
+}
+
+Collected Collector::spool_case(const SerializedCase& crash, Warnings& warnings) const {
+  Collected result{.id = crash.id, .cluster = crash.cluster, .mechanism = crash.mechanism, .whole = outbox_.add(crash)};
+  if (!result.whole) warnings.emplace_back("the spool is at its quota, so the crash was only counted");
   return result;
 }
 

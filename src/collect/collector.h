@@ -34,6 +34,8 @@ class Collector {
 
   /// When this returns, the crash is on disk.
   Collected collect(Arrival arrival, Warnings& warnings) const;
+  /// The same for a case that is already made.
+  Collected spool_case(const SerializedCase& crash, Warnings& warnings) const;
   void report_host() const;
   /// Never throws: what could not be sent stays in the spool.
   Forwarded send(Effort effort) const;

@@ -9,11 +9,15 @@
 #include "base/text.h"
 #include "codec/worker_message.h"
 #include "collect/child.h"
+#include "collect/host_facts.h"
 
 namespace inquest {
 
 static auto message_fields(SerializedCase& v) {
   return std::tie(v.id, v.cluster, v.mechanism, v.time, v.line, v.fallback_line);
+}
+static auto message_fields(AnalysedLog& v) {
+  return std::tie(v.crashes, v.warnings, v.ends_within_report);
 }
 static auto message_fields(AnalysedArrival& v) {
   return std::tie(v.crash, v.has_core, v.warnings);
@@ -62,31 +66,25 @@ Warnings unreadable_symbols(const AnalysisOptions& analysis, const CollectSettin
 }
 
 /// The child has parsed untrusted input, and may be compromised. Its ids become file names, and its lines are sent.
-AnalysedArrival validated(AnalysedArrival reply) {
+void validate(const SerializedCase& crash) {
   const auto is_id = [](const std::string& text) {
     return !text.empty() && text.size() <= 64 && std::all_of(text.begin(), text.end(), is_hex_digit);
   };
-  const SerializedCase& crash = reply.crash;
   if (!is_id(crash.id) || !is_id(crash.cluster) || contains(crash.line, "\n") || contains(crash.fallback_line, "\n"))
     fail("the reply of the process that read it is malformed");
-  return reply;
 }
 
-}  // namespace
-
-AnalysedArrival analyse_in_sandbox(Arrival& arrival, const AnalysisJob& job) {
-  const Account account = as_setup([&] { return find_account(job.settings.user); });
-  AnalysisOptions analysis = job.settings.analysis;
+/// Completes `child`, so that it gives up its privileges and then calls `analyse` with the options that it may use.
+template <typename Analysed, typename Analyse>
+Analysed run_in_sandbox(ChildJob child, const CollectSettings& settings, const ProcessFiles& files,
+                        const Analyse& analyse) {
+  const Account account = as_setup([&] { return find_account(settings.user); });
+  AnalysisOptions analysis = settings.analysis;
   std::vector<File> held;
   open_named_paths(analysis, held);
-
-  ChildJob child{.descriptors = {arrival.dump.descriptor()},
-                 .options = {.timeout_seconds = job.settings.timeout_seconds}};
+  child.options = {.timeout_seconds = settings.timeout_seconds};
   for (const File& file : held) child.descriptors.push_back(file.descriptor());
-  if (job.draft != nullptr) child.descriptors.push_back(job.draft->file().descriptor());
-  child.open_for_child = [&](const std::string& path) { return job.files.open(path); };
-  // The kernel keeps the dying process until every reader has closed the pipe.
-  child.on_start = [&] { arrival.dump = File(); };
+  child.open_for_child = [&](const std::string& path) { return files.open(path); };
   child.work = [&](const OpenFile& ask_parent) {
     as_setup([&] {
       limit_memory();
@@ -94,13 +92,37 @@ AnalysedArrival analyse_in_sandbox(Arrival& arrival, const AnalysisJob& job) {
       give_up_privileges(account);
     });
     analysis.paths.open_recorded = ask_parent;
-    const Warnings unreadable = unreadable_symbols(analysis, job.settings);
+    const Warnings unreadable = unreadable_symbols(analysis, settings);
     std::erase(analysis.paths.symbol_folders, std::string());
-    AnalysedArrival analysed = analyse_arrival(arrival, job, analysis);
+    Analysed analysed = analyse(analysis);
     analysed.warnings.insert(analysed.warnings.end(), unreadable.begin(), unreadable.end());
     return encode_message(analysed);
   };
-  return validated(decode_message<AnalysedArrival>(run_in_child(child)));
+  return decode_message<Analysed>(run_in_child(child));
+}
+
+}  // namespace
+
+AnalysedArrival analyse_in_sandbox(Arrival& arrival, const AnalysisJob& job) {
+  ChildJob child{.descriptors = {arrival.dump.descriptor()}};
+  if (job.draft != nullptr) child.descriptors.push_back(job.draft->file().descriptor());
+  // The kernel keeps the dying process until every reader has closed the pipe.
+  child.on_start = [&] { arrival.dump = File(); };
+  auto analysed = run_in_sandbox<AnalysedArrival>(
+      std::move(child), job.settings, job.files,
+      [&](const AnalysisOptions& analysis) { return analyse_arrival(arrival, job, analysis); });
+  validate(analysed.crash);
+  return analysed;
+}
+
+AnalysedLog analyse_log_in_sandbox(const LogChunk& chunk, const CollectSettings& settings) {
+  const ProcessFiles files(0, settings.analysis.paths.sysroot);
+  const Labels host_facts = host_labels();
+  auto analysed = run_in_sandbox<AnalysedLog>(
+      {.on_start = [] {}}, settings, files,
+      [&](const AnalysisOptions& analysis) { return analyse_log(chunk, host_facts, settings, analysis); });
+  std::ranges::for_each(analysed.crashes, validate);
+  return analysed;
 }
 
 }  // namespace inquest

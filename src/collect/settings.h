@@ -16,6 +16,8 @@ struct CollectSettings {
   /// Each is KEY=VALUE.
   std::vector<std::string> labels;
   std::vector<std::string> watched;
+  /// Each is "journal", "kernel", a folder of journal files, or a log file.
+  std::vector<std::string> followed;
   std::string user = "nobody";
   AnalysisOptions analysis;
   int spool_quota_mib = 256;

@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "base/hash.h"
+#include "collect/follow.h"
 #include "input/inputs.h"
 
 namespace inquest {
@@ -127,6 +128,7 @@ Scanned scan_with_one_wait(const Collector& collector, const CollectSettings& se
 void run_daemon(const Collector& collector, const CollectSettings& settings,
                 const std::function<void(const std::string&)>& log) {
   Warnings previous_messages;
+  LogFollower follower(collector, settings, true);
   for (auto next_report = std::chrono::steady_clock::now();; std::this_thread::sleep_for(scan_interval)) {
     Warnings messages;
     try {
@@ -134,7 +136,8 @@ void run_daemon(const Collector& collector, const CollectSettings& settings,
         collector.report_host();
         next_report = std::chrono::steady_clock::now() + std::chrono::seconds(settings.report_seconds);
       }
-      const Scanned scanned = scan_watched(collector, settings, messages);
+      Scanned scanned = scan_watched(collector, settings, messages);
+      follower.collect_new(scanned, messages);
       for (const Collected& crash : scanned.crashes)
         messages.push_back(fmt::format("{}: {}", crash.id, crash.mechanism));
       for (const FailedInput& failure : scanned.failed) messages.push_back(failure.path + ": " + failure.error);

@@ -38,7 +38,7 @@ std::size_t start_of_context(std::string_view text, std::string_view line) {
 
 class CrashFinder {
  public:
-  explicit CrashFinder(const LogScan& scan) : scan_(scan) {}
+  explicit CrashFinder(const LogScan& scan) : scan_(scan), lines_(scan.lines_before) {}
 
   void take(std::string_view block) {
     crash_phrase_finder().find_all(block, phrases_);
@@ -116,7 +116,7 @@ class CrashFinder {
   std::vector<PhraseFinder::Found> phrases_;
   /// The last whole lines that were not parsed.
   std::string skipped_;
-  std::uint64_t lines_ = 0;
+  std::uint64_t lines_;
   std::uint64_t last_phrase_line_ = 0;
 };
 

@@ -14,6 +14,8 @@ struct LogScan {
   std::function<void()> on_progress;
   /// When the log was last written. It gives the year to dates that have none.
   Time latest = 0;
+  /// For a stream that continues a log.
+  std::uint64_t lines_before = 0;
 };
 
 struct LogScanResult {

@@ -131,6 +131,8 @@ struct TextAccount {
   bool has_site_from_message = false;
 };
 
+/// The measurement, and the trait, that only a case from a log has: the dialects that announced it.
+constexpr std::string_view reporter_trait = "reported_by";
 /// The measurement, and the trait, of a case from a log whose stack was damaged before it was printed.
 constexpr std::string_view damaged_stack_trait = "stack_damaged";
 

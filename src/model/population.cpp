@@ -37,6 +37,15 @@ std::string usual_origin(const Population& population, std::span<const Cell> cel
   return {};
 }
 
+void count_cases_from_logs(const Population& population, std::span<const Cell> cells, Cluster& cluster) {
+  std::map<Index, std::pair<const Cell*, std::uint64_t>> by_set;
+  for (const Cell& cell : cells) by_set.try_emplace(cell.trait_set, &cell, 0).first->second.second += cell.cases;
+  for (const auto& [set, group] : by_set) {
+    if (trait_named(population, *group.first, reporter_trait)) cluster.cases_from_logs += group.second;
+    if (trait_named(population, *group.first, damaged_stack_trait)) cluster.damaged_stacks += group.second;
+  }
+}
+
 /// Unrelated programs may each have a `Node::next`, so the clusters must also have a program or their site's module in
 /// common.
 void link_by_origin(std::vector<Cluster>& clusters) {
@@ -89,6 +98,13 @@ void mark_episodes(std::span<Cell> cells) {
   }
 }
 
+std::optional<Index> trait_named(const Population& population, const Cell& cell, std::string_view name) {
+  const std::vector<Index>& traits = population.feature_sets[cell.trait_set];
+  const auto found =
+      std::ranges::find(traits, name, [&](Index trait) -> std::string_view { return population.features[trait].name; });
+  return found != traits.end() ? std::optional(*found) : std::nullopt;
+}
+
 Cluster summarise(const Population& population, std::span<const Cell> cells, Cluster cluster) {
   Cluster result{.id = std::move(cluster.id),
                  .mechanism = std::move(cluster.mechanism),
@@ -115,6 +131,7 @@ Cluster summarise(const Population& population, std::span<const Cell> cells, Clu
   // A suspect module applies to the whole cluster, so it needs a majority of the episodes.
   result.suspect_module = population.names[commonest(cells, &Cell::suspect_module, result.episodes / 2 + 1)];
   result.origin = usual_origin(population, cells, result.episodes);
+  count_cases_from_logs(population, cells, result);
   result.loops = find_loops(population, cells);
   return result;
 }

@@ -43,6 +43,9 @@ struct Cluster {
   /// Distinct hosts among the cases that name one.
   std::uint64_t hosts = 0;
   std::uint64_t cases_without_host = 0;
+  /// The cases that only a log tells of, and those of them whose stack was damaged before it was printed.
+  std::uint64_t cases_from_logs = 0;
+  std::uint64_t damaged_stacks = 0;
   std::optional<Time> first_seen;
   std::optional<Time> last_seen;
   std::vector<std::string> programs;
@@ -129,6 +132,9 @@ struct Population {
   std::vector<Cell> cells;
   std::uint64_t cases_timed_by_file = 0;
 };
+
+/// The cell's trait of this name; nothing if it has none.
+std::optional<Index> trait_named(const Population& population, const Cell& cell, std::string_view name);
 
 /// Sets `episodes` in each of the sorted cells.
 void mark_episodes(std::span<Cell> cells);

@@ -76,7 +76,7 @@ void combine_facts(Derived& base, Derived& other, TextAccount& account, const Te
   for (const std::string& reporter : others.reporters) {
     if (std::ranges::count(account.reporters, reporter) == 0) account.reporters.push_back(reporter);
   }
-  base.measurements["reported_by"] = join(account.reporters, ", ");
+  base.measurements[std::string(reporter_trait)] = join(account.reporters, ", ");
   account.is_seen_from_outside = account.is_seen_from_outside && others.is_seen_from_outside;
   account.may_have_survived = account.may_have_survived && others.may_have_survived;
   if (!account.may_have_survived) std::erase(base.evidence, "The log does not show whether the process went on.");
@@ -117,6 +117,8 @@ std::string summarise_account(const Derived& derived) {
   const std::string subject = derived.site.empty() ? "The process"
                               : is_line            ? "The code at " + derived.site
                                                    : derived.site;
+  if (derived.mechanism == wild_pointer && derived.confidence == Confidence::low)
+    return fmt::format("{} got {}, at an address that the log does not give.", subject, derived.signal);
   return fmt::format("{} {}.", subject, deed != deeds.end() ? deed->second : "crashed, and the log does not show how");
 }
 

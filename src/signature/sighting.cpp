@@ -89,8 +89,9 @@ class SightingPair {
                  ? 3
                  : 0;
     if (!programs_may_agree()) return 0;
-    const bool look_alike = agree(a_.site, b_.site) || messages_agree() ||
-                            (a_.site.empty() && b_.site.empty() && a_.mechanism == b_.mechanism && !b_.account);
+    const bool look_alike =
+        agree(a_.site, b_.site) || messages_agree() ||
+        (a_.site.empty() && a_.mechanism == b_.mechanism && !b_.account && !differ(a_.message, b_.message));
     if (look_alike && is_near(gap() ? same_death : time_to_dump)) return 2;
     return is_witnessed() ? 1 : 0;
   }

@@ -101,6 +101,8 @@ void Listings::name_listing(std::string_view name, std::optional<std::int64_t> r
   // "Process 7:" under the heading "Rank 2" is that rank.
   if (heading_.rank && !rank) return;
   heading_ = {.label = std::string(name), .rank = rank};
+  // The label is used within sentences.
+  if (rank || name.starts_with("Process ")) heading_.label.replace(0, 1, to_lower(name.substr(0, 1)));
 }
 
 /// One stack may be a truncated copy of the other, as from `bt 5`. Two tools agree only on the innermost address.

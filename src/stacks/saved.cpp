@@ -132,7 +132,9 @@ ThreadRow read_thread(const std::vector<JsonValue>& fields, const std::vector<St
           .name = table.add_text(fields.at(2).string()),
           .incomplete = table.add_text(fields.at(3).string()),
           .stuck = fields.at(4).is_null() ? std::nullopt : std::optional(fields[4].boolean()),
-          .stated_activity = fields.size() > 5 ? std::optional(read_enum(fields[5], Activity::sleep)) : std::nullopt};
+          .stated_activity = fields.size() > 5 && fields[5].is_integer()
+                                 ? std::optional(read_enum(fields[5], Activity::sleep))
+                                 : std::nullopt};
 }
 
 Wait read_wait(const std::vector<JsonValue>& fields) {

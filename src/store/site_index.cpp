@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <tuple>
 
+#include <array>
 #include "base/hash.h"
 #include "codec/case_codec.h"
+#include "signature/death_messages.h"
 #include "signature/function_name.h"
+#include "signature/runtime_frames.h"
 #include "store/entries.h"
 
 namespace inquest {
@@ -23,8 +26,37 @@ std::string_view file_of_site(const Derived& text) {
   return is_line ? std::string_view(text.site).substr(0, colon) : "";
 }
 
-std::string key_of_text(const Derived& text) {
-  return file_of_site(text).empty() ? text.site : "file " + std::string(file_of_site(text));
+/// The end of a message that is the program's own, and not one that a library gives for all its callers; else empty.
+std::string key_of_message(const Derived& derived) {
+  using namespace mechanisms;
+  constexpr std::size_t words_in_key = 4;
+  constexpr auto of_libraries =
+      std::to_array<std::string_view>({"/c++/", "std::system_error", "std::out_of_range", "std::length_error",
+                                       "std::bad_", "terminate called", "pure virtual", "Fatal Python error"});
+  const std::string message = without_numbers(derived.message);
+  const std::vector<std::string_view> words = split_words(message);
+  const bool is_checked = derived.mechanism == assertion || derived.mechanism == uncaught_exception ||
+                          derived.mechanism == mechanisms::abort;
+  if (!is_checked || words.size() < words_in_key ||
+      std::ranges::any_of(of_libraries, [&](std::string_view text) { return contains(message, text); }))
+    return {};
+  return "message " + join({words.end() - words_in_key, words.end()}, " ");
+}
+
+/// Python prints only its own frames, so all that it shows of a fault in an extension is the line that called it.
+std::string key_of_script_line(const Frame& frame) {
+  return fmt::format("script {} {}:{}", frame.function, base_name(frame.file), frame.line);
+}
+
+/// In the order in which they are tried.
+std::vector<std::string> keys_of_text(const Derived& text) {
+  const std::vector<Frame>& frames = text.crashing_frames();
+  const auto site = std::ranges::find(frames, text.site, bare_label);
+  std::vector<std::string> keys = {file_of_site(text).empty() ? text.site : "file " + std::string(file_of_site(text))};
+  if (site != frames.end() && site->is_interpreted() && text.message.empty()) keys.push_back(key_of_script_line(*site));
+  if (text.site.empty() || !file_of_site(text).empty()) keys.push_back(key_of_message(text));
+  std::erase(keys, "");
+  return keys;
 }
 
 const Frame* site_frame(const Derived& dump) {
@@ -32,13 +64,18 @@ const Frame* site_frame(const Derived& dump) {
   return frame != dump.crashing_frames().end() ? &*frame : nullptr;
 }
 
-/// A log may have the site's name, its offset, or its source line.
+/// A log may have the site's name, its offset, its source line, or only a message.
 std::vector<std::string> keys_of_dump(const Derived& dump) {
-  std::vector<std::string> keys = {dump.site};
+  std::vector<std::string> keys = {dump.site, key_of_message(dump)};
+  const auto script = std::ranges::find_if(dump.crashing_frames(), [](const Frame& frame) {
+    return frame.is_interpreted() && !RuntimeFrames::built_in().matches(frame);
+  });
+  if (script != dump.crashing_frames().end()) keys.push_back(key_of_script_line(*script));
   if (const Frame* frame = site_frame(dump)) {
     keys.push_back(frame_label({.module = frame->module, .module_offset = frame->module_offset}));
     if (!frame->file.empty()) keys.push_back("file " + std::string(base_name(frame->file)));
   }
+  std::erase(keys, "");
   return keys;
 }
 
@@ -54,22 +91,28 @@ bool may_be_narrowed(const Derived& text, const Derived& dump) {
          (dump.mechanism == use_after_free || dump.mechanism == heap_corruption || dump.mechanism == code_unloaded);
 }
 
+/// The larger fits better.
+using Fit = std::tuple<bool, bool, std::size_t>;
+
 /// How well a cluster of dumps with the same key fits. Nothing if it does not.
-std::optional<std::tuple<bool, bool, std::size_t>> fit_of(const Derived& text, const Derived& dump) {
+std::optional<Fit> fit_of(const Derived& text, const Derived& dump, std::string_view key) {
   const std::string& program = text.identity.program;
   const bool has_other_program = !program.empty() && !dump.identity.program.empty() &&
                                  program != dump.identity.program && text.program != dump.program &&
                                  text.program != dump.site_module;
+  if (key.starts_with("script ")) return may_be_narrowed(text, dump) ? std::optional(Fit()) : std::nullopt;
+  if (has_other_program) return std::nullopt;
+  if (key.starts_with("message ")) return Fit();
   const std::string& check = dump.identity.check;
   const bool has_check = !check.empty() && contains(text.message, check);
   const bool has_other_check = !check.empty() && !has_check && !text.message.empty();
   const bool has_mechanism = text.mechanism == dump.mechanism;
-  if (has_other_program || has_other_check || (!has_mechanism && !may_be_narrowed(text, dump))) return std::nullopt;
+  if (has_other_check || (!has_mechanism && !may_be_narrowed(text, dump))) return std::nullopt;
   const Frame* frame = site_frame(dump);
   const bool has_line = frame != nullptr && text.site.ends_with(":" + std::to_string(frame->line));
-  if (!file_of_site(text).empty() && !has_line && !has_check) return std::nullopt;
+  if (key.starts_with("file ") && !has_line && !has_check) return std::nullopt;
   // A log that gives no address says nothing for `wild-pointer` over the narrower mechanisms.
-  return std::tuple(has_mechanism && text.confidence != Confidence::low, has_line, has_check ? check.size() : 0);
+  return Fit(has_mechanism && text.confidence != Confidence::low, has_line, has_check ? check.size() : 0);
 }
 
 }  // namespace
@@ -100,25 +143,24 @@ const std::vector<Derived>& SiteIndex::dumps_at(const std::string& key) {
 }
 
 const Derived* SiteIndex::dump_of_same_bug(const Derived& text) {
-  if (text.site.empty()) return nullptr;
-  const Derived* best = nullptr;
-  decltype(fit_of(text, text)) best_fit;
-  for (const Derived& dump : dumps_at(key_of_text(text))) {
-    const auto fit = fit_of(text, dump);
-    if (fit >= best_fit) best = fit > best_fit ? &dump : nullptr;
-    best_fit = std::max(best_fit, fit);
+  for (const std::string& key : keys_of_text(text)) {
+    const Derived* best = nullptr;
+    std::optional<Fit> best_fit;
+    for (const Derived& dump : dumps_at(key)) {
+      const auto fit = fit_of(text, dump, key);
+      if (fit >= best_fit) best = fit > best_fit ? &dump : nullptr;
+      best_fit = std::max(best_fit, fit);
+    }
+    if (best_fit) return best;
   }
-  return best;
+  return nullptr;
 }
 
 void SiteIndex::note(const std::string& id, const Derived& derived) {
-  if (derived.site.empty() || derived.is_imported()) return;
+  if (derived.is_imported() || (derived.site.empty() && !derived.is_from_text)) return;
   const std::string cluster = diagnosed_cluster(derived).id;
-  if (derived.is_from_text) {
-    noted_[{kind_for(entry_kinds::text_site, key_of_text(derived)), cluster}] = id;
-    return;
-  }
-  for (const std::string& key : keys_of_dump(derived)) noted_[{kind_for(entry_kinds::dump_site, key), cluster}] = id;
+  for (const std::string& key : derived.is_from_text ? keys_of_text(derived) : keys_of_dump(derived))
+    noted_[{kind_for(derived.is_from_text ? entry_kinds::text_site : entry_kinds::dump_site, key), cluster}] = id;
 }
 
 void SiteIndex::refile(const std::set<std::string>& clusters) {
@@ -128,8 +170,9 @@ void SiteIndex::refile(const std::set<std::string>& clusters) {
     std::vector<EncodedCase> batch;
     for (const CaseSummary& one : store_.list_cases({.cluster = cluster})) {
       const Derived derived = store_.load(one.id).derived;
-      const Derived* dump = derived.is_from_text ? dump_of_same_bug(derived) : nullptr;
-      if (dump != nullptr && diagnosed_cluster(*dump).id != cluster)
+      if (!derived.is_from_text) continue;
+      const Derived* dump = dump_of_same_bug(derived);
+      if (diagnosed_cluster(dump != nullptr ? *dump : derived).id != cluster)
         batch.push_back({.id = one.id, .derived = encode(derived)});
       if (batch.size() == cases_per_batch) store_.replace_derived(std::exchange(batch, {}));
     }
@@ -155,7 +198,13 @@ void SiteIndex::write() {
   }
   if (!entries.empty()) store_.put_entries(entries);
   std::set<std::string> clusters;
-  for (Store::Entry& entry : store_.entries_of(waiting_kinds)) clusters.insert(std::move(entry.key));
+  for (Store::Entry& entry : store_.entries_of(waiting_kinds)) {
+    clusters.insert(std::move(entry.key));
+    // Cases that fitted one cluster of dumps may now fit two, and then belong to neither.
+    const std::string kind = std::string(entry_kinds::dump_site) + entry.kind.substr(entry_kinds::text_site.size());
+    for (auto rival = known.lower_bound({kind, ""}); rival != known.end() && rival->first == kind; ++rival)
+      clusters.insert(rival->second);
+  }
   refile(clusters);
 }
 

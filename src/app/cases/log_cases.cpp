@@ -113,10 +113,12 @@ LogOutcome read_log_cases(Analyser& analyser, OpenInput input, const std::string
   const WrapperFacts& facts = *input.facts;
   RecentCases recent(reading.on_case);
   std::unordered_map<std::uint64_t, std::uint32_t> occurrences;
-  LogScan scan{.on_progress = reading.on_progress, .latest = facts.file_time.value_or(std::time(nullptr))};
+  LogScan scan{.on_progress = reading.on_progress,
+               .latest = facts.file_time.value_or(std::time(nullptr)),
+               .lines_before = reading.lines_before};
   scan.on_crash = [&](LoggedCrash crash) {
     // The same lines again are another crash, as a program can die twice in just the same way.
-    const std::string content = content_of(crash);
+    const std::string content = content_of(crash) + (crash.time ? "" : std::to_string(reading.lines_before));
     Case made{
         .id = hash_in_hex(fmt::format("{}\n{}\n{}", whole_path, occurrences[hash64(content)]++, content), id_digits),
         .circumstances = circumstances_of(crash, facts, whole_path)};

@@ -12,6 +12,8 @@ struct LogReading {
   std::function<void(Case)> on_case;
   /// Called now and then while a long log has no crash.
   std::function<void()> on_progress;
+  /// For text that continues a log.
+  std::uint64_t lines_before = 0;
 };
 
 struct LogOutcome {

@@ -10,6 +10,7 @@
 #include "base/unicode.h"
 #include "cli/collect_outcome.h"
 #include "cli/config_file.h"
+#include "collect/follow.h"
 #include "collect/kernel_handler.h"
 #include "collect/watch.h"
 #include "net/url.h"
@@ -29,6 +30,7 @@ class Collect final : public Command {
     examples = {"inquest collect --spool /var/spool/inquest --server https://crashes.example.org:8470 < core",
                 "inquest collect --config /etc/inquest/collect.conf --print-core-pattern",
                 "inquest collect --config /etc/inquest/collect.conf --daemon --watch /var/lib/systemd/coredump",
+                "inquest collect --config /etc/inquest/collect.conf --daemon --follow journal",
                 "inquest collect --config /etc/inquest/collect.conf --flush"};
     CollectSettings& s = settings_;
     options = {
@@ -38,6 +40,7 @@ class Collect final : public Command {
         {"--ca-file", &s.ca_file, "FILE", "The certificates to trust (default: the system's)"},
         {"--label", &s.labels, "KEY=VALUE", "A label for every case and host report (repeatable)"},
         {"--watch", &s.watched, "DIR", "systemd-coredump's or apport's folder, for --daemon and --flush (repeatable)"},
+        {"--follow", &s.followed, "LOG", "journal, kernel, or a log file, for --daemon and --flush (repeatable)"},
         {"--user", &s.user, "NAME", "The user that reads dumps when run as root (default: nobody)"},
         {"--no-memory", &no_memory_, "", "Keep none of the process's memory, and no core"},
         {"--spool-quota", &s.spool_quota_mib, "MIB",
@@ -82,8 +85,9 @@ class Collect final : public Command {
 
  private:
   void apply_settings(Warnings& warnings) {
-    // --watch implies --daemon. `watch` in the config file does not, because the kernel's handler reads the same file.
-    daemon_ = daemon_ || (!settings_.watched.empty() && !flush_);
+    // --watch and --follow imply --daemon. In the config file they do not, because the kernel's handler reads the same
+    // file.
+    daemon_ = daemon_ || ((!settings_.watched.empty() || !settings_.followed.empty()) && !flush_);
     config_.apply(config_path_);
     settings_.analysis.keep_memory = !no_memory_;
     if (settings_.spool.empty()) fail("--spool is needed, as a flag or in the --config file");
@@ -141,7 +145,8 @@ class Collect final : public Command {
       run_daemon(collector, settings_,
                  [](const std::string& text) { std::fputs((printable(text) + "\n").c_str(), stderr); });
     }
-    const Scanned scanned = flush_ ? scan_with_one_wait(collector, settings_, console.warnings) : Scanned();
+    Scanned scanned = flush_ ? scan_with_one_wait(collector, settings_, console.warnings) : Scanned();
+    if (flush_) LogFollower(collector, settings_, false).collect_new(scanned, console.warnings);
     CollectOutcome outcome{scanned.crashes, scanned.failed};
     if (report_host_) collector.report_host();
     if (!flush_ && !report_host_) outcome.crashes = {collect_piped(collector, console.warnings)};

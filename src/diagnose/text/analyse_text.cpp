@@ -192,7 +192,7 @@ std::optional<Derived> analyse_text(LoggedCrash crash, ModulePlacer& placer, Bin
                   .warnings = crash.warnings};
   name_program(crash, placed, derived, account);
   derived.account = std::move(account);
-  derived.measurements["reported_by"] = join(crash.reporters, ", ");
+  derived.measurements[std::string(reporter_trait)] = join(crash.reporters, ", ");
   derived.evidence.push_back(fmt::format("Line {} of the log has a {} by {}.", crash.first_line,
                                          crash.is_unannounced ? "stack" : "report", list_in_words(crash.reporters)));
   record_fault(crash, instruction, derived);

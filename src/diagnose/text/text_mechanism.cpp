@@ -10,6 +10,7 @@
 #include "runtime/fatal/fatal_library.h"
 #include "signature/death_messages.h"
 #include "signature/function_name.h"
+#include "signature/wait_functions.h"
 
 namespace inquest {
 namespace {
@@ -177,6 +178,18 @@ class TextJudge {
                    refused + " Most often it is not canonical, as when text is taken for a pointer.");
   }
 
+  /// A thread that is blocked in a system call, or at an instruction with no memory operand, raises no SIGSEGV.
+  bool cannot_have_faulted() const {
+    if (instruction_) {
+      const auto is_memory = [](const Operand& operand) { return operand.kind == Operand::Kind::memory; };
+      return !instruction_->transfers_control() && instruction_->operation != Operation::privileged &&
+             std::ranges::none_of(instruction_->operands, is_memory);
+    }
+    if (!stack_.had_handler || !is_runtime_frame(runtime_, stack_.frames.front())) return false;
+    const auto activity = activity_of(public_name(bare_name(stack_.frames.front().function)));
+    return activity == Activity::io || activity == Activity::sleep;
+  }
+
   TextVerdict memory_fault() const {
     constexpr Address probe_reach = 4096, max_frame_size = 64 << 10;
     const auto address = signal_.address;
@@ -205,6 +218,9 @@ class TextJudge {
       const bool is_sure = *address < page_size && (*address != 0 || signal_.code || !crash_.access.empty());
       return verdict(null_dereference, is_sure ? high : medium, "");
     }
+    if (!address && cannot_have_faulted())
+      return verdict(external_signal, medium,
+                     "The thread was not accessing memory, so the signal was probably sent to it.");
     if (is_recursing()) return verdict(stack_overflow, medium, "The stack is a deep recursion.");
     if (address)
       return verdict(wild_pointer, medium,

@@ -17,6 +17,11 @@ std::optional<CrashPart> parse_headline(std::string_view& /*before*/, std::strin
   return text == "ProblemType: Crash" ? std::optional(CrashPart::signal) : std::nullopt;
 }
 
+/// A report of a program that hung, or one that was cut short, has neither.
+bool finish_crash(CrashDraft& crash) {
+  return crash.signal || !crash.mechanism.empty() || !crash.stacks.empty();
+}
+
 void read_field(std::string_view key, std::string_view value, CrashDraft& crash) {
   const std::vector<std::string_view> words = split_words(value);
   if (words.empty()) return;
@@ -68,6 +73,7 @@ extern const Dialect apport = {
     .crash_phrases = "ProblemType: Crash",
     .parse_headline = parse_headline,
     .read_detail = read_detail,
+    .finish_crash = finish_crash,
 };
 
 }  // namespace inquest::dialects

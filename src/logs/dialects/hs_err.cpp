@@ -19,6 +19,8 @@ std::optional<ThreadHeader> parse_header(std::string_view line) {
 }
 
 std::optional<Marker> parse_marker(std::string_view line) {
+  // The summary's "problematic frame" is the first of the stack.
+  if (line.starts_with("# V  [") || line.starts_with("# C  [")) return Marker{Marker::Kind::ignored};
   if (line.starts_with("Native frames: (J=")) return Marker{Marker::Kind::frame_heading};
   return line.starts_with("Java frames: (J=") ? std::optional(Marker{Marker::Kind::repeat}) : std::nullopt;
 }
@@ -110,7 +112,7 @@ bool read_detail(std::string_view line, CrashDraft& crash) {
 
 extern const Dialect hs_err = {
     .name = "the JVM",
-    .initials = "CJN",
+    .initials = "CJN#",
     .parse_header = parse_header,
     .parse_marker = parse_marker,
     .parse_frame = parse_frame,

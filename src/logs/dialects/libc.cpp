@@ -20,8 +20,8 @@ bool cut_assertion_place(std::string_view& before, CrashDraft& crash) {
   for (std::size_t end = before.find(": "); end != npos; end = before.find(": ", end + 1)) {
     std::string_view start = before.substr(0, end);
     const std::string_view position = cut_last_word(start);
-    if (Frame place;
-        !set_position(place, position) || !contains(place.file, ".") || !std::ranges::any_of(place.file, is_letter))
+    if (Frame place; !set_position(place, position) || place.file.find_first_of("./") == npos ||
+                     !std::ranges::any_of(place.file, is_letter))
       continue;
     crash.set_place(position);
     crash.place.function = before.substr(end + 2);

@@ -16,7 +16,6 @@ namespace {
 int read_systemd(std::string_view& before, std::string_view text, CrashDraft& crash) {
   if (!contains(text, "code=killed") && !contains(text, "code=dumped")) return 0;
   const std::string_view unit = cut_last_word(before);
-  crash.labels["unit"] = unit;
   crash.program = unit.substr(0, std::min(unit.find('@'), unit.rfind('.')));
   crash.is_program_guessed = true;
   return core_signal_numbered(number_after(text, "status="));

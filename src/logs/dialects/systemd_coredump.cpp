@@ -78,14 +78,13 @@ void read_module(std::string_view line, CrashDraft& crash) {
 
 bool read_detail(std::string_view line, CrashDraft& crash) {
   const auto time = field(line, "Timestamp:"), host = field(line, "Hostname:"), program = field(line, "Executable:"),
-             unit = field(line, "Unit:"), module = field(line, line.starts_with('F') ? "Found module " : "Module ");
+             module = field(line, line.starts_with('F') ? "Found module " : "Module ");
   if (time) crash.set_time(*time);
   if (host && !host->empty()) crash.labels["host"] = *host;
   if (program && !program->empty()) crash.program = *program;
-  if (unit && unit->ends_with(".service")) crash.labels["unit"] = *unit;
   if (module) read_module(*module, crash);
   crash.is_complete = line.starts_with("ELF object binary architecture");
-  return time || host || program || unit || module;
+  return time || host || program || module;
 }
 
 bool finish_crash(CrashDraft& crash) {

@@ -23,6 +23,9 @@ void write_cluster(JsonWriter& json, const Cluster& cluster) {
   json.key("count").integer(cluster.count);
   json.key("episodes").integer(cluster.episodes);
   json.key("hosts").integer(cluster.hosts);
+  json.key("from_logs").integer(cluster.cases_from_logs);
+  json.key("damaged_stacks").integer(cluster.damaged_stacks);
+  json.key("logs_note").text(logs_sentence(cluster));
   json.key("first_seen").time(cluster.first_seen);
   json.key("last_seen").time(cluster.last_seen);
   json.key("programs").strings(cluster.programs);

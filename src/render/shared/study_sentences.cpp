@@ -168,4 +168,15 @@ std::string part_sentence(const ClusterStudy& part) {
   return fmt::format("These are the cases of {} {}.", part.parent, list_in_words(tests));
 }
 
+std::string logs_sentence(const Cluster& cluster) {
+  if (cluster.cases_from_logs == 0) return {};
+  const std::string sentence =
+      cluster.cases_from_logs == cluster.count
+          ? "It is known only from logs."
+          : fmt::format("{} known only from logs.", counted(cluster.cases_from_logs, "case is", "cases are"));
+  if (cluster.damaged_stacks == 0) return sentence;
+  return fmt::format("{} In {}, the stack was damaged before it was printed, so the cluster may mix several causes.",
+                     sentence, counted(cluster.damaged_stacks, "case"));
+}
+
 }  // namespace inquest

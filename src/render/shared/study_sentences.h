@@ -30,4 +30,7 @@ std::string part_sentence(const ClusterStudy& part);
 /// "h17 (9 episodes, 21 times its share)".
 std::string repeat_host_in_words(const RepeatHost& host);
 
+/// How many of the cases only a log tells of, and how far those can be trusted. Empty if there are none.
+std::string logs_sentence(const Cluster& cluster);
+
 }  // namespace inquest

@@ -21,6 +21,8 @@ std::string activity_in_words(const StackGroup& group) {
                                                        "waiting for I/O",
                                                        "waiting on a condition",
                                                        "asleep"};
+  if (group.activity == Activity::unknown && !group.frames.empty() && group.frames.front().is_interpreted())
+    return "in interpreted code";
   return std::string(phrases.at(static_cast<std::size_t>(group.activity))) + group.mpi_call;
 }
 

@@ -69,6 +69,8 @@ void write_entry(TerminalText& out, const ClusterStudy& entry, const std::string
   out.paragraph("  ", size_of(cluster) + ".");
   if (!entry.parent.empty()) out.paragraph("  ", part_sentence(entry));
   if (!cluster.message.empty()) out.paragraph("  Message: ", cluster.message);
+  if (cluster.damaged_stacks > 0 || (cluster.cases_from_logs > 0 && cluster.cases_from_logs < cluster.count))
+    out.paragraph("  ", logs_sentence(cluster));
   if (!cluster.origin.empty()) out.paragraph("  Origin: ", cluster.origin + ".");
   if (!cluster.same_origin_as.empty())
     out.paragraph("  ",

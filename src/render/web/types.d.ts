@@ -53,6 +53,7 @@ interface Cluster {
   message: string | null;
   origin: string | null;
   same_origin_as: string[];
+  logs_note: string | null;
   example: { id: string | null };
   timeline?: Timeline;
 }

@@ -32,6 +32,7 @@ Cohort::Cohort(const Population& cases, const Denominators* denominators)
     if (cell.episodes > 0) by_program_[cell.program].push_back(&cell);
   }
   for (Index cluster = 0; cluster < cluster_count(); ++cluster) {
+    has_cases_from_logs_ = has_cases_from_logs_ || cases.clusters[cluster].cases_from_logs > 0;
     studied_count_ += is_studied(cluster) ? 1 : 0;
     if (!is_local(cases.clusters[cluster].mechanism) || by_program_.size() == 1) continue;
     std::set<Index> programs;

@@ -41,6 +41,8 @@ class Cohort {
   /// Whether the programs of these crashes, which are on one host, have crashed on any other.
   bool crashes_elsewhere(const Cells& on_host) const;
 
+  bool has_cases_from_logs() const { return has_cases_from_logs_; }
+
   Tallier& tallier() const { return tallier_; }
 
  private:
@@ -50,6 +52,7 @@ class Cohort {
   std::vector<FewHosts> hosts_with_;
   std::vector<std::vector<Index>> programs_;
   std::map<Index, Cells> by_program_;
+  bool has_cases_from_logs_ = false;
   double studied_count_ = 0;
   double testable_features_ = 0;
   mutable Tallier tallier_;

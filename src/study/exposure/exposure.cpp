@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <random>
+#include "model/case.h"
 
 namespace inquest {
 namespace {
@@ -44,6 +45,29 @@ const FeatureCounts& Exposure::counts() const {
     counts_ = cohort_.tallier().take();
   }
   return *counts_;
+}
+
+double Exposure::weight_of_silent_logs(Index feature) const {
+  const Population& population = cohort_.population;
+  const auto subject_of = [&](Index index) {
+    const Feature& named = population.features[index];
+    return std::pair(named.is_code(),
+                     named.is_code() ? std::string_view(named.value).substr(0, named.value.find('@')) : named.name);
+  };
+  if (!log_weight_) {
+    for (const Row& row : rows_) {
+      if (row.cell != nullptr && trait_named(population, *row.cell, reporter_trait))
+        cohort_.tallier().add(row.label_set, row.module_set, row.host, row.weight);
+    }
+    const FeatureCounts counts = cohort_.tallier().take();
+    log_weight_ = counts.total;
+    for (const FeatureCounts::Count& count : counts.features) {
+      if (population.features[count.feature].kind != Feature::Kind::module_version)
+        log_weight_by_subject_[subject_of(count.feature)] += count.weight;
+    }
+  }
+  const auto known = log_weight_by_subject_.find(subject_of(feature));
+  return std::max(0.0, *log_weight_ - (known != log_weight_by_subject_.end() ? known->second : 0));
 }
 
 const std::vector<Exposure::HostWeight>& Exposure::hosts() const {

@@ -4,6 +4,8 @@
 #include <span>
 #include <vector>
 
+#include <map>
+#include <string_view>
 #include "model/finding.h"
 #include "study/counts/cohort.h"
 
@@ -47,6 +49,8 @@ class Exposure {
   double variance() const { return variance_; }
 
   const FeatureCounts& counts() const;
+  /// The weight of the cases from logs that say nothing of the feature: they lack its label's key, or its module.
+  double weight_of_silent_logs(Index feature) const;
   /// In order of host.
   const std::vector<HostWeight>& hosts() const;
   double weight_of_host(Index host) const;
@@ -70,6 +74,9 @@ class Exposure {
   double total_ = 0;
   double variance_ = 0;
   mutable std::optional<FeatureCounts> counts_;
+  /// Over the cases from logs: the weight of all, and of those with each label's key or module.
+  mutable std::optional<double> log_weight_;
+  mutable std::map<std::pair<bool, std::string_view>, double> log_weight_by_subject_;
   mutable std::vector<HostWeight> hosts_;
   mutable std::vector<HostClass> classes_;
   mutable std::vector<Priority> by_priority_;

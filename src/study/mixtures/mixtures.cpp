@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include <map>
 #include "signature/traits.h"
 #include "study/counts/statistics.h"
 #include "study/exposure/baseline.h"
@@ -60,10 +61,19 @@ class Splitter {
   }
 
  private:
+  /// Dumps and each kind of log measure different things, so a cut must divide the cases of one source.
+  Cells of_commonest_source(const Cells& cells) const {
+    if (population_.clusters[cluster_].cases_from_logs == 0) return cells;
+    std::map<std::optional<Index>, Cells> by_source;
+    for (const Cell* cell : cells) by_source[trait_named(population_, *cell, reporter_trait)].push_back(cell);
+    const auto episodes = [](const auto& source) { return count_episodes(source.second); };
+    return by_source.empty() ? cells : std::ranges::max_element(by_source, {}, episodes)->second;
+  }
+
   /// One trait for each distinct way to cut, the most even first. The origin is preferred to another
   /// measurement, and that to a frame.
   std::vector<Index> candidates(const Cells& cells) const {
-    FeatureCounts tally = cohort_.tallier().traits(cells, episodes_of);
+    FeatureCounts tally = cohort_.tallier().traits(of_commonest_source(cells), episodes_of);
     const auto smaller_side = [&](const FeatureCounts::Count& count) {
       return std::min(count.weight, tally.total - count.weight);
     };

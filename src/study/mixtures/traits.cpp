@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/case.h"
 #include "signature/traits.h"
 #include "study/counts/statistics.h"
 
@@ -38,6 +39,7 @@ std::vector<Trait> TraitFinder::traits_of(Index cluster) const {
   for (const FeatureCounts::Count& count : ours.features) {
     const Feature& feature = cohort_.population.features[count.feature];
     const bool is_frame = feature.name == frame_trait;
+    if (feature.name == reporter_trait) continue;
     if (count.weight < thresholds::min_trait_share * ours.total || !all_measured_.contains(feature.name) ||
         (is_frame && feature.value == cohort_.population.clusters[cluster].site))
       continue;

@@ -107,6 +107,18 @@ std::vector<Index> clusters_to_peel(const Controls& controls, std::vector<Screen
   return peeled;
 }
 
+/// A log names few of its process's modules, if any. So a feature is no cause unless it would still stand out if every
+/// log that says nothing of it had it.
+bool may_be_silence_of_logs(const Baseline& baseline, Index feature) {
+  const ComparedExposure& others = baseline.crashes();
+  const double silent = others.total > 0 ? others.exposure->weight_of_silent_logs(feature) / others.total : 0;
+  if (silent < 1e-6 || others.size <= 0) return false;
+  const double ours = baseline.cases().share_of(feature);
+  const double theirs =
+      std::min(1.0, others.with_feature(feature, baseline.cases().weight_of(feature)) / others.size + silent);
+  return ours * (1 - theirs) <= thresholds::min_ratio * theirs * (1 - ours) + 1e-6;
+}
+
 }  // namespace
 
 FeatureTest allowed_features(const Baseline& baseline, Basis basis) {
@@ -117,6 +129,7 @@ FeatureTest allowed_features(const Baseline& baseline, Basis basis) {
     const Feature& named = baseline.cohort.population.features[feature];
     if (named.kind == Feature::Kind::module && named.value == cluster.site_module && is_local(cluster.mechanism))
       return false;
+    if (baseline.cohort.has_cases_from_logs() && may_be_silence_of_logs(baseline, feature)) return false;
     // Other crashes may have causes of their own, so a label that the hours clear is no cause.
     return !baseline.is_by_hours(feature) || baseline.cohort.builds.series_of(feature) != nullptr ||
            baseline.cases().share_of(feature) > baseline.expected_share(feature);

@@ -60,6 +60,11 @@ Judgement judge_by_code(const Cohort& cohort, Index index, const std::vector<Fin
                                                "hardware or software is at fault.",
                                                cluster.mechanism)};
   }
+  if (2 * cluster.damaged_stacks > cluster.count && cluster.mechanism != mechanisms::stack_smash) {
+    return {Verdict::undetermined,
+            "Most of its cases are logs of damaged stacks, which look the same whether software or hardware did the "
+            "damage. A core would tell."};
+  }
   if (has_site(cluster) && cluster.hosts + cluster.cases_without_host >= thresholds::min_hosts) {
     return {Verdict::software,
             cluster.hosts >= thresholds::min_hosts

@@ -211,6 +211,7 @@ function timeCard(study, cluster, links) {
 export function clusterBody(study, cluster, links) {
   return [
     cluster.reason && el("p.lead", cluster.reason),
+    cluster.logs_note && el("p", cluster.logs_note),
     cluster.origin &&
       el(
         "p.origin",
