@@ -1,10 +1,12 @@
 // A small query service that crashes on request: service BUG ROUTE HANDLER.
-// ROUTE picks one of many call paths to the same bug. HANDLER is none, reraise or gcore.
+// ROUTE picks one of many call paths to the same bug. HANDLER is none, reraise, trace or gcore.
 
+#include <execinfo.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include <cassert>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <stdexcept>
@@ -135,6 +137,15 @@ void log_and_reraise(int signal) {
   raise(signal);
 }
 
+void print_trace(int signal) {
+  std::signal(signal, SIG_DFL);
+  const char* release = std::getenv("SERVICE_RELEASE");
+  dprintf(STDERR_FILENO, "service version %s caught signal %d\n", release != nullptr ? release : "0", signal);
+  std::array<void*, 64> frames{};
+  backtrace_symbols_fd(frames.data(), backtrace(frames.data(), frames.size()), STDERR_FILENO);
+  raise(signal);
+}
+
 /// For machines that send cores elsewhere: the dying process has gdb dump it into the current folder.
 void dump_with_gcore(int /*signal*/) {
   const std::string pid = std::to_string(getpid());
@@ -168,6 +179,7 @@ int main(int argc, char** argv) {
   bug = argv[1];
   const long route = std::strtol(argv[2], nullptr, 10);
   if (std::strcmp(argv[3], "reraise") == 0) install_crash_handler(log_and_reraise);
+  if (std::strcmp(argv[3], "trace") == 0) install_crash_handler(print_trace);
   if (std::strcmp(argv[3], "gcore") == 0) install_crash_handler(dump_with_gcore);
 
   pthread_attr_t small_stack;

@@ -10,23 +10,6 @@
 #include "collect/host_facts.h"
 
 namespace inquest {
-namespace {
-
-class TextStream final : public Stream {
- public:
-  explicit TextStream(std::string_view text) : text_(text) {}
-
-  std::size_t read(ByteSpan out) override {
-    const std::size_t count = text_.copy(reinterpret_cast<char*>(out.data()), out.size());
-    text_.remove_prefix(count);
-    return count;
-  }
-
- private:
-  std::string_view text_;
-};
-
-}  // namespace
 
 AnalysedLog analyse_log(const LogChunk& chunk, Labels host_facts, const CollectSettings& settings,
                         const AnalysisOptions& analysis) {
@@ -46,7 +29,7 @@ AnalysedLog analyse_log(const LogChunk& chunk, Labels host_facts, const CollectS
     warnings.insert(crash.derived.warnings.begin(), crash.derived.warnings.end());
     result.crashes.push_back(serialize_case(std::move(crash)));
   };
-  OpenInput input{.stream = std::make_unique<PeekableStream>(std::make_unique<TextStream>(chunk.text)),
+  OpenInput input{.stream = stream_of_text(chunk.text),
                   .facts = std::make_shared<WrapperFacts>(WrapperFacts{.file_time = std::time(nullptr)})};
   LogOutcome outcome =
       read_log_cases(analyser, std::move(input), chunk.path, {.on_case = on_case, .lines_before = chunk.lines_before});

@@ -7,6 +7,21 @@
 namespace inquest {
 namespace {
 
+class TextStream final : public Stream {
+ public:
+  explicit TextStream(std::string_view text) : rest_(as_bytes(text)) {}
+
+  std::size_t read(ByteSpan out) override {
+    const std::size_t count = std::min(out.size(), rest_.size());
+    std::copy_n(rest_.begin(), count, out.begin());
+    rest_ = rest_.subspan(count);
+    return count;
+  }
+
+ private:
+  ByteView rest_;
+};
+
 class FileStream final : public Stream {
  public:
   explicit FileStream(const File& file) : file_(file), regular_(file.is_regular()) {}
@@ -40,6 +55,10 @@ std::unique_ptr<PeekableStream> open_stream(const File& file) {
   auto raw = std::make_unique<PeekableStream>(std::make_unique<FileStream>(file));
   if (!is_compressed(raw->start())) return raw;
   return std::make_unique<PeekableStream>(inflating_stream(std::move(raw)));
+}
+
+std::unique_ptr<PeekableStream> stream_of_text(std::string_view text) {
+  return std::make_unique<PeekableStream>(std::make_unique<TextStream>(text));
 }
 
 std::string read_all(Stream& stream, std::uint64_t limit) {

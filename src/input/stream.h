@@ -38,6 +38,9 @@ class PeekableStream final : public Stream {
 /// A regular file is read from its start each time.
 std::unique_ptr<PeekableStream> open_stream(const File& file);
 
+/// Reads text that is in memory, and must outlive the stream.
+std::unique_ptr<PeekableStream> stream_of_text(std::string_view text);
+
 /// Reads the rest of a stream. Throws if that is more than `limit` bytes.
 std::string read_all(Stream& stream, std::uint64_t limit);
 

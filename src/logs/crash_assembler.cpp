@@ -172,6 +172,18 @@ bool CrashAssembler::read_detail(OpenCrash& crash, const RoutedLine& line) {
   });
 }
 
+/// A program's own handler may give the signal and the program's version, just before its trace.
+void CrashAssembler::read_handlers_words(CrashDraft& draft) const {
+  constexpr std::size_t max_lines = 4;
+  const auto lines = recent_lines_ | std::views::reverse | std::views::take(draft.is_unannounced ? max_lines : 1);
+  const auto line = std::ranges::find_if(lines, signal_mentioned_in);
+  if (line == lines.end() || contains(*line, draft.headline)) return;
+  if (!draft.signal) draft.set_signal(signal_mentioned_in(*line));
+  if (draft.is_unannounced) draft.set_time(*line);
+  if (Scanner text(*line); !draft.labels.contains("build") && text.skip_past("version ") && is_digit(text.peek()))
+    draft.set_version(text.take_while([](char c) { return is_word_char(c) || contains(".-+~", {&c, 1}); }));
+}
+
 void CrashAssembler::bind_stack(const RoutedLine& line) {
   LogWriter& writer = *line.levels.back().writer;
   const Dialect& dialect = *writer.parser.stack().dialect();
@@ -197,13 +209,8 @@ void CrashAssembler::bind_stack(const RoutedLine& line) {
     crash.draft.is_unannounced = true;
     crash.draft.is_printed_by_handler = dialect.is_self_report;
     crash.draft.set_time(line.text);
-    for (const std::string& earlier : recent_lines_ | std::views::reverse | std::views::take(4)) {
-      const int number = crash.draft.signal ? 0 : signal_mentioned_in(earlier);
-      if (number == 0) continue;
-      crash.draft.set_signal(number);
-      crash.draft.set_time(earlier);
-    }
   }
+  if (!crash.draft.has_stack && (found == open_.end() || dialect.is_self_report)) read_handlers_words(crash.draft);
   crash.draft.has_stack = true;
   if (std::ranges::count(crash.stack_writers, &writer) == 0) crash.stack_writers.push_back(&writer);
   static_cast<StackSink&>(writer.sink).crash = &crash;
@@ -211,8 +218,13 @@ void CrashAssembler::bind_stack(const RoutedLine& line) {
 
 void CrashAssembler::on_line(const RoutedLine& line, bool is_of_stack, bool starts_stack) {
   const bool is_headline = std::exchange(is_headline_, false);
-  const LogWriter& writer = *line.levels.back().writer;
+  LogWriter& writer = *line.levels.back().writer;
   ++lines_seen_;
+  const StackBuilder& stack = writer.parser.stack();
+  // Another program's handler has begun.
+  if (!is_of_stack && stack.has_frames() && stack.dialect()->family == glibc_family &&
+      signal_mentioned_in(line.text) != 0)
+    writer.parser.end_stack();
   if (is_of_stack) last_stack_line_ = line_number_;
   if (starts_stack && writer.parser.stack().dialect() != nullptr) bind_stack(line);
   bool is_read = is_headline;

@@ -68,6 +68,7 @@ class CrashAssembler final : public LogSink, public LineObserver {
   void on_line(const RoutedLine& line, bool is_of_stack, bool starts_stack) override;
 
   OpenCrash& open(const RoutedLine& line);
+  void read_handlers_words(CrashDraft& draft) const;
   void bind_stack(const RoutedLine& line);
   bool read_detail(OpenCrash& crash, const RoutedLine& line);
   void mark_active(OpenCrash& crash) const;

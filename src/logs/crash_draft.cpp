@@ -109,7 +109,11 @@ std::optional<std::string_view> field(std::string_view line, std::string_view la
 
 std::string_view cut_last_word(std::string_view& before) {
   while (!before.empty() && is_space(before.back())) before.remove_suffix(1);
-  const std::string_view word = before.substr(before.find_last_of(" \t") + 1);
+  std::string_view word = before.substr(before.find_last_of(" \t") + 1);
+  // No space follows mpirun's tag, "[1,3]<stderr>:".
+  if (Scanner tagged(word);
+      word.starts_with('[') && tagged.skip_past("]<std") && tagged.skip_past(">:") && !tagged.done())
+    word = tagged.rest();
   before.remove_suffix(word.size());
   return word;
 }

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "logs/escaped_lines.h"
+#include "logs/frame_text.h"
 
 namespace inquest {
 namespace {
@@ -14,6 +15,19 @@ using Kind = LinePrefix::Kind;
 constexpr std::size_t max_prefixes = 8;
 /// A record can hold a record, as when a container's log is shipped.
 constexpr int max_nesting = 3;
+constexpr int max_lines_before_stack = 30;
+
+/// An unknown prefix may be followed by Open MPI's "[host:pid]", which has facts to give.
+std::string_view without_process_tag(std::string_view prefix) {
+  const std::size_t start = prefix.rfind(" [");
+  const auto tag = start != std::string_view::npos ? take_prefix(prefix.substr(start + 1)) : std::nullopt;
+  return tag && facts_of({&*tag, 1}).pid && trim(tag->rest).empty() ? prefix.substr(0, start + 1) : prefix;
+}
+
+/// "Registers:" is a line of its own, though it has the form of a host's tag.
+bool is_lone_key(std::string_view text) {
+  return text.size() > 1 && text.ends_with(':') && std::all_of(text.begin(), text.end() - 1, is_letter);
+}
 
 }  // namespace
 
@@ -65,6 +79,7 @@ void LineRouter::take_unpacked(std::string_view line, int nesting) {
   if (!journal_prefix_.empty() && indentation >= journal_prefix_.size())
     line = joined = journal_prefix_ + std::string(line.substr(journal_prefix_.size()));
   journal_prefix_.clear();
+  lines_of_headline_ = std::max(0, lines_of_headline_ - 1);
   if (learned_.has_suspects()) learned_.expire([&](std::string_view held) { unread_.add_if_frame_like(held); });
   if (const auto headline = is_record ? std::nullopt : headlines_.find(line)) announce(line, *headline);
   route(line);
@@ -107,35 +122,45 @@ void LineRouter::announce(std::string_view line, const Headline& headline) {
       if (LogWriter* writer = writers_.find(key_))
         line_.levels.push_back({writer, line_.prefixes.size(), line.substr(headline.prefix_size - prefix.size())});
     } else if (std::exchange(may_learn, false)) {
-      learned_.learn(prefix);
+      learned_.learn(without_process_tag(prefix));
     } else {
       break;
     }
   }
+  const std::string_view phrase = line.substr(headline.phrase_start, 7);
+  const bool is_next_part = std::exchange(last_phrase_, phrase) != phrase && lines_of_headline_ > 0;
   LogWriter* writer = writers_.find(key_);
+  if (writer == nullptr && is_next_part && may_be_last_writer()) writer = &adopt_last_writer();
   if (writer == nullptr) writer = &writers_.add(key_, line_.prefixes);
   line_.levels.push_back({writer, line_.prefixes.size(), line.substr(headline.prefix_size)});
   last_writer_ = writer;
-  last_was_headline_ = true;
+  lines_of_headline_ = max_lines_before_stack;
   if (observer_ != nullptr) {
     observer_->on_headline(line_, headline);
-  } else if (headline.part != CrashPart::observation && (!headline.pid || headline.pid != writer->pid)) {
+  } else if (headline.part != CrashPart::observation && headline.dialect->family != debugger_family &&
+             (!headline.pid || headline.pid != writer->pid)) {
     writer->parser.end_listing();
     writer->pid = headline.pid;
   }
 }
 
+/// A number in a learned prefix may tell processes apart, or may be a time or a counter.
+bool LineRouter::may_be_last_writer() const {
+  return !line_.prefixes.empty() && line_.prefixes.back().kind == Kind::learned && last_writer_ != nullptr &&
+         WriterTable::differs_in_numbers(*last_writer_, key_);
+}
+
+LogWriter& LineRouter::adopt_last_writer() {
+  writers_.ignore_differences(*last_writer_, key_);
+  return *last_writer_;
+}
+
 /// "warning: " also looks like a host's tag, so only the start of a stack can add a writer.
 LogWriter* LineRouter::find_writer(std::string_view content) {
   if (LogWriter* known = writers_.find(key_)) return known;
-  const bool can_start = WriterParser::can_start_stack(content);
-  const bool is_learned = line_.prefixes.back().kind == Kind::learned;
-  if (is_learned && last_writer_ != nullptr && WriterTable::differs_in_numbers(*last_writer_, key_) &&
-      (last_was_headline_ ? can_start : last_writer_->parser.is_continued_by(content))) {
-    writers_.ignore_differences(*last_writer_, key_);
-    return last_writer_;
-  }
-  return can_start ? &writers_.add(key_, line_.prefixes) : nullptr;
+  if (may_be_last_writer() && (lines_of_headline_ > 0 || last_writer_->parser.is_continued_by(content)))
+    return &adopt_last_writer();
+  return WriterParser::can_start_stack(content) ? &writers_.add(key_, line_.prefixes) : nullptr;
 }
 
 bool LineRouter::offer(LogWriter& writer, std::string_view content) {
@@ -149,7 +174,7 @@ bool LineRouter::offer(LogWriter& writer, std::string_view content) {
   if (!writer.parser.take(content)) return false;
   writer.depth = depth;
   last_writer_ = &writer;
-  last_was_headline_ = false;
+  lines_of_headline_ = 0;
   if (observer_ != nullptr) observer_->on_line(line_, true, writer.parser.stack().stacks_started() != stacks);
   return true;
 }
@@ -165,7 +190,7 @@ void LineRouter::route(std::string_view line) {
       route(line);
       return;
     }
-    if (!take_next_prefix(rest)) break;
+    if (is_lone_key(trim(rest)) || !take_next_prefix(rest)) break;
     writer = trim(rest).empty() ? nullptr : find_writer(trim(rest));
     if (writer != nullptr) line_.levels.push_back({writer, line_.prefixes.size(), rest});
   }

@@ -60,6 +60,8 @@ class LineRouter {
   void route(std::string_view line);
   void start_line(std::string_view line);
   bool take_next_prefix(std::string_view& rest);
+  bool may_be_last_writer() const;
+  LogWriter& adopt_last_writer();
   LogWriter* find_writer(std::string_view content);
   bool offer(LogWriter& writer, std::string_view content);
 
@@ -75,7 +77,9 @@ class LineRouter {
   RoutedLine line_;
   std::string key_;
   LogWriter* last_writer_ = nullptr;
-  bool last_was_headline_ = false;
+  /// For how many more lines a prefix that differs only in its numbers is taken for that of the last headline.
+  int lines_of_headline_ = 0;
+  std::string last_phrase_;
   /// journalctl indents the later lines of a message by the width of the first one's prefix.
   std::string journal_prefix_;
   std::string document_;

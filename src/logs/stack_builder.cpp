@@ -8,6 +8,16 @@
 #include "base/text.h"
 
 namespace inquest {
+namespace {
+
+/// It is the same in every process that runs the build.
+std::string place_of(const ParsedFrame& parsed) {
+  const Frame& frame = parsed.frame;
+  return fmt::format("{} {} {} {}", frame.function, parsed.offset, frame.module_offset,
+                     frame.address.value_or(0) & 0xfff);
+}
+
+}  // namespace
 
 void StackBuilder::fail_as_too_deep() {
   fail("a stack is deeper than the limit of {} frames", with_commas(max_frames));
@@ -122,8 +132,19 @@ bool StackBuilder::starts_new_stack(const Dialect& dialect, const ParsedFrame& p
   if (stack_.dialect == nullptr || !stack_.dialect->is_related_to(dialect)) return true;
   if (!has_frames()) return false;
   if (parsed.number && last_own_number_) return *parsed.number <= *last_own_number_;
-  return parsed.is_interrupted_pc || parsed.starts_stack || (dialect.is_self_report && is_past_outermost_) ||
-         has_lapsed();
+  return parsed.is_interrupted_pc || parsed.starts_stack ||
+         (dialect.is_self_report && (is_past_outermost_ || repeats_first_frame(parsed))) || has_lapsed();
+}
+
+/// Without symbols, nothing marks the end of a trace but the start of the next, which is in the same handler.
+bool StackBuilder::repeats_first_frame(const ParsedFrame& parsed) const {
+  if (!parsed.frame.address || has_header_ || place_of(parsed) != first_place_) return false;
+  const bool follows_libc = last_frame_ && last_frame_->frame.module.starts_with("libc.");
+  return skipped_lines_ > 0 || follows_libc || parsed.frame.address != first_address_;
+}
+
+bool StackBuilder::could_follow(const ParsedFrame& parsed) const {
+  return !starts_new_stack(*stack_.dialect, parsed) && place_of(parsed) != first_place_;
 }
 
 void StackBuilder::commit_last_frame() {
@@ -133,11 +154,22 @@ void StackBuilder::commit_last_frame() {
 
 void StackBuilder::add_unnumbered_frame(const Dialect& dialect, ParsedFrame parsed) {
   constexpr auto outermost = std::to_array<std::string_view>({"_start", "clone", "__clone", "clone3", "__clone3"});
-  if (starts_new_stack(dialect, parsed)) start_without_header(dialect);
+  if (starts_new_stack(dialect, parsed)) {
+    // The same code at another address is another process's.
+    if (dialect.is_self_report && parsed.frame.address != first_address_ && place_of(parsed) == first_place_)
+      apply(dialect, {Marker::Kind::new_listing});
+    start_without_header(dialect);
+  }
+  if (!has_frames()) {
+    first_place_ = place_of(parsed);
+    first_address_ = parsed.frame.address;
+  }
+  const bool is_entry = last_frame_ && last_frame_->frame.function == "__libc_start_main";
   commit_last_frame();
   skipped_lines_ = 0;
   last_own_number_ = parsed.number;
-  is_past_outermost_ = !dialect.is_outermost_first && std::ranges::count(outermost, parsed.frame.function) > 0;
+  is_past_outermost_ =
+      !dialect.is_outermost_first && (is_entry || std::ranges::count(outermost, parsed.frame.function) > 0);
   if (const auto address = std::exchange(next_address_, parsed.caller_address)) parsed.frame.address = address;
   if (parsed.is_interrupted_pc) {
     // glog gives 0 on a CPU whose registers it cannot read.

@@ -19,6 +19,8 @@ class StackBuilder {
   bool has_header() const { return has_header_; }
   /// Whether a frame with this number would be the open stack's next.
   bool expects_number(std::int64_t number) const { return last_number_ != closed && number == last_number_ + 1; }
+  /// Whether an unnumbered frame is more likely the open stack's next than the first of another process's.
+  bool could_follow(const ParsedFrame& parsed) const;
   std::uint64_t stacks_started() const { return stacks_started_; }
 
   void start(const Dialect& dialect, const ThreadHeader& header);
@@ -54,6 +56,7 @@ class StackBuilder {
   [[noreturn]] static void fail_as_too_deep();
   void start_without_header(const Dialect& dialect);
   bool starts_new_stack(const Dialect& dialect, const ParsedFrame& parsed) const;
+  bool repeats_first_frame(const ParsedFrame& parsed) const;
   void commit_last_frame();
   void apply_to_locks(const Marker& marker);
 
@@ -67,6 +70,8 @@ class StackBuilder {
   /// An unnumbered frame that the next line may extend.
   std::optional<ParsedFrame> last_frame_;
   std::optional<std::int64_t> last_own_number_;
+  std::string first_place_;
+  std::optional<Address> first_address_;
   bool has_header_ = false;
   bool is_repeat_ = false;
   bool is_past_outermost_ = false;

@@ -36,7 +36,7 @@ bool is_other_frame(std::string_view line) {
   constexpr auto patterns = std::to_array<std::string_view>(
       {"*File \"*\", line *", "*at *(*:*)", "*at *.js:*:*", "*.go:*+0x*", "*+0x*/0x*", "*by 0x*: *", "*at 0x*: * (*)",
        "*(*.py:*)", "#\t0x*", "*: 0x* - *", "*at /*.rs:*:*", "*V  [*+0x*]*", "*C  [*+0x*]*", "*at * in *:line *",
-       "*from *.rb:*:in *"});
+       "*from *.rb:*:in *", "*:*: 0x* in * (*)"});
   return line.size() <= 4096 && line.find_first_of("(\"x/") != std::string_view::npos &&
          std::ranges::any_of(patterns, [&](std::string_view pattern) { return matches_wildcards(pattern, line); });
 }

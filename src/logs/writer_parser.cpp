@@ -42,8 +42,12 @@ bool WriterParser::is_unmistakable(std::string_view content) {
 bool WriterParser::is_continued_by(std::string_view content) const {
   if (const auto line = split_numbered(content)) return stack_.expects_number(line->number);
   const Dialect* open = stack_.dialect();
-  return open != nullptr && stack_.has_header() && open->has_unnumbered_frames() &&
-         open->parse_frame(content.substr(0, max_frame_size));
+  if (open == nullptr || !open->has_unnumbered_frames()) return false;
+  content = content.substr(0, max_frame_size);
+  const auto marker = open->parse_marker != nullptr ? open->parse_marker(content) : std::nullopt;
+  if (marker && marker->kind == Marker::Kind::frame_heading) return !stack_.has_frames();
+  const auto frame = open->parse_frame(content);
+  return frame && (stack_.has_header() || stack_.could_follow(*frame));
 }
 
 bool WriterParser::take_new_line(std::string_view content, std::uint64_t hash) {

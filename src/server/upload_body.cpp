@@ -12,23 +12,8 @@ namespace {
 
 constexpr std::size_t max_lines = 10'000;
 
-class TextStream final : public Stream {
- public:
-  explicit TextStream(std::string_view text) : rest_(as_bytes(text)) {}
-
-  std::size_t read(ByteSpan out) override {
-    const std::size_t count = std::min(out.size(), rest_.size());
-    std::copy_n(rest_.begin(), count, out.begin());
-    rest_ = rest_.subspan(count);
-    return count;
-  }
-
- private:
-  ByteView rest_;
-};
-
 std::string inflate(std::string_view body, std::size_t limit) {
-  const auto stream = inflating_stream(std::make_unique<PeekableStream>(std::make_unique<TextStream>(body)));
+  const auto stream = inflating_stream(stream_of_text(body));
   std::string plain;
   Bytes chunk(65536);
   while (const std::size_t count = stream->read(chunk)) {

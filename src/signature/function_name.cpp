@@ -65,6 +65,8 @@ std::string bare_name(std::string_view function) {
   std::string_view rest = function;
   // An Objective-C method has no parts to drop.
   if (rest.starts_with("-[") || rest.starts_with("+[")) return std::string(rest);
+  // On 64-bit PowerPC, a function's code is named with a dot in front.
+  if (rest.size() > 1 && rest.front() == '.' && !contains(rest.substr(1), ".")) rest.remove_prefix(1);
   while (!rest.empty()) {
     std::size_t length = name.empty() || !is_word_char(name.back()) ? operator_length(rest) : 0;
     const char c = rest.front();

@@ -20,6 +20,8 @@ constexpr std::int64_t lowest_telling_pid = 1000;
 
 /// Fixed addresses are those of a program that is not position-independent, of Go's heap, and of a run under gdb.
 bool is_random(Address address) {
+  // Many AArch64 kernels give a process 39 bits of address.
+  if (address >> 32 == 0x55 || address >> 32 == 0x7f) return address >> 20 != 0x55555 && address >> 28 != 0x7ff;
   return address >> 40 != 0 && address >> 48 == 0 && address >> 28 != 0x55555 && address >> 28 != 0x7ffff;
 }
 

@@ -38,6 +38,9 @@ class StackGrouper {
       if (std::exchange(latest_[thread.stack].source, source) == source) continue;
       const StackKey& key = key_of(thread.stack);
       variants[key.portable][key.addresses].push_back(thread.stack);
+      // The stacks of a report have no ids, and keep their order.
+      if (!thread.id && groups_.try_emplace({key.portable, 0}, result.groups.size()).second)
+        result.groups.emplace_back();
     }
     for (const auto& [portable, by_address] : variants) {
       std::size_t variant = 0;

@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 import pytest
 
 from tests.field.catalogue import CASES
-from tests.support import inquest, inquest_json
+from tests.support import inquest, inquest_json, sql
 
 
 def faults_of(case, shown):
@@ -17,11 +17,27 @@ def faults_of(case, shown):
     return faults
 
 
+def check_log(crashed, core_db, folder):
+    """What the program printed is one case with its core; and a trace from another host is in the core's cluster."""
+    both, apart = ["--db", folder / "both.db"], ["--db", folder / "apart.db"]
+    added = inquest_json("ingest", "--logs", crashed.log, *both)["added"]
+    has_trace = "error" not in inquest_json("stacks", crashed.log, status=None)
+    assert added == 1 or (added == 0 and not has_trace)
+    inquest("ingest", crashed.core, *both)
+    query = "SELECT id, mechanism, site FROM cases"
+    assert sql(both, query) == sql(core_db, query)
+    if has_trace:
+        inquest("ingest", "--logs", crashed.log, "--label", "host=a", *apart)
+        inquest("ingest", crashed.core, "--label", "host=b", *apart)
+        assert sql(apart, "SELECT count(*) AS cases FROM cases GROUP BY cluster") == [{"cases": 2}]
+
+
 @pytest.mark.parametrize("case", [pytest.param(c, marks=pytest.mark.xdist_group(c.group)) for c in CASES], ids=str)
-def test_a_crash_in_the_field(case, crash_in_the_field, db):
-    core = crash_in_the_field(case.crash).core
-    inquest("ingest", core, *db)
-    core.unlink()
+def test_a_crash_in_the_field(case, crash_in_the_field, db, tmp_path):
+    crashed = crash_in_the_field(case.crash)
+    inquest("ingest", crashed.core, *db)
+    check_log(crashed, db, tmp_path)
+    crashed.core.unlink()
     [cluster] = inquest_json("clusters", "--cases", *db)["clusters"]
     shown = inquest_json("show", cluster["cases"][0]["id"], *db)
     assert faults_of(case, shown) == []

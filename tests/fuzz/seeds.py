@@ -207,6 +207,7 @@ def records(folder):
 
 SEEDS = {
     "log": text_seeds.logs,
+    "crash-log": text_seeds.crash_logs,
     "snippet": text_seeds.snippets,
     "listing": text_seeds.listings,
     "csv": text_seeds.tables,

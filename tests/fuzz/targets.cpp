@@ -14,12 +14,17 @@
 namespace inquest::fuzz {
 namespace {
 
-constexpr std::array targets = {
-    Target{"core", Layout::offsets, read_as_dump},     Target{"wrapper", Layout::text, read_as_dump},
-    Target{"minidump", Layout::offsets, read_as_dump}, Target{"symbols", Layout::offsets, read_as_dump},
-    Target{"log", Layout::text, read_as_log},          Target{"snippet", Layout::text, read_as_snippet},
-    Target{"listing", Layout::text, read_as_code},     Target{"binary", Layout::offsets, read_as_code},
-    Target{"csv", Layout::text, read_as_table},        Target{"jsonl", Layout::text, read_as_records}};
+constexpr std::array targets = {Target{"core", Layout::offsets, read_as_dump},
+                                Target{"wrapper", Layout::text, read_as_dump},
+                                Target{"minidump", Layout::offsets, read_as_dump},
+                                Target{"symbols", Layout::offsets, read_as_dump},
+                                Target{"log", Layout::text, read_as_log},
+                                Target{"snippet", Layout::text, read_as_snippet},
+                                Target{"listing", Layout::text, read_as_code},
+                                Target{"binary", Layout::offsets, read_as_code},
+                                Target{"csv", Layout::text, read_as_table},
+                                Target{"jsonl", Layout::text, read_as_records},
+                                Target{"crash-log", Layout::text, read_as_crash_log}};
 
 class ScratchFolder {
  public:

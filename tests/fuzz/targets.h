@@ -30,6 +30,7 @@ const Target& target_named(std::string_view name);
 void run_target(const Target& target, std::string_view input);
 
 void read_as_log(const Files& files);
+void read_as_crash_log(const Files& files);
 void read_as_snippet(const Files& files);
 void read_as_code(const Files& files);
 void read_as_dump(const Files& files);

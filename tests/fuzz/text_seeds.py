@@ -4,6 +4,7 @@ import re
 
 from tests.support import locate_listing
 from tests.support import inquest
+from tests.support.dialects import EXAMPLES, IPS_REPORT, WRAPPINGS
 
 GDB = """GNU gdb (Debian 13.1-3) 13.1
 [Current thread is 1 (Thread 0x7f01 (LWP 11))]
@@ -85,6 +86,7 @@ def other_encodings(text):
 
 def logs(folder):
     yield from LOGS
+    yield from (example.text for example in EXAMPLES if example.stacks)
     yield from other_encodings(GDB)
     short = GDB[GDB.index("Thread 1.1"):]
     for prefix in PREFIXES:
@@ -96,6 +98,13 @@ def logs(folder):
     yield ('inquest-stacks 1 {"label":"a","host":"h","rank":1,"frames":[[16,"f","m",1,"a.c",2,true,""]],"stacks":[[0]],'
            '"threads":[[1,0,"t","",true],[2,0,"","",null]],'
            '"waits":[[1,0,8,"a",0,2,false,"f"],[2,0,9,"",0,1,false,""]]}')
+
+
+def crash_logs(folder):
+    crashes = [example.text for example in EXAMPLES if example.crash]
+    yield from crashes
+    yield from (wrap(crashes[n] + crashes[-n]) for n, wrap in enumerate(WRAPPINGS.values()))
+    yield IPS_REPORT
 
 
 def snippets(folder):

@@ -29,6 +29,8 @@ def command_for(target, files, listing):
     db = ["--db", main.with_name("cases.db")]
     if target == "log":
         return ["stacks", *files], "threads"
+    if target == "crash-log":
+        return ["ingest", "--logs", main, *db], "added"
     if target == "snippet":
         text = main.read_bytes()
         return ["locate", *(["--bytes", text[1:].decode()] if text[:1] == b"=" else [main]), "--in", listing], None

@@ -90,7 +90,8 @@ def test_apport_report_without_a_core(db, tmp_path):
     (tmp_path / "crash").mkdir()
     report = written(tmp_path / "crash" / "py.crash", b"ProblemType: Crash\nTraceback:\n ValueError\n")
     assert inquest_json("ingest", report.parent, *db)["skipped"] == 1
-    assert "apport report that holds no core" in inquest("show", report, status=2).stderr
+    assert inquest_json("show", report)["mechanism"] == "uncaught-exception"
+    assert inquest_json("ingest", "--logs", report.parent, *db)["added"] == 1
 
 
 def test_pattern_beats_environment_beats_wrapper(crash, db, tmp_path):

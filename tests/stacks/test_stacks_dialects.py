@@ -83,12 +83,8 @@ def test_llvm_stack_dump(tmp_path):
 
 GDB = "Thread 1 (LWP 11):\n#0  0x00007f0000001000 in poll () from /lib/libc.so.6\n"
 UNKNOWN = {
-    "Android": "#01 pc 0000000000012278  /data/lib/libplay.so (play::mix(int)+256)",
-    "Ceph": "3: (Store::flush(unsigned int)+0x48) [0x557e796d46a8]",
-    "backtrace_symbols": "./app(main+0x41)[0x55581581c111]",
-    "Envoy": "#1: Server::run() [0x55581581c111]",
-    "escaped line ends": "dumped core.#012#0  0x00007b1105f27d85 poll (libc.so.6 + 0x119d85)",
-    "a lost hash": "1  0x00007f0000002000 in main () at a.c:3",
+    "32-bit ARM's kernel": "schedule from schedule_timeout+0x24/0x34",
+    "Zig": "/src/main.zig:12:5: 0x10362e9 in readSlot (main)",
     "prose after an address": "#1 0x7f0000002000 is where it went wrong",
     "prose after in": "#1 0x7f0000002000 in the second call of poll",
     "prose with a time": "#1 We restarted it at 10:30",

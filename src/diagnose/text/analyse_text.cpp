@@ -8,6 +8,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "diagnose/analyse.h"
+#include "diagnose/regions.h"
 #include "diagnose/text/logged_image.h"
 #include "diagnose/text/text_site.h"
 #include "signature/accounts.h"
@@ -149,6 +150,15 @@ void record_modules(const LoggedCrash& crash, const PlacedModules& placed, Deriv
   for (const LoggedFrame& frame : crash.threads.front().frames) add(frame.module_path, frame.build_id, {});
 }
 
+/// Jumps to 0, to data that overran a buffer, and to other addresses seldom have one cause.
+std::string_view kind_of_target(const TextStack& stack, const Derived& derived) {
+  const Address target =
+      derived.fault_address.value_or(stack.frames.empty() ? 0 : stack.frames.front().address.value_or(0));
+  return target < null_region_end             ? ", at 0"
+         : is_impossible_code_address(target) ? ", at a pattern"
+                                              : ", at an address";
+}
+
 /// The frames beyond the damage are other data, so they are left out of the case. It never shares a cluster with
 /// crashes whose cause was measured, unless its site is above the damage.
 void mark_damage(const TextStack& stack, const TextVerdict& verdict, Derived& derived) {
@@ -165,6 +175,7 @@ void mark_damage(const TextStack& stack, const TextVerdict& verdict, Derived& de
   }
   if (!derived.site.empty()) return;
   derived.identity = {.program = derived.identity.program, .check = "a damaged stack in a log"};
+  if (derived.mechanism == mechanisms::wild_jump) derived.identity.check += kind_of_target(stack, derived);
   if (derived.mechanism != mechanisms::stack_smash) derived.confidence = Confidence::low;
 }
 

@@ -130,7 +130,7 @@ void ModulePlacer::place_by_fit(const Request& request, PlacedModules& placed) {
     const auto found = has_other_id ? std::nullopt : fit(file, request);
     const int needed = request.is_guess || file.has_other_name ? enough_support + 1 : 0;
     if (!found || found->support < needed) {
-      if (!file.has_other_name && !request.is_guess) rejected = file.module.path;
+      if (file.module.path == request.path) rejected = file.module.path;
       continue;
     }
     is_tied = best != nullptr && (found->support == best_fit.support || (is_tied && found->support < best_fit.support));
@@ -146,13 +146,12 @@ void ModulePlacer::place_by_fit(const Request& request, PlacedModules& placed) {
           fmt::format("the log has no build id for {}, so it is unproven that the file used is the one that ran",
                       best->module.path));
   } else if (request.needs_names && !request.is_guess) {
-    placed.warnings.push_back(
-        !rejected.empty() && best == nullptr
-            ? fmt::format("{} is not the build that ran, so it was not used; give that build with --exe or --symbols",
-                          rejected)
-            : fmt::format(
-                  "{} was not found{}, so some frames have no names; give it with --exe, --sysroot or --symbols",
-                  request.path, best != nullptr ? " in one build alone" : ""));
+    if (rejected == request.path && best == nullptr) {
+      placed.warnings.push_back(fmt::format(
+          "{} is not the build that ran, so it was not used; give that build with --exe or --symbols", rejected));
+    } else {
+      placed.missing.emplace_back(base_name(request.path));
+    }
   }
 }
 
@@ -236,6 +235,11 @@ PlacedModules ModulePlacer::place(LoggedCrash& crash) {
     if (request.is_guess && listed != crash.modules.end()) request.build_id = listed->build_id;
     if (!place_by_build_id(request, placed)) place_by_fit(request, placed);
   }
+  if (!placed.missing.empty())
+    placed.warnings.push_back(
+        fmt::format("some frames have no names, because no file was found to be the {} that ran; give --exe, --sysroot "
+                    "or --symbols",
+                    list_in_words(placed.missing)));
   return placed;
 }
 

@@ -24,6 +24,8 @@ struct PlacedModules {
   std::vector<Module> modules;
   /// Modules whose load address the log does not give. They were put where nothing else is.
   std::vector<Range> invented;
+  /// The names of the modules that are needed and were not found.
+  std::vector<std::string> missing;
   std::vector<std::string> evidence;
   std::vector<std::string> warnings;
 };

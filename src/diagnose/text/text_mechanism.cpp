@@ -201,6 +201,13 @@ class TextJudge {
                                  stack_.frames.front().module.empty() && (top < page_size || stack_.damaged_from == 0U);
     if (crash_.access == "execute" || (address && address == pc) || is_outside_code)
       return bad_jump(is_outside_code ? top.value_or(0) : address.value_or(0));
+    if (stack_.starts_outside_code && !address) {
+      TextVerdict result = verdict(wild_jump, low,
+                                   "The trace ends at the signal, in no known code. The log cannot tell a bad call "
+                                   "from a return through a damaged stack.");
+      result.damage = "the thread had jumped out of its code";
+      return result;
+    }
     if (instruction_ && instruction_->operation == Operation::ret && !address) return protection_fault();
     if (address && crash_.sp && saturating_add(*address, probe_reach) >= *crash_.sp &&
         *address < saturating_add(*crash_.sp, max_frame_size) && *address >= null_region_end) {

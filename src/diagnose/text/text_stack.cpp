@@ -55,6 +55,16 @@ std::vector<Frame> named_frames(const LoggedCrash& crash, std::size_t index, boo
   return frames;
 }
 
+/// A handler that is known only by its name is followed by the trampoline, which then has none.
+std::size_t frames_of_named_handler(std::span<const Frame> top) {
+  const auto handler = std::find_if(top.rbegin(), top.rend(), [](const Frame& frame) {
+    const std::string name = to_lower(bare_name(frame.function));
+    return matches_wildcards("*signal*handler", name) || matches_wildcards("*handle*signal", name);
+  });
+  const auto count = static_cast<std::size_t>(top.rend() - handler);
+  return count > 0 && count < top.size() && top[count].function.empty() ? count + 1 : count;
+}
+
 /// How many frames at the top are a signal handler's own.
 std::size_t handler_frames(const LoggedCrash& crash, const std::vector<Frame>& frames) {
   const auto at_pc = std::ranges::find_if(
@@ -77,23 +87,8 @@ std::size_t handler_frames(const LoggedCrash& crash, const std::vector<Frame>& f
   const auto blank = std::ranges::find_if(top, is_blank);
   if (blank == top.end() || blank - top.begin() > 3 ||
       std::any_of(top.begin(), blank, [](const Frame& frame) { return frame.function == "main"; }))
-    return 0;
+    return frames_of_named_handler(top);
   return std::find_if_not(blank, top.end(), is_blank) - top.begin();
-}
-
-/// An overflow leaves text, a fill pattern or a small number where a return address was.
-bool is_impossible_code_address(Address address) {
-  constexpr Address lowest_code = 0x1000, highest_user_address = Address{1} << 56;
-  constexpr int min_characters = 5;
-  int characters = 0;
-  bool is_one_byte_repeated = true;
-  for (Address rest = address; rest != 0; rest >>= 8) {
-    characters += is_word_char(static_cast<char>(rest)) ? 1 : 0;
-    is_one_byte_repeated = is_one_byte_repeated && (rest & 0xff) == (address & 0xff);
-  }
-  return address < lowest_code || address >= highest_user_address || is_one_byte_repeated ||
-         (characters >= min_characters && address >> (8 * characters) == 0 && address >> 40 != 0x55 &&
-          address >> 40 != 0x56);
 }
 
 void find_damage(const LoggedCrash& crash, TextStack& stack) {
@@ -123,6 +118,20 @@ void find_damage(const LoggedCrash& crash, TextStack& stack) {
 
 }  // namespace
 
+bool is_impossible_code_address(Address address) {
+  constexpr Address lowest_code = 0x1000, highest_user_address = Address{1} << 56;
+  constexpr int min_characters = 5;
+  int characters = 0;
+  bool is_one_byte_repeated = true;
+  for (Address rest = address; rest != 0; rest >>= 8) {
+    characters += is_word_char(static_cast<char>(rest)) ? 1 : 0;
+    is_one_byte_repeated = is_one_byte_repeated && (rest & 0xff) == (address & 0xff);
+  }
+  return address < lowest_code || address >= highest_user_address || is_one_byte_repeated ||
+         (characters >= min_characters && address >> (8 * characters) == 0 && address >> 40 != 0x55 &&
+          address >> 40 != 0x56);
+}
+
 bool may_be_interrupted(const LoggedCrash& crash, std::size_t index) {
   const std::vector<LoggedFrame>& frames = crash.threads.front().frames;
   if (index == 0 || frames[index].address == crash.pc) return true;
@@ -144,7 +153,11 @@ TextStack read_text_stack(const LoggedCrash& crash, ProcessImage* image) {
     std::ranges::move(named_frames(crash, i, follows_trampoline, image), std::back_inserter(frames));
   }
   if (frames.empty()) return stack;
+  // backtrace() leaves out a last address of 0.
+  if (crash.is_printed_by_handler && frames.size() > 1 && is_named_as_trampoline(frames.back())) frames.emplace_back();
   const std::size_t skipped = handler_frames(crash, frames);
+  stack.starts_outside_code = skipped > 0 && skipped + 1 == frames.size() && !frames[skipped - 1].module.empty() &&
+                              frames.back().function.empty() && frames.back().module.empty();
   frames.erase(frames.begin(), frames.begin() + static_cast<std::ptrdiff_t>(skipped));
   stack.had_handler = skipped > 0;
   stack.starts_at_fault = stack.had_handler || !crash.is_printed_by_handler || frames.front().address == crash.pc;
@@ -162,7 +175,7 @@ bool is_runtime_frame(const RuntimeFrames& runtime, const Frame& frame) {
     return true;
   if (runtime.matches(frame) || frame.module.starts_with("vgpreload_")) return true;
   if (frame.file.empty() || frame.is_interpreted()) return false;
-  return runtime.matches({.file = frame.file, .inlined = true}) ||
+  return (frame.module.empty() && runtime.matches({.file = frame.file, .inlined = true})) ||
          std::ranges::any_of(runtime_sources,
                              [&](std::string_view pattern) { return matches_wildcards(pattern, frame.file); });
 }

@@ -17,10 +17,15 @@ struct TextStack {
   bool starts_at_fault = false;
   /// A signal handler's frames were above it.
   bool had_handler = false;
+  /// The handler could not unwind past the interrupted instruction, which is in no module.
+  bool starts_outside_code = false;
   /// The index of the first frame that cannot be real, and why.
   std::optional<std::size_t> damaged_from;
   std::string damage;
 };
+
+/// An overflow leaves text, a fill pattern or a small number where a return address was.
+bool is_impossible_code_address(Address address);
 
 /// Whether the crashing thread's frame at `index` may be where a signal struck, rather than a return address.
 bool may_be_interrupted(const LoggedCrash& crash, std::size_t index);

@@ -27,7 +27,7 @@ void read_field(std::string_view key, std::string_view value, CrashDraft& crash)
   if (words.empty()) return;
   if (key == "Date") crash.set_time(value);
   if (key == "ExecutablePath") crash.program = value;
-  if (key == "Signal" && core_signal_numbered(parse_integer(value)) != 0)
+  if (key == "Signal" && core_signal_numbered(parse_integer(value)) != 0 && !crash.signal)
     crash.set_signal(core_signal_numbered(parse_integer(value)));
   if (key == "AssertionMessage") crash.set_cause(mechanisms::assertion, value);
   if (key == "Architecture" && value == "arm64") crash.architecture = "aarch64";
@@ -41,8 +41,8 @@ void read_continuation(std::string_view line, CrashDraft& crash) {
   if (Scanner text(line);
       key == "Registers" && (text.skip("rsp ") || text.skip("esp ") || text.skip("sp ")) && text.skip_spaces())
     crash.sp = text.address();
-  if (key == "SegvAnalysis" && crash.signal && contains(line, "not located in a known VMA")) {
-    crash.signal->address = hex_after(line, " (0x");
+  if (key == "SegvAnalysis" && contains(line, "not located in a known VMA")) {
+    crash.signal = SignalInfo{.number = signals::segv, .address = hex_after(line, " (0x")};
     crash.access = contains(line, "needed writable")     ? "write"
                    : contains(line, "needed executable") ? "execute"
                                                          : "read";

@@ -44,6 +44,8 @@ std::optional<CrashPart> parse_headline(std::string_view& before, std::string_vi
   }
   const int number = core_signal_numbered(number_after(text, "crashed by signal: "));
   if (number == 0) return std::nullopt;
+  if (Scanner words(said); !words.word().empty() && words.skip_spaces() && is_digit(words.peek()))
+    crash.set_version(words.word());
   const auto code = contains(text, "si_code: -6") ? signals::sent_by_tkill : number_after(text, "si_code: ");
   crash.signal = SignalInfo{.number = number, .code = code ? std::optional(static_cast<int>(*code)) : std::nullopt};
   crash.is_printed_by_handler = true;

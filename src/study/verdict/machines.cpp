@@ -45,6 +45,16 @@ bool has_confined_skew(const Cohort& cohort, const std::vector<Causes>& causes, 
   });
 }
 
+/// Whether most of the episodes are in clusters that logs made, and that have no site.
+bool is_known_from_poor_logs(const Cohort& cohort, const Cells& cells) {
+  std::uint64_t episodes = 0;
+  for (const Cell* cell : cells) {
+    const Cluster& cluster = cohort.population.clusters[cell->cluster];
+    if (cluster.site.empty() && 2 * cluster.cases_from_logs > cluster.count) episodes += cell->episodes;
+  }
+  return 2 * episodes > count_episodes(cells);
+}
+
 std::string scatter_in_words(const Scatter& scatter) {
   std::vector<std::string> spread;
   if (scatter.programs > 1) spread.push_back(counted(scatter.programs, "program"));
@@ -69,6 +79,11 @@ void judge(const Cohort& cohort, const Cells& cells, const Scatter& scatter, boo
   if (has_skew)
     signs.emplace_back(
         "faulty hardware can cause a stack-pointer-skew, while the same build runs elsewhere without one");
+  if (signs.empty() && is_known_from_poor_logs(cohort, cells)) {
+    story.evidence = fmt::format(
+        "Its logs show damaged stacks or none, which cannot tell hardware from software; keep a core from {}.", host);
+    return;
+  }
   if (signs.empty()) {
     story.evidence = fmt::format("{}; look at the data, configuration and load of {}.",
                                  scatter.sites > 0 && scatter.sites < thresholds::min_scatter
