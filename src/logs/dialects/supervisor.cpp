@@ -70,7 +70,7 @@ std::optional<CrashPart> parse_headline(std::string_view& before, std::string_vi
 }  // namespace
 
 extern const Dialect supervisor = {
-    .name = "systemd, shells and other parents",
+    .name = "a parent process",
     .crash_phrases =
         ": Main process exited, | was terminated by signal | exited on signal |Segmentation fault|Aborted  |Aborted "
         "(core|"
