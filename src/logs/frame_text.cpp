@@ -101,6 +101,19 @@ bool set_position(Frame& frame, std::string_view position) {
   return true;
 }
 
+namespace {
+
+/// People write after a frame that they paste: "at main.c:30 <-- here". A path may itself hold spaces.
+std::string_view without_remark(std::string_view place) {
+  for (std::size_t end = place.find(' '); end != npos; end = place.find(' ', end + 1)) {
+    const std::string_view start = place.substr(0, end);
+    if (Frame frame; set_position(frame, start) || contains(base_name(start), ".so")) return start;
+  }
+  return place;
+}
+
+}  // namespace
+
 bool cut_location(std::string_view& text, Frame& frame) {
   std::string_view before = text;
   if (set_position(frame, cut_last(before, " at "))) {
@@ -109,9 +122,9 @@ bool cut_location(std::string_view& text, Frame& frame) {
   }
   for (const std::string_view word : {") from ", ") at "}) {
     before = text;
-    const std::string_view module = cut_last(before, word);
-    if (module.empty() || module.find_first_of("\")") != npos) continue;
-    frame.module = base_name(module);
+    const std::string_view place = without_remark(cut_last(before, word));
+    if (place.empty() || place.find_first_of("\")") != npos) continue;
+    if (!set_position(frame, place)) frame.module = base_name(place);
     text = text.substr(0, before.size() + 1);
     return true;
   }

@@ -110,6 +110,13 @@ def test_prose_after_a_frame_is_not_part_of_it(frame, prose):
     assert result["stacks"] == fold(log)["stacks"]
 
 
+@pytest.mark.parametrize("place", ["at a.c:3", "at /my src/a.c:3", "from /lib/libx.so.1"])
+@pytest.mark.parametrize("remark", ["<-- here", "  this one (I think)"])
+def test_a_remark_on_the_line_of_a_frame(place, remark):
+    log = f"{GDB}#1  0x00007f0000002000 in main () {place}"
+    assert fold(f"{log} {remark}")["stacks"] == fold(log)["stacks"]
+
+
 @pytest.mark.parametrize("before", ["ol::run", "is=0x10", "at /src", "/src", "ol.cpp"])
 def test_frame_that_a_terminal_wrapped(before):
     log = f"{GDB}#1  0x00007f0000002000 in Pool::run (this=0x10) at /src/pool.cpp:12\n"
