@@ -40,6 +40,9 @@ LineRouter::LineRouter(LogSink& sink, UnreadLines& unread, LineObserver* observe
       unprefixed_(writers_.unprefixed()) {}
 
 void LineRouter::take_new(std::string_view line, std::uint64_t hash) {
+  if (observer_ == nullptr && document_.empty() &&
+      (line.empty() || (!is_space(line.back()) && unprefixed_.parser.take_debuggers_line(line))))
+    return;
   const bool is_plain_frame =
       hash != 0 && line.find('\\') == std::string_view::npos && !contains(line.substr(1), "#012");
   if (is_plain_frame && split_numbered(line) && unprefixed_.parser.take_new_line(line, hash)) return;

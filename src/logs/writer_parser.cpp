@@ -92,6 +92,7 @@ inline bool WriterParser::take_header(const Dialect& dialect, std::string_view c
   if (!header) return false;
   flush();
   stack_.start(dialect, *header);
+  last_debugger_ = dialect.family == debugger_family ? &dialect : nullptr;
   return true;
 }
 
@@ -111,6 +112,13 @@ inline bool WriterParser::take_marker(const Dialect& dialect, std::string_view c
   if (marker->kind != Marker::Kind::ignored) flush();
   stack_.apply(dialect, *marker);
   return true;
+}
+
+bool WriterParser::take_debuggers_line(std::string_view content) {
+  if (last_debugger_ == nullptr || content.size() > max_frame_size) return false;
+  // A hash or a backslash may start an escaped line end.
+  if (content.find('#') != std::string_view::npos || content.find('\\') != std::string_view::npos) return false;
+  return take_header(*last_debugger_, content) || take_marker(*last_debugger_, content);
 }
 
 bool WriterParser::take_other(std::string_view line) {

@@ -38,6 +38,8 @@ class WriterParser {
     stack_.add_frame(known.frame);
     return true;
   }
+  /// The next most common lines: a header or a marker of the debugger whose header came last.
+  bool take_debuggers_line(std::string_view content);
   /// The rest of `take`. `hash` is 0 unless the line starts with "#".
   bool take_new_line(std::string_view content, std::uint64_t hash);
   /// Gets any other line, with its indentation. Returns whether it is the rest of a wrapped frame.
@@ -57,6 +59,7 @@ class WriterParser {
   WriterSink& writer_;
   FrameCache& cache_;
   UnreadLines& unread_;
+  const Dialect* last_debugger_ = nullptr;
   StackBuilder stack_;
   PendingFrame pending_;
 };
