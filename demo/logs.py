@@ -30,7 +30,8 @@ class Crash:
     def release(self) -> str:
         """Half of the hosts get the new release, one after another, from the third day on."""
         number = HOSTS.index(self.host)
-        return BAD_RELEASE if number % 2 == 1 and self.time > START + timedelta(days=2, hours=3 * number) else OLD_RELEASE
+        is_upgraded = number % 2 == 1 and self.time > START + timedelta(days=2, hours=3 * number)
+        return BAD_RELEASE if is_upgraded else OLD_RELEASE
 
 
 def plan_crashes(rng: random.Random) -> list[Crash]:

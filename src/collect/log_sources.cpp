@@ -113,8 +113,8 @@ class Journal final : public LogSource {
                                       "--all",
                                       "--output=json",
                                       "--lines=all",
-                                      "--output-fields=MESSAGE,_HOSTNAME,SYSLOG_IDENTIFIER,_COMM,_PID,COREDUMP_SIGNAL,"
-                                      "COREDUMP_TIMESTAMP,COREDUMP_EXE"};
+                                      "--output-fields=MESSAGE,_HOSTNAME,SYSLOG_IDENTIFIER,_COMM,_PID",
+                                      "--output-fields=COREDUMP_SIGNAL,COREDUMP_TIMESTAMP,COREDUMP_EXE"};
     if (!folder.empty()) words.push_back("--directory=" + folder);
     if (!cursor_.empty()) words.push_back("--after-cursor=" + cursor_);
     if (cursor_.empty() && folder.empty()) words.emplace_back("--boot");

@@ -40,9 +40,6 @@ LineRouter::LineRouter(LogSink& sink, UnreadLines& unread, LineObserver* observe
       unprefixed_(writers_.unprefixed()) {}
 
 void LineRouter::take_new(std::string_view line, std::uint64_t hash) {
-  if (observer_ == nullptr && document_.empty() &&
-      (line.empty() || (!is_space(line.back()) && unprefixed_.parser.take_debuggers_line(line))))
-    return;
   const bool is_plain_frame =
       hash != 0 && line.find('\\') == std::string_view::npos && !contains(line.substr(1), "#012");
   if (is_plain_frame && split_numbered(line) && unprefixed_.parser.take_new_line(line, hash)) return;
@@ -113,7 +110,7 @@ bool LineRouter::take_next_prefix(std::string_view& rest) {
     prefix->tag = {};
   append_to_key(key_, prefixes.emplace_back(*prefix));
   rest = prefix->rest;
-  if (prefix->kind == Kind::syslog) journal_prefix_.assign(line_.text.data(), rest.data());
+  if (prefix->kind == Kind::syslog) journal_prefix_ = line_.text.substr(0, rest.begin() - line_.text.begin());
   return true;
 }
 

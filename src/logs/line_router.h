@@ -44,7 +44,10 @@ class LineRouter {
     // Most lines of a large log are numbered frames that have been seen before.
     const bool is_bare_frame = line.starts_with('#') && !is_space(line.back()) && observer_ == nullptr;
     const std::uint64_t hash = is_bare_frame ? hash64(line) : 0;
-    if (!is_bare_frame || !unprefixed_.parser.take_known_frame(hash)) take_new(line, hash);
+    const bool is_taken = is_bare_frame ? unprefixed_.parser.take_known_frame(hash)
+                                        : observer_ == nullptr && document_.empty() &&
+                                              (line.empty() || unprefixed_.parser.take_debuggers_line(line));
+    if (!is_taken) take_new(line, hash);
   }
   /// Whether it is in the middle of a JSON text.
   bool is_in_document() const { return !document_.empty(); }

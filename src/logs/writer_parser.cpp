@@ -115,10 +115,10 @@ inline bool WriterParser::take_marker(const Dialect& dialect, std::string_view c
 }
 
 bool WriterParser::take_debuggers_line(std::string_view content) {
-  if (last_debugger_ == nullptr || content.size() > max_frame_size) return false;
-  // A hash or a backslash may start an escaped line end.
-  if (content.find('#') != std::string_view::npos || content.find('\\') != std::string_view::npos) return false;
-  return take_header(*last_debugger_, content) || take_marker(*last_debugger_, content);
+  // A longer line may be several, with their line ends escaped.
+  constexpr std::size_t max_size = 100;
+  if (last_debugger_ == nullptr || content.size() > max_size) return false;
+  return content.ends_with(':') ? take_header(*last_debugger_, content) : take_marker(*last_debugger_, content);
 }
 
 bool WriterParser::take_other(std::string_view line) {

@@ -21,7 +21,8 @@ def crashes(kernel_cores, tmp_path_factory):
     def crash(number):
         (folder / str(number)).mkdir()
         with subprocess.Popen(
-            ["sh", "-c", 'ulimit -c unlimited; exec "$@"', "sh", folder / "old" / "service", "null-parent", "0", "trace"],
+            ["sh", "-c", 'ulimit -c unlimited; exec "$@"', "sh", folder / "old" / "service",
+             "null-parent", "0", "trace"],
             cwd=folder / str(number), stderr=subprocess.PIPE, text=True,
         ) as process:
             trace = process.communicate(timeout=PATIENCE)[1]

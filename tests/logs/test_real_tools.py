@@ -57,8 +57,8 @@ def test_valgrind(programs):
 
 @pytest.mark.parametrize("debugger", [
     ["gdb", "-nx", "-batch", "-ex", "run", "-ex", "bt", "-ex", "p $_siginfo"],
-    pytest.param(["lldb-19", "-b", "-O", "settings set target.disable-aslr false", "-o", "run", "-k", "bt", "-k", "quit"],
-                 marks=needs("lldb-19")),
+    pytest.param(["lldb-19", "-b", "-O", "settings set target.disable-aslr false", "-o", "run", "-k", "bt",
+                  "-k", "quit"], marks=needs("lldb-19")),
 ], ids=["gdb", "lldb"])
 def test_a_debugger_s_session(programs, debugger):
     session = output_of(*debugger, programs.build("ledger.cpp"), stdin=subprocess.DEVNULL)

@@ -27,7 +27,8 @@ EXAMPLES = [read_example(path) for path in sorted((ROOT / "tests" / "logs" / "di
 IPS_REPORT = '{"app_name":"Tunes","timestamp":"2026-03-01 10:00:00.00 +0000","bug_type":"309"}\n' + json.dumps({
     "pid": 4902, "procName": "Tunes", "procPath": "/Applications/Tunes.app/Contents/MacOS/Tunes",
     "captureTime": "2026-03-01 10:00:00.0750 +0000",
-    "exception": {"type": "EXC_BAD_ACCESS", "signal": "SIGSEGV", "subtype": "KERN_INVALID_ADDRESS at 0x0000000000000088"},
+    "exception": {"type": "EXC_BAD_ACCESS", "signal": "SIGSEGV",
+                  "subtype": "KERN_INVALID_ADDRESS at 0x0000000000000088"},
     "faultingThread": 0,
     "threads": [{"triggered": True, "id": 7, "frames": [
         {"imageOffset": 4660, "symbol": "Mixer::pull(int)", "symbolLocation": 20, "imageIndex": 0},

@@ -115,7 +115,8 @@ std::optional<BuildFit> ModulePlacer::fit(const NamedFile& file, const Request& 
   if (fits_.size() > max_cached) fits_.clear();
   const auto [entry, is_new] = fits_.try_emplace(std::move(key));
   std::optional<BuildFit>& known = entry->second;
-  if (is_new && (known = fit_build(file, frames, bias, binaries_))) known->bias -= origin;
+  if (is_new) known = fit_build(file, frames, bias, binaries_);
+  if (is_new && known) known->bias -= origin;
   return known ? std::optional(BuildFit{known->bias + origin, known->support}) : std::nullopt;
 }
 

@@ -94,7 +94,7 @@ class TextJudge {
 
   std::optional<TextVerdict> by_frames() const {
     if (signal_.number != 0 && signal_.number != signals::abort && signal_.number != signals::trap &&
-        !(signal_.number == signals::segv && passes_through({"__stack_chk_fail"})))
+        (signal_.number != signals::segv || !passes_through({"__stack_chk_fail"})))
       return std::nullopt;
     const auto through = [](std::string_view mechanism, std::string_view what) {
       return verdict(mechanism, high, fmt::format("The stack shows that {}.", what), true);

@@ -15,7 +15,8 @@ constexpr auto npos = std::string_view::npos;
 std::size_t own_prefix_size(std::string_view line) {
   Scanner text(line);
   const auto skip_brackets = [&] { return text.skip("[") && text.skip_past("]"); };
-  if (!skip_brackets() || !skip_brackets() || !text.skip("[critical]") || !skip_brackets()) return 0;
+  const bool has_time = skip_brackets();
+  if (!has_time || !skip_brackets() || !text.skip("[critical]") || !skip_brackets()) return 0;
   text.skip_spaces();
   if (Scanner ahead = text; contains(ahead.word(), ".h:") || contains(Scanner(text).word(), ".cc:")) text = ahead;
   text.skip_spaces();

@@ -170,7 +170,7 @@ std::string part_sentence(const ClusterStudy& part) {
 
 std::string logs_sentence(const Cluster& cluster) {
   if (cluster.cases_from_logs == 0) return {};
-  const std::string sentence =
+  std::string sentence =
       cluster.cases_from_logs == cluster.count
           ? "It is known only from logs."
           : fmt::format("{} known only from logs.", counted(cluster.cases_from_logs, "case is", "cases are"));
