@@ -15,7 +15,8 @@ bool has_numbered_frame(std::string_view line) {
   std::size_t at = line.find('#');
   if (at == std::string_view::npos) return false;
   if (contains(line, "frame #")) return true;
-  const bool ends_with_module = cut_module_offset(line).has_value();
+  std::string_view without_module = line;
+  const bool ends_with_module = cut_module_offset(without_module).has_value();
   for (; at != std::string_view::npos; at = line.find('#', at + 1)) {
     const auto numbered = split_numbered(line.substr(at));
     if (numbered && (ends_with_module || numbered->has_address() || numbered->text.starts_with("pc "))) return true;

@@ -8,7 +8,10 @@ namespace inquest::fuzz {
 
 void read_as_crash_log(const Files& files) {
   static Analyser analyser({});
-  const auto on_case = [](const Case& found) {
+  // An input may repeat one line thousands of times.
+  int cases_left = 20;
+  const auto on_case = [&](const Case& found) {
+    if (cases_left-- <= 0) return;
     render_case(found);
     const Case stored = std::get<Case>(LineParser().parse(format_line(found)));
     require(stored.derived.mechanism == found.derived.mechanism, "a case's line keeps its mechanism");

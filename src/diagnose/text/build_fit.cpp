@@ -12,14 +12,18 @@ namespace inquest {
 namespace {
 
 constexpr Address page_size = 4096;
+constexpr int support_of_a_name = 2;
 
 class FitTest {
  public:
   FitTest(const BinaryCache::NamedFile& file, BinaryCache& binaries)
       : file_(file), logged_(*file.architecture, {file.module}, binaries), image_(logged_.get()) {}
 
-  /// The cheap part of the test, for every frame; and then the rest.
-  std::optional<int> support_at(std::span<const FramePlace> frames, Address bias) {
+  /// Nothing if a frame contradicts the file, or the support is less than `needed`. The cheaper tests come first.
+  std::optional<int> support_at(std::span<const FramePlace> frames, Address bias, int needed) {
+    const auto is_named = [](const FramePlace& frame) { return !frame.function.empty() || frame.function_offset; };
+    auto from_names = support_of_a_name * std::ranges::count_if(frames, is_named);
+    if (std::ssize(frames) + from_names < needed) return std::nullopt;
     int total = 0;
     for (const FramePlace& frame : frames) {
       const Address address = frame.address - bias;
@@ -30,11 +34,17 @@ class FitTest {
       total += returns ? 1 : 0;
     }
     for (const FramePlace& frame : frames) {
+      if (total + from_names < needed) return std::nullopt;
+      if (!is_named(frame)) continue;
       const auto support = support_of_name(frame, frame.address - bias);
       if (!support) return std::nullopt;
       total += *support;
+      from_names -= support_of_a_name;
     }
-    return total;
+    const auto is_possible = [&](const FramePlace& frame) {
+      return is_return_address(frame.address - bias) || starts_instruction(frame.address - bias);
+    };
+    return total >= needed && std::ranges::all_of(frames, is_possible) ? std::optional(total) : std::nullopt;
   }
 
  private:
@@ -47,8 +57,10 @@ class FitTest {
     });
   }
 
-  bool starts_instruction(Range function, Address address) {
-    const auto code = image_.instructions_in(function);
+  bool starts_instruction(Address address) {
+    const auto function = image_.function_at(address);
+    if (!function) return true;
+    const auto code = image_.instructions_in(*function);
     return code->empty() || code->back().address < address ||
            std::ranges::binary_search(*code, address, {}, &Instruction::address);
   }
@@ -57,15 +69,14 @@ class FitTest {
     const bool is_exact = frame.may_be_exact && !is_return_address(address);
     const auto function = image_.function_at(address - (is_exact || frame.function_offset == 0U ? 0 : 1));
     if (!function) return 0;
-    if (is_exact && !starts_instruction(*function, address)) return std::nullopt;
-    if (frame.function_offset && function->start == address - *frame.function_offset) return 2;
+    if (frame.function_offset && function->start == address - *frame.function_offset) return support_of_a_name;
     if (frame.function.empty()) return 0;
     const std::string name = bare_name(frame.function);
     const bool has_name = std::ranges::any_of(frames_at(image_, address - (is_exact ? 0 : 1)),
                                               [&](const Frame& there) { return bare_name(there.function) == name; });
     // The same function with another offset is another build's. Another name may only be an alias.
     if (has_name && frame.function_offset) return std::nullopt;
-    return has_name ? 2 : -1;
+    return has_name ? support_of_a_name : -1;
   }
 
   const BinaryCache::NamedFile& file_;
@@ -81,8 +92,8 @@ std::optional<BuildFit> fit_build(const BinaryCache::NamedFile& file, std::span<
   constexpr std::uint64_t max_searched_size = 512 << 20;
   FitTest test(file, binaries);
   if (bias) {
-    const auto support = test.support_at(frames, *bias);
-    return support >= 0 ? std::optional(BuildFit{*bias, support.value_or(0)}) : std::nullopt;
+    const auto support = test.support_at(frames, *bias, 0);
+    return support ? std::optional(BuildFit{*bias, *support}) : std::nullopt;
   }
   std::optional<BuildFit> found;
   const Address first = frames.empty() ? 0 : frames.back().address;
@@ -90,10 +101,10 @@ std::optional<BuildFit> fit_build(const BinaryCache::NamedFile& file, std::span<
     if (frames.empty() || code.size() > max_searched_size) return std::nullopt;
     for (Address offset = 0; offset < code.size() + page_size; offset += page_size) {
       const Address tried = (first & -page_size) - (code.start & -page_size) - offset;
-      const int support = test.support_at(frames, tried).value_or(0);
-      if (support < min_support_of_search) continue;
+      const auto support = test.support_at(frames, tried, min_support_of_search);
+      if (!support) continue;
       if (found) return std::nullopt;
-      found = {tried, support};
+      found = {tried, *support};
     }
   }
   return found;
