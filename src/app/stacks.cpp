@@ -1,22 +1,18 @@
 #include "app/stacks.h"
 
-#include <unistd.h>
-
-#include <array>
-#include <map>
+#include <algorithm>
 #include <set>
 #include <thread>
 
 #include "app/cases/dump_input.h"
 #include "app/cases/unpack_inputs.h"
+#include "app/live_stacks.h"
 #include "binary/search/debuginfod.h"
-#include "dump/live/live_process.h"
 #include "dump/live/proc.h"
 #include "process/crash_guard.h"
 #include "stacks/log.h"
 #include "stacks/saved.h"
 #include "stacks/snapshot_stacks.h"
-#include "stacks/stuck_threads.h"
 
 namespace inquest {
 namespace {
@@ -47,18 +43,17 @@ class Gatherer {
     }
   }
 
-  void read_processes() {
-    std::map<ThreadId, std::optional<ProcessRow>> latest;
-    // A thread id selects the thread's whole process.
-    for (const ThreadId pid : options_.pids)
-      latest[read_status(pid, pid).group > 0 ? read_status(pid, pid).group : pid];
-    for (int sample = 1; sample <= options_.samples && !latest.empty(); ++sample) {
-      if (sample > 1) std::this_thread::sleep_for(std::chrono::duration<double>(options_.interval_seconds));
-      for (auto entry = latest.begin(); entry != latest.end();) {
-        entry = take_sample(entry->first, sample, entry->second) ? std::next(entry) : latest.erase(entry);
-      }
-    }
-    for (auto& [pid, process] : latest) table.processes.push_back(std::move(*process));
+  void read_processes() { sampler_.add_processes(table, failed, repeated_); }
+
+  /// Folds what has been read, and forgets it.
+  StacksResult take_result(const FoldOptions& options, Warnings& warnings) {
+    std::exchange(repeated_, {}).append_to(warnings);
+    add_debuginfod_warnings(warnings);
+    StacksResult result{fold(table, options), options_.save ? save_stacks(table) : ""};
+    result.folded.skipped = skipped;
+    result.folded.failed = std::exchange(failed, {});
+    table = {};
+    return result;
   }
 
   ThreadTable table;
@@ -66,15 +61,6 @@ class Gatherer {
   std::vector<FailedInput> failed;
 
  private:
-  ProcessRow read(const Snapshot& snapshot, BinaryCache& binaries, Source source, bool warn) {
-    ProcessImage image(snapshot, binaries);
-    Warnings own;
-    ProcessRow process = read_snapshot(image, runtime_, table, own);
-    for (const std::string& warning : warn ? own : Warnings()) warnings_.push_back(source.name + ": " + warning);
-    process.source = std::move(source);
-    return process;
-  }
-
   void read_file(OpenInput input, const std::string& path) {
     if (!looks_like_dump(input.stream->start())) {
       read_log(*input.stream, path, table, warnings_);
@@ -85,52 +71,24 @@ class Gatherer {
       Source source = source_of_file(path);
       if (const auto host = snapshot.process.labels.find("host"); host != snapshot.process.labels.end())
         source.host = host->second;
-      table.processes.push_back(read(snapshot, binaries_, std::move(source), true));
+      ProcessImage image(snapshot, binaries_);
+      Warnings own;
+      table.processes.push_back(read_snapshot(image, runtime_, nullptr, table, own));
+      for (const std::string& warning : own) repeated_.add(source.name, warning);
+      table.processes.back().source = std::move(source);
     } else {
       warnings_.push_back(path + ": it is a copy of another input, and is not counted again");
     }
   }
 
-  /// A container's files, and a program that has been replaced, can be reached only through the process itself.
-  BinaryCache& binaries_of(ThreadId pid) {
-    SearchPaths paths = options_.analysis.paths;
-    const std::string program = fmt::format("/proc/{}/exe", pid);
-    std::array<char, 4096> target{};
-    const bool replaced = readlink(program.c_str(), target.data(), target.size() - 1) > 0 &&
-                          std::string_view(target.data()).ends_with(" (deleted)");
-    if (!replaced && !has_own_root(pid)) return binaries_;
-    if (paths.executable.empty() && replaced) paths.executable = program;
-    if (paths.sysroot.empty()) paths.sysroot = fmt::format("/proc/{}/root", pid);
-    return own_binaries_.try_emplace(pid, paths).first->second;
-  }
-
-  static Source source_of_process(ThreadId pid) {
-    std::array<char, 256> host{};
-    gethostname(host.data(), host.size() - 1);
-    Source source{.name = fmt::format("pid {}", pid), .host = host.data(), .rank = read_rank(pid)};
-    source.label = source.rank ? fmt::format("rank{}", *source.rank) : fmt::format("{}:{}", source.host, pid);
-    return source;
-  }
-
-  bool take_sample(ThreadId pid, int sample, std::optional<ProcessRow>& process) {
-    try {
-      process = read(snapshot_of_process(pid), binaries_of(pid), source_of_process(pid), sample == 1);
-    } catch (const Error& error) {
-      failed.push_back({fmt::format("pid {}", pid), error.what()});
-      return false;
-    }
-    if (options_.samples > 1) stuck_threads_.add_sample(pid, sample, *process);
-    return true;
-  }
-
   const StacksOptions& options_;
   Warnings& warnings_;
   BinaryCache binaries_;
-  std::map<ThreadId, BinaryCache> own_binaries_;
   RuntimeFrames runtime_;
   /// Paths and dump ids, so that an input given twice counts once.
   std::set<std::string> seen_;
-  StuckThreadDetector stuck_threads_;
+  LiveSampler sampler_{options_, binaries_, runtime_};
+  RepeatedWarnings repeated_;
 };
 
 }  // namespace
@@ -151,11 +109,32 @@ StacksResult fold_stacks(const StacksOptions& options, Warnings& warnings) {
     gatherer.read_processes();
     gatherer.read_files(options.inputs);
   }
-  add_debuginfod_warnings(warnings);
-  StacksResult result{fold(gatherer.table, fold_options), options.save ? save_stacks(gatherer.table) : ""};
-  result.folded.skipped = gatherer.skipped;
-  result.folded.failed = std::move(gatherer.failed);
-  return result;
+  return gatherer.take_result(fold_options, warnings);
+}
+
+std::optional<StacksResult> watch_stacks(const StacksOptions& options, const std::function<bool(const Hang&)>& has_hung,
+                                         Warnings& warnings) {
+  check_search_paths(options.analysis.paths);
+  for (const ThreadId pid : options.pids) {
+    if (has_ended(pid)) fail("pid {}: there is no such process", pid);
+  }
+  Gatherer gatherer(options, warnings);
+  while (!std::ranges::all_of(options.pids, has_ended)) {
+    gatherer.read_processes();
+    Warnings own;
+    StacksResult result = gatherer.take_result(options.fold, own);
+    const auto is_of_ended = [](const FailedInput& failure) {
+      return has_ended(parse_integer(split_words(failure.path).back()).value_or(0));
+    };
+    std::erase_if(result.folded.failed, is_of_ended);
+    const bool is_unreadable = result.folded.sources.empty() && !result.folded.failed.empty();
+    if (is_unreadable || has_hung(result.folded)) {
+      warnings.insert(warnings.end(), own.begin(), own.end());
+      return result;
+    }
+    std::this_thread::sleep_for(std::chrono::duration<double>(options.interval_seconds));
+  }
+  return std::nullopt;
 }
 
 }  // namespace inquest

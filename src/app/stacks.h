@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,7 @@ namespace inquest {
 struct StacksOptions {
   std::vector<std::string> inputs;
   std::vector<ThreadId> pids;
+  bool with_children = false;
   AnalysisOptions analysis;
   int samples = 1;
   double interval_seconds = 1;
@@ -29,5 +31,9 @@ struct StacksResult {
 
 /// Reads logs, cores and live processes, and folds their threads.
 StacksResult fold_stacks(const StacksOptions& options, Warnings& warnings);
+
+/// Samples the live processes again and again until `has_hung` holds. Nothing if they end first.
+std::optional<StacksResult> watch_stacks(const StacksOptions& options, const std::function<bool(const Hang&)>& has_hung,
+                                         Warnings& warnings);
 
 }  // namespace inquest

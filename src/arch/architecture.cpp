@@ -33,6 +33,8 @@ std::span<const Architecture* const> all_architectures() {
 const Architecture* host_architecture() {
 #ifdef __x86_64__
   return &x86_64::architecture;
+#elif defined(__aarch64__)
+  return &aarch64::architecture;
 #else
   return nullptr;
 #endif

@@ -5,6 +5,8 @@
 namespace inquest {
 namespace {
 
+constexpr std::int32_t eintr = 4;
+
 /// Whether a register of either width holds this negative number.
 bool holds_negative(std::uint64_t value, std::int32_t number) {
   return value == static_cast<std::uint64_t>(std::int64_t{number}) || value == static_cast<std::uint32_t>(number);
@@ -23,6 +25,20 @@ std::optional<bool> is_in_system_call(ProcessView& view, const Registers& regist
   // To restart a call, the kernel moves the program counter back to the instruction.
   const auto at = architecture.is_at_system_call(view, registers, false);
   return at == false ? architecture.is_at_system_call(view, registers, true) : at;
+}
+
+bool was_interrupted_in_system_call(ProcessView& view, const Registers& registers) {
+  const Architecture& architecture = view.architecture();
+  const SystemCallConvention& calls = architecture.system_calls;
+  const std::uint64_t result = registers.or_zero(calls.result);
+  if (!calls.number_is_saved_by_kernel) {
+    return architecture.is_at_system_call(view, registers, false) == true ||
+           (holds_negative(result, -eintr) && architecture.is_at_system_call(view, registers, true) == true);
+  }
+  // ERESTARTSYS, ERESTARTNOINTR, ERESTARTNOHAND and ERESTART_RESTARTBLOCK, in Linux's include/linux/errno.h.
+  constexpr std::array interruptions = {eintr, 512, 513, 514, 516};
+  return !holds_negative(registers.get(calls.number).value_or(UINT64_MAX), -1) &&
+         std::ranges::any_of(interruptions, [&](std::int32_t code) { return holds_negative(result, -code); });
 }
 
 std::optional<SignalInfo> signal_sent_to_self(ProcessView& view, const Registers& registers) {
@@ -49,8 +65,7 @@ std::optional<SignalInfo> signal_sent_to_self(ProcessView& view, const Registers
 }
 
 std::optional<FutexCall> futex_call(ProcessView& view, const Registers& registers) {
-  constexpr std::int32_t eintr = 4;
-  constexpr std::uint64_t futex_command_bits = 0x7f;
+  constexpr std::uint64_t futex_command_bits = 0x7f, futex_private_flag = 0x80;
   const Architecture& architecture = view.architecture();
   const SystemCallConvention& calls = architecture.system_calls;
   const auto is_futex = [&](std::uint64_t number) { return number == calls.futex || number == calls.futex_time64; };
@@ -68,7 +83,8 @@ std::optional<FutexCall> futex_call(ProcessView& view, const Registers& register
   if (!waiting) return std::nullopt;
   const auto argument = [&](std::size_t index) { return registers.or_zero(calls.arguments.at(index)); };
   return FutexCall{architecture.untagged(argument(0)), static_cast<std::uint32_t>(argument(1) & futex_command_bits),
-                   static_cast<std::uint32_t>(argument(2)), argument(3) != 0};
+                   static_cast<std::uint32_t>(argument(2)), argument(3) != 0 || number == calls.restart_syscall,
+                   (argument(1) & futex_private_flag) == 0};
 }
 
 }  // namespace inquest

@@ -96,6 +96,9 @@ std::string demangle(std::string_view symbol) {
   std::string name(without_clone_suffix(symbol.substr(0, symbol.find('@', 1))));
   if (name.starts_with("_R"))
     return demangle_with_llvm(name, std::ranges::count(name, 'B'), [&] { return llvm::rustDemangle(name); });
+  // gfortran names a module's procedure "__module_MOD_procedure".
+  if (const std::size_t mark = name.find("_MOD_"); name.starts_with("__") && mark > 2 && mark != std::string::npos)
+    return name.substr(2, mark - 2) + "::" + name.substr(mark + 5);
   if (!name.starts_with("_Z")) return name;
   // GNU's demangler spells lambdas and templates as gdb does, so names agree with users' logs.
   return tidy_legacy_rust(demangle_itanium(name));

@@ -23,6 +23,8 @@ struct Thread {
   Registers registers;
   /// Bit n - 1 stands for signal n.
   std::uint64_t blocked_signals = 0;
+  /// Of a live thread, the kernel's letter: R, S, D or T. Else 0.
+  char state = 0;
 };
 
 /// The first three are ELF's PF_X, PF_W and PF_R.
@@ -45,6 +47,8 @@ struct Module : Range {
   std::string build_id;
   /// From the ELF package metadata note (.note.package).
   std::string package_version;
+  /// A live process still maps the very file at `path`.
+  bool is_file_unchanged = false;
   bool is_program = false;
   /// The vDSO has no file: its image is in the process's memory.
   bool in_memory = false;

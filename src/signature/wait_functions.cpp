@@ -23,7 +23,7 @@ constexpr std::array wait_functions = {
         "psynch_mutexwait psynch_rw_* "
         "Rtl*EnterCriticalSection* RtlpWaitOnCriticalSection RtlAcquireSRWLock* parking_lot::raw_*lock*_slow "
         "g_mutex_lock* "
-        "std::sys::*::lock_contended mutex_lock* rwsem_down_*"},
+        "*std::sys::*::lock_contended mutex_lock* rwsem_down_*"},
     WaitFunctions{Activity::join,
                   "pthread_join pthread_clockjoin_ex pthread_timedjoin_ex std::thread::join waitpid wait4 waitid"},
     WaitFunctions{
@@ -49,6 +49,11 @@ constexpr std::array wait_functions = {
 };
 
 }  // namespace
+
+bool matches_any(std::string_view patterns, std::string_view name) {
+  return std::ranges::any_of(split_words(patterns),
+                             [&](std::string_view pattern) { return matches_wildcards(pattern, name); });
+}
 
 std::optional<Activity> activity_of(std::string_view name) {
   name.remove_prefix(std::min(name.find_first_not_of("_."), name.size()));

@@ -11,4 +11,7 @@ namespace inquest {
 /// decides. Nothing if the function is not one that waits.
 std::optional<Activity> activity_of(std::string_view name);
 
+/// Whether the name matches one of these patterns, which are separated by spaces.
+bool matches_any(std::string_view patterns, std::string_view name);
+
 }  // namespace inquest

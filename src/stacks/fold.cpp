@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "base/text.h"
 #include "stacks/activity.h"
+#include "stacks/hang/explain.h"
 #include "stacks/outliers.h"
-#include "waits/deadlocks.h"
 
 namespace inquest {
 namespace {
@@ -26,11 +27,16 @@ struct StackKey {
 
 class StackGrouper {
  public:
-  StackGrouper(const ThreadTable& table, const FoldOptions& options)
-      : table_(table), options_(options), keys_(table.stack_count()), latest_(table.stack_count()) {}
+  StackGrouper(const WaitGraph& graph, const FoldOptions& options)
+      : graph_(graph),
+        table_(graph.table),
+        options_(options),
+        keys_(table_.stack_count()),
+        latest_(table_.stack_count()) {}
 
   void add(std::size_t source, FoldedStacks& result) {
     const ProcessRow& process = table_.processes[source];
+    const bool has_waits = graph_.nodes_of(source).first != graph_.nodes_of(source).second;
     // Stacks that differ only in high address bits stay apart within a process, and are matched between processes in
     // order of address.
     std::map<std::string_view, std::map<std::vector<Address>, std::vector<StackId>>> variants;
@@ -58,7 +64,12 @@ class StackGrouper {
       }
       StackGroup& group = result.groups[latest_[thread.stack].group];
       if (group.threads.empty()) describe(thread, group);
-      group.threads.push_back({thread.id, static_cast<std::uint32_t>(source), thread.name, thread.stuck});
+      if (thread.state != group.state) group.state = 0;
+      const auto wait = has_waits && thread.id ? graph_.wait_of({source, *thread.id}) : std::nullopt;
+      group.threads.push_back({thread.id, static_cast<std::uint32_t>(source), thread.name, thread.stuck,
+                               thread.stuck ? thread.no_progress : std::nullopt,
+                               process.gil_holder && thread.id == process.gil_holder,
+                               static_cast<std::uint32_t>(wait ? *wait + 1 : 0)});
       if (source < options_.processes_before.value_or(0)) ++group.before;
       ++result.threads;
     }
@@ -66,7 +77,9 @@ class StackGrouper {
 
  private:
   std::span<const FrameId> counted_frames(StackId stack) const {
-    const std::span<const FrameId> frames = table_.stack(stack);
+    std::span<const FrameId> frames = table_.stack(stack);
+    if (const ThreadActivity doing = what_is_it_doing(table_, stack); doing.call && !options_.with_polling_frames)
+      frames = frames.subspan(doing.own_start - 1);
     return options_.depth == 0 ? frames : frames.first(std::min(options_.depth, frames.size()));
   }
 
@@ -84,7 +97,9 @@ class StackGrouper {
     for (const FrameId id : counted_frames(stack)) {
       const auto& [frame, offset, name] = table_.frame(id);
       const std::string& label = name.empty() ? frame.module : name;
-      if (options_.by_function) {
+      // The call itself has several places in which it polls.
+      if (options_.by_function ||
+          (key.portable.empty() && !options_.with_polling_frames && parallel_call_of(frame, name))) {
         key.portable += label + '\n';
         continue;
       }
@@ -108,13 +123,13 @@ class StackGrouper {
       frame.module_offset = 0;
       frame.line = 0;
     }
-    ThreadActivity doing = what_is_it_doing(table_, example.stack);
-    const bool is_known = doing.activity != Activity::running && doing.activity != Activity::unknown;
-    group.activity = is_known ? doing.activity : example.stated_activity.value_or(doing.activity);
-    group.mpi_call = std::move(doing.mpi_call);
+    group.activity = activity_of_thread(table_, example);
+    group.mpi_call = what_is_it_doing(table_, example.stack).mpi_call;
+    group.state = example.state;
     group.incomplete = table_.text(example.incomplete);
   }
 
+  const WaitGraph& graph_;
   const ThreadTable& table_;
   const FoldOptions& options_;
   std::vector<std::optional<StackKey>> keys_;
@@ -127,42 +142,73 @@ class StackGrouper {
   std::map<std::pair<std::string_view, std::size_t>, std::size_t> groups_;
 };
 
-void add_waits(const ThreadTable& table, std::size_t source, FoldedStacks& result) {
+void add_locks(const ThreadTable& table, std::size_t source, FoldedStacks& result) {
   const ProcessRow& process = table.processes[source];
   if (process.waits.empty()) return;
-  for (Deadlock& deadlock : find_deadlocks(process.waits)) {
-    deadlock.source = source;
-    result.deadlocks.push_back(std::move(deadlock));
-  }
   std::unordered_map<ThreadId, StackId> stack_of;
   for (const ThreadRow& thread : process.threads) stack_of[thread.id.value_or(0)] = thread.stack;
   std::unordered_map<StackId, bool> is_blocked;
-  std::map<Address, ContendedLock> locks;
+  std::map<std::pair<Address, std::string_view>, ContendedLock> locks;
   for (const Wait& wait : process.waits) {
-    if (wait.kind == Wait::Kind::join) continue;
+    if (!wait.is_for_lock() || wait.course == Wait::Course::passing) continue;
     // A log shows a lock function's argument even when the thread is not blocked.
     if (const auto stack = stack_of.find(wait.thread);
-        wait.holder == Wait::Holder::not_shown && stack != stack_of.end()) {
+        wait.holder == Wait::Holder::not_shown && !process.has_every_thread && stack != stack_of.end()) {
       const auto [blocked, is_new] = is_blocked.try_emplace(stack->second);
       if (is_new) blocked->second = what_is_it_doing(table, stack->second).activity != Activity::running;
       if (!blocked->second) continue;
     }
-    locks.try_emplace(wait.address, ContendedLock{source, wait}).first->second.waiters.push_back(wait.thread);
+    locks.try_emplace({wait.address, wait.label}, ContendedLock{source, wait})
+        .first->second.waiters.push_back(wait.thread);
   }
   for (auto& [address, lock] : locks) result.locks.push_back(std::move(lock));
+}
+
+std::string summarise_threads(const std::vector<StackGroup>& groups) {
+  std::map<std::pair<Activity, std::string>, std::size_t> counts;
+  for (const StackGroup& group : groups) {
+    const bool is_in_call = !group.mpi_call.empty();
+    counts[{group.activity,
+            is_in_call ? "in " + group.mpi_call : std::string(activity_in_words(group.activity, group.state))}] +=
+        group.threads.size();
+  }
+  std::vector<std::string> parts;
+  parts.reserve(counts.size());
+  for (const auto& [state, count] : counts)
+    parts.push_back((parts.empty() ? counted(count, "thread") : with_commas(count)) + " " + state.second);
+  return join(parts, ", ");
+}
+
+/// Once a cause is known, any other process that differs is its victim. In a job that moves, none differs for long.
+void drop_innocent_outliers(FoldedStacks& result) {
+  if (!result.has_cause() && result.do_ranks_move != true) return;
+  std::set<std::size_t> involved;
+  for (const Culprit& culprit : result.culprits) involved.insert(culprit.source.value_or(SIZE_MAX));
+  for (const Stall& stall : result.stalls) involved.insert(stall.source);
+  for (const Deadlock& deadlock : result.deadlocks) {
+    for (const Wait& wait : deadlock.cycle) involved.insert(wait.source);
+  }
+  std::erase_if(result.outliers, [&](const Outlier& outlier) { return !involved.contains(outlier.source); });
 }
 
 }  // namespace
 
 FoldedStacks fold(const ThreadTable& table, const FoldOptions& options) {
-  FoldedStacks result{.is_comparison = options.processes_before.has_value()};
+  WaitGraph graph(table);
+  FoldedStacks result{explain_hang(graph)};
+  result.is_comparison = options.processes_before.has_value();
   result.thread_names.assign(table.texts().begin(), table.texts().end());
-  StackGrouper grouper(table, options);
+  StackGrouper grouper(graph, options);
   for (std::size_t source = 0; source < table.processes.size(); ++source) {
     result.sources.push_back(table.processes[source].source);
     grouper.add(source, result);
-    add_waits(table, source, result);
+    add_locks(table, source, result);
   }
+  for (const auto& [rank, source] : graph.ranks()) {
+    const ThreadRow* leader = graph.row_of(graph.leading_thread(source));
+    if (leader != nullptr && leader->stuck) result.sources[source].no_progress = leader->no_progress;
+  }
+  result.waits = std::move(graph.waits);
   std::erase_if(result.groups, [](const StackGroup& group) { return group.threads.empty(); });
   std::stable_sort(result.groups.begin(), result.groups.end(),
                    [](const auto& a, const auto& b) { return a.threads.size() > b.threads.size(); });
@@ -172,6 +218,8 @@ FoldedStacks fold(const ThreadTable& table, const FoldOptions& options) {
   std::stable_sort(result.locks.begin(), result.locks.end(),
                    [&](const auto& a, const auto& b) { return urgency(a) > urgency(b); });
   if (!result.is_comparison) result.outliers = find_outliers(table);
+  drop_innocent_outliers(result);
+  if (result.summary.empty()) result.summary = summarise_threads(result.groups);
   return result;
 }
 

@@ -10,6 +10,8 @@ namespace inquest {
 
 struct FoldOptions {
   bool by_function = false;
+  /// Also compare the frames inside a call of MPI or the like, which vary as a rank polls.
+  bool with_polling_frames = false;
   /// How many of the innermost frames are compared; 0 for all.
   std::size_t depth = 0;
   /// Each pattern is part of a name, or a whole name with * in it. An empty list selects every thread.

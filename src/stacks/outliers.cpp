@@ -110,6 +110,10 @@ class Comparison {
   Position position_of(StackId stack) const {
     ThreadActivity doing = what_is_it_doing(table_, stack);
     Position position{std::move(doing.mpi_call), doing.activity, {}};
+    if (const auto own = own_frames(table_, stack); !own.empty() && own.front()->frame.is_interpreted()) {
+      for (const FrameRow* row : own) position.path.push_back(row->plain_name);
+      return position;
+    }
     const std::vector<FrameId>& frames = table_.stack(stack);
     for (std::size_t i = doing.own_start; i < frames.size(); ++i) {
       const std::string& name = table_.frame(frames[i]).plain_name;
@@ -140,13 +144,7 @@ class Comparison {
     return best;
   }
 
-  std::string name_of(std::size_t process) const {
-    const Source& source = table_.processes[process].source;
-    // A saved process's label is its host and pid, but the rest of the report names its file.
-    const bool name_says_more = !source.name.ends_with(source.label.substr(source.label.rfind(':') + 1));
-    if (!source.rank) return source.label + (name_says_more ? " (" + source.name + ")" : "");
-    return fmt::format("rank {}{}", *source.rank, source.host.empty() ? "" : " (on " + source.host + ")");
-  }
+  std::string name_of(std::size_t process) const { return process_in_words(table_.processes[process].source); }
 
   const ThreadTable& table_;
   std::size_t total_;

@@ -83,7 +83,11 @@ void write_process(JsonWriter& json, const ThreadTable& table, const ProcessRow&
     json.string(table.text(thread.name));
     json.string(table.text(thread.incomplete));
     thread.stuck ? json.boolean(*thread.stuck) : json.null();
-    if (thread.stated_activity) json.integer(static_cast<std::int64_t>(*thread.stated_activity));
+    if (!thread.stated_activity) return;
+    json.integer(static_cast<std::int64_t>(*thread.stated_activity));
+    json.boolean(thread.is_activity_certain);
+    json.integer(thread.state);
+    thread.no_progress ? json.boolean(*thread.no_progress) : json.null();
   });
   write_records(json.key("waits"), process.waits, [&](const Wait& wait) {
     json.integer(wait.thread);
@@ -94,6 +98,19 @@ void write_process(JsonWriter& json, const ThreadTable& table, const ProcessRow&
     json.integer(wait.owner);
     json.boolean(wait.timed);
     json.string(wait.site);
+    json.string(wait.label);
+    json.array(wait.processes, [&](ThreadId pid) { json.integer(pid); });
+    json.integer(wait.peer);
+    json.integer(wait.tag);
+    json.integer(static_cast<std::int64_t>(wait.course));
+  });
+  if (!process.has_every_thread) return;
+  json.key("process").object([&] {
+    json.key("pid").integer(process.pid);
+    json.key("forked").boolean(process.is_forked);
+    json.key("gil_holder").integer(process.gil_holder);
+    json.key("job_size").integer(process.job_size);
+    json.key("unread_ranks").array(process.unread_ranks, [&](std::int64_t rank) { json.integer(rank); });
   });
 }
 
@@ -127,6 +144,7 @@ FrameId read_frame(const std::vector<JsonValue>& fields, ThreadTable& table) {
 }
 
 ThreadRow read_thread(const std::vector<JsonValue>& fields, const std::vector<StackId>& stacks, ThreadTable& table) {
+  const bool has_state = fields.size() > 8 && fields[5].is_integer();
   return {.id = read_optional(fields.at(0)),
           .stack = stacks.at(fields.at(1).integer<std::size_t>()),
           .name = table.add_text(fields.at(2).string()),
@@ -134,18 +152,34 @@ ThreadRow read_thread(const std::vector<JsonValue>& fields, const std::vector<St
           .stuck = fields.at(4).is_null() ? std::nullopt : std::optional(fields[4].boolean()),
           .stated_activity = fields.size() > 5 && fields[5].is_integer()
                                  ? std::optional(read_enum(fields[5], Activity::sleep))
-                                 : std::nullopt};
+                                 : std::nullopt,
+          .is_activity_certain = has_state && fields[6].boolean(),
+          .state = has_state ? static_cast<char>(fields[7].integer<std::uint8_t>()) : '\0',
+          .no_progress = has_state && !fields[8].is_null() ? std::optional(fields[8].boolean()) : std::nullopt};
+}
+
+std::vector<std::int64_t> read_numbers(const JsonValue& array) {
+  std::vector<std::int64_t> numbers;
+  for (const JsonValue& number : array.elements()) numbers.push_back(number.integer());
+  return numbers;
 }
 
 Wait read_wait(const std::vector<JsonValue>& fields) {
-  return {.thread = fields.at(0).integer(),
-          .kind = read_enum(fields.at(1), Wait::Kind::join),
-          .address = read_address(fields.at(2)),
-          .name = read_string(fields.at(3)),
-          .holder = read_enum(fields.at(4), Wait::Holder::not_shown),
-          .owner = fields.at(5).integer(),
-          .timed = fields.at(6).boolean(),
-          .site = read_string(fields.at(7))};
+  Wait wait{.thread = fields.at(0).integer(),
+            .kind = read_enum(fields.at(1), Wait::Kind::requests),
+            .address = read_address(fields.at(2)),
+            .name = read_string(fields.at(3)),
+            .holder = read_enum(fields.at(4), Wait::Holder::anyone),
+            .owner = fields.at(5).integer(),
+            .timed = fields.at(6).boolean(),
+            .site = read_string(fields.at(7))};
+  if (fields.size() < 13) return wait;
+  wait.label = read_string(fields[8]);
+  wait.processes = read_numbers(fields[9]);
+  wait.peer = read_optional(fields[10]);
+  wait.tag = read_optional(fields[11]);
+  wait.course = read_enum(fields[12], Wait::Course::never_returned);
+  return wait;
 }
 
 std::uint64_t expanded_size(const ThreadTable& table, StackId stack) {
@@ -177,6 +211,14 @@ ProcessRow read_process(const JsonValue& json, ThreadTable& table, std::uint64_t
   for (const JsonValue& record : json.at("threads").elements())
     process.threads.push_back(read_thread(record.elements(), stacks, table));
   for (const JsonValue& record : json.at("waits").elements()) process.waits.push_back(read_wait(record.elements()));
+  if (const auto facts = json.find("process")) {
+    process.has_every_thread = true;
+    process.pid = facts->at("pid").integer();
+    process.is_forked = facts->at("forked").boolean();
+    process.gil_holder = read_optional(facts->at("gil_holder"));
+    process.job_size = read_optional(facts->at("job_size"));
+    process.unread_ranks = read_numbers(facts->at("unread_ranks"));
+  }
   return process;
 }
 

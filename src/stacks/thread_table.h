@@ -27,14 +27,28 @@ struct ThreadRow {
   std::uint32_t name = 0;
   std::uint32_t incomplete = 0;
   std::optional<bool> stuck;
-  /// What a log says that the thread is doing.
+  /// What a log, a lock or the kernel says that the thread is doing. Unless it is certain, well-known names overrule
+  /// it.
   std::optional<Activity> stated_activity;
+  bool is_activity_certain = false;
+  /// As in Thread.
+  char state = 0;
+  std::optional<bool> no_progress;
 };
 
 struct ProcessRow {
   Source source;
   std::vector<ThreadRow> threads;
   std::vector<Wait> waits;
+  /// Of a live process.
+  ThreadId pid = 0;
+  /// It was read from the process or its core, whereas a log may leave threads out.
+  bool has_every_thread = false;
+  bool is_forked = false;
+  std::optional<ThreadId> gil_holder;
+  /// As in JobMember.
+  std::optional<std::int64_t> job_size;
+  std::vector<std::int64_t> unread_ranks;
 };
 
 /// Every thread of every input. Frames, stacks and names are interned, so a log's text is not kept in memory.

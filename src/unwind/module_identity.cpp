@@ -17,7 +17,7 @@ std::string warning_about(ProcessImage& image, const Module& module, bool has_bi
     return fmt::format("{}{} was not found, so its frames have no names; give it with --exe, --sysroot or --symbols",
                        module.path, module.build_id.empty() ? "" : " (build id " + module.build_id + ")");
   }
-  if (module.build_id.empty()) {
+  if (module.build_id.empty() && !module.is_file_unchanged) {
     return fmt::format("the dump has no build id for {}, so it is unproven that the file used is the one that ran",
                        module.path);
   }

@@ -1,5 +1,6 @@
 #include "app/study/compare.h"
 #include "base/text.h"
+#include "cli/fail_conditions.h"
 #include "cli/study_flags.h"
 #include "render/json/comparison_json.h"
 #include "render/text/comparison_text.h"
@@ -25,7 +26,7 @@ class Compare final : public Command {
   }
 
   ExitStatus run(Console& console) override {
-    const std::set<std::string_view> conditions = fail_conditions();
+    const std::set<std::string_view> conditions = chosen_conditions(fail_on_, {"new", "worse"});
     const Releases releases = parse_releases(old_, new_);
     const Setting setting = flags_.setting(console.warnings);
     const ReleaseComparison result =
@@ -43,18 +44,6 @@ class Compare final : public Command {
   }
 
  private:
-  std::set<std::string_view> fail_conditions() const {
-    std::set<std::string_view> conditions;
-    for (const std::string& flag : fail_on_) {
-      for (const std::string_view condition : split(flag, ',')) {
-        if (trim(condition) != "new" && trim(condition) != "worse")
-          fail("--fail-on takes 'new' or 'worse', not '{}'", flag);
-        conditions.insert(trim(condition));
-      }
-    }
-    return conditions;
-  }
-
   std::string old_;
   std::string new_;
   std::vector<std::string> fail_on_;

@@ -7,6 +7,7 @@
 #include "base/output_file.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/fail_conditions.h"
 #include "render/json/stacks_json.h"
 #include "render/text/stacks_text.h"
 #include "render/web/stacks_page.h"
@@ -31,14 +32,19 @@ class Stacks final : public Command {
  public:
   Stacks() {
     name = "stacks";
-    summary = "Fold many threads' stacks, find the odd one out, and name deadlocks";
+    summary = "Fold many threads' stacks, and name the deadlock or the culprit of a hang";
     examples = {"inquest stacks host*.log", "inquest stacks --pid 4711 --samples 3 --interval 1s",
+                "inquest stacks --pid \"$(pgrep mpirun)\" --children --watch --save hang.stacks --fail-on hang",
                 "inquest stacks core.4711 --html hang.html", "inquest stacks --diff before.log after.log"};
     FoldOptions& fold = request_.fold;
     options = {
         {"INPUT", &request_.inputs, "", "Backtrace logs, cores, saved stacks or folders of them; - for standard input"},
         {"--pid", &pids_, "N", "A live process (repeatable, or a list such as \"$(pgrep app)\")"},
-        {"--samples", &request_.samples, "N", "Sample live processes N times, to tell stuck threads from moving ones"},
+        {"--children", &request_.with_children, "",
+         "Also read the descendants of each --pid, but not a job's launchers"},
+        {"--watch", &watch_, "", "Sample the processes until they hang or end (default: 3 samples, 10s apart)"},
+        {"--fail-on", &fail_on_, "deadlock|culprit|hang", "Exit with status 3 if one is found (repeatable)"},
+        {"--samples", &samples_, "N", "Sample live processes N times, to tell stuck threads from moving ones"},
         {"--interval", &interval_, "T", "The time between samples (default: 1s)"},
         {"--by", &by_, "address|function", "What makes two stacks the same (default: address)"},
         {"--depth", &depth_, "N", "Compare only the innermost N frames"},
@@ -46,7 +52,7 @@ class Stacks final : public Command {
         {"--exclude", &fold.excluded_functions, "NAME", "Omit stacks with a matching function (repeatable)"},
         {"--thread-name", &fold.thread_names, "NAME", "Only threads with a matching name (repeatable)"},
         {"--diff", &request_.compare, "", "Show what changed from the first input to the second"},
-        {"--all", &full_, "", "Every frame, with its address and full name"},
+        {"--all", &full_, "", "Every frame, with its address and full name, and those inside MPI too"},
         {"--tree", &tree_, "", "Print one merged tree"},
         {"--folded", &flame_lines_, "", "Print lines for flame-graph tools"},
         {"--html", &html_, "[FILE]", "Write one self-contained page (default: standard output)", false, "-"},
@@ -57,7 +63,14 @@ class Stacks final : public Command {
 
   ExitStatus run(Console& console) override {
     check_flags(console);
-    const StacksResult result = fold_stacks(request_, console.warnings);
+    const auto has_hung = [&](const Hang& hang) { return conditions_.empty() ? holds("hang", hang) : is_met(hang); };
+    const std::optional<StacksResult> found =
+        watch_ ? watch_stacks(request_, has_hung, console.warnings) : fold_stacks(request_, console.warnings);
+    if (!found) {
+      console.print([](auto& out) { write_no_hang(out); });
+      return exit_done;
+    }
+    const StacksResult& result = *found;
     const FoldedStacks& stacks = result.folded;
     if (stacks.sources.empty()) {
       const std::string error =
@@ -77,10 +90,33 @@ class Stacks final : public Command {
     } else {
       console.print([&](auto& out) { write(out, stacks); });
     }
-    return exit_status(stacks.sources.size(), stacks.failed.size());
+    return is_met(stacks) ? exit_condition_holds : exit_status(stacks.sources.size(), stacks.failed.size());
   }
 
  private:
+  static bool holds(std::string_view condition, const Hang& hang) {
+    if (condition == "deadlock") return hang.is_deadlocked();
+    return condition == "culprit" ? !hang.culprits.empty() : hang.has_cause() || hang.do_ranks_move == false;
+  }
+  bool is_met(const Hang& hang) const {
+    return std::ranges::any_of(conditions_, [&](std::string_view condition) { return holds(condition, hang); });
+  }
+
+  static void write_no_hang(TerminalText& page) { page.line("The processes ended without hanging."); }
+  static void write_no_hang(JsonWriter& json) {
+    write_stacks(json, FoldedStacks());
+    json.key("ended").boolean(true);
+  }
+
+  void check_sampling_flags() {
+    conditions_ = chosen_conditions(fail_on_, {"deadlock", "culprit", "hang"});
+    request_.samples = samples_ != not_given ? samples_ : watch_ ? 3 : 1;
+    request_.interval_seconds = parse_interval(!interval_.empty() ? interval_ : watch_ ? "10s" : "1s");
+    if (request_.with_children && request_.pids.empty()) fail("--children needs --pid");
+    if (watch_ && (request_.pids.empty() || !request_.inputs.empty())) fail("--watch takes --pid, and no file");
+    if (watch_ && request_.samples == 1) fail("--watch needs two --samples or more");
+  }
+
   void check_flags(const Console& console) {
     for (std::string list : pids_) {
       std::replace(list.begin(), list.end(), ',', ' ');
@@ -92,6 +128,7 @@ class Stacks final : public Command {
     }
     if (request_.inputs.empty() && request_.pids.empty())
       fail("give a log, a core, - for standard input, or --pid; see `inquest stacks --help`");
+    check_sampling_flags();
     if (by_ != "address" && by_ != "function") fail("--by takes 'address' or 'function'");
     if (depth_ < 1 || request_.samples < 1) fail("--depth and --samples must be 1 or more");
     if (request_.samples > 1 && request_.pids.empty()) fail("--samples needs --pid");
@@ -110,7 +147,7 @@ class Stacks final : public Command {
       fail("{}: it looks like one of the saved inputs, so it is not overwritten; save to another folder", save_);
     request_.fold.by_function = by_ == "function";
     request_.fold.depth = depth_;
-    request_.interval_seconds = parse_interval(interval_);
+    request_.fold.with_polling_frames = full_;
     request_.save = !save_.empty();
   }
 
@@ -143,7 +180,12 @@ class Stacks final : public Command {
   StacksOptions request_;
   std::vector<std::string> pids_;
   std::string by_ = "address";
-  std::string interval_ = "1s";
+  static constexpr int not_given = INT32_MIN;
+  int samples_ = not_given;
+  std::string interval_;
+  bool watch_ = false;
+  std::vector<std::string> fail_on_;
+  std::set<std::string_view> conditions_;
   int depth_ = INT32_MAX;
   bool full_ = false;
   bool tree_ = false;

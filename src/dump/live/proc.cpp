@@ -19,14 +19,37 @@ std::string read_proc(ThreadId pid, const std::string& name) {
   }
 }
 
-std::vector<ThreadId> list_threads(ThreadId pid) {
-  std::vector<ThreadId> threads;
+std::vector<std::int64_t> numbers_in_folder(const std::string& path) {
+  std::vector<std::int64_t> numbers;
   std::error_code error;
-  for (std::filesystem::directory_iterator entry(fmt::format("/proc/{}/task", pid), error), end; !error && entry != end;
-       entry.increment(error)) {
-    if (const auto id = parse_integer(base_name(entry->path().native()))) threads.push_back(*id);
+  for (std::filesystem::directory_iterator entry(path, error), end; !error && entry != end; entry.increment(error)) {
+    if (const auto number = parse_integer(base_name(entry->path().native()))) numbers.push_back(*number);
   }
-  return threads;
+  return numbers;
+}
+
+std::vector<ThreadId> list_threads(ThreadId pid) {
+  return numbers_in_folder(fmt::format("/proc/{}/task", pid));
+}
+
+std::vector<ThreadId> list_processes() {
+  return numbers_in_folder("/proc");
+}
+
+std::string read_proc_link(ThreadId pid, const std::string& name) {
+  std::error_code ignored;
+  return std::filesystem::read_symlink(fmt::format("/proc/{}/{}", pid, name), ignored);
+}
+
+bool has_ended(ThreadId pid) {
+  const char state = read_status(pid, pid).state;
+  return state == '?' || (state == 'Z' && list_threads(pid).size() <= 1);
+}
+
+std::multimap<ThreadId, ThreadId> children_by_parent() {
+  std::multimap<ThreadId, ThreadId> children;
+  for (const ThreadId pid : list_processes()) children.emplace(read_stat(pid, pid).parent, pid);
+  return children;
 }
 
 std::vector<Mapping> read_mappings(ThreadId pid) {
@@ -74,22 +97,17 @@ ThreadStatus read_status(ThreadId pid, ThreadId thread) {
   return status;
 }
 
-std::int64_t read_cpu_ticks(ThreadId pid, ThreadId thread) {
+ThreadStat read_stat(ThreadId pid, ThreadId thread) {
+  // The fields of proc_pid_stat(5), counted from the state; and PF_FORKNOEXEC.
+  constexpr std::size_t parent = 1, flags = 6, user_time = 11, system_time = 12, start_of_stack = 25;
+  constexpr std::int64_t forked_without_exec = 0x40;
   const std::string text = read_proc(pid, fmt::format("task/{}/stat", thread));
   const std::vector<std::string_view> fields = split_words(std::string_view(text).substr(text.rfind(')') + 1));
-  constexpr std::size_t user_time = 11, system_time = 12;
-  return fields.size() > system_time
-             ? parse_integer(fields[user_time]).value_or(0) + parse_integer(fields[system_time]).value_or(0)
-             : 0;
-}
-
-std::optional<std::int64_t> read_rank(ThreadId pid) {
-  const std::string environment = std::string(1, '\0') + read_proc(pid, "environ");
-  for (const char* name : {"OMPI_COMM_WORLD_RANK=", "PMIX_RANK=", "PMI_RANK=", "RANK=", "SLURM_PROCID="}) {
-    Scanner text(environment);
-    if (text.skip_past(std::string(1, '\0') + name)) return text.number();
-  }
-  return std::nullopt;
+  const auto number = [&](std::size_t index) {
+    return index < fields.size() ? parse_integer(fields[index]).value_or(0) : 0;
+  };
+  return {number(parent), (number(flags) & forked_without_exec) != 0, number(user_time) + number(system_time),
+          static_cast<Address>(number(start_of_stack))};
 }
 
 bool has_own_root(ThreadId pid) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -26,10 +27,20 @@ struct ThreadStatus {
 };
 
 ThreadStatus read_status(ThreadId pid, ThreadId thread);
-/// The CPU time that a thread has used, in clock ticks.
-std::int64_t read_cpu_ticks(ThreadId pid, ThreadId thread);
-/// Its MPI rank, from the variables that launchers set.
-std::optional<std::int64_t> read_rank(ThreadId pid);
+struct ThreadStat {
+  ThreadId parent = 0;
+  /// It was forked, and has not called exec since.
+  bool is_forked = false;
+  std::int64_t cpu_ticks = 0;
+  Address start_of_stack = 0;
+};
+ThreadStat read_stat(ThreadId pid, ThreadId thread);
+std::vector<ThreadId> list_processes();
+std::vector<std::int64_t> numbers_in_folder(const std::string& path);
+bool has_ended(ThreadId pid);
+std::multimap<ThreadId, ThreadId> children_by_parent();
+/// The target of a link under /proc/PID; empty if it cannot be read.
+std::string read_proc_link(ThreadId pid, const std::string& name);
 /// Whether it sees other files than this process does, as in a container.
 bool has_own_root(ThreadId pid);
 

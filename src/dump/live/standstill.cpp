@@ -21,7 +21,10 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-constexpr std::uint64_t max_copied_stack = 1 << 20;
+/// A fiber's stack may lie in a heap, where nothing marks its end.
+constexpr std::uint64_t max_copied_of_unknown_stack = 1 << 20;
+/// Past this total, the outer parts of stacks are read later, from the running process.
+constexpr std::uint64_t max_copied_of_large_stacks = 256 << 20;
 
 [[noreturn]] void explain_refusal(ThreadId pid, ThreadId thread) {
   if (const ThreadId tracer = read_status(pid, thread).tracer)
@@ -35,7 +38,7 @@ constexpr std::uint64_t max_copied_stack = 1 << 20;
 class Tracer {
  public:
   Tracer(ThreadId pid, const Architecture& architecture, const std::vector<Mapping>& mappings)
-      : pid_(pid), architecture_(architecture), mappings_(mappings) {}
+      : pid_(pid), architecture_(architecture), mappings_(mappings), main_stack_(read_stat(pid, pid).start_of_stack) {}
 
   Standstill run() {
     // A thread may start another before it stops, so the list is read until it holds nothing new.
@@ -100,27 +103,40 @@ class Tracer {
     const auto sp = registers.get(architecture_.sp);
     if (!sp) return;
     const Mapping* mapping = find_range(mappings_, *sp);
-    Range stack{*sp, mapping != nullptr ? mapping->end : saturating_add(*sp, max_copied_stack)};
+    Range stack{*sp, mapping != nullptr ? mapping->end : saturating_add(*sp, max_copied_of_unknown_stack)};
     // A thread's control block is the top of its stack, even where stacks share one mapping.
-    if (stack.contains(registers.or_zero(architecture_.thread_pointer)))
-      stack.end = registers.or_zero(architecture_.thread_pointer);
-    if (stack.size() > max_copied_stack) {
-      result_.left_out.push_back(
-          {stack.start + max_copied_stack, std::min(stack.end, stack.start + 8 * max_copied_stack)});
-      stack.end = stack.start + max_copied_stack;
+    const bool has_control_block = stack.contains(registers.or_zero(architecture_.thread_pointer));
+    if (has_control_block) stack.end = registers.or_zero(architecture_.thread_pointer);
+    if (stack.size() > max_copied_of_unknown_stack) {
+      const bool has_known_end = has_control_block || stack.contains(main_stack_);
+      const std::uint64_t more = std::min(stack.size() - max_copied_of_unknown_stack, has_known_end ? allowance_ : 0);
+      allowance_ -= more;
+      const Address end = stack.start + max_copied_of_unknown_stack + more;
+      if (!has_known_end) result_.left_out.push_back({end, std::min(stack.end, end + 7 * max_copied_of_unknown_stack)});
+      stack.end = end;
     }
     copy_memory(id, stack);
     const SystemCallConvention& calls = architecture_.system_calls;
     const Address futex = registers.or_zero(calls.arguments[0]);
+    // A lock lies round its futex word, and the GIL's holder is recorded before its condition variable.
     if (registers.get(calls.number) == calls.futex && futexes_.insert(futex).second)
-      copy_memory(id, {saturating_sub(futex, 16), saturating_add(futex, 32)});
+      copy_memory(id, {saturating_sub(futex, 96), saturating_add(futex, 32)});
   }
 
   void copy(pid_t id) {
     std::array<std::uint8_t, 512> buffer{};
     iovec filled{buffer.data(), buffer.size()};
-    if (ptrace(PTRACE_GETREGSET, id, NT_PRSTATUS, &filled) == 0)
-      add_thread(id, architecture_.read_general_registers(ByteView(buffer).first(filled.iov_len)));
+    if (ptrace(PTRACE_GETREGSET, id, NT_PRSTATUS, &filled) != 0) return;
+    const ByteView general = ByteView(buffer).first(filled.iov_len);
+    Registers registers = architecture_.read_general_registers(general);
+    // AArch64 keeps these outside the general registers.
+    for (const std::uint32_t type : {NT_ARM_TLS, NT_ARM_PAC_MASK}) {
+      std::array<std::uint8_t, 16> note{};
+      iovec more{note.data(), note.size()};
+      if (architecture_.elf_machine == EM_AARCH64 && ptrace(PTRACE_GETREGSET, id, type, &more) == 0)
+        architecture_.read_register_note(type, note, general, registers);
+    }
+    add_thread(id, registers);
   }
 
   /// The kernel shows a sleeping thread's system call, stack pointer and program counter without stopping it.
@@ -139,6 +155,8 @@ class Tracer {
   ThreadId pid_;
   const Architecture& architecture_;
   const std::vector<Mapping>& mappings_;
+  Address main_stack_;
+  std::uint64_t allowance_ = max_copied_of_large_stacks;
   std::unordered_set<ThreadId> seen_;
   std::unordered_set<Address> futexes_;
   /// Each thread, with the pending signal to deliver when it is detached.

@@ -11,7 +11,7 @@ namespace inquest {
 struct Standstill {
   std::vector<Thread> threads;
   std::vector<MemoryBlock> memory;
-  /// The parts of very deep stacks that were not copied.
+  /// What was not copied of stacks whose end is not known.
   std::vector<Range> left_out;
   /// Threads that would not stop, being in uninterruptible sleep.
   std::vector<ThreadId> unstopped;

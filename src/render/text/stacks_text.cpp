@@ -4,6 +4,7 @@
 
 #include "base/name_ranges.h"
 #include "base/text.h"
+#include "render/shared/hang_sentences.h"
 #include "render/shared/stack_summaries.h"
 #include "render/text/frames_text.h"
 #include "render/text/results_text.h"
@@ -12,46 +13,77 @@
 namespace inquest {
 namespace {
 
-std::string activity_in_words(const StackGroup& group) {
-  constexpr std::array<std::string_view, 8> phrases = {"waiting for a lock",
-                                                       "in ",
-                                                       "waiting for a thread or child to end",
-                                                       "running",
-                                                       "in unnamed or unfamiliar code",
-                                                       "waiting for I/O",
-                                                       "waiting on a condition",
-                                                       "asleep"};
+std::string state_of(const StackGroup& group) {
   if (group.activity == Activity::unknown && !group.frames.empty() && group.frames.front().is_interpreted())
     return "in interpreted code";
-  return std::string(phrases.at(static_cast<std::size_t>(group.activity))) + group.mpi_call;
+  const std::string state(activity_in_words(group.activity, group.state));
+  if (group.mpi_call.empty()) return state;
+  return (group.state == 'T' || group.state == 'D' ? state + ", in " : "in ") + group.mpi_call;
 }
 
-std::string holder_in_words(const Wait& wait) {
-  switch (wait.holder) {
-    case Wait::Holder::thread:
-      return fmt::format("held by thread {}", wait.owner);
-    case Wait::Holder::exited:
-      return fmt::format("held by thread {}, which has exited, so it will never be released", wait.owner);
-    case Wait::Holder::readers:
-      return "held for reading; the owner is unknown, as the lock does not record its readers";
-    case Wait::Holder::other_process:
-      return fmt::format("held by thread {} of another process, or one that has exited", wait.owner);
-    default:
-      return "its owner is unknown, as the input does not show it";
+void write_waits(TerminalText& out, const FoldedStacks& stacks, const std::vector<const Wait*>& waits) {
+  constexpr std::size_t max_listed = 16;
+  const std::vector<WaitingGroup> groups = group_waits(stacks, waits);
+  for (const WaitingGroup& group : std::span(groups).first(std::min(groups.size(), max_listed)))
+    out.paragraph("  ", wait_sentence(group));
+  if (groups.size() > max_listed)
+    out.line(fmt::format("  ... and {}; --json lists all", counted(groups.size() - max_listed, "more wait")));
+}
+
+void write_causes(TerminalText& out, const FoldedStacks& stacks) {
+  constexpr std::size_t max_listed = 10;
+  const auto write_first = [&](const auto& items, std::string_view noun, const auto& write) {
+    std::ranges::for_each(std::span(items).first(std::min(items.size(), max_listed)), write);
+    if (items.size() > max_listed)
+      out.line(fmt::format("... and {}; --json lists all", counted(items.size() - max_listed, noun)));
+  };
+  write_first(stacks.deadlocks, "more deadlock", [&](const Deadlock& deadlock) {
+    out.line().line(deadlock_heading(stacks, deadlock), Style::alarm);
+    write_waits(out, stacks, addresses_of(deadlock.cycle));
+    if (!deadlock.queued.empty())
+      out.paragraph("  ",
+                    fmt::format("{} queued behind: {}", counted(deadlock.queued.size(), "thread is", "threads are"),
+                                id_ranges(deadlock.queued)));
+  });
+  if (!stacks.culprits.empty()) out.line().line(stacks.culprits.size() == 1 ? "Culprit" : "Culprits", Style::alarm);
+  write_first(stacks.culprits, "more culprit", [&](const Culprit& culprit) { out.paragraph("  ", culprit.reason); });
+  write_first(stacks.stalls, "more stall", [&](const Stall& stall) {
+    out.line().line("Stall in " + stacks.sources[stall.source].name, Style::alarm);
+    out.paragraph("  ", stall.reason);
+    write_waits(out, stacks, addresses_of(stall.waits));
+  });
+  // A deadlock has listed the threads that are queued behind it.
+  std::vector<const Wait*> victims;
+  for (const Victim& victim : stacks.victims) {
+    if (!victim.is_of_deadlock || victim.wait.is_between_ranks()) victims.push_back(&victim.wait);
+  }
+  if (!victims.empty()) out.heading("Victims");
+  write_waits(out, stacks, victims);
+}
+
+void write_outliers(TerminalText& out, const FoldedStacks& stacks) {
+  std::set<std::size_t> named;
+  for (const Culprit& culprit : stacks.culprits) named.insert(culprit.source.value_or(SIZE_MAX));
+  bool has_heading = false;
+  for (const Outlier& outlier : stacks.outliers) {
+    if (named.contains(outlier.source)) continue;
+    if (!std::exchange(has_heading, true)) out.line().line("The odd one out", Style::alarm);
+    out.paragraph("  ", outlier.reason);
   }
 }
 
-void write_deadlock(TerminalText& out, const FoldedStacks& stacks, const Deadlock& deadlock) {
-  out.line().line(fmt::format("Deadlock of {} in {}", counted(deadlock.cycle.size(), "thread"),
-                              stacks.sources[deadlock.source].name),
-                  Style::alarm);
-  for (const Wait& wait : deadlock.cycle) {
-    out.paragraph("  ", fmt::format("thread {} in {} waits for {}{}", wait.thread, wait.site, wait_target(wait),
-                                    wait.kind == Wait::Kind::join ? "" : ", " + holder_in_words(wait)));
+/// The files, pipes and peers that a group's threads are blocked on.
+void write_targets(TerminalText& out, const FoldedStacks& stacks, const StackGroup& group) {
+  constexpr std::size_t max_listed = 3;
+  std::set<std::string> targets;
+  for (const ThreadReference& thread : group.threads) {
+    const Wait* wait = thread.wait != 0 ? &stacks.waits[thread.wait - 1] : nullptr;
+    if (wait == nullptr || wait->kind < Wait::Kind::file_lock || (wait->is_between_ranks() && !wait->peer)) continue;
+    const std::string holder = holder_in_words(*wait);
+    targets.insert(wait_target(*wait) + (holder.empty() ? "" : " (" + holder + ")"));
   }
-  if (!deadlock.queued.empty())
-    out.paragraph("  ", fmt::format("{} queued behind: {}", counted(deadlock.queued.size(), "thread is", "threads are"),
-                                    id_ranges(deadlock.queued)));
+  if (!targets.empty())
+    out.paragraph("  ", "Waiting for " + list_in_words({targets.begin(), targets.end()}, max_listed) + ".");
 }
 
 void write_locks(TerminalText& out, const FoldedStacks& stacks) {
@@ -79,9 +111,9 @@ void write_group(TerminalText& out, const FoldedStacks& stacks, const StackGroup
   const std::string size =
       stacks.is_comparison ? fmt::format("{} -> {}", with_commas(group.before), counted(count - group.before, "thread"))
                            : counted(count, "thread");
-  out.line().add(size + " " + activity_in_words(group), group.activity == Activity::lock ? Style::alarm
-                                                        : is_idle(group)                 ? Style::plain
-                                                                                         : Style::strong);
+  out.line().add(size + " " + state_of(group), group.activity == Activity::lock ? Style::alarm
+                                               : is_idle(group)                 ? Style::plain
+                                                                                : Style::strong);
   std::set<std::string> names;
   std::size_t stuck = 0;
   std::uint32_t last_name = 0;
@@ -90,13 +122,20 @@ void write_group(TerminalText& out, const FoldedStacks& stacks, const StackGroup
       names.insert(stacks.thread_names[thread.name]);
     stuck += thread.stuck.value_or(false) ? 1 : 0;
   }
-  if (group.threads.front().stuck)
+  const auto is_in_one_call = [](const ThreadReference& thread) { return thread.no_progress == true; };
+  if (!group.mpi_call.empty() && std::ranges::all_of(group.threads, is_in_one_call)) {
+    out.add(", no progress");
+  } else if (group.threads.front().stuck) {
     out.add(stuck == count ? ", stuck"
             : stuck == 0   ? ", moving"
                            : fmt::format(", {} of them stuck", with_commas(stuck)));
+  }
+  if (std::ranges::any_of(group.threads, &ThreadReference::holds_gil))
+    out.add(count == 1 ? ", holding the GIL" : ", some holding the GIL");
   out.line("  " + group_location(stacks, group) +
                (names.empty() ? "" : "  \"" + as_ranges({names.begin(), names.end()}, 3) + "\""),
            Style::faint);
+  write_targets(out, stacks, group);
   write_frames(out, group.frames, {.max_lines = full ? SIZE_MAX : 24, .addresses = full, .trust = false});
   if (group.frames.empty()) out.line("  (no frames)", Style::faint);
   if (!group.incomplete.empty()) out.line("  (stopped: " + group.incomplete + ")", Style::faint);
@@ -106,10 +145,11 @@ void write_group(TerminalText& out, const FoldedStacks& stacks, const StackGroup
 
 void write_answers(TerminalText& out, const FoldedStacks& stacks) {
   out.line(headline(stacks), Style::strong);
+  if (!stacks.is_comparison && !stacks.summary.empty()) out.paragraph("", job_sentence(stacks));
+  for (const std::string& sentence : roll_call_sentences(stacks.ranks)) out.paragraph("", sentence);
   write_failures(out, stacks.failed);
-  for (const Deadlock& deadlock : stacks.deadlocks) write_deadlock(out, stacks, deadlock);
-  if (!stacks.outliers.empty()) out.line().line("The odd one out", Style::alarm);
-  for (const Outlier& outlier : stacks.outliers) out.paragraph("  ", outlier.reason);
+  write_causes(out, stacks);
+  write_outliers(out, stacks);
   write_locks(out, stacks);
 }
 

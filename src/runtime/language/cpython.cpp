@@ -2,16 +2,15 @@
 
 #include "runtime/language/cpython.h"
 
-#include <utf8proc.h>
-
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <map>
+#include <ranges>
 
 #include "base/text.h"
 #include "runtime/language/cpython_layout.h"
 #include "runtime/language/cpython_lines.h"
+#include "runtime/language/cpython_locks.h"
 
 namespace inquest {
 namespace {
@@ -31,6 +30,8 @@ class CPython final : public FrameProvider {
       : image_(image),
         module_(module),
         layout_(layout),
+        objects_(image, layout),
+        locks_(image, objects_, runtime, states_),
         code_type_(image.symbol_in(module, "PyCode_Type").value_or(0)) {
     std::size_t count = 0;
     for (Address interpreter = field(runtime, layout.first_interpreter); interpreter != 0 && ++count < max_threads;
@@ -43,16 +44,34 @@ class CPython final : public FrameProvider {
   }
 
   void add_frames(const Thread& thread, const RawStack& stack, std::vector<Frame>& frames) override {
-    // A pthread_t is the address of the thread's control block, which is at or just below the thread pointer.
-    constexpr std::uint64_t max_control_block = 4096;
-    const Address pointer = thread.registers.or_zero(image_.architecture().thread_pointer);
-    // A thread has a state in each interpreter that it has entered.
-    for (auto state = states_.lower_bound(saturating_sub(pointer, max_control_block));
-         state != states_.end() && state->first <= pointer; ++state)
-      interleave(evaluations_of(state->second), stack, frames);
+    for (const auto& [id, state] : states_of(thread)) interleave(evaluations_of(state), stack, frames);
+  }
+
+  std::optional<Wait> identify_wait(const ParkedThread& thread) override { return locks_.identify_wait(thread); }
+  std::optional<ThreadId> gil_holder() override { return locks_.gil_holder(); }
+
+  /// The outermost frame of a thread that `threading` started is Thread._bootstrap, whose first variable is `self`.
+  std::string thread_name(const Thread& thread) override {
+    const auto states = states_of(thread);
+    if (states.empty()) return {};
+    if (thread.id == image_.process().pid) return "MainThread";
+    Address self = 0;
+    Address frame = innermost_frame(states.begin()->second);
+    for (std::size_t count = 0; frame != 0 && count < max_frames;
+         ++count, frame = field(frame, layout_.frame_previous)) {
+      const Code* code = code_at(field(frame, layout_.frame_code) & ~Address{7});
+      if (code != nullptr && code->name == "_bootstrap_inner") self = field(frame, layout_.frame_locals) & ~Address{7};
+    }
+    return self != 0 ? objects_.name_of_thread(self) : "";
   }
 
  private:
+  /// A thread has a state in each interpreter that it has entered.
+  std::ranges::subrange<std::multimap<Address, Address>::iterator> states_of(const Thread& thread) {
+    const Address pointer = thread.registers.or_zero(image_.architecture().thread_pointer);
+    return {states_.lower_bound(saturating_sub(pointer, max_pthread_size)), states_.upper_bound(pointer)};
+  }
+
   struct Code {
     std::string name;
     std::string file;
@@ -60,28 +79,11 @@ class CPython final : public FrameProvider {
     Bytes lines;
   };
 
-  Address field(Address object, std::uint64_t offset) {
-    return object != 0 ? image_.word(object + offset).value_or(0) : 0;
-  }
+  Address field(Address object, std::uint64_t offset) { return objects_.field(object, offset); }
 
-  /// A code object's strings are always compact: their characters follow the header, in 1, 2 or 4 bytes each.
-  std::string text_of(Address object) {
-    constexpr std::uint64_t max_length = 1024;
-    const std::uint32_t state =
-        image_.value<std::uint32_t>(object + layout_.text_state).value_or(0) >> layout_.text_kind_bit;
-    const std::size_t width = state & 7;
-    const bool is_compact = (state & 8) != 0, is_ascii = (state & 16) != 0;
-    // PyCompactUnicodeObject adds the UTF-8 form and its length, and before 3.12 the length of the wide form.
-    const std::uint64_t header = layout_.text_data + (is_ascii ? 0 : layout_.minor < 12 ? 24 : 16);
-    Bytes bytes(std::min(field(object, layout_.object_size), max_length) * width);
-    if (!is_compact || !std::has_single_bit(width) || image_.read(object + header, bytes) != ReadStatus::ok) return {};
-    std::string text;
-    for (ByteReader reader(bytes, ""); reader.remaining() > 0;) {
-      std::array<std::uint8_t, 4> encoded{};
-      text += as_text(ByteView(encoded).first(
-          utf8proc_encode_char(static_cast<std::int32_t>(reader.read_word(width)), encoded.data())));
-    }
-    return text;
+  Address innermost_frame(Address state) {
+    return layout_.current_frame != 0 ? field(state, layout_.current_frame)
+                                      : field(field(state, layout_.c_frame), layout_.c_frame_current);
   }
 
   /// Null unless the address holds a code object.
@@ -90,7 +92,7 @@ class CPython final : public FrameProvider {
     if (const auto known = codes_.find(address); known != codes_.end()) return &known->second;
     if (address == 0 || field(address, layout_.object_type) != code_type_) return nullptr;
     const Address table = field(address, layout_.code_lines);
-    Code code{text_of(field(address, layout_.code_name)), text_of(field(address, layout_.code_file)),
+    Code code{objects_.text_of(field(address, layout_.code_name)), objects_.text_of(field(address, layout_.code_file)),
               image_.value<std::int32_t>(address + layout_.code_first_line).value_or(0),
               Bytes(std::min(field(table, layout_.object_size), max_table_size))};
     if (image_.read(table + layout_.bytes_data, code.lines) != ReadStatus::ok) code.lines.clear();
@@ -123,8 +125,7 @@ class CPython final : public FrameProvider {
     // FRAME_OWNED_BY_CSTACK, and in 3.14 FRAME_OWNED_BY_INTERPRETER: a frame that only marks a call from C.
     constexpr std::uint8_t first_marker_owner = 3;
     Address c_frame = layout_.c_frame != 0 ? field(state, layout_.c_frame) : 0;
-    Address frame =
-        layout_.current_frame != 0 ? field(state, layout_.current_frame) : field(c_frame, layout_.c_frame_current);
+    Address frame = innermost_frame(state);
     std::vector<Evaluation> evaluations(1);
     for (std::size_t count = 0; frame != 0 && count < max_frames;
          ++count, frame = field(frame, layout_.frame_previous)) {
@@ -187,9 +188,11 @@ class CPython final : public FrameProvider {
   ProcessImage& image_;
   const Module& module_;
   CPythonLayout layout_;
-  Address code_type_;
+  CPythonObjects objects_;
   /// Each PyThreadState, by its thread's pthread_t.
   std::multimap<Address, Address> states_;
+  CPythonLocks locks_;
+  Address code_type_;
   std::map<Address, Code> codes_;
 };
 

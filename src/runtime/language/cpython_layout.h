@@ -18,7 +18,7 @@ struct CPythonLayout {
   /// _PyCFrame.
   std::uint64_t c_frame_current = 0, c_frame_previous = 0;
   /// PyFrameObject up to 3.10, and then _PyInterpreterFrame. In 3.11 `frame_owner` is is_entry.
-  std::uint64_t frame_previous = 0, frame_code = 0, frame_position = 0, frame_owner = 0;
+  std::uint64_t frame_previous = 0, frame_code = 0, frame_position = 0, frame_owner = 0, frame_locals = 72;
   /// PyCodeObject.
   std::uint64_t code_file = 0, code_name = 0, code_first_line = 0, code_lines = 0, code_instructions = 0;
   /// PyObject, PyBytesObject and PyASCIIObject.

@@ -30,4 +30,25 @@ void ThreadFrames::add_language_frames(const Thread& thread, const RawStack& sta
   for (const auto& provider : providers_) provider->add_frames(thread, stack, frames);
 }
 
+std::optional<Wait> ThreadFrames::identify_wait(const ParkedThread& thread) {
+  for (const auto& provider : providers_) {
+    if (auto wait = provider->identify_wait(thread)) return wait;
+  }
+  return std::nullopt;
+}
+
+std::string ThreadFrames::thread_name(const Thread& thread) {
+  for (const auto& provider : providers_) {
+    if (std::string name = provider->thread_name(thread); !name.empty()) return name;
+  }
+  return thread.name;
+}
+
+std::optional<ThreadId> ThreadFrames::gil_holder() {
+  for (const auto& provider : providers_) {
+    if (const auto holder = provider->gil_holder()) return holder;
+  }
+  return std::nullopt;
+}
+
 }  // namespace inquest

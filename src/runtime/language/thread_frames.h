@@ -21,6 +21,10 @@ class ThreadFrames {
   bool has_languages() const { return !providers_.empty(); }
   /// The second half of `name`, for frames that `symbolize` gave.
   void add_language_frames(const Thread& thread, const RawStack& stack, std::vector<Frame>& frames);
+  /// These ask each language, as in FrameProvider.
+  std::optional<Wait> identify_wait(const ParkedThread& thread);
+  std::string thread_name(const Thread& thread);
+  std::optional<ThreadId> gil_holder();
 
  private:
   ProcessImage& image_;

@@ -4,6 +4,7 @@
 #include "runtime/runtime_symbols.h"
 
 #include <utility>
+#include "base/text.h"
 
 namespace inquest {
 namespace {
@@ -32,7 +33,7 @@ GlibcLocks::GlibcLocks(ProcessImage& image) : image_(image) {
 }
 
 std::optional<Wait> GlibcLocks::identify_wait(const FutexCall& call) {
-  const auto [address, operation, expected, timed] = call;
+  const auto [address, operation, expected, timed, is_shared] = call;
   const bool inherits_priority = operation == futex_lock_pi || operation == futex_lock_pi2;
   if (!inherits_priority && operation != futex_wait && operation != futex_wait_bitset) return std::nullopt;
 
@@ -44,6 +45,7 @@ std::optional<Wait> GlibcLocks::identify_wait(const FutexCall& call) {
   const bool owner_in_futex = inherits_priority || (expected & futex_waiters) != 0;
   if (!found && (owner_in_futex || (expected == 2 && (operation == futex_wait || timed))))
     found = as_mutex(address, owner_in_futex);
+  if (!found && operation == futex_wait && expected == 2) found = as_stream_lock(address);
   if (found) found->timed = timed;
   return found;
 }
@@ -142,7 +144,26 @@ std::optional<Wait> GlibcLocks::as_mutex(Address address, bool owner_in_futex) {
   const std::uint32_t owner = owner_in_futex ? mutex->lock & futex_tid_mask : mutex->owner;
   if (owner == 0 || owner >= max_thread_id) return std::nullopt;
   // glibc sets the shared bit on every robust mutex, so there it says nothing.
-  return held_by(Wait::Kind::mutex, address, owner, (mutex->kind & (pshared | robust)) == pshared);
+  const Module* module = image_.module_at(address);
+  const bool is_loaders = module != nullptr && base_name(module->path).starts_with("ld-");
+  return held_by(is_loaders ? Wait::Kind::loader : Wait::Kind::mutex, address, owner,
+                 (mutex->kind & (pshared | robust)) == pshared);
+}
+
+/// _IO_lock_t (sysdeps/nptl/stdio-lock.h) holds its owner's struct pthread, which is at or just below its thread
+/// pointer.
+std::optional<Wait> GlibcLocks::as_stream_lock(Address address) {
+  constexpr std::uint32_t max_depth = 1000;
+  constexpr std::uint64_t max_control_block_size = 4096;
+  const Architecture& architecture = image_.architecture();
+  const Address owner = image_.word(address + 8).value_or(0);
+  if (owner == 0 || image_.value<std::uint32_t>(address + 4) > max_depth) return std::nullopt;
+  const std::uint64_t reach = architecture.tls_variant == TlsVariant::below_thread_pointer ? 0 : max_control_block_size;
+  for (const Thread& thread : image_.process().threads) {
+    if (thread.registers.or_zero(architecture.thread_pointer) - owner <= reach)
+      return Wait{.kind = Wait::Kind::stdio, .address = address, .holder = Wait::Holder::thread, .owner = thread.id};
+  }
+  return std::nullopt;
 }
 
 /// A waiter sleeps on either `wrphase_futex` or `writers_futex`. With 64 bits, the lock's alignment shows which.

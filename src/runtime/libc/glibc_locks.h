@@ -26,6 +26,7 @@ class GlibcLocks {
   std::optional<Wait> as_join_by_state(Address futex);
   std::optional<Wait> as_old_rwlock(Address futex, std::uint32_t expected);
   std::optional<Wait> as_mutex(Address address, bool owner_in_futex);
+  std::optional<Wait> as_stream_lock(Address address);
   std::optional<Wait> as_rwlock_around(Address futex);
   std::optional<Wait> as_rwlock(Address address);
 
