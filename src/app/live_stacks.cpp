@@ -76,13 +76,13 @@ void LiveSampler::add_processes(ThreadTable& table, std::vector<FailedInput>& fa
       try {
         Warnings own;
         ProcessRow& process = latest[i].emplace(read(members[i], kernel, table, own));
-        for (const std::string& warning : sample == 1 ? own : Warnings()) warnings.add(name, warning);
+        for (const std::string& warning : sample == 1 ? own : Warnings()) warnings.add(warning, name);
         if (options_.samples > 1 || sample > 1) meter.add_sample(table, sample, process);
       } catch (const Error& error) {
         latest[i].reset();
         if (std::ranges::count(options_.pids, members[i].pid) == 0 && options_.with_children &&
             has_ended(members[i].pid)) {
-          warnings.add(name, "it ended while the job was being read");
+          warnings.add("it ended while the job was being read", name);
         } else {
           failed.push_back({name, error.what()});
         }

@@ -8,23 +8,30 @@
 
 namespace inquest {
 
-/// Gives each warning once, however many inputs it is about.
+/// Many inputs give the same warning, so each is reported once.
 class RepeatedWarnings {
  public:
-  void add(const std::string& source, const std::string& warning) {
-    ++sources_.try_emplace(warning, source, 0).first->second.second;
+  void add(std::string_view warning, const std::string& path) {
+    auto& [first_path, count] = seen_.try_emplace(std::string(warning), path, 0).first->second;
+    first_path = std::min(first_path, path);
+    ++count;
   }
 
-  void append_to(Warnings& warnings) const {
-    for (const auto& [warning, first] : sources_) {
-      const auto& [source, count] = first;
-      warnings.push_back(source + (count > 1 ? " and " + counted(count - 1, "other") : "") + ": " + warning);
+  /// `hint` follows the count of those that are left out.
+  void report(Warnings& warnings, std::string_view hint = {}) const {
+    constexpr std::size_t max_listed = 50;
+    std::size_t listed = 0;
+    for (const auto& [warning, source] : seen_) {
+      if (++listed > max_listed) break;
+      const auto& [path, count] = source;
+      warnings.push_back(path + (count > 1 ? " and " + counted(count - 1, "other") : "") + ": " + warning);
     }
+    if (listed > max_listed)
+      warnings.push_back("and " + counted(seen_.size() - max_listed, "more warning") + std::string(hint));
   }
 
  private:
-  /// The first source of each warning, and the number of them.
-  std::map<std::string, std::pair<std::string, std::size_t>> sources_;
+  std::map<std::string, std::pair<std::string, std::size_t>> seen_;
 };
 
 }  // namespace inquest

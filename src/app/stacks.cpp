@@ -47,7 +47,7 @@ class Gatherer {
 
   /// Folds what has been read, and forgets it.
   StacksResult take_result(const FoldOptions& options, Warnings& warnings) {
-    std::exchange(repeated_, {}).append_to(warnings);
+    std::exchange(repeated_, {}).report(warnings);
     add_debuginfod_warnings(warnings);
     StacksResult result{fold(table, options), options_.save ? save_stacks(table) : ""};
     result.folded.skipped = skipped;
@@ -74,7 +74,7 @@ class Gatherer {
       ProcessImage image(snapshot, binaries_);
       Warnings own;
       table.processes.push_back(read_snapshot(image, runtime_, nullptr, table, own));
-      for (const std::string& warning : own) repeated_.add(source.name, warning);
+      for (const std::string& warning : own) repeated_.add(warning, source.name);
       table.processes.back().source = std::move(source);
     } else {
       warnings_.push_back(path + ": it is a copy of another input, and is not counted again");

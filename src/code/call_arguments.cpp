@@ -12,7 +12,7 @@ namespace {
 using Value = std::optional<std::uint64_t>;
 using Kind = Definition::Kind;
 
-constexpr int max_steps = 6;
+constexpr int max_steps = 10;
 
 /// Whether every path brings the location a copy of what `argument` held on entry.
 // NOLINTNEXTLINE(misc-no-recursion): max_steps bounds it.
@@ -49,17 +49,22 @@ Value put_aside(ProcessImage& image, ValueFlow& flow, Register argument, unsigne
 
 /// A rank's neighbour is most often a remainder, which `ValueFlow` does not follow.
 // NOLINTNEXTLINE(misc-no-recursion): max_steps bounds it.
-Value computed(ProcessImage& image, ValueFlow& flow, Location location, std::size_t point, int steps) {
+Value computed(ProcessImage& image, ValueFlow& flow, Location location, std::size_t point, unsigned size, int steps) {
   if (const Value value = flow.value(location, point)) return value;
   const std::vector<Definition> reaching = flow.definitions(location, point);
   if (reaching.size() != 1 || steps == max_steps) return std::nullopt;
   const Definition& made = reaching.front();
   if (made.kind == Kind::copy) {
-    const Value from = computed(image, flow, made.from, made.at, steps + 1);
+    const Value from = computed(image, flow, made.from, made.at, size, steps + 1);
     return from ? Value(*from + made.offset) : std::nullopt;
   }
-  if (made.kind == Kind::entry || flow.graph[made.at].operation != Operation::divide ||
-      image.architecture().has_three_operand_arithmetic)
+  if (made.kind == Kind::entry) {
+    if (const Value value = made.from.reg != no_register ? put_aside(image, flow, made.from.reg, size) : std::nullopt)
+      return value;
+    const auto passed = flow.in_caller(made.from);
+    return passed ? computed(image, *flow.caller(), *passed, flow.caller()->stop, size, steps + 1) : std::nullopt;
+  }
+  if (flow.graph[made.at].operation != Operation::divide || image.architecture().has_three_operand_arithmetic)
     return std::nullopt;
   // The quotient and the remainder are the implicit operands.
   const auto& [by, quotient, remainder, fourth, fifth, sixth] = flow.graph[made.at].operands;
@@ -85,7 +90,7 @@ Value whole_argument(ProcessImage& image, const RawStack& stack, std::size_t cal
     if (const Value value = put_aside(image, *flow, argument, size)) return value;
   }
   const auto caller = ValueFlow::of(image, stack, callee + 1);
-  return caller ? computed(image, *caller, {argument}, caller->stop, 0) : std::nullopt;
+  return caller ? computed(image, *caller, {argument}, caller->stop, size, 0) : std::nullopt;
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <array>
 
+#include "base/scanner.h"
 #include "base/text.h"
 
 namespace inquest {
@@ -17,9 +18,9 @@ constexpr auto kind_words = std::to_array<KindWords>({
     {"mutex", "mutex"},
     {"rwlock", "rwlock"},
     {"join", "the end of a thread"},
-    {"static-guard", "the guard of a static variable,"},
+    {"static-guard", "the guard of the static variable"},
     {"once", "pthread_once"},
-    {"stdio", "the lock of a stdio stream,"},
+    {"stdio", "the stdio lock"},
     {"loader", "the loader's lock"},
     {"malloc", "malloc's lock"},
     {"libc-lock", "the C library's lock"},
@@ -37,7 +38,7 @@ constexpr auto kind_words = std::to_array<KindWords>({
     {"send", ""},
     {"receive", ""},
     {"collective", "the other ranks"},
-    {"requests", "its requests"},
+    {"requests", "pending operations"},
 });
 
 std::string message_in_words(const Wait& wait) {
@@ -67,7 +68,9 @@ std::string wait_target(const Wait& wait) {
     return fmt::format("{} in {}", noun.empty() ? message_in_words(wait) : noun, call_in_words(wait));
   }
   const std::string_view what = wait.label.empty() ? noun : wait.label;
-  if (wait.name.empty() && wait.address == 0) return fmt::format("its {}", what);
+  if (wait.name.empty() && wait.address == 0) return fmt::format("an unnamed {}", what);
+  if (Scanner name(wait.name); wait.kind == guard && name.skip("guard variable for "))
+    return fmt::format("{} {}", what, name.rest());
   return fmt::format("{} {}", what, wait.name.empty() ? hex(wait.address) : wait.name);
 }
 

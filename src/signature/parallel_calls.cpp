@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "signature/function_name.h"
 #include "signature/runtime_frames.h"
 #include "signature/wait_functions.h"
 
@@ -63,7 +64,8 @@ std::optional<ParallelCall> parallel_call_of(const Frame& frame, std::string_vie
         name);
     return waits ? std::optional(ParallelCall{std::string(name), requests}) : std::nullopt;
   }
-  const std::string call = mpi_call_named(name);
+  // Open MPI's MPI_Finalize leaves by a tail call.
+  const std::string call = name == "ompi_mpi_finalize" ? "Finalize" : mpi_call_named(name);
   if (call.empty()) return std::nullopt;
   const auto* known =
       std::ranges::find_if(mpi_calls, [&](const MpiCalls& one) { return matches_any(one.names, call); });
@@ -83,7 +85,8 @@ bool is_waiting_library(const Frame& frame) {
   if (frame.is_interpreted())
     return frame.file.starts_with("<frozen") || contains(frame.file, "/lib/python") ||
            contains(frame.file, "-packages/");
-  return std::ranges::any_of(modules, starts(frame.module)) || std::ranges::any_of(scopes, starts(frame.function)) ||
+  const std::string name = bare_name(frame.function);
+  return std::ranges::any_of(modules, starts(frame.module)) || std::ranges::any_of(scopes, starts(name)) ||
          RuntimeFrames::built_in().matches(frame);
 }
 

@@ -72,7 +72,8 @@ class SnapshotReader {
 
   void ask_kernel(const ParkedThread& parked, ThreadRow& row, std::optional<Wait>& wait) {
     const Thread& thread = *parked.thread;
-    const bool is_asleep = was_interrupted_in_system_call(image_, thread.registers);
+    const bool is_asleep = was_interrupted_in_system_call(image_, thread.registers) ||
+                           was_cut_short(image_.architecture(), thread.registers);
     if (is_asleep && row.state == 'R') row.state = 'S';
     row.stated_activity = row.state == 'D' ? Activity::io
                           : is_asleep      ? activity_of_system_call(image_.architecture(), thread.registers)

@@ -59,10 +59,11 @@ def test_interleaved_ranks_and_the_odd_one_out(prefix, source):
         stack = ["PMPI_Recv", "halo", "main"] if rank == 7 else [*inside, "PMPI_Barrier", "main"]
         return [prefix.format(rank) + line for line in log_of(stack, IDLE, base=rank + 1 << 32).splitlines()]
 
-    rows = itertools.zip_longest(*map(rank_lines, range(25)), fillvalue="step done")
+    rows = list(itertools.zip_longest(*map(rank_lines, range(25)), fillvalue="step done"))
     result = inquest_json("stacks", "-", input="\n".join(itertools.chain(*rows)).encode())
     [outlier] = result["outliers"]
-    assert (result["threads"], result["unique"], outlier["source"]) == (50, 5, f"-:{source}")
+    assert (result["threads"], result["unique"], outlier["source"]) == (50, 3, f"-:{source}")
+    assert inquest_json("stacks", "-", "--all", input="\n".join(itertools.chain(*rows)).encode())["unique"] == 5
     assert re.fullmatch(
         "24 ranks wait in MPI_Barrier; (rank 7|node07) is in MPI_Recv, called from halo", outlier["reason"]
     )

@@ -23,7 +23,8 @@ def test_page_zooms_searches_and_keeps_names_as_text(browser, programs, tmp_path
         }
 
     assert f"1 {MARKUP}" in frames() and browser.title == "inquest stacks"
-    assert len(browser.find_elements(By.CSS_SELECTOR, "svg .cycle")) == 3
+    assert len(browser.find_elements(By.CSS_SELECTOR, "h2.alarm + svg .cycle")) == 3
+    assert "the deadlock of" in browser.find_element(By.CSS_SELECTOR, "h2:not(.alarm) + svg .cycle").text
     browser.find_element(By.ID, "search").send_keys("transfer")
     assert browser.find_element(By.ID, "found").text == "found in 3 threads"
     frames()["3 transfer"].click()

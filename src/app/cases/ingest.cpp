@@ -9,6 +9,7 @@
 #include "app/cases/missing_builds.h"
 #include "app/cases/stored_runtime_frames.h"
 #include "app/cases/unpack_inputs.h"
+#include "app/repeated_warnings.h"
 #include "base/text.h"
 #include "binary/search/debuginfod.h"
 #include "codec/case_codec.h"
@@ -83,32 +84,6 @@ IngestReply analyse_in_worker(Analyser& analyser, const UnpackedInput& input, bo
   return reply;
 }
 
-/// Many dumps give the same warning, so each is reported once.
-class DumpWarnings {
- public:
-  void add(std::string_view warning, const std::string& path) {
-    auto& [first_path, count] = seen_.try_emplace(std::string(warning), path, 0).first->second;
-    first_path = std::min(first_path, path);
-    ++count;
-  }
-
-  void report(Warnings& warnings) const {
-    constexpr std::size_t max_listed = 50;
-    std::size_t listed = 0;
-    for (const auto& [warning, source] : seen_) {
-      if (++listed > max_listed) break;
-      warnings.push_back(fmt::format("{}{}: {}", source.first,
-                                     source.second > 1 ? " and " + counted(source.second - 1, "other") : "", warning));
-    }
-    if (listed > max_listed)
-      warnings.push_back(fmt::format("and {}; `inquest show` lists each case's warnings",
-                                     counted(seen_.size() - max_listed, "more warning")));
-  }
-
- private:
-  std::map<std::string, std::pair<std::string, std::size_t>> seen_;
-};
-
 }  // namespace
 
 IngestResult ingest(const IngestOptions& options, Warnings& warnings) {
@@ -129,7 +104,7 @@ IngestResult ingest(const IngestOptions& options, Warnings& warnings) {
     result.duplicates += outcome.duplicates;
     relabelled += outcome.relabelled;
   });
-  DumpWarnings dump_warnings;
+  RepeatedWarnings dump_warnings;
   MissingBuilds missing;
   std::size_t done = 0;
   ProcessPoolJob job{.tasks = inputs.files.size(), .workers = options.jobs};
@@ -178,7 +153,7 @@ IngestResult ingest(const IngestOptions& options, Warnings& warnings) {
   result.missing_builds = missing.list();
   add_debuginfod_warnings(warnings);
   labeller.report_gaps(warnings);
-  dump_warnings.report(warnings);
+  dump_warnings.report(warnings, "; `inquest show` lists each case's warnings");
   if (relabelled > 0)
     warnings.push_back(
         fmt::format("{} gave a stored label a new value, which replaced the old", counted(relabelled, "duplicate")));

@@ -42,7 +42,12 @@ Activity activity_of_system_call(const Architecture& architecture, const Registe
   return number == SYS_futex ? Activity::condition : Activity::io;
 }
 
-/// If some process's files cannot be read, it may be a holder too.
+bool was_cut_short(const Architecture& architecture, const Registers& registers) {
+  const SystemCallConvention& calls = architecture.system_calls;
+  return calls.result != calls.arguments[0] && is_one_of(registers.or_zero(calls.number), {SYS_write, SYS_sendto}) &&
+         registers.or_zero(calls.result) < registers.or_zero(calls.arguments[2]);
+}
+
 void KernelWaits::find_holders(const std::string& link, std::optional<bool> as_writers, Wait& wait) {
   if (!open_files_) {
     open_files_.emplace();

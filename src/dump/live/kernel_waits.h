@@ -14,6 +14,9 @@ namespace inquest {
 /// What the system call that a live thread sleeps in is for.
 Activity activity_of_system_call(const Architecture& architecture, const Registers& registers);
 
+/// Whether stopping the thread ended a write that was waiting for room, after a part had been written.
+bool was_cut_short(const Architecture& architecture, const Registers& registers);
+
 /// Finds the file, pipe, socket or child that a live thread sleeps on, and the processes that could wake it. It reads
 /// the host's tables once, so make another for each sample.
 class KernelWaits {

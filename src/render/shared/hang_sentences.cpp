@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "base/text.h"
 #include "render/shared/stack_summaries.h"
@@ -12,6 +13,8 @@ namespace inquest {
 std::string waiter_in_words(const FoldedStacks& stacks, const Wait& wait) {
   const Source& source = stacks.sources[wait.source];
   if (source.rank && wait.is_between_ranks()) return fmt::format("rank {}", *source.rank);
+  if (stacks.sources.size() > 1 && !source.rank && source.name == fmt::format("pid {}", wait.thread))
+    return source.name;
   return fmt::format(
       "thread {}{}", wait.thread,
       stacks.sources.size() == 1 ? "" : " of " + (source.rank ? fmt::format("rank {}", *source.rank) : source.name));
@@ -35,6 +38,7 @@ std::string holder_in_words(const Wait& wait) {
     case readers:
       return "held for reading; the owner is unknown, as the lock does not record its readers";
     case other_process:
+      if (!wait.processes.empty()) return fmt::format("held by thread {} of {}", wait.owner, others);
       return fmt::format("held by thread {} of another process, or one that has exited", wait.owner);
     default:
       return wait.kind <= Wait::Kind::rwlock ? "its owner is unknown, as the input does not show it"
@@ -58,6 +62,19 @@ std::string job_sentence(const Hang& hang) {
   return hang.summary + (hang.do_ranks_move == true    ? ". Ranks are returning from these calls."
                          : hang.do_ranks_move == false ? ". No rank left its call between the samples."
                                                        : ".");
+}
+
+std::vector<const Outlier*> unexplained_outliers(const FoldedStacks& stacks) {
+  std::set<std::size_t> named;
+  for (const Culprit& culprit : stacks.culprits) named.insert(culprit.source.value_or(SIZE_MAX));
+  for (const Deadlock& deadlock : stacks.deadlocks) {
+    for (const Wait& wait : deadlock.cycle) named.insert(wait.source);
+  }
+  std::vector<const Outlier*> outliers;
+  for (const Outlier& outlier : stacks.outliers) {
+    if (!named.contains(outlier.source)) outliers.push_back(&outlier);
+  }
+  return outliers;
 }
 
 std::vector<const Wait*> addresses_of(const std::vector<Wait>& waits) {
@@ -101,9 +118,9 @@ std::vector<WaitingGroup> group_waits(const FoldedStacks& stacks, const std::vec
       ids.push_back(are_ranks ? stacks.sources[wait->source].rank.value_or(0) : wait->thread);
       group.is_varied = group.is_varied || wait->peer != first.peer || wait->tag != first.tag;
     }
-    if (same.size() > 1)
-      group.who = (are_ranks ? "ranks " : "threads ") + id_ranges(ids) +
-                  group.who.substr(std::min(group.who.find(" of "), group.who.size()));
+    const std::string process =
+        are_ranks || stacks.sources.size() == 1 ? "" : " of " + stacks.sources[first.source].name;
+    if (same.size() > 1) group.who = (are_ranks ? "ranks " : "threads ") + id_ranges(ids) + process;
   }
   return groups;
 }

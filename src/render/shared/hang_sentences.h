@@ -18,6 +18,9 @@ std::string job_sentence(const Hang& hang);
 /// "Missing: rank 3." and the like.
 std::vector<std::string> roll_call_sentences(const RollCall& roll);
 
+/// Those that no culprit or deadlock has already named.
+std::vector<const Outlier*> unexplained_outliers(const FoldedStacks& stacks);
+
 /// Threads that wait for the same thing at the same line.
 struct WaitingGroup {
   /// "ranks 0-1,3-5", "thread 12".

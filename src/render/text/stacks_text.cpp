@@ -52,24 +52,22 @@ void write_causes(TerminalText& out, const FoldedStacks& stacks) {
     out.paragraph("  ", stall.reason);
     write_waits(out, stacks, addresses_of(stall.waits));
   });
-  // A deadlock has listed the threads that are queued behind it.
+  // Deadlocks and stalls have listed their own.
+  std::set<std::size_t> stalled;
+  for (const Stall& stall : stacks.stalls) stalled.insert(stall.source);
   std::vector<const Wait*> victims;
   for (const Victim& victim : stacks.victims) {
-    if (!victim.is_of_deadlock || victim.wait.is_between_ranks()) victims.push_back(&victim.wait);
+    if (victim.wait.is_between_ranks() || (!victim.is_of_deadlock && !stalled.contains(victim.wait.source)))
+      victims.push_back(&victim.wait);
   }
   if (!victims.empty()) out.heading("Victims");
   write_waits(out, stacks, victims);
 }
 
 void write_outliers(TerminalText& out, const FoldedStacks& stacks) {
-  std::set<std::size_t> named;
-  for (const Culprit& culprit : stacks.culprits) named.insert(culprit.source.value_or(SIZE_MAX));
-  bool has_heading = false;
-  for (const Outlier& outlier : stacks.outliers) {
-    if (named.contains(outlier.source)) continue;
-    if (!std::exchange(has_heading, true)) out.line().line("The odd one out", Style::alarm);
-    out.paragraph("  ", outlier.reason);
-  }
+  const std::vector<const Outlier*> outliers = unexplained_outliers(stacks);
+  if (!outliers.empty()) out.line().line("The odd one out", Style::alarm);
+  for (const Outlier* outlier : outliers) out.paragraph("  ", outlier->reason);
 }
 
 /// The files, pipes and peers that a group's threads are blocked on.

@@ -2,9 +2,8 @@
 
 /**
  * @typedef {{count: number, activity: string, where: string, path: string[]}} Stack
- * @typedef {{kind: string, address: string, name: ?string, holder: string, owner: ?number}} Lockable
- * @typedef {Lockable & {source: string, waiters: number[]}} Contended
- * @typedef {{source: string, waits: (Lockable & {thread: number, site: ?string})[], queued: number[]}} Deadlock
+ * @typedef {{from: string, site: string, label: string, to: string, note: string, is_cause: boolean}} Arrow
+ * @typedef {{heading: string, waits: Arrow[], queued: number}} Cycle
  * @typedef {{name: string, parent: ?Branch, stacks: Stack[], children: Map<string, Branch>}} Branch
  * @typedef {{x: number, y: number}} Point
  */
@@ -14,7 +13,7 @@ const byId = (id) => /** @type {HTMLInputElement} */ (document.getElementById(id
 
 /**
  * @type {{headline: string, warnings: string[], failed: {path: string, error: string}[], stacks: Stack[],
- *         deadlocks: Deadlock[], locks: Contended[], outliers: {reason: string}[]}}
+ *         job: string, alarms: string[], cycles: Cycle[], arrows: Arrow[]}}
  */
 const data = JSON.parse(byId("data").textContent || "");
 
@@ -35,8 +34,6 @@ function shape(parent, tag, attributes, text = "") {
 const threads = (count) => `${count.toLocaleString("en")} thread${count === 1 ? "" : "s"}`;
 /** @param {Stack[]} stacks */
 const total = (stacks) => stacks.reduce((sum, stack) => sum + stack.count, 0);
-/** @param {Lockable} lock */
-const lockName = (lock) => (lock.kind === "join" ? "join" : `${lock.kind} ${lock.name || lock.address}`);
 
 const box = { width: 270, height: 40 };
 
@@ -58,9 +55,13 @@ function drawWait(svg, from, to, label, sideways = 0) {
   shape(svg, "text", { x: x + dx / 2, y: y + dy / 2 - 4, class: "edge" }, label);
 }
 
-/** @param {Deadlock} deadlock */
-function drawDeadlock({ source, waits, queued }) {
-  add(byId("graphs"), "h2", `Deadlock of ${threads(waits.length)} in ${source}`, "alarm");
+/** @param {Cycle} cycle */
+function drawCycle({ heading, waits, queued }) {
+  add(byId("graphs"), "h2", heading, "alarm");
+  if (waits.length > 12) {
+    drawArrows(waits.map((wait, i) => ({ ...wait, to: waits[(i + 1) % waits.length].from, is_cause: true })));
+    return;
+  }
   const radius = waits.length > 2 ? 30 * waits.length : 0;
   const svg = shape(byId("graphs"), "svg", { width: 900, viewBox: `0 0 900 ${2 * radius + 50}` });
   const places = waits.map((_, i) => {
@@ -69,45 +70,35 @@ function drawDeadlock({ source, waits, queued }) {
   });
   waits.forEach((wait, i) => {
     const alone = waits.length === 1;
-    drawThread(svg, places[i], `thread ${wait.thread}`, wait.site || "", "cycle");
-    if (alone) add(byId("graphs"), "p", `It waits for ${lockName(wait)}, which it holds itself.`);
-    else drawWait(svg, places[i], places[(i + 1) % waits.length], lockName(wait), radius ? 0 : 22 * i - 8);
+    drawThread(svg, places[i], wait.from, wait.site, "cycle");
+    if (alone) add(byId("graphs"), "p", `It waits for ${wait.label}, which it holds itself.`);
+    else drawWait(svg, places[i], places[(i + 1) % waits.length], wait.label, radius ? 0 : 22 * i - 8);
   });
   add(
     byId("graphs"),
     "p",
-    `Each arrow leads from a waiter to the holder. Queued behind: ${threads(queued.length)}.`,
+    `Each arrow leads from a waiter to the holder. Queued behind: ${threads(queued)}.`,
     "faint",
   );
 }
 
-function drawLocks() {
-  const shown = data.locks.slice(0, 20);
-  if (!shown.length) return;
-  add(
-    byId("graphs"),
-    "h2",
-    `Locks with waiters${shown.length < data.locks.length ? ` (20 of ${data.locks.length})` : ""}`,
-  );
+/** Arrows that lead to one place share its box. @param {Arrow[]} arrows */
+function drawArrows(arrows) {
+  const shown = arrows.slice(0, 60);
   const svg = shape(byId("graphs"), "svg", { width: 900, viewBox: `0 0 900 ${shown.length * 46}` });
-  shown.forEach((lock, i) => {
-    const [from, to] = [
-      { x: 150, y: 23 + 46 * i },
-      { x: 750, y: 23 + 46 * i },
-    ];
-    const note = { exited: "has exited", readers: "held for reading", "other-process": "in another process" }[
-      lock.holder
-    ];
-    drawThread(svg, from, threads(lock.waiters.length), lock.source);
-    drawThread(
-      svg,
-      to,
-      lock.owner ? `thread ${lock.owner}` : "owner unknown",
-      note || "",
-      lock.holder === "exited" ? "cycle" : "",
-    );
-    drawWait(svg, from, to, lockName(lock));
+  /** @type {Map<string, Point>} */
+  const ends = new Map();
+  shown.forEach((arrow, i) => {
+    const from = { x: 150, y: 23 + 46 * i };
+    const key = arrow.is_cause ? `${arrow.to}\n${arrow.note}` : String(i);
+    const to = ends.get(key) || { x: 750, y: from.y };
+    if (!ends.has(key)) drawThread(svg, to, arrow.to, arrow.note, arrow.is_cause ? "cycle" : "");
+    ends.set(key, to);
+    drawThread(svg, from, arrow.from, arrow.site);
+    drawWait(svg, from, to, arrow.label);
   });
+  if (shown.length < arrows.length)
+    add(byId("graphs"), "p", `${arrows.length - shown.length} more waits are left out; --json lists all.`, "faint");
 }
 
 /** @type {Branch} */
@@ -170,11 +161,15 @@ function zoom(branch) {
 }
 
 byId("headline").textContent = data.headline;
-for (const outlier of data.outliers) add(byId("answers"), "p", outlier.reason, "alarm");
+add(byId("answers"), "p", data.job);
+for (const alarm of data.alarms) add(byId("answers"), "p", alarm, "alarm");
 for (const failure of data.failed) add(byId("answers"), "p", `failed: ${failure.path}: ${failure.error}`, "faint");
 for (const warning of data.warnings) add(byId("answers"), "p", `warning: ${warning}`, "faint");
-data.deadlocks.forEach(drawDeadlock);
-drawLocks();
+data.cycles.forEach(drawCycle);
+if (data.arrows.length) {
+  add(byId("graphs"), "h2", "Who waits for whom");
+  drawArrows(data.arrows);
+}
 byId("search").oninput = byId("equal").onchange = drawTree;
 byId("reset").onclick = () => zoom(root);
 drawTree();

@@ -53,19 +53,24 @@ std::optional<ThreadId> CPythonLocks::gil_holder() {
   return holder != states_.end() ? thread_with(holder->first) : std::nullopt;
 }
 
-/// The lock is `self` in one of the C functions above the Python frame. Its first member is the semaphore, or
-/// since 3.13 a PyMutex with its bits for "locked" and "has waiters" set. An RLock's second is its owner.
+/// A waiter for a PyMutex, as most locks are since 3.13, has the mutex's address just before its own semaphore
+/// (Python/parking_lot.c). Any other lock is `self` in one of the C functions above the Python frame, and points at its
+/// semaphore. An RLock's second member is its owner.
 std::optional<Wait> CPythonLocks::lock_object(const ParkedThread& thread, std::size_t machine_frames) {
-  constexpr std::uint64_t locked_with_waiters = 3;
-  std::set<Address> found;
-  for (const Address word : words_of_frames(image_, thread.stack, 0, machine_frames)) {
-    const std::string& type = objects_.type_name(word);
-    if (type != "_thread.RLock" && type != "_thread.lock") continue;
-    const Address first = objects_.field(word, objects_.header_size());
-    if (first == thread.futex->address || (first & 0xff) == locked_with_waiters) found.insert(word);
+  const Address futex = thread.futex->address;
+  const auto is_lock = [&](Address object) {
+    const std::string& type = objects_.type_name(object);
+    return type == "_thread.RLock" || type == "_thread.lock";
+  };
+  Address object = objects_.field(futex - 8, 0) - objects_.header_size();
+  if (!is_lock(object)) {
+    const std::vector<Address> words = words_of_frames(image_, thread.stack, 0, machine_frames);
+    const auto found = std::ranges::find_if(
+        words, [&](Address word) { return is_lock(word) && objects_.field(word, objects_.header_size()) == futex; });
+    if (found == words.end()) return std::nullopt;
+    object = *found;
   }
-  if (found.size() != 1) return std::nullopt;
-  Wait wait{.kind = Wait::Kind::ownerless_lock, .address = *found.begin(), .label = "Python Lock"};
+  Wait wait{.kind = Wait::Kind::ownerless_lock, .address = object, .label = "Python Lock"};
   if (objects_.type_name(wait.address) == "_thread.lock") return wait;
   const auto owner = thread_with(objects_.field(wait.address, objects_.header_size() + 8));
   return Wait{.kind = Wait::Kind::python_rlock,

@@ -66,8 +66,19 @@ class WaitFinder {
   /// Where the kernel refuses a priority-inheritance mutex as a deadlock, glibc sleeps for ever on a word of its own.
   std::optional<Wait> refused_mutex(const ParkedThread& thread, const LibraryWait& library) {
     if (thread.futex->expected != 0 || library.caller == 0) return std::nullopt;
-    const auto address = call_argument(image_, thread.stack, library.caller - 1, 0, image_.architecture().pointer_size);
-    return address ? runtimes_.libc->identify_wait({*address, futex_lock_pi, 0, thread.futex->timed}) : std::nullopt;
+    const auto as_mutex = [&](Address address) {
+      return runtimes_.libc->identify_wait({address, futex_lock_pi, 0, thread.futex->timed});
+    };
+    const unsigned size = image_.architecture().pointer_size;
+    if (const auto address = call_argument(image_, thread.stack, library.caller - 1, 0, size))
+      return as_mutex(*address);
+    // Failing that, the library's own frames may still point at one mutex that another thread holds.
+    std::map<Address, Wait> held;
+    for (const Address word : words_of_frames(image_, thread.stack, 0, library.caller)) {
+      const auto wait = as_mutex(word);
+      if (wait && wait->holder == Wait::Holder::thread && wait->owner != thread.thread->id) held[word] = *wait;
+    }
+    return held.size() == 1 ? std::optional(held.begin()->second) : std::nullopt;
   }
 
   std::optional<Wait> without_recorded_owner(const ParkedThread& thread, const std::optional<LibraryWait>& library) {

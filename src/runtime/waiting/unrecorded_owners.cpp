@@ -92,7 +92,18 @@ bool runs_once_routine(ProcessImage& image, const ParkedThread& thread, const Ra
   return false;
 }
 
-/// Whether the thread is inside a function of `libc` that takes the same lock as `entry`, other than to wait for it.
+/// The function through which a frame entered the library under it. Either may have left by a tail call.
+std::string entry_of(ProcessImage& image, const RawStack& stack, std::size_t caller) {
+  const RawFrame& outer = stack.frames[caller];
+  const auto call = call_in(image, outer);
+  const auto callee = call ? callee_of(image, *call, outer.registers) : std::nullopt;
+  const bool is_direct = callee && image.module_at(*callee) == module_of(image, stack.frames[caller - 1]);
+  return std::string(
+      public_name(code_label(image, is_direct ? *callee : Unwinder(image).place(stack.frames[caller - 1]))));
+}
+
+/// Whether the thread is inside a function of `libc` that takes the same lock as the waiter's, other than to wait for
+/// it.
 bool is_inside(ProcessImage& image, const ParkedThread& thread, const Module* libc, const ParkedThread& waiter,
                const LibraryWait& wait) {
   const std::vector<RawFrame>& frames = thread.stack.frames;
@@ -100,7 +111,9 @@ bool is_inside(ProcessImage& image, const ParkedThread& thread, const Module* li
   for (std::size_t i = 1; i < frames.size(); ++i) {
     if (module_of(image, frames[i - 1]) != libc || module_of(image, frames[i]) == libc || !frames[i].after_call)
       continue;
-    if (!std::exchange(is_waiting, false) && share_a_lock(wait.entry, called_name(image, frames[i]))) return true;
+    if (!std::exchange(is_waiting, false) &&
+        share_a_lock(entry_of(image, waiter.stack, wait.caller), entry_of(image, thread.stack, i)))
+      return true;
   }
   return false;
 }

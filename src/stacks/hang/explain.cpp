@@ -15,8 +15,10 @@ std::optional<bool> do_ranks_move(const WaitGraph& graph, const std::vector<Rank
     return rank.node && rank.is_in_call ? graph.waits[*rank.node].course : Wait::Course::unknown;
   };
   if (std::ranges::count(ranks, Wait::Course::passing, course_of) > 0) return true;
-  return !ranks.empty() && std::ranges::count(ranks, Wait::Course::unknown, course_of) == 0 ? std::optional(false)
-                                                                                            : std::nullopt;
+  // Only --samples sets `stuck`; the second sample that confirms a wait is too soon after the first.
+  const bool were_sampled = !ranks.empty() && ranks.front().row != nullptr && ranks.front().row->stuck.has_value();
+  return were_sampled && std::ranges::count(ranks, Wait::Course::unknown, course_of) == 0 ? std::optional(false)
+                                                                                          : std::nullopt;
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <algorithm>
+#include <set>
 
 #include "base/text.h"
 
@@ -17,22 +18,29 @@ bool has_lost_owner(const Wait& wait) {
 std::optional<Stall> inert_process(const WaitGraph& graph, const Paths& paths, std::size_t source) {
   Stall stall{source};
   std::vector<Wait> conditions;
+  std::set<ThreadAt> awaited;
+  bool waits_for_others = false;
   const auto [first, last] = graph.nodes_of(source);
+  for (std::size_t node = first; node < last; ++node) {
+    if (const auto holder = graph.targets[node]; holder && graph.waits[node].is_for_lock()) awaited.insert(*holder);
+  }
   for (std::size_t node = first; node < last; ++node) {
     const Wait& wait = graph.waits[node];
     if (paths.cycle_of[node] || has_lost_owner(wait)) return std::nullopt;
     const bool is_for_other_process = graph.targets[node] && graph.targets[node]->source != source;
+    waits_for_others = waits_for_others || is_for_other_process || wait.kind == child;
     if (wait.kind != Wait::Kind::join && wait.kind != child && !is_for_other_process)
-      (wait.kind == condition ? conditions : stall.waits).push_back(wait);
+      (wait.kind == condition && !awaited.contains(graph.waiter(node)) ? conditions : stall.waits).push_back(wait);
   }
   // Idle workers wait on conditions, and so they are the cause only if nothing else is.
-  if (stall.waits.empty()) stall.waits = std::move(conditions);
+  if (stall.waits.empty() && !waits_for_others) stall.waits = std::move(conditions);
   if (stall.waits.empty()) return std::nullopt;
   const bool has_lock = std::ranges::any_of(
       stall.waits, [&](const Wait& wait) { return wait.is_for_lock() && wait.holder != Wait::Holder::thread; });
   stall.reason = fmt::format("{}, so no thread is left to {}.",
-                             last - first == 1 ? "The only thread is blocked"
-                                               : fmt::format("All {} threads are blocked", with_commas(last - first)),
+                             last - first == 1   ? "The only thread is blocked"
+                             : last - first == 2 ? "Both threads are blocked"
+                                                 : fmt::format("All {} threads are blocked", with_commas(last - first)),
                              has_lock ? "release these locks, which do not record their owners" : "end these waits");
   if (graph.table.processes[source].is_forked)
     stall.reason += " The process was made by fork, which copies a lock's state but not the parent's other threads.";

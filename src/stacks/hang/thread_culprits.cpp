@@ -15,6 +15,17 @@ bool is_held_up(const Wait& wait) {
   return wait.is_for_lock() || wait.kind == Wait::Kind::barrier;
 }
 
+/// In an idle server, one worker may hold a lock while it waits for a request, and its twins wait for their turn.
+bool is_leader_of(const WaitGraph& graph, const ThreadRow& holder, const ThreadRow& waiter) {
+  const auto functions = [&](const ThreadRow& thread) {
+    std::set<std::string_view> names;
+    for (const FrameRow* row : own_frames(graph.table, thread.stack)) names.insert(row->plain_name);
+    return names;
+  };
+  return activity_of_thread(graph.table, holder) == Activity::io &&
+         std::ranges::includes(functions(holder), functions(waiter));
+}
+
 bool is_to_blame(const WaitGraph& graph, ThreadAt holder, const std::vector<std::size_t>& waiters) {
   const ThreadRow* row = graph.row_of(holder);
   const auto own = graph.wait_of(holder);
@@ -25,7 +36,7 @@ bool is_to_blame(const WaitGraph& graph, ThreadAt holder, const std::vector<std:
   return std::ranges::any_of(waiters, [&](std::size_t node) {
     const ThreadRow* waiter = graph.row_of(graph.waiter(node));
     if (waiter == nullptr || waiter->state == 'T') return false;
-    return row->state == 'T' || waiter->stuck == true;
+    return row->state == 'T' || (waiter->stuck == true && !is_leader_of(graph, *row, *waiter));
   });
 }
 
@@ -68,11 +79,12 @@ void blame_threads(const WaitGraph& graph, const Paths& paths, Hang& hang) {
     const bool holds = direct != waiters.end() && graph.waits[*direct].is_for_lock();
     hang.culprits.push_back(
         {holder.source, source.rank, holder.id, own_site(graph.table, graph.row_of(holder)->stack),
-         fmt::format("thread {}{} {}; {}{} for it", holder.id,
-                     graph.table.processes.size() > 1 ? " of " + process_in_words(source) : "",
-                     doing_in_words(graph, holder),
-                     holds ? fmt::format("it holds {}, and ", wait_target(graph.waits[*direct])) : "",
-                     counted(waiters.size(), "thread waits", "threads wait"))});
+         fmt::format(
+             "thread {}{} {}; {}{} for it", holder.id,
+             graph.table.processes.size() > 1 ? " of " + (source.rank ? process_in_words(source) : source.name) : "",
+             doing_in_words(graph, holder),
+             holds ? fmt::format("it holds {}, and ", wait_target(graph.waits[*direct])) : "",
+             counted(waiters.size(), "thread waits", "threads wait"))});
     for (const std::size_t node : waiters) {
       if (!known.contains(graph.waiter(node)))
         hang.victims.push_back({graph.waits[node], false, hang.culprits.size() - 1});

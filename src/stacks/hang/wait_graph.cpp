@@ -17,7 +17,10 @@ WaitGraph::WaitGraph(const ThreadTable& threads) : table(threads) {
   gather_waits();
   find_inert_processes();
   targets.reserve(waits.size());
-  for (const Wait& wait : waits) targets.push_back(target_of(wait));
+  for (Wait& wait : waits) {
+    const auto& target = targets.emplace_back(target_of(wait));
+    if (target && wait.holder == Wait::Holder::other_process) wait.processes = {table.processes[target->source].pid};
+  }
 }
 
 /// A log, and stacks that an earlier version saved, show a call between ranks only by its frames.
