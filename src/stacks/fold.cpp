@@ -146,14 +146,15 @@ void add_locks(const ThreadTable& table, std::size_t source, FoldedStacks& resul
   const ProcessRow& process = table.processes[source];
   if (process.waits.empty()) return;
   std::unordered_map<ThreadId, StackId> stack_of;
-  for (const ThreadRow& thread : process.threads) stack_of[thread.id.value_or(0)] = thread.stack;
+  for (const ThreadRow& thread : process.has_every_thread ? std::span<const ThreadRow>() : process.threads)
+    stack_of[thread.id.value_or(0)] = thread.stack;
   std::unordered_map<StackId, bool> is_blocked;
   std::map<std::pair<Address, std::string_view>, ContendedLock> locks;
   for (const Wait& wait : process.waits) {
     if (!wait.is_for_lock() || wait.course == Wait::Course::passing) continue;
     // A log shows a lock function's argument even when the thread is not blocked.
     if (const auto stack = stack_of.find(wait.thread);
-        wait.holder == Wait::Holder::not_shown && !process.has_every_thread && stack != stack_of.end()) {
+        wait.holder == Wait::Holder::not_shown && stack != stack_of.end()) {
       const auto [blocked, is_new] = is_blocked.try_emplace(stack->second);
       if (is_new) blocked->second = what_is_it_doing(table, stack->second).activity != Activity::running;
       if (!blocked->second) continue;

@@ -1,5 +1,6 @@
 #include "stacks/snapshot_stacks.h"
 
+#include <deque>
 #include <unordered_map>
 
 #include "runtime/language/thread_frames.h"
@@ -57,7 +58,13 @@ class SnapshotReader {
     if (is_new || languages_.has_languages()) {
       std::vector<Frame> frames = machine_stacks_[index].frames;
       languages_.add_language_frames(thread, stack, frames);
-      id = table_.add_stack(frames);
+      std::string mixed_key = std::to_string(index);
+      for (const Frame& frame : frames)
+        mixed_key +=
+            frame.is_interpreted() ? fmt::format("\n{}\n{}\n{}\n", frame.function, frame.file, frame.line) : ".";
+      const auto [mixed, is_new_mix] = by_language_frames_.try_emplace(std::move(mixed_key));
+      if (is_new_mix) mixed->second = table_.add_stack(frames);
+      id = mixed->second;
       frames_.try_emplace(id, std::move(frames));
     }
     const ThreadRow row{.id = thread.id,
@@ -66,7 +73,8 @@ class SnapshotReader {
                         .incomplete = table_.add_text(stack.incomplete),
                         .state = thread.state};
     const auto futex = futex_call_in(image_, stack);
-    parked_.push_back({&thread, std::move(stack), &frames_.at(id), futex});
+    if (is_new) raw_stacks_.push_back(std::move(stack));
+    parked_.push_back({&thread, raw_stacks_[index], &frames_.at(id), futex});
     return row;
   }
 
@@ -114,6 +122,8 @@ class SnapshotReader {
   Unwinder unwinder_;
   ThreadFrames languages_;
   std::unordered_map<std::string, std::pair<std::size_t, StackId>> by_addresses_;
+  std::unordered_map<std::string, StackId> by_language_frames_;
+  std::deque<RawStack> raw_stacks_;
   std::vector<ThreadStack> machine_stacks_;
   std::unordered_map<StackId, std::vector<Frame>> frames_;
   std::unordered_map<StackId, std::pair<ThreadActivity, std::string>> descriptions_;

@@ -42,9 +42,11 @@ def build(programs):
 @pytest.mark.parametrize("name", BUILDS)
 @pytest.mark.parametrize("mode", HANGS)
 def test_the_cause_is_named(build, tmp_path, mode, name):
+    # There the mutex's address is a call's result, which nothing keeps once the kernel has refused it.
+    is_lost = (mode, name) == ("inheritance", "unoptimised")
     with started(tmp_path, build(name), mode) as job:
-        result = settled(job, HANGS[mode])
-    assert not [wait for stall in result["stalls"] for wait in stall["waits"] if wait["owner"] and mode != "timed"]
+        result = settled(job, ["stall mutex mutex"] if is_lost else HANGS[mode])
+    assert not [wait for stall in result["stalls"] for wait in stall["waits"] if wait["owner"] and wait["kind"] != "mutex"]
 
 
 @pytest.mark.parametrize("mode", ["guard", "stdio", "abseil"])

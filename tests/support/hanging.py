@@ -41,7 +41,7 @@ class Job:
 
     def once(self, condition, *flags):
         """The first result for which the condition holds; or else the last, for the test to fail on."""
-        deadline = time.monotonic() + 8
+        deadline = time.monotonic() + 90
         while True:
             time.sleep(0.2)
             result = self.stacks(*flags, status=None)

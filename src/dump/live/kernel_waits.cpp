@@ -68,7 +68,20 @@ void KernelWaits::find_holders(const std::string& link, std::optional<bool> as_w
   if (!wait.processes.empty()) wait.holder = Wait::Holder::processes;
 }
 
+const SocketPeer* KernelWaits::tcp_peer(ThreadId pid, std::uint64_t inode) {
+  const auto [table, is_new] = tcp_by_namespace_.try_emplace(read_proc_link(pid, "ns/net"));
+  if (is_new) table->second = tcp_peers(pid);
+  const auto found = table->second.find(inode);
+  return found != table->second.end() ? &found->second : nullptr;
+}
+
 std::optional<Wait> KernelWaits::transfer(ThreadId pid, std::int64_t descriptor, bool is_write) {
+  const auto [known, is_new] = transfers_.try_emplace({pid, descriptor, is_write});
+  if (is_new) known->second = find_transfer(pid, descriptor, is_write);
+  return known->second;
+}
+
+std::optional<Wait> KernelWaits::find_transfer(ThreadId pid, std::int64_t descriptor, bool is_write) {
   const std::string link = read_proc_link(pid, fmt::format("fd/{}", descriptor));
   if (link.empty()) return std::nullopt;
   Wait wait{.kind = Wait::Kind::pipe,
@@ -78,12 +91,12 @@ std::optional<Wait> KernelWaits::transfer(ThreadId pid, std::int64_t descriptor,
   if (link.starts_with("pipe:")) find_holders(link, !is_write, wait);
   if (Scanner text(link); text.skip("socket:[")) {
     const auto inode = static_cast<std::uint64_t>(text.number().value_or(0));
-    const auto [table, is_new] = tcp_by_namespace_.try_emplace(read_proc_link(pid, "ns/net"));
-    if (is_new) table->second = tcp_peers(pid);
-    const auto tcp = table->second.find(inode);
-    const auto peer = tcp != table->second.end() ? tcp->second.inode : unix_peer(inode);
     wait.kind = Wait::Kind::socket;
-    if (tcp != table->second.end()) wait.name = "the socket to " + tcp->second.name;
+    std::optional<std::uint64_t> peer = unix_peer(inode);
+    if (const SocketPeer* tcp = peer ? nullptr : tcp_peer(pid, inode)) {
+      wait.name = "the socket to " + tcp->name;
+      peer = tcp->inode;
+    }
     if (peer) find_holders(fmt::format("socket:[{}]", *peer), std::nullopt, wait);
   }
   return wait;

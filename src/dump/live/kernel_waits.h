@@ -30,6 +30,8 @@ class KernelWaits {
   };
 
   std::optional<Wait> transfer(ThreadId pid, std::int64_t descriptor, bool is_write);
+  std::optional<Wait> find_transfer(ThreadId pid, std::int64_t descriptor, bool is_write);
+  const SocketPeer* tcp_peer(ThreadId pid, std::uint64_t inode);
   Wait child(ThreadId pid, std::int64_t wanted);
   static Wait file_lock(ThreadId pid, std::int64_t descriptor);
   void find_holders(const std::string& link, std::optional<bool> as_writers, Wait& wait);
@@ -38,6 +40,7 @@ class KernelWaits {
   std::optional<std::multimap<std::string, OpenFile>> open_files_;
   std::map<std::string, std::map<std::uint64_t, SocketPeer>> tcp_by_namespace_;
   std::optional<std::multimap<ThreadId, ThreadId>> children_;
+  std::map<std::tuple<ThreadId, std::int64_t, bool>, std::optional<Wait>> transfers_;
 };
 
 }  // namespace inquest

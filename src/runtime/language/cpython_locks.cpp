@@ -64,7 +64,7 @@ std::optional<Wait> CPythonLocks::lock_object(const ParkedThread& thread, std::s
   };
   Address object = objects_.field(futex - 8, 0) - objects_.header_size();
   if (!is_lock(object)) {
-    const std::vector<Address> words = words_of_frames(image_, thread.stack, 0, machine_frames);
+    const std::vector<Address> words = words_of_frames(image_, thread.own_stack(image_), 0, machine_frames);
     const auto found = std::ranges::find_if(
         words, [&](Address word) { return is_lock(word) && objects_.field(word, objects_.header_size()) == futex; });
     if (found == words.end()) return std::nullopt;

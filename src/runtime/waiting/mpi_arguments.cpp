@@ -46,16 +46,16 @@ std::optional<std::uint64_t> offset_of_mpich_name(ProcessImage& image, const Mod
 }
 
 /// The bits of a handle are in MPICH's src/include/mpir_objects.h.
-std::string mpich_name(ProcessImage& image, const ParkedThread& thread, std::size_t callee, std::uint32_t handle) {
+std::string mpich_name(ProcessImage& image, const RawStack& stack, std::size_t callee, std::uint32_t handle) {
   constexpr std::uint32_t world = 0x44000000, kind_bits = 0x3c000000;
   if (handle == world) return std::string(world_communicator);
   if ((handle & kind_bits) != (world & kind_bits) || handle >> 30 == 0) return {};
-  const Module* library = image.module_at(Unwinder(image).place(thread.stack.frames[callee]));
+  const Module* library = image.module_at(Unwinder(image).place(stack.frames[callee]));
   const auto offset = library != nullptr ? offset_of_mpich_name(image, *library, world) : std::nullopt;
-  for (const Address word : offset ? words_of_frames(image, thread.stack, 0, callee + 1) : std::vector<Address>()) {
+  for (const Address word : offset ? words_of_frames(image, stack, 0, callee + 1) : std::vector<Address>()) {
     // A copy of the handle on the stack is not followed by a name.
     const bool is_object = image.value<std::uint32_t>(word) == handle &&
-                           image.mapping_at(word) != image.mapping_at(Unwinder(image).sp(thread.stack.frames[0]));
+                           image.mapping_at(word) != image.mapping_at(Unwinder(image).sp(stack.frames[0]));
     if (std::string name = is_object ? name_at(image, word + offset.value_or(0)) : ""; !name.empty()) return name;
   }
   return "communicator " + hex(handle);
@@ -83,10 +83,10 @@ void read_mpi_arguments(ProcessImage& image, const ParkedThread& thread, const P
     return !frame.inlined && (name == call.name || name == "P" + call.name);
   });
   if (function == frames.rend() || call.communicator < 0) return;
+  const RawStack stack = thread.own_stack(image);
   const std::size_t callee = machine_frame_index(frames, frames.rend() - function - 1);
-  const auto argument = [&](int index, unsigned size) {
-    return call_argument(image, thread.stack, callee, index, size);
-  };
+  if (callee >= stack.frames.size()) return;
+  const auto argument = [&](int index, unsigned size) { return call_argument(image, stack, callee, index, size); };
   // Any source and any tag are negative.
   const auto number = [&](int index) {
     const auto value = argument(index, 4);
@@ -99,7 +99,7 @@ void read_mpi_arguments(ProcessImage& image, const ParkedThread& thread, const P
   const auto world = open_mpi_world(image);
   const auto communicator = argument(call.communicator, world ? image.architecture().pointer_size : 4);
   if (!communicator) return;
-  wait.name = !world                  ? mpich_name(image, thread, callee, static_cast<std::uint32_t>(*communicator))
+  wait.name = !world                  ? mpich_name(image, stack, callee, static_cast<std::uint32_t>(*communicator))
               : communicator == world ? std::string(world_communicator)
                                       : open_mpi_name(image, *world, *communicator);
 }

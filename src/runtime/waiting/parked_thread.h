@@ -14,10 +14,14 @@ namespace inquest {
 /// One thread, as the search for waits sees it.
 struct ParkedThread {
   const Thread* thread = nullptr;
-  RawStack stack;
-  /// With any interpreter's frames. Threads with the same stack share them.
+  /// Threads at the same addresses share these, so the registers may be another thread's.
+  const RawStack& stack;
+  /// With any interpreter's frames.
   const std::vector<Frame>* frames = nullptr;
   std::optional<FutexCall> futex;
+
+  /// The same frames, with this thread's registers. It walks the stack again.
+  RawStack own_stack(ProcessImage& image) const { return Unwinder(image).walk({thread->registers}); }
 };
 
 /// The name of the function that an outer frame called, which may since have left by a tail call; empty if unknown.

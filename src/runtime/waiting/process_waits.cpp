@@ -58,7 +58,7 @@ class WaitFinder {
       return wait;
     }
     wait.return_address = Unwinder(image_).pc(thread.stack.frames[library.caller]);
-    wait.address = call_argument(image_, thread.stack, library.caller - 1, 0, 8).value_or(0);
+    wait.address = call_argument(image_, thread.own_stack(image_), library.caller - 1, 0, 8).value_or(0);
     wait.name = variable_name(image_, wait.address);
     return wait;
   }
@@ -66,19 +66,10 @@ class WaitFinder {
   /// Where the kernel refuses a priority-inheritance mutex as a deadlock, glibc sleeps for ever on a word of its own.
   std::optional<Wait> refused_mutex(const ParkedThread& thread, const LibraryWait& library) {
     if (thread.futex->expected != 0 || library.caller == 0) return std::nullopt;
-    const auto as_mutex = [&](Address address) {
-      return runtimes_.libc->identify_wait({address, futex_lock_pi, 0, thread.futex->timed});
-    };
     const unsigned size = image_.architecture().pointer_size;
-    if (const auto address = call_argument(image_, thread.stack, library.caller - 1, 0, size))
-      return as_mutex(*address);
-    // Failing that, the library's own frames may still point at one mutex that another thread holds.
-    std::map<Address, Wait> held;
-    for (const Address word : words_of_frames(image_, thread.stack, 0, library.caller)) {
-      const auto wait = as_mutex(word);
-      if (wait && wait->holder == Wait::Holder::thread && wait->owner != thread.thread->id) held[word] = *wait;
-    }
-    return held.size() == 1 ? std::optional(held.begin()->second) : std::nullopt;
+    if (const auto address = call_argument(image_, thread.own_stack(image_), library.caller - 1, 0, size))
+      return runtimes_.libc->identify_wait({*address, futex_lock_pi, 0, thread.futex->timed});
+    return Wait{.kind = mutex, .timed = thread.futex->timed};
   }
 
   std::optional<Wait> without_recorded_owner(const ParkedThread& thread, const std::optional<LibraryWait>& library) {
@@ -91,7 +82,8 @@ class WaitFinder {
     wait.label = library->label;
     if (wait.label.starts_with("Abseil") || wait.label.starts_with("TBB") || wait.label.starts_with("Java")) {
       const unsigned size = image_.architecture().pointer_size;
-      wait.address = library->method ? call_argument(image_, thread.stack, *library->method, 0, size).value_or(0) : 0;
+      wait.address =
+          library->method ? call_argument(image_, thread.own_stack(image_), *library->method, 0, size).value_or(0) : 0;
     }
     const auto [owner, is_new] = owners_.try_emplace(futex.address);
     if (is_new) owner->second = owner_by_stacks(image_, threads_, thread, *library);

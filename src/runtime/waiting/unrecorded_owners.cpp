@@ -87,7 +87,8 @@ bool runs_once_routine(ProcessImage& image, const ParkedThread& thread, const Ra
   for (std::size_t i = 1; function && i < frames.size(); ++i) {
     const bool calls_routine = function->contains(Unwinder(image).place(frames[i])) &&
                                Unwinder(image).pc(frames[i]) != Unwinder(image).pc(waiting_code);
-    if (calls_routine && std::ranges::count(words_of_frames(image, thread.stack, i, i + 1), control) > 0) return true;
+    if (calls_routine && std::ranges::count(words_of_frames(image, thread.own_stack(image), i, i + 1), control) > 0)
+      return true;
   }
   return false;
 }

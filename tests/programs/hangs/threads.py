@@ -91,7 +91,7 @@ MODES = {
     "unix": lambda: both_send(socket.socketpair()),
     "tcp": lambda: both_send(tcp_pair()),
     "pipe": lambda: subprocess.Popen([sys.executable, __file__, "chatter"], stdout=subprocess.PIPE).wait(),
-    "chatter": lambda: sys.stdout.buffer.write(bytes(1 << 20)),
+    "chatter": lambda: [os.write(1, bytes(4096)) for _ in range(1000)],
     "inherited": inherited,
     "healthy-exchange": healthy_exchange,
     "healthy-pipeline": lambda: subprocess.run("sleep 1000 | cat | cat", shell=True),
