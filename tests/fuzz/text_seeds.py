@@ -98,6 +98,14 @@ def logs(folder):
     yield ('inquest-stacks 1 {"label":"a","host":"h","rank":1,"frames":[[16,"f","m",1,"a.c",2,true,""]],"stacks":[[0]],'
            '"threads":[[1,0,"t","",true],[2,0,"","",null]],'
            '"waits":[[1,0,8,"a",0,2,false,"f"],[2,0,9,"",0,1,false,""]]}')
+    yield "".join(
+        'inquest-stacks 1 {"label":"r","host":"h","rank":%d,"frames":[[16,"MPI_Send","m",1,"",0,false,""]],'
+        '"stacks":[[0]],"threads":[[%d,0,"t","",true,1,true,83,true]],'
+        '"waits":[[%d,%d,0,"MPI_COMM_WORLD",%d,0,false,"f","MPI_Send",[10],%d,7,3]],'
+        '"process":{"pid":%d,"forked":false,"gil_holder":null,"job_size":5,"unread_ranks":[4]}}\n'
+        % (rank, rank + 10, rank + 10, kind, 6 if kind == 16 else 7, 1 - rank % 2, rank + 10)
+        for rank, kind in enumerate([22, 16, 20, 21])
+    )
 
 
 def crash_logs(folder):
