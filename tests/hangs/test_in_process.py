@@ -1,11 +1,10 @@
 """Hangs within one native process, and busy programs that look like them."""
 
 import signal
-import subprocess
 
 import pytest
 
-from tests.support import INQUEST, PATIENCE, inquest, inquest_json, names, run
+from tests.support import PATIENCE, inquest, inquest_json, names, run
 from tests.support.hanging import SAMPLED, settled, started, verdict
 
 BUILDS = {"gcc": ("g++", "-O2"), "unoptimised": ("g++", "-O0"), "clang": ("clang++-19", "-O2")}
@@ -30,11 +29,7 @@ def build(programs):
     def make(name="gcc"):
         compiler, level = BUILDS[name]
         libraries = run("pkg-config", "--libs", "absl_synchronization").split()
-        headers = run("g++", "-print-file-name=include/omp.h").strip()
-        (programs.folder / "omp").mkdir(exist_ok=True)
-        (programs.folder / "omp" / "omp.h").write_text(f'#define __malloc__(...) __malloc__\n#include "{headers}"\n')
-        return programs.build("hangs/in_process.cpp", level, f"-I{programs.folder / 'omp'}", "-lgomp", "-ltbb",
-                              *libraries, compiler=compiler)
+        return programs.build("hangs/in_process.cpp", level, "-lgomp", "-ltbb", *libraries, compiler=compiler)
 
     return make
 
@@ -46,7 +41,8 @@ def test_the_cause_is_named(build, tmp_path, mode, name):
     is_lost = (mode, name) == ("inheritance", "unoptimised")
     with started(tmp_path, build(name), mode) as job:
         result = settled(job, ["stall mutex mutex"] if is_lost else HANGS[mode])
-    assert not [wait for stall in result["stalls"] for wait in stall["waits"] if wait["owner"] and wait["kind"] != "mutex"]
+    stalled = [wait for stall in result["stalls"] for wait in stall["waits"]]
+    assert not [wait for wait in stalled if wait["owner"] and wait["kind"] != "mutex"]
 
 
 @pytest.mark.parametrize("mode", ["guard", "stdio", "abseil"])
@@ -77,7 +73,8 @@ def test_nothing_is_claimed_while_a_thread_could_release_the_lock(build, tmp_pat
     with started(tmp_path, build(), "not-all-blocked") as job:
         result = job.once(lambda result: len(result["locks"]) == 2, *SAMPLED)
     assert verdict(result) == []
-    assert [(lock["target"].split(" shards")[0], lock["owner"]) for lock in result["locks"]] == [("Abseil mutex", None)] * 2
+    locks = [(lock["target"].split(" shards")[0], lock["owner"]) for lock in result["locks"]]
+    assert locks == [("Abseil mutex", None)] * 2
 
 
 @pytest.mark.parametrize("mode", ["healthy-mutex", "healthy-spin", "healthy-semaphores", "healthy-leader"])
@@ -100,8 +97,7 @@ def test_watching(build, tmp_path):
         assert verdict(job.stacks(*watch, "--save", tmp_path / "saved", status=3)) == HANGS["stdio"]
     assert verdict(inquest_json("stacks", tmp_path / "saved")) == HANGS["stdio"]
     with started(tmp_path, "sh", "-c", "sleep 1; sleep 0.5") as job:
-        finished = subprocess.run([INQUEST, "stacks", *map(str, job.flags), *watch], capture_output=True, timeout=PATIENCE)
-    assert (finished.returncode, finished.stdout) == (0, b"The processes ended without hanging.\n")
+        assert inquest("stacks", *job.flags, *watch).stdout == "The processes ended without hanging.\n"
 
 
 @pytest.mark.parametrize("flags, cause", [

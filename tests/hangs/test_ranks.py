@@ -110,14 +110,15 @@ def test_fortran(library, tmp_path):
 def test_mpi4py(tmp_path):
     with started(tmp_path, *LAUNCHERS["openmpi"], SIZE, sys.executable, HANGS / "ranks.py", "mpi4py") as job:
         result = blamed(job, "3 ranks in MPI_Bcast, 1 in MPI_Recv")
-    assert [(culprit["rank"], culprit["site"]) for culprit in result["culprits"]] == [(1, "read_settings (ranks.py:11)")]
+    assert [(one["rank"], one["site"]) for one in result["culprits"]] == [(1, "read_settings (ranks.py:11)")]
 
 
 @pytest.mark.skipif(not (PEERS / "pytorch").exists(), reason="PyTorch is not installed; run scripts/setup-peers")
 def test_pytorch(tmp_path):
-    with started(tmp_path, *torch_launcher(SIZE, PEERS / "pytorch" / "bin" / "python", HANGS / "ranks.py", "torch")) as job:
+    python = PEERS / "pytorch" / "bin" / "python"
+    with started(tmp_path, *torch_launcher(SIZE, python, HANGS / "ranks.py", "torch")) as job:
         result = blamed(job, "3 ranks in torch.distributed.all_reduce, 1 in torch.distributed.broadcast")
-    assert [(culprit["rank"], culprit["site"]) for culprit in result["culprits"]] == [(1, "read_settings (ranks.py:23)")]
+    assert [(one["rank"], one["site"]) for one in result["culprits"]] == [(1, "read_settings (ranks.py:23)")]
     assert len(result["warnings"]) == len({warning.split(": ", 1)[1] for warning in result["warnings"]})
 
 

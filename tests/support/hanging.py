@@ -12,9 +12,11 @@ from tests.support import PROGRAMS, inquest_json
 HANGS = PROGRAMS / "hangs"
 SAMPLED = ["--samples", "3", "--interval", "300ms"]
 LAUNCHERS = {
-    "mpich": ["mpirun.mpich", "-disable-auto-cleanup", "-iface", "lo", "-launcher", "fork", "-hosts", "127.0.0.1", "-np"],
+    "mpich": ["mpirun.mpich", "-disable-auto-cleanup", "-iface", "lo", "-launcher", "fork", "-hosts", "127.0.0.1",
+              "-np"],
     "openmpi": ["mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "--mca", "pml", "ob1", "--mca", "btl",
-                "self,vader", "--mca", "oob_tcp_if_include", "lo", "--mca", "orte_allowed_exit_without_sync", "1", "-np"],
+                "self,vader", "--mca", "oob_tcp_if_include", "lo", "--mca", "orte_allowed_exit_without_sync", "1",
+                "-np"],
 }
 
 

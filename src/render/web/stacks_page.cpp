@@ -80,7 +80,7 @@ std::vector<Arrow> arrows(const FoldedStacks& stacks) {
                    wait.owner != 0          ? fmt::format("thread {}", wait.owner)
                    : wait.processes.empty() ? "owner unknown"
                                             : "process " + id_ranges(wait.processes),
-                   wait.holder == Wait::Holder::thread ? "" : holder_in_words(wait),
+                   wait.holder == Wait::Holder::thread || !wait.processes.empty() ? "" : holder_in_words(wait),
                    wait.holder == Wait::Holder::exited});
   }
   return all;

@@ -1,7 +1,6 @@
 // Hangs in one process, or is merely busy: in_process MODE.
 
 #include <absl/synchronization/mutex.h>
-#include <omp.h>
 #include <oneapi/tbb/rw_mutex.h>
 #include <pthread.h>
 #include <semaphore.h>
@@ -23,6 +22,10 @@
 #include <thread>
 
 #include "../separate.h"
+
+// clang cannot read gcc's omp.h.
+extern "C" void omp_init_lock(int* lock);
+extern "C" void omp_set_lock(int* lock);
 
 std::mutex catalogue;
 std::atomic<int> arrived;
@@ -90,7 +93,7 @@ std::array<pthread_mutex_t, 2> ranked;
 std::array<pthread_spinlock_t, 2> spinning;
 std::array<std::timed_mutex, 2> patient;
 std::array<sem_t, 2> permits;
-std::array<omp_lock_t, 2> tiles;
+std::array<int, 2> tiles;
 std::array<absl::Mutex, 2> shards;
 std::array<tbb::rw_mutex, 2> buckets;
 std::shared_mutex routes;
