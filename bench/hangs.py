@@ -60,7 +60,7 @@ def saved_job(folder: Path) -> list[str]:
             saved = measure([INQUEST, "stacks", "--pid", str(job.pid), "--children", "--save"]).output
         finally:
             job.terminate()
-    return sorted(saved.splitlines(), key=lambda line: json.loads(line.split(" ", 2)[2])["rank"])
+    return sorted(saved.splitlines(), key=lambda line: int(json.loads(line.split(" ", 2)[2])["rank"]))
 
 
 def saved_ranks(folder: Path) -> None:

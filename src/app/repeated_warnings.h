@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/core.h>
+
 #include <map>
 #include <string>
 
@@ -24,7 +26,8 @@ class RepeatedWarnings {
     for (const auto& [warning, source] : seen_) {
       if (++listed > max_listed) break;
       const auto& [path, count] = source;
-      warnings.push_back(path + (count > 1 ? " and " + counted(count - 1, "other") : "") + ": " + warning);
+      warnings.push_back(
+          fmt::format("{}{}: {}", path, count > 1 ? " and " + counted(count - 1, "other") : "", warning));
     }
     if (listed > max_listed)
       warnings.push_back("and " + counted(seen_.size() - max_listed, "more warning") + std::string(hint));

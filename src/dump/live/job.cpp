@@ -72,6 +72,7 @@ class Job {
   void add_descendants() {
     const auto children = children_by_parent();
     std::vector<ThreadId> pending;
+    pending.reserve(members_.size());
     for (const auto& [pid, member] : members_) pending.push_back(pid);
     while (!pending.empty()) {
       const auto [first, last] = children.equal_range(pending.back());

@@ -1,4 +1,7 @@
 #include "render/json/stacks_json.h"
+
+#include <array>
+#include <set>
 #include "base/text.h"
 #include "render/json/frames_json.h"
 #include "render/json/results_json.h"

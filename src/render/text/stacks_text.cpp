@@ -16,7 +16,7 @@ namespace {
 std::string state_of(const StackGroup& group) {
   if (group.activity == Activity::unknown && !group.frames.empty() && group.frames.front().is_interpreted())
     return "in interpreted code";
-  const std::string state(activity_in_words(group.activity, group.state));
+  std::string state(activity_in_words(group.activity, group.state));
   if (group.mpi_call.empty()) return state;
   return (group.state == 'T' || group.state == 'D' ? state + ", in " : "in ") + group.mpi_call;
 }

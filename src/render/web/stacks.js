@@ -82,7 +82,10 @@ function drawCycle({ heading, waits, queued }) {
   );
 }
 
-/** Arrows that lead to one place share its box. @param {Arrow[]} arrows */
+/**
+ * Arrows that lead to one place share its box.
+ * @param {Arrow[]} arrows
+ */
 function drawArrows(arrows) {
   const shown = arrows.slice(0, 60);
   const svg = shape(byId("graphs"), "svg", { width: 900, viewBox: `0 0 900 ${shown.length * 46}` });

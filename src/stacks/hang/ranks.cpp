@@ -23,7 +23,7 @@ std::vector<RankState> states_of_ranks(const WaitGraph& graph) {
 }
 
 RollCall call_the_roll(const WaitGraph& graph, const std::vector<RankState>& ranks) {
-  constexpr std::int64_t max_job_size = 4'000'000;
+  constexpr std::int64_t max_job_size = 1'000'000;
   RollCall roll;
   for (const RankState& state : graph.ranks().empty() ? std::span<const RankState>() : ranks) {
     const ProcessRow& process = graph.table.processes[state.thread.source];

@@ -115,7 +115,7 @@ SEPARATE void take_turns(int socket) {
 }
 
 SEPARATE void sum_rows(std::size_t size) {
-  auto* rows = static_cast<volatile char*>(alloca(size));
+  auto* rows = static_cast<volatile unsigned char*>(alloca(size));
   rows[0] = 1;
   pause();
   counter = rows[0];

@@ -26,7 +26,7 @@ SEPARATE void relax(long steps) {
 
 SEPARATE void share_edges(Grid& grid, int neighbour, int tag) {
   MPI_Ssend(grid.cells.data(), static_cast<int>(grid.cells.size()), MPI_DOUBLE, neighbour, tag, MPI_COMM_WORLD);
-  residual = grid.cells[static_cast<std::size_t>(neighbour + tag)];
+  residual = grid.cells[neighbour + tag];
 }
 
 SEPARATE void fetch_mesh(Grid& grid) {
