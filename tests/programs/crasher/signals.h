@@ -7,6 +7,7 @@
 
 #include <climits>
 #include <csignal>
+#include <cstdio>
 
 #include "pointers.h"
 
@@ -40,10 +41,29 @@ SEPARATE void undefined_instruction() {
   sink = 1;
 }
 
+// Returns at once where there is no /proc.
+inline void wait_until_asleep(pid_t thread) {
+  char path[64];
+  std::snprintf(path, sizeof path, "/proc/%d/stat", thread);
+  for (int times_seen = 0; times_seen < 3; usleep(2000)) {
+    FILE* file = std::fopen(path, "r");
+    if (file == nullptr) return;
+    char state = 0;
+    const bool was_read = std::fscanf(file, "%*d (%*[^)]) %c", &state) == 1;
+    std::fclose(file);
+    if (!was_read) return;
+    times_seen = state == 'S' ? times_seen + 1 : 0;
+  }
+}
+
+// A core of qemu's names no sender, so it shows an outside signal only if the thread was in a system call.
 SEPARATE void killed_by_child() {
   const pid_t process = getpid();
   const pid_t thread = gettid();
-  if (fork() == 0) _exit(tgkill(process, thread, SIGSEGV));
+  if (fork() == 0) {
+    wait_until_asleep(thread);
+    _exit(tgkill(process, thread, SIGSEGV));
+  }
   for (;;) pause();
 }
 
