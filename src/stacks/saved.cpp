@@ -182,9 +182,9 @@ Wait read_wait(const std::vector<JsonValue>& fields) {
   return wait;
 }
 
-std::uint64_t expanded_size(const ThreadTable& table, StackId stack) {
+std::uint64_t expanded_size(const ThreadTable& table, const std::vector<FrameId>& stack) {
   std::uint64_t size = 0;
-  for (const FrameId id : table.stack(stack)) {
+  for (const FrameId id : stack) {
     const auto& [frame, offset, plain_name] = table.frame(id);
     size += sizeof frame + frame.function.size() + frame.module.size() + frame.file.size() + offset.size();
   }
@@ -198,12 +198,12 @@ ProcessRow read_process(const JsonValue& json, ThreadTable& table, std::uint64_t
   for (const JsonValue& record : json.at("stacks").elements()) {
     std::vector<FrameId> stack;
     for (const JsonValue& number : record.elements()) stack.push_back(frames.at(number.integer<std::size_t>()));
-    const std::size_t known = table.stack_count();
-    stacks.push_back(table.add_stack(stack));
-    const std::uint64_t size = stacks.back() < known ? 0 : expanded_size(table, stacks.back());
+    // A refused stack must stay out of the table, because folding reads every stack there.
+    const std::uint64_t size = table.has_stack(stack) ? 0 : expanded_size(table, stack);
     if (size > expansion_budget)
       fail("the saved stacks expand to more than the limit of {} times their size", max_expansion);
     expansion_budget -= size;
+    stacks.push_back(table.add_stack(stack));
   }
   ProcessRow process{{.label = read_string(json.at("label")),
                       .host = read_string(json.at("host")),

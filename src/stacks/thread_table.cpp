@@ -23,6 +23,10 @@ FrameId ThreadTable::add_frame(Frame frame, std::string offset) {
   return entry->second;
 }
 
+bool ThreadTable::has_stack(const std::vector<FrameId>& frames) const {
+  return stack_ids_.contains(bytes_of(frames));
+}
+
 StackId ThreadTable::add_stack(const std::vector<FrameId>& frames) {
   if (const auto known = stack_ids_.find(bytes_of(frames)); known != stack_ids_.end()) return known->second;
   const auto id = static_cast<StackId>(stacks_.size());

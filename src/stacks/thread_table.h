@@ -62,6 +62,7 @@ class ThreadTable {
   const FrameRow& frame(FrameId id) const { return frames_[id]; }
   /// Innermost first.
   const std::vector<FrameId>& stack(StackId id) const { return stacks_[id]; }
+  bool has_stack(const std::vector<FrameId>& frames) const;
   std::size_t stack_count() const { return stacks_.size(); }
   const std::string& text(std::uint32_t id) const { return texts_[id]; }
   const std::deque<std::string>& texts() const { return texts_; }
