@@ -49,6 +49,8 @@ class MappedFile {
   ~MappedFile();
 
   ByteView bytes() const { return bytes_; }
+  /// Lets the kernel take back the pages that were read. They are read again when they are next used.
+  void release_pages() const;
 
  private:
   ByteView bytes_;

@@ -1,11 +1,12 @@
-#include "app/locate.h"
+#include "app/locating/locate.h"
 #include "base/file.h"
 #include "base/output_file.h"
+#include "binary/search/file_search.h"
 #include "locate/images/code_image.h"
 #include "locate/locator.h"
 #include "locate/snippet/snippet.h"
 #include "render/json/locate_json.h"
-#include "render/text/locate_text.h"
+#include "render/text/locating/locate_text.h"
 #include "targets.h"
 
 namespace inquest::fuzz {
@@ -25,7 +26,7 @@ void render_result(const LocateResult& result) {
 
 void search(const Snippet& snippet, const Files& files) {
   Warnings warnings;
-  LocateResult result = find_snippet(snippet, files, true, warnings);
+  LocateResult result = find_snippet(snippet, {.files = files}, warnings);
   result.runs = {snippet};
   render_result(result);
 }
@@ -34,7 +35,7 @@ void search(const Snippet& snippet, const Files& files) {
 Snippet own_code(const Files& files) {
   constexpr std::size_t length = 12;
   CodeImages images;
-  open_images(files[0], {}, images);
+  open_images(files[0], {{}, std::make_shared<FileSearch>(SearchPaths{})}, images);
   if (images.empty() || images.back()->blocks.empty()) return {};
   const std::vector<CodeBlock>& blocks = images.back()->blocks;
   const ByteView code = blocks[blocks.size() / 2].bytes;
@@ -58,8 +59,11 @@ void read_as_snippet(const Files& files) {
 void read_as_code(const Files& files) {
   const Snippet own = own_code(files);
   if (!own.bytes.empty()) search(own, files);
-  static const std::array common = {read_bytes("c3"), read_paste("00401000 test eax,eax\n00401002 ret").front()};
-  search(common.at(own.bytes.empty() ? 0 : own.bytes[0] % 2), files);
+  // The third matches nothing, so that the file is indexed.
+  static const std::array common = {read_bytes("c3"), read_paste("00401000 test eax,eax\n00401002 ret").front(),
+                                    read_bytes("8b 47 08 85 c0 74 02 ff d0 35 11 22 33 44 c3"),
+                                    read_paste("main+0x4").front()};
+  search(common.at(own.bytes.empty() ? 0 : own.bytes[0] % common.size()), files);
 }
 
 }  // namespace inquest::fuzz

@@ -16,7 +16,8 @@ CodeSearch code_search_in(const SearchPaths& paths) {
         .bytes = {code.begin(), code.end()}, .known = std::vector(code.size(), true), .marked = marked};
     try {
       Warnings ignored;
-      const LocateResult result = find_snippet(snippet, files, false, ignored);
+      const LocateResult result =
+          find_snippet(snippet, {.files = files, .with_callers = false, .with_inexact = false}, ignored);
       if (result.tier != MatchTier::exact || result.match_count != 1) return std::nullopt;
       const Match& match = result.matches.front();
       return match.address ? std::optional(LocatedCode{match.file, *match.address}) : std::nullopt;

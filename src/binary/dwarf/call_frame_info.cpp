@@ -34,6 +34,11 @@ SavedRegister saved_register(Register reg, std::span<const Dwarf_Op> ops) {
   return saved;
 }
 
+// Version 1, with the encodings that every linker uses: 4-byte entries, relative to the header
+// (Linux Standard Base Core, "The .eh_frame_hdr section").
+constexpr std::uint32_t usual_header = 0x3b031b01;
+constexpr std::size_t table_start = 12;
+
 }  // namespace
 
 std::optional<UnwindRule> read_unwind_rule(Dwarf_CFI* table, Address address, const Architecture& architecture) {
@@ -77,11 +82,17 @@ std::optional<UnwindRule> read_unwind_rule(Dwarf_CFI* table, Address address, co
   return rule;
 }
 
+std::vector<Address> function_starts_from_eh_frame(const ElfFile& file) {
+  const auto* index = file.find_section(".eh_frame_hdr");
+  ByteReader table(file.content(index), ".eh_frame_hdr");
+  std::vector<Address> starts;
+  if (table.remaining() < table_start || table.read<std::uint32_t>() != usual_header) return starts;
+  for (table.seek(table_start); table.remaining() >= 8; table.take(4))
+    starts.push_back(index->header.sh_addr + table.read<std::int32_t>());
+  return starts;
+}
+
 std::optional<Range> function_extent_from_eh_frame(const ElfFile& file, Address address) {
-  // Version 1, with the encodings that every linker uses: 4-byte entries, relative to the header
-  // (Linux Standard Base Core, "The .eh_frame_hdr section").
-  constexpr std::uint32_t usual_header = 0x3b031b01;
-  constexpr std::size_t table_start = 12;
   const auto* index = file.find_section(".eh_frame_hdr");
   const auto* frames = file.find_section(".eh_frame");
   ByteReader table(file.content(index), ".eh_frame_hdr");

@@ -33,9 +33,9 @@ class SymbolTable {
   std::optional<Address> address_of(const std::string& name) const;
   /// A constructor or a destructor of a C++ class that is not a template.
   std::optional<Address> constructor_of(std::string_view class_name) const;
+  const std::vector<Symbol>& sorted();
 
  private:
-  const std::vector<Symbol>& sorted();
   std::vector<const Symbol*> covering(Address address, bool functions);
 
   const ElfFile& binary_;

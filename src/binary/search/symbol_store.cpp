@@ -5,10 +5,12 @@
 
 #include <filesystem>
 
+#include "base/output_file.h"
 #include "base/text.h"
 #include "binary/elf/elf_headers.h"
 #include "binary/search/file_search.h"
 #include "binary/search/non_elf_files.h"
+#include "input/inputs.h"
 
 namespace inquest {
 namespace {
@@ -61,6 +63,11 @@ class Draft {
   std::string path_;
 };
 
+/// A log may give only a program's name, which the file itself does not record.
+std::string name_file_of(const std::string& stored_path) {
+  return stored_path + ".name";
+}
+
 StoredFile place_elf(const std::string& store, const std::string& path) {
   const auto file = ElfFile::open(path);
   if (!file || file->is_cut_short()) fail("the ELF file is damaged or truncated");
@@ -96,7 +103,26 @@ StoredFile add_to_store(const std::string& store, PeekableStream& content, const
   draft.fill(content);
   StoredFile stored = is_elf ? place_elf(store, draft.path()) : place_non_elf(store, draft.path());
   if (stored.is_new) draft.move_to(store + "/" + stored.key);
+  if (is_elf && stored.kind == "binary" && !path_exists(name_file_of(store + "/" + stored.key)))
+    write_file(name_file_of(store + "/" + stored.key), base_name(path));
   return stored;
+}
+
+std::vector<std::string> stored_binaries(const std::string& store,
+                                         const std::function<bool(std::string_view)>& has_name) {
+  constexpr std::size_t max_name_size = 4096;
+  std::vector<std::string> paths;
+  if (store.empty()) return paths;
+  for (const Input& input : list_inputs({store + "/.build-id"}).files) {
+    if (contains(base_name(input.path), ".")) continue;
+    const auto name = File::open_regular(name_file_of(input.path));
+    if (name && name->size() <= max_name_size && has_name(read_file(name_file_of(input.path), max_name_size))) {
+      paths.push_back(input.path);
+    } else if (const auto file = ElfFile::open(input.path); file && has_name(file->soname())) {
+      paths.push_back(input.path);
+    }
+  }
+  return paths;
 }
 
 }  // namespace inquest

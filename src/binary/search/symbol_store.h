@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include <functional>
+#include <vector>
 #include "input/stream.h"
 
 namespace inquest {
@@ -19,5 +21,10 @@ struct StoredFile {
 
 /// Adds a file atomically. Throws WrongKind for content that does not belong in a store.
 StoredFile add_to_store(const std::string& store, PeekableStream& content, const std::string& path);
+
+/// The paths of the store's ELF programs and libraries whose name passes the test: the name that the file had when it
+/// was added, or its soname.
+std::vector<std::string> stored_binaries(const std::string& store,
+                                         const std::function<bool(std::string_view)>& has_name);
 
 }  // namespace inquest

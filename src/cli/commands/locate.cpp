@@ -1,8 +1,8 @@
-#include "app/locate.h"
+#include "app/locating/locate.h"
 
 #include "cli/command.h"
 #include "render/json/locate_json.h"
-#include "render/text/locate_text.h"
+#include "render/text/locating/locate_text.h"
 
 namespace inquest {
 namespace {
@@ -11,15 +11,19 @@ class Locate final : public Command {
  public:
   Locate() {
     name = "locate";
-    summary = "Find the routine, source line and callers of a few pasted instructions";
+    summary = "Find the routine, source line and callers of a few pasted instructions or an address";
     examples = {"inquest locate windbg.txt --in service.cod", "inquest locate --bytes '8d 4c 24 04' --in builds/",
-                "inquest locate core.4711 --in server libstore.so"};
+                "inquest locate core.4711 --in server libstore.so", "inquest locate libz.so.1+0x3d68"};
     options = {
-        {"SNIPPET", &arguments_, "", "What the debugger showed, a core dump, or - for standard input"},
-        {"--in", &request_.files, "FILE", "Programs, libraries, objects, .cod listings, PDBs, maps or folders", true},
+        {"SNIPPET", &arguments_, "", "What the debugger showed, a core dump, an address, or - for standard input"},
+        {"--in", &request_.files, "FILE",
+         "Programs, libraries, objects, .cod listings, PDBs, maps or folders; by default, the file that the snippet "
+         "names"},
         {"--bytes", &request_.bytes, "HEX", "The code itself, with ?? for a byte that is not known"},
         {"--run", &request_.run, "N", "Search for the paste's Nth run of code"},
-        {"--no-callers", &no_callers_, "", "Do not look for callers"}};
+        {"--no-callers", &no_callers_, "", "Do not look for callers"},
+        {"--all-callers", &all_callers_, "", "Print the whole tree of callers, not only what fits a screen"},
+        {"--no-similar", &no_similar_, "", "Do not look for similar routines where nothing matches"}};
     add_search_options(request_.paths);
   }
 
@@ -32,8 +36,10 @@ class Locate final : public Command {
     }
     request_.files.insert(request_.files.end(), files, arguments_.end());
     request_.with_callers = !no_callers_;
+    request_.with_similar = !no_similar_;
 
-    const LocateResult result = locate(request_, console.warnings);
+    LocateResult result = locate(request_, console.warnings);
+    result.lists_all_callers = all_callers_;
     std::string error;
     if (result.files_searched == 0) {
       error = result.failed.empty() ? "--in names no program, object or listing" : nothing_done(result.failed);
@@ -47,6 +53,8 @@ class Locate final : public Command {
   LocateOptions request_;
   std::vector<std::string> arguments_;
   bool no_callers_ = false;
+  bool all_callers_ = false;
+  bool no_similar_ = false;
 };
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <iterator>
 
 #include "base/error.h"
 #include "locate/cpu/aarch64/aarch64.h"
@@ -39,13 +38,6 @@ const InstructionSet& instruction_set_of(const Architecture& architecture) {
   const InstructionSet* set = find_instruction_set(architecture);
   if (set == nullptr) throw WrongKind(fmt::format("locate cannot search {} code", architecture.name));
   return *set;
-}
-
-std::vector<CodeImage*> images_using(const InstructionSet& set, const std::vector<CodeImage*>& images) {
-  std::vector<CodeImage*> chosen;
-  std::ranges::copy_if(images, std::back_inserter(chosen),
-                       [&](const CodeImage* image) { return &image->instruction_set == &set; });
-  return chosen;
 }
 
 }  // namespace inquest

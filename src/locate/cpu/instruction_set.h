@@ -13,6 +13,8 @@
 
 namespace inquest {
 
+class DataFlow;
+
 struct ListedInstruction {
   std::size_t length = 0;
   /// Empty if the bytes are not a valid instruction.
@@ -52,6 +54,8 @@ class InstructionSet {
   /// Completes `line` from the text after its address, if that is an instruction of this set.
   /// `next` is the following line of the paste.
   virtual std::optional<CodeLine> read_instruction(Scanner text, std::string_view next, CodeLine line) const = 0;
+  /// Whether a line that has no address can only be an instruction of this set, and not prose or source code.
+  virtual bool is_assembly(std::string_view line) const = 0;
   /// Reads the text after the kernel's "Code:", if the kernel prints it for this CPU in a form other than bytes.
   virtual std::optional<Snippet> read_kernel_code(Scanner /*text*/) const { return std::nullopt; }
 
@@ -66,7 +70,7 @@ class InstructionSet {
   /// For each byte of `range`, whether it is part of an address. `starts` are the range's instructions.
   virtual std::vector<bool> address_bytes(CodeImage& image, Range range, const std::vector<Address>& starts) const = 0;
 
-  // Searching. `images` are all of this instruction set.
+  // Searching an image of this instruction set
 
   /// Adds the matches that differ only in addresses. With `clipped`, only the bytes within one routine are compared.
   virtual void find_masked(const Snippet& snippet, bool clipped, CodeImage& image, Hits& hits) const = 0;
@@ -74,16 +78,27 @@ class InstructionSet {
   virtual void find_nearest_miss(const Snippet& snippet, CodeImage& image, NearestMiss& best) const = 0;
   /// How many places match the first instruction of the part that `hit` matched, the first two, and so on.
   virtual std::vector<NarrowingStep> narrowing(const Snippet& snippet, MatchTier tier, const Hit& hit,
-                                               const std::vector<CodeImage*>& images) const = 0;
+                                               CodeImage& image) const = 0;
   /// Searches for disassembly that has no bytes. Does nothing if the text belongs to another instruction set.
-  virtual void find_text(const Snippet& snippet, const std::vector<CodeImage*>& images,
-                         DisassemblySearch& search) const = 0;
+  virtual void find_text(const Snippet& snippet, CodeImage& image, DisassemblySearch& search) const = 0;
+
+  // Searching for similar code
+
+  /// Describes each instruction of the range to `flow`.
+  virtual void trace_code(CodeImage& image, Range range, DataFlow& flow) const = 0;
+  /// The same for a paste, whose instructions are placed from its own address, else from 0. Returns the text of each
+  /// instruction that was described.
+  virtual std::vector<std::string> trace_paste(const Snippet& snippet, DataFlow& flow) const = 0;
+  /// For a snippet that does not say: which of this set's architectures it reads as, if any.
+  virtual const Architecture* guess_architecture(const Snippet& /*snippet*/) const { return nullptr; }
 
   // Finding callers
 
   /// Adds the references from a linked image's code to its own code and to its import `slots`, which are sorted.
   virtual void add_linked_references(const CodeImage& image, const std::vector<Address>& slots,
                                      std::vector<Reference>& found) const = 0;
+  /// Addresses within all the instructions of a linked image that refer to a range of its data. Some are false.
+  virtual std::vector<Address> possible_uses_of(const CodeImage& image, Range data) const = 0;
   /// Adds the jumps to `targets` whose encoding is too short for `add_linked_references` to recognise.
   virtual void add_short_jumps(const CodeImage& /*image*/, Range /*targets*/, std::vector<Reference>& /*found*/) const {
   }
@@ -94,6 +109,10 @@ class InstructionSet {
   virtual std::optional<Address> referring_instruction(CodeImage& image, Address site) const = 0;
   /// The entry of the PLT stub or thunk that jumps at `jump`. A branch-target marker may come before the jump.
   virtual Address stub_entry(const CodeImage& image, Address jump) const = 0;
+  /// The slot through which the code at `entry` jumps, if that is all it does.
+  virtual std::optional<Address> slot_of_stub(const CodeImage& image, Address entry) const = 0;
+  /// Addresses within all the calls and jumps through a pointer that was read at `offset` from another. Some are false.
+  virtual std::vector<Address> possible_calls_through(const CodeImage& image, std::uint64_t offset) const = 0;
 
   // Relocations
 
@@ -113,8 +132,5 @@ const InstructionSet* find_instruction_set(const Architecture& architecture);
 
 /// Throws WrongKind, naming the architecture, if `locate` does not support it.
 const InstructionSet& instruction_set_of(const Architecture& architecture);
-
-/// The images whose code is in one instruction set.
-std::vector<CodeImage*> images_using(const InstructionSet& set, const std::vector<CodeImage*>& images);
 
 }  // namespace inquest

@@ -12,6 +12,7 @@
 #include "locate/cpu/instruction_set.h"
 #include "locate/images/formats.h"
 #include "locate/images/linker_map.h"
+#include "locate/routine_names.h"
 
 namespace inquest {
 namespace {
@@ -46,6 +47,21 @@ std::unique_ptr<CodeImage> without_overlaps(std::unique_ptr<CodeImage> image) {
 
 CodeImage::CodeImage(const Architecture& cpu) : architecture(cpu), instruction_set(instruction_set_of(cpu)) {}
 
+std::size_t CodeImage::code_size() const {
+  std::size_t size = 0;
+  for (const CodeBlock& block : blocks) size += block.size();
+  return size;
+}
+
+std::optional<Address> CodeImage::find_routine(const std::string& wanted) {
+  const std::string plain = comparable_name(wanted);
+  for (const Address start : routine_starts()) {
+    const auto routine = routine_at(start);
+    if (routine && (routine->symbol == wanted || comparable_name(routine->name) == plain)) return routine->start;
+  }
+  return std::nullopt;
+}
+
 std::vector<bool> CodeImage::placeholder_bytes(Range range) const {
   std::vector<bool> mask(range.size());
   for (std::size_t i = 0; i < mask.size(); ++i) mask[i] = is_placeholder(range.start + i);
@@ -64,7 +80,7 @@ SharedMapping map_file(const std::string& path) {
   fail("{}", path_exists(path) ? "it is not a regular file that can be read" : "there is no such file");
 }
 
-void open_images(const std::string& path, std::span<const std::string> debug_files, CodeImages& images) {
+void open_images(const std::string& path, const DebugSources& debug, CodeImages& images) {
   const SharedMapping mapping = map_file(path);
   const std::string_view content = as_text(mapping->bytes());
   const bool is_elf = content.starts_with(ELFMAG);
@@ -75,9 +91,9 @@ void open_images(const std::string& path, std::span<const std::string> debug_fil
     return;
   }
   if (is_elf) {
-    images.push_back(without_overlaps(open_elf(path, mapping)));
+    images.push_back(without_overlaps(open_elf(path, mapping, debug.search)));
   } else if (content.starts_with("MZ")) {
-    images.push_back(without_overlaps(open_pe(path, mapping, debug_files)));
+    images.push_back(without_overlaps(open_pe(path, mapping, debug.files)));
   } else if (is_listing(content)) {
     if (content.size() > max_listing_size) fail("a listing may have 1 GiB at most");
     images.push_back(read_listing(decode_text(content)));

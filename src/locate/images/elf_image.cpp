@@ -1,13 +1,17 @@
 #include <algorithm>
 
+#include "base/text.h"
 #include "binary/demangle.h"
 #include "binary/dwarf/call_frame_info.h"
 #include "binary/elf/elf_binary.h"
 #include "binary/elf/elf_headers.h"
 #include "binary/elf/symbol_table.h"
+#include "binary/search/file_search.h"
 #include "locate/cpu/instruction_set.h"
 #include "locate/images/formats.h"
 #include "locate/images/linked_image.h"
+#include "locate/routine_names.h"
+#include "signature/function_name.h"
 
 namespace inquest {
 namespace {
@@ -54,10 +58,12 @@ void for_each_relocation(const ElfFile& file, const Visit& visit) {
 
 class ElfImage final : public LinkedImage {
  public:
-  ElfImage(const Architecture& cpu, const ElfFile& file, SharedMapping mapping)
-      : LinkedImage(cpu), mapping_(std::move(mapping)) {
+  ElfImage(const Architecture& cpu, const ElfFile& file, SharedMapping mapped, std::shared_ptr<FileSearch> search)
+      : LinkedImage(cpu), search_(std::move(search)) {
+    mapping = std::move(mapped);
+    build_id = file.build_id();
     const GElf_Ehdr& header = file.header();
-    if (header.e_shoff >= file.bytes().size() || file.bytes().size() != mapping_->bytes().size()) {
+    if (header.e_shoff >= file.bytes().size() || file.bytes().size() != mapping->bytes().size()) {
       fail("it is truncated: its section headers lie past its end");
     }
     read_sections(file);
@@ -66,6 +72,45 @@ class ElfImage final : public LinkedImage {
     const auto* got = file.find_section(".got.plt");
     if (got == nullptr) got = file.find_section(".got");
     if (got != nullptr) layout.got = got->header.sh_addr;
+    layout.base = file.link_base();
+    for (const GElf_Phdr& segment : file.segments()) {
+      if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0)
+        layout.segments.push_back(
+            {{segment.p_vaddr, saturating_add(segment.p_vaddr, segment.p_memsz)}, segment.p_offset});
+    }
+  }
+
+  std::vector<Address> routine_starts() override {
+    std::vector<Address> starts = function_starts_from_eh_frame(*names().file);
+    for (const Symbol& symbol : names().symbols.sorted()) {
+      if (symbol.is_function) starts.push_back(symbol.start);
+    }
+    return starts;
+  }
+
+  std::optional<Address> find_routine(const std::string& wanted) override {
+    if (const auto address = address_of_symbol(wanted)) return address;
+    // Demangling is slow, so a symbol must first hold the name's last word.
+    const std::string bare = bare_name(demangle(wanted));
+    const std::string_view last_part = std::string_view(bare).substr(0, bare.find('<'));
+    const std::string_view word = last_part.substr(last_part.find_last_of(":~") + 1);
+    const std::string plain = comparable_name(wanted);
+    std::optional<Address> found;
+    for (const Symbol& symbol : names().symbols.sorted()) {
+      if (!symbol.is_function || !contains(symbol.name, word) || contains(symbol.name, ".cold") ||
+          comparable_name(symbol.name) != plain || found == symbol.start)
+        continue;
+      if (demangle(symbol.name) == wanted) return symbol.start;
+      // An overloaded name says nothing without its parameters.
+      found = found ? 0 : symbol.start;
+    }
+    return found != 0U ? found : std::nullopt;
+  }
+
+  std::string identity_of_names() override {
+    const auto file = open_file(name);
+    const bool has_names = file->find_section(".symtab") != nullptr || search_->find_debug_file(*file) != nullptr;
+    return has_names ? "named" : "stripped";
   }
 
   std::optional<Routine> routine_at(Address address) override {
@@ -106,6 +151,35 @@ class ElfImage final : public LinkedImage {
 
   std::string variable_at(Address address) override { return binary().variable_at(address); }
 
+  std::optional<PointerTable> table_at(Address address) override {
+    const std::vector<const Symbol*> symbols = names().symbols.variables_at(address);
+    if (symbols.empty()) return unnamed_vtable_at(address);
+    PointerTable table{*symbols.front(), demangle(symbols.front()->name)};
+    if (std::string_view(symbols.front()->name).starts_with("_ZTV"))
+      table.address_point = address_point_of(address, table.start);
+    return table;
+  }
+
+  /// A class's type_info is its vtable pointer and its name, then its bases' type_info (Itanium C++ ABI,
+  /// section 2.9.5).
+  std::vector<std::string> classes_of(const PointerTable& vtable) override {
+    constexpr std::size_t max_classes = 16;
+    const unsigned word = architecture.pointer_size;
+    std::vector<std::string> classes;
+    std::vector<Address> infos = {pointer_at(vtable.address_point.value_or(0) - word).value_or(0)};
+    for (std::size_t i = 0; i < infos.size() && i < max_classes; ++i) {
+      const std::string_view type = type_name_at(infos[i]);
+      if (type.empty()) continue;
+      classes.push_back(demangle_type(type));
+      const std::vector<const Symbol*> symbols = names().symbols.variables_at(infos[i]);
+      const Address end = symbols.empty() ? infos[i] : std::min(symbols.front()->end, infos[i] + max_classes * word);
+      for (Address at = infos[i] + 2 * word; at < end; at += word) infos.push_back(pointer_at(at).value_or(0));
+    }
+    constexpr std::string_view prefix = "vtable for ";
+    if (classes.empty() && vtable.name.starts_with(prefix)) classes.push_back(vtable.name.substr(prefix.size()));
+    return classes;
+  }
+
  private:
   struct Names {
     std::unique_ptr<ElfFile> file;
@@ -113,11 +187,55 @@ class ElfImage final : public LinkedImage {
     SymbolTable symbols{*file, debug_file.get()};
   };
 
+  std::string_view type_name_at(Address type_info) {
+    const auto text = type_info != 0 ? pointer_at(type_info + architecture.pointer_size) : std::nullopt;
+    return text ? string_at(*text) : "";
+  }
+
+  /// Before a vtable's routines stand the offset to the top of the object, which is never positive, and a type_info
+  /// (Itanium C++ ABI, section 2.5.2).
+  std::optional<Address> address_point_of(Address slot, Address lowest) {
+    constexpr Address max_object_size = 1 << 20;
+    const unsigned word = architecture.pointer_size;
+    for (Address point = slot; point >= lowest + 2 * word && slot - point < 1000 * word; point -= word) {
+      const auto info = pointer_at(point - word), to_top = pointer_at(point - 2 * word);
+      if (!info || !to_top || architecture.wrapped(-*to_top) > max_object_size) continue;
+      // A class without type_info has 0 there, but so do the destructors of an abstract one.
+      if (*info != 0 ? !type_name_at(*info).empty() : *to_top != 0 || point == lowest + 2 * word) return point;
+    }
+    return std::nullopt;
+  }
+
+  /// A stripped file's vtable is known by its type_info.
+  std::optional<PointerTable> unnamed_vtable_at(Address slot) {
+    const unsigned word = architecture.pointer_size;
+    const auto point = address_point_of(slot, 0);
+    const std::string_view type = point ? type_name_at(pointer_at(*point - word).value_or(0)) : "";
+    if (type.empty() || !(is_digit(type.front()) || contains("NSZ*", type.substr(0, 1)))) return std::nullopt;
+    for (Address at = *point; at < slot; at += word) {
+      const Address entry = pointer_at(at).value_or(0);
+      if (entry != 0 && find_range(blocks, entry) == nullptr) return std::nullopt;
+    }
+    return PointerTable{{*point, slot + word}, "vtable for " + demangle_type(type), point};
+  }
+
+  std::string symbol_at(Address address) override {
+    SymbolTable& symbols = names().symbols;
+    const std::span<const Symbol> all = symbols.starting_at(address);
+    if (all.size() < 2) return all.empty() ? "" : all.front().name;
+    const auto preferred = all.front().is_function ? symbols.functions_at(address) : symbols.variables_at(address);
+    return preferred.empty() ? "" : preferred.front()->name;
+  }
+
+  std::optional<Address> address_of_symbol(const std::string& symbol) override {
+    return names().symbols.address_of(symbol);
+  }
+
   void read_sections(const ElfFile& file) {
     const auto own_block = [&](Address start, ByteView bytes) {
       const auto offset = static_cast<std::size_t>(bytes.data() - file.bytes().data());
       if (start >= UINT64_MAX - 0x1000 - bytes.size()) fail("a section runs past the end of the address space");
-      return CodeBlock{{start, start + bytes.size()}, mapping_->bytes().subspan(offset, bytes.size())};
+      return CodeBlock{{start, start + bytes.size()}, mapping->bytes().subspan(offset, bytes.size())};
     };
     for (const Section& section : file.loaded_sections()) {
       Range& extent = layout.extent;
@@ -130,7 +248,10 @@ class ElfImage final : public LinkedImage {
       const bool holds_pointers = section.name.starts_with(".data") || section.name.ends_with("_array") ||
                                   (section.name.starts_with(".rodata") && file.header().e_type == ET_EXEC);
       if (holds_pointers && !file.content(&section).empty()) data_.push_back(own_block(start, file.content(&section)));
+      if (section.name.starts_with(".rodata") && !file.content(&section).empty())
+        constants_.push_back(own_block(start, file.content(&section)));
     }
+    for (auto* sections : {&data_, &constants_}) std::ranges::sort(*sections, {}, &CodeBlock::start);
   }
 
   Names& names() {
@@ -158,26 +279,25 @@ class ElfImage final : public LinkedImage {
     std::vector<Reference> found;
     for_each_relocation(*open_file(name), [&](const GElf_Rela& entry, std::string_view symbol) {
       const auto target = static_cast<Address>(entry.r_addend);
-      if (symbol.empty() && find_range(blocks, target) != nullptr)
-        found.push_back({entry.r_offset, target, Reference::table});
+      if (symbol.empty() && target != 0) found.push_back({entry.r_offset, target, Reference::table});
     });
     return found;
   }
 
-  SharedMapping mapping_;
   std::vector<Range> stubs_;
-  std::shared_ptr<FileSearch> search_ = std::make_shared<FileSearch>(SearchPaths{});
+  std::shared_ptr<FileSearch> search_;
   std::optional<Names> names_;
   std::unique_ptr<Binary> binary_;
 };
 
 }  // namespace
 
-std::unique_ptr<CodeImage> open_elf(const std::string& path, SharedMapping mapping) {
+std::unique_ptr<CodeImage> open_elf(const std::string& path, const SharedMapping& mapping,
+                                    std::shared_ptr<FileSearch> search) {
   const auto file = open_file(path);
   const Architecture* architecture = elf_architecture(file->header());
   if (architecture == nullptr) throw WrongKind("its code is not x86, x86-64 or AArch64");
-  return std::make_unique<ElfImage>(*architecture, *file, std::move(mapping));
+  return std::make_unique<ElfImage>(*architecture, *file, mapping, std::move(search));
 }
 
 }  // namespace inquest

@@ -14,8 +14,9 @@ using SharedMapping = std::shared_ptr<const MappedFile>;
 /// Keeps no descriptor open, so that a folder may hold more files than the process's limit on descriptors.
 SharedMapping map_file(const std::string& path);
 
-std::unique_ptr<CodeImage> open_elf(const std::string& path, SharedMapping mapping);
-std::unique_ptr<CodeImage> open_pe(const std::string& path, SharedMapping mapping,
+std::unique_ptr<CodeImage> open_elf(const std::string& path, const SharedMapping& mapping,
+                                    std::shared_ptr<FileSearch> search);
+std::unique_ptr<CodeImage> open_pe(const std::string& path, const SharedMapping& mapping,
                                    std::span<const std::string> debug_files);
 /// An ELF or COFF object, or an archive of them.
 void open_objects(const std::string& path, const SharedMapping& mapping, CodeImages& images);

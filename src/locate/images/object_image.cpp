@@ -31,11 +31,9 @@ bool describes_code(llvm::StringRef section) {
 
 class ObjectImage final : public UnlinkedImage {
  public:
-  ObjectImage(const Architecture& cpu, SharedMapping mapping, std::unique_ptr<object::ObjectFile> file)
-      : UnlinkedImage(cpu),
-        mapping_(std::move(mapping)),
-        file_(std::move(file)),
-        name_budget_(max_name_expansion * file_->getData().size()) {
+  ObjectImage(const Architecture& cpu, SharedMapping mapped, std::unique_ptr<object::ObjectFile> file)
+      : UnlinkedImage(cpu), file_(std::move(file)), name_budget_(max_name_expansion * file_->getData().size()) {
+    mapping = std::move(mapped);
     has_c_decoration_ = file_->isCOFF() && instruction_set.decorates_c_names(architecture);
     check(file_->initContent());
     for (const object::SectionRef& section : file_->sections()) {
@@ -153,7 +151,6 @@ class ObjectImage final : public UnlinkedImage {
     return found;
   }
 
-  SharedMapping mapping_;
   std::unique_ptr<object::ObjectFile> file_;
   std::size_t name_budget_;
   std::unique_ptr<ObjectLines> lines_;

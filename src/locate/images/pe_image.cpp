@@ -1,3 +1,4 @@
+#include "base/scanner.h"
 #include "binary/pe/pe_file.h"
 #include "locate/cpu/instruction_set.h"
 #include "locate/images/formats.h"
@@ -13,11 +14,13 @@ class PeImage final : public LinkedImage {
       : LinkedImage(*file.architecture), file_(std::move(file)), debug_files_(debug_files) {
     if (!instruction_set.supports_windows())
       throw WrongKind(fmt::format("locate cannot search PE files for {}", architecture.name));
-    layout = {.extent = file_.extent, .absolute_addresses = file_.extent, .uses_rvas = true};
+    layout = {
+        .extent = file_.extent, .absolute_addresses = file_.extent, .uses_rvas = true, .base = file_.extent.start};
     for (const PeSection& section : file_.sections) {
       if (section.executable || !section.discardable)
         (section.executable ? blocks : data_).push_back({section, section.bytes});
     }
+    constants_ = data_;
     if (blocks.empty()) throw WrongKind("it holds no code");
   }
 
@@ -27,9 +30,23 @@ class PeImage final : public LinkedImage {
   }
 
   std::vector<SourcePlace> source_at(Address address) override { return names().source_at(address); }
-  std::string variable_at(Address address) override { return names().vtable_at(address); }
+  std::string variable_at(Address address) override { return table_at(address).value_or(PointerTable()).name; }
+  std::optional<PointerTable> table_at(Address address) override { return names().vtable_at(address); }
+  std::vector<Address> routine_starts() override { return names().routine_starts(); }
+  std::string identity_of_names() override { return std::to_string(names().routine_starts().size()); }
+
+  std::vector<std::string> classes_of(const PointerTable& vtable) override {
+    Scanner text(vtable.name);
+    text.skip("const ");
+    return {std::string(text.rest().substr(0, text.rest().find("::`vftable'")))};
+  }
 
  private:
+  std::string symbol_at(Address address) override {
+    const auto routine = routine_at(address);
+    return routine && routine->start == address ? routine->name : "";
+  }
+
   Imports read_imports() override {
     Imports found;
     for (const auto& [symbol, slot] : file_.imports()) found.emplace(symbol, Import{slot});
@@ -58,9 +75,11 @@ class PeImage final : public LinkedImage {
 
 }  // namespace
 
-std::unique_ptr<CodeImage> open_pe(const std::string& path, SharedMapping mapping,
+std::unique_ptr<CodeImage> open_pe(const std::string& path, const SharedMapping& mapping,
                                    std::span<const std::string> debug_files) {
-  return std::make_unique<PeImage>(PeFile(path, std::move(mapping)), debug_files);
+  auto image = std::make_unique<PeImage>(PeFile(path, mapping), debug_files);
+  image->mapping = mapping;
+  return image;
 }
 
 }  // namespace inquest

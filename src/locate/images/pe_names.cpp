@@ -112,10 +112,21 @@ std::vector<SourcePlace> PeNames::source_at(Address address) {
   return places;
 }
 
-std::string PeNames::vtable_at(Address address) const {
+std::optional<PointerTable> PeNames::vtable_at(Address address) const {
   const auto next = symbols_.upper_bound(address);
-  if (next == symbols_.begin() || !std::prev(next)->second.starts_with("??_7")) return {};
-  return routine_name(std::prev(next)->second, false);
+  if (next == symbols_.begin() || !std::prev(next)->second.starts_with("??_7")) return std::nullopt;
+  const auto& [start, symbol] = *std::prev(next);
+  // MSVC's symbol is at the first routine. clang's is too, although its type information comes just before.
+  return PointerTable{{start, address + 1}, routine_name(symbol, false), start};
+}
+
+std::vector<Address> PeNames::routine_starts() const {
+  std::vector<Address> starts;
+  for (const auto* symbols : {&symbols_, &identity_.exports}) {
+    for (const auto& [start, symbol] : *symbols) starts.push_back(start);
+  }
+  for (const Range extent : identity_.unwind_extents) starts.push_back(extent.start);
+  return starts;
 }
 
 }  // namespace inquest

@@ -29,8 +29,10 @@ class PeNames {
   /// `section` is the code that holds the address.
   std::optional<Routine> routine_at(Address address, Range section);
   std::vector<SourcePlace> source_at(Address address);
-  /// The name of the last symbol at or before an address, if that symbol is a vtable.
-  std::string vtable_at(Address address) const;
+  /// The last symbol at or before an address, if that symbol is a vtable.
+  std::optional<PointerTable> vtable_at(Address address) const;
+  /// These may include the starts of variables.
+  std::vector<Address> routine_starts() const;
 
  private:
   bool try_debug_file(const std::string& path);

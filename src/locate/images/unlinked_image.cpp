@@ -4,6 +4,7 @@
 #include <tuple>
 #include <utility>
 
+#include "base/hash.h"
 #include "locate/cpu/instruction_set.h"
 
 namespace inquest {
@@ -55,6 +56,45 @@ std::vector<Reference> UnlinkedImage::references_to(const std::string& symbol) {
       found.push_back(entry->second);
   }
   return found;
+}
+
+void UnlinkedImage::for_each_import(const std::function<void(std::string_view)>& visit) {
+  constexpr std::string_view import_prefix = "__imp_";
+  for (const auto& [symbol, reference] : named_references_)
+    visit(std::string_view(symbol).substr(symbol.starts_with(import_prefix) ? import_prefix.size() : 0));
+}
+
+std::vector<Address> UnlinkedImage::routine_starts() {
+  std::vector<Address> starts;
+  starts.reserve(routines_.size());
+  for (const Definition& routine : routines_) starts.push_back(routine.start);
+  return starts;
+}
+
+std::string UnlinkedImage::symbol_at(Address address) const {
+  for (const auto* definitions : {&routines_, &variables_}) {
+    const Definition* definition = find_range(*definitions, address);
+    if (definition != nullptr && definition->start == address) return definition->symbol;
+  }
+  return {};
+}
+
+std::string UnlinkedImage::name_of_target(Range instruction, Address target) {
+  if (!symbols_by_site_) {
+    symbols_by_site_.emplace();
+    for (const auto& [symbol, reference] : named_references_) symbols_by_site_->emplace(reference.site, symbol);
+    for (const Reference& reference : local_references_)
+      symbols_by_site_->emplace(reference.site, symbol_at(reference.target));
+  }
+  const auto field = symbols_by_site_->lower_bound(instruction.start);
+  return field != symbols_by_site_->end() && field->first < instruction.end ? field->second : symbol_at(target);
+}
+
+std::string UnlinkedImage::identity_of_names() {
+  std::string all;
+  for (const Definition& routine : routines_) all += routine.symbol;
+  for (const auto& [symbol, reference] : named_references_) all += fmt::format("{}{}", symbol, reference.site);
+  return hash_in_hex(all, 16);
 }
 
 std::string UnlinkedImage::variable_at(Address address) {

@@ -14,6 +14,10 @@ class UnlinkedImage : public CodeImage {
   std::vector<Reference> references_to(Range targets) override;
   std::vector<Reference> references_to(const std::string& symbol) override;
   std::string variable_at(Address address) override;
+  std::vector<Address> routine_starts() override;
+  std::string name_of_target(Range instruction, Address target) override;
+  std::string identity_of_names() override;
+  void for_each_import(const std::function<void(std::string_view)>& visit) override;
 
  protected:
   using CodeImage::CodeImage;
@@ -36,7 +40,11 @@ class UnlinkedImage : public CodeImage {
   std::multimap<std::string, Reference, std::less<>> named_references_;
 
  private:
+  std::string symbol_at(Address address) const;
+
   bool has_resolved_branches_ = false;
+  /// The symbol of each relocated field that names one.
+  std::optional<std::map<Address, std::string>> symbols_by_site_;
 };
 
 }  // namespace inquest

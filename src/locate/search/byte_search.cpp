@@ -26,10 +26,4 @@ void find_bytes(const Snippet& snippet, MatchTier tier, CodeImage& image, Hits& 
   }
 }
 
-std::optional<Hit> find_nearest_miss(const Snippet& snippet, const std::vector<CodeImage*>& images) {
-  NearestMiss best;
-  for (CodeImage* image : images) image->instruction_set.find_nearest_miss(snippet, *image, best);
-  return best.hit;
-}
-
 }  // namespace inquest

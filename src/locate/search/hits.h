@@ -14,6 +14,12 @@ struct Hit {
   Address start = 0;
   /// The code that was compared.
   Range compared;
+  /// Where the snippet's `marked_instruction` falls.
+  std::optional<Address> marked;
+
+  std::optional<Address> fault(const Snippet& snippet) const {
+    return snippet.marked ? std::optional(start + *snippet.marked) : marked;
+  }
 };
 
 /// The places that match in one tier.
@@ -35,14 +41,20 @@ struct NearestMiss {
   double share = 0.5;
 };
 
-/// The result of a search for disassembly that has no bytes.
+/// A search for disassembly that has no bytes.
 struct DisassemblySearch {
+  /// Only the matches are wanted, so the search need not decode all the code.
+  bool is_quick = false;
+
   Hits hits;
+  /// The matches of a paste that starts inside an instruction, and so with lines that are not real instructions.
+  Hits hits_from_inside;
   std::vector<std::string> unknown_mnemonics;
   /// One step for each pasted instruction.
   std::vector<NarrowingStep> narrowing;
   /// The first place that matches the most leading instructions, if that is at least half of them.
   std::optional<Hit> nearest_miss;
+  std::size_t nearest_miss_length = 0;
 };
 
 }  // namespace inquest

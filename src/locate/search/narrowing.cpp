@@ -6,10 +6,17 @@
 
 namespace inquest {
 
-std::vector<NarrowingStep> narrowing_of(const Snippet& snippet, MatchTier tier, const Hit& hit,
-                                        const std::vector<CodeImage*>& images) {
+std::vector<NarrowingStep> narrowing_of(const Snippet& snippet, MatchTier tier, const Hit& hit, SearchedFiles& files) {
   const InstructionSet& set = hit.image->instruction_set;
-  return set.narrowing(snippet, tier, hit, images_using(set, images));
+  std::vector<NarrowingStep> total;
+  files.for_each([&](CodeImage& image, SearchedFiles::ImageId) {
+    if (&image.instruction_set != &set) return false;
+    std::vector<NarrowingStep> steps = set.narrowing(snippet, tier, hit, image);
+    for (std::size_t i = 0; i < std::min(steps.size(), total.size()); ++i) steps[i].candidates += total[i].candidates;
+    total = std::move(steps);
+    return false;
+  });
+  return total;
 }
 
 std::optional<std::size_t> bytes_to_narrow(const std::vector<Hit>& hits, MatchTier tier) {

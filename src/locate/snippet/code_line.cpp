@@ -32,6 +32,17 @@ std::optional<Address> read_address(Scanner& line) {
   return line.skip(":") || is_space(line.peek()) ? parse_hex(digits) : std::nullopt;
 }
 
+/// Reads lldb's "prog[0x1bc7c]".
+std::optional<Address> read_file_address(Scanner& line, std::string& module) {
+  Scanner ahead = line;
+  const std::string_view name = ahead.take_while([](char c) { return c != '[' && !is_space(c); });
+  const auto address = !name.empty() && ahead.skip("[") ? ahead.address() : std::nullopt;
+  if (!address || !ahead.skip("]") || !(ahead.skip(":") || ahead.rest().starts_with(" <"))) return std::nullopt;
+  module = name;
+  line = ahead;
+  return address;
+}
+
 /// Reads "<name+4>:", whose name may hold ">::".
 bool read_position(Scanner& line, std::string& symbol) {
   const std::string_view rest = line.rest();
@@ -77,6 +88,8 @@ void read_text(std::string_view text, CodeLine& line) {
 bool append_byte(std::string_view word, Snippet& run) {
   const bool marked = word.size() == 4 && word.front() == '<' && word.back() == '>';
   if (marked) word = word.substr(1, 2);
+  if (word.size() == 3 && word.starts_with("0x") && is_hex_digit(word[2]))
+    return append_byte(std::string{'0', word[2]}, run);
   if (word.size() == 4 && word.starts_with("0x")) word.remove_prefix(2);
   if (word.size() != 2) return false;
   const bool known = is_hex_digit(word[0]) && is_hex_digit(word[1]);
@@ -100,11 +113,15 @@ std::optional<CodeLine> read_code_line(std::string_view text, std::string_view n
   CodeLine line;
   Scanner scanner(text);
   line.has_arrow = skip_arrow(scanner);
-  const auto address = read_address(scanner);
+  auto address = read_file_address(scanner, line.module);
+  if (!address) address = read_address(scanner);
   if (!address) return std::nullopt;
   line.address = *address;
   scanner.skip_spaces();
-  if (scanner.peek() == '<' && !read_position(scanner, line.content.symbol)) return std::nullopt;
+  line.has_position = scanner.peek() == '<';
+  if (line.has_position && !read_position(scanner, line.content.symbol)) return std::nullopt;
+  // In gdb's "0x401136 in main () at a.c:3", "in" is not the instruction of that name.
+  if (!line.has_position && scanner.rest().starts_with("in ") && contains(scanner.rest(), " (")) return std::nullopt;
 
   for (const InstructionSet* set : all_instruction_sets()) {
     if (auto instruction = set->read_instruction(scanner, next, line)) return instruction;

@@ -16,6 +16,12 @@ struct CodeLine {
   Snippet content;
   std::string text;
   bool has_arrow = false;
+  /// The file that lldb names when no process runs.
+  std::string module;
+  /// It has gdb's "<name+4>:".
+  bool has_position = false;
+  /// A line that is not code follows it.
+  bool ends_group = false;
   /// The line has no bytes and no known mnemonic, so it counts as code only if it follows code.
   bool has_unknown_mnemonic = false;
   /// WinDbg shows the memory operand's value beside the current instruction.
@@ -25,7 +31,7 @@ struct CodeLine {
 /// `next` is the following line, where Dr. Watson prints the mnemonic of a long instruction.
 std::optional<CodeLine> read_code_line(std::string_view line, std::string_view next);
 
-/// Appends one byte written as "8b", "0x8b" or "??". "<8b>" also marks it as faulting. False for any other word.
+/// Appends one byte written as "8b", "0x8b", "0x4" or "??". "<8b>" also marks it as faulting. False for any other word.
 bool append_byte(std::string_view word, Snippet& run);
 /// Appends the bytes, separated by spaces, that `line` starts with, and moves past them.
 void read_spaced_bytes(Scanner& line, Snippet& run);

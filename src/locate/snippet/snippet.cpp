@@ -7,8 +7,10 @@
 
 #include "arch/instruction.h"
 #include "base/terminal_codes.h"
-#include "locate/cpu/instruction_set.h"
+#include "locate/snippet/address_line.h"
+#include "locate/snippet/byte_dumps.h"
 #include "locate/snippet/code_line.h"
+#include "locate/snippet/unplaced_code.h"
 
 namespace inquest {
 namespace {
@@ -28,6 +30,7 @@ Lines clean_lines(std::string_view text) {
   Lines lines;
   for (std::string_view line : split(text, '\n')) {
     for (line = trim(line); line.starts_with('>');) line = trim(line.substr(1));
+    line = without_profile_columns(line);
     if (!line.empty() && !line.starts_with("```")) lines.push_back(line);
   }
   return lines;
@@ -39,67 +42,76 @@ std::size_t extent(const Snippet& run) {
   return std::max(size, run.bytes.size());
 }
 
-bool is_only_bytes(std::string_view text) {
-  Snippet scratch;
-  const auto words = split_words(text);
-  return std::all_of(words.begin(), words.end(), [&](std::string_view word) { return append_byte(word, scratch); });
-}
-
-/// Reads the kernel's "Code:" at `lines[at]`, with the lines that it was wrapped onto.
-Snippet read_kernel_code(const Lines& lines, std::size_t& at) {
-  Scanner first(lines[at]);
-  first.skip_past("Code:");
-  for (const InstructionSet* set : all_instruction_sets()) {
-    if (auto run = set->read_kernel_code(first)) return std::move(*run);
-  }
-  std::string text(first.rest());
-  const auto after_last_space = [](std::string_view part) { return part.find_last_of(" \t") + 1; };
-  for (; at + 1 < lines.size(); ++at) {
-    // A line can break inside a byte, whose halves must then be joined.
-    const std::string last = text.substr(after_last_space(text));
-    const std::string more = (is_only_bytes(last) ? " " : "") + std::string(lines[at + 1]);
-    const std::string joined = last + more;
-    const std::size_t tail = after_last_space(joined);
-    const std::size_t tail_size = joined.size() - tail;
-    const bool ends_in_half = tail_size == 1 || (tail_size < 4 && joined[tail] == '<');
-    if (!is_only_bytes(std::string_view(joined).substr(0, ends_in_half ? tail : joined.size()))) break;
-    text += more;
-  }
-  Snippet run;
-  for (const std::string_view word : split_words(text)) {
-    if (!append_byte(word, run)) break;
-  }
-  return run;
-}
-
 class PasteReader {
  public:
-  std::vector<Snippet> read(const Lines& lines) {
+  explicit PasteReader(const Lines& lines) {
     for (std::size_t at = 0; at < lines.size(); ++at) {
-      if (const auto line = read_code_line(lines[at], at + 1 < lines.size() ? lines[at + 1] : "")) {
-        add_line(*line);
-      } else if (contains(lines[at], "Code:")) {
-        add_kernel_run(read_kernel_code(lines, at));
+      if (auto line = read_code_line(lines[at], at + 1 < lines.size() ? lines[at + 1] : "")) {
+        listing_.push_back(std::move(*line));
+      } else if (auto run = read_byte_dump(lines, at)) {
+        add_dump(std::move(*run));
       } else {
         read_context(lines[at]);
       }
     }
+    end_listing();
     for (Snippet& run : runs_) mark(run);
     std::erase_if(runs_, [](const Snippet& run) {
       return !run.bytes.empty() && std::find(run.known.begin(), run.known.end(), true) == run.known.end();
     });
-    return std::move(runs_);
+  }
+
+  std::vector<Snippet> take_code() { return std::move(runs_); }
+
+  std::vector<Snippet> addresses() const {
+    std::vector<Snippet> runs;
+    for (const PastedAddress& address : addresses_) {
+      if (address.offset || address.loaded_at || address.file_offset)
+        runs.push_back({.address = address.loaded_at, .marked = 0, .symbol = address.function, .place = address});
+    }
+    return runs;
   }
 
  private:
-  void add_kernel_run(Snippet run) {
-    // Other logs have fields such as "Code: 11".
-    if (run.bytes.size() < 4) return;
-    run.symbol = std::exchange(label_, {});
+  void add_dump(Snippet run) {
+    end_listing();
+    if (run.symbol.empty()) run.symbol = std::exchange(label_, {});
+    if (!run.place) run.place = std::exchange(latest_place_, std::nullopt);
     runs_.push_back(std::move(run));
   }
 
+  /// `disassemble /m` lists a routine in the order of its source lines, and leaves out what was inlined from other
+  /// files.
+  void end_listing() {
+    const auto by_address = [](const CodeLine& a, const CodeLine& b) { return a.address < b.address; };
+    const auto is_out_of_order = [](const CodeLine& a, const CodeLine& b) { return b.address < a.address; };
+    const auto jump = std::ranges::adjacent_find(listing_, is_out_of_order);
+    std::set<Address> addresses;
+    is_by_source_line_ =
+        jump != listing_.end() && jump->ends_group && std::ranges::all_of(listing_, [&](const CodeLine& line) {
+          return line.has_position && addresses.insert(line.address).second;
+        });
+    if (is_by_source_line_) std::ranges::sort(listing_, by_address);
+    for (const CodeLine& line : std::exchange(listing_, {})) add_line(line);
+  }
+
+  void read_address(std::string_view line) {
+    if (addresses_.empty() || !continue_kernel_report(line, addresses_.back())) {
+      auto address = read_address_line(line);
+      if (!address) return;
+      // gdb's stop line.
+      if (address->loaded_at && line.starts_with("0x")) counters_.insert(*address->loaded_at);
+      addresses_.push_back(std::move(*address));
+    }
+    const PastedAddress& address = addresses_.back();
+    if (address.mapping || (!address.module.empty() && contains(line, "# C "))) latest_place_ = address;
+  }
+
   void read_context(std::string_view line) {
+    if (!listing_.empty()) listing_.back().ends_group = true;
+    // A line of source code starts with its number.
+    if (!is_digit(line.front()) || line.ends_with(">:")) end_listing();
+    read_address(line);
     if (std::string label = read_label(line); !label.empty()) {
       // A 32-bit kernel names the routine after its bytes.
       const bool follows = contains(line, "EIP: ") && !runs_.empty() && !runs_.back().address;
@@ -117,18 +129,25 @@ class PasteReader {
     const Snippet& run = runs_.back();
     if (run.bytes.empty() != line.content.bytes.empty()) return false;
     if (!run.bytes.empty()) return line.address == *run.address + run.bytes.size();
-    return line.address > last_address_ && line.address - last_address_ <= max_instruction_length;
+    constexpr std::size_t max_hidden_code = 256;
+    const bool may_skip_far = is_by_source_line_ && last_ends_group_;
+    return line.address > last_address_ &&
+           line.address - last_address_ <= (may_skip_far ? max_hidden_code : max_instruction_length);
   }
 
   void add_line(const CodeLine& line) {
     if (line.text.empty() && line.content.bytes.empty()) return;
     const bool continues = continues_run(line);
     if (!continues && line.has_unknown_mnemonic && !line.has_arrow) return;
-    if (!continues) runs_.push_back({.address = line.address});
+    if (!continues) runs_.push_back({.address = line.address, .place = latest_place_});
+    if (!line.module.empty()) runs_.back().place = {.module = line.module};
     Snippet& run = runs_.back();
     const Snippet& content = line.content;
     if (content.architecture != nullptr) run.architecture = content.architecture;
-    if (continues && content.bytes.empty()) run.instructions.back().length = line.address - last_address_;
+    if (continues && content.bytes.empty()) {
+      run.instructions.back().length = line.address - last_address_;
+      run.instructions.back().may_hide_code = last_ends_group_;
+    }
     if (!line.text.empty() && (!continues || !run.instructions.empty())) run.instructions.push_back({0, line.text});
     // A line without text holds the rest of a long instruction.
     if (!run.instructions.empty()) run.instructions.back().length += content.bytes.size();
@@ -140,6 +159,7 @@ class PasteReader {
     if (line.has_arrow) arrows_.insert(line.address);
     if (line.has_operand_note) notes_.insert(line.address);
     last_address_ = line.address;
+    last_ends_group_ = line.ends_group && line.has_position;
   }
 
   /// Marks the faulting instruction: by an arrow, else by an operand note, else by the program counter's value.
@@ -157,6 +177,13 @@ class PasteReader {
   }
 
   std::vector<Snippet> runs_;
+  /// The lines of code since the last line that was neither code nor source.
+  std::vector<CodeLine> listing_;
+  bool is_by_source_line_ = false;
+  bool last_ends_group_ = false;
+  std::vector<PastedAddress> addresses_;
+  /// What a kernel or the JVM said of the code that it prints next.
+  std::optional<PastedAddress> latest_place_;
   std::string label_;
   Address last_address_ = 0;
   std::set<Address> arrows_;
@@ -164,21 +191,14 @@ class PasteReader {
   std::set<Address> counters_;
 };
 
-/// With `may_hold_addresses`, a word of 8 or 16 hex digits is refused: it could be an address or bytes.
-Snippet read_hex(std::string text, bool may_hold_addresses) {
-  std::replace_if(text.begin(), text.end(), [](char c) { return c == ',' || c == '"'; }, ' ');
-  for (std::size_t at = 0; (at = text.find("\\x", at)) != std::string::npos;) text.replace(at, 2, "  ");
-  Snippet run;
-  for (const std::string_view word : split_words(text)) {
-    if (may_hold_addresses && (word.size() == 8 || word.size() == 16) && parse_hex(word)) {
-      fail("'{}' could be an address; if it is bytes, put spaces between them or use --bytes", word);
-    }
-    if (!append_byte(word, run) && !append_joined_bytes(word, run)) {
-      fail("'{}' is not a byte: give two hex digits for each, or ?? for one that is not known", word.substr(0, 40));
-    }
+/// `perf annotate` gives an address only to the targets of jumps.
+bool has_few_addresses(const std::vector<Snippet>& runs, const Snippet& unplaced) {
+  std::size_t placed = 0;
+  for (const Snippet& run : runs) {
+    if (!run.bytes.empty()) return false;
+    placed += run.instructions.size();
   }
-  if (std::find(run.known.begin(), run.known.end(), true) == run.known.end()) fail("it holds no known byte");
-  return run;
+  return 2 * placed < unplaced.instructions.size();
 }
 
 }  // namespace
@@ -187,12 +207,15 @@ std::vector<Snippet> read_paste(std::string_view text) {
   const std::string plain = without_escapes(text);
   const Lines lines = clean_lines(plain);
   if (lines.empty()) fail("it is empty");
-  std::vector<Snippet> runs = PasteReader().read(lines);
+  PasteReader reader(lines);
+  std::vector<Snippet> runs = reader.take_code();
+  if (Snippet unplaced = read_unplaced_code(lines); has_few_addresses(runs, unplaced)) return {std::move(unplaced)};
+  if (runs.empty()) runs = reader.addresses();
   if (!runs.empty()) return runs;
   try {
     return {read_hex(join({lines.begin(), lines.end()}, " "), true)};
   } catch (const Error& error) {
-    fail("it holds no disassembly with addresses and no Code: line, and as bare hex, {}", error.what());
+    fail("it holds no disassembly, no dump of code and no address, and as bare hex, {}", error.what());
   }
 }
 
@@ -203,7 +226,8 @@ Snippet read_bytes(std::string_view text) {
 std::size_t best_run(const std::vector<Snippet>& runs) {
   // Kernel Code: lines have no address. If there are several, the first belongs to the fault.
   const auto rank = [](const Snippet& run) {
-    return std::tuple(run.marked.has_value(), !run.bytes.empty(), run.address ? extent(run) : SIZE_MAX);
+    return std::tuple(run.marked.has_value(), !run.bytes.empty(),
+                      run.address && run.has_code() ? extent(run) : SIZE_MAX);
   };
   const auto worse = [&](const Snippet& a, const Snippet& b) { return rank(a) < rank(b); };
   return static_cast<std::size_t>(std::max_element(runs.begin(), runs.end(), worse) - runs.begin());

@@ -10,7 +10,8 @@ namespace inquest {
 constexpr std::size_t max_paste_size = 4 << 20;
 constexpr std::size_t max_snippet_bytes = 64 << 10;
 
-/// The runs of code in a debugger's output, in their order. Throws if there is none.
+/// The runs of code in a debugger's output, in their order; or if it has no code, its addresses. Throws if it has
+/// neither.
 std::vector<Snippet> read_paste(std::string_view text);
 
 /// Text that is known to be nothing but bytes.

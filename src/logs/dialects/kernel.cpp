@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "logs/crash_draft.h"
+#include "logs/kernel_mapping.h"
 
 namespace inquest::dialects {
 namespace {
@@ -36,19 +37,11 @@ bool cut_task(std::string_view& before, CrashDraft& crash) {
   return !crash.program.empty();
 }
 
-/// "in NAME[OFFSET,START+SIZE]"
 bool read_mapping(std::string_view text, CrashDraft& crash) {
   if (const auto cpu = number_after(text, "likely on CPU ")) crash.cpu = cpu;
-  Scanner rest(text);
-  if (!rest.skip("in ") && !rest.skip_past(" in ")) return false;
-  std::string_view name = rest.rest().substr(0, rest.rest().rfind(']'));
-  Scanner numbers(cut_last(name, "["));
-  auto start = parse_hex(numbers.hex_digits());
-  const auto offset = numbers.skip(",") ? std::exchange(start, parse_hex(numbers.hex_digits())) : std::nullopt;
-  const auto size = numbers.skip("+") ? parse_hex(numbers.hex_digits()) : std::nullopt;
-  if (!start || !size) return false;
-  cut_ending(name, " (deleted)");
-  crash.code_mapping = {{*start, saturating_add(*start, *size)}, std::string(name), offset};
+  crash.code_mapping = parse_kernel_mapping(text);
+  if (!crash.code_mapping) return false;
+  const std::string& name = crash.code_mapping->name;
   if (!contains(name, ".so") && !contains(name, ":")) {
     crash.program = name;
     crash.is_program_guessed = false;

@@ -143,7 +143,7 @@ void Aarch64::find_nearest_miss(const Snippet& snippet, CodeImage& image, Neares
 }
 
 std::vector<NarrowingStep> Aarch64::narrowing(const Snippet& snippet, MatchTier tier, const Hit& hit,
-                                              const std::vector<CodeImage*>& images) const {
+                                              CodeImage& image) const {
   constexpr std::size_t max_steps = 64;
   const std::size_t lead = hit.start % instruction_size;
   const std::vector<PastedWord> words = words_of(snippet, lead);
@@ -160,18 +160,16 @@ std::vector<NarrowingStep> Aarch64::narrowing(const Snippet& snippet, MatchTier 
     steps.push_back({text.empty() ? "(part of an instruction)" : text});
   }
   if (steps.empty()) return steps;
-  for (CodeImage* image : images) {
-    for_each_candidate(*image, words, {from, from + 1}, [&](const CodeBlock& block, Address start) {
-      for (std::size_t i = from; i < to && block.contains(start + i * instruction_size); ++i) {
-        const Address at = start + i * instruction_size;
-        const Word word = word_at(block.bytes, at - block.start);
-        if (tier == MatchTier::exact ? ((word ^ words[i].value) & words[i].known) != 0
-                                     : !words[i].matches(*image, at, word))
-          break;
-        ++steps[i - from].candidates;
-      }
-    });
-  }
+  for_each_candidate(image, words, {from, from + 1}, [&](const CodeBlock& block, Address start) {
+    for (std::size_t i = from; i < to && block.contains(start + i * instruction_size); ++i) {
+      const Address at = start + i * instruction_size;
+      const Word word = word_at(block.bytes, at - block.start);
+      if (tier == MatchTier::exact ? ((word ^ words[i].value) & words[i].known) != 0
+                                   : !words[i].matches(image, at, word))
+        break;
+      ++steps[i - from].candidates;
+    }
+  });
   return steps;
 }
 

@@ -45,6 +45,12 @@ std::optional<CodeLine> Aarch64::read_instruction(Scanner text, std::string_view
   return line;
 }
 
+bool Aarch64::is_assembly(std::string_view line) const {
+  // "b" and "bl" could also start a sentence.
+  const std::string_view code = line.substr(0, line.find_first_of("<;/"));
+  return looks_like_aarch64(line) && (contains(code, ",") || split_words(code).size() <= 2) && !contains(code, "=");
+}
+
 std::optional<Snippet> Aarch64::read_kernel_code(Scanner text) const {
   // dump_kernel_instr (Linux, arch/arm64/kernel/traps.c) prints a few words, the last in parentheses.
   // Without that mark, the text may be any log's error code.

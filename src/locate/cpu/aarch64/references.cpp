@@ -56,6 +56,17 @@ void Aarch64::add_linked_references(const CodeImage& image, const std::vector<Ad
   }
 }
 
+std::vector<Address> Aarch64::possible_uses_of(const CodeImage& image, Range data) const {
+  std::vector<Address> found;
+  for (const CodeBlock& block : image.blocks) {
+    for (std::size_t at = 0; at < block.bytes.size(); at += instruction_size) {
+      const auto reference = reference_at(block, at);
+      if (reference && data.contains(reference->target)) found.push_back(reference->site);
+    }
+  }
+  return found;
+}
+
 void Aarch64::add_resolved_references(const CodeImage& image, const std::vector<Range>& /*routines*/,
                                       std::vector<Reference>& found) const {
   for (const CodeBlock& block : image.blocks) {
@@ -73,6 +84,29 @@ std::optional<Address> Aarch64::referring_instruction(CodeImage& /*image*/, Addr
 Address Aarch64::stub_entry(const CodeImage& image, Address jump) const {
   const Address before = jump - instruction_size;
   return word_at(image.code_at(before), 0) == branch_target_marker ? before : jump;
+}
+
+std::optional<Address> Aarch64::slot_of_stub(const CodeImage& image, Address entry) const {
+  const CodeBlock* block = find_range(image.blocks, entry);
+  if (block == nullptr || !image.is_linkage_stub(entry)) return std::nullopt;
+  const bool has_marker = word_at(image.code_at(entry), 0) == branch_target_marker;
+  const auto reference = reference_at(*block, entry - block->start + (has_marker ? instruction_size : 0));
+  return reference ? std::optional(reference->target) : std::nullopt;
+}
+
+std::vector<Address> Aarch64::possible_calls_through(const CodeImage& image, std::uint64_t offset) const {
+  constexpr std::size_t max_distance_from_load = 24 * instruction_size;
+  std::vector<Address> found;
+  for (const CodeBlock& block : image.blocks) {
+    std::optional<std::size_t> last_load;
+    for (std::size_t at = 0; at < block.bytes.size(); at += instruction_size) {
+      const Word word = word_at(block.bytes, at);
+      if (is_pointer_load(word) && low_immediate(word) * 8 == offset) last_load = at;
+      if ((is_indirect_call(word) || is_indirect_jump(word)) && last_load && at - *last_load < max_distance_from_load)
+        found.push_back(block.start + at);
+    }
+  }
+  return found;
 }
 
 /// A relocation in code changes bits within one instruction, and all relocations are Elf64_Rela (AAELF64,

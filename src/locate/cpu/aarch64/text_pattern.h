@@ -15,6 +15,9 @@ class TextPattern {
 
   /// The length of the instruction at the address if it matches, else 0.
   std::size_t match(CodeImage& image, Address address) const;
+  static std::size_t padding_at(const CodeImage& image, Address address) {
+    return aarch64::word_at(image.code_at(address), 0) == aarch64::nop ? aarch64::instruction_size : 0;
+  }
 
  private:
   enum class Similarity : std::uint8_t { none, except_numbers, whole };

@@ -5,16 +5,13 @@
 
 namespace inquest::locate_aarch64 {
 
-void Aarch64::find_text(const Snippet& snippet, const std::vector<CodeImage*>& images,
-                        DisassemblySearch& search) const {
+void Aarch64::find_text(const Snippet& snippet, CodeImage& image, DisassemblySearch& search) const {
   if (snippet.architecture != &aarch64::architecture) return;
-  const auto sweep = [](const CodeImage& image, const auto& visit) {
-    for (const CodeBlock& block : image.blocks) {
-      for (Address at = block.start; at < block.end; at += aarch64::instruction_size) visit(at);
-    }
-  };
   const std::vector<TextPattern> patterns(snippet.instructions.begin(), snippet.instructions.end());
-  match_patterns(patterns, images, sweep, search);
+  for (const CodeBlock& block : image.blocks) {
+    for (Address at = block.start; at < block.end; at += aarch64::instruction_size)
+      match_patterns(snippet, patterns, image, at, search);
+  }
 }
 
 }  // namespace inquest::locate_aarch64

@@ -53,7 +53,7 @@ std::vector<Step> steps_of(const Snippet& snippet, MatchTier tier, const Hit& hi
 }  // namespace
 
 std::vector<NarrowingStep> X86::narrowing(const Snippet& snippet, MatchTier tier, const Hit& hit,
-                                          const std::vector<CodeImage*>& images) const {
+                                          CodeImage& image) const {
   std::vector<Step> steps = steps_of(snippet, tier, hit);
   const auto has_fixed = [](const Step& step) { return std::ranges::count(step.fixed, true) > 0; };
   steps.erase(steps.begin(), std::ranges::find_if(steps, has_fixed));
@@ -71,17 +71,15 @@ std::vector<NarrowingStep> X86::narrowing(const Snippet& snippet, MatchTier tier
   }
   const Step& first = steps.front();
   const Range anchor = longest_run(first.fixed, {0, first.size()});
-  for (const CodeImage* image : images) {
-    const ByteView needle = ByteView(snippet.bytes).subspan(first.start + anchor.start, anchor.size());
-    for_each_occurrence(*image, needle, [&](const CodeBlock& block, Address at) {
-      const Address start = at - anchor.start - first.start;
-      for (std::size_t i = 0;
-           i < steps.size() && matches_step(snippet, steps[i], *image, block, start + steps[i].start); ++i) {
-        ++counts[i].candidates;
-      }
-      return true;
-    });
-  }
+  const ByteView needle = ByteView(snippet.bytes).subspan(first.start + anchor.start, anchor.size());
+  for_each_occurrence(image, needle, [&](const CodeBlock& block, Address at) {
+    const Address start = at - anchor.start - first.start;
+    for (std::size_t i = 0; i < steps.size() && matches_step(snippet, steps[i], image, block, start + steps[i].start);
+         ++i) {
+      ++counts[i].candidates;
+    }
+    return true;
+  });
   return counts;
 }
 

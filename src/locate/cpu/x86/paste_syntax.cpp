@@ -2,6 +2,7 @@
 
 #include "arch/decoders/zydis_support.h"
 #include "locate/cpu/x86/mnemonics.h"
+#include "locate/cpu/x86/plain_instruction.h"
 #include "locate/cpu/x86/x86.h"
 
 namespace inquest::locate_x86 {
@@ -21,6 +22,20 @@ bool could_be_mnemonic(std::string_view word) {
 
 }  // namespace
 
+bool X86::is_assembly(std::string_view line) const {
+  const auto instruction = parse_plain(line);
+  if (!instruction || contains(line.substr(0, line.find_first_of("#<;")), "=") || line.ends_with(';')) return false;
+  const auto is_machine_like = [](const PlainOperand& operand) {
+    return operand.base != numbers::none || operand.index != numbers::none ||
+           (operand.kind == PlainOperand::number && !operand.is_address);
+  };
+  const auto operands = std::span(instruction->operands).first(instruction->operand_count);
+  if (!operands.empty())
+    return std::ranges::any_of(operands, is_machine_like) || line.find_first_of("%[") != std::string_view::npos;
+  // A branch's target is one word, or a symbol with parameters.
+  return split_words(line.substr(0, line.find_first_of("#<;("))).size() <= 3;
+}
+
 std::optional<CodeLine> X86::read_instruction(Scanner text, std::string_view next, CodeLine line) const {
   read_spaced_bytes(text, line.content);
   if (!line.content.bytes.empty()) {
@@ -31,7 +46,8 @@ std::optional<CodeLine> X86::read_instruction(Scanner text, std::string_view nex
   }
   text.skip_spaces();
   const std::string_view first = Scanner(text).word();
-  line.has_unknown_mnemonic = !starts_with_mnemonic(first) && (first == "(bad)" || could_be_mnemonic(first));
+  line.has_unknown_mnemonic =
+      !starts_with_mnemonic(first) && (first == "(bad)" || first == ".byte" || could_be_mnemonic(first));
   if (line.has_unknown_mnemonic || starts_with_mnemonic(first)) {
     read_text(text.rest(), line);
     return line;

@@ -66,6 +66,23 @@ void X86::add_linked_references(const CodeImage& image, const std::vector<Addres
   for (const CodeBlock& block : image.blocks) scan_block(image, block, slots, found);
 }
 
+std::vector<Address> X86::possible_uses_of(const CodeImage& image, Range data) const {
+  const Address base = got_base(image).value_or(0);
+  const bool is_absolute = base != 0 || image.layout.absolute_addresses.contains(data.start);
+  std::vector<Address> found;
+  for (const CodeBlock& block : image.blocks) {
+    for (std::size_t at = 1; at + 4 <= block.bytes.size(); ++at) {
+      std::int32_t operand = 0;
+      std::memcpy(&operand, block.bytes.data() + at, sizeof operand);
+      const Address site = block.start + at;
+      if (data.contains(site + 4 + operand) ||
+          (is_absolute && (data.contains(operand) || data.contains(base + operand))))
+        found.push_back(site);
+    }
+  }
+  return found;
+}
+
 void X86::add_short_jumps(const CodeImage& image, Range targets, std::vector<Reference>& found) const {
   const CodeBlock* block = find_range(image.blocks, targets.start);
   if (block == nullptr) return;
@@ -115,6 +132,44 @@ Address X86::stub_entry(const CodeImage& image, Address jump) const {
   // The first three of the four bytes of endbr32 and endbr64.
   constexpr std::string_view branch_marker = "\xf3\x0f\x1e";
   return as_text(image.code_at(jump - 4)).starts_with(branch_marker) ? jump - 4 : jump;
+}
+
+std::optional<Address> X86::slot_of_stub(const CodeImage& image, Address entry) const {
+  constexpr std::uint8_t bound_prefix = 0xf2, absolute_jump = 0x25, jump_from_ebx = 0xa3;
+  Address at = stub_entry(image, entry + 4) == entry ? entry + 4 : entry;
+  if (const ByteView code = image.code_at(at); !code.empty() && code[0] == bound_prefix) ++at;
+  const ByteView code = image.code_at(at);
+  if (code.size() < 6 || code[0] != opcodes::indirect) return std::nullopt;
+  const auto operand = ByteReader(code, "code").seek(2).read<std::int32_t>();
+  if (const auto got = got_base(image); got && code[1] == jump_from_ebx) return *got + operand;
+  if (code[1] != absolute_jump) return std::nullopt;
+  return image.architecture.pointer_size == 8 ? at + 6 + operand : static_cast<std::uint32_t>(operand);
+}
+
+std::vector<Address> X86::possible_calls_through(const CodeImage& image, std::uint64_t offset) const {
+  constexpr std::size_t max_distance_from_load = 96;
+  std::vector<Address> found;
+  for (const CodeBlock& block : image.blocks) {
+    const ByteView code = block.bytes;
+    // Whether the ModR/M byte at `at` gives a base register and this offset (Intel SDM, volume 2, section 2.1.5).
+    const auto has_offset = [&](std::size_t at) {
+      const int mode = code[at] >> 6, base = code[at] & 7;
+      const std::size_t field = at + (base == 4 ? 2 : 1), size = mode == 1 ? 1 : 4;
+      if (mode == 0 || mode == 3) return mode == 0 && offset == 0 && base != 5;
+      return field + size <= code.size() && ByteReader(code, "code").seek(field).read_word(size) == offset;
+    };
+    std::optional<std::size_t> last_load;
+    for (std::size_t at = 0; at + 1 < code.size(); ++at) {
+      if (code[at] == opcodes::load && has_offset(at + 1)) last_load = at;
+      if (code[at] != opcodes::indirect) continue;
+      const int operation = code[at + 1] >> 3 & 7;
+      if (operation != 2 && operation != 4) continue;
+      const bool is_register = code[at + 1] >> 6 == 3;
+      if (is_register ? last_load && at - *last_load < max_distance_from_load : has_offset(at + 1))
+        found.push_back(block.start + at);
+    }
+  }
+  return found;
 }
 
 Reference::Kind X86::use_of_field(ByteView code, std::size_t offset) const {

@@ -2,7 +2,10 @@
 #include <array>
 
 #include "base/text.h"
-#include "render/text/locate_text.h"
+#include "render/text/locating/callers_text.h"
+#include "render/text/locating/locate_text.h"
+#include "render/text/locating/places_text.h"
+#include "render/text/locating/similar_text.h"
 
 namespace inquest {
 namespace {
@@ -10,36 +13,24 @@ namespace {
 /// With more matches than this, each gets one line.
 constexpr std::size_t max_in_full = 3;
 
-std::string signed_hex(std::int64_t value) {
-  return fmt::format("{:+#x}", value);
-}
+/// The one place that a headline describes: the faulting instruction, else the first byte within the routine.
+struct Headline {
+  std::int64_t offset = 0;
+  std::optional<Address> address;
+  const std::vector<SourcePlace>* source = nullptr;
+};
 
-std::string position(const SourcePlace& place) {
-  if (place.line == 0) return {};
-  return place.file.empty() ? fmt::format("line {}", place.line) : fmt::format("{}:{}", place.file, place.line);
-}
-
-std::string short_position(SourcePlace place) {
-  place.file = std::string(base_name(place.file));
-  return position(place);
+Headline headline_of(const Match& match) {
+  if (match.fault_offset || match.fault_address)
+    return {match.fault_offset.value_or(0), match.fault_address, &match.fault_source};
+  const std::int64_t before = std::min<std::int64_t>(match.offset.value_or(0), 0);
+  return {match.offset.value_or(0) - before, match.address ? std::optional(*match.address - before) : std::nullopt,
+          &match.source};
 }
 
 std::string title(const Match& match) {
-  // A paste may start in the previous routine. The fault's offset is then shown instead of a negative one.
-  const std::int64_t offset = match.offset.value_or(0);
-  if (!match.function.empty())
-    return match.function + signed_hex(offset < 0 ? match.fault_offset.value_or(offset) : offset);
-  return match.address ? "unnamed code at " + hex(*match.address) : "unnamed code";
-}
-
-void write_chain(TerminalText& out, std::string_view label, const std::vector<SourcePlace>& chain) {
-  for (std::size_t i = 0; i < chain.size(); ++i) {
-    if (chain.size() == 1 && chain[i].line == 0) return;
-    out.add(fmt::format("  {:<7}", i == 0 ? label : ""), Style::faint)
-        .add(i == 0 ? "" : "inlined at ")
-        .add(position(chain[i]));
-    out.line(chain.size() > 1 ? " in " + chain[i].function : "");
-  }
+  const Headline headline = headline_of(match);
+  return routine_label(match.function, headline.address) + (match.function.empty() ? "" : signed_hex(headline.offset));
 }
 
 void write_listing(TerminalText& out, const std::vector<ListingLine>& listing) {
@@ -62,58 +53,41 @@ void write_listing(TerminalText& out, const std::vector<ListingLine>& listing) {
   }
 }
 
-std::string caller_name(const Caller& caller) {
-  if (!caller.place.function.empty()) return caller.place.function;
-  return caller.address ? "unnamed code at " + hex(*caller.address) : "unnamed code";
-}
-
-void write_limits(TerminalText& out, const Caller& node, const std::string& indent) {
-  if (!node.unseen.empty())
-    out.paragraph(indent + "?  ", "may have callers that cannot be seen: " + join(node.unseen, "; "), Style::faint);
-  if (node.cut) out.line(indent + "... further callers were not followed", Style::faint);
-}
-
-/// A lone caller stays in its callee's column, so that a chain reads as a list.
-void write_callers(TerminalText& out, const Caller& callee, const std::string& indent) {
-  write_limits(out, callee, indent);
-  const bool is_chain = callee.callers.size() == 1;
-  for (const Caller& caller : callee.callers) {
-    std::vector<std::string> details;
-    if (caller.place.line != 0) details.push_back(short_position(caller.place));
-    if (caller.file != callee.file) details.push_back("in " + caller.file);
-    if (caller.how != "call") details.emplace_back("tail call");
-    if (!caller.via.empty()) details.push_back("via " + caller.via);
-    if (caller.sites > 1) details.push_back(counted(caller.sites, "call"));
-    if (caller.repeated) details.emplace_back("see its other entry");
-
-    out.add(indent + (is_chain ? "<- " : "+- ")).add(caller_name(caller), Style::name);
-    out.line("  " + join(details, ", "), Style::faint);
-    write_callers(out, caller, is_chain ? indent : indent + (&caller == &callee.callers.back() ? "   " : "|  "));
-  }
-}
-
-void write_match(TerminalText& out, const Match& match, const std::string& heading) {
+void write_match(TerminalText& out, const Match& match, const std::string& heading, bool lists_all_callers) {
+  const Headline headline = headline_of(match);
   out.heading(heading);
-  out.add("  in     ", Style::faint).line(match.file + (match.address ? " at " + hex(*match.address) : ""));
+  out.add("  in     ", Style::faint).line(match.file + (headline.address ? " at " + hex(*headline.address) : ""));
   if (!match.aliases.empty())
     out.add("  also   ", Style::faint).line(list_in_words(match.aliases, 50) + " (the same code)");
-  write_chain(out, "source", match.source);
-  if (match.fault_offset && (match.fault_source.empty() || match.fault_source[0].line == 0)) {
-    out.add("  fault  ", Style::faint).line("at " + signed_hex(*match.fault_offset));
+  write_chain(out, "source", *headline.source);
+  if (match.offset && *match.offset != headline.offset) {
+    out.add("  paste  ", Style::faint)
+        .line(*match.offset < 0 ? fmt::format("starts {} before the routine", counted(-*match.offset, "byte"))
+                                : "starts at " + signed_hex(*match.offset));
   }
-  write_chain(out, "fault", match.fault_source);
   for (const std::string& note : match.notes) out.paragraph("  ", note, Style::alarm);
   write_listing(out, match.listing);
-  if (!match.callers) return;
-  out.line().line(match.callers->callers.empty() ? "  No direct caller is in the files given." : "  Callers",
-                  Style::strong);
-  write_callers(out, *match.callers, "    ");
+  if (match.callers) write_callers(out, *match.callers, lists_all_callers);
+}
+
+/// A place that shares only half of the bytes is mostly another routine, so only the JSON has it.
+void write_nearest_miss(TerminalText& out, const LocateResult& result) {
+  const Match& miss = *result.nearest_miss;
+  const bool is_by_address = result.tier == MatchTier::address;
+  const std::size_t size = result.runs[result.searched_run].bytes.size();
+  if (!is_by_address && (!result.similar.empty() || 4 * miss.equal < 3 * size)) return;
+  const std::string share = miss.compared > 0 ? fmt::format(" ({} of {} bytes are equal)", miss.equal, size) : "";
+  write_match(out, miss,
+              fmt::format("{}, which is NOT a match: {}{}", is_by_address ? "What this file has there" : "Nearest miss",
+                          title(miss), share),
+              false);
 }
 
 std::string first_callers(const Match& match) {
   if (!match.callers) return "(not searched)";
   std::vector<std::string> names;
-  for (const Caller& caller : match.callers->callers) names.push_back(caller_name(caller));
+  for (const Caller& caller : match.callers->callers)
+    names.push_back(routine_label(caller.place.function, caller.address));
   return list_in_words(names, 2);
 }
 
@@ -123,6 +97,13 @@ std::string verdict(const LocateResult& result) {
       "once addresses are masked and the bytes outside the routine are left out",
       "by mnemonics, operands and lengths (the paste has no bytes)"};
   const Snippet& run = result.runs[result.searched_run];
+  if (!run.has_code()) {
+    return result.matches.empty()
+               ? fmt::format("No match for {} in {}.", run.place->text, counted(result.files_searched, "file"))
+               : fmt::format("{} of {} searched {} code at {}.", result.match_count,
+                             counted(result.files_searched, "file"), result.match_count == 1 ? "has" : "have",
+                             run.place->text);
+  }
   const std::string snippet =
       run.bytes.empty() ? counted(run.instructions.size(), "instruction") : counted(run.bytes.size(), "byte");
   const std::string files = counted(result.files_searched, "file");
@@ -146,7 +127,7 @@ void write_narrowing(TerminalText& out, const LocateResult& result) {
     out.heading("Candidates left after each instruction")
         .table({"instructions", "places", "last added"}, rows, "rr", "  ");
   }
-  if (result.match_count < 2) return;
+  if (result.match_count < 2 || result.tier == MatchTier::address) return;
   out.line().paragraph(
       "",
       result.bytes_to_narrow
@@ -165,7 +146,7 @@ void write_result(TerminalText& out, const LocateResult& result) {
   if (result.matches.size() > max_in_full) {
     std::vector<TerminalText::Row> rows;
     for (const Match& match : result.matches) {
-      const auto& source = match.fault_source.empty() ? match.source : match.fault_source;
+      const std::vector<SourcePlace>& source = *headline_of(match).source;
       const std::string aliases = match.aliases.empty() ? "" : " (also " + list_in_words(match.aliases) + ")";
       rows.push_back({title(match) + aliases + (match.misaligned ? " (inside an instruction)" : ""),
                       source.empty() ? "" : short_position(source.front()), match.file, first_callers(match)});
@@ -176,16 +157,15 @@ void write_result(TerminalText& out, const LocateResult& result) {
           "The paste calls this code " + result.runs[result.searched_run].symbol + ", but none of these has that name.",
           Style::alarm);
     }
+    if (result.matches.front().is_build_unproven)
+      out.paragraph("", "The build is unproven: nothing in the paste shows which of these files ran.", Style::alarm);
     out.line().table({"routine", "source", "file", "called by"}, rows, "", "  ");
   } else {
-    for (const Match& match : result.matches) write_match(out, match, title(match));
+    for (const Match& match : result.matches) write_match(out, match, title(match), result.lists_all_callers);
   }
-  if (const auto& miss = result.nearest_miss) {
-    const std::string share =
-        miss->compared > 0 ? fmt::format(" ({} of {} bytes are equal)", miss->equal, miss->compared) : "";
-    write_match(out, *miss, "Nearest miss, which is NOT a match: " + title(*miss) + share);
-  }
-  write_narrowing(out, result);
+  if (result.nearest_miss) write_nearest_miss(out, result);
+  write_similar(out, result.similar);
+  if (result.similar.empty()) write_narrowing(out, result);
 }
 
 }  // namespace inquest

@@ -10,14 +10,16 @@
 namespace inquest {
 
 struct LocateOptions {
-  /// A paste or a dump; empty if `bytes` is given.
+  /// A paste, a dump or an address; empty if `bytes` is given.
   std::string input;
   std::string bytes;
+  /// If empty, the snippet must name its file.
   std::vector<std::string> files;
   /// Which of the paste's runs to search for, counted from 1; 0 picks the best.
   int run = 0;
   bool with_callers = true;
-  /// Where a dump's binaries are.
+  bool with_similar = true;
+  /// Where binaries and their debug files are.
   SearchPaths paths;
 };
 

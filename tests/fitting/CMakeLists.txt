@@ -1,0 +1,3 @@
+add_executable(similar_evidence EXCLUDE_FROM_ALL similar_evidence.cpp)
+target_link_libraries(similar_evidence PRIVATE inquest_locate inquest_warnings)
+set_target_properties(similar_evidence PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
