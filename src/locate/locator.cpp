@@ -59,7 +59,9 @@ class Locator {
         if (result_.nearest_miss) result_.nearest_miss->notes = std::move(found.notes);
       }
     }
-    if (hits_.count > 0) result_.nearest_miss.reset();
+    if (hits_.count == 0 || !result_.nearest_miss) return;
+    warnings_.push_back(fmt::format("{} was left out. {}", result_.nearest_miss->file, result_.nearest_miss->notes.front()));
+    result_.nearest_miss.reset();
   }
 
   /// True if the image has hits that are kept, and so must stay open.

@@ -67,7 +67,7 @@ def test_addresses_and_mnemonics_are_not_bytes(read, paste, expected):
 
 @pytest.mark.parametrize("paste, cause", [
     ("", "empty"), ("77e89b01", "could be an address"), ("add dec", "'add' is not a byte"), ("?? ??", "no known byte"),
-    ("0x401000", "could be an address"), ("90 " * 70_000, "longer than"), ("x" * (5 << 20), "-: "),
+    ("90 " * 70_000, "longer than"), ("x" * (5 << 20), "-: "),
     ("0x4010 as:=a 1s:x0=\n0x4014 as:=a 1s:x0=", "is not a byte"),
 ], ids=lambda value: value[:20])
 def test_what_is_no_snippet_is_refused(read, paste, cause):

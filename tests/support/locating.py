@@ -34,6 +34,15 @@ def locate_bytes(code, *files, **options):
     return inquest_json("locate", "--bytes", text, "--in", *files, **options)
 
 
+def locate_text(paste, *files, **options):
+    where = ["--in", *files] if files else []
+    return inquest_json("locate", "-", *where, input=paste.encode(), **options)
+
+
+def dispatch_program(programs, *flags, **options):
+    return programs.build("locate_dispatch.cpp", "-fopenmp", *flags, **options)
+
+
 def only_match(result):
     assert len(result["matches"]) == 1, [match["function"] for match in result["matches"]]
     return result["matches"][0]

@@ -21,6 +21,9 @@ std::vector<std::string> files_named_by(const Snippet& snippet, const SearchPath
   }
   const std::string name(base_name(place.module));
   std::vector<std::unique_ptr<ElfFile>> found = search.files_named(place.module);
+  // The usual folders may also have the library for 32-bit programs, or for another CPU.
+  const auto machine = found.empty() ? EM_NONE : found.front()->header().e_machine;
+  std::erase_if(found, [&](const auto& file) { return file->header().e_machine != machine; });
   std::vector<std::string> files;
   if (File::open_regular(name)) {
     files.push_back(name);

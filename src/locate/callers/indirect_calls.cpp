@@ -84,13 +84,15 @@ class IndirectCallSearch {
       if (table && table->address_point) {
         virtual_offsets.insert(slot - *table->address_point);
         std::ranges::move(image_.classes_of(*table), std::back_inserter(classes));
-      } else if (table && !add_readers_of(*table) && !is_array_of_records(image_, *table)) {
-        add_calls_at(slot - table->start, false, {}, table->name);
+      } else if (table) {
+        const bool has_records = is_array_of_records(image_, *table);
+        const bool is_structure = !has_records && table->size() > image_.architecture.pointer_size;
+        if (!add_readers_of(*table, slot, has_records) && is_structure) add_calls_at(slot - table->start, false, {}, table->name);
       }
     }
-    // A compiler that guesses the class compares the vtable's entry with the routine, and inlines it.
-    for (const Address instruction : virtual_offsets.empty() ? std::vector<Address>() : uses.instructions)
-      add_if_it_calls_a_pointer(instruction, "vtable", "it tests a vtable's entry against this routine", true);
+    if (!virtual_offsets.empty()) {
+      for (const Address instruction : uses.instructions) add_guessed_call(instruction);
+    }
     for (const std::uint64_t offset : virtual_offsets) add_calls_at(offset, true, classes, "a vtable");
     return std::move(found_);
   }
@@ -105,31 +107,43 @@ class IndirectCallSearch {
     }
   }
 
-  /// Returns whether the routine that holds `site` also indexes an array of pointers after it.
-  bool add_if_it_calls_a_pointer(Address site, std::string via, std::string evidence, bool keeps_site) {
+  /// The routine that holds an instruction, and its code from there on.
+  std::pair<Routine, std::vector<Instruction>> code_from(Address instruction) {
     constexpr std::size_t max_distance = 4096;
-    const auto routine = image_.routine_at(site);
-    if (!routine) return false;
-    const std::vector<Instruction> code = decode_range(image_, {site, std::min(routine->end, site + max_distance)});
-    for (std::size_t i = 0; i < code.size(); ++i) {
-      if (!is_through_pointer(code[i])) continue;
-      std::span<const Instruction> before = std::span(code).first(i + 1);
-      const auto slot = loaded_from(code[i].operands[0], before);
-      if (!slot && !keeps_site && code[i].operation == Operation::jump) continue;
-      add({&image_, *routine, keeps_site ? site : code[i].address, code[i].operation == Operation::jump, std::move(via),
-           std::move(evidence)});
-      return slot && slot->index != no_register;
-    }
-    return false;
+    const auto routine = image_.routine_at(instruction);
+    if (!routine) return {};
+    return {*routine, decode_range(image_, {instruction, std::min(routine->end, instruction + max_distance)})};
   }
 
-  /// Returns whether the table is indexed, as an array is.
-  bool add_readers_of(const PointerTable& table) {
+  /// A compiler that guesses the class compares the vtable's entry with the routine, and inlines it.
+  void add_guessed_call(Address instruction) {
+    const auto [routine, code] = code_from(instruction);
+    const auto call = std::ranges::find_if(code, is_through_pointer);
+    if (call != code.end())
+      add({&image_, routine, instruction, call->operation == Operation::jump, "vtable", "it tests a vtable's entry against this routine"});
+  }
+
+  /// Adds the routines that take the table's address and then call one of its entries. True if one of them indexes it.
+  bool add_readers_of(const PointerTable& table, Address slot, bool has_records) {
     bool is_indexed = false;
     const std::vector<Address> sites = image_.instruction_set.possible_uses_of(image_, table);
     for (const Address site : sites | std::views::take(max_decoded_sites)) {
-      if (const auto instruction = image_.instruction_set.referring_instruction(image_, site))
-        is_indexed |= add_if_it_calls_a_pointer(*instruction, "table", "it uses " + table.name, false);
+      const auto instruction = image_.instruction_set.referring_instruction(image_, site);
+      if (!instruction) continue;
+      const auto [routine, code] = code_from(*instruction);
+      for (std::size_t i = 0; i < code.size(); ++i) {
+        if (code[i].operation != Operation::call && code[i].operation != Operation::jump) continue;
+        std::span<const Instruction> before = std::span(code).first(i + 1);
+        const auto entry = loaded_from(code[i].operands[0], before);
+        if (!entry || entry->base == image_.architecture.sp) continue;
+        const bool has_index = entry->index != no_register;
+        const std::uint64_t offset = slot - table.start;
+        if (!has_index && entry->value != slot && entry->value != offset && !(has_records && entry->value < offset)) continue;
+        is_indexed = is_indexed || has_index;
+        add({&image_, routine, code[i].address, code[i].operation == Operation::jump, "table",
+             fmt::format("it uses {}, and then calls through a pointer", table.name)});
+        break;
+      }
     }
     return is_indexed;
   }

@@ -11,7 +11,8 @@ namespace inquest {
 namespace {
 
 std::string stem_of(const std::string& path) {
-  return to_lower(std::filesystem::path(base_name(path)).stem().string());
+  const std::string_view name = base_name(path);
+  return to_lower(name.substr(0, name.rfind('.')));
 }
 
 }  // namespace
@@ -25,6 +26,13 @@ PeNames::PeNames(PeIdentity identity, std::vector<std::string> debug_files, std:
     if (std::ranges::count(debug_files, beside.string()) == 0 && is_debug_companion(beside))
       debug_files.push_back(beside);
   }
+  // A folder may hold thousands of programs, and each cannot try all their PDBs.
+  constexpr std::size_t max_of_other_names = 64;
+  const auto others = std::ranges::stable_partition(debug_files, [&, own = stem_of(identity_.path), pdb = stem_of(identity_.pdb_name)](const std::string& path) {
+    const std::string stem = stem_of(path);
+    return stem == own || stem == pdb;
+  });
+  if (others.size() > max_of_other_names) debug_files.erase(others.begin(), others.end());
   std::vector<std::string> refusals;
   for (const std::string& path : debug_files) {
     try {

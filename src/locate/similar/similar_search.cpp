@@ -12,9 +12,9 @@ namespace {
 
 /// Fewer instructions than this are like too much other code.
 constexpr std::size_t min_instructions = 4;
-constexpr std::size_t max_listed = 5;
-/// The best must reach the first score for any to be listed; the second and third are then always listed.
-constexpr double min_best_score = 0.05, min_later_score = 0.02;
+constexpr std::size_t max_listed = 4;
+/// The best must reach the first score for any to be listed.
+constexpr double min_best_score = 0.05, min_later_score = 0.0005;
 /// No test of ours can show that a routine is more certain than this.
 constexpr double max_score = 0.99;
 /// The paste's own name for its code may be that of a neighbour, so it only multiplies the odds by 20.
@@ -116,7 +116,7 @@ std::vector<SimilarRoutine> SimilarSearch::likeliest(SearchedFiles& files) {
   for (const Candidate& candidate : candidates) total += std::exp(candidate.log_odds - best);
   for (std::size_t i = 0; i < std::min(max_listed, candidates.size()); ++i) {
     const double score = std::exp(candidates[i].log_odds - best) / total;
-    if (score < (i == 0 ? min_best_score : i < 3 ? 0 : min_later_score)) break;
+    if (score < (i == 0 ? min_best_score : min_later_score)) break;
     files.for_each_of({&candidates[i].image, 1}, [&](CodeImage& image, SearchedFiles::ImageId) {
       listed.push_back(describe(candidates[i], image));
       listed.back().score = std::min(score, max_score);

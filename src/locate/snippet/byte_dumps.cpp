@@ -11,12 +11,6 @@ namespace {
 
 using Lines = std::span<const std::string_view>;
 
-bool is_only_bytes(std::string_view text) {
-  Snippet scratch;
-  const auto words = split_words(text);
-  return std::all_of(words.begin(), words.end(), [&](std::string_view word) { return append_byte(word, scratch); });
-}
-
 /// Reads the kernel's "Code:" at `lines[at]`, with the lines that it was wrapped onto.
 Snippet read_kernel_code(Lines lines, std::size_t& at) {
   Scanner first(lines[at]);
@@ -82,12 +76,15 @@ Snippet read_redis_dump(Lines lines, std::size_t& at) {
 
 std::optional<Snippet> read_byte_dump(Lines lines, std::size_t& at) {
   const std::string_view line = lines[at];
-  Snippet run = contains(line, "Code:")                ? read_kernel_code(lines, at)
-                : contains(line, "instruction bytes:") ? read_instruction_bytes(lines, at)
-                : contains(line, "(hexdump of ")       ? read_redis_dump(lines, at)
+  std::size_t last = at;
+  Snippet run = contains(line, "Code:")                ? read_kernel_code(lines, last)
+                : contains(line, "instruction bytes:") ? read_instruction_bytes(lines, last)
+                : contains(line, "(hexdump of ")       ? read_redis_dump(lines, last)
                                                        : Snippet();
   // Other logs have fields such as "Code: 11".
-  return run.bytes.size() >= 4 ? std::optional(std::move(run)) : std::nullopt;
+  if (run.bytes.size() < 4) return std::nullopt;
+  at = last;
+  return run;
 }
 
 Snippet read_hex(std::string text, bool may_hold_addresses) {

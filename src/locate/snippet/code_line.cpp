@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "locate/cpu/instruction_set.h"
+#include <algorithm>
 
 namespace inquest {
 namespace {
@@ -98,6 +99,12 @@ bool append_byte(std::string_view word, Snippet& run) {
   run.bytes.push_back(known ? static_cast<std::uint8_t>(*parse_hex(word)) : 0);
   run.known.push_back(known);
   return true;
+}
+
+bool is_only_bytes(std::string_view text) {
+  Snippet scratch;
+  const auto words = split_words(text);
+  return std::all_of(words.begin(), words.end(), [&](std::string_view word) { return append_byte(word, scratch); });
 }
 
 bool append_joined_bytes(std::string_view word, Snippet& run) {

@@ -35,6 +35,7 @@ std::optional<CodeLine> read_code_line(std::string_view line, std::string_view n
 bool append_byte(std::string_view word, Snippet& run);
 /// Appends the bytes, separated by spaces, that `line` starts with, and moves past them.
 void read_spaced_bytes(Scanner& line, Snippet& run);
+bool is_only_bytes(std::string_view text);
 /// Appends bytes written without spaces.
 bool append_joined_bytes(std::string_view word, Snippet& run);
 

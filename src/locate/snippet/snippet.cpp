@@ -46,10 +46,10 @@ class PasteReader {
  public:
   explicit PasteReader(const Lines& lines) {
     for (std::size_t at = 0; at < lines.size(); ++at) {
-      if (auto line = read_code_line(lines[at], at + 1 < lines.size() ? lines[at + 1] : "")) {
-        listing_.push_back(std::move(*line));
-      } else if (auto run = read_byte_dump(lines, at)) {
+      if (auto run = read_byte_dump(lines, at)) {
         add_dump(std::move(*run));
+      } else if (auto line = read_code_line(lines[at], at + 1 < lines.size() ? lines[at + 1] : "")) {
+        listing_.push_back(std::move(*line));
       } else {
         read_context(lines[at]);
       }

@@ -57,6 +57,12 @@ Snippet read_unplaced_code(std::span<const std::string_view> lines) {
   for (const std::string_view line : lines) {
     const auto read = read_line(line);
     if (!read) {
+      // objdump wraps the bytes of a long instruction.
+      if (!run.bytes.empty() && is_only_bytes(line)) {
+        Scanner rest(line);
+        read_spaced_bytes(rest, run);
+        run.instructions.back().length += split_words(line).size();
+      }
       if (run.instructions.empty() && run.symbol.empty()) run.symbol = read_label(line);
       continue;
     }

@@ -39,7 +39,7 @@ void write_similar(TerminalText& out, const std::vector<SimilarRoutine>& routine
   if (routines.empty()) return;
   std::vector<TerminalText::Row> rows;
   for (const SimilarRoutine& routine : routines) {
-    rows.push_back({fmt::format("{:.2f}", routine.score), odds_in_words(routine.score),
+    rows.push_back({routine.score < 0.01 ? "<0.01" : fmt::format("{:.2f}", routine.score), odds_in_words(routine.score),
                     routine.source.empty() ? "" : short_position(routine.source.front()),
                     std::string(base_name(routine.file)), routine_label(routine.function, routine.address)});
   }
