@@ -1,11 +1,17 @@
-"""A search of a binary of over 100 MB, without callers, compared with `grep -P` and `objdump -d | grep`."""
+"""Searches of a binary of over 100 MB, without callers, compared with `grep -P` and `objdump -d`.
+
+With the argument --usr-lib, also the memory of a search of all of /usr/lib, which takes minutes.
+"""
 
 import json
 import re
 import subprocess
+import sys
+import tempfile
 from pathlib import Path
 
-from bench.measure import INQUEST, measure, report
+from bench.measure import CACHE, INQUEST, Cost, empty_cache, measure, report
+from bench.rebuilds import FITTED, build, random_pastes
 
 LIBRARY = Path("/usr/lib/llvm-19/lib/libLLVM.so.19.1").resolve()
 ROUTINE = "LLVMParseCommandLineOptions"
@@ -19,6 +25,15 @@ def routine_bytes() -> list[list[str]]:
                            f"--stop-address={start + size}", LIBRARY],
                           check=True, capture_output=True, text=True).stdout
     return [code.split() for code in re.findall(r"^ *[0-9a-f]+:\t([0-9a-f ]+)\t", text, re.M)]
+
+
+def similar_search(paste: str, files: Path, runs: int) -> Cost:
+    with tempfile.NamedTemporaryFile("w") as file:
+        file.write(paste)
+        file.flush()
+        cost = measure([INQUEST, "locate", file.name, "--in", files, "--no-callers", "--json"], runs, check=False)
+    assert json.loads(cost.output)["matches"] == []
+    return cost
 
 
 def main() -> None:
@@ -37,6 +52,19 @@ def main() -> None:
         work = f"locate in {LIBRARY.stat().st_size // 10**6} MB, {tier}"
         report(work, ours, "objdump -d | grep", peer.seconds)
         report(work, ours, "grep -P", grep.seconds)
+
+    # Another compiler's code, so that nothing matches and every step of the search runs.
+    pastes = random_pastes(build(FITTED[0], "original"), 5, seed=1)
+    empty_cache()
+    report("similar search, the first time", similar_search(pastes[0].with_bytes, LIBRARY, 1), "objdump -d", peer.seconds)
+    for form, texts in [("bytes", [one.with_bytes for one in pastes]), ("no bytes", [one.text for one in pastes])]:
+        slowest = max((similar_search(text, LIBRARY, 3) for text in texts), key=lambda cost: cost.seconds)
+        report(f"similar search afterwards, {form}, the slowest of five pastes", slowest, "objdump -d", peer.seconds)
+    if "--usr-lib" in sys.argv:
+        cost = similar_search(pastes[0].with_bytes, Path("/usr/lib"), 1)
+        indexes = sum(file.stat().st_size for file in CACHE.glob("*.features*"))
+        print(f"similar search of {json.loads(cost.output)['searched']} files in /usr/lib: {cost.seconds:.0f} s, "
+              f"peak {cost.peak_mib:.0f} MiB, indexes {indexes >> 20} MiB")
 
 
 if __name__ == "__main__":

@@ -71,9 +71,9 @@ class Paste:
     with_bytes: str
 
 
-def random_pastes(file: Path, count: int, seed: int, length: int = 12, objdump: str = "objdump") -> list[Paste]:
+def random_pastes(file: Path, count: int, seed: int, length: int = 12) -> list[Paste]:
     """Each run of `length` instructions within one routine is equally likely."""
-    listing = subprocess.run([objdump, "-d", "--insn-width=16", "-j", ".text", file], check=True, capture_output=True,
+    listing = subprocess.run(["objdump", "-d", "--insn-width=16", "-j", ".text", file], check=True, capture_output=True,
                              text=True).stdout
     runs = []
     for symbol, body in re.findall(r"^[0-9a-f]+ <(.*)>:\n((?:.+\n)+)", listing, re.M):

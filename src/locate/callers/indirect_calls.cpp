@@ -42,9 +42,15 @@ std::optional<Operand> loaded_from(Operand operand, std::span<const Instruction>
 /// Whether the last instruction calls a pointer at `offset` from another; for a vtable, from an object's first word.
 bool calls_slot(std::span<const Instruction> code, std::uint64_t offset, bool is_virtual, Register sp) {
   if (code.empty() || !is_through_pointer(code.back())) return false;
-  const auto slot = loaded_from(code.back().operands[0], code);
-  if (!slot || slot->value != offset || slot->index != no_register || slot->base == no_register || slot->base == sp)
-    return false;
+  auto slot = loaded_from(code.back().operands[0], code);
+  if (!slot || slot->index != no_register || slot->base == no_register || slot->base == sp) return false;
+  // Without optimisation, the offset is added by an instruction of its own.
+  if (const Instruction* before = code.size() > 1 ? &code[code.size() - 2] : nullptr;
+      before != nullptr && before->operation == Operation::add && before->writes(slot->base)) {
+    for (const Operand& operand : before->operands) slot->value += operand.kind == Operand::Kind::immediate ? operand.value : 0;
+    code = code.first(code.size() - 1);
+  }
+  if (slot->value != offset) return false;
   const auto object = loaded_from({.kind = Operand::Kind::reg, .base = slot->base}, code);
   return !is_virtual || (object && object->index == no_register && !object->is_relative && object->value == 0);
 }

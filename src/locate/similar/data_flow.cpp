@@ -51,6 +51,7 @@ void DataFlow::restart() {
   nodes_.resize(1);
   state_ = {};
   slots_ = {};
+  last_slot_.reset();
   written_since_call_ = 0;
   waiting_.clear();
 }
@@ -162,9 +163,15 @@ std::uint32_t DataFlow::emit_access(std::uint32_t operation, const Access& acces
   return label;
 }
 
+std::pair<std::int64_t, DataFlow::Value>& DataFlow::use_slot(std::int64_t slot) {
+  if (last_slot_) emit(FeatureKind::distance, mixed(stack_label, slot - *last_slot_));
+  last_slot_ = slot;
+  return slots_.at(mixed(slot, 0) % slots_.size());
+}
+
 DataFlow::Value DataFlow::load(const Access& access) {
   if (!access.slot) return make({emit_access(load_label, access)});
-  auto& [slot, value] = slots_.at(mixed(*access.slot, 0) % slots_.size());
+  auto& [slot, value] = use_slot(*access.slot);
   if (slot != *access.slot || value == no_value) value = make({});
   slot = *access.slot;
   return value;
@@ -174,7 +181,7 @@ void DataFlow::store(const Access& access, Value value) {
   if (!access.slot) return use(value, emit_access(store_label, access) + 2);
   if (nodes_[value].kind == Node::immediate) emit(FeatureKind::operation, nodes_[value].label);
   // A callee may change a slot that holds a constant, so only other values are followed.
-  slots_.at(mixed(*access.slot, 0) % slots_.size()) = {*access.slot, constant_in(value) ? no_value : value};
+  use_slot(*access.slot) = {*access.slot, constant_in(value) ? no_value : value};
 }
 
 DataFlow::Value DataFlow::compute(std::uint32_t operation, Value left, Value right) {

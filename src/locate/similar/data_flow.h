@@ -29,7 +29,7 @@ enum class FeatureKind : std::uint8_t {
   form,
   /// The whole instruction with its registers, but without addresses and stack offsets.
   spelling,
-  /// How far a branch goes.
+  /// How far a branch goes, or how far a stack slot is from the one used before.
   distance
 };
 constexpr std::size_t feature_kind_count = 8;
@@ -161,6 +161,7 @@ class DataFlow {
   void emit(FeatureKind kind, std::uint32_t hash);
   void emit_number(std::int64_t number);
   void use(Value value, std::uint32_t label);
+  std::pair<std::int64_t, Value>& use_slot(std::int64_t slot);
   std::uint32_t emit_access(std::uint32_t operation, const Access& access);
 
   const Architecture& architecture_;
@@ -171,6 +172,7 @@ class DataFlow {
   /// One bit for each register. Only these can hold arguments that the code shows.
   std::uint64_t written_since_call_ = 0;
   std::array<std::pair<std::int64_t, Value>, 64> slots_{};
+  std::optional<std::int64_t> last_slot_;
   /// For each target of a forward branch, the state there.
   std::map<Address, State> waiting_;
   std::unordered_map<Address, std::uint32_t> names_;
