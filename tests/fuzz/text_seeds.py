@@ -60,6 +60,16 @@ PASTES = [
     "# C  [libx.so+0x10]  run+0x3\nInstructions: (pc=0x00401003)\n0x00401000:   55 8b ec 8d 4c 24 04 8b\n",
     "> 00000000`00401000  55 8b ec 8d 4c 24 04 8b-51 2c 68 10 32 40 00 ff  U....L$..Q,h.2@.\n",
     "8d 4c ?? 04", "=\\x85\\xc0, 0x7d 015dc3cccc", "=c3",
+    "app+0x1003", "./app(run+0x3)[0x401003]\n./app(+0x1010)[0x401010]", "0x401003",
+    "#0 0x401003 (/srv/app+0x1003) (BuildId: 0123456789abcdef)",
+    "p[7]: segfault at 10 ip 0000000000401003 sp 00007ffe0000 error 4\n in app[1003,401000+1000]\nCode: ?? 55 <8b> ec",
+    "traps: p[7] general protection fault ip:401003 sp:7ffe0 error:0 in app[401000+1000]",
+    "instruction bytes: 0x8d 0x4c 0x24 0x4", "vex amd64->IR: unhandled instruction bytes: 0x62 0xF1 0x75 0x48",
+    "# Crashed running the instruction at: 0x401003\nSymbol: run (base: 0x401000)\nModule: app *:1 (base 0x400000)\n"
+    "# dump of function (hexdump of 7 bytes):\n558bec8d4c2404\n",
+    "  1.50 │30:   push %rbp\n       │    ↓ jne 30\n  0.00 :   401003:   lea 0x4(%rsp),%ecx\n       │    ← ret",
+    "run:\n\tpushq\t%rbp\n=> movl 44(%rcx), %edx\n.L2:\n\tvpcmpeqb 0x40(%rdi),%zmm16,%k1{%k2}\n\tcall f@PLT\n\tret",
+    "ldr x1, [x0, #8]\nadrp x2, 0x410000\nadd x2, x2, #0x10\ncbz x1, 0x400100\nblr x1\nret",
 ]
 
 TABLES = [
