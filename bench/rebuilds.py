@@ -13,7 +13,7 @@ SOURCES = Path(os.environ.get("INQUEST_PEERS", ROOT / "build" / "peers")) / "sou
 FOLDER = ROOT / "build" / "rebuilds"
 HARDENING = ["-fno-omit-frame-pointer", "-mno-omit-leaf-frame-pointer", "-fstack-protector-strong",
              "-fstack-clash-protection", "-fcf-protection", "-D_FORTIFY_SOURCE=2", "-Wl,-z,now"]
-BUILDS = {"original": ["gcc", "-O2"], "hardened": ["gcc", "-O2", *HARDENING], "O3": ["gcc", "-O3"],
+BUILDS = {"original": ["gcc", "-O2", "-g1"], "hardened": ["gcc", "-O2", *HARDENING], "O3": ["gcc", "-O3"],
           "O1": ["gcc", "-O1"], "clang": ["clang-19", "-O2"]}
 REBUILDS = list(BUILDS)[1:]
 
@@ -88,3 +88,13 @@ def random_pastes(file: Path, count: int, seed: int, length: int = 12) -> list[P
             "".join(f"  {address}:\t{own_name.sub('', text)}\n" for address, _, text in chosen),
             "".join(f"  {address}:\t{code}\t{text.split(' <')[0]}\n" for address, code, text in chosen)))
     return pastes
+
+
+def routines_inlined_in(file: Path, pastes: list[Paste]) -> list[set[str]]:
+    """For each paste, every routine that the source of one of its instructions is in."""
+    addresses = [re.findall(r"^ *([0-9a-f]+):", paste.text, re.M) for paste in pastes]
+    output = subprocess.run(["addr2line", "-afi", "-e", file], input="\n".join(sum(addresses, [])), check=True,
+                            capture_output=True, text=True).stdout
+    chains = iter(re.split(r"(?m)^0x[0-9a-f]+\n", output)[1:])
+    return [{paste.routine, *(routine_name(name) for _ in own for name in next(chains).splitlines()[::2])}
+            for paste, own in zip(pastes, addresses)]

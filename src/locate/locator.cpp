@@ -60,7 +60,8 @@ class Locator {
       }
     }
     if (hits_.count == 0 || !result_.nearest_miss) return;
-    warnings_.push_back(fmt::format("{} was left out. {}", result_.nearest_miss->file, result_.nearest_miss->notes.front()));
+    warnings_.push_back(
+        fmt::format("{} was left out. {}", result_.nearest_miss->file, result_.nearest_miss->notes.front()));
     result_.nearest_miss.reset();
   }
 

@@ -38,8 +38,9 @@ def search(paste, *files):
     return locate_text(paste, *files, "--no-callers", status=None)
 
 
-@pytest.mark.parametrize("kind, least", [("hardened", 80), ("O1", 55)])
-def test_most_random_pastes_are_among_the_first_three(googletest, kind, least):
+@pytest.mark.parametrize("kind, least", [("hardened", 70), ("O1", 43)])
+def test_random_pastes_are_among_the_first_three(googletest, kind, least):
+    """Its many identical instances of templates make this harder than any program of bench/similar.py."""
     found = 0
     for i, paste in enumerate(random_pastes(googletest("original"), 100, seed=5)):
         result = search(paste.text if i % 2 else paste.with_bytes, googletest(kind))

@@ -47,7 +47,8 @@ bool calls_slot(std::span<const Instruction> code, std::uint64_t offset, bool is
   // Without optimisation, the offset is added by an instruction of its own.
   if (const Instruction* before = code.size() > 1 ? &code[code.size() - 2] : nullptr;
       before != nullptr && before->operation == Operation::add && before->writes(slot->base)) {
-    for (const Operand& operand : before->operands) slot->value += operand.kind == Operand::Kind::immediate ? operand.value : 0;
+    for (const Operand& operand : before->operands)
+      slot->value += operand.kind == Operand::Kind::immediate ? operand.value : 0;
     code = code.first(code.size() - 1);
   }
   if (slot->value != offset) return false;
@@ -93,7 +94,8 @@ class IndirectCallSearch {
       } else if (table) {
         const bool has_records = is_array_of_records(image_, *table);
         const bool is_structure = !has_records && table->size() > image_.architecture.pointer_size;
-        if (!add_readers_of(*table, slot, has_records) && is_structure) add_calls_at(slot - table->start, false, {}, table->name);
+        if (!add_readers_of(*table, slot, has_records) && is_structure)
+          add_calls_at(slot - table->start, false, {}, table->name);
       }
     }
     if (!virtual_offsets.empty()) {
@@ -126,7 +128,8 @@ class IndirectCallSearch {
     const auto [routine, code] = code_from(instruction);
     const auto call = std::ranges::find_if(code, is_through_pointer);
     if (call != code.end())
-      add({&image_, routine, instruction, call->operation == Operation::jump, "vtable", "it tests a vtable's entry against this routine"});
+      add({&image_, routine, instruction, call->operation == Operation::jump, "vtable",
+           "it tests a vtable's entry against this routine"});
   }
 
   /// Adds the routines that take the table's address and then call one of its entries. True if one of them indexes it.
@@ -144,7 +147,8 @@ class IndirectCallSearch {
         if (!entry || entry->base == image_.architecture.sp) continue;
         const bool has_index = entry->index != no_register;
         const std::uint64_t offset = slot - table.start;
-        if (!has_index && entry->value != slot && entry->value != offset && !(has_records && entry->value < offset)) continue;
+        if (!has_index && entry->value != slot && entry->value != offset && !(has_records && entry->value < offset))
+          continue;
         is_indexed = is_indexed || has_index;
         add({&image_, routine, code[i].address, code[i].operation == Operation::jump, "table",
              fmt::format("it uses {}, and then calls through a pointer", table.name)});

@@ -86,8 +86,10 @@ class InstructionSet {
 
   /// Describes each instruction of the range to `flow`.
   virtual void trace_code(CodeImage& image, Range range, DataFlow& flow) const = 0;
-  /// The same for a paste, whose instructions are placed from its own address, else from 0. Returns the text of each
-  /// instruction that was described.
+  /// How many threads may trace this image at once.
+  virtual std::size_t max_tracing_threads(const CodeImage& /*image*/) const { return 1; }
+  /// `trace_code` for a paste, whose instructions are placed from its own address, else from 0. Returns the text of
+  /// each instruction that was described.
   virtual std::vector<std::string> trace_paste(const Snippet& snippet, DataFlow& flow) const = 0;
   /// For a snippet that does not say: which of this set's architectures it reads as, if any.
   virtual const Architecture* guess_architecture(const Snippet& /*snippet*/) const { return nullptr; }

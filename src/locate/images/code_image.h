@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
@@ -99,6 +100,8 @@ class CodeImage {
   virtual std::optional<Address> find_routine(const std::string& wanted);
   /// The symbol that an instruction calls or refers to at `target`, or the string there after a double quote.
   virtual std::string name_of_target(Range instruction, Address target) = 0;
+  /// Held round that call by threads that trace the image together, because names are loaded when first needed.
+  std::mutex names_mutex;
   /// Differs between two copies of one build that give different names.
   virtual std::string identity_of_names() = 0;
   /// Innermost first; empty if nothing is known.

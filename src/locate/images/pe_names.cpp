@@ -28,10 +28,11 @@ PeNames::PeNames(PeIdentity identity, std::vector<std::string> debug_files, std:
   }
   // A folder may hold thousands of programs, and each cannot try all their PDBs.
   constexpr std::size_t max_of_other_names = 64;
-  const auto others = std::ranges::stable_partition(debug_files, [&, own = stem_of(identity_.path), pdb = stem_of(identity_.pdb_name)](const std::string& path) {
-    const std::string stem = stem_of(path);
-    return stem == own || stem == pdb;
-  });
+  const auto others = std::ranges::stable_partition(
+      debug_files, [&, own = stem_of(identity_.path), pdb = stem_of(identity_.pdb_name)](const std::string& path) {
+        const std::string stem = stem_of(path);
+        return stem == own || stem == pdb;
+      });
   if (others.size() > max_of_other_names) debug_files.erase(others.begin(), others.end());
   std::vector<std::string> refusals;
   for (const std::string& path : debug_files) {

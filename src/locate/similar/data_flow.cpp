@@ -78,7 +78,12 @@ void DataFlow::end_routine() {
 
 std::uint32_t DataFlow::name_at(Address target) {
   if (image_ == nullptr) return 0;
-  const auto look_up = [&] { return hash_of_name(image_->name_of_target(trace_.instructions.back(), target)); };
+  const auto look_up = [&] {
+    std::unique_lock lock(image_->names_mutex);
+    const std::string name = image_->name_of_target(trace_.instructions.back(), target);
+    lock.unlock();
+    return hash_of_name(name);
+  };
   // In an object the target is a placeholder, and the name depends on the instruction.
   if (!image_->linked) return look_up();
   const auto [entry, is_new] = names_.try_emplace(target);

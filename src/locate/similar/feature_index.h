@@ -1,20 +1,19 @@
 #pragma once
 
-#include <functional>
-#include <span>
-
-#include "locate/similar/data_flow.h"
+#include <vector>
+#include "locate/similar/paste_features.h"
 
 namespace inquest {
 
 /// A few dozen consecutive instructions of one routine.
 struct IndexedPiece : Range {
   bool starts_routine = false;
-  /// Each occurs once.
-  std::span<const Feature> features;
+  /// Those of the paste's that it has.
+  PasteFeatures::Set features;
 };
 
-/// Visits the pieces of an image's code in order. They come from the cache on disk, which is filled if it lacks them.
-void for_each_piece(CodeImage& image, const std::function<void(const IndexedPiece&)>& visit);
+/// The pieces of an image's code in order, in parts that each hold whole routines. They come from the cache on disk,
+/// which is filled if it lacks them.
+std::vector<std::vector<IndexedPiece>> indexed_pieces(CodeImage& image, const PasteFeatures& paste);
 
 }  // namespace inquest

@@ -29,7 +29,8 @@ PasteFeatures::PasteFeatures(const Snippet& snippet, const Architecture& cpu) : 
     if (features.size() < max_features && std::ranges::count(features, feature) == 0) features.push_back(feature);
   }
   std::ranges::sort(features);
-  for (const Feature feature : features) filter_.set(feature >> 16);
+  for (std::size_t i = features.size(); i > 0; --i)
+    filter_[features[i - 1] >> filter_shift] = static_cast<std::uint16_t>(i);
   counts_.resize(features.size());
   for (std::size_t i = kept.start; i < kept.end; ++i)
     instructions.push_back(
@@ -38,10 +39,19 @@ PasteFeatures::PasteFeatures(const Snippet& snippet, const Architecture& cpu) : 
 
 PasteFeatures::Set PasteFeatures::find(std::span<const Feature> others) const {
   Set found;
-  for (const Feature feature : others) {
-    if (!filter_[feature >> 16]) continue;
-    const auto own = std::ranges::lower_bound(features, feature);
-    if (own != features.end() && *own == feature) found.set(own - features.begin());
+  // Whether a feature passes the filter cannot be predicted, so those that do are gathered without a branch.
+  std::array<Feature, 64> likely;
+  for (; !others.empty(); others = others.subspan(std::min(others.size(), likely.size()))) {
+    std::size_t count = 0;
+    for (const Feature feature : others.first(std::min(others.size(), likely.size()))) {
+      likely[count] = feature;
+      count += filter_[feature >> filter_shift] != 0 ? 1 : 0;
+    }
+    for (const Feature feature : std::span(likely).first(count)) {
+      for (std::size_t i = filter_[feature >> filter_shift] - 1U; i < features.size() && features[i] <= feature; ++i) {
+        if (features[i] == feature) found.set(i);
+      }
+    }
   }
   return found;
 }

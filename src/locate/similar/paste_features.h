@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <bitset>
 #include <string>
 #include <vector>
@@ -40,8 +41,9 @@ class PasteFeatures {
   std::size_t piece_count() const { return piece_count_; }
 
  private:
-  /// One bit for each value of the top 16 bits of a feature. It rules out nearly all the features of an index.
-  std::bitset<1 << 16> filter_;
+  /// For each value of a feature's top bits, one more than the index of the first of `features` that has it; else 0.
+  static constexpr unsigned filter_shift = 19;
+  std::array<std::uint16_t, std::size_t{1} << (32 - filter_shift)> filter_{};
   std::vector<std::size_t> counts_;
   std::size_t piece_count_ = 0;
 };

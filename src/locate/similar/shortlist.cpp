@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "locate/similar/feature_index.h"
-
 namespace inquest {
 namespace {
 
@@ -21,6 +19,7 @@ double Shortlist::weight_of(const PasteFeatures::Set& features, double discount)
 
 void Shortlist::keep_best(std::size_t count) {
   rarities_.clear();
+  lowest_kept_score_ = 0;
   for (std::size_t i = 0; i < paste_.features.size(); ++i) rarities_.push_back(paste_.rarity(i));
   if (entries_.size() <= count) return;
   for (Entry& entry : entries_) {
@@ -29,15 +28,19 @@ void Shortlist::keep_best(std::size_t count) {
                                         : weight_of(entry.together, 0) +
                                               weight_of(entry.anywhere & ~entry.together, std::log(entry.piece_count));
   }
-  std::ranges::stable_sort(entries_, std::greater(), &Entry::score);
+  // The place breaks ties, so that the result does not depend on how the list was cut before.
+  std::ranges::nth_element(entries_, entries_.begin() + static_cast<std::ptrdiff_t>(count), {},
+                           [](const Entry& entry) { return std::tuple(-entry.score, entry.image, entry.code.start); });
+  lowest_kept_score_ = entries_[count].score;
   entries_.resize(count);
 }
 
-void Shortlist::add_routine(Entry entry, std::span<const Piece> pieces) {
+void Shortlist::add_routine(Entry entry, std::span<const IndexedPiece> pieces) {
+  for (const IndexedPiece& piece : pieces) entry.anywhere |= piece.features;
+  if (entry.anywhere.none() || (!entry.has_pasted_name && weight_of(entry.anywhere, 0) < lowest_kept_score_)) return;
   std::size_t best = 0;
   double best_weight = -1;
   for (std::size_t i = 0; i < pieces.size(); ++i) {
-    entry.anywhere |= pieces[i].features;
     if (i > 0 && i + 1 == pieces.size()) break;
     const PasteFeatures::Set pair = pieces[i].features | pieces[std::min(i + 1, pieces.size() - 1)].features;
     const double weight = pieces.size() > 2 ? weight_of(pair, 0) : 0;
@@ -46,7 +49,6 @@ void Shortlist::add_routine(Entry entry, std::span<const Piece> pieces) {
     best_weight = weight;
     entry.together = pair;
   }
-  if (entry.anywhere.none()) return;
   entry.piece_count = pieces.size();
   entry.code = {pieces[saturating_sub(best, pieces_each_side)].start,
                 pieces[std::min(best + pieces_each_side, pieces.size() - 1)].end};
@@ -56,26 +58,28 @@ void Shortlist::add_routine(Entry entry, std::span<const Piece> pieces) {
 
 void Shortlist::add(CodeImage& image, SearchedFiles::ImageId id) {
   // Which part of a routine is best depends on the rarities, so the whole image is counted first.
-  std::vector<Piece> pieces;
-  std::vector<std::size_t> routine_starts;
-  for_each_piece(image, [&](const IndexedPiece& piece) {
-    if (piece.starts_routine || pieces.empty()) routine_starts.push_back(pieces.size());
-    paste_.count_piece(pieces.emplace_back(Piece{piece, paste_.find(piece.features)}).features);
-  });
-  routine_starts.push_back(pieces.size());
+  const std::vector<std::vector<IndexedPiece>> parts = indexed_pieces(image, paste_);
+  for (const std::vector<IndexedPiece>& pieces : parts) {
+    for (const IndexedPiece& piece : pieces) paste_.count_piece(piece.features);
+  }
   keep_best(SIZE_MAX);
   const auto named = name_.empty() ? std::nullopt : image.find_routine(name_);
-  for (std::size_t i = 0; i + 1 < routine_starts.size(); ++i) {
-    const auto routine = std::span(pieces).subspan(routine_starts[i], routine_starts[i + 1] - routine_starts[i]);
-    // A routine's first piece starts after any instructions that are left out as padding.
-    const Range extent{i > 0 ? pieces[routine_starts[i] - 1].end : 0, routine.back().end};
-    add_routine({.image = id, .has_pasted_name = named && extent.contains(*named)}, routine);
+  Address last_end = 0;
+  for (const std::vector<IndexedPiece>& pieces : parts) {
+    for (auto first = pieces.begin(); first != pieces.end();) {
+      const std::span routine(first, std::ranges::find(first + 1, pieces.end(), true, &IndexedPiece::starts_routine));
+      // A routine's first piece starts after any instructions that are left out as padding.
+      const Range extent{std::exchange(last_end, routine.back().end), routine.back().end};
+      add_routine({.image = id, .has_pasted_name = named && extent.contains(*named)}, routine);
+      first += std::ssize(routine);
+    }
   }
 }
 
 std::vector<Shortlist::Entry> Shortlist::take_best() {
   keep_best(final_count);
-  std::ranges::stable_sort(entries_, {}, &Entry::image);
+  std::ranges::sort(entries_, {},
+                    [](const Entry& entry) { return std::tuple(entry.image, -entry.score, entry.code.start); });
   return std::move(entries_);
 }
 

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "locate/searched_files.h"
-#include "locate/similar/paste_features.h"
+#include "locate/similar/feature_index.h"
 
 namespace inquest {
 
@@ -31,18 +31,16 @@ class Shortlist {
   std::vector<Entry> take_best();
 
  private:
-  struct Piece : Range {
-    PasteFeatures::Set features;
-  };
-
   double weight_of(const PasteFeatures::Set& features, double discount) const;
-  void add_routine(Entry entry, std::span<const Piece> pieces);
+  void add_routine(Entry entry, std::span<const IndexedPiece> pieces);
   void keep_best(std::size_t count);
 
   PasteFeatures& paste_;
   std::string name_;
   /// The rarities when the list was last cut. They settle as more files are counted.
   std::vector<double> rarities_;
+  /// Under those rarities. A routine that cannot reach it is not weighed further.
+  double lowest_kept_score_ = 0;
   std::vector<Entry> entries_;
 };
 

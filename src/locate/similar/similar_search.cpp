@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "base/parallel.h"
 #include "locate/cpu/instruction_set.h"
 #include "signature/function_name.h"
 
@@ -66,14 +67,18 @@ std::vector<SimilarSearch::Candidate> SimilarSearch::rank(SearchedFiles& files) 
   }
   std::vector<Candidate> candidates;
   files.for_each_of(images, [&](CodeImage& image, SearchedFiles::ImageId id) {
-    DataFlow flow(image.architecture, &image);
-    for (const Shortlist::Entry& entry : std::ranges::equal_range(entries, id, {}, &Shortlist::Entry::image)) {
-      flow.restart();
-      image.instruction_set.trace_code(image, entry.code, flow);
-      Alignment alignment = align(paste_, flow.trace());
+    const std::span own(std::ranges::equal_range(entries, id, {}, &Shortlist::Entry::image));
+    std::vector<Alignment> alignments(own.size());
+    for_each_in_parallel(own.size(), image.instruction_set.max_tracing_threads(image), [&](std::size_t i) {
+      DataFlow flow(image.architecture, &image);
+      image.instruction_set.trace_code(image, own[i].code, flow);
+      alignments[i] = align(paste_, flow.trace());
+    });
+    for (std::size_t i = 0; i < own.size(); ++i) {
+      Alignment& alignment = alignments[i];
       if (std::ranges::none_of(alignment.counterparts, [](const auto& one) { return one.has_value(); })) continue;
       const auto routine = image.routine_at(focus_of(paste_, alignment));
-      const double log_odds = weigh(alignment.evidence) + (entry.has_pasted_name ? weight_of_pasted_name : 0);
+      const double log_odds = weigh(alignment.evidence) + (own[i].has_pasted_name ? weight_of_pasted_name : 0);
       candidates.push_back(
           {id, routine ? std::string(without_clone_suffix(routine->symbol)) : "", std::move(alignment), log_odds});
     }

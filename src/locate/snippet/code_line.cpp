@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "locate/cpu/instruction_set.h"
 #include <algorithm>
+#include "locate/cpu/instruction_set.h"
 
 namespace inquest {
 namespace {

@@ -101,7 +101,9 @@ std::vector<Address> Aarch64::possible_calls_through(const CodeImage& image, std
     std::optional<std::size_t> last_load;
     for (std::size_t at = 0; at < block.bytes.size(); at += instruction_size) {
       const Word word = word_at(block.bytes, at);
-      if (is_pointer_load(word) ? low_immediate(word) * 8 == offset : is_add_immediate(word) && low_immediate(word) == offset) last_load = at;
+      if (is_pointer_load(word) ? low_immediate(word) * 8 == offset
+                                : is_add_immediate(word) && low_immediate(word) == offset)
+        last_load = at;
       if ((is_indirect_call(word) || is_indirect_jump(word)) && last_load && at - *last_load < max_distance_from_load)
         found.push_back(block.start + at);
     }

@@ -8,7 +8,8 @@ namespace inquest::locate_x86 {
 namespace {
 
 namespace opcodes {
-constexpr std::uint8_t call = 0xe8, jump = 0xe9, short_jump = 0xeb, indirect = 0xff, lea = 0x8d, load = 0x8b, add_byte = 0x83;
+constexpr std::uint8_t call = 0xe8, jump = 0xe9, short_jump = 0xeb, indirect = 0xff, lea = 0x8d, load = 0x8b,
+                       add_byte = 0x83;
 }
 
 /// Whether an opcode that ends in these two bytes takes a 32-bit distance.
@@ -161,7 +162,8 @@ std::vector<Address> X86::possible_calls_through(const CodeImage& image, std::ui
     std::optional<std::size_t> last_load;
     for (std::size_t at = 0; at + 1 < code.size(); ++at) {
       // Code without optimisation adds the offset to the register first.
-      const bool adds_offset = code[at] == opcodes::add_byte && code[at + 1] >> 3 == 0x18 && at + 2 < code.size() && code[at + 2] == offset;
+      const bool adds_offset =
+          code[at] == opcodes::add_byte && code[at + 1] >> 3 == 0x18 && at + 2 < code.size() && code[at + 2] == offset;
       if (adds_offset || (code[at] == opcodes::load && has_offset(at + 1))) last_load = at;
       if (code[at] != opcodes::indirect) continue;
       const int operation = code[at + 1] >> 3 & 7;

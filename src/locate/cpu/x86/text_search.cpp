@@ -66,10 +66,12 @@ class TextSearch {
   }
 
   void follow_clues(const CodeBlock& block) {
-    // Small multiples of 8 are the commonest numbers, and 0x48 is in most instructions.
-    const Clue rarest = *std::ranges::max_element(clues_, {}, [](const Clue& clue) {
-      return clue.byte == 0 || clue.byte == 0x48 || clue.byte == 0xff ? 0 : clue.byte + (clue.byte % 8 != 0 ? 128 : 0);
-    });
+    // A prime step does not fall in with the alignment of routines.
+    constexpr std::size_t sample_step = 251;
+    std::array<std::size_t, 256> counts{};
+    for (std::size_t at = 0; at < block.bytes.size(); at += sample_step) ++counts.at(block.bytes[at]);
+    std::ranges::sort(clues_, {}, [&](const Clue& clue) { return counts.at(clue.byte) * clue.size(); });
+    const Clue rarest = clues_.front();
     const std::string_view code = as_text(block.bytes);
     std::size_t next_start = 0;
     for (std::size_t at = rarest.start; (at = code.find(static_cast<char>(rarest.byte), at)) != std::string_view::npos;
@@ -82,7 +84,7 @@ class TextSearch {
           }
           return false;
         };
-        if (!std::ranges::all_of(clues_, is_there)) continue;
+        if (!std::ranges::all_of(std::span(clues_).subspan(1), is_there)) continue;
         Hit hit{&image_, block.start + start, {block.start + start, block.start + start}};
         if (count_matching(snippet_, patterns_, hit) == patterns_.size() && starts_instruction(hit.start)) {
           search_.hits.add(hit);

@@ -26,6 +26,7 @@ class X86 final : public InstructionSet {
   void find_text(const Snippet& snippet, CodeImage& image, DisassemblySearch& search) const override;
 
   void trace_code(CodeImage& image, Range range, DataFlow& flow) const override;
+  std::size_t max_tracing_threads(const CodeImage& image) const override { return image.linked ? 8 : 1; }
   std::vector<std::string> trace_paste(const Snippet& snippet, DataFlow& flow) const override;
   const Architecture* guess_architecture(const Snippet& snippet) const override;
 
