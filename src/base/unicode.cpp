@@ -90,6 +90,26 @@ std::string to_nfc(std::string_view text) {
   return std::string(size < 0 ? text : as_text({composed, static_cast<std::size_t>(size)}));
 }
 
+std::string to_lower_unicode(std::string_view text) {
+  const std::string valid = to_valid_utf8(text);
+  std::string lower;
+  for (std::string_view rest = valid; !rest.empty();) {
+    utf8proc_int32_t point = 0;
+    rest.remove_prefix(static_cast<std::size_t>(decode_first(rest, point)));
+    std::array<utf8proc_uint8_t, 4> encoded{};
+    const auto size = static_cast<std::size_t>(utf8proc_encode_char(utf8proc_tolower(point), encoded.data()));
+    lower += as_text({encoded.data(), size});
+  }
+  return lower;
+}
+
+bool contains_in_any_case(std::string_view text, std::string_view lower_part) {
+  if (ascii_prefix_size(text) < text.size()) return to_lower_unicode(text).find(lower_part) != std::string::npos;
+  // A search tries millions of texts, so the usual ones are not copied.
+  const auto is_same = [](char c, char lower) { return (c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c) == lower; };
+  return std::search(text.begin(), text.end(), lower_part.begin(), lower_part.end(), is_same) != text.end();
+}
+
 void replace_no_break_spaces(std::string& text) {
   std::size_t kept = text.find("\xc2\xa0");
   if (kept == std::string::npos) return;

@@ -19,6 +19,11 @@ std::string to_valid_utf8(std::string_view text);
 /// Unicode's composed normal form. Text that is not valid UTF-8 is returned unchanged.
 std::string to_nfc(std::string_view text);
 
+/// Lower case for every script that has it.
+std::string to_lower_unicode(std::string_view text);
+/// Whether `text` holds `lower_part`, which is in lower case, in any letter case.
+bool contains_in_any_case(std::string_view text, std::string_view lower_part);
+
 /// Replaces no-break spaces, which web pages and mail put into pasted text.
 void replace_no_break_spaces(std::string& text);
 

@@ -73,6 +73,7 @@ ClusterNote read_note(Object object) {
                    .author = optional_text(object, "author"),
                    .text = optional_text(object, "text"),
                    .build = optional_text(object, "build")};
+  if (object["assignee"].is_string()) note.assignee = optional_text(object, "assignee");
   const std::string status = optional_text(object, "status");
   for (const ClusterStatus known : {ClusterStatus::open, ClusterStatus::fixed, ClusterStatus::ignored}) {
     if (status == status_name(known)) note.status = known;

@@ -88,6 +88,7 @@ void write_record(JsonWriter& json, const ClusterNote& note) {
   json.member_unless_empty("text", note.text);
   if (note.status) json.key("status").string(status_name(*note.status));
   json.member_unless_empty("build", note.build);
+  if (note.assignee) json.key("assignee").string(*note.assignee);
 }
 
 void write_record(JsonWriter& json, const ClusterMove& move) {

@@ -1,33 +1,22 @@
 #pragma once
 
-#include <map>
+#include <memory>
 #include <string>
-
-#include "model/case.h"
 #include "model/finding.h"
 #include "model/records.h"
 #include "model/results.h"
-#include "model/selection.h"
 
 namespace inquest {
 
 /// A study with its timelines and the users' notes on its clusters. The server's page and the report show this.
 struct AnnotatedStudy {
   Time as_of = 0;
-  Study study;
-  /// By cluster id.
-  std::map<std::string, ClusterHistory> histories;
+  std::shared_ptr<const Study> study;
+  /// They may be newer than the study.
+  ClusterHistories histories;
   Warnings warnings;
-};
-
-struct Report {
-  std::string title;
-  Selection selection;
-  /// The --where condition, if any.
-  std::string where;
-  AnnotatedStudy annotated;
-  /// By cluster id. A cluster without a typical case also has no host map.
-  std::map<std::string, Case> typical_cases;
+  /// The store has changed since it was read.
+  bool is_outdated = false;
 };
 
 }  // namespace inquest

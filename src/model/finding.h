@@ -248,6 +248,8 @@ struct ClusterStudy {
   std::vector<std::string> parts;
   std::string parent;
   std::vector<TraitTest> defined_by;
+  /// Those of the study's warnings that are about this cluster alone.
+  std::vector<std::string> warnings;
   /// Only when asked for.
   std::optional<Timeline> timeline;
 };
@@ -275,6 +277,11 @@ struct Study {
   std::vector<SuspectHost> suspect_hosts;
   /// Only with timelines, and if any case has a time.
   std::optional<TimeAxis> axis;
+  /// Only with timelines: some labels of the cases and the fleet, and the newest builds of each series, oldest first.
+  std::vector<Feature> labels;
+  std::vector<std::vector<Feature>> releases;
+  /// The user chose the listed cluster, by its id or by a condition.
+  bool is_of_one_cluster = false;
 };
 
 /// All the crashes on one host.

@@ -62,6 +62,7 @@ struct Cluster {
   CaseReference example;
   /// Longest first.
   std::vector<CrashLoop> loops;
+  std::size_t loops_left_out = 0;
   /// Only when asked for.
   std::optional<std::vector<CaseReference>> cases;
 };

@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include <map>
 #include "model/case.h"
 
 namespace inquest {
@@ -36,7 +37,7 @@ constexpr std::string_view status_name(ClusterStatus status) {
   return status == ClusterStatus::fixed ? "fixed" : status == ClusterStatus::ignored ? "ignored" : "open";
 }
 
-/// What someone wrote on a cluster: a remark, a change of status, or both. Notes are only ever added.
+/// What someone wrote on a cluster: a remark, or a change of status or assignee. Notes are only ever added.
 struct ClusterNote {
   std::string cluster;
   Time time = 0;
@@ -47,6 +48,8 @@ struct ClusterNote {
   std::optional<ClusterStatus> status;
   /// The build that has the fix.
   std::string build;
+  /// An empty name takes the cluster from its assignee.
+  std::optional<std::string> assignee;
 };
 
 struct ClusterHistory {
@@ -56,7 +59,11 @@ struct ClusterHistory {
   ClusterStatus status = ClusterStatus::open;
   std::optional<Time> status_time;
   std::string build;
+  std::string assignee;
 };
+
+/// By cluster id, for the clusters that have notes.
+using ClusterHistories = std::map<std::string, ClusterHistory>;
 
 /// How many cases went from one cluster to another when they were diagnosed again, merged or split.
 struct ClusterMove {

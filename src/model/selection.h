@@ -6,9 +6,21 @@
 #include <utility>
 #include <vector>
 
+#include <limits>
 #include "base/time.h"
 
 namespace inquest {
+
+/// A time in which a host had a label.
+struct HostPeriod {
+  /// As `from`, this also takes the cases that have no time.
+  static constexpr Time always = -1;
+
+  /// In lower case.
+  std::string host;
+  Time from = always;
+  Time until = std::numeric_limits<Time>::max();
+};
 
 /// Which of a store's cases a command is about. A case must meet every part that is given.
 struct Selection {
@@ -17,6 +29,9 @@ struct Selection {
   std::optional<Time> until;
   /// Keys and values; `host` is a key too. If a key has several values, a case may have any of them.
   std::vector<std::pair<std::string, std::string>> labels;
+  /// By key: where the fleet gives hosts a selected value, in order of host. Cases there that lack the label are
+  /// selected too.
+  std::map<std::string, std::vector<HostPeriod>> inherited;
 
   /// Takes "KEY=VALUE". The error does not name the flag, so the caller adds that.
   void add_label(std::string_view pair);

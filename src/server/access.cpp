@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "net/url.h"
+#include "server/sign_in_cookie.h"
 
 namespace inquest {
 namespace {
@@ -22,8 +23,7 @@ std::array<std::uint8_t, SHA256_DIGEST_LENGTH> digest_of(std::string_view token)
   return digest;
 }
 
-/// Programs send a bearer token. A browser sends the token as the password of Basic authentication, which needs no
-/// login page.
+/// A bearer token, or the password of Basic authentication.
 std::string token_in(std::string_view authorization) {
   const std::vector<std::string_view> words = split_words(authorization);
   if (words.size() != 2) return {};
@@ -98,7 +98,9 @@ bool Access::is_allowed_host(const std::string& host) const {
 void Access::check_site(const Request& request) const {
   const std::string_view authority = request.header("host");
   const std::string host = host_of(authority);
-  if (on_loopback_ && (contains(authority, ",") || !(is_loopback(host) || is_allowed_host(host))))
+  // A browser always sends Host, and a load balancer's health check may not.
+  if (on_loopback_ && request.headers.contains("host") &&
+      (contains(authority, ",") || !(is_loopback(host) || is_allowed_host(host))))
     throw Refusal(403, "the Host header must name loopback, or a name given with --allow-host");
   if (!request.headers.contains("origin")) return;
   const std::string origin = to_lower(request.header("origin"));
@@ -109,21 +111,45 @@ void Access::check_site(const Request& request) const {
     throw Refusal(403, "cross-origin requests are refused");
 }
 
+std::string Access::sign_in(const Request& request, std::string_view token) const {
+  const Role role = role_of(token);
+  if (role == Role::reader) return sign_in_cookie(request, digest_of(token));
+  throw Refusal(401,
+                role == Role::uploader ? "that is an upload token; the page needs a read token"
+                                       : "that token is wrong: it is not one of this server's read tokens",
+                {{"WWW-Authenticate", R"(Bearer realm="inquest")"}});
+}
+
+bool Access::is_signed_in(const Request& request) const {
+  return std::ranges::any_of(tokens_, [&](const auto& token) {
+    return token.second == Role::reader && has_sign_in_cookie(request, token.first);
+  });
+}
+
+bool Access::allows(const Request& request, Role role) const {
+  return role == Role::anyone || role == Role::visitor || !uses_tokens() ||
+         role_of(token_in(request.header("authorization"))) == role || (role == Role::reader && is_signed_in(request));
+}
+
 void Access::check_token(const Request& request, Role role) const {
-  if (role == Role::anyone || !uses_tokens()) return;
+  if (allows(request, role)) return;
   const std::string_view authorization = request.header("authorization");
   const Role granted = role_of(token_in(authorization));
-  if (granted == role) return;
   const std::string_view needed = role == Role::reader ? "a read token" : "an upload token";
   // A browser asks again after a 401, but would keep sending a password that got a 403.
   if (granted != Role::anyone && to_lower(authorization).starts_with("bearer"))
     throw Refusal(403, fmt::format("this needs {}; the token given is of the other kind", needed));
-  throw Refusal(401,
-                fmt::format("this needs {}: send `Authorization: Bearer TOKEN`, or in a browser give the token as the "
-                            "password, with any user name",
-                            needed),
-                {{"WWW-Authenticate", R"(Basic realm="inquest: the token is the password", charset="UTF-8")"},
-                 {"WWW-Authenticate", R"(Bearer realm="inquest")"}});
+  Fields challenges = {{"WWW-Authenticate", R"(Bearer realm="inquest")"}};
+  // The page sends this header, because a Basic challenge would open the browser's dialog over it.
+  if (request.header("x-requested-with").empty())
+    challenges.insert(challenges.begin(),
+                      {"WWW-Authenticate", R"(Basic realm="inquest: the token is the password", charset="UTF-8")"});
+  throw Refusal(
+      401,
+      fmt::format("this needs {}: send `Authorization: Bearer TOKEN`, or give the token as the password, with "
+                  "any user name",
+                  needed),
+      challenges);
 }
 
 }  // namespace inquest

@@ -9,8 +9,8 @@
 
 namespace inquest {
 
-/// The permission that a route requires.
-enum class Role : std::uint8_t { anyone, uploader, reader };
+/// The permission that a route requires. A visitor needs no token, but could guess at one, and so is rate-limited.
+enum class Role : std::uint8_t { anyone, visitor, uploader, reader };
 
 struct AccessSettings {
   /// Both or neither. Each file has one token per line.
@@ -30,6 +30,11 @@ class Access {
   /// Checks Host and Origin, against DNS rebinding and cross-site requests.
   void check_site(const Request& request) const;
   void check_token(const Request& request, Role role) const;
+  bool allows(const Request& request, Role role) const;
+
+  /// Gives the Set-Cookie header for a read token.
+  std::string sign_in(const Request& request, std::string_view token) const;
+  bool is_signed_in(const Request& request) const;
 
  private:
   using Digest = std::array<std::uint8_t, 32>;

@@ -65,10 +65,22 @@ std::uint64_t Query::count(std::string_view name, std::uint64_t fallback, std::u
   return value;
 }
 
-bool Query::allow_stale() const {
-  const std::string given = text("stale");
-  if (!given.empty() && given != "ok") throw Refusal(400, "stale can only be 'ok'");
-  return !given.empty();
+std::optional<std::size_t> Query::choice(std::string_view name, std::span<const std::string_view> values) const {
+  const std::string given = text(name);
+  if (given.empty()) return std::nullopt;
+  const auto found = std::ranges::find(values, given);
+  if (found == values.end())
+    throw Refusal(400, fmt::format("{} can only be '{}'", name, join({values.begin(), values.end()}, "' or '")));
+  return found - values.begin();
+}
+
+Freshness Query::freshness() const {
+  const std::optional<std::size_t> chosen = choice("stale", std::to_array<std::string_view>({"ok", "any"}));
+  return !chosen ? Freshness::current : chosen == 0U ? Freshness::recent : Freshness::any;
+}
+
+bool Query::wants_markdown() const {
+  return choice("format", std::to_array<std::string_view>({"json", "markdown"})) == 1U;
 }
 
 }  // namespace inquest

@@ -2,8 +2,10 @@
 
 #include <initializer_list>
 
+#include <span>
 #include "model/selection.h"
 #include "server/http/exchange.h"
+#include "server/study_cache.h"
 
 namespace inquest {
 
@@ -18,7 +20,12 @@ class Query {
   /// Empty if the parameter is absent.
   std::string text(std::string_view name) const;
   std::uint64_t count(std::string_view name, std::uint64_t fallback, std::uint64_t max_value) const;
-  bool allow_stale() const;
+  /// From `stale`.
+  Freshness freshness() const;
+  /// From `format`.
+  bool wants_markdown() const;
+  /// The index of the parameter's value among `values`; nothing if it is absent.
+  std::optional<std::size_t> choice(std::string_view name, std::span<const std::string_view> values) const;
 
  private:
   std::optional<Time> time(std::string_view name) const;

@@ -1,5 +1,6 @@
 #include "server/router.h"
 
+#include <algorithm>
 #include <optional>
 
 #include "base/text.h"
@@ -18,13 +19,16 @@ std::optional<std::string> match(std::string_view pattern, std::string_view path
 }
 
 void add_security_headers(Reply& reply) {
-  reply.headers.insert(reply.headers.end(),
-                       {{"Cache-Control", "no-store"},
-                        {"X-Content-Type-Options", "nosniff"},
-                        {"Cross-Origin-Resource-Policy", "same-origin"},
-                        {"Content-Security-Policy",
-                         "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; "
-                         "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"}});
+  constexpr std::string_view policy = "Content-Security-Policy";
+  if (std::ranges::count(reply.headers, policy, &Fields::value_type::first) == 0) {
+    reply.headers.emplace_back(
+        policy,
+        "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; "
+        "base-uri 'none'; form-action 'none'; frame-ancestors 'none'");
+  }
+  reply.headers.insert(reply.headers.end(), {{"Cache-Control", "no-store"},
+                                             {"X-Content-Type-Options", "nosniff"},
+                                             {"Cross-Origin-Resource-Policy", "same-origin"}});
 }
 
 }  // namespace

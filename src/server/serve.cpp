@@ -1,8 +1,11 @@
 #include "server/serve.h"
 
 #include <sys/signalfd.h>
+#include <unistd.h>
 
+#include <climits>
 #include <csignal>
+#include <cstdlib>
 
 #include "app/study/fleet_file.h"
 #include "net/url.h"
@@ -18,6 +21,11 @@ constexpr int max_buffered_bodies = 8;
 
 void check(const ServerSettings& settings) {
   if (settings.tls_certificate.empty() != settings.tls_key.empty()) fail("give both --tls-cert and --tls-key");
+  if (!settings.public_url.empty()) {
+    const Url url = with_context("--public-url", [&] { return parse_url(settings.public_url); });
+    if ((url.scheme != "http" && url.scheme != "https") || !url.password.empty() || !url.query.empty())
+      fail("--public-url must be like https://crashes.example.org/inquest/, with no password and no query");
+  }
   if (settings.max_body_mib < 1 || settings.max_body_mib > 1024) fail("--max-body must be from 1 to 1024");
   if (settings.requests_per_second < 0) fail("--rate-limit must be 0 or more");
   if (settings.timeout_seconds < 1 || settings.timeout_seconds > 3600) fail("--timeout must be from 1 to 3600");
@@ -44,6 +52,19 @@ std::optional<HttpClient> webhook_client(const ServerSettings& settings) {
     return HttpClient(parse_url(settings.webhook),
                       {.ca_file = settings.webhook_ca_file, .deadline = std::chrono::seconds(10)});
   });
+}
+
+/// It ends in a slash.
+std::string page_url(const ServerSettings& settings, const std::string& listening) {
+  std::string url = settings.public_url;
+  if (url.empty()) {
+    Url own = parse_url(listening);
+    std::array<char, HOST_NAME_MAX + 1> name{};
+    if ((own.host == "0.0.0.0" || own.host == "::") && gethostname(name.data(), HOST_NAME_MAX) == 0)
+      own.host = name.data();
+    url = own.origin();
+  }
+  return url.ends_with('/') ? url : url + "/";
 }
 
 std::vector<Route> upload_routes(Uploads& uploads) {
@@ -78,17 +99,26 @@ void serve(const ServerSettings& settings, const std::function<void(const std::s
   const File stop = stop_signals();
   Metrics metrics;
   Uploads uploads(store, metrics, max_body_size, settings.jobs);
-  StudyCache studies(store, std::move(fleet), settings.machine, metrics);
-  std::optional<Webhook> webhook;
-  if (webhook_target) webhook.emplace(std::move(*webhook_target), store, studies, metrics, log);
+  StudyCache studies(store, {.fleet = std::move(fleet), .machine = settings.machine}, metrics, stop);
   std::vector<Route> routes;
-  for (const auto& group : {service_routes(store, studies, metrics, log), upload_routes(uploads),
-                            cluster_routes(store, studies), case_routes(store), host_routes(store, studies)}) {
+  for (const auto& group : {service_routes(store, studies, metrics, log), page_routes(store, access),
+                            upload_routes(uploads), triage_routes(store, studies), cluster_routes(store, studies),
+                            release_routes(store, studies), case_routes(store, studies), host_routes(store, studies)}) {
     routes.insert(routes.end(), group.begin(), group.end());
   }
   Router router(std::move(routes), access, settings.requests_per_second, metrics, log);
-  ready(listener.url());
-  listener.run([&](const Request& request) { return router.answer(request); }, stop);
+  try {
+    std::optional<Webhook> webhook;
+    if (webhook_target)
+      webhook.emplace(std::move(*webhook_target), page_url(settings, listener.url()), store, studies, metrics, log);
+    ready(listener.url());
+    listener.run([&](const Request& request) { return router.answer(request); }, stop);
+  } catch (const Stopping&) {
+    log("stopped before the first study had ended");
+  }
+  // A study only reads, and every write is on disk, so nothing is lost if the process ends under one.
+  if (!studies.tasks().finish_by(std::chrono::steady_clock::now() + std::chrono::seconds(1)))
+    std::quick_exit(EXIT_SUCCESS);
 }
 
 }  // namespace inquest

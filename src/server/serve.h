@@ -23,6 +23,8 @@ struct ServerSettings {
   std::string fleet_file;
   /// The label that names the physical machine, if `host` does not.
   std::string machine;
+  /// The address of the page, for links.
+  std::string public_url;
   std::string webhook;
   std::string webhook_ca_file;
 };

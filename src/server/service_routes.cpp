@@ -1,6 +1,4 @@
 #include "render/shared/conclusions.h"
-#include "render/shared/study_sentences.h"
-#include "render/web/pages.h"
 #include "server/api.h"
 
 namespace inquest {
@@ -20,21 +18,16 @@ Reply health(StorePool& store, const Log& log) {
 /// The counters matter most when the store is down, so a store failure only sets `store_up` to 0.
 Reply scrape(StudyCache& studies, Metrics& metrics) {
   try {
-    const auto annotated = studies.get({}, true);
-    const Study& study = annotated->study;
-    metrics.set(Metric::cases, static_cast<double>(study.cases));
-    metrics.set(Metric::clusters, static_cast<double>(outermost_clusters(study).size()));
-    metrics.set(Metric::suspect_hosts, static_cast<double>(study.suspect_hosts.size()));
+    if (const std::shared_ptr<const Study> study = studies.peek({})) {
+      metrics.set(Metric::cases, static_cast<double>(study->cases));
+      metrics.set(Metric::clusters, static_cast<double>(outermost_clusters(*study).size()));
+      metrics.set(Metric::suspect_hosts, static_cast<double>(study->suspect_hosts.size()));
+    }
     metrics.set(Metric::store_up, 1);
   } catch (const Error&) {
     metrics.set(Metric::store_up, 0);
   }
   return {.type = "text/plain; version=0.0.4", .body = metrics.text()};
-}
-
-Route file_route(std::string_view path, const std::string& type, std::string_view content) {
-  const Reply reply{.type = type + "; charset=utf-8", .body = std::string(content)};
-  return {"GET", path, Role::reader, [reply](auto&, auto&) { return Reply(reply); }};
 }
 
 }  // namespace
@@ -43,9 +36,6 @@ std::vector<Route> service_routes(StorePool& store, StudyCache& studies, Metrics
   return {
       {"GET", "/healthz", Role::anyone, [&](auto&, auto&) { return health(store, log); }},
       {"GET", "/metrics", Role::reader, [&](auto&, auto&) { return scrape(studies, metrics); }},
-      file_route("/", "text/html", page_html()),
-      file_route("/page.css", "text/css", page_css()),
-      file_route("/page.js", "text/javascript", page_js()),
   };
 }
 

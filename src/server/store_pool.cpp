@@ -34,6 +34,11 @@ void StorePool::write(const Action& action) {
   use(writer_, action);
 }
 
+void StorePool::write_at_length(const Action& action) {
+  const std::scoped_lock slot(writing_at_length_);
+  action(*open_store(location_, StoreAccess::write, Durability::synced));
+}
+
 std::uint64_t StorePool::revision() {
   const std::scoped_lock slot(watching_);
   std::uint64_t revision = 0;

@@ -19,10 +19,14 @@ class StorePool {
   /// Creates the store if it does not exist.
   explicit StorePool(std::string location);
 
+  const std::string& location() const { return location_; }
+
   /// Gives `action` a connection of its own.
   void read(const Action& action);
   /// Writers take turns, and what they write has reached the disk when this returns.
   void write(const Action& action);
+  /// For a change that takes many transactions. It has a connection of its own, so that uploads go on between them.
+  void write_at_length(const Action& action);
   /// Never waits behind a long read or write.
   std::uint64_t revision();
 
@@ -32,6 +36,7 @@ class StorePool {
   std::string location_;
   TimedSemaphore writing_{1};
   std::unique_ptr<Store> writer_;
+  TimedSemaphore writing_at_length_{1};
   TimedSemaphore watching_{1};
   std::unique_ptr<Store> watcher_;
   TimedSemaphore reading_{8};

@@ -1,48 +1,74 @@
 #pragma once
 
 #include <list>
-#include <memory>
 #include <mutex>
-
 #include "app/study/annotated_study.h"
+#include "server/long_tasks.h"
 #include "server/metrics.h"
 #include "server/store_pool.h"
 
 namespace inquest {
 
-/// Studies the store, one study at a time, and keeps the last few results until the store changes.
+enum class Freshness : std::uint8_t {
+  /// It covers every write before the request.
+  current,
+  /// A slow study is reused for four times as long as it took, so that polling cannot starve the uploads of CPU.
+  recent,
+  /// After that time too, while a new one is under way.
+  any,
+};
+
+/// Studies the store, and keeps the results for the last few selections.
 class StudyCache {
  public:
-  StudyCache(StorePool& store, std::optional<Fleet> fleet, std::string machine, Metrics& metrics);
+  /// `setting` has the fleet and the machine's label. The first study starts at once.
+  StudyCache(StorePool& store, Setting setting, Metrics& metrics, const File& stop);
 
-  /// The label that is taken as the host; empty if none is.
-  const std::string& machine() const { return machine_; }
+  const Setting& setting() const { return setting_; }
+  LongTasks& tasks() { return tasks_; }
 
-  /// With `allow_stale`, the result of a slow study is reused for four times as long as the study took, so that
-  /// polling pages cannot starve the uploads of CPU.
-  std::shared_ptr<const AnnotatedStudy> get(const Selection& selection, bool allow_stale);
+  /// The notes are always current.
+  AnnotatedStudy get(const Selection& selection, Freshness freshness);
+  /// As with `Freshness::any`, but null if the first study takes over a second.
+  std::shared_ptr<const Study> peek(const Selection& selection);
+  /// The selection for a list of cases or hosts, which then takes the fleet's labels into account as the study does.
+  Selection for_lists(const Selection& selection);
 
  private:
-  using TimePoint = std::chrono::steady_clock::time_point;
+  using TimePoint = LongTasks::TimePoint;
+
+  struct Result {
+    AnnotatedStudy annotated;
+    std::uint64_t revision = 0;
+    TimePoint started;
+    std::chrono::steady_clock::duration taken{};
+  };
 
   struct Entry {
     Selection selection;
-    std::uint64_t revision = 0;
-    TimePoint started;
-    TimePoint reusable_until;
-    std::shared_ptr<const AnnotatedStudy> annotated;
+    std::optional<Result> latest;
+    std::shared_future<Result> next;
+    TimePoint next_asked_for;
+
+    bool is_being_studied() const {
+      return next.valid() && next.wait_for(std::chrono::seconds(0)) != std::future_status::ready;
+    }
   };
 
-  std::optional<Entry> find_entry(const Selection& selection);
+  /// The caller of these two holds the mutex.
+  Entry& entry_for(const Selection& selection);
+  void start_study(Entry& entry);
+  Result study(const Selection& selection);
+  std::optional<AnnotatedStudy> find(const Selection& selection, Freshness freshness, bool may_give_up);
 
   StorePool& store_;
-  std::optional<Fleet> fleet_;
-  std::string machine_;
+  Setting setting_;
   Metrics& metrics_;
-  TimedSemaphore studying_{1};
   std::mutex mutex_;
   /// Most recently used first.
   std::list<Entry> entries_;
+  /// Last, so that its threads end before what they use is destroyed.
+  LongTasks tasks_;
 };
 
 }  // namespace inquest

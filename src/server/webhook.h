@@ -6,28 +6,24 @@
 #include "net/http_client.h"
 #include "server/router.h"
 #include "server/study_cache.h"
+#include "server/webhook_events.h"
 
 namespace inquest {
 
-/// Posts each new cluster and each new suspect host to a URL, at least once. The store records which events were
+/// Posts each event to a URL, at least once. The store records which events were
 /// delivered, so a restart neither repeats nor loses one.
 class Webhook {
  public:
   /// The first time a store is served with a webhook, its existing clusters and hosts are marked as announced.
-  Webhook(HttpClient client, StorePool& store, StudyCache& studies, Metrics& metrics, Log log);
+  Webhook(HttpClient client, std::string page_url, StorePool& store, StudyCache& studies, Metrics& metrics, Log log);
 
  private:
-  struct Event {
-    std::string subject;
-    std::string body;
-  };
-
-  std::vector<Event> pending_events();
-  void deliver(const Event& event);
-  void mark_announced(const std::vector<Event>& events);
+  void deliver(const WebhookEvent& event);
+  void mark_announced(const std::vector<WebhookEvent>& events);
   void watch(const std::stop_token& stop);
 
   HttpClient client_;
+  std::string page_url_;
   StorePool& store_;
   StudyCache& studies_;
   Metrics& metrics_;

@@ -123,7 +123,11 @@ void keep_selected_spans(std::vector<HostSpan>& spans, const Selection& selectio
   const auto is_selected = [&](const HostSpan& span) {
     return std::ranges::all_of(wanted, [&](const auto& filter) {
       const auto label = span.labels.find(filter.first);
-      if (filter.first != "host" && label == span.labels.end()) return true;
+      if (filter.first != "host" && label == span.labels.end()) {
+        const auto periods = selection.inherited.find(filter.first);
+        return periods == selection.inherited.end() ||
+               std::ranges::binary_search(periods->second, to_lower(span.host), {}, &HostPeriod::host);
+      }
       return std::ranges::count(filter.second, filter.first == "host" ? span.host : label->second) > 0;
     });
   };
@@ -189,12 +193,16 @@ void Store::add_note(ClusterNote note) {
   add_records({&record, 1});
 }
 
-std::map<std::string, ClusterHistory> Store::cluster_histories() {
+ClusterHistories Store::cluster_histories() {
   std::vector<ClusterNote> all_notes = notes();
   if (all_notes.empty()) return {};
   const std::vector<ClusterMove> all_moves = moves();
-  ClusterSuccessors successors(all_moves, all_moves.empty() ? std::vector<std::string>() : cluster_ids());
-  std::map<std::string, ClusterHistory> histories;
+  std::set<std::string_view> sources;
+  for (const ClusterMove& move : all_moves) sources.insert(move.from);
+  // Listing the clusters reads every case.
+  const bool has_moved = std::ranges::any_of(all_notes, [&](auto& note) { return sources.contains(note.cluster); });
+  ClusterSuccessors successors(all_moves, has_moved ? cluster_ids() : std::vector<std::string>());
+  ClusterHistories histories;
   for (ClusterNote& note : all_notes) {
     ClusterHistory& history = histories[successors.of(note.cluster)];
     if (note.status) {
@@ -202,6 +210,7 @@ std::map<std::string, ClusterHistory> Store::cluster_histories() {
       history.status_time = note.time;
       history.build = note.build;
     }
+    if (note.assignee) history.assignee = *note.assignee;
     history.notes.push_back(std::move(note));
   }
   return histories;

@@ -14,6 +14,7 @@
 #include "model/population.h"
 #include "model/records.h"
 #include "model/results.h"
+#include "model/search.h"
 #include "model/selection.h"
 #include "store/uptime.h"
 
@@ -61,6 +62,16 @@ struct CaseQuery {
   std::string cluster;
   std::uint64_t offset = 0;
   std::optional<std::uint64_t> limit;
+  /// Traits, as "NAME=VALUE", and whether a case must have each or lack it.
+  std::vector<std::pair<std::string, bool>> traits;
+};
+
+struct SearchQuery {
+  /// In lower case. With an "=" in it, a label is compared as KEY=VALUE; otherwise only its value is.
+  std::string text;
+  CaseQuery cases;
+  std::uint64_t cluster_offset = 0;
+  std::uint64_t cluster_limit = 0;
 };
 
 struct PruneCounts {
@@ -107,6 +118,8 @@ class Store {
   /// Newest first, and those with no time last.
   virtual void visit_summaries(const CaseQuery& query, const Visitor<CaseSummary>& visit) = 0;
   std::vector<CaseSummary> list_cases(const CaseQuery& query);
+  /// Looks in each case's id, cluster, mechanism, site, program, message, labels, modules and crashing stack.
+  virtual SearchResult search(const SearchQuery& query) = 0;
   /// In order of id. Ignores the query's offset and limit.
   virtual void visit_cases(const CaseQuery& query, const Visitor<Case>& visit) = 0;
 
@@ -126,8 +139,8 @@ class Store {
   std::vector<std::string> announced();
   /// Gives the note its `sequence`, and stores it.
   void add_note(ClusterNote note);
-  /// By cluster id. When all of a cluster's cases have moved, its notes go to the cluster that received the most.
-  std::map<std::string, ClusterHistory> cluster_histories();
+  /// When all of a cluster's cases have moved, its notes go to the cluster that received the most.
+  ClusterHistories cluster_histories();
 
   /// The user's additions to the built-in runtime frames, sorted. The traits of new and rediagnosed cases skip them.
   std::vector<std::string> runtime_frames();

@@ -8,6 +8,7 @@
 #include "study/builds/build_rates.h"
 #include "study/builds/comparison.h"
 #include "study/builds/fix_check.h"
+#include "study/builds/label_lists.h"
 #include "study/builds/successors.h"
 #include "study/counts/machines.h"
 #include "study/counts/spellings.h"
@@ -121,12 +122,14 @@ void study_clusters(Groundwork& base, const StudyOptions& options, Study& result
 }
 
 /// A fix that was never seen has the outcome `too-early`, so without a warning a mistyped name would go unnoticed.
-void warn_of_unseen_fixes(const Cohort& cohort, const StudyOptions& options, Warnings& warnings) {
+std::map<std::string, std::string> unseen_fix_warnings(const Cohort& cohort, const StudyOptions& options) {
+  std::map<std::string, std::string> warnings;
   for (const auto& [cluster, fix] : options.fixes) {
     if (!fix.in || !features_with_fix(cohort, fix).empty()) continue;
-    warnings.push_back(fmt::format("{}={}, the fix of cluster {}, has not been seen in the cases or the fleet",
-                                   fix.in->name, fix.in->value, cluster));
+    warnings[cluster] = fmt::format("{}={}, the fix of cluster {}, has not been seen in the cases or the fleet",
+                                    fix.in->name, fix.in->value, cluster);
   }
+  return warnings;
 }
 
 /// A key that no label has may be a module's name.
@@ -151,7 +154,8 @@ Study study(Population population, StudyOptions options, Warnings& warnings) {
   }
 
   std::optional<Groundwork> base(std::in_place, population, fleet.get());
-  warn_of_unseen_fixes(base->cohort, options, warnings);
+  const std::map<std::string, std::string> unseen_fixes = unseen_fix_warnings(base->cohort, options);
+  if (options.timelines) list_labels(population, fleet.get(), result);
   std::vector<Mixture> mixtures = find_mixtures(*base, options, result.axis);
   if (!mixtures.empty()) {
     base.reset();
@@ -159,9 +163,12 @@ Study study(Population population, StudyOptions options, Warnings& warnings) {
     base.emplace(population, fleet.get());
   }
   study_clusters(*base, options, result);
-  if (mixtures.empty()) return result;
-
   for (Mixture& mixture : mixtures) add_whole(std::move(mixture), result.clusters);
+  for (ClusterStudy& entry : result.clusters) {
+    if (const auto warning = unseen_fixes.find(entry.cluster.id); warning != unseen_fixes.end())
+      entry.warnings.push_back(warnings.emplace_back(warning->second));
+  }
+  if (mixtures.empty()) return result;
   std::ranges::sort(result.clusters, {}, [&](const ClusterStudy& entry) {
     return std::pair(places.at(entry.parent.empty() ? entry.cluster.id : entry.parent),
                      std::string_view(entry.cluster.id));
@@ -188,10 +195,10 @@ ReleaseComparison compare(Population population, Setting setting, const Releases
   const std::unique_ptr<Denominators> fleet = apply_setting(population, setting, warnings);
   const auto require = [&](const Feature& release) {
     if (const std::optional<Index> found = find_release(population, release)) return *found;
-    fail(
+    throw UnknownRelease(fmt::format(
         "{}={} is in no {}case and no row of the fleet; check its spelling. A release that never crashed is known "
         "only from --fleet or from its hosts' reports",
-        release.name, release.value, setting.selection.is_everything() ? "" : "selected ");
+        release.name, release.value, setting.selection.is_everything() ? "" : "selected "));
   };
   const Index old_release = require(releases.old_release);
   const Index new_release = require(releases.new_release);

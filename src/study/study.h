@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 
+#include "base/error.h"
 #include "model/comparison.h"
 #include "model/fault_site.h"
 #include "model/fleet.h"
@@ -41,8 +42,13 @@ struct Releases {
   Feature new_release;
 };
 
-/// Throws if either release is in neither the cases nor the fleet. `not_new` holds the ids of more clusters that were
-/// seen before the new release.
+class UnknownRelease : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Throws UnknownRelease if either release is in neither the cases nor the fleet. `not_new` holds the ids of more
+/// clusters that were seen before the new release.
 ReleaseComparison compare(Population population, Setting setting, const Releases& releases,
                           const std::set<std::string>& not_new, Warnings& warnings);
 /// The ids of the clusters that were seen before the new release.

@@ -1,5 +1,6 @@
 #include "values/stack_variables.h"
 
+#include "base/short_name.h"
 #include "unwind/symbolize.h"
 
 namespace inquest {
@@ -8,7 +9,7 @@ namespace {
 /// The name of a template's instance can run to kilobytes.
 std::string shortened(const std::string& name) {
   constexpr std::size_t max_size = 300;
-  return name.size() <= max_size ? name : name.substr(0, max_size) + "...";
+  return short_name(name, max_size);
 }
 
 }  // namespace

@@ -1,6 +1,5 @@
 #include "app/study/annotated_study.h"
 
-#include <algorithm>
 #include <ctime>
 
 #include "base/text.h"
@@ -11,7 +10,6 @@ namespace inquest {
 namespace {
 
 // These keep a report small enough to attach.
-constexpr std::size_t max_typical_cases = 300;
 constexpr std::size_t max_threads = 20;
 constexpr std::size_t max_frames = 256;
 
@@ -37,24 +35,18 @@ void abridge(Case& typical, bool with_memory) {
 AnnotatedStudy annotate_study(Store& store, ExplainOptions options) {
   AnnotatedStudy result{.as_of = std::time(nullptr)};
   options.timelines = true;
-  result.study = explain(store, options, result.warnings);
+  result.study = std::make_shared<const Study>(explain(store, options, result.warnings));
   result.histories = store.cluster_histories();
   return result;
 }
 
-void add_typical_cases(Store& store, Report& report, bool with_memory) {
-  std::vector<ClusterStudy*> entries;
-  entries.reserve(report.annotated.study.clusters.size());
-  for (ClusterStudy& entry : report.annotated.study.clusters) entries.push_back(&entry);
-  std::ranges::stable_partition(entries, [](const ClusterStudy* entry) { return !entry->findings.empty(); });
-  for (ClusterStudy* entry : entries) {
-    if (report.typical_cases.size() < max_typical_cases && !entry->cluster.example.id.empty()) {
-      abridge(report.typical_cases[entry->cluster.id] = store.load(entry->cluster.example.id), with_memory);
-    } else if (entry->timeline) {
-      entry->timeline->hosts.clear();
-      entry->timeline->builds.reset();
-    }
+std::map<std::string, Case> typical_cases(Store& store, const Study& study, std::size_t limit, bool with_memory) {
+  std::map<std::string, Case> cases;
+  for (const ClusterStudy& entry : study.clusters) {
+    if (cases.size() < limit && !entry.cluster.example.id.empty())
+      abridge(cases[entry.cluster.id] = store.load(entry.cluster.example.id), with_memory);
   }
+  return cases;
 }
 
 }  // namespace inquest

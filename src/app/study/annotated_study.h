@@ -2,12 +2,13 @@
 
 #include "app/study/explain.h"
 #include "model/annotated_study.h"
+#include "model/case.h"
 
 namespace inquest {
 
 AnnotatedStudy annotate_study(Store& store, ExplainOptions options);
 
-/// Gives the report its typical cases: first for the clusters with findings, then for the largest, up to a limit.
-void add_typical_cases(Store& store, Report& report, bool with_memory);
+/// By cluster id, for the study's first clusters.
+std::map<std::string, Case> typical_cases(Store& store, const Study& study, std::size_t limit, bool with_memory);
 
 }  // namespace inquest

@@ -41,10 +41,15 @@ void recheck_fixes_unfiltered(Store& store, const ExplainOptions& options, const
 }
 
 /// Keeps a cluster with its parts, or one part, and the suspect hosts of those clusters.
-void keep_only(const std::string& id, Study& study) {
+void keep_only(const std::string& id, Study& study, Warnings& warnings) {
   const auto is_kept = [&](const std::string& other) { return other == id || other.starts_with(id + "."); };
+  for (const ClusterStudy& entry : study.clusters) {
+    if (is_kept(entry.cluster.id)) continue;
+    for (const std::string& warning : entry.warnings) std::erase(warnings, warning);
+  }
   std::erase_if(study.clusters, [&](const ClusterStudy& entry) { return !is_kept(entry.cluster.id); });
   study.overall.reset();
+  study.is_of_one_cluster = true;
   std::erase_if(study.suspect_hosts,
                 [&](const SuspectHost& host) { return std::ranges::none_of(host.clusters, is_kept); });
 }
@@ -84,7 +89,7 @@ Study explain(Store& store, const ExplainOptions& options, Warnings& warnings) {
   }
   const std::map<std::string, Fix> fixes = study_options.fixes;
   Study result = study(std::move(population), std::move(study_options), warnings);
-  if (!wanted.empty()) keep_only(wanted, result);
+  if (!wanted.empty()) keep_only(wanted, result, warnings);
   recheck_fixes_unfiltered(store, options, fixes, result);
   if (result.clusters.empty() && !options.cluster.empty())
     fail("there is no cluster or part '{}' among the selected cases", options.cluster);

@@ -52,7 +52,7 @@ Feature build_named(const Population& population, Index index, const std::string
 
 std::map<std::string, Fix> noted_fixes(Store& store, const Population& population) {
   std::map<std::string, Fix> fixes;
-  const std::map<std::string, ClusterHistory> histories = store.cluster_histories();
+  const ClusterHistories histories = store.cluster_histories();
   for (Index index = 0; index < population.clusters.size(); ++index) {
     const Cluster& cluster = population.clusters[index];
     const auto found = histories.find(cluster.id);

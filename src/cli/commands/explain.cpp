@@ -33,12 +33,14 @@ class Explain final : public Command {
     ExplainOptions asked{
         .setting = flags_.setting(console.warnings), .cluster = cluster_, .where = where_, .timelines = timelines_};
     if (!fixed_.empty()) asked.fixes[""] = parse_fix(fixed_);
-    const Study study = explain(*open_store(console.store, StoreAccess::read), asked, console.warnings);
+    const std::unique_ptr<Store> store = open_store(console.store, StoreAccess::read);
+    const Study study = explain(*store, asked, console.warnings);
+    const ClusterHistories histories = store->cluster_histories();
     console.print([&]<typename Out>(Out& out) {
       if constexpr (std::is_same_v<Out, TerminalText>) {
-        write_study(out, study, console.store_flag());
+        write_study(out, study, histories, console.store_flag());
       } else {
-        write_study(out, study);
+        write_study(out, study, histories);
       }
     });
     return exit_done;

@@ -23,7 +23,7 @@ class Serve final : public Command {
     options = {
         {"--listen", &settings_.listen, "HOST:PORT", "Where to listen (default: 127.0.0.1:8470; port 0 picks one)"},
         {"--upload-token-file", &settings_.access.upload_token_file, "FILE", "Tokens that may upload, one a line"},
-        {"--read-token-file", &settings_.access.read_token_file, "FILE", "Tokens that may read, and write notes"},
+        {"--read-token-file", &settings_.access.read_token_file, "FILE", "Tokens that may read and triage"},
         {"--tls-cert", &settings_.tls_certificate, "FILE", "Serve HTTPS, with this PEM certificate and its chain"},
         {"--tls-key", &settings_.tls_key, "FILE", "The certificate's PEM key"},
         {"--allow-host", &settings_.access.allowed_hosts, "NAME",
@@ -35,7 +35,9 @@ class Serve final : public Command {
         {"--fleet", &settings_.fleet_file, "FILE", "A CSV of the hosts that ran (default: the collectors' reports)"},
         machine_option(settings_.machine),
         {"--webhook", &settings_.webhook, "URL",
-         "Where to post new clusters and suspect hosts (default: $INQUEST_WEBHOOK)"},
+         "Where to post new clusters, clusters that are back, and suspect hosts (default: $INQUEST_WEBHOOK)"},
+        {"--public-url", &settings_.public_url, "URL",
+         "The page's address, for the webhook's links (default: where it listens)"},
         {"--webhook-ca", &settings_.webhook_ca_file, "FILE",
          "The certificates to trust for the webhook (default: the system's)"},
     };

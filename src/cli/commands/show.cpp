@@ -3,6 +3,7 @@
 #include "binary/search/debuginfod.h"
 #include "cli/command.h"
 #include "render/json/case_json.h"
+#include "render/markdown/tickets.h"
 #include "render/text/case_text.h"
 
 namespace inquest {
@@ -25,6 +26,7 @@ class Show final : public Command {
                {"--threads", &sections_.threads, "", "Show every thread"},
                {"--modules", &sections_.modules, "", "Show the modules and their build ids"},
                {"--all", &sections_.full, "", "The stack, registers, threads and modules, and every frame in full"},
+               {"--markdown", &markdown_, "", "Write Markdown, for a ticket"},
                {"--source", &request_.source_folders, "DIR",
                 "A copy of the source, if it is not where it was compiled (repeatable)"}};
     add_environment_option(request_.analysis);
@@ -32,12 +34,17 @@ class Show final : public Command {
   }
 
   ExitStatus run(Console& console) override {
+    if (markdown_ && console.json) fail("give --markdown or --json, not both");
     if (sections_.full) sections_.threads = sections_.registers = sections_.modules = sections_.stack = true;
     request_.store = console.store;
     request_.wants_source = !console.json;
     request_.analysis.read_variables = sections_.variables;
     const ShownCase result = show_case(request_, console.warnings);
     add_debuginfod_warnings(console.warnings);
+    if (markdown_) {
+      console.print_text(case_markdown(result.shown, result.source, sections_));
+      return exit_done;
+    }
     console.print([&]<typename Out>(Out& out) {
       if constexpr (std::is_same_v<Out, TerminalText>) {
         write_case(out, result.shown, result.source, sections_);
@@ -51,6 +58,7 @@ class Show final : public Command {
  private:
   ShowRequest request_;
   CaseSections sections_;
+  bool markdown_ = false;
 };
 
 }  // namespace

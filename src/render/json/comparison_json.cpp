@@ -1,5 +1,7 @@
 #include "render/json/comparison_json.h"
 
+#include <fmt/core.h>
+#include <span>
 #include "render/json/finding_json.h"
 #include "render/shared/comparison_sentences.h"
 
@@ -26,7 +28,7 @@ void write_side(JsonWriter& json, const ReleaseSide& side) {
   });
 }
 
-void write_changes(JsonWriter& json, const std::vector<ClusterChange>& changes) {
+void write_changes(JsonWriter& json, std::span<const ClusterChange> changes) {
   json.objects(changes, [&](const ClusterChange& change) {
     json.key("id").text(change.cluster.id);
     json.key("mechanism").text(change.cluster.mechanism);
@@ -44,17 +46,20 @@ void write_changes(JsonWriter& json, const std::vector<ClusterChange>& changes) 
 
 }  // namespace
 
-void write_comparison(JsonWriter& json, const ReleaseComparison& comparison) {
+void write_comparison(JsonWriter& json, const ReleaseComparison& comparison, std::size_t max_listed) {
   json.key("outcome").text(release_outcome_name(comparison.outcome));
   write_ratio(json, comparison.rate_ratio, comparison.rate_ratio_interval);
   json.key("sentence").text(comparison_sentence(comparison));
   write_side(json.key("old_release"), comparison.old_release);
   write_side(json.key("new_release"), comparison.new_release);
   json.key("compared_with").text(basis_name(comparison.basis));
-  write_changes(json.key("new"), comparison.added);
-  write_changes(json.key("gone"), comparison.gone);
-  write_changes(json.key("worse"), comparison.worse);
-  write_changes(json.key("better"), comparison.better);
+  for (const auto& [name, changes] : {std::pair("new", &comparison.added),
+                                      {"gone", &comparison.gone},
+                                      {"worse", &comparison.worse},
+                                      {"better", &comparison.better}}) {
+    write_changes(json.key(name), std::span(*changes).first(std::min(changes->size(), max_listed)));
+    json.key(fmt::format("{}_count", name)).integer(changes->size());
+  }
 }
 
 }  // namespace inquest

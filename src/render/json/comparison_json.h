@@ -6,6 +6,6 @@
 namespace inquest {
 
 /// Writes the members of an object that the caller has opened.
-void write_comparison(JsonWriter& json, const ReleaseComparison& comparison);
+void write_comparison(JsonWriter& json, const ReleaseComparison& comparison, std::size_t max_listed = SIZE_MAX);
 
 }  // namespace inquest

@@ -106,7 +106,7 @@ void write_clusters(JsonWriter& json, const std::vector<Cluster>& clusters) {
 
 void write_cluster_study(JsonWriter& json, const ClusterStudy& entry, bool host_map) {
   write_cluster(json, entry.cluster);
-  json.key("title").text(cluster_title(entry.cluster));
+  json.key("title").text(whole_cluster_title(entry.cluster));
   json.key("verdict").text(verdict_name(entry.verdict));
   json.key("reason").text(entry.reason);
   json.key("findings").objects(entry.findings, [&](const Finding& finding) {
@@ -127,6 +127,7 @@ void write_cluster_study(JsonWriter& json, const ClusterStudy& entry, bool host_
     json.key("from").time(loop.from);
     json.key("until").time(loop.until);
   });
+  json.key("loops_left_out").integer(entry.cluster.loops_left_out);
   json.key("traits").objects(entry.traits, [&](const Trait& trait) {
     write_feature(json, trait.feature);
     json.key("share").real(trait.share);
@@ -139,16 +140,26 @@ void write_cluster_study(JsonWriter& json, const ClusterStudy& entry, bool host_
     write_feature(json, test.trait);
     json.key("present").boolean(test.present);
   });
+  json.key("warnings").strings(entry.warnings);
   if (entry.timeline) write_timeline(json, *entry.timeline, host_map);
 }
 
-void write_study(JsonWriter& json, const Study& study, bool host_maps) {
-  json.key("conclusions").objects(conclusions(study), [&](const Conclusion& conclusion) {
-    json.key("sentence").text(conclusion.sentence);
-    json.key("cluster").text(conclusion.cluster);
-    json.key("host").text(conclusion.host);
-    json.key("episodes_at_stake").integer(conclusion.episodes_at_stake);
+void write_conclusion(JsonWriter& json, const Conclusion& conclusion) {
+  json.key("sentence").text(conclusion.sentence);
+  json.key("cluster").text(conclusion.cluster);
+  json.key("host").text(conclusion.host);
+  json.key("episodes_at_stake").integer(conclusion.episodes_at_stake);
+  json.key("back_again").boolean(conclusion.is_back_again);
+}
+
+void write_study(JsonWriter& json, const Study& study, const ClusterHistories& histories, bool host_maps) {
+  json.key("conclusions").objects(conclusions(study, histories, Room::screen), [&](const Conclusion& conclusion) {
+    write_conclusion(json, conclusion);
   });
+  write_study_body(json, study, [&](const Cluster&) { return host_maps; });
+}
+
+void write_study_body(JsonWriter& json, const Study& study, const std::function<bool(const Cluster&)>& has_host_map) {
   json.key("cases").integer(study.cases);
   json.key("fleet_hosts").integer(study.fleet_hosts);
   json.key("machine").text(study.machine);
@@ -159,7 +170,7 @@ void write_study(JsonWriter& json, const Study& study, bool host_maps) {
   });
   if (study.axis) write_axis(json, study.axis);
   json.key("clusters").objects(study.clusters, [&](const ClusterStudy& entry) {
-    write_cluster_study(json, entry, host_maps);
+    write_cluster_study(json, entry, has_host_map(entry.cluster));
   });
   json.key("suspect_hosts").objects(study.suspect_hosts, [&](const SuspectHost& suspect) {
     write_suspect(json, suspect);
@@ -181,7 +192,7 @@ void write_host_history(JsonWriter& json, const HostHistory& history) {
   write_axis(json, history.axis);
   json.key("clusters").objects(history.clusters, [&](const auto& entry) {
     write_cluster(json, entry.first);
-    json.key("title").text(cluster_title(entry.first));
+    json.key("title").text(whole_cluster_title(entry.first));
     write_timeline(json, entry.second, false);
   });
 }

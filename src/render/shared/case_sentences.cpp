@@ -6,6 +6,20 @@
 
 namespace inquest {
 
+std::string signal_line(const Derived& derived) {
+  std::string line = !derived.signal.empty()                         ? derived.signal
+                     : derived.is_imported() || derived.is_from_text ? "A crash"
+                                                                     : "no signal";
+  if (!derived.signal_code.empty()) line += " (" + derived.signal_code + ")";
+  if (derived.fault_address) line += " at " + hex(*derived.fault_address);
+  if (!derived.program.empty()) line += " in " + derived.program;
+  if (derived.pid) line += fmt::format(", pid {}", *derived.pid);
+  if (const auto cpu = derived.measurements.find("cpu"); cpu != derived.measurements.end()) {
+    line += std::visit([](const auto& number) { return fmt::format(", on CPU {}", number); }, cpu->second);
+  }
+  return line;
+}
+
 std::string describe_origin(const Origin& origin) {
   if (!origin.description.empty()) return origin.description;
   const std::string source = origin.kind == origin_kinds::constant ? "a constant"

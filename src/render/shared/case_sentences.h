@@ -4,6 +4,9 @@
 
 namespace inquest {
 
+/// "SIGSEGV (SEGV_MAPERR) at 0x18 in server, pid 4711".
+std::string signal_line(const Derived& derived);
+
 /// The origin's description; or, for a case that was stored without memory, a sentence that holds no value.
 std::string describe_origin(const Origin& origin);
 

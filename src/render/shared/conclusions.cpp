@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "model/triage.h"
 #include "render/shared/study_sentences.h"
 
 namespace inquest {
@@ -12,13 +13,15 @@ namespace {
 
 /// With a heading and two remarks, this fills 24 lines of 100 columns.
 constexpr std::size_t max_lines = 18, columns = 96, max_conclusions = 8;
-constexpr std::size_t max_title_length = 120;
+constexpr std::size_t max_conclusions_on_a_page = 50;
 
 constexpr std::string_view no_cases = "There are no cases.";
 constexpr std::string_view no_clusters = "No cluster matches the selection.";
 /// A study may list only some of its clusters, so this makes no claim about the others.
 constexpr std::string_view no_findings =
     "No cluster listed here is correlated with a host, a label, a module or a time.";
+
+using Ids = std::set<std::string_view>;
 
 bool is_of_module(const Feature& feature, const std::string& module) {
   return feature.is_code() && !module.empty() && (feature.value == module || feature.value.starts_with(module + "@"));
@@ -36,15 +39,6 @@ std::string tied_alternatives(const Cluster& cluster, const Finding& finding) {
   return count > max_listed ? text + " or " + counted(count - max_listed, "other") : text;
 }
 
-/// A template's name can fill a screen by itself.
-std::string short_title(const Cluster& cluster) {
-  std::string title = cluster_title(cluster);
-  if (title.size() <= max_title_length) return title;
-  std::size_t end = max_title_length;
-  while ((title[end] & 0xc0) == 0x80) --end;
-  return title.substr(0, end) + "...";
-}
-
 std::vector<std::string> timing_of(const ClusterStudy& entry) {
   std::vector<std::string> clauses;
   if (entry.onset)
@@ -59,7 +53,7 @@ std::vector<std::string> timing_of(const ClusterStudy& entry) {
 
 std::string headline(const ClusterStudy& entry) {
   const Cluster& cluster = entry.cluster;
-  std::string text = (entry.parent.empty() ? "" : "One part of ") + short_title(cluster);
+  std::string text = (entry.parent.empty() ? "" : "One part of ") + cluster_title(cluster);
   std::vector<std::string> clauses = timing_of(entry);
   const bool is_dated_by_builds =
       !entry.findings.empty() && entry.findings[0].builds && entry.findings[0].builds->is_rolling;
@@ -85,7 +79,7 @@ std::string headline(const ClusterStudy& entry) {
 }
 
 /// Whether a suspect host's conclusion, or those of the cluster's parts, already say it all.
-bool is_told_elsewhere(const ClusterStudy& entry, const std::set<std::string_view>& in_a_story) {
+bool is_told_elsewhere(const ClusterStudy& entry, const Ids& in_a_story) {
   if (entry.fix) return false;
   if (!entry.parts.empty()) return true;
   const bool is_of_hosts = entry.findings.empty()
@@ -95,11 +89,12 @@ bool is_told_elsewhere(const ClusterStudy& entry, const std::set<std::string_vie
 }
 
 /// One remark for all clusters, however many hosts repeat.
-std::optional<Conclusion> repeats_remark(const Study& study) {
+std::optional<Conclusion> repeats_remark(const Study& study, const Ids& set_aside) {
   std::set<std::string_view> hosts;
   std::set<const ClusterStudy*> clusters;
   std::vector<const RepeatHost*> repeating;
   for (const ClusterStudy& entry : study.clusters) {
+    if (set_aside.contains(entry.cluster.id)) continue;
     for (const RepeatHost& host : entry.repeat_hosts) {
       if (std::ranges::count(study.suspect_hosts, host.host, &SuspectHost::host) > 0) continue;
       clusters.insert(&entry);
@@ -115,9 +110,38 @@ std::optional<Conclusion> repeats_remark(const Study& study) {
   const Cluster& first = (*clusters.begin())->cluster;
   return Conclusion{.cluster = clusters.size() == 1 ? first.id : "",
                     .sentence = fmt::format("{} coming back on the same {}: {}.",
-                                            clusters.size() == 1 ? short_title(first) + " keeps"
+                                            clusters.size() == 1 ? cluster_title(first) + " keeps"
                                                                  : counted(clusters.size(), "cluster") + " keep",
                                             repeating.size() == 1 ? "host" : "hosts", list_in_words(each, max_listed))};
+}
+
+/// A cluster that was asked for by name keeps its conclusion.
+Ids clusters_set_aside(const Study& study, const ClusterHistories& histories) {
+  Ids ids;
+  for (const ClusterStudy& entry : study.clusters) {
+    if (study.is_of_one_cluster || !entry.parent.empty() || !is_set_aside(entry, histories)) continue;
+    ids.insert(entry.cluster.id);
+    ids.insert(entry.parts.begin(), entry.parts.end());
+  }
+  return ids;
+}
+
+Conclusion host_conclusion(const SuspectHost& suspect) {
+  const bool hardware = suspect.verdict == Verdict::hardware_suspected;
+  return {suspect.clusters.size() == 1 ? suspect.clusters.front() : "", suspect.host,
+          fmt::format("{} {}. {}", suspect.host,
+                      hardware ? "may have faulty hardware" : "has more crashes than expected", suspect.reason),
+          suspect.episodes};
+}
+
+std::size_t count_that_fit(const std::vector<Conclusion>& list, Room room) {
+  if (room == Room::page) return std::min(list.size(), max_conclusions_on_a_page);
+  std::size_t kept = 0;
+  for (std::size_t lines = 0; kept < std::min(list.size(), max_conclusions); ++kept) {
+    lines += list[kept].sentence.size() / columns + 1;
+    if (lines > max_lines && kept > 0) break;
+  }
+  return kept;
 }
 
 }  // namespace
@@ -143,39 +167,46 @@ std::uint64_t episodes_at_stake(const ClusterStudy& entry) {
   return entry.cluster.suspect_module.empty() ? 0 : entry.cluster.episodes;
 }
 
-std::vector<Conclusion> conclusions(const Study& study) {
+std::vector<Conclusion> conclusions(const Study& study, const ClusterHistories& histories, Room room) {
+  const Ids set_aside = clusters_set_aside(study, histories);
+  const auto is_aside = [&](const std::string& id) { return set_aside.contains(id); };
   std::vector<Conclusion> list;
-  std::set<std::string_view> in_a_story;
+  std::size_t triaged = 0;
+  Ids in_a_story;
   for (const SuspectHost& suspect : study.suspect_hosts) {
-    const bool hardware = suspect.verdict == Verdict::hardware_suspected;
     in_a_story.insert(suspect.clusters.begin(), suspect.clusters.end());
-    list.push_back(
-        {suspect.clusters.size() == 1 ? suspect.clusters.front() : "", suspect.host,
-         fmt::format("{} {}. {}", suspect.host,
-                     hardware ? "may have faulty hardware" : "has more crashes than expected", suspect.reason),
-         suspect.episodes});
+    if (!suspect.clusters.empty() && std::ranges::all_of(suspect.clusters, is_aside)) {
+      ++triaged;
+    } else {
+      list.push_back(host_conclusion(suspect));
+    }
   }
   if (study.overall)
     list.push_back(
         {.sentence = overall_sentence(*study.overall), .episodes_at_stake = study.overall->finding.excess_episodes});
   for (const ClusterStudy& entry : study.clusters) {
     const std::uint64_t episodes = episodes_at_stake(entry);
-    if (episodes > 0 && !is_told_elsewhere(entry, in_a_story))
-      list.push_back({entry.cluster.id, "", headline(entry), episodes});
+    if (episodes == 0 || is_told_elsewhere(entry, in_a_story)) continue;
+    const bool is_back = is_back_again(entry, histories);
+    if (is_aside(entry.cluster.id)) {
+      ++triaged;
+    } else {
+      list.push_back({entry.cluster.id, "", (is_back ? "Back again: " : "") + headline(entry), episodes, is_back});
+    }
   }
-  std::ranges::stable_sort(list, std::greater(), &Conclusion::episodes_at_stake);
+  std::ranges::stable_sort(list, std::greater(),
+                           [](const Conclusion& one) { return std::pair(one.is_back_again, one.episodes_at_stake); });
 
-  std::size_t kept = 0;
-  for (std::size_t lines = 0; kept < std::min(list.size(), max_conclusions); ++kept) {
-    lines += list[kept].sentence.size() / columns + 1;
-    if (lines > max_lines && kept > 0) break;
-  }
-  const std::size_t left_out = list.size() - kept;
-  list.resize(kept);
-  if (std::optional<Conclusion> remark = repeats_remark(study)) list.push_back(std::move(*remark));
+  const std::size_t left_out = list.size() - count_that_fit(list, room);
+  list.resize(list.size() - left_out);
+  if (std::optional<Conclusion> remark = repeats_remark(study, set_aside)) list.push_back(std::move(*remark));
   if (left_out > 0) {
     list.push_back({.sentence = fmt::format("{} fewer episodes at stake; see the clusters and the suspect hosts.",
                                             counted(left_out, "more conclusion has", "more conclusions have"))});
+  }
+  if (triaged > 0) {
+    list.push_back({.sentence = fmt::format("{} left out for clusters that are ignored or fixed.",
+                                            counted(triaged, "conclusion is", "conclusions are"))});
   }
   if (list.empty())
     list.push_back({.sentence = std::string(study.cases == 0         ? no_cases

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "model/finding.h"
+#include "model/records.h"
 
 namespace inquest {
 
@@ -20,11 +21,15 @@ struct Conclusion {
   std::string sentence;
   /// 0 for a remark.
   std::uint64_t episodes_at_stake = 0;
+  bool is_back_again = false;
 };
 
-/// What to act on, with the most episodes at stake first, and then the remarks. They fit one screen: the last says how
-/// many more there are.
-std::vector<Conclusion> conclusions(const Study& study);
+/// How many conclusions are given: those that fit a terminal's screen, or up to 50.
+enum class Room : std::uint8_t { screen, page };
+
+/// What to act on: the clusters that are back again, then the most episodes at stake, then the remarks. The last say
+/// how many were left out for lack of room, and because their clusters are ignored or fixed.
+std::vector<Conclusion> conclusions(const Study& study, const ClusterHistories& histories, Room room);
 /// True if the only conclusion is that nothing was found.
 bool is_nothing_found(const std::vector<Conclusion>& list);
 

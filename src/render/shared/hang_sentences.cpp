@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "base/short_name.h"
 #include "base/text.h"
 #include "render/shared/stack_summaries.h"
 
@@ -125,13 +126,19 @@ std::vector<WaitingGroup> group_waits(const FoldedStacks& stacks, const std::vec
   return groups;
 }
 
+std::string short_target(const Wait& wait) {
+  // A file's path or a socket's address is no C++ name, and is needed whole.
+  return wait.kind < Wait::Kind::file_lock ? short_name(wait_target(wait)) : wait_target(wait);
+}
+
 std::string target_in_words(const WaitingGroup& group) {
-  return group.is_varied ? "their peers in " + call_in_words(*group.wait) : wait_target(*group.wait);
+  return group.is_varied ? "their peers in " + call_in_words(*group.wait) : short_target(*group.wait);
 }
 
 std::string wait_sentence(const WaitingGroup& group) {
   const std::string holder = holder_in_words(*group.wait);
-  return fmt::format("{}{} {} for {}{}", group.who, group.wait->site.empty() ? "" : " in " + group.wait->site,
+  return fmt::format("{}{} {} for {}{}", group.who,
+                     group.wait->site.empty() ? "" : " in " + short_name(group.wait->site),
                      group.count == 1 ? "waits" : "wait", target_in_words(group),
                      holder.empty() ? "" : (holder.starts_with("its") ? "; " : ", ") + holder);
 }

@@ -32,6 +32,7 @@ struct WaitingGroup {
 };
 std::vector<const Wait*> addresses_of(const std::vector<Wait>& waits);
 std::vector<WaitingGroup> group_waits(const FoldedStacks& stacks, const std::vector<const Wait*>& waits);
+std::string short_target(const Wait& wait);
 std::string target_in_words(const WaitingGroup& group);
 /// "thread 12 in debit (bank.cpp:4) waits for mutex accounts, held by thread 7".
 std::string wait_sentence(const WaitingGroup& group);

@@ -9,7 +9,11 @@
 namespace inquest {
 
 std::string headline(const FoldedStacks& stacks) {
-  std::string text = counted(stacks.threads, "thread") + " in " + counted(stacks.groups.size(), "distinct stack");
+  std::size_t before = 0;
+  for (const StackGroup& group : stacks.groups) before += group.before;
+  std::string text = stacks.is_comparison ? with_commas(before) + " -> " : "";
+  text += counted(stacks.threads - (stacks.is_comparison ? std::min(before, stacks.threads) : 0), "thread") + " in " +
+          counted(stacks.groups.size(), "distinct stack");
   if (stacks.sources.size() > 1)
     text += ", from " + counted(stacks.sources.size(), "process or snapshot", "processes or snapshots");
   if (stacks.filtered_out > 0) text += fmt::format("; {} filtered out", with_commas(stacks.filtered_out));
@@ -46,16 +50,18 @@ std::string short_frame_name(const Frame& frame) {
                                                          : bare_name(frame.function);
 }
 
-std::vector<std::string> call_path(const StackGroup& group) {
-  std::vector<std::string> path;
+std::vector<CallStep> call_path(const StackGroup& group) {
+  std::vector<CallStep> path;
   for (std::size_t next = 0; next < group.frames.size();) {
     const Recursion run = recursion_at(group.frames, next);
-    if (run.repeats > 1) path.push_back(fmt::format("(recursion, {} deep)", with_commas(run.period * run.repeats)));
-    for (std::size_t i = next; i < next + run.period; ++i) path.push_back(short_frame_name(group.frames[i]));
+    if (run.repeats > 1) path.push_back({fmt::format("(recursion, {} deep)", with_commas(run.period * run.repeats))});
+    for (const Frame& frame : std::span(group.frames).subspan(next, run.period))
+      path.push_back(
+          {short_frame_name(frame), frame.line > 0 ? fmt::format("{}:{}", base_name(frame.file), frame.line) : ""});
     next += run.period * run.repeats;
   }
   std::reverse(path.begin(), path.end());
-  if (path.empty()) path.emplace_back("(no frames)");
+  if (path.empty()) path.push_back({"(no frames)"});
   return path;
 }
 

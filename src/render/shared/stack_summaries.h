@@ -15,7 +15,14 @@ std::string id_ranges(const std::vector<ThreadId>& ids);
 std::string group_location(const FoldedStacks& stacks, const StackGroup& group);
 /// The function's name without parameters; else "[module]"; else "??".
 std::string short_frame_name(const Frame& frame);
-/// A group's functions, outermost first, with deep recursion collapsed.
-std::vector<std::string> call_path(const StackGroup& group);
+
+struct CallStep {
+  std::string function;
+  /// "tree.cpp:12"; empty if it is not known.
+  std::string place;
+};
+
+/// A group's calls, outermost first, with deep recursion collapsed.
+std::vector<CallStep> call_path(const StackGroup& group);
 
 }  // namespace inquest

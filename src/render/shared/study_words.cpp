@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/short_name.h"
 #include "base/text.h"
 #include "signature/traits.h"
 
@@ -41,6 +42,10 @@ std::string p_in_words(double p) {
   return p < 1e-300 ? "p < 1e-300" : fmt::format("p = {:.1g}", p);
 }
 
+std::string day_of(std::optional<Time> time) {
+  return time ? format_time(*time).substr(0, 10) : "";
+}
+
 std::string minute_of(Time time) {
   std::string text = format_time(time).substr(0, 16);
   std::ranges::replace(text, 'T', ' ');
@@ -68,9 +73,13 @@ std::string features_in_words(const std::vector<Feature>& features, std::size_t 
   return list_in_words(words, max_listed);
 }
 
-std::string cluster_title(const Cluster& cluster) {
+std::string whole_cluster_title(const Cluster& cluster) {
   if (cluster.id.starts_with(where_cluster_id)) return "the selected group";
   return cluster.mechanism + (cluster.site.empty() ? "" : " in " + cluster.site);
+}
+
+std::string cluster_title(const Cluster& cluster) {
+  return whole_cluster_title({cluster.id, cluster.mechanism, short_name(cluster.site)});
 }
 
 }  // namespace inquest

@@ -1,5 +1,6 @@
 #include "render/text/case_text.h"
 #include "arch/architecture.h"
+#include "base/short_name.h"
 #include "base/text.h"
 #include "render/shared/case_sentences.h"
 #include "render/text/frames_text.h"
@@ -12,34 +13,21 @@ constexpr std::size_t max_frames_by_default = 14;
 /// The source takes the room of the others, so that the default view stays one screen.
 constexpr std::size_t max_frames_with_source = 8;
 
-std::string signal_line(const Derived& derived) {
-  std::string line = !derived.signal.empty()                         ? derived.signal
-                     : derived.is_imported() || derived.is_from_text ? "A crash"
-                                                                     : "no signal";
-  if (!derived.signal_code.empty()) line += " (" + derived.signal_code + ")";
-  if (derived.fault_address) line += " at " + hex(*derived.fault_address);
-  if (!derived.program.empty()) line += " in " + derived.program;
-  if (derived.pid) line += fmt::format(", pid {}", *derived.pid);
-  if (const auto cpu = derived.measurements.find("cpu"); cpu != derived.measurements.end()) {
-    line += std::visit([](const auto& number) { return fmt::format(", on CPU {}", number); }, cpu->second);
-  }
-  return line;
-}
-
 std::string command_text(const std::vector<std::string>& arguments, bool full) {
   constexpr std::size_t max_length = 200;
   std::string text;
   for (const std::string& argument : arguments) text += (text.empty() ? "" : " ") + shell_word(argument);
-  return full || text.size() <= max_length ? text : text.substr(0, max_length) + "...";
+  return full ? text : clipped(text, max_length);
 }
 
 void write_verdict(TerminalText& out, const Case& shown, bool full) {
   const Derived& derived = shown.derived;
+  const auto fitted = [&](const std::string& sentence) { return full ? sentence : with_short_names(sentence); };
   out.add(derived.mechanism, Style::alarm)
       .line(derived.is_imported() ? "  (as another system reported it)"
                                   : fmt::format("  ({} confidence)", confidence_name(derived.confidence)));
-  if (!derived.summary.empty()) out.paragraph("", derived.summary, Style::strong);
-  if (derived.origin) out.paragraph("", describe_origin(*derived.origin), Style::strong);
+  if (!derived.summary.empty()) out.paragraph("", fitted(derived.summary), Style::strong);
+  if (derived.origin) out.paragraph("", fitted(describe_origin(*derived.origin)), Style::strong);
   if (!derived.message.empty()) out.paragraph("Message: ", derived.message);
   out.line(signal_line(derived));
   if (const auto& arguments = shown.observed.process.command_line; !arguments.empty())
@@ -50,7 +38,7 @@ void write_verdict(TerminalText& out, const Case& shown, bool full) {
   for (const auto& [key, value] : shown.circumstances.labels) labels.push_back(fmt::format("{}={}", key, value));
   if (!labels.empty()) out.paragraph("", join(labels, "  "));
   if (!derived.evidence.empty()) out.heading("Evidence");
-  for (const std::string& sentence : derived.evidence) out.paragraph("  - ", sentence);
+  for (const std::string& sentence : derived.evidence) out.paragraph("  - ", fitted(sentence));
 }
 
 void write_source(TerminalText& out, const SourceExcerpt& source) {
@@ -114,10 +102,9 @@ void write_modules(TerminalText& out, const Case& shown) {
 
 }  // namespace
 
-void write_case(TerminalText& out, const Case& shown, const std::optional<SourceExcerpt>& source,
-                const CaseSections& sections) {
+void write_case_details(TerminalText& out, const Case& shown, const std::optional<SourceExcerpt>& source,
+                        const CaseSections& sections) {
   const Derived& derived = shown.derived;
-  write_verdict(out, shown, sections.full);
   if (source) write_source(out, *source);
   const FrameListing listing{.max_lines = sections.full ? SIZE_MAX : max_frames_by_default, .addresses = sections.full};
   FrameListing crashing = listing;
@@ -139,7 +126,13 @@ void write_case(TerminalText& out, const Case& shown, const std::optional<Source
   for (std::size_t i = 1; sections.threads && i < derived.threads.size(); ++i)
     write_thread(out, derived.threads[i], listing);
   if (sections.modules) write_modules(out, shown);
+}
 
+void write_case(TerminalText& out, const Case& shown, const std::optional<SourceExcerpt>& source,
+                const CaseSections& sections) {
+  const Derived& derived = shown.derived;
+  write_verdict(out, shown, sections.full);
+  write_case_details(out, shown, source, sections);
   out.line().line(fmt::format("Case {}, cluster {}.", shown.id, cluster_of(derived).id), Style::faint);
   const bool has_dump = !derived.is_imported() && !derived.is_from_text;
   std::string more;

@@ -19,5 +19,8 @@ struct CaseSections {
 
 void write_case(TerminalText& out, const Case& shown, const std::optional<SourceExcerpt>& source,
                 const CaseSections& sections);
+/// What follows the evidence: the source, the stacks and the optional sections.
+void write_case_details(TerminalText& out, const Case& shown, const std::optional<SourceExcerpt>& source,
+                        const CaseSections& sections);
 
 }  // namespace inquest

@@ -1,5 +1,6 @@
 #include "render/text/frames_text.h"
 
+#include "base/short_name.h"
 #include "base/text.h"
 #include "render/shared/recursion.h"
 #include "signature/function_name.h"
@@ -10,18 +11,8 @@ namespace {
 /// Long parameter lists and template arguments would push the rest of the line off the screen.
 std::string short_label(const Frame& frame, bool whole) {
   constexpr std::size_t max_length = 60;
-  std::string label = frame_label(frame);
-  if (whole || label.size() <= max_length) return label;
-  label = bare_name(label);
-  if (label.size() <= max_length || label.starts_with('<')) return label;
-  std::string elided;
-  int depth = 0;
-  for (const char c : label) {
-    if (c == '>' && depth > 0) --depth;
-    if (depth == 0) elided += c;
-    if (c == '<' && depth++ == 0) elided += "...";
-  }
-  return depth == 0 ? elided : label;
+  const std::string label = frame_label(frame);
+  return whole || label.size() <= max_length ? label : short_name(bare_name(label), max_length);
 }
 
 void write_variables(TerminalText& out, const std::vector<Variable>& variables) {

@@ -4,6 +4,7 @@
 
 #include "base/name_ranges.h"
 #include "base/text.h"
+#include "render/shared/hang_sections.h"
 #include "render/shared/hang_sentences.h"
 #include "render/shared/stack_summaries.h"
 #include "render/text/frames_text.h"
@@ -21,55 +22,6 @@ std::string state_of(const StackGroup& group) {
   return (group.state == 'T' || group.state == 'D' ? state + ", in " : "in ") + group.mpi_call;
 }
 
-void write_waits(TerminalText& out, const FoldedStacks& stacks, const std::vector<const Wait*>& waits) {
-  constexpr std::size_t max_listed = 16;
-  const std::vector<WaitingGroup> groups = group_waits(stacks, waits);
-  for (const WaitingGroup& group : std::span(groups).first(std::min(groups.size(), max_listed)))
-    out.paragraph("  ", wait_sentence(group));
-  if (groups.size() > max_listed)
-    out.line(fmt::format("  ... and {}; --json lists all", counted(groups.size() - max_listed, "more wait")));
-}
-
-void write_causes(TerminalText& out, const FoldedStacks& stacks) {
-  constexpr std::size_t max_listed = 10;
-  const auto write_first = [&](const auto& items, std::string_view noun, const auto& write) {
-    std::ranges::for_each(std::span(items).first(std::min(items.size(), max_listed)), write);
-    if (items.size() > max_listed)
-      out.line(fmt::format("... and {}; --json lists all", counted(items.size() - max_listed, noun)));
-  };
-  write_first(stacks.deadlocks, "more deadlock", [&](const Deadlock& deadlock) {
-    out.line().line(deadlock_heading(stacks, deadlock), Style::alarm);
-    write_waits(out, stacks, addresses_of(deadlock.cycle));
-    if (!deadlock.queued.empty())
-      out.paragraph("  ",
-                    fmt::format("{} queued behind: {}", counted(deadlock.queued.size(), "thread is", "threads are"),
-                                id_ranges(deadlock.queued)));
-  });
-  if (!stacks.culprits.empty()) out.line().line(stacks.culprits.size() == 1 ? "Culprit" : "Culprits", Style::alarm);
-  write_first(stacks.culprits, "more culprit", [&](const Culprit& culprit) { out.paragraph("  ", culprit.reason); });
-  write_first(stacks.stalls, "more stall", [&](const Stall& stall) {
-    out.line().line("Stall in " + stacks.sources[stall.source].name, Style::alarm);
-    out.paragraph("  ", stall.reason);
-    write_waits(out, stacks, addresses_of(stall.waits));
-  });
-  // Deadlocks and stalls have listed their own.
-  std::set<std::size_t> stalled;
-  for (const Stall& stall : stacks.stalls) stalled.insert(stall.source);
-  std::vector<const Wait*> victims;
-  for (const Victim& victim : stacks.victims) {
-    if (victim.wait.is_between_ranks() || (!victim.is_of_deadlock && !stalled.contains(victim.wait.source)))
-      victims.push_back(&victim.wait);
-  }
-  if (!victims.empty()) out.heading("Victims");
-  write_waits(out, stacks, victims);
-}
-
-void write_outliers(TerminalText& out, const FoldedStacks& stacks) {
-  const std::vector<const Outlier*> outliers = unexplained_outliers(stacks);
-  if (!outliers.empty()) out.line().line("The odd one out", Style::alarm);
-  for (const Outlier* outlier : outliers) out.paragraph("  ", outlier->reason);
-}
-
 /// The files, pipes and peers that a group's threads are blocked on.
 void write_targets(TerminalText& out, const FoldedStacks& stacks, const StackGroup& group) {
   constexpr std::size_t max_listed = 3;
@@ -82,22 +34,6 @@ void write_targets(TerminalText& out, const FoldedStacks& stacks, const StackGro
   }
   if (!targets.empty())
     out.paragraph("  ", "Waiting for " + list_in_words({targets.begin(), targets.end()}, max_listed) + ".");
-}
-
-void write_locks(TerminalText& out, const FoldedStacks& stacks) {
-  constexpr std::size_t max_listed = 10;
-  if (!stacks.locks.empty()) out.heading("Locks with waiters");
-  for (std::size_t i = 0; i < std::min(stacks.locks.size(), max_listed); ++i) {
-    const ContendedLock& lock = stacks.locks[i];
-    out.paragraph(
-        "  ",
-        fmt::format("{}{}: {} ({}); {}", wait_target(lock.first),
-                    stacks.sources.size() > 1 ? " in " + stacks.sources[lock.source].name : "",
-                    counted(lock.waiters.size(), "waiter"), id_ranges(lock.waiters), holder_in_words(lock.first)),
-        lock.first.holder == Wait::Holder::exited ? Style::alarm : Style::plain);
-  }
-  if (stacks.locks.size() > max_listed)
-    out.line(fmt::format("  ... and {}; --json lists all", counted(stacks.locks.size() - max_listed, "more lock")));
 }
 
 bool is_idle(const StackGroup& group) {
@@ -146,9 +82,11 @@ void write_answers(TerminalText& out, const FoldedStacks& stacks) {
   if (!stacks.is_comparison && !stacks.summary.empty()) out.paragraph("", job_sentence(stacks));
   for (const std::string& sentence : roll_call_sentences(stacks.ranks)) out.paragraph("", sentence);
   write_failures(out, stacks.failed);
-  write_causes(out, stacks);
-  write_outliers(out, stacks);
-  write_locks(out, stacks);
+  for (const HangSection& section : hang_sections(stacks)) {
+    out.line().line(section.heading, section.is_alarm ? Style::alarm : Style::strong);
+    for (const auto& [text, is_alarm] : section.sentences)
+      out.paragraph("  ", text, is_alarm ? Style::alarm : Style::plain);
+  }
 }
 
 void write_stacks(TerminalText& out, const FoldedStacks& stacks, bool full) {

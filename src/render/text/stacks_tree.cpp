@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/short_name.h"
 #include "base/text.h"
 #include "render/shared/stack_summaries.h"
 #include "render/text/stacks_text.h"
@@ -11,11 +12,12 @@ namespace {
 struct Branch {
   std::vector<std::string> path;
   std::size_t threads = 0;
+  std::size_t before = 0;
 };
 
 /// The branches all share their first `depth` names. A run without forks stays at one indentation.
 void write_branches(TerminalText& out, const std::vector<const Branch*>& branches, std::size_t depth,
-                    const std::string& indent) {
+                    const std::string& indent, bool is_comparison) {
   for (;; ++depth) {
     std::map<std::string_view, std::pair<std::size_t, std::vector<const Branch*>>> by_name;
     bool some_end_here = false;
@@ -37,10 +39,13 @@ void write_branches(TerminalText& out, const std::vector<const Branch*>& branche
                      [](const auto* a, const auto* b) { return a->second.first > b->second.first; });
     for (const auto* fork : forks) {
       const bool last = fork == forks.back();
+      std::size_t before = 0;
+      for (const Branch* branch : fork->second.second) before += is_comparison ? branch->before : 0;
       out.add(indent + (last ? "`- " : "|- "))
-          .add(with_commas(fork->second.first), Style::strong)
+          .add((is_comparison ? with_commas(before) + " -> " : "") + with_commas(fork->second.first - before),
+               Style::strong)
           .line(" " + std::string(fork->first));
-      write_branches(out, fork->second.second, depth + 1, indent + (last ? "   " : "|  "));
+      write_branches(out, fork->second.second, depth + 1, indent + (last ? "   " : "|  "), is_comparison);
     }
     return;
   }
@@ -54,9 +59,12 @@ void write_tree(TerminalText& out, const FoldedStacks& stacks) {
   branches.reserve(stacks.groups.size());
   std::vector<const Branch*> all;
   all.reserve(stacks.groups.size());
-  for (const StackGroup& group : stacks.groups)
-    all.push_back(&branches.emplace_back(Branch{call_path(group), group.threads.size()}));
-  write_branches(out.line(), all, 0, "");
+  for (const StackGroup& group : stacks.groups) {
+    Branch& branch = branches.emplace_back(Branch{{}, group.threads.size(), group.before});
+    for (const CallStep& step : call_path(group)) branch.path.push_back(short_name(step.function));
+    all.push_back(&branch);
+  }
+  write_branches(out.line(), all, 0, "", stacks.is_comparison);
 }
 
 void write_flame_lines(TerminalText& out, const FoldedStacks& stacks) {

@@ -2,7 +2,9 @@
 #include <map>
 #include <set>
 
+#include "base/short_name.h"
 #include "base/text.h"
+#include "render/shared/cluster_remarks.h"
 #include "render/shared/conclusions.h"
 #include "render/shared/study_sentences.h"
 #include "render/text/shell_word.h"
@@ -11,75 +13,18 @@
 namespace inquest {
 namespace {
 
-std::string day_of(std::optional<Time> time) {
-  return time ? format_time(*time).substr(0, 10) : "";
-}
-
-std::string size_of(const Cluster& cluster) {
-  std::string size = counted(cluster.count, "case") + " in " + counted(cluster.episodes, "episode");
-  if (cluster.hosts > 0) size += " on " + counted(cluster.hosts, "host");
-  if (cluster.first_seen) size += ", " + day_of(cluster.first_seen);
-  if (day_of(cluster.last_seen) != day_of(cluster.first_seen)) size += " to " + day_of(cluster.last_seen);
-  return size;
-}
-
-void write_findings(TerminalText& out, const ClusterStudy& entry) {
-  for (const Finding& finding : entry.findings) {
-    out.paragraph("  * ", finding_sentence(entry.cluster, finding), Style::strong);
-    if (!finding.ties.empty()) {
-      out.paragraph("    ", fmt::format("{} statistically indistinguishable from {}.",
-                                        finding.together_with.empty() ? "This is" : "The first of the two is",
-                                        features_in_words(finding.ties)));
-    }
-    if (!finding.partner_ties.empty())
-      out.paragraph("    ", "The second of the two is statistically indistinguishable from " +
-                                features_in_words(finding.partner_ties) + ".");
-    if (!finding.explains.empty())
-      out.paragraph("    ", "This explains the apparent correlation with " + features_in_words(finding.explains) + ".");
-  }
-}
-
-void write_details(TerminalText& out, const ClusterStudy& entry) {
-  constexpr std::size_t max_loops_listed = 3;
-  if (entry.onset) out.paragraph("  * ", onset_sentence(*entry.onset));
-  if (entry.end) out.paragraph("  * ", end_sentence(*entry.end));
-  if (entry.rhythm) out.paragraph("  * ", rhythm_sentence(*entry.rhythm));
-  if (entry.fix) out.paragraph("  * ", fix_sentence(*entry.fix), Style::strong);
-  if (!entry.repeat_hosts.empty()) out.paragraph("  ", repeats_sentence(entry.repeat_hosts));
-  const std::vector<CrashLoop>& loops = entry.cluster.loops;
-  for (std::size_t i = 0; i < std::min(loops.size(), max_loops_listed); ++i) {
-    out.paragraph("  ", fmt::format("A crash loop of {} on {}, from {}, counts as one episode.",
-                                    counted(loops[i].cases, "case"), loops[i].host, format_time(loops[i].from)));
-  }
-  if (loops.size() > max_loops_listed)
-    out.paragraph("  ", fmt::format("Not listed: {}.", counted(loops.size() - max_loops_listed, "shorter crash loop")));
-  std::vector<Feature> traits;
-  traits.reserve(entry.traits.size());
-  for (const Trait& trait : entry.traits) traits.push_back(trait.feature);
-  if (!traits.empty()) out.paragraph("  Distinguishing traits: ", features_in_words(traits, 4) + ".");
-  if (!entry.shared.empty()) out.paragraph("  All its cases share: ", features_in_words(entry.shared, 12) + ".");
-}
-
 void write_entry(TerminalText& out, const ClusterStudy& entry, const std::string& store_flag) {
   const Cluster& cluster = entry.cluster;
   out.line().add(cluster_title(cluster), Style::strong).add(": ");
   out.add(entry.parts.empty() ? verdict_name(entry.verdict) : "a mixture",
           entry.findings.empty() ? Style::plain : Style::alarm)
       .line("  [" + cluster.id + "]", Style::faint);
-  out.paragraph("  ", size_of(cluster) + ".");
-  if (!entry.parent.empty()) out.paragraph("  ", part_sentence(entry));
-  if (!cluster.message.empty()) out.paragraph("  Message: ", cluster.message);
-  if (cluster.damaged_stacks > 0 || (cluster.cases_from_logs > 0 && cluster.cases_from_logs < cluster.count))
-    out.paragraph("  ", logs_sentence(cluster));
-  if (!cluster.origin.empty()) out.paragraph("  Origin: ", cluster.origin + ".");
-  if (!cluster.same_origin_as.empty())
-    out.paragraph("  ",
-                  fmt::format("It is probably one bug with {}: the bad value has the same origin.",
-                              list_in_words(cluster.same_origin_as)),
-                  Style::strong);
-  if (entry.parts.empty()) write_findings(out, entry);
-  write_details(out, entry);
-  out.paragraph("  ", std::string(trim(entry.why_no_finding + " " + entry.reason)));
+  for (const Remark& remark : remarks_on(entry)) {
+    const std::string lead = remark.level == Remark::Level::point    ? "  * "
+                             : remark.level == Remark::Level::detail ? "    "
+                                                                     : "  ";
+    out.paragraph(lead + remark.label, remark.text, remark.is_important ? Style::strong : Style::plain);
+  }
   if (entry.parts.empty()) out.add("  Example: ").line(command_to_show(cluster.example.id, store_flag), Style::name);
 }
 
@@ -146,7 +91,7 @@ void write_clusters(TerminalText& out, const std::vector<Cluster>& clusters) {
   for (const Cluster& c : clusters) {
     rows.push_back({c.id, with_commas(c.count), with_commas(c.episodes), with_commas(c.hosts), day_of(c.last_seen),
                     c.mechanism,
-                    c.site + (is_ambiguous(c) ? " in " + list_in_words(c.programs, 2) : "") +
+                    short_name(c.site) + (is_ambiguous(c) ? " in " + list_in_words(c.programs, 2) : "") +
                         (c.message.empty() ? "" : "  (" + c.message + ")")});
   }
   out.table({"cluster", "cases", "episodes", "hosts", "last seen", "mechanism", "site"}, rows, "lrrr");
@@ -166,7 +111,8 @@ void write_clusters(TerminalText& out, const std::vector<Cluster>& clusters) {
   }
 }
 
-void write_study(TerminalText& out, const Study& study, const std::string& store_flag) {
+void write_study(TerminalText& out, const Study& study, const ClusterHistories& histories,
+                 const std::string& store_flag) {
   const std::vector<const ClusterStudy*> outermost = outermost_clusters(study);
   std::uint64_t cases = 0;
   std::size_t explained = 0;
@@ -181,7 +127,7 @@ void write_study(TerminalText& out, const Study& study, const std::string& store
                       : "",
                   explained == 0 ? "none has" : counted(explained, "has", "have"), study.overall ? " of its own" : ""),
       Style::strong);
-  if (const std::vector<Conclusion> list = conclusions(study); !is_nothing_found(list)) {
+  if (const std::vector<Conclusion> list = conclusions(study, histories, Room::screen); !is_nothing_found(list)) {
     for (const Conclusion& conclusion : list) out.paragraph("  - ", conclusion.sentence);
   }
   write_entries(out, study, outermost, store_flag);

@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "base/unicode.h"
-#include "render/json/annotated_study_json.h"
 #include "render/json/case_json.h"
+#include "render/json/study_page_json.h"
 #include "render/shared/conclusions.h"
 
 namespace inquest {
@@ -12,6 +12,8 @@ std::string_view chart_js();
 std::string_view page_html();
 std::string_view page_js();
 std::string_view report_js();
+std::string_view sign_in_html();
+std::string_view sign_in_js();
 std::string_view style_css();
 }  // namespace embedded
 
@@ -24,42 +26,37 @@ std::string escaped(std::string_view text) {
   return html;
 }
 
-std::string selection_in_words(const Selection& selection, const std::string& where) {
-  std::vector<std::string> parts;
-  if (selection.since) parts.push_back("from " + format_time(*selection.since));
-  if (selection.until) parts.push_back("before " + format_time(*selection.until));
-  for (const auto& [key, values] : selection.values_by_key())
-    parts.push_back(fmt::format("with {} {}", key, join(values, " or ")));
-  if (!where.empty()) parts.push_back("where " + where);
-  return parts.empty() ? "" : "cases " + join(parts, ", ");
-}
-
 std::string report_data(const Report& report) {
+  constexpr std::size_t max_notes = 100;
   JsonWriter json;
   json.object([&] {
     json.key("title").string(report.title);
-    json.key("selection").text(selection_in_words(report.selection, report.where));
-    write_annotated_study(json, report.annotated, true);
+    json.key("selection").text(selection_sentence(report));
+    write_study_page(
+        json, report.page, [&](const Cluster& cluster) { return report.typical_cases.contains(cluster.id); },
+        max_notes);
     json.key("typical_cases").object([&] {
       for (const auto& entry : report.typical_cases) {
         json.key(entry.first).object([&] {
-          write_case(json, entry.second);
+          write_case(json, entry.second, true);
           json.key("warnings").strings(entry.second.derived.warnings);
         });
       }
     });
-    json.key("warnings").strings(report.annotated.warnings);
+    json.key("warnings").strings(report.page.listed.warnings);
   });
   return json.output();
 }
 
 /// Mail and ticket systems preview an attachment without running its scripts.
 std::string without_scripts(const Report& report) {
-  std::string html = fmt::format("<h1>{}</h1>\n<ul>\n", escaped(report.title));
-  for (const Conclusion& conclusion : conclusions(report.annotated.study))
+  std::string html =
+      fmt::format("<h1>{}</h1>\n<p>{}\n<ul>\n", escaped(report.title), escaped(selection_sentence(report)));
+  const AnnotatedStudy& whole = report.page.whole;
+  for (const Conclusion& conclusion : conclusions(*whole.study, whole.histories, Room::page))
     html += fmt::format("<li>{}\n", escaped(conclusion.sentence));
   html += "</ul>\n";
-  for (const std::string& warning : report.annotated.warnings)
+  for (const std::string& warning : report.page.listed.warnings)
     html += fmt::format("<p>Warning: {}\n", escaped(warning));
   return html + "<p>The evidence appears in a browser that runs this page's scripts.\n";
 }
@@ -99,6 +96,11 @@ std::string_view page_css() {
 
 std::string page_js() {
   return fmt::format("{};\n{}", embedded::chart_js(), embedded::page_js());
+}
+
+std::string sign_in_html() {
+  return fmt::format("{}<style>\n{}</style>\n<script>\n{}</script>\n", embedded::sign_in_html(), embedded::style_css(),
+                     embedded::sign_in_js());
 }
 
 }  // namespace inquest

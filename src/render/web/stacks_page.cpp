@@ -1,113 +1,84 @@
 #include "render/web/stacks_page.h"
 
-#include <map>
-
 #include "base/text.h"
 #include "render/json/results_json.h"
+#include "render/shared/hang_sections.h"
 #include "render/shared/hang_sentences.h"
 #include "render/shared/stack_summaries.h"
+#include "render/web/wait_graph.h"
 
 namespace inquest {
 namespace embedded {
+std::string_view dagre_js();
+std::string_view stacks_css();
 std::string_view stacks_html();
 std::string_view stacks_js();
 }  // namespace embedded
 namespace {
 
-/// From some waiters to what holds them up.
-struct Arrow {
-  std::string from;
-  std::string site;
-  std::string label;
-  std::string to;
-  std::string note;
-  bool is_cause = false;
-};
-
-void write_arrow(JsonWriter& json, const Arrow& arrow) {
-  json.key("from").string(arrow.from);
-  json.key("site").string(arrow.site);
-  json.key("label").string(arrow.label);
-  json.key("to").string(arrow.to);
-  json.key("note").string(arrow.note);
-  json.key("is_cause").boolean(arrow.is_cause);
-}
-
-/// The whole target is too long for an arrow.
-std::string short_target(const Wait& wait) {
-  return wait.is_between_ranks() ? call_in_words(wait) : wait.kind == Wait::Kind::join ? "join" : wait_target(wait);
-}
-
-void write_cycle(JsonWriter& json, const FoldedStacks& stacks, const Deadlock& deadlock) {
-  json.key("heading").string(deadlock_heading(stacks, deadlock));
-  json.key("queued").integer(deadlock.queued.size());
-  json.key("waits").objects(deadlock.cycle, [&](const Wait& wait) {
-    write_arrow(json, {waiter_in_words(stacks, wait), wait.site, short_target(wait)});
+void write_graph(JsonWriter& json, const WaitGraph& graph) {
+  json.key("boxes").objects(graph.boxes, [&](const WaitGraph::Box& box) {
+    json.key("title").string(box.title);
+    json.key("site").string(box.site);
+    json.key("is_cause").boolean(box.is_cause);
   });
+  json.key("arrows").objects(graph.arrows, [&](const WaitGraph::Arrow& arrow) {
+    json.key("from").integer(arrow.from);
+    json.key("to").integer(arrow.to);
+    json.key("label").string(arrow.label);
+    json.key("is_in_cycle").boolean(arrow.is_in_cycle);
+  });
+  json.key("left_out").integer(graph.left_out);
 }
 
-std::vector<std::string> alarms(const FoldedStacks& stacks) {
-  std::vector<std::string> sentences = roll_call_sentences(stacks.ranks);
-  for (const Culprit& culprit : stacks.culprits) sentences.push_back("Culprit: " + culprit.reason);
-  for (const Stall& stall : stacks.stalls) sentences.push_back(stacks.sources[stall.source].name + ": " + stall.reason);
-  for (const Outlier* outlier : unexplained_outliers(stacks)) sentences.push_back(outlier->reason);
-  return sentences;
+void write_section(JsonWriter& json, const HangSection& section) {
+  json.key("heading").string(section.heading);
+  json.key("is_alarm").boolean(section.is_alarm);
+  json.key("sentences").array(section.sentences, [&](const auto& sentence) { json.string(sentence.text); });
 }
 
-std::vector<Arrow> arrows(const FoldedStacks& stacks) {
-  std::vector<Arrow> all;
-  const auto add = [&](const std::vector<const Wait*>& waits, const std::string& to, const std::string& note) {
-    for (const WaitingGroup& group : group_waits(stacks, waits))
-      all.push_back({group.who, group.wait->site, short_target(*group.wait), to, note, true});
-  };
-  std::map<std::pair<bool, std::size_t>, std::vector<const Wait*>> victims;
-  for (const Victim& victim : stacks.victims) victims[{victim.is_of_deadlock, victim.cause}].push_back(&victim.wait);
-  for (const auto& [cause, waits] : victims) {
-    const Culprit* culprit = cause.first ? nullptr : &stacks.culprits[cause.second];
-    if (culprit == nullptr)
-      add(waits, "the deadlock of", waiter_in_words(stacks, stacks.deadlocks[cause.second].cycle.front()));
-    if (culprit != nullptr)
-      add(waits,
-          culprit->rank ? fmt::format("rank {}", *culprit->rank)
-                        : fmt::format("thread {}", culprit->thread.value_or(0)),
-          culprit->source ? culprit->site : "missing");
-  }
-  for (const Stall& stall : stacks.stalls)
-    add(addresses_of(stall.waits), stall.may_end ? "a timed cycle" : "no thread is left", "");
-  for (const ContendedLock& lock : stacks.locks) {
-    const Wait& wait = lock.first;
-    all.push_back({counted(lock.waiters.size(), "thread"), stacks.sources[lock.source].name, wait_target(wait),
-                   wait.owner != 0          ? fmt::format("thread {}", wait.owner)
-                   : wait.processes.empty() ? "owner unknown"
-                                            : "process " + id_ranges(wait.processes),
-                   wait.holder == Wait::Holder::thread || !wait.processes.empty() ? "" : holder_in_words(wait),
-                   wait.holder == Wait::Holder::exited});
-  }
-  return all;
+void write_group(JsonWriter& json, const FoldedStacks& stacks, const StackGroup& group) {
+  json.key("before").integer(group.before);
+  json.key("activity").string(activity_name(group.activity));
+  json.key("where").string(group_location(stacks, group));
+  json.key("path").array(call_path(group), [&](const CallStep& step) { json.strings({step.function, step.place}); });
+  json.key("threads").array(group.threads, [&](const ThreadReference& thread) {
+    json.array(std::array<std::optional<std::int64_t>, 3>{thread.id, thread.source, thread.name},
+               [&](std::optional<std::int64_t> number) { json.integer(number); });
+  });
 }
 
 }  // namespace
 
 std::string stacks_page(const FoldedStacks& stacks, const Warnings& warnings) {
+  const WaitGraph graph = wait_graph(stacks);
   JsonWriter json;
   json.object([&] {
     json.key("headline").string(headline(stacks));
+    json.key("is_comparison").boolean(stacks.is_comparison);
     json.key("warnings").strings(warnings);
     write_failures(json, stacks.failed);
-    json.key("job").string(stacks.is_comparison ? "" : job_sentence(stacks));
-    json.key("alarms").strings(alarms(stacks));
-    json.key("cycles").objects(stacks.deadlocks,
-                               [&](const Deadlock& deadlock) { write_cycle(json, stacks, deadlock); });
-    json.key("arrows").objects(arrows(stacks), [&](const Arrow& arrow) { write_arrow(json, arrow); });
-    json.key("stacks").objects(stacks.groups, [&](const StackGroup& group) {
-      json.key("count").integer(group.threads.size());
-      json.key("activity").string(activity_name(group.activity));
-      json.key("where").string(group_location(stacks, group));
-      json.key("path").strings(call_path(group));
+    json.key("job").string(stacks.is_comparison || stacks.summary.empty() ? "" : job_sentence(stacks));
+    json.key("roll_call").strings(roll_call_sentences(stacks.ranks));
+    json.key("sections").objects(hang_sections(stacks), [&](const HangSection& one) { write_section(json, one); });
+    json.key("graph").object([&] { write_graph(json, graph); });
+    json.key("stacks").objects(stacks.groups, [&](const StackGroup& group) { write_group(json, stacks, group); });
+    json.key("thread_names").strings(stacks.thread_names);
+    json.key("sources").objects(stacks.sources, [&](const Source& source) {
+      json.key("host").string(source.host);
+      json.key("rank").integer(source.rank);
     });
   });
-  return fmt::format("{}<script type=\"application/json\" id=\"data\">{}</script>\n<script>\n{}</script>\n",
-                     embedded::stacks_html(), json.output(), embedded::stacks_js());
+  return fmt::format(R"({}<style>
+{}</style>
+<script type="application/json" id="data">{}</script>
+<script>
+{}</script>
+<script>
+{}</script>
+)",
+                     embedded::stacks_html(), embedded::stacks_css(), json.output(),
+                     graph.boxes.empty() ? "" : embedded::dagre_js(), embedded::stacks_js());
 }
 
 }  // namespace inquest

@@ -1,6 +1,7 @@
 // What the API and the report's data hold; docs/api.md describes it.
 
 declare const Chart: any;
+declare const dagre: any;
 
 type Child = Node | string | number | null | undefined | false | Child[];
 type Labels = Record<string, string>;
@@ -39,11 +40,11 @@ interface Finding extends Feature, Sentenced {
   part: string | null;
 }
 
-interface Cluster {
-  id: string;
-  title: string;
-  mechanism: string | null;
-  site: string | null;
+interface ClusterName { mechanism: string | null; site: string | null }
+interface NamedCluster extends ClusterName { id: string }
+
+interface Cluster extends NamedCluster {
+  from_logs: number;
   count: number;
   episodes: number;
   hosts: number;
@@ -68,6 +69,8 @@ interface StudiedCluster extends Cluster {
   why_no_finding: string | null;
   shared: Feature[];
   loops: { host: string | null; cases: number; from: string; until: string }[];
+  loops_left_out: number;
+  warnings: string[];
   traits: (Feature & { share: number; share_elsewhere: number })[];
   onset: string | null;
   onset_evidence: Change | null;
@@ -80,13 +83,14 @@ interface StudiedCluster extends Cluster {
   defined_by: (Feature & { present: boolean })[];
 }
 
-interface Note { time: string; author: string | null; text: string | null; status: string | null; build: string | null }
-interface Triage { status: string; since: string | null; build: string | null; notes: Note[] }
+interface Decision { build: string | null; assignee: string | null }
+interface Note extends Decision { time: string; author: string | null; text: string | null; status: string | null }
+interface Triage extends Decision { status: string; since: string | null; note_count: number; notes: Note[] }
 interface SuspectHost { host: string; verdict: string; reason: string; clusters: string[] }
 
 interface AnnotatedStudy {
   as_of: string;
-  conclusions: { sentence: string; cluster: string | null; host: string | null }[];
+  outdated: boolean;
   cases: number;
   fleet_hosts: number;
   axis?: Axis | null;
@@ -97,7 +101,38 @@ interface AnnotatedStudy {
   warnings: string[];
 }
 
-interface ReportData extends AnnotatedStudy { title: string; selection: string | null; typical_cases: Record<string, Case> }
+interface Conclusion extends Sentenced {
+  cluster: string | null;
+  host: string | null;
+  verdict: string;
+  back_again: boolean;
+  causes: Feature[];
+  clusters: NamedCluster[];
+}
+
+/** A null id stands for all other clusters. */
+interface Series extends ClusterName { id: string | null; episodes: number[] }
+interface ClusterPage extends Pick<AnnotatedStudy, "axis" | "clusters" | "triage"> { total: number; offset: number }
+
+interface PagedStudy extends AnnotatedStudy, ClusterPage {
+  conclusions: Conclusion[];
+  overview: {
+    summary: string;
+    cluster_count: number;
+    curve: Series[];
+    ratio_count: number;
+    ratios: (Finding & { cluster: NamedCluster })[];
+  };
+}
+
+/** Keeps the table's `sort`, `find` and `page`, and gives the clusters that they choose. */
+interface Listing {
+  get(key: string): string;
+  set(changes: Record<string, string>, isStep: boolean): unknown;
+  fetch(): Promise<ClusterPage>;
+}
+
+interface ReportData extends PagedStudy { title: string; selection: string | null; typical_cases: Record<string, Case> }
 
 interface Variable { name: string; kind: string; type: string | null; value: string | null; points_to: string | null }
 
@@ -150,8 +185,41 @@ interface Case extends CaseSummary {
 
 interface CaseList { total: number; cases: CaseSummary[] }
 
+interface FoundCluster extends NamedCluster { count: number; last_seen: string | null; field: string | null; value: string | null }
+interface SearchResult { case_count: number; cluster_count: number; hosts: string[]; clusters: FoundCluster[]; cases: CaseSummary[] }
+interface KnownLabels { labels: string[]; releases: string[][] }
+interface ServerFacts { uses_tokens: boolean; signed_in: boolean; db_argument: string | null }
+
+interface ReleaseSide extends Feature { cases: number; episodes: number; hosts: number; hours: number | null }
+interface ClusterChange extends NamedCluster {
+  old_episodes: number;
+  new_episodes: number;
+  rate_ratio: number | null;
+  rate_ratio_interval: [number, number] | null;
+}
+type ChangeKind = "new" | "worse" | "better" | "gone";
+interface Comparison extends Sentenced, Record<ChangeKind, ClusterChange[]>, Record<`${ChangeKind}_count`, number> {
+  old_release: ReleaseSide;
+  new_release: ReleaseSide;
+  compared_with: string;
+  warnings: string[];
+}
+
+/** What a view of the served page is given. It sets `study` if it shows one. */
+interface Drawing {
+  freshness: string[][];
+  refresh(): void;
+  saved(): void;
+  showAfresh(href: string): void;
+  study?: AnnotatedStudy;
+}
+
 interface HostHistory {
   host: string;
+  case_count: number;
+  cluster_count: number;
+  report_count: number;
+  studied: boolean;
   labels: Labels;
   axis: Axis | null;
   clusters: Cluster[];
@@ -159,9 +227,9 @@ interface HostHistory {
   reports: { first: string; last: string; count: number; labels: Labels }[];
 }
 
-/** Makes URLs. The report has no page for a host or a case, so there those functions return null. */
+/** Makes URLs. Each gives null if there is nowhere to go: a report has no page for a host or a case. */
 interface Links {
-  cluster(id: string): string;
+  cluster(id: string): string | null;
   host(name: string): string | null;
   case(id: string): string | null;
   label(key: string, value: string): string | null;

@@ -56,5 +56,8 @@ using Handler = std::function<Reply(const Request&)>;
 
 /// One JSON object, in the form that `--json` gives.
 Reply json_reply(const std::function<void(JsonWriter&)>& write_members, const Warnings& warnings = {});
+inline Reply markdown_reply(std::string text) {
+  return {.type = "text/markdown; charset=utf-8", .body = std::move(text)};
+}
 
 }  // namespace inquest

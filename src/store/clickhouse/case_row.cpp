@@ -80,6 +80,35 @@ void CaseRow::write(RowWriter& rows) const {
            stack, modules, view_columns, derived, observed);
 }
 
+namespace {
+
+/// `transform` gives each host one value, so a host's nth period is in the nth term.
+std::string is_in_periods(const std::vector<HostPeriod>& periods) {
+  struct Term {
+    std::vector<std::string> hosts, starts, ends;
+  };
+  std::vector<Term> terms;
+  for (std::size_t i = 0, nth = 0; i < periods.size(); ++i) {
+    nth = i > 0 && periods[i].host == periods[i - 1].host ? nth + 1 : 0;
+    if (nth == terms.size()) terms.emplace_back();
+    terms[nth].hosts.push_back(literal(periods[i].host));
+    // An array cannot mix negative numbers with large ones.
+    terms[nth].starts.push_back(std::to_string(periods[i].from - HostPeriod::always));
+    terms[nth].ends.push_back(std::to_string(periods[i].until));
+  }
+  std::string sql = "0";
+  for (const Term& term : terms) {
+    const auto of_host = [&](const std::vector<std::string>& times) {
+      return fmt::format("transform(lower(c_host), [{}], CAST([{}] AS Array(Int64)), toInt64(-1))",
+                         join(term.hosts, ","), join(times, ","));
+    };
+    sql += fmt::format(" OR c_time + 1 >= {} AND c_time < {}", of_host(term.starts), of_host(term.ends));
+  }
+  return sql;
+}
+
+}  // namespace
+
 std::string condition(const Selection& selection) {
   std::string sql = selection.since || selection.until
                         ? fmt::format("c_time >= {}", std::max<Time>(0, selection.since.value_or(0)))
@@ -88,15 +117,24 @@ std::string condition(const Selection& selection) {
   for (auto [key, values] : selection.values_by_key()) {
     for (std::string& value : values) value = literal(value);
     // A key that is not in the array gives '', which is `absent_label`.
-    sql += key == "host" ? " AND c_host != '' AND c_host"
-                         : fmt::format(" AND c_values[indexOf(c_keys, {})]", literal(key));
-    sql += fmt::format(" IN ({})", join(values, ", "));
+    const std::string value = key == "host" ? "c_host" : fmt::format("c_values[indexOf(c_keys, {})]", literal(key));
+    const auto periods = selection.inherited.find(key);
+    sql += fmt::format(" AND {}({} IN ({}){})", key == "host" ? "c_host != '' AND " : "", value, join(values, ", "),
+                       periods == selection.inherited.end()
+                           ? ""
+                           : fmt::format(" OR {} = '' AND ({})", value, is_in_periods(periods->second)));
   }
   return sql;
 }
 
 std::string condition(const CaseQuery& query) {
-  return condition(query.selection) + (query.cluster.empty() ? "" : " AND c_cluster = " + literal(query.cluster));
+  std::string sql = condition(query.selection);
+  if (!query.cluster.empty()) sql += " AND c_cluster = " + literal(query.cluster);
+  for (const auto& [trait, is_present] : query.traits) {
+    sql += fmt::format(R"( AND position(concat('\n', c_traits, '\n'), {}) {} 0)", literal("\n" + trait + "\n"),
+                       is_present ? ">" : "=");
+  }
+  return sql;
 }
 
 }  // namespace inquest::clickhouse

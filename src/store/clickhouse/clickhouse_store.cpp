@@ -69,24 +69,10 @@ class ClickHouseStore final : public Store {
   std::uint64_t count_cases(const CaseQuery& query) override { return count("case_rows", condition(query)); }
 
   void visit_summaries(const CaseQuery& query, const Visitor<CaseSummary>& visit) override {
-    const std::string page = query.limit || query.offset > 0 ? fmt::format("LIMIT {}, {}", bounded(query.offset),
-                                                                           bounded(query.limit.value_or(UINT64_MAX)))
-                                                             : "";
-    if (query.limit == 0U) return;
-    Answer rows = connection_.select(
-        fmt::format(
-            "SELECT c_id, c_cluster, c_mechanism, c_site, c_program, c_signal, c_message, {} FROM case_rows FINAL "
-            "WHERE {} ORDER BY c_time DESC, toInt64(c_id_hash) {}",
-            CircumstanceColumns::names, condition(query), page),
-        sort_on_disk);
-    CaseSummary one;
-    for (CircumstanceColumns columns; rows.more();) {
-      rows.read(one.id, one.cluster, one.mechanism, one.site, one.program, one.signal, one.message);
-      columns.read(rows);
-      one.circumstances = columns.to_circumstances();
-      visit(one);
-    }
+    read_summaries(connection_, condition(query), query, visit);
   }
+
+  SearchResult search(const SearchQuery& query) override { return search_cases(connection_, query); }
 
   void visit_cases(const CaseQuery& query, const Visitor<Case>& visit) override {
     read_cases(connection_, condition(query), visit);
@@ -111,8 +97,6 @@ class ClickHouseStore final : public Store {
   QueryResult query(const std::string& sql) override { return run_user_query(connection_, sql); }
 
  private:
-  static constexpr std::string_view sort_on_disk = "&max_bytes_before_external_sort=400000000";
-
   AddOutcome add_cases(std::span<const NewCase> cases) override {
     check_not_newer(connection_);
     writer_.set_runtime_frames(runtime_frames());
@@ -171,8 +155,6 @@ class ClickHouseStore final : public Store {
   }
 
   void remove_cases(std::span<const std::string> ids) override { delete_cases(connection_, layout_, ids); }
-
-  static std::uint64_t bounded(std::uint64_t count) { return std::min<std::uint64_t>(count, std::uint64_t{1} << 40); }
 
   static std::string reports_in(const Selection& selection) {
     return "FROM report_rows FINAL WHERE " + condition(Selection{selection.since, selection.until});

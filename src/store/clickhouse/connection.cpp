@@ -100,7 +100,10 @@ Answer Connection::send(std::string parameters, std::string body) const {
 }
 
 Answer Connection::select(const std::string& sql, std::string_view settings) const {
-  return send(std::string(settings), sql + " FORMAT RowBinary");
+  // A condition may list a whole fleet's hosts.
+  constexpr std::size_t usual_max_size = 250'000;
+  const std::string room = sql.size() > usual_max_size ? fmt::format("&max_query_size={}", 2 * sql.size()) : "";
+  return send(std::string(settings) + room, sql + " FORMAT RowBinary");
 }
 
 Answer Connection::select_read_only(const std::string& sql, std::string_view format) const {

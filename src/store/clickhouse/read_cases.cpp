@@ -57,6 +57,27 @@ void read_module_lists(const Connection& connection, const std::vector<std::uint
   }
 }
 
+void read_summaries(const Connection& connection, const std::string& where, const CaseQuery& page,
+                    const Store::Visitor<CaseSummary>& visit) {
+  if (page.limit == 0U) return;
+  const std::string limit = page.limit || page.offset > 0 ? fmt::format("LIMIT {}, {}", bounded(page.offset),
+                                                                        bounded(page.limit.value_or(UINT64_MAX)))
+                                                          : "";
+  Answer rows = connection.select(
+      fmt::format(
+          "SELECT c_id, c_cluster, c_mechanism, c_site, c_program, c_signal, c_message, {} FROM case_rows FINAL "
+          "WHERE {} ORDER BY c_time DESC, toInt64(c_id_hash) {}",
+          CircumstanceColumns::names, where, limit),
+      sort_on_disk);
+  CaseSummary one;
+  for (CircumstanceColumns columns; rows.more();) {
+    rows.read(one.id, one.cluster, one.mechanism, one.site, one.program, one.signal, one.message);
+    columns.read(rows);
+    one.circumstances = columns.to_circumstances();
+    visit(one);
+  }
+}
+
 void read_cases(const Connection& connection, const std::string& where, const Store::Visitor<Case>& visit) {
   ModuleLists lists;
   std::string done;

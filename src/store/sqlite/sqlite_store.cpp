@@ -9,6 +9,7 @@
 #include "store/sqlite/open_database.h"
 #include "store/sqlite/population_reader.h"
 #include "store/sqlite/selection_sql.h"
+#include "store/sqlite/text_search.h"
 #include "store/sqlite/user_query.h"
 
 namespace inquest {
@@ -124,6 +125,8 @@ class SqliteStore final : public Store {
                          selection_sql(query), bounded(query.limit.value_or(UINT64_MAX)), bounded(query.offset)),
              [&](CaseReader& reader, const Rows& row) { visit(reader.summary(row.integer(0))); });
   }
+
+  SearchResult search(const SearchQuery& query) override { return search_cases(*database_, query); }
 
   void visit_cases(const CaseQuery& query, const Visitor<Case>& visit) override {
     each_row(fmt::format("SELECT n FROM case_facts f JOIN case_details USING (n) WHERE {} ORDER BY id",

@@ -1,5 +1,6 @@
 #include "render/text/locating/places_text.h"
 
+#include "base/short_name.h"
 #include "base/text.h"
 
 namespace inquest {
@@ -22,7 +23,7 @@ std::string short_position(SourcePlace place) {
 }
 
 std::string routine_label(const std::string& function, std::optional<Address> address) {
-  if (!function.empty()) return function;
+  if (!function.empty()) return short_name(function, 100);
   return address ? "unnamed code at " + hex(*address) : "unnamed code";
 }
 
@@ -32,7 +33,7 @@ void write_chain(TerminalText& out, std::string_view label, const std::vector<So
     out.add(fmt::format("  {:<7}", i == 0 ? label : ""), Style::faint)
         .add(i == 0 ? "" : "inlined at ")
         .add(position(chain[i]));
-    out.line(chain.size() > 1 ? " in " + chain[i].function : "");
+    out.line(chain.size() > 1 ? " in " + short_name(chain[i].function) : "");
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "base/short_name.h"
 #include "base/text.h"
 #include "render/text/locating/places_text.h"
 
@@ -16,8 +17,8 @@ std::string odds_in_words(double score) {
 
 /// A callee's name can fill a line.
 std::string shortened(const std::string& instruction) {
-  constexpr std::size_t max_size = 44;
-  return instruction.size() <= max_size ? instruction : instruction.substr(0, max_size - 3) + "...";
+  constexpr std::size_t max_size = 42;
+  return clipped(instruction, max_size);
 }
 
 void write_comparison(TerminalText& out, const SimilarRoutine& routine) {

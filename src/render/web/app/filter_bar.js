@@ -1,27 +1,31 @@
 // The times and labels that select cases.
 
 import { button, el, fill, input, link, set } from "../views/dom.js";
-import { ask, currentFilter, currentPlace, hrefOf } from "./place.js";
+import { ANY_STUDY, ask } from "./api.js";
+import { FILTER_KEYS, currentFilter, currentPlace, hrefOf } from "./place.js";
 
 const RECENT_DAYS = { "24 h": 1, "7 days": 7, "30 days": 30 };
 
-/** @param {URLSearchParams} filter */
+/**
+ * The lists keep their order and search, and start again at their first page.
+ * @param {URLSearchParams} filter
+ */
 function filteredHref(filter) {
-  const { kind, name } = currentPlace();
-  return hrefOf(kind, name, filter);
+  const { kind, name, state } = currentPlace();
+  const kept = [...state].filter(([key]) => !FILTER_KEYS.includes(key) && !key.endsWith("page"));
+  return hrefOf(kind, name, new URLSearchParams([...filter, ...kept]));
 }
 
 /**
- * Offers the labels of the latest cases.
+ * Offers the labels of the cases and the fleet.
  * @param {HTMLElement} list
  */
 async function suggestLabels(list) {
-  /** @type {CaseList} */
-  const { cases } = await ask("cases", [["limit", "500"]]).catch(() => ({ cases: [] }));
-  const pairs = new Set(cases.flatMap((crash) => Object.entries(crash.labels).map((pair) => pair.join("="))));
+  /** @type {KnownLabels} */
+  const { labels } = await ask("labels", [ANY_STUDY]).catch(() => ({ labels: [] }));
   fill(
     list,
-    [...pairs].sort().map((value) => set(el("option"), { value })),
+    labels.map((value) => set(el("option"), { value })),
   );
 }
 
@@ -43,24 +47,29 @@ export function filterBar() {
   added.addEventListener("focus", () => suggestLabels(suggestions), { once: true });
 
   /** @param {string} from @param {string} to @param {string[]} pairs */
-  const hrefWith = (from, to, pairs) => {
+  function apply(from, to, pairs) {
     const fields = [["since", from], ["until", to], ...[...new Set(pairs)].map((pair) => ["label", pair])];
-    return filteredHref(
+    location.hash = filteredHref(
       new URLSearchParams(fields.map(([key, value]) => [key, value.trim()]).filter(([, value]) => value)),
     );
-  };
-  const chips = labels.map((pair) => {
-    const without = hrefWith(
-      since.value,
-      until.value,
-      labels.filter((other) => other !== pair),
-    );
-    return set(link(without, pair, " ✕"), { class: "chip on", title: "Remove this filter" });
-  });
+  }
+  /** @param {HTMLElement} element @param {() => void} action Where a link leads depends on the view when it is used. */
+  function acting(element, action) {
+    element.addEventListener("click", (event) => {
+      event.preventDefault();
+      action();
+    });
+    return element;
+  }
+  const chips = labels.map((pair) =>
+    acting(set(link("#/", pair, " ✕"), { class: "chip on", title: "Remove this filter" }), () =>
+      apply(since.value, until.value, [...labels.filter((other) => other !== pair), added.value]),
+    ),
+  );
   const recent = Object.entries(RECENT_DAYS).map(([name, days]) =>
     button("button.quiet", name, () => {
       const start = new Date(Date.now() - days * 86400000).toISOString().slice(0, 16).replace("T", " ");
-      location.hash = hrefWith(start, "", labels);
+      apply(start, "", [...labels, added.value]);
     }),
   );
   const form = el(
@@ -72,11 +81,11 @@ export function filterBar() {
     el("button", "Filter"),
     el("span", recent),
     chips,
-    filter.toString() && link(filteredHref(new URLSearchParams()), "Clear"),
+    filter.toString() && acting(link("#/", "Clear"), () => apply("", "", [])),
   );
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    location.hash = hrefWith(since.value, until.value, [...labels, added.value]);
+    apply(since.value, until.value, [...labels, added.value]);
   });
   return form;
 }

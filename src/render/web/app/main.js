@@ -1,146 +1,66 @@
-// The server's page: draws the view that the URL names.
+// The server's page: draws the view that the URL names, and draws it again when there is news.
 
-import { caseView, typicalCase } from "../views/case.js";
 import { forgetCharts } from "../views/charts.js";
-import { clusterBody, clusterTitle, triageOf } from "../views/cluster.js";
-import { button, card, el, fill, input, link, set } from "../views/dom.js";
-import { overview, summaryLine } from "../views/overview.js";
-import { caveats, when } from "../views/words.js";
-import { filterBar } from "./filter_bar.js";
-import { casesCard, hostView } from "./lists.js";
-import { notesCard } from "./notes.js";
-import { ask, currentFilter, currentPlace, hrefOf, pageLinks } from "./place.js";
+import { button, card, fill, link, problemLine, set } from "../views/dom.js";
+import { ANY_STUDY } from "./api.js";
+import { startHeader, updateHeader } from "./header.js";
+import { pageAtUrl } from "./pages.js";
+import { rememberPosition, restorePosition } from "./position.js";
 
-const [header, main] = ["header", "main"].map((tag) => document.querySelectorAll(tag)[0]);
+/** A study that is older than this, and outdated, is replaced without being asked. */
+const MAX_STUDY_AGE = 5 * 60 * 1000;
+const main = document.querySelectorAll("main")[0];
 let latestDrawing = 0;
 
-/** @param {AnnotatedStudy} study */
-const asOf = (study) => [`as of ${when(study.as_of)} UTC `, button("button.quiet", "Refresh", () => show(true))];
-
-/** @param {string[][]} query */
-async function overviewPage(query) {
-  /** @type {AnnotatedStudy} */
-  const study = await ask("clusters", query);
-  const { state } = currentPlace();
-  const advice = currentFilter().toString()
-    ? el("p", "No case passes this filter.")
-    : el(
-        "p",
-        "No crash has arrived yet. Send them with ",
-        el("code", `inquest collect --server ${location.origin}${location.pathname}`),
-        ", or add cores to this store with ",
-        el("code", "inquest ingest"),
-        ".",
-      );
-  return [
-    el("p.kicker", "Overview · ", asOf(study)),
-    el("h1", "Crashes"),
-    study.clusters.length > 0
-      ? [
-          el("p.lead", summaryLine(study)),
-          overview(study, pageLinks, state, () => history.replaceState(null, "", hrefOf("", "", state))),
-        ]
-      : card("Nothing to show", advice),
-  ];
+/** @param {unknown} error */
+function failureCard(error) {
+  const again = button("button", "Try again", () => show({}));
+  return card("This cannot be shown", problemLine(error), again, " ", link("#/", "Back to the overview"));
 }
 
-/** @param {string} id @param {string[][]} query */
-async function clusterPage(id, query) {
-  /** @type {AnnotatedStudy} */
-  const study = await ask(`clusters/${encodeURIComponent(id)}`, query);
-  const [cluster] = study.clusters;
-  const [example, cases] = await Promise.all([
-    cluster.example.id && ask(`cases/${encodeURIComponent(cluster.example.id)}`),
-    !cluster.parent && casesCard([["cluster", cluster.id]]),
-  ]);
-  return [
-    el("p.kicker", "Cluster ", el("code", cluster.id), " · ", asOf(study)),
-    el("h1", clusterTitle(study, cluster)),
-    clusterBody(study, cluster, pageLinks),
-    caveats(study.warnings),
-    notesCard(cluster.parent || cluster.id, triageOf(study, cluster), () => show(true)),
-    example && typicalCase(example, pageLinks),
-    cases,
-  ];
-}
-
-/** @param {string} name @param {string[][]} query */
-async function hostPage(name, query) {
-  const [history, cases] = await Promise.all([
-    ask(`hosts/${encodeURIComponent(name)}`, query),
-    casesCard([["host", name]]),
-  ]);
-  return [hostView(history), cases];
-}
-
-/** @param {boolean} fresh @returns {Promise<Child>} */
-async function pageAtUrl(fresh) {
-  const { kind, name } = currentPlace();
-  const query = [...currentFilter(), ...(fresh ? [] : [["stale", "ok"]])];
-  if (kind === "clusters" && name) return clusterPage(name, query);
-  if (kind === "hosts" && name) return hostPage(name, query);
-  if (kind === "cases" && name)
-    return caseView(await ask(`cases/${encodeURIComponent(name)}`, [["variables", "1"]]), pageLinks);
-  if (kind === "cases") return [el("h1", "Latest cases"), await casesCard([])];
-  return overviewPage(query);
-}
-
-/** Goes to a host, a case or a cluster, whichever the text names. */
-function jumpBox() {
-  const field = input("go", "Go to a host, case or cluster", {
-    type: "search",
-    placeholder: "Go to a host, case or cluster",
-    size: 26,
-  });
-  const form = el("form", field);
-  field.addEventListener("input", () => field.setCustomValidity(""));
-  form.addEventListener("submit", async (event) => {
-    event.preventDefault();
-    const name = field.value.trim();
-    for (const kind of name ? ["hosts", "cases", "clusters"] : []) {
-      const found = await ask(`${kind}/${encodeURIComponent(name)}`, kind === "cases" ? [] : [["stale", "ok"]]).catch(
-        () => null,
-      );
-      if (found) return location.assign(hrefOf(kind, name));
-    }
-    field.setCustomValidity("No host, case or cluster has that name.");
-    field.reportValidity();
-  });
-  return form;
-}
-
-/** @param {boolean} fresh Waits for a new study of the stored cases, and keeps the scroll position. */
-async function show(fresh) {
-  const drawing = ++latestDrawing;
-  set(main, { "aria-busy": "true" });
-  let content;
-  try {
-    const { kind, name } = currentPlace();
-    const tabs = [
-      set(link(hrefOf("", ""), "inquest"), { class: "brand" }),
-      link(hrefOf("", ""), "Clusters"),
-      link(hrefOf("cases", ""), "Cases"),
-    ];
-    fill(header, el("nav.spread", el("span", tabs), jumpBox()), !(kind === "cases" && name) && filterBar());
-    content = await pageAtUrl(fresh);
-  } catch (error) {
-    const why = set(el("p.problem", `${/** @type {Error} */ (error).message}.`), { role: "alert" });
-    content = card(
-      "This cannot be shown",
-      why,
-      button("button", "Try again", () => show(true)),
-      " ",
-      link("#/", "Back to the overview"),
-    );
-  }
-  if (drawing !== latestDrawing) return;
+/** @param {Child} content */
+function replaceView(content) {
   fill(main, content);
   forgetCharts();
   set(main, { "aria-busy": "false" });
   const title = main.querySelector("h1");
   document.title = title ? `${title.textContent} · inquest` : "inquest";
-  if (!fresh) window.scrollTo(0, 0);
+  restorePosition();
 }
 
-window.addEventListener("hashchange", () => show(false));
-show(false);
+/**
+ * @param {{isFresh?: boolean, isUnasked?: boolean, isAfterSaving?: boolean}} how
+ *   A fresh view waits for a new study. An unasked one never interrupts the reader.
+ */
+async function show({ isFresh = false, isUnasked = false, isAfterSaving = false }) {
+  const [number, url] = [++latestDrawing, location.href];
+  if (!isUnasked) set(main, { "aria-busy": "true" });
+  /** @type {Drawing} */
+  const drawing = {
+    freshness: isFresh ? [] : [ANY_STUDY],
+    refresh: () => show({ isFresh: true }),
+    saved: () => show({ isAfterSaving: true }),
+    showAfresh(href) {
+      history.pushState(null, "", href);
+      show({ isFresh: true });
+    },
+  };
+  let content;
+  try {
+    updateHeader();
+    content = await pageAtUrl(drawing);
+  } catch (error) {
+    content = isUnasked ? null : failureCard(error);
+  }
+  const isInUse = location.href !== url || main.querySelector("input:focus, textarea:focus");
+  if (number !== latestDrawing || content === null || (isUnasked && isInUse)) return;
+  rememberPosition();
+  replaceView(content);
+  const { study } = drawing;
+  if (study && study.outdated && !isFresh && (isAfterSaving || Date.now() - Date.parse(study.as_of) > MAX_STUDY_AGE))
+    show({ isFresh: true, isUnasked: true });
+}
+
+startHeader(() => show({}));
+window.addEventListener("hashchange", () => show({}));
+show({});

@@ -1,6 +1,6 @@
-// The current view and filter. The URL's fragment holds both: #/clusters/ID?since=…&label=region%3Dwest
+// The URL's fragment holds the view, its filter and the state of its lists: #/clusters/ID?label=region%3Dwest&page=2
 
-const FILTER_KEYS = ["since", "until", "label"];
+export const FILTER_KEYS = ["since", "until", "label"];
 
 export function currentPlace() {
   const [, kind = "", name = "", query = ""] = /^#?\/?([^/?]*)\/?([^?]*)\??(.*)$/.exec(location.hash) || [];
@@ -32,16 +32,8 @@ export const pageLinks = {
   },
 };
 
-/**
- * Calls the API. If the request fails, throws an Error with the server's message.
- * @param {string} path @param {string[][]} query @param {object} [body] Is sent by POST.
- */
-export async function ask(path, query = [], body = undefined) {
-  // The URL is relative to the page, for proxies, but omits any password in the page's own URL.
-  const url = new URL(`api/v1/${path}?${new URLSearchParams(query)}`, location.origin + location.pathname);
-  const sent = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  const response = await fetch(url.href, sent).catch(() => Promise.reject(new Error("the server does not answer")));
-  const answer = await response.json().catch(() => ({ error: `the server answered with status ${response.status}` }));
-  if (answer.error) throw Object.assign(new Error(answer.error), { status: response.status });
-  return answer;
+/** @param {string} key @param {number} size */
+export function offsetInUrl(key, size) {
+  const page = Number(currentPlace().state.get(key));
+  return Number.isInteger(page) && page > 1 ? (page - 1) * size : 0;
 }

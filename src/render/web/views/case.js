@@ -1,6 +1,7 @@
 // One crash: its evidence, stacks, memory and registers.
 
 import { card, el, firstFew, folded, link, set, table } from "./dom.js";
+import { shortName } from "./names.js";
 import { badge, caveats, clusterName, counted, figures, labelChips, number, prose, when } from "./words.js";
 
 /** @param {Frame} frame */
@@ -8,12 +9,6 @@ function frameName(frame) {
   if (frame.function) return frame.function;
   return frame.module && frame.module_offset ? `${frame.module}+${frame.module_offset}` : frame.address || "unknown";
 }
-
-/**
- * Templates can make a name thousands of characters long, and its end is as informative as its start.
- * @param {string} name
- */
-const abridged = (name) => (name.length > 170 ? `${name.slice(0, 90)} … ${name.slice(-70)}` : name);
 
 /**
  * Lists frames. A run that repeats four times or more is shown once.
@@ -56,7 +51,7 @@ function stack({ frames, incomplete }, site) {
       el("td.number.faint", row.level),
       el(
         "td.wrap",
-        set(el("code.function", abridged(frameName(frame))), { title: [frameName(frame), frame.address].join("\n") }),
+        set(el("code.function", shortName(frameName(frame))), { title: [frameName(frame), frame.address].join("\n") }),
         frame.inlined && el("span.faint", " inlined"),
         frame.trust === "interpreter" && [" ", badge("plain", frame.language)],
         !frame.inlined && frame.trust === "scan" && [" ", badge("caution", "found by scanning")],
@@ -74,7 +69,7 @@ function variableRow({ name, kind, type, value, points_to: target }) {
     "tr",
     el("td.faint", kind),
     el("td", el("code", name)),
-    el("td.wrap.faint", el("code", abridged(type || ""))),
+    el("td.wrap.faint", el("code", shortName(type || ""))),
     el(
       "td.wrap",
       value === null ? el("span.faint", "lost") : el("code", value),
@@ -90,11 +85,18 @@ function variableRow({ name, kind, type, value, points_to: target }) {
 function variables({ threads, variables_note: note }) {
   const frames = threads.length > 0 ? threads[0].frames : [];
   const sections = frames
-    .map((frame, level) => ({ title: `#${level} ${abridged(frameName(frame))}`, rows: frame.variables || [] }))
+    .map((frame, level) => ({ title: `#${level} ${shortName(frameName(frame))}`, rows: frame.variables || [] }))
     .filter(({ rows }) => rows.length > 0)
     .map(({ title, rows }, index) => folded(el("code", title), () => table([], rows.map(variableRow)), index < 3));
-  return card("Variables", el("div.variables", sections), note && el("p.faint", prose(note)));
+  return [el("div.variables", sections), note && el("p.faint", prose(note))];
 }
+
+/** @param {Case} crash */
+const hasVariables = ({ threads }) =>
+  threads.slice(0, 1).some(({ frames }) => frames.some((frame) => frame.variables && frame.variables.length > 0));
+
+/** @type {Record<string, string>} */
+const SOURCES = { core: "a core dump", minidump: "a minidump", text: "a log", import: "another system" };
 
 /** @param {Case} crash */
 function memory({ stack_words: words, registers }) {
@@ -114,7 +116,7 @@ function memory({ stack_words: words, registers }) {
         ),
         el("td", el("code.faint", word.address)),
         el("td.number", word.value ? el("code", word.value) : el("span.faint", "unreadable")),
-        el("td.points-to", word.points_to),
+        el("td.points-to", word.points_to && shortName(word.points_to)),
         el("td.remark", word.remark && `← ${word.remark}`),
       ),
     ];
@@ -209,6 +211,7 @@ export function typicalCase(crash, links) {
     crash.time && `${when(crash.time)} UTC`,
     signalOf(crash),
     crash.confidence && `${crash.confidence} confidence`,
+    `from ${SOURCES[crash.source]}`,
   ];
   return card(
     "A typical case",
@@ -228,22 +231,26 @@ export function typicalCase(crash, links) {
       ),
     ),
     caveats(crash.warnings),
+    hasVariables(crash) && folded("Variables", () => variables(crash)),
     crash.stack_words.length > 0 && folded("Memory at the stack pointer", () => memory(crash), marked),
     Object.keys(crash.registers).length > 0 && folded("Registers at the fault", () => registerGrid(crash)),
     appendices(crash),
   );
 }
 
-/** @param {Case} crash @param {Links} links */
-export function caseView(crash, links) {
+/** @param {Case} crash @param {Links} links @param {Child} actions */
+export function caseView(crash, links, actions) {
+  const isFromDump = ["core", "minidump"].includes(crash.source);
   const details = appendices(crash).filter(Boolean);
   return [
     el(
-      "p.kicker",
+      "div.kicker",
       "Case ",
       el("code", crash.id),
       " of cluster ",
       link(links.cluster(crash.cluster), el("code", crash.cluster)),
+      " ",
+      actions,
     ),
     el(
       "h1",
@@ -260,6 +267,7 @@ export function caseView(crash, links) {
       ["Fault address", crash.fault_address],
       ["CPU", crash.cpu],
       ["Architecture", crash.architecture],
+      ["Read from", SOURCES[crash.source]],
     ]),
     crash.command_line && el("p.faint", "Command line: ", el("code.message", crash.command_line.join(" "))),
     labelChips(crash.labels, links),
@@ -268,11 +276,12 @@ export function caseView(crash, links) {
     crash.threads
       .slice(0, 1)
       .map((thread) => card(`The crashing thread${thread.id ? `, ${thread.id}` : ""}`, stack(thread, crash.site))),
-    variables(crash),
-    card(
-      "Memory at the stack pointer",
-      crash.stack_words.length > 0 ? memory(crash) : el("p.faint", "The case was stored without memory."),
-    ),
+    isFromDump && card("Variables", variables(crash)),
+    isFromDump &&
+      card(
+        "Memory at the stack pointer",
+        crash.stack_words.length > 0 ? memory(crash) : el("p.faint", "The case was stored without memory."),
+      ),
     Object.keys(crash.registers).length > 0 && card("Registers at the fault", registerGrid(crash)),
     details.length > 0 && el("section.card", details),
   ];

@@ -1,29 +1,26 @@
-// Crashes over time: curves, sparklines, and the map of hosts that lines up under a curve.
+// Crashes over time: curves and sparklines.
 
-import { el, firstFew, link, set, svg } from "./dom.js";
-import { counted, dayOf, duration, number, sum, when } from "./words.js";
+import { el, set, svg } from "./dom.js";
+import { dayOf, duration, sum, when } from "./words.js";
 
-/** The width of the host map's last column, which a curve above it leaves free. */
-const TOTAL_WIDTH = 64;
+/**
+ * The shares of the width that the host map's first and last columns take, and that a curve above it leaves free. As
+ * shares, they still agree when a printer scales the curve.
+ */
+export const MAP_MARGINS = { left: 0.2, right: 0.08 };
 export const SERIES_COLOURS = ["#3f76c9", "#e58b2a", "#3fa079", "#b45fb0", "#d95f5f", "#49b3c9", "#b3a23c"];
 export const OTHERS_COLOUR = "#a9b1bd";
 
-/**
- * The width of the host map's first column.
- * @param {HostRow[]} rows
- */
-const nameWidth = (rows) =>
-  Math.min(Math.max(130, ...rows.map((row) => 8 * (row.host || "").length + 12)), 300, innerWidth / 4);
 /** @param {string} name */
 export const themed = (name) => getComputedStyle(document.documentElement).getPropertyValue(name).trim();
 /** @param {Axis} axis @param {number} bin */
 const binStart = (axis, bin) => new Date(Date.parse(axis.start) + bin * axis.step_seconds * 1000);
 /** @param {Axis} axis @param {number} bin */
-const binName = (axis, bin) =>
+export const binName = (axis, bin) =>
   `${when(binStart(axis, bin).toISOString())} UTC, for ${duration(axis.step_seconds).replace(/^(?=\D)/, "1 ")}`;
 
 /** @param {Axis} axis @param {number} bin */
-function tickName(axis, bin) {
+export function tickName(axis, bin) {
   const date = binStart(axis, bin);
   const days = (axis.bins * axis.step_seconds) / 86400;
   if (days > 300) return `${dayOf(date)} ${date.getUTCFullYear()}`;
@@ -32,14 +29,14 @@ function tickName(axis, bin) {
 }
 
 /**
- * Picks up to nine bins to label, at whole days if there are enough days.
+ * Picks some bins to label, at whole days if there are enough days.
  * @param {Axis} axis
  */
-function namedBins(axis) {
+export function namedBins(axis, most = 9) {
   const all = [...Array(axis.bins).keys()];
   const midnights = all.filter((bin) => binStart(axis, bin).getTime() % 86400000 === 0);
   const pool = midnights.length >= 3 ? midnights : all;
-  return pool.filter((_, index) => index % Math.ceil(pool.length / 9) === 0);
+  return pool.filter((_, index) => index % Math.ceil(pool.length / most) === 0);
 }
 
 /**
@@ -69,9 +66,9 @@ function momentMarks(axis, moments) {
  * Stacked bars.
  * @param {Axis} axis @param {string} unit
  * @param {{label: string, data: number[], backgroundColor: string, hidden?: boolean}[]} series
- * @param {{above?: HostRow[], legend?: boolean, moments?: [string, ?string][]}} options
+ * @param {{isAboveMap?: boolean, legend?: boolean, moments?: [string, ?string][]}} options
  */
-export function curve(axis, unit, series, { above, legend = false, moments = [] }) {
+export function curve(axis, unit, series, { isAboveMap = false, legend = false, moments = [] }) {
   const title = `${unit} per ${duration(axis.step_seconds)}`;
   const canvas = set(el("canvas"), { role: "img", "aria-label": title });
   const frame = el("div.curve", canvas);
@@ -97,6 +94,7 @@ export function curve(axis, unit, series, { above, legend = false, moments = [] 
         x: {
           stacked: true,
           grid: { display: false },
+          afterFit: (/** @type {any} */ scale) => isAboveMap && (scale.paddingLeft = scale.paddingRight = 0),
           ticks: {
             maxRotation: 0,
             autoSkipPadding: 12,
@@ -107,22 +105,26 @@ export function curve(axis, unit, series, { above, legend = false, moments = [] 
           stacked: true,
           ticks: { precision: 0, maxTicksLimit: 5 },
           grid: { drawBorder: false },
-          title: { display: !above, text: title },
-          afterFit: (/** @type {any} */ scale) => above && (scale.width = nameWidth(above)),
+          title: { display: !isAboveMap, text: title },
+          afterFit: (/** @type {any} */ scale) => isAboveMap && (scale.width = MAP_MARGINS.left * scale.chart.width),
         },
         margin: {
           axis: "y",
           position: "right",
           ticks: { display: false },
           grid: { display: false, drawBorder: false },
-          afterFit: (/** @type {any} */ scale) => (scale.width = above ? TOTAL_WIDTH : 16),
+          afterFit: (/** @type {any} */ scale) => (scale.width = isAboveMap ? MAP_MARGINS.right * scale.chart.width : 16),
         },
       },
     },
   });
-  if (above) frame.append(el("span.unit", title));
+  if (isAboveMap) frame.append(el("span.unit", title));
   return frame;
 }
+
+// A chart that is drawn at the screen's width has tiny letters on paper.
+window.addEventListener("beforeprint", () => Object.values(Chart.instances).forEach((chart) => chart.resize(680, 150)));
+window.addEventListener("afterprint", () => Object.values(Chart.instances).forEach((chart) => chart.resize()));
 
 /** Frees the charts of a view that has left the page. */
 export function forgetCharts() {
@@ -141,55 +143,4 @@ export function sparkline(counts, colour) {
     .join("");
   const box = { class: "spark", viewBox: `0 0 ${bars.length} 20`, preserveAspectRatio: "none", "aria-hidden": "true" };
   return svg("svg", box, svg("path", { d, fill: colour }));
-}
-
-/**
- * One row for each host: when it crashed, or with no times, how often.
- * @param {Axis | null | undefined} axis @param {HostRow[]} rows @param {Cluster} cluster
- * @param {Set<string>} suspects @param {Links} links
- */
-export function hostMap(axis, rows, cluster, suspects, links) {
-  const named = rows.filter((row) => row.host !== null);
-  const busiest = Math.max(1, ...named.map((row) => row.count));
-  /** @param {HostRow[]} among */
-  const peakOf = (among) => Math.max(2, ...among.flatMap((row) => row.bins.map(([, cases]) => cases)));
-  const peak = peakOf(named);
-
-  /** @param {HostRow} row */
-  function strip(row) {
-    const box = { viewBox: `0 0 ${axis ? axis.bins : busiest} 1`, preserveAspectRatio: "none" };
-    if (!axis) return svg("svg", box, row.host !== null && svg("rect", { width: row.count, height: 1, opacity: 0.7 }));
-    const scale = Math.log(row.host === null ? peakOf([row]) : peak);
-    const cells = row.bins.map(([bin, cases]) => {
-      const cell = { x: bin + 0.07, width: 0.86, height: 1, opacity: 0.4 + (0.6 * Math.log(cases)) / scale };
-      return svg("rect", cell, svg("title", {}, `${counted(cases, "case")}: ${binName(axis, bin)}`));
-    });
-    return svg("svg", box, cells);
-  }
-
-  /** @param {HostRow} row */
-  function line(row) {
-    const others = cluster.hosts - named.length;
-    const name = row.host !== null ? row.host : others > 0 ? counted(others, "other host") : "host not known";
-    const kind = row.host === null ? ".rest" : suspects.has(row.host) ? ".suspect" : "";
-    const label = set(link(row.host && links.host(row.host), name), { title: name });
-    return el(`div.row${kind}`, label, strip(row), el("span.number", number(row.count)));
-  }
-
-  const list = el("div");
-  const more = firstFew(list, named, 12, line);
-  const map = el(
-    "div.map",
-    el(
-      "div.row.head",
-      el("span", "Host"),
-      el("span", axis && "Each mark is a crash; a stronger colour means several"),
-      el("span.number", "Cases"),
-    ),
-    list,
-    more,
-    rows.filter((row) => row.host === null).map(line),
-  );
-  map.style.setProperty("--columns", `${nameWidth(rows)}px minmax(0, 1fr) ${TOTAL_WIDTH}px`);
-  return map;
 }

@@ -1,10 +1,13 @@
 // One cluster: its verdict, findings, curve and host map.
 
-import { OTHERS_COLOUR, SERIES_COLOURS, curve, hostMap } from "./charts.js";
+import { OTHERS_COLOUR, SERIES_COLOURS, curve } from "./charts.js";
 import { card, el, firstFew, link, svg } from "./dom.js";
+import { hostMap } from "./host_map.js";
+import { shortName } from "./names.js";
 import { buildChart, forestPlot } from "./rates.js";
 import {
   badge,
+  caveats,
   clusterName,
   counted,
   endName,
@@ -12,6 +15,7 @@ import {
   featureName,
   figures,
   findingName,
+  nameCode,
   number,
   percent,
   ratio,
@@ -19,14 +23,18 @@ import {
   when,
 } from "./words.js";
 
-/** @param {AnnotatedStudy} study @param {StudiedCluster} cluster @returns {Triage | undefined} */
+/** @param {{triage: Record<string, Triage>}} study @param {StudiedCluster} cluster @returns {Triage | undefined} */
 export const triageOf = (study, cluster) => study.triage[cluster.parent || cluster.id];
 
 /** @param {string} status @param {?string} build */
 const statusWords = (status, build) => badge(status, status === "fixed" && build ? `fixed in ${build}` : undefined);
 
 /** @param {Triage | undefined} triage */
-export const statusBadge = (triage) => triage && triage.status !== "open" && statusWords(triage.status, triage.build);
+export const statusBadge = (triage) =>
+  triage && [
+    triage.status !== "open" && statusWords(triage.status, triage.build),
+    triage.assignee && [" ", badge("assigned", `assigned to ${triage.assignee}`)],
+  ];
 
 /** @param {StudiedCluster} cluster */
 export function partName({ defined_by: tests }) {
@@ -94,7 +102,7 @@ function findingsCard(cluster, links) {
   const traits = cluster.traits.map((trait) =>
     el(
       "li",
-      el("code.chip", `${trait.feature} = ${trait.value}`),
+      el("code.chip", `${trait.feature} = ${shortName(trait.value)}`),
       el("span.faint", ` ${percent(trait.share)} here, ${percent(trait.share_elsewhere)} elsewhere`),
     ),
   );
@@ -128,7 +136,7 @@ function clusterCurve(axis, { cases, episodes, hosts = [] }, moments) {
       backgroundColor: OTHERS_COLOUR,
       hidden,
     });
-  return curve(axis, "Episodes", series, { above: hosts, legend: series.length > 1, moments });
+  return curve(axis, "Episodes", series, { isAboveMap: hosts.length > 0, legend: series.length > 1, moments });
 }
 
 /** @param {RepeatHost[]} hosts @param {Links} links */
@@ -191,6 +199,7 @@ function timeCard(study, cluster, links) {
     "When and where",
     sentences.map((entry) => entry && el("p", entry.sentence)),
     cluster.loops.length > 0 && [loops, moreLoops],
+    cluster.loops_left_out > 0 && el("p.faint", `Not listed: ${counted(cluster.loops_left_out, "shorter loop")}.`),
     repeatHosts(cluster.repeat_hosts, links),
     timeline && axis && clusterCurve(axis, timeline, moments),
     timeline &&
@@ -216,13 +225,14 @@ export function clusterBody(study, cluster, links) {
       el(
         "p.origin",
         "The bad value comes from ",
-        el("code", cluster.origin),
+        nameCode(cluster.origin),
         ".",
         cluster.same_origin_as.length > 0 && [
           " It is probably one bug with the other clusters of that origin: ",
           cluster.same_origin_as.map((id) => [link(links.cluster(id), el("code", id)), " "]),
         ],
       ),
+    caveats(cluster.warnings),
     cluster.fix && el("p.fix", cluster.fix.sentence),
     cluster.parent &&
       el("p", "Part of the mixture ", link(links.cluster(cluster.parent), el("code", cluster.parent)), "."),
@@ -243,16 +253,28 @@ export function clusterBody(study, cluster, links) {
   ];
 }
 
-/** @param {Note[]} notes */
-export function noteList(notes) {
+/** @param {Triage} triage */
+export function noteList({ notes, note_count: count }) {
   /** @param {Note} note */
   const statusChange = ({ status, build }) =>
     status === "open" ? badge("plain", "reopened") : status && statusWords(status, build);
-  return notes.map((note) =>
-    el(
-      "div.note",
-      el("p.faint", note.author && [el("b", note.author), " · "], `${when(note.time)} UTC `, statusChange(note)),
-      note.text && el("p.text", note.text),
+  /** @param {Note} note */
+  const assignment = ({ assignee }) =>
+    assignee !== null && [" ", badge("assigned", assignee ? `assigned to ${assignee}` : "unassigned")];
+  return [
+    count > notes.length && el("p.faint", `These are the last ${number(notes.length)} of ${number(count)} notes.`),
+    notes.map((note) =>
+      el(
+        "div.note",
+        el(
+          "p.faint",
+          note.author && [el("b", note.author), " · "],
+          `${when(note.time)} UTC `,
+          statusChange(note),
+          assignment(note),
+        ),
+        note.text && el("p.text", note.text),
+      ),
     ),
-  );
+  ];
 }

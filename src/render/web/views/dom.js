@@ -81,20 +81,60 @@ export function folded(title, content, open = false) {
  */
 export function table(headings, rows) {
   const head = headings.map((text) => el(text.startsWith("#") ? "th.number" : "th", text.replace(/^#/, "")));
-  return el("div.scroll", el("table", headings.length > 0 && el("thead", el("tr", head)), el("tbody", rows)));
+  const body = el("tbody", rows);
+  labelCells(body, headings);
+  return el("div.scroll", headings.length > 0 ? el("table.listing", el("thead", el("tr", head)), body) : el("table", body));
 }
 
 /**
- * The first few of a long list, and a button for the rest.
+ * A narrow screen has no room for a table's head, so there each cell shows its own heading.
+ * @param {Element} body @param {string[]} headings
+ */
+export function labelCells(body, headings) {
+  for (const row of body.children)
+    [...row.children].forEach((cell, column) => set(cell, { "data-heading": (headings[column] || "").replace(/^#/, "") }));
+}
+
+/**
+ * The first few of a long list, and a button for the rest. On paper the first `printed` are shown.
  * @template T @param {HTMLElement} list @param {T[]} items @param {number} first @param {(item: T) => Child} draw
  */
-export function firstFew(list, items, first, draw) {
+export function firstFew(list, items, first, draw, printed = 60) {
   const shown = items.length > first + 2 ? first : items.length;
   fill(list, items.slice(0, shown).map(draw));
   if (shown === items.length) return null;
+  const drawn = Math.max(shown, Math.min(printed, items.length));
+  const extra = el("div", items.slice(shown, drawn).map(draw));
+  const onPaper = [...extra.children];
+  for (const element of onPaper) element.classList.add("on-paper");
+  list.append(...extra.childNodes);
   const more = button("button.more", `Show all ${items.length.toLocaleString("en")}`, () => {
-    append(list, items.slice(shown).map(draw));
+    for (const element of onPaper) element.classList.remove("on-paper");
+    append(list, items.slice(drawn).map(draw));
     more.remove();
   });
-  return more;
+  return set(more, { "data-on-paper": drawn < items.length ? `${items.length - drawn} more are not printed.` : "" });
 }
+
+/**
+ * "26 to 50 of 1,204", with buttons for the pages before and after.
+ * @param {{total: number, offset: number, shown: number, size: number}} page @param {[string, string]} names
+ * @param {(number: number) => void} turnTo Pages are counted from 1.
+ */
+export function pager({ total, offset, shown, size }, [previous, next], turnTo) {
+  const [first, last, all] = [offset + 1, offset + shown, total].map((count) => count.toLocaleString("en"));
+  const current = Math.ceil(offset / size) + 1;
+  return el(
+    "div.spread.pager",
+    el("span.faint", shown > 0 ? `${first} to ${last} of ${all}` : `The list of ${all} ends before this page`),
+    el(
+      "span",
+      offset > 0 && button("button", previous, () => turnTo(shown > 0 ? current - 1 : Math.ceil(total / size))),
+      offset + shown < total && button("button", next, () => turnTo(current + 1)),
+    ),
+  );
+}
+
+/** @param {unknown} error */
+export const problemLine = (error) =>
+  set(el("p.problem", `${/** @type {Error} */ (error).message.replace(/^./, (c) => c.toUpperCase())}.`), { role: "alert" });

@@ -2,6 +2,7 @@
 
 import { SERIES_COLOURS, themed } from "./charts.js";
 import { el, firstFew, set, svg } from "./dom.js";
+import { shortId } from "./names.js";
 import { counted, number, ratio } from "./words.js";
 
 /**
@@ -91,7 +92,7 @@ export function forestPlot(rows) {
 export function buildChart({ feature, compared_with: basis, points }, findings) {
   /** @param {string} value */
   const version = (value) =>
-    (feature === "module_version" ? value.slice(value.lastIndexOf("@") + 1) : value).slice(0, 16);
+    shortId(feature === "module_version" ? value.slice(value.lastIndexOf("@") + 1) : value, 16);
   const names = points.map(({ first, last }) =>
     (first === last ? version(first) : `${version(first)} to ${version(last)}`));
   const title = `Rate by build, against its mean (per ${basis === "fleet" ? "hour" : "other crash"})`;

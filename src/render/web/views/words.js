@@ -1,6 +1,7 @@
 // Numbers, times and names as people read them. All times are UTC.
 
 import { el, link, set } from "./dom.js";
+import { shortId, shortName } from "./names.js";
 
 const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
 
@@ -44,15 +45,23 @@ export function duration(seconds) {
 /** @param {Feature} feature */
 export function featureName({ feature, value }) {
   if (feature === "module") return value;
-  return feature === "module_version" ? value.replace(/(@[0-9a-f]{12})[0-9a-f]{8,}$/, "$1…") : `${feature} ${value}`;
+  return feature === "module_version" ? value.replace(/(@[0-9a-f]{12})[0-9a-f]{8,}$/, "$1…") : `${feature} ${shortName(value)}`;
 }
+
+/**
+ * A name in code's type, shortened, with the whole of it as a tip.
+ * @param {string} name
+ */
+export const nameCode = (name, selector = "code") => set(el(selector, shortName(name)), { title: name });
+/** @param {string} id */
+export const idCode = (id) => set(el("code.id", shortId(id)), { title: id });
 
 /**
  * Sentences mark code with backticks.
  * @param {string} sentence
  */
 export const prose = (sentence) =>
-  sentence.split(/`([^`]+)`/).map((part, index) => (index % 2 ? el("code", part) : part));
+  sentence.split(/`([^`]+)`/).map((part, index) => (index % 2 ? (part.includes("<") ? nameCode(part) : el("code", part)) : part));
 
 /** @param {StudiedCluster} cluster */
 export const onsetName = ({ onset_evidence: onset }) => (onset && onset.observed > 0 ? "surged" : "began");
@@ -65,10 +74,14 @@ export const findingName = (finding) =>
     ? [finding, ...finding.and].map(featureName).join(" + ")
     : finding.circumstance;
 
-/** @param {{mechanism: ?string, site: ?string}} cluster The cases that a condition selects may share no mechanism. */
+/** @param {ClusterName} cluster The cases that a condition selects may share no mechanism. */
 export function clusterName({ mechanism, site }) {
-  return [el("b", mechanism || "the selected group"), site && [" in ", set(el("code.site", site), { title: site })]];
+  return [el("b", mechanism || "the selected group"), site && [" in ", nameCode(site, "code.site")]];
 }
+
+/** @param {ClusterName} cluster */
+export const plainClusterName = ({ mechanism, site }) =>
+  `${mechanism || "the selected group"}${site ? ` in ${shortName(site, 50)}` : ""}`;
 
 /** @param {string} kind An enumerated value from the API, never text from a crash. */
 export const badge = (kind, text = kind.replace(/-/g, " ")) => el(`span.badge.${kind}`, text);
