@@ -19,7 +19,8 @@ def test_with_tokens_only_health_answers_without_the_right_one(db, tmp_path):
     with serving(db, *token_flags(tmp_path), "--rate-limit", 0) as server:
         server.upload([case(1)], token=UPLOAD_TOKEN)
         cluster = server.get(CASES, token=READ_TOKEN)["cases"][0]["cluster"]
-        api = ["clusters", f"clusters/{cluster}", "findings", "cases", "cases/c1", "hosts", "hosts/h1"]
+        api = ["clusters", f"clusters/{cluster}", "findings", "cases", "cases/c1", "hosts", "hosts/h1", "labels", "server",
+               "search?q=a"]
         routes = [("GET", path, READ_TOKEN) for path in ["/", "/page.js", "/page.css", "/metrics"]]
         routes += [("GET", f"/api/v1/{path}", READ_TOKEN) for path in api]
         routes += [("POST", f"/api/v1/clusters/{cluster}/notes", READ_TOKEN)]
@@ -43,6 +44,29 @@ def test_with_tokens_only_health_answers_without_the_right_one(db, tmp_path):
         assert server.get("/healthz")["status"] == "ok"
 
 
+def test_signing_in_gives_a_cookie_that_only_reads(db, tmp_path):
+    flags = token_flags(tmp_path)
+    host = {"Host": "localhost"}
+    with serving(db, *flags) as server:
+        form = server.request("GET", "/", headers={"Accept": "text/html"})
+        assert form.status == 401 and b"Sign in" in form.body and "Basic" not in form.headers["WWW-Authenticate"]
+        assert "Basic" in server.request("GET", "/").headers["WWW-Authenticate"]
+        answers = [server.request("POST", "/sign-in", json.dumps({"token": token}), headers=host)
+                   for token in ("", UPLOAD_TOKEN, READ_TOKEN)]
+        assert [answer.status for answer in answers] == [401, 401, 200]
+        cookie, *attributes = answers[2].headers["Set-Cookie"].split("; ")
+        assert READ_TOKEN not in cookie and {"HttpOnly", "SameSite=Lax"} <= set(attributes)
+        signed_in = {**host, "Cookie": f"other=1; {cookie}"}
+        assert server.request("POST", CASES, b"", headers=signed_in).status == 401
+        for altered in (cookie.replace("=", "=1"), cookie[:-1], cookie.split(".")[0]):
+            assert server.request("GET", CASES, headers={**host, "Cookie": altered}).status == 401
+    with serving(db, *flags) as server:
+        assert server.get("/api/v1/server", headers=signed_in)["signed_in"]
+    flags[3].write_text("another-read-token\n")
+    with serving(db, *flags) as server:
+        assert server.request("GET", CASES, headers=signed_in).status == 401
+
+
 def test_other_sites_cannot_use_a_browser_to_reach_it(db):
     with serving(db, "--allow-host", "crashes.example.org") as server:
 
@@ -54,6 +78,9 @@ def test_other_sites_cannot_use_a_browser_to_reach_it(db):
         for origin in ["http://example.org", "null", "http://127.0.0.1:1", server.url + ".example.org"]:
             assert status(Origin=origin) == 403
         assert {status(Host=host) for host in ["localhost:9", "[::1]:9", "CRASHES.example.org"]} == {200}
+        with server.connect() as probe:
+            probe.sendall(b"GET /healthz HTTP/1.0\r\n\r\n")
+            assert b" 200 " in probe.recv(100)
         assert status(Origin=server.url) == status(Origin="https://crashes.example.org") == 200
 
 

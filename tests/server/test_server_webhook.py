@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from tests.support.serving import case, lines, serving, two_causes
+from tests.support.serving import LONG_NAME, case, lines, serving, two_causes
 from tests.support import PATIENCE, inquest
 
 
@@ -72,7 +72,33 @@ def test_an_event_survives_a_failure_and_a_kill(db, receiver):
 
 
 @pytest.mark.parametrize("start", ["", "x"])
-def test_a_long_sentence_is_truncated_between_characters(db, receiver, start):
+def test_a_long_site_is_shortened_between_characters(db, receiver, start):
     with serving(db, *receiver.flags) as server:
         server.upload([{**case(1), "site": start + "é" * 600}])
-        assert receiver.next()["text"].endswith("éé...")
+        assert "éé, with 1 case so far." in receiver.next()["text"]
+
+
+def test_an_event_has_frames_and_a_link_in_one_clean_line(db, receiver):
+    frames = ["abort", {"function": LONG_NAME, "file": "/src/table.h", "line": 31}, "\x1b[31mred\x1b[0m\nline", "main"]
+    with serving(db, *receiver.flags, "--public-url", "https://crashes.example.org/inquest") as server:
+        server.upload([{**case(1), "stack": frames}])
+        event = receiver.next()
+    assert event["frames"] == ["store::Table<...>::erase_expired (table.h:31)", "red line", "main"]
+    assert event["url"] == f"https://crashes.example.org/inquest/#/clusters/{event['cluster']['id']}"
+    assert event["text"].isprintable() and event["text"].endswith("red line ← main. " + event["url"])
+
+
+def test_each_fix_that_fails_is_announced_once(db, receiver):
+    with serving(db, *receiver.flags) as server:
+        server.upload([case(1, build="1")])
+        cluster = receiver.next()["cluster"]["id"]
+        for build in ("2", "3"):
+            note = json.dumps({"status": "fixed", "build": f"build={build}"})
+            server.request("POST", f"/api/v1/clusters/{cluster}/notes", note)
+            server.upload([case(10 * int(build), build=build)])
+            event = receiver.next()
+            assert (event["event"], event["cluster"]["fix"]["in"]["value"]) == ("back-again", build)
+            assert event["url"] == f"{server.url}/#/clusters/{cluster}"
+    with serving(db, *receiver.flags) as server:
+        server.upload([case(40, build="3"), {**case(41), "stack": ["other"]}])
+        assert receiver.next()["event"] == "new-cluster" and receiver.events.empty()

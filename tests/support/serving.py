@@ -17,6 +17,9 @@ UPLOAD_TOKEN = "upload-0123456789abcdef"
 READ_TOKEN = "read-0123456789abcdef"
 CASES = "/api/v1/cases"
 
+LONG_NAME = ("store::Table<std::basic_string<char, std::char_traits<char>, std::allocator<char> >, std::vector<store::Row, "
+             "std::allocator<store::Row> >, std::less<void> >::erase_expired")
+
 
 def token_flags(folder):
     (folder / "upload.tokens").write_text(UPLOAD_TOKEN + "\n")
@@ -73,6 +76,16 @@ def two_causes(hosts=40, background=5, count=300):
         }
         for mechanism, function, host in bugs
     ]
+
+
+def mixture():
+    """`two_causes`, with its two planted bugs in one cluster that only their callers tell apart."""
+    cases = two_causes()
+    for crash in cases:
+        caller = {"stack-pointer-skew": "parse", "context-clobbered": "unwind"}.get(crash["mechanism"])
+        if caller:
+            crash.update(mechanism="unknown", stack=["f", caller])
+    return cases
 
 
 def lines(records):

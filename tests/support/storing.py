@@ -116,3 +116,8 @@ def other_records():
         {"record": "move", "from": "abc", "to": "def", "cases": 3},
         {"record": "announcement", "subject": "cluster abc"},
     ]
+
+
+@pytest.fixture
+def either_db(new_db):
+    return new_db()

@@ -1,4 +1,4 @@
-"""The report and the server's page, in Chromium. They share their views."""
+"""The report and the server's page, in a browser. They share their views."""
 
 import re
 
@@ -8,32 +8,11 @@ from selenium.webdriver.common.keys import Keys
 from demo.cores import collect_core
 from demo.fleet import BAD_HOST
 from tests.support.browsing import MARKUP
-from tests.support.serving import (READ_TOKEN, UPLOAD_TOKEN, case, hours_in, lines, report,
+from tests.support.serving import (READ_TOKEN, UPLOAD_TOKEN, case, hours_in, lines, mixture, report,
                                    serving, token_flags, two_causes)
 from tests.support import inquest, inquest_json
 
 pytest_plugins = ["tests.support.browsing"]
-
-
-@pytest.fixture
-def page(browser, tmp_path):
-    """Whatever a test did, no text became an element and no script failed. It leaves a screenshot."""
-    browser.errors()
-    yield browser
-    browser.wait_for_charts()
-    browser.save_screenshot(str(tmp_path / "page.png"))
-    assert browser.texts("img") == [] and browser.title != "run" and not browser.overflows()
-    assert not re.search(r"\b(undefined|NaN|\[object)", browser.texts("main")[0])
-    assert [error for error in browser.errors() if "status of 40" not in error] == []
-
-
-@pytest.fixture(scope="module")
-def demo_store(fleet, tmp_path_factory):
-    folder, _ = fleet
-    store = ["--db", tmp_path_factory.mktemp("store") / "demo.db"]
-    labels = ["--path-pattern", "{region}/{host}/*", "--labels", folder / "labels.csv"]
-    inquest("ingest", folder / "cores", *labels, *store)
-    return store
 
 
 @pytest.fixture
@@ -101,9 +80,10 @@ def test_markup_stays_text_in_the_report(page, open_report):
 
 def test_a_large_report_opens_only_what_is_asked_for(page, open_report):
     open_report(two_causes(hosts=5000, background=320, count=8000))
-    assert len(page.texts(".clusters tbody tr")) == 20 and len(page.texts(".chapter canvas")) == 12
+    assert len(page.shown(".clusters tbody tr")) == 25 and len(page.texts(".chapter canvas")) == 12
     assert any(re.match(r"[\d,]+ other hosts", text) for text in page.texts(".map .rest"))
     page.one("[name=find]").send_keys("find_100")
+    page.until(lambda: len(page.texts(".clusters tbody tr")) == 1)
     page.press(".clusters a", "Index::find_100")
     page.wait_for(".chapter[open] .function", "Index::find_100")
     assert "find_100" in page.execute_script("return document.elementFromPoint(200, 30).closest('.chapter').innerText")
@@ -141,12 +121,7 @@ def test_a_report_on_some_cases_counts_those(page, open_report):
 
 
 def test_a_report_can_be_on_one_part_of_a_mixture(page, open_report, db):
-    cases = two_causes()
-    for crash in cases:
-        caller = {"stack-pointer-skew": "parse", "context-clobbered": "unwind"}.get(crash["mechanism"])
-        if caller:
-            crash.update(mechanism="unknown", stack=["f", caller])
-    inquest("import", "-", *db, input=lines(cases))
+    inquest("import", "-", *db, input=lines(mixture()))
     part = next(cluster for cluster in inquest_json("explain", *db)["clusters"] if cluster["parent"])
     open_report([], part["id"])
     assert page.texts(".lead")[0].startswith(f"{part['count']} cases in 1 cluster")
@@ -178,7 +153,7 @@ def test_the_page_gives_the_demos_two_causes(page, demo_store, db):
 def test_from_the_overview_to_a_cluster_a_case_and_a_host(page, db, tmp_path):
     with serving(db, *token_flags(tmp_path)) as server:
         server.upload([*hostile_cases(), report(MARKUP, kernel=MARKUP)], token=UPLOAD_TOKEN)
-        page.get(server.url.replace("//", f"//someone:{READ_TOKEN}@"))
+        page.get(server.url.replace("//", f"//someone:{READ_TOKEN}@") + "/?basic")
         page.wait_for(".lead", "367 cases")
 
         page.one("[name=label]").send_keys("region=east", Keys.ENTER)
@@ -226,7 +201,9 @@ def test_the_page_says_what_went_wrong(page, db):
             page.wait_for("main", words)
         page.get(server.url)
         page.wait_for(".lead", "1 case")
-        page.one("[name=go]").send_keys("h1", Keys.ENTER)
+        page.one("[name=q]").send_keys("h1", Keys.ENTER)
+        page.wait_for(".hosts a", "h1")
+        page.one(".hosts a").click()
         page.wait_for(".kicker", "Host")
 
 
