@@ -104,10 +104,16 @@ std::string to_lower_unicode(std::string_view text) {
 }
 
 bool contains_in_any_case(std::string_view text, std::string_view lower_part) {
-  if (ascii_prefix_size(text) < text.size()) return to_lower_unicode(text).find(lower_part) != std::string::npos;
-  // A search tries millions of texts, so the usual ones are not copied.
-  const auto is_same = [](char c, char lower) { return (c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c) == lower; };
-  return std::search(text.begin(), text.end(), lower_part.begin(), lower_part.end(), is_same) != text.end();
+  // A search tries millions of texts, so ASCII is not copied, and most is ruled out without a branch.
+  const auto lower = [](char c) { return static_cast<char>(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c); };
+  const char first = lower_part.empty() ? '\0' : lower_part.front();
+  std::uint8_t all_bits = 0, has_first = lower_part.empty() ? 1 : 0;
+  for (const char c : text) {
+    all_bits |= static_cast<std::uint8_t>(c);
+    has_first |= (c | 0x20) == (first | 0x20) ? 1 : 0;
+  }
+  if (all_bits >= 0x80) return to_lower_unicode(text).find(lower_part) != std::string::npos;
+  return has_first != 0 && (lower_part.empty() || !std::ranges::search(text, lower_part, {}, lower).empty());
 }
 
 void replace_no_break_spaces(std::string& text) {

@@ -98,9 +98,9 @@ bool Access::is_allowed_host(const std::string& host) const {
 void Access::check_site(const Request& request) const {
   const std::string_view authority = request.header("host");
   const std::string host = host_of(authority);
-  // A browser always sends Host, and a load balancer's health check may not.
-  if (on_loopback_ && request.headers.contains("host") &&
-      (contains(authority, ",") || !(is_loopback(host) || is_allowed_host(host))))
+  // A load balancer's health check may send no Host.
+  if (authority.empty() && request.path == "/healthz") return;
+  if (on_loopback_ && (contains(authority, ",") || !(is_loopback(host) || is_allowed_host(host))))
     throw Refusal(403, "the Host header must name loopback, or a name given with --allow-host");
   if (!request.headers.contains("origin")) return;
   const std::string origin = to_lower(request.header("origin"));

@@ -10,7 +10,7 @@ namespace inquest {
 void LongTasks::launch(std::function<void()> task) {
   std::thread thread([this, task = std::move(task)]() mutable {
     // Uploads and views come first. On Linux this applies to one thread.
-    constexpr int niceness = 5;
+    constexpr int niceness = 10;
     setpriority(PRIO_PROCESS, static_cast<id_t>(gettid()), getpriority(PRIO_PROCESS, 0) + niceness);
     std::exchange(task, nullptr)();
     --unfinished_;

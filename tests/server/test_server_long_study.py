@@ -18,7 +18,7 @@ def stalling(clickhouse):
     is_open, is_waiting = threading.Event(), threading.Event()
 
     def hold(query):
-        if b"groupArray(c_time)" in query and b"c_time >=" not in query and not is_open.is_set():
+        if b"FROM report_rows FINAL WHERE 1 GROUP BY" in query and not is_open.is_set():
             is_waiting.set()
             is_open.wait()
 
@@ -38,7 +38,7 @@ def test_metrics_other_views_and_sigterm_do_not_wait(clickhouse):
         waiting.sendall(b"GET /api/v1/clusters HTTP/1.1\r\nHost: localhost\r\n\r\n")
         assert b"inquest_store_up 1" in server.request("GET", "/metrics").body
         assert server.get("/api/v1/clusters?since=2026-01-01")["cases"] == 367
-        assert server.get("/api/v1/search?q=unwind")["cases"] and not server.get("/api/v1/hosts/h7?stale=any")["studied"]
+        assert server.get("/api/v1/search?q=unwind")["cases"] and server.get("/api/v1/cases?host=h7")["cases"]
         server.process.terminate()
         assert server.process.wait(PATIENCE) == 0 and b" 503 " in waiting.recv(1000)
         waiting.close()

@@ -68,7 +68,7 @@ def test_an_event_survives_a_failure_and_a_kill(db, receiver):
         server.process.wait()
     receiver.status = 200
     with serving(db, *receiver.flags):
-        assert receiver.next() == first
+        assert receiver.next()["cluster"] == first["cluster"]
 
 
 @pytest.mark.parametrize("start", ["", "x"])

@@ -43,7 +43,7 @@ def test_no_name_covers_another_or_pushes_out_a_line(page, programs, tmp_path):
     assert not any(overlap(a, b) for a, b in combinations(page.boxes(".graph rect"), 2))
     assert page.boxes(".graph g") == [pytest.approx(box, abs=2) for box in page.boxes(".graph rect")]
     assert [("::lock_both" in text, "template_locks.cpp:" in text) for text in page.texts(".graph .cause")] == [(True, True)] * 2
-    assert all(text.endswith("::guard") and "char_traits" not in text for text in page.texts(".graph .label")[:2])
+    assert len({text for text in page.texts(".graph .label") if "::guard at 0x" in text and "traits" not in text}) == 2
     with page.as_a_phone():
         assert not page.overflows()
 

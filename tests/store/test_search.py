@@ -32,6 +32,8 @@ def test_any_text_of_a_case_is_found_in_any_letter_case(either_db):
             assert {one["id"] for one in answer["clusters"]} == {one["cluster"] for one in answer["cases"]}
             assert all(one["field"] for one in answer["clusters"]), text
         assert server.request("GET", "/api/v1/search?q=+").status == 400
+        server.upload([{**case(5), "id": "new~ID"}])
+        assert [server.get("/api/v1/search?q=w~id")["case_count"] for _ in range(2)] == [1, 1]
     [cluster] = inquest_json("search", "charge", *either_db)["clusters"]
     assert (cluster["field"], cluster["value"]) == ("function", "Quota::charge(long)")
     assert inquest_json("search", cluster["id"].upper(), *either_db)["clusters"][0]["field"] == "cluster id"

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 from selenium import webdriver
+from selenium.common.exceptions import WebDriverException
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.print_page_options import PrintOptions
@@ -34,17 +35,17 @@ class Browser:
         return self.execute_script(script, selector)
 
     def wait_for(self, selector, text=""):
-        WebDriverWait(self, PATIENCE, 0.05).until(
-            lambda _: not self.texts("[aria-busy=true]") and any(text in found for found in self.texts(selector)),
-            f"no {selector} holds {text!r}",
-        )
+        script = """return !document.querySelector("[aria-busy=true]") &&
+            [...document.querySelectorAll(arguments[0])].some((element) => element.textContent.includes(arguments[1]))"""
+        self.until(lambda: self.execute_script(script, selector, text), f"no {selector} holds {text!r}")
 
     def press(self, selector, text):
         index = next(index for index, found in enumerate(self.texts(selector)) if text in found)
         self.find_elements(By.CSS_SELECTOR, selector)[index].click()
 
     def until(self, condition, message=""):
-        return WebDriverWait(self, PATIENCE, 0.05).until(lambda _: condition(), message)
+        """A call fails if the page is being loaded again."""
+        return WebDriverWait(self, PATIENCE, 0.05, [WebDriverException]).until(lambda _: condition(), message)
 
     def type_in(self, selector, *keys):
         self.one(selector).clear()

@@ -51,7 +51,7 @@ NAMES = {
     LONG_NAME.replace("erase_expired", "operator<<"): "store::Table<...>::operator<<",
     "(anonymous namespace)::" + LONG_NAME: "(anonymous namespace)::store::Table<...>::erase_expired",
     "Pool<Shard<" + "Key, " * 20 + "int>, 4>::get": "Pool<Shard<...>, 4>::get",
-    LONG_NAME[:100]: "store::Table<...",
+    LONG_NAME[:100]: "store::Table<std::basic_string<...>, std::vector<...",
     "very::" * 40 + "deep": "..." + ("very::" * 40 + "deep")[-80:],
 }
 

@@ -153,7 +153,7 @@ def test_the_page_gives_the_demos_two_causes(page, demo_store, db):
 def test_from_the_overview_to_a_cluster_a_case_and_a_host(page, db, tmp_path):
     with serving(db, *token_flags(tmp_path)) as server:
         server.upload([*hostile_cases(), report(MARKUP, kernel=MARKUP)], token=UPLOAD_TOKEN)
-        page.get(server.url.replace("//", f"//someone:{READ_TOKEN}@") + "/?basic")
+        page.get(server.url.replace("//", f"//someone:{READ_TOKEN}@"))
         page.wait_for(".lead", "367 cases")
 
         page.one("[name=label]").send_keys("region=east", Keys.ENTER)

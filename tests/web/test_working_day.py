@@ -92,7 +92,7 @@ def test_an_ambiguous_id_and_a_server_that_is_down_are_named(site, page):
 
 
 def test_back_returns_to_the_same_row_and_page(site, page):
-    site.upload(two_causes(background=80, count=900))
+    site.upload(two_causes(background=80, count=2000))
     site.sign_in()
     page.wait_for(".pager", "1 to 25 of")
     page.press("button.sort", "Hosts")
@@ -120,7 +120,7 @@ def test_back_returns_to_the_same_row_and_page(site, page):
 
 def test_a_parts_cases_and_a_label_of_the_fleet(site, page):
     cases = mixture()
-    mixed = site.upload(cases)["unknown"].split(".")[0]
+    mixed = site.upload(cases)["f"].split(".")[0]
     site.sign_in(f"#/clusters/{mixed}.1")
     page.wait_for(".cases", "1 to 15 of 42")
     page.press("button", "Older")

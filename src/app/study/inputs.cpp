@@ -30,6 +30,8 @@ FaultSite fault_of(const Derived& derived, const RuntimeFrames& runtime) {
 
 StudyInputs read_inputs(Store& store, Setting setting, const std::string& where, std::vector<std::string> kept_keys) {
   if (!setting.machine.empty()) kept_keys.push_back(setting.machine);
+  // If its own label were dropped for being rare, a case would be selected by that of its host.
+  for (const auto& label : setting.selection.labels) kept_keys.push_back(label.first);
   for (std::string& key : kept_keys) key = to_lower(key);
   PopulationQuery query{.selection = setting.selection, .where = where, .kept_keys = std::move(kept_keys)};
   if (setting.fleet) {

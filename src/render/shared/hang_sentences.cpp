@@ -128,7 +128,9 @@ std::vector<WaitingGroup> group_waits(const FoldedStacks& stacks, const std::vec
 
 std::string short_target(const Wait& wait) {
   // A file's path or a socket's address is no C++ name, and is needed whole.
-  return wait.kind < Wait::Kind::file_lock ? short_name(wait_target(wait)) : wait_target(wait);
+  const std::string whole = wait_target(wait), name = wait.kind < Wait::Kind::file_lock ? short_name(whole) : whole;
+  // Two locks may differ only in what was left out.
+  return name == whole || wait.address == 0 ? name : name + " at " + hex(wait.address);
 }
 
 std::string target_in_words(const WaitingGroup& group) {

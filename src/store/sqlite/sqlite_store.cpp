@@ -126,7 +126,7 @@ class SqliteStore final : public Store {
              [&](CaseReader& reader, const Rows& row) { visit(reader.summary(row.integer(0))); });
   }
 
-  SearchResult search(const SearchQuery& query) override { return search_cases(*database_, query); }
+  SearchResult search(const SearchQuery& query) override { return search_cases(*database_, query, id_alphabet_); }
 
   void visit_cases(const CaseQuery& query, const Visitor<Case>& visit) override {
     each_row(fmt::format("SELECT n FROM case_facts f JOIN case_details USING (n) WHERE {} ORDER BY id",
@@ -246,6 +246,7 @@ class SqliteStore final : public Store {
 
   std::unique_ptr<Database> database_;
   std::unique_ptr<CaseRows> rows_;
+  IdAlphabet id_alphabet_;
   std::optional<std::int64_t> removals_;
 };
 

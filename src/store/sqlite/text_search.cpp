@@ -3,76 +3,84 @@
 
 #include "store/sqlite/text_search.h"
 
-#include <sqlite3.h>
-
 #include <algorithm>
-#include <bitset>
 #include <set>
-#include <unordered_map>
+#include <unordered_set>
 
 #include "base/unicode.h"
 #include "store/sqlite/case_reader.h"
 #include "store/sqlite/selection_sql.h"
+#include "store/sqlite/sql_function.h"
 
 namespace inquest {
 namespace {
 
-/// Makes a test into an SQL function of one argument, for as long as this object lives.
-class SqlTest {
+/// Rows are numbered from 1 up, but a damaged database can have any number.
+constexpr std::uint64_t max_dense_row = 1 << 24;
+
+class RowSet {
  public:
-  using Test = std::function<bool(sqlite3_value*)>;
-
-  SqlTest(Database& database, std::string name, Test test)
-      : database_(database), name_(std::move(name)), test_(std::move(test)) {
-    const auto call = [](sqlite3_context* context, int, sqlite3_value** arguments) {
-      sqlite3_result_int(context, (*static_cast<Test*>(sqlite3_user_data(context)))(arguments[0]) ? 1 : 0);
-    };
-    if (define(call) != SQLITE_OK) database.fail_with_last_error();
-  }
-  SqlTest(const SqlTest&) = delete;
-  SqlTest& operator=(const SqlTest&) = delete;
-  ~SqlTest() { define(nullptr); }
-
- private:
-  int define(void (*call)(sqlite3_context*, int, sqlite3_value**)) {
-    return sqlite3_create_function(database_.handle(), name_.c_str(), 1, SQLITE_UTF8, &test_, call, nullptr, nullptr);
-  }
-
-  Database& database_;
-  std::string name_;
-  Test test_;
-};
-
-/// The numbers that a query gives, and an SQL function that says whether a number is among them.
-class FoundRows {
- public:
-  FoundRows(Database& database, const std::string& name, const std::string& sql)
-      : name_(name), test_(database, name, [this](sqlite3_value* row) { return has(sqlite3_value_int64(row)); }) {
-    for (Rows rows = database.select_once(sql); rows.next();) {
-      const std::int64_t row = rows.integer(0);
-      pages_[row / page_size].set(static_cast<std::size_t>(row) % page_size);
+  void add_all(Rows rows) {
+    while (rows.next()) {
+      const auto row = static_cast<std::uint64_t>(rows.integer(0));
+      if (row >= max_dense_row) {
+        sparse_.insert(row);
+        continue;
+      }
+      dense_.resize(std::max(dense_.size(), row + 1));
+      dense_[row] = true;
     }
   }
 
-  bool has(std::int64_t row) const {
-    const auto page = pages_.find(row / page_size);
-    return page != pages_.end() && page->second[static_cast<std::size_t>(row) % page_size];
-  }
-
-  /// To follow a condition.
-  std::string or_in(std::initializer_list<std::string_view> columns) const {
-    std::string sql;
-    for (const std::string_view column : columns) sql += fmt::format(" OR {}(f.{})", name_, column);
-    return pages_.empty() ? "" : sql;
-  }
+  bool empty() const { return dense_.empty() && sparse_.empty(); }
+  bool has(std::uint64_t row) const { return row < dense_.size() ? dense_[row] : !sparse_.empty() && sparse_.contains(row); }
 
  private:
-  static constexpr std::int64_t page_size = 1 << 12;
-
-  std::string name_;
-  std::unordered_map<std::int64_t, std::bitset<page_size>> pages_;
-  SqlTest test_;
+  std::vector<bool> dense_;
+  std::unordered_set<std::uint64_t> sparse_;
 };
+
+/// The shared rows, and the cases' own, that hold the text.
+struct FoundRows {
+  RowSet names, clusters, stacks, modules, labels, cases;
+};
+
+void add_by_id(Database& database, const std::string& text, IdAlphabet& alphabet, RowSet& cases) {
+  if (database.integer("SELECT n FROM case_details WHERE id = ?", alphabet.last_id) != alphabet.last_row) alphabet = {};
+  const auto& has_byte = alphabet.has_byte;
+  const auto is_known = [&](std::uint8_t c) { return has_byte.at(c) || (is_letter(static_cast<char>(c)) && has_byte.at(c ^ 0x20)); };
+  const bool needs_all = alphabet.last_row == 0 || std::ranges::all_of(as_bytes(text), is_known) ||
+                         std::ranges::count(std::span(has_byte).subspan(0x80), true) > 0;
+  const SqlFunction id_holds(database, "id_holds", [&](SqlArguments id) {
+    for (const std::uint8_t byte : as_bytes(text_of(id[0]))) alphabet.has_byte[byte] = true;
+    return contains_in_any_case(text_of(id[0]), text);
+  });
+  // Without a condition on the row, SQLite reads the smaller index.
+  cases.add_all(database.select_once("SELECT n FROM case_details WHERE id_holds(id)" +
+                                     (needs_all ? "" : fmt::format(" AND n > {}", alphabet.last_row))));
+  if (Rows last = database.select("SELECT n, id FROM case_details ORDER BY n DESC LIMIT 1"); last.next()) {
+    alphabet.last_row = last.integer(0);
+    alphabet.last_id = last.text(1);
+  }
+}
+
+FoundRows find_rows(Database& database, const std::string& text, IdAlphabet& alphabet) {
+  const SqlFunction holds(database, "holds", [&](SqlArguments values) {
+    return std::ranges::any_of(values, [&](sqlite3_value* value) { return contains_in_any_case(text_of(value), text); });
+  });
+  const bool has_key = contains(text, "=");
+  const std::string label = has_key ? "holds(key || '=' || value)" : "holds(value)";
+  FoundRows found;
+  const auto add = [&](RowSet& rows, const std::string& sql) { rows.add_all(database.select_once(sql)); };
+  add(found.names, fmt::format("SELECT n FROM names WHERE holds({}name)", has_key ? "'host=' || " : ""));
+  add(found.clusters, "SELECT n FROM cluster_keys WHERE holds(id, mechanism, site)");
+  add(found.stacks, "SELECT in_set FROM set_frames WHERE holds(function, module)");
+  add(found.modules, "SELECT in_set FROM set_modules WHERE holds(name, version, build_id)");
+  add(found.labels, "SELECT in_set FROM set_labels WHERE " + label);
+  add(found.cases, "SELECT of_case FROM own_labels WHERE " + label);
+  add_by_id(database, text, alphabet, found.cases);
+  return found;
+}
 
 struct Hit {
   /// -1 if it has none.
@@ -98,69 +106,91 @@ std::span<const Item> page_of(std::vector<Item>& items, std::uint64_t offset, st
   return std::span(items).subspan(start, size);
 }
 
-std::vector<std::string> host_names(Database& database, const std::set<std::int64_t>& of_cases) {
-  std::vector<std::string> hosts;
-  Rows rows = database.select_once(
-      "SELECT n, name, EXISTS (SELECT 1 FROM host_reports WHERE host = n) FROM names WHERE found_name(n) "
-      "ORDER BY length(CAST(name AS BLOB)), name");
-  while (hosts.size() < SearchResult::max_hosts && rows.next()) {
-    if (rows.integer(2) != 0 || of_cases.contains(rows.integer(0))) hosts.push_back(rows.text(1));
+struct Tally {
+  std::uint64_t count = 0;
+  /// At least the newest that were asked for.
+  std::vector<Hit> newest;
+  /// By row.
+  std::vector<ClusterHits> clusters;
+  std::set<std::int64_t> hosts;
+};
+
+/// The pass over the cases runs inside SQLite, and reads only the columns in which something was found.
+Tally tally_cases(Database& database, const FoundRows& found, const CaseQuery& query) {
+  std::vector<const RowSet*> sets;
+  std::vector<std::string> columns;
+  for (const auto& [rows, column] : {std::pair(&found.stacks, "stack"), {&found.modules, "module_set"}, {&found.labels, "label_set"},
+                                     {&found.clusters, "cluster"}, {&found.names, "host"}, {&found.names, "message"},
+                                     {&found.names, "program"}, {&found.cases, "n"}}) {
+    if (rows->empty()) continue;
+    sets.push_back(rows);
+    columns.emplace_back(column);
   }
+  Tally tally;
+  if (sets.empty()) return tally;
+  const SqlFunction is_found(database, "is_found", [&](SqlArguments rows) {
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      if (sets[i]->has(sqlite3_value_int64(rows[i]))) return true;
+    }
+    return false;
+  });
+  const std::uint64_t wanted = query.offset + query.limit.value_or(UINT32_MAX);
+  const SqlFunction take(database, "take", [&](SqlArguments values) {
+    const auto value = [&](std::size_t column) { return static_cast<std::int64_t>(sqlite3_value_int64(values[column])); };
+    const Hit hit{value(0), value(1), value(2)};
+    ++tally.count;
+    // A heap, with the oldest on top.
+    if (tally.newest.size() < wanted || (wanted > 0 && hit.order() < tally.newest.front().order())) {
+      tally.newest.push_back(hit);
+      std::ranges::push_heap(tally.newest, {}, &Hit::order);
+      if (tally.newest.size() > wanted) {
+        std::ranges::pop_heap(tally.newest, {}, &Hit::order);
+        tally.newest.pop_back();
+      }
+    }
+    const auto row = static_cast<std::uint64_t>(value(3));
+    if (row >= max_dense_row) fail("the database is damaged; `inquest export` can save its cases");
+    if (row >= tally.clusters.size()) tally.clusters.resize(row + 1);
+    ClusterHits& cluster = tally.clusters[row];
+    if (cluster.count++ == 0 || hit.order() < cluster.newest.order()) cluster.newest = hit;
+    if (found.names.has(value(4))) tally.hosts.insert(value(4));
+    return true;
+  });
+  database.select_once(fmt::format("SELECT count(take(coalesce(time, -1), id_hash, n, cluster, host)) FROM case_facts f "
+                                   "WHERE is_found({}) AND {}", join(columns, ", "), selection_sql(query))).next();
+  std::erase_if(tally.clusters, [](const ClusterHits& cluster) { return cluster.count == 0; });
+  return tally;
+}
+
+std::vector<std::string> host_names(Database& database, const RowSet& names, const std::set<std::int64_t>& of_cases) {
+  std::vector<std::string> hosts;
+  const SqlFunction is_found(database, "is_found", [&](SqlArguments row) { return names.has(sqlite3_value_int64(row[0])); });
+  const SqlFunction has_case(database, "has_case", [&](SqlArguments row) { return of_cases.contains(sqlite3_value_int64(row[0])); });
+  Rows rows = database.select_once(fmt::format(
+      "SELECT name FROM names WHERE is_found(n) AND (has_case(n) OR EXISTS (SELECT 1 FROM host_reports WHERE host = n)) "
+      "ORDER BY length(CAST(name AS BLOB)), name LIMIT {}", SearchResult::max_hosts));
+  while (!names.empty() && rows.next()) hosts.push_back(rows.text(0));
   return hosts;
 }
 
 }  // namespace
 
-SearchResult search_cases(Database& database, const SearchQuery& query) {
+SearchResult search_cases(Database& database, const SearchQuery& query, IdAlphabet& alphabet) {
   const Transaction snapshot(database, false);
-  const SqlTest holds(database, "holds", [&](sqlite3_value* value) {
-    const auto* text = static_cast<const char*>(sqlite3_value_blob(value));
-    return contains_in_any_case({text, static_cast<std::size_t>(sqlite3_value_bytes(value))}, query.text);
-  });
-  const std::string label = contains(query.text, "=") ? "holds(key || '=' || value)" : "holds(value)";
-  const FoundRows names(database, "found_name",
-                        contains(query.text, "=") ? "SELECT n FROM names WHERE holds(name) OR holds('host=' || name)"
-                                                  : "SELECT n FROM names WHERE holds(name)");
-  const FoundRows clusters(database, "found_cluster",
-                           "SELECT n FROM cluster_keys WHERE holds(id) OR holds(mechanism) OR holds(site)");
-  const FoundRows stacks(database, "found_stack",
-                         "SELECT in_set FROM set_frames WHERE holds(function) OR holds(module)");
-  const FoundRows modules(database, "found_modules",
-                          "SELECT in_set FROM set_modules WHERE holds(name) OR holds(version) OR holds(build_id)");
-  const FoundRows labels(database, "found_labels", "SELECT in_set FROM set_labels WHERE " + label);
-  const FoundRows cases(
-      database, "found_case",
-      "SELECT n FROM case_details WHERE holds(id) UNION ALL SELECT of_case FROM own_labels WHERE " + label);
-
-  std::vector<Hit> hits;
-  std::unordered_map<std::int64_t, ClusterHits> by_cluster;
-  std::set<std::int64_t> hosts;
-  Rows rows = database.select_once(fmt::format(
-      "SELECT coalesce(time, -1), id_hash, n, cluster, host FROM case_facts f WHERE (0{}{}{}{}{}{}) AND {}",
-      stacks.or_in({"stack"}), modules.or_in({"module_set"}), labels.or_in({"label_set"}), clusters.or_in({"cluster"}),
-      names.or_in({"host", "message", "program"}), cases.or_in({"n"}), selection_sql(query.cases)));
-  while (rows.next()) {
-    const Hit& hit = hits.emplace_back(Hit{rows.integer(0), rows.integer(1), rows.integer(2)});
-    ClusterHits& cluster = by_cluster[rows.integer(3)];
-    if (cluster.count++ == 0 || hit.order() < cluster.newest.order()) cluster.newest = hit;
-    if (const std::int64_t host = rows.integer(4); names.has(host)) hosts.insert(host);
-  }
-
-  SearchResult result{hits.size(), by_cluster.size()};
+  const FoundRows found = find_rows(database, query.text, alphabet);
+  Tally tally = tally_cases(database, found, query.cases);
+  SearchResult result{tally.count, tally.clusters.size()};
   CaseReader reader(database);
-  for (const Hit& hit : page_of(hits, query.cases.offset, query.cases.limit.value_or(hits.size())))
+  for (const Hit& hit : page_of(tally.newest, query.cases.offset, query.cases.limit.value_or(tally.count)))
     result.cases.push_back(reader.summary(hit.row));
-  std::vector<ClusterHits> counts;
-  counts.reserve(by_cluster.size());
-  for (const auto& entry : by_cluster) counts.push_back(entry.second);
-  for (const ClusterHits& cluster : page_of(counts, query.cluster_offset, query.cluster_limit)) {
+  for (const ClusterHits& cluster : page_of(tally.clusters, query.cluster_offset, query.cluster_limit)) {
     const CaseSummary newest = reader.summary(cluster.newest.row);
     result.clusters.push_back({{newest.cluster, newest.mechanism, newest.site},
                                static_cast<std::uint64_t>(cluster.count),
                                newest.circumstances.time,
                                newest.id});
   }
-  result.hosts = host_names(database, hosts);
+  result.hosts = host_names(database, found.names, tally.hosts);
   return result;
 }
 

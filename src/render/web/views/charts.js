@@ -29,14 +29,14 @@ export function tickName(axis, bin) {
 }
 
 /**
- * Picks some bins to label, at whole days if there are enough days.
+ * Picks up to nine bins to label, at whole days if there are enough days.
  * @param {Axis} axis
  */
-export function namedBins(axis, most = 9) {
+export function namedBins(axis) {
   const all = [...Array(axis.bins).keys()];
   const midnights = all.filter((bin) => binStart(axis, bin).getTime() % 86400000 === 0);
   const pool = midnights.length >= 3 ? midnights : all;
-  return pool.filter((_, index) => index % Math.ceil(pool.length / most) === 0);
+  return pool.filter((_, index) => index % Math.ceil(pool.length / 9) === 0);
 }
 
 /**
@@ -123,7 +123,7 @@ export function curve(axis, unit, series, { isAboveMap = false, legend = false, 
 }
 
 // A chart that is drawn at the screen's width has tiny letters on paper.
-window.addEventListener("beforeprint", () => Object.values(Chart.instances).forEach((chart) => chart.resize(680, 150)));
+window.addEventListener("beforeprint", () => Object.values(Chart.instances).forEach((chart) => chart.resize(660, 150)));
 window.addEventListener("afterprint", () => Object.values(Chart.instances).forEach((chart) => chart.resize()));
 
 /** Frees the charts of a view that has left the page. */

@@ -136,5 +136,7 @@ export function pager({ total, offset, shown, size }, [previous, next], turnTo) 
 }
 
 /** @param {unknown} error */
-export const problemLine = (error) =>
-  set(el("p.problem", `${/** @type {Error} */ (error).message.replace(/^./, (c) => c.toUpperCase())}.`), { role: "alert" });
+export function problemLine(error) {
+  const sentence = /** @type {Error} */ (error).message.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase());
+  return set(el("p.problem", `${sentence}.`), { role: "alert" });
+}

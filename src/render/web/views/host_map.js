@@ -9,9 +9,9 @@ const MAX_NAME_BESIDE_ROW = 20;
 
 /** @param {Axis} axis */
 function dateRow(axis) {
-  const dates = namedBins(axis, 5).map((bin) =>
-    svg("text", { x: `${(100 * (bin + 0.5)) / axis.bins}%`, y: "75%" }, tickName(axis, bin)),
-  );
+  const dates = namedBins(axis)
+    .filter((_, index) => index % 2 === 0)
+    .map((bin) => svg("text", { x: `${(100 * (bin + 0.5)) / axis.bins}%`, y: "75%" }, tickName(axis, bin)));
   return el("div.row.dates", el("span"), svg("svg", {}, dates));
 }
 

@@ -7,7 +7,7 @@ function withoutBracketsBelow(name, keptDepth) {
   let [kept, inside, depth] = ["", "", 0];
   for (const token of name.match(NAME_TOKENS) || []) {
     if ((token === ">" || token === ")") && depth > 0 && --depth === keptDepth) {
-      kept += inside.length > 3 ? "…" : inside;
+      kept += inside.length > 3 ? "..." : inside;
       inside = "";
     }
     if (depth <= keptDepth) kept += token;
@@ -15,7 +15,7 @@ function withoutBracketsBelow(name, keptDepth) {
     // Outside all brackets, " (" starts the file and line of a site.
     if (token === "<" || token === "(" || (token === " (" && depth > 0)) depth++;
   }
-  return depth > keptDepth ? `${kept}…` : kept;
+  return depth > keptDepth ? `${kept}...` : kept;
 }
 
 /**
@@ -26,7 +26,7 @@ export function shortName(name, room = 80) {
   if (name.length <= room) return name;
   let kept = withoutBracketsBelow(name, 1);
   if (kept.length > room && !name.startsWith("<")) kept = withoutBracketsBelow(name, 0);
-  return kept.length <= 2 * room ? kept : `…${[...kept].slice(-room).join("")}`;
+  return (kept.length <= 2 * room ? kept : `...${[...kept].slice(-room).join("")}`).replace(/\.{3}/g, "…");
 }
 
 /**

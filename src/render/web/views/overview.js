@@ -82,7 +82,7 @@ function ratiosCard({ overview: { ratios, ratio_count: count }, overall }, links
 function clustersCard({ axis, overview: whole }, first, listing, links) {
   const { search, table } = clusterTable(first, listing, coloursOf(whole.curve), links);
   return el(
-    "section.card.long",
+    "section.card",
     el("div.spread", el("h3", "Clusters"), (whole.cluster_count > 8 || search.value) && search),
     axis ? stackedCurve(axis, whole.curve) : el("p.faint", "No case has a time, so there are no trends."),
     table,
@@ -98,7 +98,7 @@ export function overview(study, first, listing, links) {
   const list = el("ol.conclusions");
   const more = firstFew(list, study.conclusions, 8, (conclusion) => conclusionItem(conclusion, links));
   return [
-    el("section.card.long", el("h3", "Conclusions"), list, more),
+    card("Conclusions", list, more),
     caveats(study.warnings),
     ratiosCard(study, links),
     clustersCard(study, first, listing, links),
