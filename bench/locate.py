@@ -56,10 +56,13 @@ def main() -> None:
     # Another compiler's code, so that nothing matches and every step of the search runs.
     pastes = random_pastes(build(FITTED[0], "original"), 5, seed=1)
     empty_cache()
-    report("similar search, the first time", similar_search(pastes[0].with_bytes, LIBRARY, 1), "objdump -d", peer.seconds)
+    report(
+        "similar search, the first time", similar_search(pastes[0].with_bytes, LIBRARY, 1), "objdump -d", peer.seconds
+    )
     for form, texts in [("bytes", [one.with_bytes for one in pastes]), ("no bytes", [one.text for one in pastes])]:
-        slowest = max((similar_search(text, LIBRARY, 3) for text in texts), key=lambda cost: cost.seconds)
-        report(f"similar search afterwards, {form}, the slowest of five pastes", slowest, "objdump -d", peer.seconds)
+        costs = sorted((similar_search(text, LIBRARY, 3) for text in texts), key=lambda cost: cost.seconds)
+        for which, cost in [("median", costs[2]), ("slowest", costs[-1])]:
+            report(f"similar search afterwards, {form}, the {which} of five pastes", cost, "objdump -d", peer.seconds)
     if "--usr-lib" in sys.argv:
         cost = similar_search(pastes[0].with_bytes, Path("/usr/lib"), 1)
         indexes = sum(file.stat().st_size for file in CACHE.glob("*.features*"))

@@ -49,10 +49,17 @@ def assert_is_the_fault(result):
 def test_kernel_lines_and_offsets_in_each_linkers_layout(programs, flags):
     crash = Crash(dispatch_program(programs, *flags))
     name = crash.program.name
-    for paste in [crash.segfault(True), crash.segfault(False), f"{name}+{crash.offset:#x}", hex(crash.pc),
-                  f"traps: p[7] general protection fault ip:{crash.pc:x} sp:7ffe0 error:0 in {crash.mapping(False)}",
-                  crash.segfault(True).replace(" in ", "\n[ 12.5]  in "), f"./{name}(+{crash.offset:#x})[{crash.pc:#x}]",
-                  f"    #0 {crash.pc:#x}  (/srv/{name}+{crash.offset:#x})", f"#0  {crash.pc:#018x} in ?? ()"]:
+    for paste in [
+        crash.segfault(True),
+        crash.segfault(False),
+        f"{name}+{crash.offset:#x}",
+        hex(crash.pc),
+        f"traps: p[7] general protection fault ip:{crash.pc:x} sp:7ffe0 error:0 in {crash.mapping(False)}",
+        crash.segfault(True).replace(" in ", "\n[ 12.5]  in "),
+        f"./{name}(+{crash.offset:#x})[{crash.pc:#x}]",
+        f"    #0 {crash.pc:#x}  (/srv/{name}+{crash.offset:#x})",
+        f"#0  {crash.pc:#018x} in ?? ()",
+    ]:
         result = locate_text(paste, crash.program)
         match = assert_is_the_fault(result)
         assert result["tier"] == "address" and match["build_unproven"] and "unproven" in match["notes"][-1], paste

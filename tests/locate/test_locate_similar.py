@@ -57,7 +57,9 @@ def test_an_unrelated_program_seldom_has_a_confident_candidate(googletest):
     assert sum(result["similar"] == [] for result in results) >= 80
 
 
-@pytest.mark.parametrize("flags, compiler", [(["-O1"], "g++"), (["-O1", "-c"], "g++"), (["-O1"], "clang++-19")], ids=str)
+@pytest.mark.parametrize(
+    "flags, compiler", [(["-O1"], "g++"), (["-O1", "-c"], "g++"), (["-O1"], "clang++-19")], ids=str
+)
 def test_a_candidate_has_its_line_and_is_no_match(programs, paste, flags, compiler):
     rebuilt = programs.build(SOURCE, "-Wno-unknown-pragmas", *flags, compiler=compiler)
     result = locate_text(paste, rebuilt, status=1)

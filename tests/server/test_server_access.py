@@ -19,8 +19,18 @@ def test_with_tokens_only_health_answers_without_the_right_one(db, tmp_path):
     with serving(db, *token_flags(tmp_path), "--rate-limit", 0) as server:
         server.upload([case(1)], token=UPLOAD_TOKEN)
         cluster = server.get(CASES, token=READ_TOKEN)["cases"][0]["cluster"]
-        api = ["clusters", f"clusters/{cluster}", "findings", "cases", "cases/c1", "hosts", "hosts/h1", "labels", "server",
-               "search?q=a"]
+        api = [
+            "clusters",
+            f"clusters/{cluster}",
+            "findings",
+            "cases",
+            "cases/c1",
+            "hosts",
+            "hosts/h1",
+            "labels",
+            "server",
+            "search?q=a",
+        ]
         routes = [("GET", path, READ_TOKEN) for path in ["/", "/page.js", "/page.css", "/metrics"]]
         routes += [("GET", f"/api/v1/{path}", READ_TOKEN) for path in api]
         routes += [("POST", f"/api/v1/clusters/{cluster}/notes", READ_TOKEN)]

@@ -40,7 +40,9 @@ def test_a_warning_about_one_cluster_stays_with_it(server, db):
     server.post(f"{one}/notes", status="fixed", build="build=typo")
     [warning] = server.get(f"/api/v1/clusters/{one}")["warnings"]
     assert "build=typo" in warning and server.get("/api/v1/clusters")["warnings"] == [warning]
-    assert server.get(f"/api/v1/clusters/{other}")["warnings"] == server.get("/api/v1/clusters?limit=9")["warnings"] == []
+    assert (
+        server.get(f"/api/v1/clusters/{other}")["warnings"] == server.get("/api/v1/clusters?limit=9")["warnings"] == []
+    )
     assert inquest_json("explain", other, *db)["warnings"] == []
 
 
@@ -77,9 +79,14 @@ def test_pages_hold_each_cluster_once_and_the_default_holds_all(db, tmp_path):
         assert len(everything["clusters"]) == pages[0]["total"] > 1000
         assert [one for page in pages for one in page["clusters"]] == everything["clusters"]
         curve = pages[2]["overview"]["curve"]
-        assert sum(sum(series["episodes"]) for series in curve) == sum(one["episodes"] for one in everything["clusters"])
+        assert sum(sum(series["episodes"]) for series in curve) == sum(
+            one["episodes"] for one in everything["clusters"]
+        )
         assert server.get("/api/v1/findings?limit=1")["total"] == len(server.get("/api/v1/findings")["clusters"])
-        assert [server.request("GET", f"/api/v1/clusters?{bad}").status for bad in ("sort=x", "limit=1001")] == [400, 400]
+        assert [server.request("GET", f"/api/v1/clusters?{bad}").status for bad in ("sort=x", "limit=1001")] == [
+            400,
+            400,
+        ]
     written = inquest_json("report", "-o", tmp_path / "report.html", *db)
     assert written["clusters"] == pages[0]["total"] and "the 1,000 most urgent" in written["warnings"][-1]
 
@@ -92,4 +99,6 @@ def test_releases_are_compared_as_the_command_does(db):
         assert server.get("/api/v1/labels")["releases"] == [["build=1.9", "build=1.10"]]
         answer = server.get("/api/v1/compare?old=build=1.9&new=build=1.10")
         assert answer == inquest_json("compare", "build=1.9", "build=1.10", *db) and answer["new"][0]["site"] == "fresh"
-        assert [server.request("GET", f"/api/v1/compare?old=build=1.9&new={new}").status for new in ("x", "build=3")] == [400, 404]
+        assert [
+            server.request("GET", f"/api/v1/compare?old=build=1.9&new={new}").status for new in ("x", "build=3")
+        ] == [400, 404]

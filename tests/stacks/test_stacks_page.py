@@ -42,7 +42,9 @@ def test_no_name_covers_another_or_pushes_out_a_line(page, programs, tmp_path):
         open_page(page, tmp_path, "--pid", process.pid)
     assert not any(overlap(a, b) for a, b in combinations(page.boxes(".graph rect"), 2))
     assert page.boxes(".graph g") == [pytest.approx(box, abs=2) for box in page.boxes(".graph rect")]
-    assert [("::lock_both" in text, "template_locks.cpp:" in text) for text in page.texts(".graph .cause")] == [(True, True)] * 2
+    assert [("::lock_both" in text, "template_locks.cpp:" in text) for text in page.texts(".graph .cause")] == [
+        (True, True)
+    ] * 2
     assert len({text for text in page.texts(".graph .label") if "::guard at 0x" in text and "traits" not in text}) == 2
     with page.as_a_phone():
         assert not page.overflows()
@@ -50,9 +52,13 @@ def test_no_name_covers_another_or_pushes_out_a_line(page, programs, tmp_path):
 
 def test_a_comparison_gives_both_counts(page, tmp_path):
     for name, count in [("before", 20), ("after", 2)]:
-        (tmp_path / name).write_text("".join(f"Thread {n} (LWP {n}):\n#0  0x1234 in serve () at s.c:7\n" for n in range(1, count + 1)))
+        (tmp_path / name).write_text(
+            "".join(f"Thread {n} (LWP {n}):\n#0  0x1234 in serve () at s.c:7\n" for n in range(1, count + 1))
+        )
     open_page(page, tmp_path, "--diff", tmp_path / "before", tmp_path / "after")
-    assert page.texts("#tree span") == ["20 → 2 all", "20 → 2 serve"] and page.texts("h1")[0].startswith("20 → 2 threads")
+    assert page.texts("#tree span") == ["20 → 2 all", "20 → 2 serve"] and page.texts("h1")[0].startswith(
+        "20 → 2 threads"
+    )
     assert "20 -> 2 serve" in inquest("stacks", "--tree", "--diff", tmp_path / "before", tmp_path / "after").stdout
     is_dark = page.execute_script("return matchMedia('(prefers-color-scheme: dark)').matches")
     assert (page.one("body").value_of_css_property("background-color").count("18, 22, 28") == 1) == is_dark

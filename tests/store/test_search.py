@@ -16,9 +16,21 @@ CASES = [
     {**case(4, host="ΑΘΗΝΑ-7"), "id": "Ticket-4711", "program": "indexer"},
 ]
 FOUND = {
-    "quota::CHARGE": ["c1"], "QUOTA": ["c3", "c1"], "unknown column": ["c2"], " 100%_done\\ ": ["c2"], "%": ["c2"], "1_0": [],
-    "ZÜRICH": ["c1"], "αθηνα": ["Ticket-4711"], "ticket-47": ["Ticket-4711"], "INDEXER": ["Ticket-4711"], "2.7.1": ["c3"],
-    "region=WEST": ["c3", "c2"], "region": [], "host=h2": ["c2"], "' OR 1=1 --": [],
+    "quota::CHARGE": ["c1"],
+    "QUOTA": ["c3", "c1"],
+    "unknown column": ["c2"],
+    " 100%_done\\ ": ["c2"],
+    "%": ["c2"],
+    "1_0": [],
+    "ZÜRICH": ["c1"],
+    "αθηνα": ["Ticket-4711"],
+    "ticket-47": ["Ticket-4711"],
+    "INDEXER": ["Ticket-4711"],
+    "2.7.1": ["c3"],
+    "region=WEST": ["c3", "c2"],
+    "region": [],
+    "host=h2": ["c2"],
+    "' OR 1=1 --": [],
 }
 
 

@@ -36,7 +36,7 @@ class Browser:
 
     def wait_for(self, selector, text=""):
         script = """return !document.querySelector("[aria-busy=true]") &&
-            [...document.querySelectorAll(arguments[0])].some((element) => element.textContent.includes(arguments[1]))"""
+            [...document.querySelectorAll(arguments[0])].some((one) => one.textContent.includes(arguments[1]))"""
         self.until(lambda: self.execute_script(script, selector, text), f"no {selector} holds {text!r}")
 
     def press(self, selector, text):
@@ -53,12 +53,12 @@ class Browser:
 
     def shown(self, selector):
         """The texts of those that are laid out."""
-        script = """return [...document.querySelectorAll(arguments[0])].filter((element) => element.getClientRects().length)
-                        .map((element) => element.textContent)"""
+        script = """return [...document.querySelectorAll(arguments[0])]
+            .filter((element) => element.getClientRects().length).map((element) => element.textContent)"""
         return self.execute_script(script, selector)
 
     def boxes(self, selector):
-        script = "return [...document.querySelectorAll(arguments[0])].map((one) => one.getBoundingClientRect().toJSON())"
+        script = "return [...document.querySelectorAll(arguments[0])].map((e) => e.getBoundingClientRect().toJSON())"
         return self.execute_script(script, selector)
 
     def print_to_a4(self, path):

@@ -17,8 +17,8 @@ UPLOAD_TOKEN = "upload-0123456789abcdef"
 READ_TOKEN = "read-0123456789abcdef"
 CASES = "/api/v1/cases"
 
-LONG_NAME = ("store::Table<std::basic_string<char, std::char_traits<char>, std::allocator<char> >, std::vector<store::Row, "
-             "std::allocator<store::Row> >, std::less<void> >::erase_expired")
+LONG_NAME = ("store::Table<std::basic_string<char, std::char_traits<char>, std::allocator<char> >, "
+             "std::vector<store::Row, std::allocator<store::Row> >, std::less<void> >::erase_expired")
 
 
 def token_flags(folder):

@@ -35,7 +35,9 @@ def words_on_pages(pdf):
     def centre(word, axis):
         return (float(word.get(f"{axis}Min")) + float(word.get(f"{axis}Max"))) / 2 * RESOLUTION / 72
 
-    return [[(word.text, centre(word, "x"), centre(word, "y")) for word in sheet] for sheet in tree.findall(".//{*}page")]
+    return [
+        [(word.text, centre(word, "x"), centre(word, "y")) for word in sheet] for sheet in tree.findall(".//{*}page")
+    ]
 
 
 def blue_marks(pdf, number, rows):
@@ -43,8 +45,10 @@ def blue_marks(pdf, number, rows):
     run("pdftoppm", "-r", RESOLUTION, "-f", number, "-singlefile", pdf, pdf.with_name("sheet"))
     _, size, _, pixels = pdf.with_name("sheet.ppm").read_bytes().split(b"\n", 3)
     width = int(size.split()[0])
-    columns = "".join("x" if any(pixels[3 * (y * width + x) + 2] - pixels[3 * (y * width + x)] > 45 for y in rows) else " "
-                      for x in range(width))
+    columns = "".join(
+        "x" if any(pixels[3 * (y * width + x) + 2] - pixels[3 * (y * width + x)] > 45 for y in rows) else " "
+        for x in range(width)
+    )
     return [(mark.start() + mark.end()) / 2 for mark in re.finditer("x{2,}", columns)]
 
 
@@ -53,7 +57,9 @@ def test_on_paper_the_maps_marks_stand_under_their_bars_and_over_their_dates(pag
     inquest("import", "-", *db, input=lines({**case(day, host="lonely"), "time": hours_in(24 * day)} for day in days))
     open_report(page, db, tmp_path)
     pdf = page.print_to_a4(tmp_path / "report.pdf")
-    number, words = next((n, words) for n, words in enumerate(words_on_pages(pdf), 1) if "stronger" in [w[0] for w in words])
+    number, words = next(
+        (n, words) for n, words in enumerate(words_on_pages(pdf), 1) if "stronger" in [w[0] for w in words]
+    )
     head = round(next(y for text, _, y in words if text == "stronger"))
     row = round(next(y for text, _, y in words if text == "lonely" and y > head))
     bars, marks = blue_marks(pdf, number, range(head - 150, head - 120)), blue_marks(pdf, number, [row])
@@ -73,8 +79,9 @@ def test_every_conclusion_is_printed_and_a_selection_says_so(page, db, tmp_path)
     assert all(f"bug_{bug} " in printed for bug in range(14))
     cluster = inquest_json("search", "bug_3", *db)["clusters"][0]["id"]
     open_report(page, db, tmp_path, cluster)
-    assert page.texts(".selection") == [f"This is a selection: only the cases of cluster {cluster}, of {len(cases):,} cases "
-                                        "that were studied."]
+    assert page.texts(".selection") == [
+        f"This is a selection: only the cases of cluster {cluster}, of {len(cases):,} cases " "that were studied."
+    ]
 
 
 def test_on_a_phone_stacks_and_hosts_can_be_read(page, db, tmp_path):
@@ -85,12 +92,14 @@ def test_on_a_phone_stacks_and_hosts_can_be_read(page, db, tmp_path):
     with serving(db) as server, page.as_a_phone():
         server.upload(cases)
         cluster = server.get("/api/v1/clusters")["clusters"][0]["id"]
-        for number, view in enumerate(["", "cases/c1", f"hosts/{cases[0]['labels']['host']}", "search?q=erase", "compare",
-                                       f"clusters/{cluster}"]):
+        for number, view in enumerate(
+            ["", "cases/c1", f"hosts/{cases[0]['labels']['host']}", "search?q=erase", "compare", f"clusters/{cluster}"]
+        ):
             page.get("about:blank")
             page.get(f"{server.url}/#/{view}")
             page.wait_for("h1")
             page.save_screenshot(str(tmp_path / f"phone{number}.png"))
-            cut = "return [...document.querySelectorAll('.scroll, .map a')].filter((e) => e.scrollWidth > e.clientWidth + 1)"
+            cut = """return [...document.querySelectorAll(".scroll, .map a")]
+                .filter((element) => element.scrollWidth > element.clientWidth + 1)"""
             assert not page.overflows() and page.execute_script(cut) == [], view
         assert all(box["height"] < 45 for box in page.boxes(".function")) and len(set(page.shown(".map a"))) == 4

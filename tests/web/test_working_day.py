@@ -193,7 +193,9 @@ def test_ignoring_fixing_assigning_and_merging(site, page):
 
 def test_releases_are_compared_and_a_cluster_is_copied(site, page):
     cases = [case(n, build="1.9" if n < 30 else "1.10") for n in range(60)]
-    site.upload(cases + [{**case(f"n{n}", build="1.10"), "time": hours_in(30 + n), "stack": ["fresh"]} for n in range(20)])
+    site.upload(
+        cases + [{**case(f"n{n}", build="1.10"), "time": hours_in(30 + n), "stack": ["fresh"]} for n in range(20)]
+    )
     site.sign_in("#/compare")
     page.wait_for("h3", "New: never seen")
     page.type_in("[name=new]", "build=7", Keys.ENTER)

@@ -10,7 +10,7 @@ using Set = PasteFeatures::Set;
 
 constexpr std::ptrdiff_t max_slip = 16;
 
-terms::Term term_of_slip(std::ptrdiff_t slip) {
+terms::EvidenceTerm term_of_slip(std::ptrdiff_t slip) {
   return std::abs(slip) <= 2 ? terms::short_slip : std::abs(slip) <= 6 ? terms::medium_slip : terms::long_slip;
 }
 
@@ -75,7 +75,7 @@ class Aligner {
     return weight;
   }
 
-  terms::Term term_of_leap(std::size_t index) const {
+  terms::EvidenceTerm term_of_leap(std::size_t index) const {
     return paste_.instructions[index - 1].ends_block ? terms::leap_between_blocks : terms::leap;
   }
 

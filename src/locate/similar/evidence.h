@@ -9,7 +9,7 @@ namespace inquest {
 
 /// The sums that a score weighs. docs/similar-code.md describes the model.
 namespace terms {
-enum Term : std::uint8_t {
+enum EvidenceTerm : std::uint8_t {
   /// For each FeatureKind: how many features the paired instructions share, and the sum of their rarities.
   shared_count = 0,
   shared_rarity = shared_count + feature_kind_count,

@@ -41,7 +41,9 @@ function chosenClusters() {
   function matches(cluster) {
     const { id, mechanism, site, message, verdict, programs, findings } = cluster;
     const { status, assignee } = triageOf(report, cluster) || { status: "open", assignee: "" };
-    const text = [id, mechanism, site, message, verdict, status, assignee, programs, findings.map(findingName)].join(" ");
+    const text = [id, mechanism, site, message, verdict, status, assignee, programs, findings.map(findingName)].join(
+      " ",
+    );
     return words.every((word) => text.toLowerCase().includes(word));
   }
   const families = familiesOf(report.clusters).filter((family) => family.some(matches));
@@ -97,7 +99,10 @@ fill(
   el("p.lead", report.overview.summary),
   report.selection && el("p.selection", report.selection),
   leftOut > 0 &&
-    el("p.selection", `The report lists the ${number(report.total - leftOut)} most urgent of ${counted(report.total, "cluster")}.`),
+    el(
+      "p.selection",
+      `The report lists the ${number(report.total - leftOut)} most urgent of ${counted(report.total, "cluster")}.`,
+    ),
   report.clusters.length > 0
     ? overview(report, chosenClusters(), listing, anchors)
     : card("Conclusions", el("p", "There are no crashes to report.")),

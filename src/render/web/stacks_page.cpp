@@ -5,7 +5,7 @@
 #include "render/shared/hang_sections.h"
 #include "render/shared/hang_sentences.h"
 #include "render/shared/stack_summaries.h"
-#include "render/web/wait_graph.h"
+#include "render/web/wait_drawing.h"
 
 namespace inquest {
 namespace embedded {
@@ -16,13 +16,13 @@ std::string_view stacks_js();
 }  // namespace embedded
 namespace {
 
-void write_graph(JsonWriter& json, const WaitGraph& graph) {
-  json.key("boxes").objects(graph.boxes, [&](const WaitGraph::Box& box) {
+void write_graph(JsonWriter& json, const WaitDrawing& graph) {
+  json.key("boxes").objects(graph.boxes, [&](const WaitDrawing::Box& box) {
     json.key("title").string(box.title);
     json.key("site").string(box.site);
     json.key("is_cause").boolean(box.is_cause);
   });
-  json.key("arrows").objects(graph.arrows, [&](const WaitGraph::Arrow& arrow) {
+  json.key("arrows").objects(graph.arrows, [&](const WaitDrawing::Arrow& arrow) {
     json.key("from").integer(arrow.from);
     json.key("to").integer(arrow.to);
     json.key("label").string(arrow.label);
@@ -51,7 +51,7 @@ void write_group(JsonWriter& json, const FoldedStacks& stacks, const StackGroup&
 }  // namespace
 
 std::string stacks_page(const FoldedStacks& stacks, const Warnings& warnings) {
-  const WaitGraph graph = wait_graph(stacks);
+  const WaitDrawing graph = wait_drawing(stacks);
   JsonWriter json;
   json.object([&] {
     json.key("headline").string(headline(stacks));

@@ -185,8 +185,19 @@ interface Case extends CaseSummary {
 
 interface CaseList { total: number; cases: CaseSummary[] }
 
-interface FoundCluster extends NamedCluster { count: number; last_seen: string | null; field: string | null; value: string | null }
-interface SearchResult { case_count: number; cluster_count: number; hosts: string[]; clusters: FoundCluster[]; cases: CaseSummary[] }
+interface FoundCluster extends NamedCluster {
+  count: number;
+  last_seen: string | null;
+  field: string | null;
+  value: string | null;
+}
+interface SearchResult {
+  case_count: number;
+  cluster_count: number;
+  hosts: string[];
+  clusters: FoundCluster[];
+  cases: CaseSummary[];
+}
 interface KnownLabels { labels: string[]; releases: string[][] }
 interface ServerFacts { uses_tokens: boolean; signed_in: boolean; db_argument: string | null }
 

@@ -33,7 +33,9 @@ class RowSet {
   }
 
   bool empty() const { return dense_.empty() && sparse_.empty(); }
-  bool has(std::uint64_t row) const { return row < dense_.size() ? dense_[row] : !sparse_.empty() && sparse_.contains(row); }
+  bool has(std::uint64_t row) const {
+    return row < dense_.size() ? dense_[row] : !sparse_.empty() && sparse_.contains(row);
+  }
 
  private:
   std::vector<bool> dense_;
@@ -48,7 +50,9 @@ struct FoundRows {
 void add_by_id(Database& database, const std::string& text, IdAlphabet& alphabet, RowSet& cases) {
   if (database.integer("SELECT n FROM case_details WHERE id = ?", alphabet.last_id) != alphabet.last_row) alphabet = {};
   const auto& has_byte = alphabet.has_byte;
-  const auto is_known = [&](std::uint8_t c) { return has_byte.at(c) || (is_letter(static_cast<char>(c)) && has_byte.at(c ^ 0x20)); };
+  const auto is_known = [&](std::uint8_t c) {
+    return has_byte.at(c) || (is_letter(static_cast<char>(c)) && has_byte.at(c ^ 0x20));
+  };
   const bool needs_all = alphabet.last_row == 0 || std::ranges::all_of(as_bytes(text), is_known) ||
                          std::ranges::count(std::span(has_byte).subspan(0x80), true) > 0;
   const SqlFunction id_holds(database, "id_holds", [&](SqlArguments id) {
@@ -66,7 +70,8 @@ void add_by_id(Database& database, const std::string& text, IdAlphabet& alphabet
 
 FoundRows find_rows(Database& database, const std::string& text, IdAlphabet& alphabet) {
   const SqlFunction holds(database, "holds", [&](SqlArguments values) {
-    return std::ranges::any_of(values, [&](sqlite3_value* value) { return contains_in_any_case(text_of(value), text); });
+    return std::ranges::any_of(values,
+                               [&](sqlite3_value* value) { return contains_in_any_case(text_of(value), text); });
   });
   const bool has_key = contains(text, "=");
   const std::string label = has_key ? "holds(key || '=' || value)" : "holds(value)";
@@ -119,9 +124,14 @@ struct Tally {
 Tally tally_cases(Database& database, const FoundRows& found, const CaseQuery& query) {
   std::vector<const RowSet*> sets;
   std::vector<std::string> columns;
-  for (const auto& [rows, column] : {std::pair(&found.stacks, "stack"), {&found.modules, "module_set"}, {&found.labels, "label_set"},
-                                     {&found.clusters, "cluster"}, {&found.names, "host"}, {&found.names, "message"},
-                                     {&found.names, "program"}, {&found.cases, "n"}}) {
+  for (const auto& [rows, column] : {std::pair(&found.stacks, "stack"),
+                                     {&found.modules, "module_set"},
+                                     {&found.labels, "label_set"},
+                                     {&found.clusters, "cluster"},
+                                     {&found.names, "host"},
+                                     {&found.names, "message"},
+                                     {&found.names, "program"},
+                                     {&found.cases, "n"}}) {
     if (rows->empty()) continue;
     sets.push_back(rows);
     columns.emplace_back(column);
@@ -136,7 +146,9 @@ Tally tally_cases(Database& database, const FoundRows& found, const CaseQuery& q
   });
   const std::uint64_t wanted = query.offset + query.limit.value_or(UINT32_MAX);
   const SqlFunction take(database, "take", [&](SqlArguments values) {
-    const auto value = [&](std::size_t column) { return static_cast<std::int64_t>(sqlite3_value_int64(values[column])); };
+    const auto value = [&](std::size_t column) {
+      return static_cast<std::int64_t>(sqlite3_value_int64(values[column]));
+    };
     const Hit hit{value(0), value(1), value(2)};
     ++tally.count;
     // A heap, with the oldest on top.
@@ -156,19 +168,26 @@ Tally tally_cases(Database& database, const FoundRows& found, const CaseQuery& q
     if (found.names.has(value(4))) tally.hosts.insert(value(4));
     return true;
   });
-  database.select_once(fmt::format("SELECT count(take(coalesce(time, -1), id_hash, n, cluster, host)) FROM case_facts f "
-                                   "WHERE is_found({}) AND {}", join(columns, ", "), selection_sql(query))).next();
+  database
+      .select_once(fmt::format("SELECT count(take(coalesce(time, -1), id_hash, n, cluster, host)) FROM case_facts f "
+                               "WHERE is_found({}) AND {}",
+                               join(columns, ", "), selection_sql(query)))
+      .next();
   std::erase_if(tally.clusters, [](const ClusterHits& cluster) { return cluster.count == 0; });
   return tally;
 }
 
 std::vector<std::string> host_names(Database& database, const RowSet& names, const std::set<std::int64_t>& of_cases) {
   std::vector<std::string> hosts;
-  const SqlFunction is_found(database, "is_found", [&](SqlArguments row) { return names.has(sqlite3_value_int64(row[0])); });
-  const SqlFunction has_case(database, "has_case", [&](SqlArguments row) { return of_cases.contains(sqlite3_value_int64(row[0])); });
-  Rows rows = database.select_once(fmt::format(
-      "SELECT name FROM names WHERE is_found(n) AND (has_case(n) OR EXISTS (SELECT 1 FROM host_reports WHERE host = n)) "
-      "ORDER BY length(CAST(name AS BLOB)), name LIMIT {}", SearchResult::max_hosts));
+  const SqlFunction is_found(database, "is_found",
+                             [&](SqlArguments row) { return names.has(sqlite3_value_int64(row[0])); });
+  const SqlFunction has_case(database, "has_case",
+                             [&](SqlArguments row) { return of_cases.contains(sqlite3_value_int64(row[0])); });
+  Rows rows =
+      database.select_once(fmt::format("SELECT name FROM names WHERE is_found(n) AND (has_case(n) OR EXISTS (SELECT 1 "
+                                       "FROM host_reports WHERE host = n)) "
+                                       "ORDER BY length(CAST(name AS BLOB)), name LIMIT {}",
+                                       SearchResult::max_hosts));
   while (!names.empty() && rows.next()) hosts.push_back(rows.text(0));
   return hosts;
 }

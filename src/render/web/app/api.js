@@ -13,7 +13,8 @@ export async function request(path, options = {}) {
   const { error } = await response.json().catch(() => ({
     error: `the server does not answer, and something in between gave status ${response.status}`,
   }));
-  const message = response.status === 401 && path !== "sign-in" ? "you are no longer signed in; reload the page to sign in" : error;
+  const message =
+    response.status === 401 && path !== "sign-in" ? "you are no longer signed in; reload the page to sign in" : error;
   throw Object.assign(new Error(message), { status: response.status });
 }
 

@@ -40,12 +40,17 @@ export function pagedList({ key, size, names, first, fetch, count, draw }) {
   function turnTo(to) {
     changeUrl({ [key]: to > 1 ? String(to) : "" }, true);
     set(content, { "aria-busy": "true" });
-    fetch(offsetInUrl(key, size)).then(drawPage, (error) => set(content, { "aria-busy": "false" }).append(problemLine(error)));
+    fetch(offsetInUrl(key, size)).then(drawPage, (error) =>
+      set(content, { "aria-busy": "false" }).append(problemLine(error)),
+    );
   }
   /** @param {Page} page */
   function drawPage(page) {
     const [total, shown] = count(page);
-    const foot = total > 0 ? pager({ total, offset: offsetInUrl(key, size), shown, size }, names, turnTo) : el("p.faint", "There are none.");
+    const foot =
+      total > 0
+        ? pager({ total, offset: offsetInUrl(key, size), shown, size }, names, turnTo)
+        : el("p.faint", "There are none.");
     fill(set(content, { "aria-busy": "false" }), shown > 0 && draw(page), foot);
   }
   drawPage(first);
@@ -80,6 +85,7 @@ export async function casesCard(query) {
   // Values of one label are ORed, so a host in the filter would add its cases to this host's.
   const filter = [...currentFilter()].filter(([, value]) => withHost || !/^host=/i.test(value));
   /** @param {number} offset */
-  const fetch = (offset) => ask("cases", [...filter, ...query, ["limit", `${CASES_ON_A_PAGE}`], ["offset", `${offset}`]]);
+  const fetch = (offset) =>
+    ask("cases", [...filter, ...query, ["limit", `${CASES_ON_A_PAGE}`], ["offset", `${offset}`]]);
   return caseListCard(await fetch(offsetInUrl("page", CASES_ON_A_PAGE)), fetch, { withHost, withCluster });
 }

@@ -16,14 +16,25 @@ const CHANGES = [
 /** @param {string[]} chosen @param {KnownLabels} known */
 function releaseForm(chosen, { releases, labels }) {
   const fields = ["old", "new"].map((name, index) =>
-    input(name, `The ${name} release`, { value: chosen[index], list: "releases", placeholder: "build=1.4", required: "" }),
+    input(name, `The ${name} release`, {
+      value: chosen[index],
+      list: "releases",
+      placeholder: "build=1.4",
+      required: "",
+    }),
   );
   const offered = new Set([...releases.flatMap((series) => [...series].reverse()), ...labels]);
   const form = el(
     "form.filter.releases",
     el("label", "Old ", fields[0]),
     el("label", "New ", fields[1]),
-    set(el("datalist", [...offered].map((value) => set(el("option"), { value }))), { id: "releases" }),
+    set(
+      el(
+        "datalist",
+        [...offered].map((value) => set(el("option"), { value })),
+      ),
+      { id: "releases" },
+    ),
     el("button.primary", "Compare"),
   );
   form.addEventListener("submit", (event) => {
@@ -87,7 +98,10 @@ export async function comparePage() {
   const newest = (known.releases[0] || ["", ""]).slice(-2);
   const chosen = ["old", "new"].map((name, index) => state.get(name) || newest[index]);
   const result = chosen.every(Boolean)
-    ? await ask("compare", [...currentFilter(), ["old", chosen[0]], ["new", chosen[1]]]).then(comparisonView, problemLine)
+    ? await ask("compare", [...currentFilter(), ["old", chosen[0]], ["new", chosen[1]]]).then(
+        comparisonView,
+        problemLine,
+      )
     : el("p", "No label is known to name a build. Give two values of any label, or two versions as MODULE@VERSION.");
   return [el("p.kicker", "Releases"), el("h1", "Compare two releases"), releaseForm(chosen, known), result];
 }

@@ -7,7 +7,9 @@ const draftKey = (subject, field) => `inquest.draft ${location.pathname} ${subje
 export function withDraft(subject, field) {
   const key = draftKey(subject, field);
   field.value = localStorage.getItem(key) || "";
-  field.addEventListener("input", () => (field.value ? localStorage.setItem(key, field.value) : localStorage.removeItem(key)));
+  field.addEventListener("input", () =>
+    field.value ? localStorage.setItem(key, field.value) : localStorage.removeItem(key),
+  );
   return field;
 }
 

@@ -8,11 +8,14 @@ export async function howToStart() {
   const { uses_tokens: usesTokens, db_argument: db } = await ask("server");
   const url = location.origin + location.pathname;
   const server = /^[\w:/.%-]+$/.test(url) ? url : `'${url.replace(/'/g, "%27")}'`;
-  const collect = `inquest collect --spool inquest-spool --server ${server}${usesTokens ? " --token-file upload.token" : ""}`;
+  const token = usesTokens ? " --token-file upload.token" : "";
+  const collect = `inquest collect --spool inquest-spool --server ${server}${token}`;
   const ways = [
     ["Send a core dump, here in a file named core:", `${collect} < core`],
     ["Send the crashes in a host's journal:", `${collect} --follow journal --flush`],
-    ...(db ? [["On the server's machine, add the core dumps in the current folder:", `inquest ingest --db ${db} .`]] : []),
+    ...(db
+      ? [["On the server's machine, add the core dumps in the current folder:", `inquest ingest --db ${db} .`]]
+      : []),
   ];
   return card(
     "No crash has arrived yet",

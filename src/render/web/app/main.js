@@ -62,7 +62,8 @@ async function show({ isFresh = false, isUnasked = false, isAfterSaving = false 
 }
 
 // The browser now remembers the password. While the URL has it, Firefox does not report a change of the fragment.
-if (new URL(document.baseURI).password) location.replace(location.origin + location.pathname + location.search + location.hash);
+if (new URL(document.baseURI).password)
+  location.replace(location.origin + location.pathname + location.search + location.hash);
 startHeader(() => show({}));
 window.addEventListener("hashchange", () => show({}));
 show({});

@@ -25,7 +25,10 @@ export function mergeForm(cluster, merged) {
 
   async function confirmTarget() {
     /** @type {AnnotatedStudy} */
-    const { clusters } = await ask(`clusters/${encodeURIComponent(target.value.trim())}`, [ANY_STUDY, ["abridged", "1"]]);
+    const { clusters } = await ask(`clusters/${encodeURIComponent(target.value.trim())}`, [
+      ANY_STUDY,
+      ["abridged", "1"],
+    ]);
     const other = clusters.find(({ parent }) => !parent) || clusters[0];
     fill(
       question,

@@ -17,7 +17,10 @@ export function notesCard(cluster, triage, saved, more) {
   const area = { name: "text", rows: 2, "aria-label": "Note", placeholder: "What did you find, or do?" };
   const text = withDraft(cluster, set(document.createElement("textarea"), area));
   const author = authorField();
-  const build = withDraft(cluster, input("build", "The build that has the fix", { placeholder: "1.4.2, or libfoo.so@2.1" }));
+  const build = withDraft(
+    cluster,
+    input("build", "The build that has the fix", { placeholder: "1.4.2, or libfoo.so@2.1" }),
+  );
   const assignee = withDraft(cluster, input("assignee", "Assignee", { placeholder: "a person or a team" }));
   const problem = el("div");
   const form = /** @type {HTMLFieldSetElement} */ (el("fieldset.note-form"));

@@ -39,18 +39,29 @@ function askForClusters(freshness) {
 async function overviewPage(drawing) {
   const study = await askForClusters(drawing.freshness);
   /** @type {Listing} */
-  const listing = { get: (key) => currentPlace().state.get(key) || "", set: changeUrl, fetch: () => askForClusters([ANY_STUDY]) };
+  const listing = {
+    get: (key) => currentPlace().state.get(key) || "",
+    set: changeUrl,
+    fetch: () => askForClusters([ANY_STUDY]),
+  };
   const isEmpty = study.overview.cluster_count === 0;
   const ticket = !isEmpty && ticketButton("clusters", [...currentFilter(), ANY_STUDY]);
   const top = [el("div.kicker", "Overview · ", asOf(study, drawing), ticket), el("h1", "Crashes")];
   if (!isEmpty) return [top, el("p.lead", study.overview.summary), overview(study, study, listing, pageLinks)];
-  return [top, currentFilter().toString() ? card("Nothing to show", el("p", "No case passes this filter.")) : await howToStart()];
+  return [
+    top,
+    currentFilter().toString() ? card("Nothing to show", el("p", "No case passes this filter.")) : await howToStart(),
+  ];
 }
 
 /** @param {string} id @param {Drawing} drawing */
 async function clusterPage(id, drawing) {
   /** @type {AnnotatedStudy} */
-  const study = await ask(`clusters/${encodeURIComponent(id)}`, [...currentFilter(), ...drawing.freshness, ["abridged", "1"]]);
+  const study = await ask(`clusters/${encodeURIComponent(id)}`, [
+    ...currentFilter(),
+    ...drawing.freshness,
+    ["abridged", "1"],
+  ]);
   const [cluster] = study.clusters;
   const [example, cases] = await Promise.all([
     cluster.example.id && ask(`cases/${encodeURIComponent(cluster.example.id)}`, [["variables", "1"]]),

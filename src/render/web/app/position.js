@@ -24,7 +24,11 @@ const linksTo = (href) => [...document.querySelectorAll("a")].filter((a) => a.hr
 /** New crashes move a list's rows, so the link that was followed is remembered as well as the scroll position. */
 export function rememberPosition() {
   const link = followedLink && followedLink.isConnected ? followedLink : null;
-  const row = link && { link: link.href, linkTop: link.getBoundingClientRect().top, nth: linksTo(link.href).indexOf(link) };
+  const row = link && {
+    link: link.href,
+    linkTop: link.getBoundingClientRect().top,
+    nth: linksTo(link.href).indexOf(link),
+  };
   positions.set(shownEntry, { top: scrollY, ...row });
   followedLink = null;
   sessionStorage.setItem(POSITIONS_KEY, JSON.stringify([...positions].slice(-MAX_POSITIONS)));

@@ -59,7 +59,8 @@ export async function searchPage() {
     [offsetInUrl("cluster_page", FOUND_CLUSTERS_ON_A_PAGE), FOUND_CLUSTERS_ON_A_PAGE],
   );
   const byId = idsStarting(found, text);
-  const isOneThing = found.case_count === 1 || (found.cluster_count === 1 && found.clusters.some(({ field }) => field === "cluster id"));
+  const isOneThing =
+    found.case_count === 1 || (found.cluster_count === 1 && found.clusters.some(({ field }) => field === "cluster id"));
   if (byId.length === 1 && byId[0] && isOneThing && text.length >= MIN_ID_START && found.hosts.length === 0) {
     location.replace(byId[0]);
     return null;

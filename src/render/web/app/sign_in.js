@@ -8,7 +8,9 @@ const [form, token, problem, dialogLink] = ["form", "input", ".problem", "a"].ma
 
 async function signIn() {
   await request("sign-in", { method: "POST", body: JSON.stringify({ token: token.value }) });
-  await request("api/v1/server").catch(() => Promise.reject(new Error("the token is right, but the browser keeps no cookie")));
+  await request("api/v1/server").catch(() =>
+    Promise.reject(new Error("the token is right, but the browser keeps no cookie")),
+  );
   location.reload();
 }
 

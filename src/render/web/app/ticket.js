@@ -28,5 +28,8 @@ export function ticketButton(path, query) {
       offerToCopy(outcome, text);
     }
   }
-  return [button("button.quiet", "Copy as Markdown", () => copy().catch((error) => fill(outcome, problemLine(error)))), outcome];
+  return [
+    button("button.quiet", "Copy as Markdown", () => copy().catch((error) => fill(outcome, problemLine(error)))),
+    outcome,
+  ];
 }

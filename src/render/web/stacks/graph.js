@@ -56,7 +56,10 @@ function layOut({ boxes, arrows }) {
 /** @param {WaitGraph} waits */
 export function waitGraph(waits) {
   const graph = layOut(waits);
-  const edges = waits.arrows.map((arrow, index) => ({ arrow, placed: graph.edge(`${arrow.from}`, `${arrow.to}`, `${index}`) }));
+  const edges = waits.arrows.map((arrow, index) => ({
+    arrow,
+    placed: graph.edge(`${arrow.from}`, `${arrow.to}`, `${index}`),
+  }));
   const lines = edges.map(({ arrow, placed }) => {
     const points = placed.points.map((/** @type {{x: number, y: number}} */ { x, y }) => `${x},${y}`).join(" ");
     return svg("polyline", { points, class: arrow.is_in_cycle ? "cycle" : "" });
@@ -69,7 +72,10 @@ export function waitGraph(waits) {
   const { width, height } = graph.graph();
   const drawing = { class: "graph", width, height, viewBox: `0 0 ${width} ${height}`, role: "img" };
   return [
-    el("div.scroll", svg("svg", drawing, svg("marker", head, svg("path", { d: "M0 0L8 4L0 8z" })), lines, labels, boxes)),
+    el(
+      "div.scroll",
+      svg("svg", drawing, svg("marker", head, svg("path", { d: "M0 0L8 4L0 8z" })), lines, labels, boxes),
+    ),
     el(
       "p.faint.aside",
       "Each arrow leads from a waiter to what holds it up.",

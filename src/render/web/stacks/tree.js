@@ -3,7 +3,10 @@
 import { button, el, fill, input, set } from "../views/dom.js";
 import { shortName } from "../views/names.js";
 
-/** @typedef {{name: string, place: string, parent: ?Branch, stacks: FoldedStack[], children: Map<string, Branch>}} Branch */
+/**
+ * @typedef {{name: string, place: string, parent: ?Branch, stacks: FoldedStack[],
+ *            children: Map<string, Branch>}} Branch
+ */
 
 const [ROW_HEIGHT, MIN_STACK_WIDTH, MAX_WIDENED_STACKS] = [35, 150, 24];
 const ACTIVITIES = { lock: "lock", mpi: "MPI", join: "join", running: "running", io: "idle or I/O" };
@@ -45,7 +48,8 @@ function find({ stacks, sources, thread_names: names }, typed) {
   /** @param {[?number, number, number]} thread */
   const isWanted = ([id, source, name]) =>
     digits
-      ? (kind !== "rank" && id === Number(digits)) || (["", "rank"].includes(kind) && sources[source].rank === Number(digits))
+      ? (kind !== "rank" && id === Number(digits)) ||
+        (["", "rank"].includes(kind) && sources[source].rank === Number(digits))
       : holds(names[name]) || holds(sources[source].host);
   const ofThreads = new Set(stacks.filter((stack) => stack.threads.some(isWanted)));
   /** @param {FoldedStack} stack */
@@ -61,7 +65,11 @@ function find({ stacks, sources, thread_names: names }, typed) {
 export function stackTree(data) {
   const root = merged(data.stacks);
   let focused = root;
-  const search = input("search", "Search", { id: "search", type: "search", placeholder: "Function, file, thread id or rank" });
+  const search = input("search", "Search", {
+    id: "search",
+    type: "search",
+    placeholder: "Function, file, thread id or rank",
+  });
   const isEqual = input("equal", "One width for each stack", { type: "checkbox", checked: "" });
   const [tree, found, detail] = ["tree", "found", "detail"].map((id) => set(el("div"), { id }));
 
@@ -75,7 +83,9 @@ export function stackTree(data) {
   /** @param {FoldedStack[]} stacks */
   function colourOf(stacks) {
     if (data.is_comparison) return ["fewer", "mixed", "more"][Math.sign(threadsIn(stacks) - 2 * beforeIn(stacks)) + 1];
-    return stacks.length > 0 && stacks.every(({ activity }) => activity === stacks[0].activity) ? stacks[0].activity : "mixed";
+    return stacks.length > 0 && stacks.every(({ activity }) => activity === stacks[0].activity)
+      ? stacks[0].activity
+      : "mixed";
   }
 
   /** @param {Branch} branch */
@@ -83,7 +93,12 @@ export function stackTree(data) {
     focused = branch;
     const places = [...new Set(branch.stacks.map((stack) => stack.where))];
     const where = places.slice(0, 5).join("; ") + (places.length > 5 ? "; …" : "");
-    fill(detail, el("code", branch.name), ` ${branch.place}`.trimEnd(), `, threads: ${countOf(branch.stacks)}; ${where}`);
+    fill(
+      detail,
+      el("code", branch.name),
+      ` ${branch.place}`.trimEnd(),
+      `, threads: ${countOf(branch.stacks)}; ${where}`,
+    );
     draw();
   }
 
@@ -93,7 +108,8 @@ export function stackTree(data) {
     const size = (branch) => (isEqual.checked ? branch.stacks.length : threadsIn(branch.stacks));
     /** @type {{branch: Branch, depth: number, left: number, width: number}[]} */
     const frames = [];
-    for (let caller = focused.parent; caller; caller = caller.parent) frames.unshift({ branch: caller, depth: 0, left: 0, width: 100 });
+    for (let caller = focused.parent; caller; caller = caller.parent)
+      frames.unshift({ branch: caller, depth: 0, left: 0, width: 100 });
     frames.forEach((frame, depth) => (frame.depth = depth));
     const queue = [{ branch: focused, depth: frames.length, left: 0, width: 100 }];
     for (const frame of queue) {
@@ -105,7 +121,9 @@ export function stackTree(data) {
     }
     const buttons = [...frames, ...queue].map(({ branch, depth, left, width }) => {
       const label = [el("span", `${countOf(branch.stacks)} ${shortName(branch.name, 40)}`), el("small", branch.place)];
-      const frame = button(`button.${matches.has(branch) ? "match" : colourOf(branch.stacks)}`, label, () => zoom(branch));
+      const frame = button(`button.${matches.has(branch) ? "match" : colourOf(branch.stacks)}`, label, () =>
+        zoom(branch),
+      );
       frame.style.cssText = `top: ${depth * ROW_HEIGHT}px; left: ${left}%; width: ${width}%`;
       return set(frame, { title: `${branch.name}\n${branch.place}`.trim() });
     });
@@ -128,7 +146,10 @@ export function stackTree(data) {
     el(
       "div.tools",
       search,
-      set(button("button", "Reset zoom", () => zoom(root)), { id: "reset" }),
+      set(
+        button("button", "Reset zoom", () => zoom(root)),
+        { id: "reset" },
+      ),
       el("label", isEqual, " One width for each stack, so that rare ones show"),
       Object.entries(colours).map(([colour, meaning]) => el(`span.key.${colour}`, meaning)),
       found,

@@ -4,7 +4,18 @@ import { OTHERS_COLOUR, sparkline } from "./charts.js";
 import { partName, statusBadge, triageOf } from "./cluster.js";
 import { button, el, fill, firstFew, input, labelCells, link, pager, problemLine, set } from "./dom.js";
 import { shortName } from "./names.js";
-import { badge, clusterName, counted, dayOf, endName, featureName, findingName, number, onsetName, when } from "./words.js";
+import {
+  badge,
+  clusterName,
+  counted,
+  dayOf,
+  endName,
+  featureName,
+  findingName,
+  number,
+  onsetName,
+  when,
+} from "./words.js";
 
 export const CLUSTERS_ON_A_PAGE = 25;
 const MAX_PRINTED_ROWS = 300;

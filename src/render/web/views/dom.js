@@ -83,7 +83,10 @@ export function table(headings, rows) {
   const head = headings.map((text) => el(text.startsWith("#") ? "th.number" : "th", text.replace(/^#/, "")));
   const body = el("tbody", rows);
   labelCells(body, headings);
-  return el("div.scroll", headings.length > 0 ? el("table.listing", el("thead", el("tr", head)), body) : el("table", body));
+  return el(
+    "div.scroll",
+    headings.length > 0 ? el("table.listing", el("thead", el("tr", head)), body) : el("table", body),
+  );
 }
 
 /**
@@ -92,7 +95,9 @@ export function table(headings, rows) {
  */
 export function labelCells(body, headings) {
   for (const row of body.children)
-    [...row.children].forEach((cell, column) => set(cell, { "data-heading": (headings[column] || "").replace(/^#/, "") }));
+    [...row.children].forEach((cell, column) =>
+      set(cell, { "data-heading": (headings[column] || "").replace(/^#/, "") }),
+    );
 }
 
 /**

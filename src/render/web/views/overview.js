@@ -74,7 +74,8 @@ function ratiosCard({ overview: { ratios, ratio_count: count }, overall }, links
     rows.push({ name: [el("b", findingName(overall)), " ", pooled], finding: overall });
   }
   rows.sort((a, b) => b.finding.excess_episodes - a.finding.excess_episodes);
-  const rest = count > ratios.length && el("p.faint", `${number(count - ratios.length)} more have fewer episodes at stake.`);
+  const rest =
+    count > ratios.length && el("p.faint", `${number(count - ratios.length)} more have fewer episodes at stake.`);
   return rows.length > 0 && card("Rate ratios", forestPlot(rows), rest);
 }
 

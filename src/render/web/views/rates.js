@@ -40,7 +40,7 @@ function ratioTicks(highest) {
  */
 export function forestPlot(rows) {
   const reach = (/** @type {Finding} */ f) =>
-    (isUnbounded(f) ? 3 * f.rate_ratio_interval[0] : f.rate_ratio_interval[1]);
+    isUnbounded(f) ? 3 * f.rate_ratio_interval[0] : f.rate_ratio_interval[1];
   const ticks = ratioTicks(Math.max(2, ...rows.map((row) => reach(row.finding))));
   /** @param {number} value */
   const x = (value) => `${2 + (92 * Math.log(Math.max(1, value))) / Math.log(ticks[ticks.length - 1])}%`;
@@ -94,7 +94,8 @@ export function buildChart({ feature, compared_with: basis, points }, findings) 
   const version = (value) =>
     shortId(feature === "module_version" ? value.slice(value.lastIndexOf("@") + 1) : value, 16);
   const names = points.map(({ first, last }) =>
-    (first === last ? version(first) : `${version(first)} to ${version(last)}`));
+    first === last ? version(first) : `${version(first)} to ${version(last)}`,
+  );
   const title = `Rate by build, against its mean (per ${basis === "fleet" ? "hour" : "other crash"})`;
   const canvas = set(el("canvas"), { role: "img", "aria-label": title });
   const frame = el("div.curve.builds", canvas);

@@ -45,7 +45,9 @@ export function duration(seconds) {
 /** @param {Feature} feature */
 export function featureName({ feature, value }) {
   if (feature === "module") return value;
-  return feature === "module_version" ? value.replace(/(@[0-9a-f]{12})[0-9a-f]{8,}$/, "$1…") : `${feature} ${shortName(value)}`;
+  return feature === "module_version"
+    ? value.replace(/(@[0-9a-f]{12})[0-9a-f]{8,}$/, "$1…")
+    : `${feature} ${shortName(value)}`;
 }
 
 /**
@@ -61,7 +63,9 @@ export const idCode = (id) => set(el("code.id", shortId(id)), { title: id });
  * @param {string} sentence
  */
 export const prose = (sentence) =>
-  sentence.split(/`([^`]+)`/).map((part, index) => (index % 2 ? (part.includes("<") ? nameCode(part) : el("code", part)) : part));
+  sentence
+    .split(/`([^`]+)`/)
+    .map((part, index) => (index % 2 ? (part.includes("<") ? nameCode(part) : el("code", part)) : part));
 
 /** @param {StudiedCluster} cluster */
 export const onsetName = ({ onset_evidence: onset }) => (onset && onset.observed > 0 ? "surged" : "began");

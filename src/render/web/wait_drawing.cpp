@@ -1,4 +1,4 @@
-#include "render/web/wait_graph.h"
+#include "render/web/wait_drawing.h"
 
 #include <map>
 #include <set>
@@ -20,7 +20,7 @@ class GraphBuilder {
  public:
   explicit GraphBuilder(const FoldedStacks& stacks) : stacks_(stacks) {}
 
-  WaitGraph build() && {
+  WaitDrawing build() && {
     for (const Deadlock& deadlock : stacks_.deadlocks) add_cycle(deadlock.cycle);
     std::map<std::pair<bool, std::size_t>, std::vector<const Wait*>> victims;
     for (const Victim& victim : stacks_.victims) victims[{victim.is_of_deadlock, victim.cause}].push_back(&victim.wait);
@@ -43,7 +43,7 @@ class GraphBuilder {
  private:
   using Thread = std::pair<std::size_t, ThreadId>;
 
-  std::size_t add_box(WaitGraph::Box box) {
+  std::size_t add_box(WaitDrawing::Box box) {
     graph_.boxes.push_back(std::move(box));
     return graph_.boxes.size() - 1;
   }
@@ -67,7 +67,7 @@ class GraphBuilder {
     }
   }
 
-  WaitGraph::Box culprit_box(const Culprit& culprit) const {
+  WaitDrawing::Box culprit_box(const Culprit& culprit) const {
     const std::string who = culprit.rank     ? fmt::format("rank {}", *culprit.rank)
                             : culprit.thread ? fmt::format("thread {}", *culprit.thread)
                                              : stacks_.sources[culprit.source.value_or(0)].name;
@@ -81,7 +81,7 @@ class GraphBuilder {
   }
 
   /// An arrow leads to the holder where it has a box, and otherwise to the cause.
-  void add_waiters(const std::vector<const Wait*>& waits, const WaitGraph::Box& cause, bool is_always_drawn = false) {
+  void add_waiters(const std::vector<const Wait*>& waits, const WaitDrawing::Box& cause, bool is_always_drawn = false) {
     std::optional<std::size_t> cause_box;
     if (is_always_drawn && has_room_for(0)) cause_box = add_box(cause);
     std::vector<std::pair<std::size_t, const Wait*>> added;
@@ -118,14 +118,14 @@ class GraphBuilder {
   }
 
   const FoldedStacks& stacks_;
-  WaitGraph graph_;
+  WaitDrawing graph_;
   std::map<Thread, std::size_t> box_of_;
   std::set<Thread> drawn_;
 };
 
 }  // namespace
 
-WaitGraph wait_graph(const FoldedStacks& stacks) {
+WaitDrawing wait_drawing(const FoldedStacks& stacks) {
   return GraphBuilder(stacks).build();
 }
 

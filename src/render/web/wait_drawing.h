@@ -7,7 +7,7 @@
 namespace inquest {
 
 /// Who waits for whom, as it is drawn. Threads that wait for the same thing at the same line share a box.
-struct WaitGraph {
+struct WaitDrawing {
   struct Box {
     std::string title;
     /// "debit (bank.cpp:4)", or a remark.
@@ -29,6 +29,6 @@ struct WaitGraph {
   std::size_t left_out = 0;
 };
 
-WaitGraph wait_graph(const FoldedStacks& stacks);
+WaitDrawing wait_drawing(const FoldedStacks& stacks);
 
 }  // namespace inquest
