@@ -37,7 +37,7 @@ inquest_layer(app USES base model arch process input signature codec binary dump
   store study)
 inquest_layer(render USES base model arch signature codec)
 inquest_layer(collect USES base model process input codec net binary dump app)
-inquest_layer(server USES base model input codec net store study app render
+inquest_layer(server USES base model input signature codec net store study app render
   LIBRARIES PkgConfig::deflate Boost::headers OpenSSL::SSL)
 inquest_layer(cli USES base model process codec net binary stacks store study app render collect server
   LIBRARIES CLI11::CLI11)

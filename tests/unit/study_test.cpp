@@ -124,7 +124,7 @@ std::string study_as_json(const std::vector<Row>& rows, bool grouped) {
   Study result = study(std::move(builder).build(), {.timelines = true}, warnings);
   for (ClusterStudy& entry : result.clusters) entry.cluster.example.id = std::to_string(entry.cluster.example_hash);
   JsonWriter json;
-  json.object([&] { write_study(json, result); });
+  json.object([&] { write_study(json, result, {}); });
   return json.output();
 }
 
