@@ -2,6 +2,7 @@
 #include "codec/record_line.h"
 #include "input/unpack.h"
 #include "render/json/case_json.h"
+#include "render/markdown/tickets.h"
 #include "render/text/case_text.h"
 #include "targets.h"
 
@@ -22,6 +23,7 @@ void analyse_all(Analyser& analyser, const std::string& path) {
 }  // namespace
 
 void render_case(const Case& shown) {
+  case_markdown(shown, std::nullopt, {});
   render([&]<typename Out>(Out& out) {
     if constexpr (std::is_same_v<Out, TerminalText>) {
       write_case(out, shown, std::nullopt, {true, true, true, true, true, shown.id.back() % 2 == 0});
