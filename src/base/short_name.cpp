@@ -58,10 +58,21 @@ std::string short_name(std::string_view name, std::size_t max_size) {
 }
 
 std::string with_short_names(std::string_view sentence) {
-  std::vector<std::string> parts;
-  for (const std::string_view part : split(sentence, '`'))
-    parts.push_back(parts.size() % 2 == 1 && contains(part, "<") ? short_name(part) : std::string(part));
-  return join(parts, "`");
+  constexpr std::size_t max_arguments_size = 60;
+  std::string kept;
+  std::size_t copied = 0, open = 0;
+  int depth = 0;
+  for (std::size_t i = 0; i < sentence.size(); ++i) {
+    if (const std::size_t length = literal_length(sentence.substr(i), false); length > 0) {
+      i += length - 1;
+    } else if (sentence[i] == '<' && (depth > 0 || (i > 0 && is_word_char(sentence[i - 1])))) {
+      if (depth++ == 0) open = i + 1;
+    } else if (sentence[i] == '>' && depth > 0 && --depth == 0 && i - open > max_arguments_size) {
+      kept.append(sentence.substr(copied, open - copied)).append("...");
+      copied = i;
+    }
+  }
+  return kept.append(sentence.substr(copied));
 }
 
 }  // namespace inquest

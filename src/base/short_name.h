@@ -12,7 +12,7 @@ std::string clipped(std::string_view text, std::size_t max_size);
 /// twice too long it loses its start, because the function is at the end. `shortName` does the same in the pages.
 std::string short_name(std::string_view name, std::size_t max_size = 80);
 
-/// Shortens the names that a sentence has in backticks.
+/// Leaves out the long template arguments of the names in a sentence.
 std::string with_short_names(std::string_view sentence);
 
 }  // namespace inquest

@@ -63,6 +63,14 @@ def test_a_long_name_keeps_its_function(db, command):
     assert all(short in output for short in NAMES.values()) and "char_traits" not in output
 
 
+def test_so_does_one_in_a_sentence(page, db, tmp_path):
+    inquest("import", "-", *db, input=lines([{**case(1), "summary": f"As 1 < 2, {LONG_NAME} used vector<int>."}]))
+    inquest("report", "-o", tmp_path / "report.html", *db)
+    page.get((tmp_path / "report.html").as_uri())
+    short = "As 1 < 2, store::Table<...>::erase_expired used vector<int>."
+    assert short in inquest("show", "c1", *db).stdout and short.replace("...", "…") in page.texts(".lead")
+
+
 def test_a_page_shortens_names_in_the_same_way(page, db, tmp_path):
     inquest("import", "-", *db, input=lines({**case(n), "site": name} for n, name in enumerate(NAMES)))
     inquest("report", "-o", tmp_path / "report.html", *db)

@@ -66,7 +66,7 @@ void add_details(const ClusterStudy& entry, std::vector<Remark>& remarks) {
 std::vector<Remark> remarks_on(const ClusterStudy& entry) {
   const Cluster& cluster = entry.cluster;
   std::vector<Remark> remarks = {{size_of(cluster) + "."}};
-  if (!entry.parent.empty()) remarks.push_back({part_sentence(entry)});
+  if (!entry.parent.empty()) remarks.push_back({with_short_names(part_sentence(entry))});
   if (!cluster.message.empty()) remarks.push_back({.text = cluster.message, .label = "Message: "});
   if (cluster.damaged_stacks > 0 || (cluster.cases_from_logs > 0 && cluster.cases_from_logs < cluster.count))
     remarks.push_back({logs_sentence(cluster)});
@@ -78,7 +78,7 @@ std::vector<Remark> remarks_on(const ClusterStudy& entry) {
   }
   if (entry.parts.empty()) add_findings(entry, remarks);
   add_details(entry, remarks);
-  remarks.push_back({std::string(trim(entry.why_no_finding + " " + entry.reason))});
+  remarks.push_back({with_short_names(trim(entry.why_no_finding + " " + entry.reason))});
   return remarks;
 }
 

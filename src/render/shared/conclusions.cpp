@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "base/short_name.h"
 #include "base/text.h"
 #include "model/triage.h"
 #include "render/shared/study_sentences.h"
@@ -128,10 +129,11 @@ Ids clusters_set_aside(const Study& study, const ClusterHistories& histories) {
 
 Conclusion host_conclusion(const SuspectHost& suspect) {
   const bool hardware = suspect.verdict == Verdict::hardware_suspected;
-  return {suspect.clusters.size() == 1 ? suspect.clusters.front() : "", suspect.host,
-          fmt::format("{} {}. {}", suspect.host,
-                      hardware ? "may have faulty hardware" : "has more crashes than expected", suspect.reason),
-          suspect.episodes};
+  return {
+      suspect.clusters.size() == 1 ? suspect.clusters.front() : "", suspect.host,
+      fmt::format("{} {}. {}", suspect.host, hardware ? "may have faulty hardware" : "has more crashes than expected",
+                  with_short_names(suspect.reason)),
+      suspect.episodes};
 }
 
 std::size_t count_that_fit(const std::vector<Conclusion>& list, Room room) {

@@ -2,6 +2,7 @@
 
 #include <set>
 #include <span>
+#include "base/short_name.h"
 #include "base/text.h"
 #include "render/shared/hang_sentences.h"
 #include "render/shared/stack_summaries.h"
@@ -18,16 +19,17 @@ class Sections {
   std::vector<HangSection> build() && {
     add_first(stacks_.deadlocks, max_listed, "more deadlock", [&](const Deadlock& one) { add_deadlock(one); });
     if (!stacks_.culprits.empty()) sections_.push_back({stacks_.culprits.size() == 1 ? "Culprit" : "Culprits", true});
-    add_first(stacks_.culprits, max_listed, "more culprit", [&](const Culprit& culprit) { add(culprit.reason); });
+    add_first(stacks_.culprits, max_listed, "more culprit",
+              [&](const Culprit& culprit) { add(with_short_names(culprit.reason)); });
     add_first(stacks_.stalls, max_listed, "more stall", [&](const Stall& stall) {
       sections_.push_back({"Stall in " + stacks_.sources[stall.source].name, true});
-      add(stall.reason);
+      add(with_short_names(stall.reason));
       add_waits(addresses_of(stall.waits));
     });
     add_victims();
     const std::vector<const Outlier*> outliers = unexplained_outliers(stacks_);
     if (!outliers.empty()) sections_.push_back({"The odd one out", true});
-    for (const Outlier* outlier : outliers) add(outlier->reason);
+    for (const Outlier* outlier : outliers) add(with_short_names(outlier->reason));
     if (!stacks_.locks.empty()) sections_.push_back({"Locks with waiters"});
     add_first(stacks_.locks, max_listed, "more lock", [&](const ContendedLock& lock) { add_lock(lock); });
     return std::move(sections_);

@@ -3,7 +3,7 @@
 import { OTHERS_COLOUR, SERIES_COLOURS, curve } from "./charts.js";
 import { card, el, firstFew, link, svg } from "./dom.js";
 import { hostMap } from "./host_map.js";
-import { shortName } from "./names.js";
+import { shortName, withShortNames } from "./names.js";
 import { buildChart, forestPlot } from "./rates.js";
 import {
   badge,
@@ -219,7 +219,7 @@ function timeCard(study, cluster, links) {
  */
 export function clusterBody(study, cluster, links) {
   return [
-    cluster.reason && el("p.lead", cluster.reason),
+    cluster.reason && el("p.lead", withShortNames(cluster.reason)),
     cluster.logs_note && el("p", cluster.logs_note),
     cluster.origin &&
       el(

@@ -30,6 +30,25 @@ export function shortName(name, room = 80) {
 }
 
 /**
+ * Leaves out the long template arguments of the names in a sentence.
+ * @param {string} sentence
+ */
+export function withShortNames(sentence) {
+  let [kept, inside, depth] = ["", "", 0];
+  for (const token of sentence.match(NAME_TOKENS) || []) {
+    if (token === ">" && depth > 0 && --depth === 0) {
+      kept += inside.length > 60 ? "…" : inside;
+      inside = "";
+    }
+    const opens = token === "<" && (depth > 0 || /\w/.test(kept.slice(-1)));
+    if (depth === 0) kept += token;
+    else inside += token;
+    if (opens) depth++;
+  }
+  return kept + inside;
+}
+
+/**
  * Ids and versions may differ at either end, so they lose their middle.
  * @param {string} text
  */

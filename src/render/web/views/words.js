@@ -1,7 +1,7 @@
 // Numbers, times and names as people read them. All times are UTC.
 
 import { el, link, set } from "./dom.js";
-import { shortId, shortName } from "./names.js";
+import { shortId, shortName, withShortNames } from "./names.js";
 
 const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
 
@@ -63,9 +63,9 @@ export const idCode = (id) => set(el("code.id", shortId(id)), { title: id });
  * @param {string} sentence
  */
 export const prose = (sentence) =>
-  sentence
+  withShortNames(sentence)
     .split(/`([^`]+)`/)
-    .map((part, index) => (index % 2 ? (part.includes("<") ? nameCode(part) : el("code", part)) : part));
+    .map((part, index) => (index % 2 ? el("code", part) : part));
 
 /** @param {StudiedCluster} cluster */
 export const onsetName = ({ onset_evidence: onset }) => (onset && onset.observed > 0 ? "surged" : "began");
