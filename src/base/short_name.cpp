@@ -28,8 +28,9 @@ std::string without_brackets_below(std::string_view name, int kept_depth) {
     length = literal_length(name.substr(i), depth == 0);
     const char c = length == 0 ? name[i] : ' ';
     length = std::max<std::size_t>(length, 1);
-    if ((c == '>' || c == ')') && depth > 0 && --depth == kept_depth)
-      kept += i - inside > sign.size() ? sign : name.substr(inside, i - inside);
+    const bool closes = (c == '>' || c == ')') && depth > 0;
+    if (closes) --depth;
+    if (closes && depth == kept_depth) kept += i - inside > sign.size() ? sign : name.substr(inside, i - inside);
     if (depth <= kept_depth) kept += name.substr(i, length);
     if ((c == '<' || c == '(') && depth++ == kept_depth) inside = i + 1;
   }

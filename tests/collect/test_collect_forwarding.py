@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from demo.fleet import BAD_HOST
-from tests.support.browsing import Browser
+from tests.support.browsing import Chromium
 from tests.support.collecting import AMPLE_CPU, host_fixture  # noqa: F401
 from tests.support.serving import READ_TOKEN, UPLOAD_TOKEN, self_signed, serving, token_flags
 from tests.support import PATIENCE, ROOT, inquest, sql
@@ -135,7 +135,7 @@ def test_forty_collectors_give_the_demos_two_causes(kernel_cores, fleet, db, tmp
         for number in range(1, 41):
             inquest(*flags(f"h{number:02}"), "--flush")
         study = server.get("/api/v1/clusters")
-        with Browser() as page:
+        with Chromium(tmp_path) as page:
             page.get(server.url)
             page.wait_for(".conclusions li", BAD_HOST)
             page.wait_for(".conclusions li", "libunwind.so.8")

@@ -49,7 +49,8 @@ def test_the_cause_is_named(build, tmp_path, mode, name):
 def test_a_core_gives_the_same_cause(build, kernel_cores, tmp_path, mode):
     with started(tmp_path, "sh", "-c", 'ulimit -c unlimited; exec "$@"', "sh", build(), mode) as job:
         settled(job, HANGS[mode])
-        job.process.send_signal(signal.SIGQUIT)
+        # SIGQUIT would be ignored if a shell had started the tests in the background.
+        job.process.send_signal(signal.SIGSYS)
         job.process.wait(PATIENCE)
     assert verdict(inquest_json("stacks", next(tmp_path.glob("core*")))) == HANGS[mode]
 

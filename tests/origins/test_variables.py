@@ -139,6 +139,7 @@ def test_a_stored_case_has_its_variables_without_the_binary(core_of, programs, d
         assert "hunter2" not in json.dumps(server.get(f"/api/v1/cases/{case['id']}"))
     inquest("report", "-o", tmp_path / "report.html", *db)
     assert "hunter2" not in (tmp_path / "report.html").read_text()
+    assert "hunter2" in inquest("report", "--variables", "-o", "-", *db).stdout
 
 
 def stored_bytes(db, parts=("derived", "observed")):

@@ -116,11 +116,10 @@ std::vector<std::string> stored_binaries(const std::string& store,
   for (const Input& input : list_inputs({store + "/.build-id"}).files) {
     if (contains(base_name(input.path), ".")) continue;
     const auto name = File::open_regular(name_file_of(input.path));
-    if (name && name->size() <= max_name_size && has_name(read_file(name_file_of(input.path), max_name_size))) {
-      paths.push_back(input.path);
-    } else if (const auto file = ElfFile::open(input.path); file && has_name(file->soname())) {
-      paths.push_back(input.path);
-    }
+    const bool was_added_so =
+        name && name->size() <= max_name_size && has_name(read_file(name_file_of(input.path), max_name_size));
+    const auto file = was_added_so ? nullptr : ElfFile::open(input.path);
+    if (was_added_so || (file && has_name(file->soname()))) paths.push_back(input.path);
   }
   return paths;
 }

@@ -29,6 +29,7 @@ class ReportCommand final : public Command {
          "How many clusters to list, the most urgent first (default: 1000, or 50 in Markdown)"},
         {"--title", &title_, "TEXT", "The page's heading"},
         {"--where", &study_.where, "SQL", "Report on the cases that meet this condition, as one cluster"},
+        {"--variables", &variables_, "", "Give each typical case's variables, which can hold secrets (HTML only)"},
         {"--no-memory", &no_memory_, "", "Omit stack words, registers and measurements, which can hold secrets"},
     };
     flags_.add_to(options);
@@ -74,6 +75,7 @@ class ReportCommand final : public Command {
     Report report{title_, study_.setting.selection, study_.where, page_of(annotated, {.limit = limit})};
     report.typical_cases = typical_cases(*store, *report.page.listed.study,
                                          markdown_ ? max_cases_in_a_ticket : max_cases_in_a_report, !no_memory_);
+    report.with_variables = variables_;
     if (report.page.total > limit) {
       console.warnings.push_back(fmt::format("the report lists the {} most urgent of {}; --limit lists more",
                                              with_commas(limit), counted(report.page.total, "cluster")));
@@ -82,6 +84,7 @@ class ReportCommand final : public Command {
   }
 
   void check_output(const Console& console) const {
+    if (variables_ && (no_memory_ || markdown_)) fail("--variables cannot go with --no-memory or with Markdown");
     if (output_.empty()) fail("-o needs a file's name");
     if (output_ == "-" && console.json) fail("the report and --json cannot both go to standard output");
     std::error_code either_is_missing;
@@ -97,6 +100,7 @@ class ReportCommand final : public Command {
   std::string title_ = "Crash report";
   int limit_ = 0;
   bool markdown_ = false;
+  bool variables_ = false;
   bool no_memory_ = false;
 };
 

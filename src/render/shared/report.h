@@ -16,6 +16,7 @@ struct Report {
   StudyPage page;
   /// By cluster id. A cluster without a typical case also has no host map.
   std::map<std::string, Case> typical_cases;
+  bool with_variables = false;
 };
 
 /// "This is a selection: ...". Empty if the report is on the whole store.

@@ -38,7 +38,7 @@ std::string report_data(const Report& report) {
     json.key("typical_cases").object([&] {
       for (const auto& entry : report.typical_cases) {
         json.key(entry.first).object([&] {
-          write_case(json, entry.second, true);
+          write_case(json, entry.second, report.with_variables);
           json.key("warnings").strings(entry.second.derived.warnings);
         });
       }
