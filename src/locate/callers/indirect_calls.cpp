@@ -147,8 +147,8 @@ class IndirectCallSearch {
         if (!entry || entry->base == image_.architecture.sp) continue;
         const bool has_index = entry->index != no_register;
         const std::uint64_t offset = slot - table.start;
-        if (!has_index && entry->value != slot && entry->value != offset && !(has_records && entry->value < offset))
-          continue;
+        const bool may_be_in_later_record = has_records && entry->value < offset;
+        if (!has_index && entry->value != slot && entry->value != offset && !may_be_in_later_record) continue;
         is_indexed = is_indexed || has_index;
         add({&image_, routine, code[i].address, code[i].operation == Operation::jump, "table",
              fmt::format("it uses {}, and then calls through a pointer", table.name)});

@@ -9,7 +9,7 @@
 namespace inquest {
 namespace {
 
-enum Label : std::uint32_t {
+enum Label : std::uint8_t {
   load_label = DataFlow::first_private,
   store_label,
   compare_label,

@@ -82,7 +82,7 @@ class DataFlow {
   static constexpr std::size_t register_count = 64;
 
   /// A CPU may use the hash of a mnemonic for any other operation.
-  enum Operation : std::uint32_t { add = 1, subtract, multiply, bitwise_and, select, first_private };
+  static constexpr std::uint32_t add = 1, subtract = 2, multiply = 3, bitwise_and = 4, select = 5, first_private = 6;
   /// Each stands for a test and for its opposite. `up_to` includes the constant, and `below` does not.
   enum class Condition : std::uint8_t { other, equal, below, up_to, signed_below, signed_up_to };
 

@@ -107,8 +107,8 @@ std::optional<PastedAddress> read_bare_address(std::string_view line) {
     text.skip_spaces();
     // Without "0x", only leading zeros tell an address from bytes.
     const bool is_marked = word.starts_with("0x") && word.size() > 4;
-    if (!(is_marked || (word.size() == 16 && word.starts_with("0000"))) || !(text.done() || text.skip("in ")))
-      return std::nullopt;
+    const bool is_address = is_marked || (word.size() == 16 && word.starts_with("0000"));
+    if (!is_address || (!text.done() && !text.skip("in "))) return std::nullopt;
     address.loaded_at = parse_hex(word.substr(is_marked ? 2 : 0));
     if (text.skip_past(") from ")) address.module = text.rest();
   }

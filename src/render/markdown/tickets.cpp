@@ -55,6 +55,7 @@ void write_table(Markdown& out, const StudyPage& page) {
   for (const ClusterStudy& entry : page.listed.study->clusters) {
     const Cluster& cluster = entry.cluster;
     std::vector<std::string> causes;
+    causes.reserve(entry.findings.size());
     for (const Finding& finding : entry.findings) causes.push_back(circumstance(finding));
     rows.push_back({code(cluster.id), name_of(cluster.mechanism, cluster.site), text(verdict_name(entry.verdict)),
                     text(join(causes, "; ")), text(with_commas(cluster.count)), text(with_commas(cluster.episodes)),

@@ -26,6 +26,7 @@ void write_comparison(TerminalText& out, const SimilarRoutine& routine) {
   out.add("  in     ", Style::faint).line(routine.file + (routine.address ? " at " + hex(*routine.address) : ""));
   write_chain(out, "source", routine.source);
   std::vector<TerminalText::Row> rows;
+  rows.reserve(routine.comparison.size());
   for (const ComparedInstruction& row : routine.comparison) {
     rows.push_back({row.faulting ? "=>" : "", shortened(row.pasted), row.offset ? signed_hex(*row.offset) : "",
                     row.offset ? shortened(row.text) : "(no counterpart)", short_position(row.place)});
@@ -39,6 +40,7 @@ void write_similar(TerminalText& out, const std::vector<SimilarRoutine>& routine
   constexpr double min_score_in_full = 0.2;
   if (routines.empty()) return;
   std::vector<TerminalText::Row> rows;
+  rows.reserve(routines.size());
   for (const SimilarRoutine& routine : routines) {
     rows.push_back({routine.score < 0.01 ? "<0.01" : fmt::format("{:.2f}", routine.score), odds_in_words(routine.score),
                     routine.source.empty() ? "" : short_position(routine.source.front()),
