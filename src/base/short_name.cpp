@@ -68,7 +68,9 @@ std::string with_short_names(std::string_view sentence) {
       i += length - 1;
     } else if (sentence[i] == '<' && (depth > 0 || (i > 0 && is_word_char(sentence[i - 1])))) {
       if (depth++ == 0) open = i + 1;
-    } else if (sentence[i] == '>' && depth > 0 && --depth == 0 && i - open > max_arguments_size) {
+    } else if (sentence[i] == '>' && depth > 0) {
+      --depth;
+      if (depth > 0 || i - open <= max_arguments_size) continue;
       kept.append(sentence.substr(copied, open - copied)).append("...");
       copied = i;
     }
