@@ -13,13 +13,13 @@ inquest_layer(base LIBRARIES PkgConfig::xxhash PkgConfig::zstd unicode_parts Ope
 inquest_layer(model USES base)
 inquest_layer(arch USES base model LIBRARIES Zydis::Zydis llvm_parts)
 inquest_layer(process USES base)
-inquest_layer(input USES base model
+inquest_layer(net USES base LIBRARIES Boost::headers OpenSSL::SSL)
+inquest_layer(input USES base model net
   LIBRARIES PkgConfig::zstd PkgConfig::lz4 PkgConfig::lzma ZLIB::ZLIB PkgConfig::archive)
 inquest_layer(signature USES base model)
 inquest_layer(codec USES base model arch signature LIBRARIES PkgConfig::simdjson)
-inquest_layer(net USES base LIBRARIES Boost::headers OpenSSL::SSL)
 inquest_layer(binary USES base model arch process input signature codec
-  LIBRARIES Boost::headers ZLIB::ZLIB PkgConfig::deflate PkgConfig::zstd PkgConfig::libdw llvm_parts)
+  LIBRARIES Boost::headers ZLIB::ZLIB PkgConfig::isal PkgConfig::zstd PkgConfig::libdw llvm_parts)
 inquest_layer(dump USES base model arch input binary LIBRARIES llvm_parts)
 inquest_layer(unwind USES base model signature binary dump)
 inquest_layer(code USES base model arch binary dump unwind)
@@ -37,7 +37,7 @@ inquest_layer(app USES base model arch process input signature codec binary dump
   store study)
 inquest_layer(render USES base model arch signature codec)
 inquest_layer(collect USES base model process input codec net binary dump app)
-inquest_layer(server USES base model input signature codec net store study app render
+inquest_layer(server USES base model input signature codec net process store study app render collect
   LIBRARIES PkgConfig::deflate Boost::headers OpenSSL::SSL)
 inquest_layer(cli USES base model process codec net binary stacks store study app render collect server
   LIBRARIES CLI11::CLI11)
@@ -55,6 +55,7 @@ add_executable(inquest src/main.cpp)
 target_link_libraries(inquest PRIVATE inquest_cli inquest_warnings)
 
 include(cmake/Install.cmake)
+include(cmake/Portable.cmake)
 
 if(INQUEST_TESTS)
   enable_testing()

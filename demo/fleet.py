@@ -14,7 +14,7 @@ from pathlib import Path
 from demo.cores import collect_core, kernel_writes_cores_here
 
 SOURCE = Path(__file__).resolve().parent / "service.cpp"
-LINK_FLAGS: dict[str, list[str]] = {"old": [], "new": ["-Wl,--no-as-needed", "-lunwind"]}
+LINK_FLAGS: dict[str, list[str]] = {"old": [], "new": ["-Wl,--no-as-needed", "-l:libunwind.so.8"]}
 ORDINARY_BUGS = {"null-parent": 40, "null-callback": 30, "long-header": 25, "over-quota": 25, "bad-query": 15}
 BAD_HOST = "h17"
 

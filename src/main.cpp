@@ -1,8 +1,10 @@
 #include <fcntl.h>
+#include <nss.h>
 #include <unistd.h>
 
 #include <csignal>
 
+#include "base/own_program.h"
 #include "cli/command_line.h"
 
 namespace {
@@ -15,10 +17,17 @@ void occupy_closed_streams() {
   }
 }
 
+/// The system's name-service modules are built for another C library than the bundled one.
+void use_built_in_name_services() {
+  __nss_configure_lookup("passwd", "files");
+  __nss_configure_lookup("hosts", "files dns");
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   occupy_closed_streams();
+  if (inquest::is_portable_program()) use_built_in_name_services();
   // A write past `ulimit -f` then fails like one to a full disk, with a message.
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
   return inquest::run_command_line(argc, argv);

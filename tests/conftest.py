@@ -12,7 +12,7 @@ pytest.register_assert_rewrite("tests.support.same_answers")
 # These start first, so that no worker is left alone with one of them at the end.
 SLOW_FILES = ["test_other_cpus", "test_hardware", "test_mechanism_matrix", "test_lua", "test_known_origins",
               "test_study_simulated", "test_locate_random_runs", "test_limits", "test_damage", "test_web",
-              "test_working_day"]
+              "test_working_day", "test_portable"]
 
 
 @pytest.hookimpl(tryfirst=True)

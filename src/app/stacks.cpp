@@ -9,6 +9,7 @@
 #include "app/live_stacks.h"
 #include "binary/search/debuginfod.h"
 #include "dump/live/proc.h"
+#include "input/remote_file.h"
 #include "process/crash_guard.h"
 #include "stacks/log.h"
 #include "stacks/saved.h"
@@ -32,7 +33,9 @@ class Gatherer {
     for (const UnpackedInput& input : inputs.files) {
       const CrashGuard working(input.path);
       try {
-        if (options_.compare || seen_.insert(absolute_path(input.path)).second) read_file(input.open(), input.path);
+        // Two URLs may differ only in their queries, which their paths leave out.
+        if (options_.compare || is_url(input.path) || seen_.insert(absolute_path(input.path)).second)
+          read_file(input.open(), input.path);
       } catch (const Error& error) {
         if (input.is_skipped_for(error)) {
           ++skipped;

@@ -6,21 +6,35 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstdlib>
 #include <filesystem>
+#include <thread>
 
+#include "base/confined.h"
 #include "base/environment_variable.h"
-#include "base/output_file.h"
+#include "base/file_draft.h"
+#include "base/hash.h"
 #include "base/text.h"
 
 namespace inquest {
 namespace {
 
-constexpr std::uint64_t max_total_size = 4ULL << 30;
 // Only files with this prefix are deleted, because the user may choose a folder that holds other files.
 constexpr std::string_view prefix = "inquest-cached-";
 
+struct CachePlace {
+  std::optional<std::string> folder;
+  std::uint64_t max_size = 4ULL << 30;
+};
+
+CachePlace& place() {
+  static CachePlace chosen;
+  return chosen;
+}
+
 std::string chosen_folder() {
+  if (place().folder) return *place().folder;
   if (const char* own = std::getenv("INQUEST_CACHE")) return own;
   if (const std::string shared = environment_variable("XDG_CACHE_HOME"); shared.starts_with('/'))
     return shared + "/inquest";
@@ -46,6 +60,10 @@ DiskCache::DiskCache() : folder_(chosen_folder()) {
   if (!folder_.empty() && !is_or_would_be_ours(folder_)) folder_.clear();
 }
 
+void DiskCache::relocate(std::string folder, std::uint64_t max_size) {
+  place() = {std::move(folder), max_size};
+}
+
 std::string DiskCache::path_of(const std::string& name) const {
   return fmt::format("{}/{}{}", folder_, prefix, name);
 }
@@ -56,6 +74,10 @@ bool DiskCache::prepare() const {
   std::filesystem::create_directories(std::filesystem::path(folder_).parent_path(), error);
   mkdir(folder_.c_str(), 0700);
   return is_directory(folder_) && is_or_would_be_ours(folder_);
+}
+
+File DiskCache::open_folder() const {
+  return prepare() ? inquest::open_folder(folder_) : File();
 }
 
 std::optional<File> DiskCache::open(const std::string& name) const {
@@ -77,22 +99,47 @@ void DiskCache::make_room(std::uint64_t needed) const {
   }
   std::ranges::sort(entries);
   for (const auto& [last_used, size, path] : entries) {
-    if (needed <= max_total_size) break;
+    if (needed <= place().max_size) break;
     if (unlink(path.c_str()) == 0) needed -= size;
   }
 }
 
-void DiskCache::store(const std::string& name, ByteView content) const {
-  if (content.size() > max_total_size || !prepare()) return;
-  make_room(content.size());
+bool DiskCache::has_room_for(std::uint64_t size) const {
   // The cache must not fill the disk.
   struct statvfs disk{};
-  if (statvfs(folder_.c_str(), &disk) != 0 || disk.f_bavail * disk.f_frsize / 4 < content.size()) return;
+  return size <= place().max_size && prepare() && statvfs(folder_.c_str(), &disk) == 0 &&
+         disk.f_bavail * disk.f_frsize / 4 >= size;
+}
+
+void DiskCache::store(const std::string& name, std::uint64_t size, const std::function<bool(const File&)>& fill) const {
+  if (!has_room_for(size)) return;
+  make_room(size);
   try {
-    write_file(path_of(name), as_text(content));
+    FileDraft draft(path_of(name));
+    if (fill(draft.file())) draft.put_in_place();
   } catch (const Error&) {
     return;
   }
+}
+
+void DiskCache::store(const std::string& name, ByteView content) const {
+  store(name, content.size(), [&](const File& file) {
+    file.write(content);
+    return true;
+  });
+}
+
+/// Each name locks one byte of a single file, so that no files are left behind for locks.
+File DiskCache::lock(const std::string& name) const {
+  constexpr std::chrono::seconds max_wait(60);
+  if (!prepare()) return {};
+  File file(::open((folder_ + "/inquest-locks").c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600));
+  struct flock range{.l_type = F_WRLCK, .l_start = static_cast<off_t>(hash64(name) / 4), .l_len = 1};
+  const auto end = std::chrono::steady_clock::now() + max_wait;
+  while (fcntl(file.descriptor(), F_OFD_SETLK, &range) != 0 && errno == EAGAIN &&
+         std::chrono::steady_clock::now() < end)
+    std::this_thread::sleep_for(std::chrono::milliseconds(3));
+  return file;
 }
 
 void DiskCache::append(const std::string& name, ByteView content) const {

@@ -58,6 +58,7 @@ struct BinaryFiles {
   std::string shared_id;
 };
 
+class DebugInfo;
 class DebugScopes;
 
 /// A program or library on disk. Addresses are those that it was linked for.
@@ -89,6 +90,8 @@ class Binary {
   /// The parts of its symbols that turned out to be unreadable, each as a sentence for a warning.
   virtual std::vector<std::string> problems() { return {}; }
 
+  /// Its DWARF, which this does not open; null if it has none.
+  virtual DebugInfo* dwarf() { return nullptr; }
   /// The variables and types of its DWARF; null if it has none.
   virtual DebugScopes* debug_scopes() { return nullptr; }
   /// For the `file` of a frame that `describe` gives: the whole path that the compiler read.

@@ -12,6 +12,7 @@ class CachedAnswers {
  public:
   CachedAnswers(const DiskCache& cache, std::string key);
 
+  bool empty() const { return size_ == 0; }
   std::optional<std::vector<SourceFrame>> find(Address address) const;
   void add(Address address, const std::vector<SourceFrame>& frames);
 

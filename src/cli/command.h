@@ -26,6 +26,8 @@ class Command {
  public:
   virtual ~Command() = default;
   virtual ExitStatus run(Console& console) = 0;
+  /// Replaces a --sysroot that is a container image with an unpacked copy, which lasts as long as the command.
+  void unpack_sysroot();
 
   std::string name;
   std::string summary;
@@ -36,6 +38,10 @@ class Command {
   void add_search_options(SearchPaths& paths);
   void add_analysis_options(AnalysisOptions& analysis);
   void add_environment_option(AnalysisOptions& analysis);
+
+ private:
+  std::string* sysroot_ = nullptr;
+  std::shared_ptr<class UnpackedImage> image_;
 };
 
 /// One for each file in commands/: NAME.cpp defines `NAME_command()`, and the build lists them.

@@ -47,10 +47,12 @@ int parse_and_run(Console& console, int argc, const char* const* argv) {
   std::vector<std::string> first_examples;
   for (const auto& command : commands) {
     CLI::App& subcommand = *app.add_subcommand(command->name, command->summary);
+    first_examples.push_back(command->examples.front());
+    // Describing every command's flags to CLI11 would be a large part of the start-up time.
+    if (std::find(argv, argv + argc, command->name) == argv + argc) continue;
     for (const Option& option : command->options) add_option(subcommand, option);
     add_common_options(subcommand, console);
     subcommand.footer("Examples:\n  " + join(command->examples, "\n  "));
-    first_examples.push_back(command->examples.front());
   }
   app.footer("Examples:\n  " + join(first_examples, "\n  "));
 
@@ -66,7 +68,9 @@ int parse_and_run(Console& console, int argc, const char* const* argv) {
   if (console.jobs < 1) fail("--jobs must be 1 or more");
   if (console.store.empty()) fail("--db needs a file's name");
   for (const auto& command : commands) {
-    if (app.got_subcommand(command->name)) return command->run(console);
+    if (!app.got_subcommand(command->name)) continue;
+    command->unpack_sysroot();
+    return command->run(console);
   }
   if (!console.json) std::cerr << app.help();
   fail("a command is needed");

@@ -14,8 +14,10 @@
 namespace inquest {
 namespace {
 
-/// Programs are hashed onto this many budgets, so a program gains little by changing its name.
-constexpr std::uint64_t budgets = 16;
+/// Programs are hashed onto this many budgets, so that two seldom share one.
+constexpr std::uint64_t program_budgets = 4095;
+/// All programs together get this many shares, so a program gains little by changing its name.
+constexpr double host_shares = 16;
 constexpr double burst_seconds = 600;
 constexpr int max_waiting = 64;
 constexpr std::chrono::seconds max_wait(60);
@@ -26,12 +28,26 @@ struct Debt {
   double as_of = 0;
 };
 
+/// Returns the remainder of the budget.
+double add_debt(const File& file, std::uint64_t index, double share, double seconds) {
+  const double now = wall_seconds();
+  const auto offset = static_cast<off_t>(index * sizeof(Debt));
+  Debt debt;
+  if (pread(file.descriptor(), &debt, sizeof debt, offset) != sizeof debt) debt = {};
+  debt = {std::max(0.0, debt.seconds - std::max(0.0, now - debt.as_of) * share) + seconds, now};
+  // On a full disk the debt is forgotten.
+  [[maybe_unused]] const ssize_t written = pwrite(file.descriptor(), &debt, sizeof debt, offset);
+  return burst_seconds * share - debt.seconds;
+}
+
 }  // namespace
 
 Admission::Admission(const Directory& spool, const CollectSettings& settings, const std::string& program)
-    : share_(settings.cpu_percent / 100.0), cpu_at_start_(cpu_seconds_used()) {
+    : budget_(1 + hash64(program) % program_budgets),
+      share_(settings.cpu_percent / 100.0),
+      cpu_at_start_(cpu_seconds_used()) {
   const Directory locks = spool.subdirectory("state");
-  budget_ = locks.open_or_create(fmt::format("budget{}", hash64(program) % budgets));
+  budgets_ = locks.open_or_create("budgets");
   if (spend(0) <= 0) {
     refusal_ = "the program's crashes had used up their share of CPU time";
     return;
@@ -60,14 +76,11 @@ bool Admission::take_slot(const Directory& locks, int slots) {
 }
 
 double Admission::spend(double seconds) const noexcept {
-  const double now = wall_seconds();
-  flock(budget_.descriptor(), LOCK_EX);
-  Debt debt;
-  if (pread(budget_.descriptor(), &debt, sizeof debt, 0) != sizeof debt) debt = {};
-  debt = {std::max(0.0, debt.seconds - std::max(0.0, now - debt.as_of) * share_) + seconds, now};
-  write_at_start(budget_, writable_bytes(debt));
-  flock(budget_.descriptor(), LOCK_UN);
-  return burst_seconds * share_ - debt.seconds;
+  flock(budgets_.descriptor(), LOCK_EX);
+  const double left =
+      std::min(add_debt(budgets_, budget_, share_, seconds), add_debt(budgets_, 0, host_shares * share_, seconds));
+  flock(budgets_.descriptor(), LOCK_UN);
+  return left;
 }
 
 }  // namespace inquest

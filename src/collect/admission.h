@@ -23,11 +23,13 @@ class Admission {
   int slot() const { return slot_; }
 
  private:
-  /// Takes `seconds` from the budget, and returns the remainder.
+  /// Takes `seconds` from the program's budget and the host's, and returns the smaller remainder.
   double spend(double seconds) const noexcept;
   bool take_slot(const Directory& locks, int slots);
 
-  File budget_;
+  File budgets_;
+  /// The program's place in that file. The host's is 0.
+  std::uint64_t budget_;
   double share_;
   double cpu_at_start_;
   std::optional<File> slot_lock_;

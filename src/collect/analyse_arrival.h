@@ -13,6 +13,7 @@ struct AnalysedArrival {
   SerializedCase crash;
   /// Whether the draft holds the whole core, and may be kept.
   bool has_core = false;
+  bool is_truncated = false;
   Warnings warnings;
 };
 

@@ -24,6 +24,7 @@ void add_circumstances(Case& crash, const Arrival& arrival, Labels facts, const 
   }
   add_labels(facts, known);
   merge_circumstances(known, labels_from_flags(settings.labels, "--label"));
+  if (arrival.pid != 0 && known.labels.contains("pod")) known.labels.try_emplace("node", known.labels["host"]);
 }
 
 }  // namespace inquest

@@ -20,6 +20,8 @@ struct Arrival {
   /// Set if the kernel gave it.
   std::optional<Time> time;
   DumpMode dump_mode = DumpMode::unknown;
+  /// For a watched file: it changed so recently that a missing end may still come.
+  bool may_grow = false;
 };
 
 /// Adds the time, the host's `facts` and the settings' labels to a case.

@@ -55,6 +55,7 @@ Collected Collector::collect(Arrival arrival, Warnings& warnings) const {
 
   const Admission admission(spool_, settings_, program);
   job.refusal = admission.refusal();
+  if (!job.refusal.empty() && !arrival.path.empty()) throw NotItsTurn(job.refusal);
   std::optional<CoreDraft> draft;
   // A watched folder keeps its own cores.
   if (job.refusal.empty() && arrival.path.empty() && arrival.dump_mode != DumpMode::privileged &&
@@ -63,7 +64,7 @@ Collected Collector::collect(Arrival arrival, Warnings& warnings) const {
 
   AnalysedArrival analysed;
   try {
-    analysed = analyse_in_sandbox(arrival, job);
+    analysed = analyse_in_sandbox(arrival, job, spool_);
   } catch (const Error& error) {
     if (arrival.pid == 0 && is_dump_at_fault(error)) throw BadDump(error.what());
     if (arrival.pid == 0) throw;
@@ -75,6 +76,7 @@ Collected Collector::collect(Arrival arrival, Warnings& warnings) const {
     add_circumstances(crash, arrival, job.host_facts, settings_);
     analysed.crash = serialize_case(std::move(crash));
   }
+  if (analysed.is_truncated && arrival.may_grow) throw Unfinished("it is truncated");
   warnings.insert(warnings.end(), analysed.warnings.begin(), analysed.warnings.end());
   if (!job.refusal.empty()) warnings.push_back("the crash was counted, but not analysed: " + job.refusal);
 
@@ -92,8 +94,9 @@ Collected Collector::spool_case(const SerializedCase& crash, Warnings& warnings)
   return result;
 }
 
-void Collector::report_host() const {
-  Circumstances now{.labels = host_labels(), .time = std::time(nullptr)};
+void Collector::report_host(Labels more) const {
+  more.merge(host_labels());
+  Circumstances now{.labels = std::move(more), .time = std::time(nullptr)};
   merge_circumstances(now, labels_from_flags(settings_.labels, "--label"));
   HostReport report{.host = now.labels["host"], .time = now.time.value_or(0), .labels = now.labels};
   report.labels.erase("host");

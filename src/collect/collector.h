@@ -27,6 +27,18 @@ class BadDump : public Error {
   using Error::Error;
 };
 
+/// A watched dump must wait, because the collector is busy or the program has used up its share.
+class NotItsTurn : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A watched dump must wait, because it is truncated and its writer may not have finished.
+class Unfinished : public Error {
+ public:
+  using Error::Error;
+};
+
 /// Collects crashes into one host's spool, and sends them. Any number of processes may use one spool at once.
 class Collector {
  public:
@@ -36,7 +48,7 @@ class Collector {
   Collected collect(Arrival arrival, Warnings& warnings) const;
   /// The same for a case that is already made.
   Collected spool_case(const SerializedCase& crash, Warnings& warnings) const;
-  void report_host() const;
+  void report_host(Labels more = {}) const;
   /// Never throws: what could not be sent stays in the spool.
   Forwarded send(Effort effort) const;
   std::size_t files_waiting() const { return outbox_.directory().list().size(); }

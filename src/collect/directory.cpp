@@ -47,6 +47,20 @@ Directory Directory::subdirectory(const std::string& name) const {
   return {File(openat(descriptor(), name.c_str(), directory_flags | O_NOFOLLOW)), std::move(path)};
 }
 
+File Directory::subdirectory_for(const std::string& name, Account user) const {
+  File folder = [&] {
+    const ActingAs owner(owner_);
+    mkdirat(descriptor(), name.c_str(), 0700);
+    return File(openat(descriptor(), name.c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+  }();
+  // Only a folder of the owner's is given away, because the owner could have moved another here.
+  struct stat status{};
+  if (geteuid() == 0 && fstat(folder.descriptor(), &status) == 0 && status.st_uid == owner_.user) {
+    [[maybe_unused]] const int changed = fchownat(folder.descriptor(), "", user.user, user.group, AT_EMPTY_PATH);
+  }
+  return folder;
+}
+
 std::vector<Directory::Entry> Directory::list() const {
   const ActingAs owner(owner_);
   const std::unique_ptr<DIR, int (*)(DIR*)> listing(fdopendir(openat(descriptor(), ".", directory_flags)), closedir);

@@ -25,6 +25,8 @@ class Directory {
   /// Creates the directory if it is missing. Refuses a world-writable one.
   static Directory make(const std::string& path);
   Directory subdirectory(const std::string& name) const;
+  /// A subdirectory that belongs to `user`, for a sandboxed child. It is not open if it cannot be made.
+  File subdirectory_for(const std::string& name, Account user) const;
 
   int descriptor() const { return handle_.descriptor(); }
   Account owner() const { return owner_; }

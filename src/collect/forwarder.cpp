@@ -6,6 +6,7 @@
 #include "base/unicode.h"
 #include "codec/worker_message.h"
 #include "collect/child.h"
+#include "net/proxy.h"
 
 namespace inquest {
 
@@ -42,11 +43,12 @@ Forwarded forward(const Directory& spool, const Outbox& outbox, const CollectSet
                  .options = {.name = "the process that sends the spool"}};
   child.work = [&](const OpenFile& /*ask_parent*/) {
     // The token is read here, so that no sandboxed child inherits it.
+    const Url server = parse_url(settings.server);
     Sender sender(spool, outbox,
-                  HttpClient(parse_url(settings.server),
-                             {.ca_file = settings.ca_file,
-                              .bearer_token = read_token(settings.token_file),
-                              .deadline = persistent ? persistent_deadline : single_attempt_deadline}));
+                  HttpClient(server, {.ca_file = settings.ca_file,
+                                      .bearer_token = read_token(settings.token_file),
+                                      .deadline = persistent ? persistent_deadline : single_attempt_deadline,
+                                      .proxy = proxy_for(server, settings.proxy)}));
     if (spool.owner().user != 0) give_up_privileges(spool.owner());
     std::string problem;
     try {

@@ -9,6 +9,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "collect/containers.h"
 #include "dump/live/proc.h"
 
 namespace inquest {
@@ -69,7 +70,9 @@ Labels host_labels() {
 }
 
 Labels process_labels(ThreadId pid) {
-  Labels labels = {{"cgroup", cgroup_of(pid)}};
+  const std::string cgroup = cgroup_of(live_thread_of(pid));
+  Labels labels = container_labels(cgroup);
+  labels["cgroup"] = cgroup;
   // A process's name may contain any character, so fields are counted from the last closing parenthesis.
   constexpr std::size_t start_time_field = 19;
   const std::string status = read_proc(pid, "stat");

@@ -7,7 +7,7 @@ namespace inquest {
 /// host, system, kernel, cpu_model and microcode.
 Labels host_labels();
 
-/// cgroup and process_age_seconds.
+/// cgroup, process_age_seconds, and those of `container_labels`.
 Labels process_labels(ThreadId pid);
 
 Time boot_time();

@@ -3,15 +3,14 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <filesystem>
-
+#include "base/own_program.h"
 #include "input/inputs.h"
 
 namespace inquest {
 
 std::string core_pattern(std::string_view flag, const std::string& path) {
   constexpr std::size_t max_pattern_size = 127;
-  const std::string program = std::filesystem::read_symlink("/proc/self/exe");
+  const std::string program = own_program_path();
   const std::string absolute = absolute_path(path);
   if ((program + absolute).find_first_of(" \t\n%") != std::string::npos)
     fail("the kernel cannot run a path that holds a space or a %");

@@ -30,19 +30,20 @@ bool is_binary(const File& file) {
 }  // namespace
 
 ProcessFiles::ProcessFiles(ThreadId pid, const std::string& sysroot) {
-  const std::string process = fmt::format("/proc/{}/", pid);
   if (pid == 0 || !sysroot.empty()) {
     root_ = open_folder(sysroot.empty() ? "/" : sysroot);
     if (!sysroot.empty()) links_ = Links::follow_inside;
     return;
   }
+  const ThreadId thread = live_thread_of(pid);
+  const std::string process = fmt::format("/proc/{}/", thread);
   root_ = open_folder(process + "root");
   mounts_ = File(::open((process + "ns/mnt").c_str(), O_RDONLY | O_CLOEXEC));
   // The kernel's links lead to the files that were mapped, even if those have been deleted.
   const std::string root_path = link_text(process + "root");
   hold(process + "exe", root_path);
   std::set<std::string> tried;
-  for (const Mapping& mapping : read_mappings(pid)) {
+  for (const Mapping& mapping : read_mappings(thread)) {
     if (mapping.allows(may_execute) && mapped_.size() < max_mapped_files && tried.insert(mapping.path).second)
       hold(fmt::format("{}map_files/{:x}-{:x}", process, mapping.start, mapping.end), root_path);
   }

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "base/disk_cache.h"
 #include "base/text.h"
 #include "codec/worker_message.h"
 #include "collect/child.h"
@@ -13,14 +14,11 @@
 
 namespace inquest {
 
-static auto message_fields(SerializedCase& v) {
-  return std::tie(v.id, v.cluster, v.mechanism, v.time, v.line, v.fallback_line);
-}
 static auto message_fields(AnalysedLog& v) {
   return std::tie(v.crashes, v.warnings, v.ends_within_report);
 }
 static auto message_fields(AnalysedArrival& v) {
-  return std::tie(v.crash, v.has_core, v.warnings);
+  return std::tie(v.crash, v.has_core, v.is_truncated, v.warnings);
 }
 
 namespace {
@@ -76,7 +74,7 @@ void validate(const SerializedCase& crash) {
 
 /// Completes `child`, so that it gives up its privileges and then calls `analyse` with the options that it may use.
 template <typename Analysed, typename Analyse>
-Analysed run_in_sandbox(ChildJob child, const CollectSettings& settings, const ProcessFiles& files,
+Analysed run_in_sandbox(ChildJob child, const CollectSettings& settings, const ProcessFiles& files, const File& cache,
                         const Analyse& analyse) {
   const Account account = as_setup([&] { return find_account(settings.user); });
   AnalysisOptions analysis = settings.analysis;
@@ -84,6 +82,7 @@ Analysed run_in_sandbox(ChildJob child, const CollectSettings& settings, const P
   open_named_paths(analysis, held);
   child.options = {.timeout_seconds = settings.timeout_seconds};
   for (const File& file : held) child.descriptors.push_back(file.descriptor());
+  child.descriptors.push_back(cache.descriptor());
   child.open_for_child = [&](const std::string& path) { return files.open(path); };
   child.work = [&](const OpenFile& ask_parent) {
     as_setup([&] {
@@ -91,6 +90,8 @@ Analysed run_in_sandbox(ChildJob child, const CollectSettings& settings, const P
       setpriority(PRIO_PROCESS, 0, std::max(min_niceness, getpriority(PRIO_PROCESS, 0)));
       give_up_privileges(account);
     });
+    DiskCache::relocate(cache.descriptor() >= 0 ? fmt::format("/proc/self/fd/{}", cache.descriptor()) : "",
+                        static_cast<std::uint64_t>(settings.cache_quota_mib) << 20);
     analysis.paths.open_recorded = ask_parent;
     const Warnings unreadable = unreadable_symbols(analysis, settings);
     std::erase(analysis.paths.symbol_folders, std::string());
@@ -103,13 +104,16 @@ Analysed run_in_sandbox(ChildJob child, const CollectSettings& settings, const P
 
 }  // namespace
 
-AnalysedArrival analyse_in_sandbox(Arrival& arrival, const AnalysisJob& job) {
+AnalysedArrival analyse_in_sandbox(Arrival& arrival, const AnalysisJob& job, const Directory& spool) {
+  const File cache = job.settings.cache_quota_mib > 0
+                         ? spool.subdirectory_for("cache", as_setup([&] { return find_account(job.settings.user); }))
+                         : File();
   ChildJob child{.descriptors = {arrival.dump.descriptor()}};
   if (job.draft != nullptr) child.descriptors.push_back(job.draft->file().descriptor());
   // The kernel keeps the dying process until every reader has closed the pipe.
   child.on_start = [&] { arrival.dump = File(); };
   auto analysed = run_in_sandbox<AnalysedArrival>(
-      std::move(child), job.settings, job.files,
+      std::move(child), job.settings, job.files, cache,
       [&](const AnalysisOptions& analysis) { return analyse_arrival(arrival, job, analysis); });
   validate(analysed.crash);
   return analysed;
@@ -119,10 +123,21 @@ AnalysedLog analyse_log_in_sandbox(const LogChunk& chunk, const CollectSettings&
   const ProcessFiles files(0, settings.analysis.paths.sysroot);
   const Labels host_facts = host_labels();
   auto analysed = run_in_sandbox<AnalysedLog>(
-      {.on_start = [] {}}, settings, files,
+      {.on_start = [] {}}, settings, files, File(),
       [&](const AnalysisOptions& analysis) { return analyse_log(chunk, host_facts, settings, analysis); });
   std::ranges::for_each(analysed.crashes, validate);
   return analysed;
+}
+
+SerializedCase analyse_upload_in_sandbox(const UploadedDump& upload, const CollectSettings& settings,
+                                         const File& cache) {
+  // The dump's paths are another machine's, where a link here may have been a file.
+  const ProcessFiles files(0, settings.analysis.paths.sysroot.empty() ? "/" : settings.analysis.paths.sysroot);
+  auto analysed = run_in_sandbox<AnalysedArrival>({}, settings, files, cache, [&](const AnalysisOptions& analysis) {
+    return AnalysedArrival{analyse_upload(upload, analysis)};
+  });
+  validate(analysed.crash);
+  return std::move(analysed.crash);
 }
 
 }  // namespace inquest

@@ -13,6 +13,7 @@ struct CollectSettings {
   std::string server;
   std::string token_file;
   std::string ca_file;
+  std::string proxy;
   /// Each is KEY=VALUE.
   std::vector<std::string> labels;
   std::vector<std::string> watched;
@@ -22,6 +23,7 @@ struct CollectSettings {
   AnalysisOptions analysis;
   int spool_quota_mib = 256;
   int core_quota_mib = 4096;
+  int cache_quota_mib = 2048;
   int cores_per_cluster = 3;
   int analysers = 2;
   int cpu_percent = 10;

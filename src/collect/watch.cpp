@@ -1,23 +1,32 @@
 #include "collect/watch.h"
 
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
+#include <csignal>
 #include <filesystem>
 #include <set>
 #include <thread>
 
 #include "base/hash.h"
-#include "collect/follow.h"
+#include "base/text.h"
 #include "input/inputs.h"
 
 namespace inquest {
 namespace {
 
 constexpr Time settling_seconds = 2;
-constexpr std::chrono::seconds scan_interval(2);
+/// A writer on another machine, or one that reopens the file, cannot be seen, so a truncated dump gets this long.
+constexpr Time seconds_to_finish = 120;
+
+/// Added to a mark, it records that the dump was found truncated, so that it is not read again while it waits.
+constexpr const char* truncated_suffix = ".truncated";
+constexpr const char* still_written = "it may still be being written";
 
 /// The name of the file in seen/ that records this version of the dump as collected.
 std::string mark_of(const std::string& path, const struct stat& status) {
@@ -28,6 +37,23 @@ std::string mark_of(const std::string& path, const struct stat& status) {
 /// Anyone may write in apport's folder, so a hard or symbolic link there could lead to a file that only root may read.
 bool is_plain_file(const struct stat& status) {
   return S_ISREG(status.st_mode) && status.st_nlink == 1;
+}
+
+/// These refuse a lease for other reasons too.
+bool is_on_network(const File& file) {
+  struct statfs disk{};
+  constexpr auto types = std::to_array<std::uint32_t>({NFS_SUPER_MAGIC, CIFS_SUPER_MAGIC, SMB2_SUPER_MAGIC});
+  return fstatfs(file.descriptor(), &disk) == 0 &&
+         std::ranges::count(types, static_cast<std::uint32_t>(disk.f_type)) > 0;
+}
+
+/// The kernel grants a read lease only if no process has the file open for writing.
+bool has_writer(const File& file) {
+  // A writer that comes during the lease causes a signal, and this one is ignored.
+  fcntl(file.descriptor(), F_SETSIG, SIGURG);
+  if (fcntl(file.descriptor(), F_SETLEASE, F_RDLCK) != 0) return errno == EAGAIN && !is_on_network(file);
+  fcntl(file.descriptor(), F_SETLEASE, F_UNLCK);
+  return false;
 }
 
 class WatchedFolders {
@@ -64,9 +90,11 @@ class WatchedFolders {
     if (lstat(path.c_str(), &status) != 0 || !is_plain_file(status)) return;
     const std::string mark = mark_of(path, status);
     unused_.erase(mark);
+    unused_.erase(mark + truncated_suffix);
     // apport gives a report no permissions until it is complete.
     if (marks_.contains(mark) || (status.st_mode & 0777) == 0) return;
-    if (std::abs(std::time(nullptr) - status.st_mtime) < settling_seconds) {
+    const Time age = std::abs(std::time(nullptr) - status.st_mtime);
+    if (age < settling_seconds) {
       ++result.unsettled;
       return;
     }
@@ -76,9 +104,26 @@ class WatchedFolders {
       return;
     }
     if (fstat(file.descriptor(), &status) != 0 || !is_plain_file(status)) return;
-    // Any other error comes from the spool or the settings, so the file is not marked and will be retried.
+    const bool may_grow = age < seconds_to_finish;
+    if (has_writer(file) || (may_grow && marks_.contains(mark + truncated_suffix))) {
+      result.waiting.push_back({path, still_written});
+      return;
+    }
+    collect({.dump = std::move(file), .path = path, .may_grow = may_grow}, mark);
+  }
+
+  /// Any other error comes from the spool or the settings, so the file is not marked and will be retried.
+  void collect(Arrival arrival, const std::string& mark) {
+    const std::string path = arrival.path;
     try {
-      result.crashes.push_back(collector_.collect({.dump = std::move(file), .path = path}, warnings_));
+      result.crashes.push_back(collector_.collect(std::move(arrival), warnings_));
+    } catch (const NotItsTurn& reason) {
+      result.waiting.push_back({path, reason.what()});
+      return;
+    } catch (const Unfinished&) {
+      result.waiting.push_back({path, still_written});
+      seen_.open_or_create(mark + truncated_suffix);
+      return;
     } catch (const BadDump& error) {
       result.failed.push_back({path, error.what()});
     } catch (const WrongKind&) {
@@ -94,6 +139,8 @@ class WatchedFolders {
   std::set<std::string> marks_;
   std::set<std::string> unused_;
 };
+
+}  // namespace
 
 Scanned scan_watched(const Collector& collector, const CollectSettings& settings, Warnings& warnings) {
   if (settings.watched.empty()) return {};
@@ -112,8 +159,6 @@ Scanned scan_watched(const Collector& collector, const CollectSettings& settings
   return std::move(folders.result);
 }
 
-}  // namespace
-
 Scanned scan_with_one_wait(const Collector& collector, const CollectSettings& settings, Warnings& warnings) {
   constexpr std::chrono::milliseconds margin(100);
   Scanned first = scan_watched(collector, settings, warnings);
@@ -125,32 +170,10 @@ Scanned scan_with_one_wait(const Collector& collector, const CollectSettings& se
   return both;
 }
 
-void run_daemon(const Collector& collector, const CollectSettings& settings,
-                const std::function<void(const std::string&)>& log) {
-  Warnings previous_messages;
-  LogFollower follower(collector, settings, true);
-  for (auto next_report = std::chrono::steady_clock::now();; std::this_thread::sleep_for(scan_interval)) {
-    Warnings messages;
-    try {
-      if (settings.report_seconds > 0 && std::chrono::steady_clock::now() >= next_report) {
-        collector.report_host();
-        next_report = std::chrono::steady_clock::now() + std::chrono::seconds(settings.report_seconds);
-      }
-      Scanned scanned = scan_watched(collector, settings, messages);
-      follower.collect_new(scanned, messages);
-      for (const Collected& crash : scanned.crashes)
-        messages.push_back(fmt::format("{}: {}", crash.id, crash.mechanism));
-      for (const FailedInput& failure : scanned.failed) messages.push_back(failure.path + ": " + failure.error);
-    } catch (const Error& error) {
-      messages.emplace_back(error.what());
-    }
-    const Forwarded forwarded = collector.send(Effort::if_due);
-    if (!forwarded.problem.empty()) messages.push_back(forwarded.problem);
-    for (const FailedInput& failure : forwarded.failed) messages.push_back(failure.path + ": " + failure.error);
-    // A persistent error is logged once, not in every round.
-    if (messages != previous_messages) std::ranges::for_each(messages, log);
-    previous_messages = std::move(messages);
-  }
+std::string describe_waiting(const std::vector<FailedInput>& waiting) {
+  return fmt::format("{} left for later, such as {}: {}",
+                     counted(waiting.size(), "watched dump is", "watched dumps are"), waiting.front().path,
+                     waiting.front().error);
 }
 
 }  // namespace inquest

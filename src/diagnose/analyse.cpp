@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "binary/dwarf/first_reading.h"
 #include "diagnose/fault/modified_code.h"
 #include "diagnose/measure/kept_memory.h"
 #include "diagnose/measure/measure.h"
@@ -110,6 +111,16 @@ bool record_variables(const Crash& crash, const Diagnosis& diagnosis, Derived& d
   return values.has_read_vector_registers();
 }
 
+std::set<Binary*> binaries_in(ProcessImage& image, std::span<const RawStack> stacks) {
+  std::set<Binary*> binaries;
+  for (const RawStack& stack : stacks) {
+    for (const RawFrame& frame : stack.frames)
+      binaries.insert(image.binary_at(frame.registers.or_zero(image.architecture().pc)).binary);
+  }
+  binaries.erase(nullptr);
+  return binaries;
+}
+
 std::string program_name(ProcessImage& image) {
   // A program that the loader was asked to run is named by its own file.
   const std::string& started = image.process().started_as;
@@ -137,6 +148,9 @@ Case analyse(const Snapshot& snapshot, BinaryCache& binaries, const RuntimeFrame
   std::vector<RawStack> stacks;
   stacks.reserve(snapshot.process.threads.size());
   for (const Thread& thread : snapshot.process.threads) stacks.push_back(thread_frames.walk(thread));
+  // The thread that took the signal is nearly always the first.
+  const std::size_t with_variables = choices.read_variables && choices.keep_memory && !stacks.empty() ? 1 : 0;
+  const FirstReading reading(binaries_in(image, stacks), binaries_in(image, std::span(stacks).first(with_variables)));
   const Crash crash(image, thread_frames, runtime, stacks, choices.without);
   const Diagnosis diagnosis = apply_rules(crash);
   const RawStack& crashing = diagnosis.stack ? *diagnosis.stack : crash.fault.stack;

@@ -93,11 +93,23 @@ class MemberStream final : public Stream {
   std::string& damage_;
 };
 
-ArchiveMember describe_member(archive_entry* entry) {
+std::string name_of(archive_entry* entry) {
   const char* name = archive_entry_pathname(entry);
   if (name == nullptr) name = archive_entry_pathname_utf8(entry);
-  ArchiveMember member{.name = name != nullptr ? name : "?"};
+  return name != nullptr ? name : "?";
+}
+
+ArchiveEntry describe_other(archive_entry* entry) {
+  using enum ArchiveEntry::Kind;
+  if (const char* target = archive_entry_hardlink(entry)) return {hard_link, name_of(entry), target};
+  if (const char* target = archive_entry_symlink(entry)) return {symbolic_link, name_of(entry), target};
+  return {archive_entry_filetype(entry) == AE_IFDIR ? folder : other, name_of(entry)};
+}
+
+ArchiveMember describe_member(archive_entry* entry) {
+  ArchiveMember member{.name = name_of(entry)};
   Attributes attributes;
+  const char* name = nullptr;
   const void* value = nullptr;
   std::size_t size = 0;
   archive_entry_xattr_reset(entry);
@@ -121,7 +133,8 @@ bool is_debian_package(std::string_view start) {
   return start.starts_with("!<arch>\ndebian-binary");
 }
 
-std::size_t for_each_member(OpenInput archive, const std::function<void(ArchiveMember&)>& visit) {
+std::size_t for_each_member(OpenInput archive, const std::function<void(ArchiveMember&)>& visit,
+                            const std::function<void(const ArchiveEntry&)>& visit_other) {
   Reader reader(std::move(archive));
   std::size_t skipped = 0;
   for (std::size_t count = 0;; ++count) {
@@ -133,6 +146,7 @@ std::size_t for_each_member(OpenInput archive, const std::function<void(ArchiveM
     if (count == max_members) fail("the archive has more than the limit of {} members", max_members);
     if (archive_entry_filetype(entry) != AE_IFREG || archive_entry_hardlink(entry) != nullptr) {
       if (archive_entry_filetype(entry) != AE_IFDIR) ++skipped;
+      if (visit_other) visit_other(describe_other(entry));
       continue;
     }
     ArchiveMember member = describe_member(entry);

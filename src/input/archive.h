@@ -23,8 +23,18 @@ struct ArchiveMember {
   std::unique_ptr<PeekableStream> content;
 };
 
+/// Any entry of an archive but a regular file.
+struct ArchiveEntry {
+  enum class Kind : std::uint8_t { folder, symbolic_link, hard_link, other };
+
+  Kind kind = Kind::other;
+  std::string name;
+  std::string target;
+};
+
 /// Visits the regular files of a tar or a Debian package in order, and returns the number of links and devices skipped.
 /// If the archive is damaged, the members before the damage are visited, and then an Error is thrown.
-std::size_t for_each_member(OpenInput archive, const std::function<void(ArchiveMember&)>& visit);
+std::size_t for_each_member(OpenInput archive, const std::function<void(ArchiveMember&)>& visit,
+                            const std::function<void(const ArchiveEntry&)>& visit_other = {});
 
 }  // namespace inquest

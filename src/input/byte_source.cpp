@@ -20,6 +20,19 @@ class FileSource final : public ByteSource {
   File file_;
 };
 
+class MemorySource final : public ByteSource {
+ public:
+  explicit MemorySource(ByteView bytes) : bytes_(bytes) {}
+  std::size_t read_at(std::uint64_t offset, ByteSpan out) override {
+    const ByteView rest = bytes_.subspan(std::min<std::uint64_t>(offset, bytes_.size()));
+    return std::ranges::copy(rest.first(std::min(rest.size(), out.size())), out.begin()).out - out.begin();
+  }
+  std::uint64_t size() override { return bytes_.size(); }
+
+ private:
+  ByteView bytes_;
+};
+
 class Part final : public ByteSource {
  public:
   Part(std::shared_ptr<ByteSource> whole, Range range) : whole_(std::move(whole)), range_(range) {}
@@ -139,6 +152,10 @@ Bytes read_up_to(ByteSource& source, std::uint64_t offset, std::uint64_t size) {
 
 std::unique_ptr<ByteSource> file_source(File file) {
   return std::make_unique<FileSource>(std::move(file));
+}
+
+std::unique_ptr<ByteSource> memory_source(ByteView bytes) {
+  return std::make_unique<MemorySource>(bytes);
 }
 
 std::unique_ptr<ByteSource> part_of(std::shared_ptr<ByteSource> whole, Range range) {

@@ -88,6 +88,8 @@ constexpr std::uint64_t read_step = 1 << 20;
 Bytes read_up_to(ByteSource& source, std::uint64_t offset, std::uint64_t size);
 
 std::unique_ptr<ByteSource> file_source(File file);
+/// The bytes must outlive the source.
+std::unique_ptr<ByteSource> memory_source(ByteView bytes);
 /// A range of `whole`, truncated where `whole` ends.
 std::unique_ptr<ByteSource> part_of(std::shared_ptr<ByteSource> whole, Range range);
 std::unique_ptr<Stream> stream_over(std::shared_ptr<ByteSource> source);

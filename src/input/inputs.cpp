@@ -6,6 +6,8 @@
 #include <filesystem>
 #include <set>
 
+#include "input/remote_file.h"
+
 namespace inquest {
 namespace {
 
@@ -44,6 +46,7 @@ InputList list_inputs(const std::vector<std::string>& paths) {
 }
 
 std::string absolute_path(const std::string& path) {
+  if (is_url(path)) return path;
   std::error_code error;
   const std::filesystem::path absolute = std::filesystem::absolute(path, error);
   return error ? path : absolute.lexically_normal().string();

@@ -27,7 +27,7 @@ struct InputList {
 /// Expands folders recursively in order of name. No folder is entered twice, so symbolic links cannot cause a loop.
 InputList list_inputs(const std::vector<std::string>& paths);
 
-/// Removes "." and "..", but does not resolve symbolic links.
+/// Removes "." and "..", but does not resolve symbolic links. A URL is left as it is.
 std::string absolute_path(const std::string& path);
 
 }  // namespace inquest

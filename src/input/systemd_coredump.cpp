@@ -1,11 +1,13 @@
 #include "input/systemd_coredump.h"
 
+#include <sys/utsname.h>
 #include <sys/xattr.h>
 
 #include <algorithm>
 #include <array>
 
 #include "base/text.h"
+#include "input/inputs.h"
 
 namespace inquest {
 namespace {
@@ -22,7 +24,43 @@ std::optional<Time> read_timestamp(std::string_view digits) {
   return parse_integer(digits);
 }
 
+/// Dots and slashes in the command are escaped, as \x2e and \x2f. Empty for a name of another form.
+std::vector<std::string_view> parts_of_name(std::string_view path) {
+  constexpr std::size_t boot_id_digits = 32;
+  std::vector<std::string_view> parts = split(path.substr(path.rfind('/') + 1), '.');
+  if (parts.size() < 6 || parts[0] != "core" || !parse_integer(parts[2]) || parts[3].size() != boot_id_digits ||
+      !std::ranges::all_of(parts[3], is_hex_digit))
+    parts.clear();
+  return parts;
+}
+
+bool is_from_this_machine(std::string_view path) {
+  constexpr const char* boot_file = "/proc/sys/kernel/random/boot_id";
+  if (absolute_path(std::string(path)).starts_with("/var/lib/systemd/coredump/")) return true;
+  std::string boot = path_exists(boot_file) ? read_file(boot_file, 64) : "";
+  std::erase_if(boot, [](char c) { return !is_hex_digit(c); });
+  return !boot.empty() && boot == boot_id_in(path);
+}
+
+/// systemd records the name that the process saw, which in a container is the container's.
+void add_host(std::string_view path, const std::string& name, WrapperFacts& facts) {
+  constexpr std::size_t container_id_digits = 12;
+  utsname system{};
+  if (is_from_this_machine(path) && uname(&system) == 0) {
+    facts.labels["host"] = system.nodename;
+    if (name != system.nodename) facts.labels["container"] = name;
+  } else {
+    facts.labels[name.size() == container_id_digits && std::ranges::all_of(name, is_hex_digit) ? "container" : "host"] =
+        name;
+  }
+}
+
 }  // namespace
+
+std::string boot_id_in(std::string_view path) {
+  const std::vector<std::string_view> parts = parts_of_name(path);
+  return parts.empty() ? "" : std::string(parts[3]);
+}
 
 Attributes extended_attributes(const File& file) {
   Attributes attributes;
@@ -35,17 +73,13 @@ Attributes extended_attributes(const File& file) {
 }
 
 WrapperFacts systemd_coredump_facts(std::string_view path, const Attributes& attributes) {
-  constexpr std::size_t boot_id_digits = 32;
   WrapperFacts facts;
-  // Dots and slashes in the command are escaped, as \x2e and \x2f.
-  const std::vector<std::string_view> parts = split(path.substr(path.rfind('/') + 1), '.');
-  if (parts.size() >= 6 && parts[0] == "core" && parse_integer(parts[2]) && parts[3].size() == boot_id_digits &&
-      std::all_of(parts[3].begin(), parts[3].end(), is_hex_digit)) {
+  if (const std::vector<std::string_view> parts = parts_of_name(path); !parts.empty()) {
     facts.labels["uid"] = parts[2];
     facts.time = read_timestamp(parts[5]);
   }
   for (const auto& [name, value] : attributes) {
-    if (name == host_attribute) facts.labels["host"] = value;
+    if (name == host_attribute) add_host(path, value, facts);
     if (name == uid_attribute) facts.labels["uid"] = value;
     if (name == time_attribute && read_timestamp(value)) facts.time = read_timestamp(value);
   }

@@ -5,6 +5,7 @@
 #include <iterator>
 
 #include "input/archive.h"
+#include "input/remote_file.h"
 
 namespace inquest {
 namespace {
@@ -46,6 +47,10 @@ MemberLocation location_within(MemberLocation whole, Range part) {
 }  // namespace
 
 bool Unpacker::Source::examine() {
+  if (!url.empty()) {
+    open = [whole = url] { return open_url(whole); };
+    return true;
+  }
   File opened = File::open(file);
   if (opened.is_regular()) {
     open = [path = file] { return open_input(path); };
@@ -75,7 +80,11 @@ Unpacker::Unpacker(const std::vector<std::string>& paths) {
   result_ = {.failed = std::move(listed.failed), .skipped = listed.skipped};
   sources_.reserve(listed.files.size());
   for (const Input& input : listed.files) {
-    sources_.push_back({input, input.named ? outermost_file(input.path) : input.path});
+    if (input.named && is_url(input.path)) {
+      sources_.push_back({{name_of_url(input.path), true}, name_of_url(input.path), input.path});
+    } else {
+      sources_.push_back({input, input.named ? outermost_file(input.path) : input.path});
+    }
     Source& source = sources_.back();
     try {
       if (source.examine()) {
@@ -101,6 +110,7 @@ void Unpacker::create_temporary_file() {
 bool Unpacker::holds_tar(std::size_t task) const {
   const Source& source = sources_[tasks_[task]];
   if (source.is_plain_tar) return true;
+  if (!source.url.empty()) return is_tar(source.open().stream->start());
   // `open_input(path)` would also read the file's attributes, which are not needed here.
   const std::shared_ptr<ByteSource> raw = source.pipe_start ? source.pipe_start : file_source(File::open(source.file));
   return is_tar(open_input(raw, {}).stream->start());
@@ -162,11 +172,14 @@ void Unpacker::add_member(std::size_t task, UnpackedMember member) {
   result_.skipped += member.skipped;
   if (member.error) source.found.failed.push_back({member.path, *member.error});
   if (!member.location) return;
-  auto open = [file = source.file, temporary = temporary_, location = std::move(*member.location),
+  auto open = [file = source.file, url = source.url, temporary = temporary_, location = std::move(*member.location),
                facts = std::move(member.facts)] {
     std::shared_ptr<ByteSource> whole;
     if (location.copy) {
       whole = std::make_shared<SeekableZstdFile>(temporary, *location.copy);
+    } else if (!url.empty()) {
+      whole = open_url(url).plain;
+      if (!whole) fail("the file changed on the server while it was being read");
     } else {
       whole = file_source(File::open(file));
     }
@@ -211,7 +224,7 @@ UnpackedInputs unpack_in_this_process(const std::vector<std::string>& paths) {
 }
 
 bool leads_to_file(const std::string& path) {
-  return path == "-" || path_exists(outermost_file(path));
+  return path == "-" || is_url(path) || path_exists(outermost_file(path));
 }
 
 }  // namespace inquest

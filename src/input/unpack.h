@@ -49,11 +49,11 @@ struct UnpackOutcome {
   std::size_t skipped = 0;
 };
 
-/// Like `list_inputs`, but a tar counts as a folder, and a path may lead into a tar. Members that cannot be read in
-/// place are copied, compressed, to one unnamed temporary file.
+/// Like `list_inputs`, but a tar counts as a folder, and a path may lead into a tar or be a URL. Members that cannot be
+/// read in place are copied, compressed, to one unnamed temporary file.
 ///
-/// Each input that is a tar, or is compressed and so may be one, is a task. Only `holds_tar` and `run_task` call
-/// libarchive and the decompressors, so the caller can isolate them in a child process.
+/// Each input that is a tar, or is compressed or remote and so may be one, is a task. Only `holds_tar` and `run_task`
+/// call libarchive and the decompressors, so the caller can isolate them in a child process.
 class Unpacker {
  public:
   using Report = std::function<void(const UnpackedMember&)>;
@@ -82,6 +82,8 @@ class Unpacker {
     Input requested;
     /// The requested path, or the tar that it leads into.
     std::string file;
+    /// For a URL: the whole of it. `file` has only the part that may be shown.
+    std::string url;
     std::function<OpenInput()> open;
     /// True for an uncompressed tar.
     bool is_plain_tar = false;
@@ -110,7 +112,7 @@ class Unpacker {
 /// Runs all of an Unpacker's tasks with no isolation. For a command with a single input, under a CrashGuard.
 UnpackedInputs unpack_in_this_process(const std::vector<std::string>& paths);
 
-/// Whether the path names a file, or leads through a file as the path of a tar's member does.
+/// Whether the path names a file or a URL, or leads through a file as the path of a tar's member does.
 bool leads_to_file(const std::string& path);
 
 }  // namespace inquest

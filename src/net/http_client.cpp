@@ -17,6 +17,7 @@
 #include <boost/beast/http/empty_body.hpp>
 #include <boost/beast/http/parser.hpp>
 #include <boost/beast/http/write.hpp>
+#include <cstdlib>
 #include <limits>
 #include <optional>
 #include <sstream>
@@ -37,18 +38,38 @@ using Parser = http::response_parser<http::buffer_body>;
 constexpr std::size_t max_line_size = 8 << 10;
 constexpr std::size_t max_header_size = 64 << 10;
 
+std::string port_of(const Url& url) {
+  return url.port != 0 ? std::to_string(url.port) : url.scheme == "https" ? "443" : "80";
+}
+
+std::string basic_credentials(const Url& url) {
+  return "Basic " + to_base64(as_bytes(url.user + ":" + url.password));
+}
+
+/// OpenSSL knows only Debian's place for certificates, but the portable program runs on other systems too.
+void trust_system_certificates(asio::ssl::context& context) {
+  context.set_default_verify_paths();
+  if (path_exists(X509_get_default_cert_file()) || std::getenv(X509_get_default_cert_file_env()) != nullptr) return;
+  for (const char* bundle : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+                             "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
+    if (path_exists(bundle) && SSL_CTX_load_verify_file(context.native_handle(), bundle) == 1) return;
+  }
+}
+
 /// A TCP or TLS connection for one request. All its operations share one deadline.
 class ClientConnection {
  public:
   ClientConnection(const Url& url, const HttpOptions& options) : url_(url), options_(options) {
-    const bool secure = url.scheme == "https";
-    const std::string port = url.port != 0 ? std::to_string(url.port) : secure ? "443" : "80";
+    const Url& next = options.proxy ? *options.proxy : url;
     error_code error;
-    const auto addresses = tcp::resolver(io_).resolve(url.host, port, error);
+    const auto addresses = tcp::resolver(io_).resolve(next.host, port_of(next), error);
     if (!error) error = run([&](auto done) { asio::async_connect(socket_, addresses, done); });
+    if (error && options.proxy) fail_because("cannot connect to the proxy " + next.origin());
     if (error) fail_because("cannot connect; check the host and the port, and that the server is running");
     socket_.set_option(tcp::no_delay(true));
-    if (secure) start_tls();
+    if (url.scheme != "https") return;
+    if (options.proxy) open_tunnel(next);
+    start_tls();
   }
 
   void write(std::string_view bytes) {
@@ -111,12 +132,25 @@ class ClientConnection {
     });
   }
 
+  void open_tunnel(const Url& proxy) {
+    const std::string target = url_.authority() + (url_.port == 0 ? ":" + port_of(url_) : "");
+    write(fmt::format("CONNECT {0} HTTP/1.1\r\nHost: {0}\r\n{1}\r\n", target,
+                      proxy.user.empty() ? "" : "Proxy-Authorization: " + basic_credentials(proxy) + "\r\n"));
+    Parser parser;
+    parser.skip(true);
+    parse_some(parser, max_header_size);
+    // Bytes that came before the handshake must not pass for the server's.
+    buffer_.clear();
+    if (const unsigned status = parser.get().result_int(); status / 100 != 2)
+      fail_because(fmt::format("the proxy {} answered {}", proxy.origin(), status));
+  }
+
   void start_tls() {
     asio::ssl::context& context = tls_context_.emplace(asio::ssl::context::tls_client);
     SSL_CTX_set_min_proto_version(context.native_handle(), TLS1_2_VERSION);
     context.set_verify_mode(asio::ssl::verify_peer);
     if (options_.ca_file.empty()) {
-      context.set_default_verify_paths();
+      trust_system_certificates(context);
     } else if (SSL_CTX_load_verify_file(context.native_handle(), options_.ca_file.c_str()) != 1) {
       fail_because("the CA file holds no certificate in PEM form");
     }
@@ -156,7 +190,11 @@ std::string request_target(const Url& url, const std::string& suffix) {
 std::string request_header(const Url& url, const HttpOptions& options, const HttpRequest& request) {
   http::request<http::empty_body> message;
   message.method_string(request.method);
-  message.target(request_target(url, request.target));
+  const bool is_for_proxy = options.proxy && url.scheme == "http";
+  message.target((is_for_proxy ? url.origin() : "") + request_target(url, request.target));
+  if (is_for_proxy && !options.proxy->user.empty())
+    message.set(http::field::proxy_authorization, basic_credentials(*options.proxy));
+  for (const auto& [name, value] : request.headers) message.set(name, value);
   message.set(http::field::host, url.authority());
   message.set(http::field::user_agent, "inquest");
   message.set(http::field::accept, "*/*");
@@ -164,7 +202,7 @@ std::string request_header(const Url& url, const HttpOptions& options, const Htt
   if (!options.bearer_token.empty()) {
     message.set(http::field::authorization, "Bearer " + options.bearer_token);
   } else if (!url.user.empty()) {
-    message.set(http::field::authorization, "Basic " + to_base64(as_bytes(url.user + ":" + url.password)));
+    message.set(http::field::authorization, basic_credentials(url));
   }
   message.content_length(request.body.size());
   message.keep_alive(false);

@@ -4,8 +4,11 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "base/error.h"
 #include "net/url.h"
@@ -20,6 +23,7 @@ struct HttpOptions {
   /// The time allowed from connecting to the last byte of the response.
   std::chrono::milliseconds deadline = std::chrono::seconds(30);
   std::uint64_t max_response_size = 1 << 20;
+  std::optional<Url> proxy;
 };
 
 struct HttpRequest {
@@ -28,6 +32,7 @@ struct HttpRequest {
   std::string target;
   std::string content_type;
   std::string body;
+  std::vector<std::pair<std::string, std::string>> headers;
   /// If set, receives the body of a 2xx response piece by piece, with no size limit.
   std::function<void(std::string_view)> sink;
 };
@@ -46,7 +51,7 @@ class DeadlinePassed : public Error {
   using Error::Error;
 };
 
-/// Makes one connection for each request. It uses no proxy and follows no redirect.
+/// Makes one connection for each request. It follows no redirect.
 class HttpClient {
  public:
   /// Refuses a scheme other than http or https, and a CA file that cannot be read.

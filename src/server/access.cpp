@@ -40,6 +40,14 @@ std::string token_in(std::string_view authorization) {
   return std::string(trim(colon + 1 == pair.size() ? pair.substr(0, colon) : pair.substr(colon + 1)));
 }
 
+/// A token may hold a plus, which in a query reads as a space.
+std::string token_in_url(const Request& request) {
+  const auto given = std::ranges::find(request.query, "token", &Fields::value_type::first);
+  std::string token = given != request.query.end() ? given->second : "";
+  std::ranges::replace(token, ' ', '+');
+  return token;
+}
+
 }  // namespace
 
 Access::Access(const AccessSettings& settings, bool on_loopback) : on_loopback_(on_loopback) {
@@ -127,6 +135,8 @@ bool Access::is_signed_in(const Request& request) const {
 }
 
 bool Access::allows(const Request& request, Role role) const {
+  if (role == Role::crash_reporter)
+    return role_of(token_in_url(request)) == Role::uploader || allows(request, Role::uploader);
   return role == Role::anyone || role == Role::visitor || !uses_tokens() ||
          role_of(token_in(request.header("authorization"))) == role || (role == Role::reader && is_signed_in(request));
 }
@@ -147,8 +157,8 @@ void Access::check_token(const Request& request, Role role) const {
   throw Refusal(
       401,
       fmt::format("this needs {}: send `Authorization: Bearer TOKEN`, or give the token as the password, with "
-                  "any user name",
-                  needed),
+                  "any user name{}",
+                  needed, role == Role::crash_reporter ? "; or add ?token=TOKEN to the URL" : ""),
       challenges);
 }
 

@@ -10,7 +10,8 @@
 namespace inquest {
 
 /// The permission that a route requires. A visitor needs no token, but could guess at one, and so is rate-limited.
-enum class Role : std::uint8_t { anyone, visitor, uploader, reader };
+/// A crash reporter is an uploader that sets no header, and so may give its token in the URL.
+enum class Role : std::uint8_t { anyone, visitor, uploader, crash_reporter, reader };
 
 struct AccessSettings {
   /// Both or neither. Each file has one token per line.

@@ -8,6 +8,8 @@
 #include <cstdlib>
 
 #include "app/study/fleet_file.h"
+#include "collect/privileges.h"
+#include "net/proxy.h"
 #include "net/url.h"
 #include "server/api.h"
 #include "server/http/listener.h"
@@ -18,6 +20,7 @@ namespace inquest {
 namespace {
 
 constexpr int max_buffered_bodies = 8;
+constexpr int max_dump_readers = 8;
 
 void check(const ServerSettings& settings) {
   if (settings.tls_certificate.empty() != settings.tls_key.empty()) fail("give both --tls-cert and --tls-key");
@@ -29,6 +32,8 @@ void check(const ServerSettings& settings) {
   if (settings.max_body_mib < 1 || settings.max_body_mib > 1024) fail("--max-body must be from 1 to 1024");
   if (settings.requests_per_second < 0) fail("--rate-limit must be 0 or more");
   if (settings.timeout_seconds < 1 || settings.timeout_seconds > 3600) fail("--timeout must be from 1 to 3600");
+  check_search_paths(settings.dumps.analysis.paths);
+  find_account(settings.dumps.user);
 }
 
 /// Returns a file that becomes readable on SIGINT or SIGTERM. Call it before starting any thread, so that every thread
@@ -49,8 +54,9 @@ File stop_signals() {
 std::optional<HttpClient> webhook_client(const ServerSettings& settings) {
   if (settings.webhook.empty()) return std::nullopt;
   return with_context("--webhook", [&] {
-    return HttpClient(parse_url(settings.webhook),
-                      {.ca_file = settings.webhook_ca_file, .deadline = std::chrono::seconds(10)});
+    const Url url = parse_url(settings.webhook);
+    return HttpClient(
+        url, {.ca_file = settings.webhook_ca_file, .deadline = std::chrono::seconds(10), .proxy = proxy_for(url)});
   });
 }
 
@@ -67,13 +73,15 @@ std::string page_url(const ServerSettings& settings, const std::string& listenin
   return url.ends_with('/') ? url : url + "/";
 }
 
-std::vector<Route> upload_routes(Uploads& uploads) {
+std::vector<Route> upload_routes(Uploads& uploads, DumpReaders& readers) {
   using enum Uploads::Takes;
   return {
       {"POST", "/api/v1/cases", Role::uploader,
        [&](auto& request, auto&) { return uploads.receive(request, cases_and_host_reports); }},
       {"POST", "/api/v1/hosts", Role::uploader,
        [&](auto& request, auto&) { return uploads.receive(request, host_reports); }},
+      {"POST", "/api/v1/dumps", Role::crash_reporter,
+       [&](auto& request, auto&) { return uploads.receive_dump(request, readers); }},
   };
 }
 
@@ -81,6 +89,7 @@ std::vector<Route> upload_routes(Uploads& uploads) {
 
 void serve(const ServerSettings& settings, const std::function<void(const std::string&)>& ready, const Log& log) {
   check(settings);
+  DumpReaders readers(settings.dumps, std::min(settings.jobs, max_dump_readers));
   const ListenAddress address = resolve_listen_address(settings.listen);
   const bool on_loopback = is_loopback(address.ip);
   const Access access(settings.access, on_loopback);
@@ -101,9 +110,10 @@ void serve(const ServerSettings& settings, const std::function<void(const std::s
   Uploads uploads(store, metrics, max_body_size, settings.jobs);
   StudyCache studies(store, {.fleet = std::move(fleet), .machine = settings.machine}, metrics, stop);
   std::vector<Route> routes;
-  for (const auto& group : {service_routes(store, studies, metrics, log), page_routes(store, access),
-                            upload_routes(uploads), triage_routes(store, studies), cluster_routes(store, studies),
-                            release_routes(store, studies), case_routes(store, studies), host_routes(store, studies)}) {
+  for (const auto& group :
+       {service_routes(store, studies, metrics, log), page_routes(store, access), upload_routes(uploads, readers),
+        triage_routes(store, studies), cluster_routes(store, studies), release_routes(store, studies),
+        case_routes(store, studies), host_routes(store, studies)}) {
     routes.insert(routes.end(), group.begin(), group.end());
   }
   Router router(std::move(routes), access, settings.requests_per_second, metrics, log);

@@ -3,6 +3,7 @@
 #include <functional>
 #include <string>
 
+#include "collect/settings.h"
 #include "server/access.h"
 #include "server/router.h"
 
@@ -27,6 +28,8 @@ struct ServerSettings {
   std::string public_url;
   std::string webhook;
   std::string webhook_ca_file;
+  /// For uploaded dumps. Only `analysis`, `user` and `timeout_seconds` apply.
+  CollectSettings dumps{.timeout_seconds = 60};
 };
 
 /// Serves until SIGINT or SIGTERM. `ready` is called with the server's URL once it accepts requests.

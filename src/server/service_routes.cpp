@@ -6,11 +6,14 @@ namespace {
 
 /// This route needs no token, so the cause of a failure goes only to the log.
 Reply health(StorePool& store, const Log& log) {
+  const char* problem = "the store is not responding";
   try {
     store.revision();
+    problem = "uploads cannot be stored; the disk may be full";
+    store.check_writable();
   } catch (const Error& error) {
     log(error.what());
-    throw Refusal(503, "the store is not responding", {{"Retry-After", "5"}});
+    throw Refusal(503, problem, {{"Retry-After", "5"}});
   }
   return json_reply([](JsonWriter& json) { json.key("status").string("ok"); });
 }

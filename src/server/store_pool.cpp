@@ -1,5 +1,7 @@
 #include "server/store_pool.h"
 
+#include <filesystem>
+
 namespace inquest {
 
 StorePool::StorePool(std::string location)
@@ -31,7 +33,28 @@ void StorePool::read(const Action& action) {
 
 void StorePool::write(const Action& action) {
   const std::scoped_lock slot(writing_);
-  use(writer_, action);
+  try {
+    use(writer_, action);
+  } catch (const Refusal&) {
+    throw;
+  } catch (...) {
+    has_write_failed_ = true;
+    throw;
+  }
+}
+
+/// Anyone may ask for the server's health, so the trial writes are spaced out.
+void StorePool::check_writable() {
+  constexpr std::uintmax_t ample_space = 1 << 20;
+  std::error_code not_a_file;
+  if (!has_write_failed_ && std::filesystem::space(location_, not_a_file).available >= ample_space) return;
+  const std::unique_lock lock(probing_, std::try_to_lock);
+  if (lock && std::chrono::steady_clock::now() >= next_probe_) {
+    next_probe_ = std::chrono::steady_clock::now() + std::chrono::seconds(1);
+    write([](Store& store) { store.check_writable(); });
+    has_write_failed_ = false;
+  }
+  if (has_write_failed_) fail("{}: the last write failed", store_name(location_));
 }
 
 void StorePool::write_at_length(const Action& action) {

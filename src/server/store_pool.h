@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+#include <chrono>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -29,6 +31,8 @@ class StorePool {
   void write_at_length(const Action& action);
   /// Never waits behind a long read or write.
   std::uint64_t revision();
+  /// Throws if uploads cannot be stored. After a failed write, or on a nearly full disk, this tries a write of its own.
+  void check_writable();
 
  private:
   void use(std::unique_ptr<Store>& store, const Action& action) const;
@@ -36,6 +40,9 @@ class StorePool {
   std::string location_;
   TimedSemaphore writing_{1};
   std::unique_ptr<Store> writer_;
+  std::atomic<bool> has_write_failed_ = false;
+  std::mutex probing_;
+  std::chrono::steady_clock::time_point next_probe_;
   TimedSemaphore writing_at_length_{1};
   TimedSemaphore watching_{1};
   std::unique_ptr<Store> watcher_;

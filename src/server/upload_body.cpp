@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "input/form_data.h"
 #include "input/inflating_stream.h"
 
 namespace inquest {
@@ -26,9 +27,7 @@ std::string inflate(std::string_view body, std::size_t limit) {
 }
 
 /// Whether the headers say that the body is compressed.
-bool check_format(const Request& request) {
-  if (to_lower(request.header("content-type")).starts_with("multipart/"))
-    throw Refusal(415, "send the lines as the body itself, not in a form (with curl: --data-binary @FILE)");
+bool is_encoded(const Request& request) {
   const std::string encoding = to_lower(request.header("content-encoding"));
   if (encoding == "gzip" || encoding == "zstd") return true;
   if (encoding.empty() || encoding == "identity") return false;
@@ -45,11 +44,22 @@ std::vector<std::string_view> lines_of(std::string_view body) {
 
 }  // namespace
 
-UploadBody::UploadBody(const Request& request, std::size_t limit) : limit_(limit) {
-  const bool declared_compressed = check_format(request);
-  bytes_ = request.read_body(limit);
-  if (declared_compressed && !is_compressed(bytes_))
+std::string read_body(const Request& request, std::size_t limit) {
+  const bool declared_compressed = is_encoded(request);
+  std::string bytes = request.read_body(limit);
+  if (declared_compressed && !is_compressed(bytes))
     throw Refusal(400, "the body is not compressed, though Content-Encoding says so");
+  return bytes;
+}
+
+std::string decoded_body(const Request& request, std::string body, std::size_t limit) {
+  return is_encoded(request) ? inflate(body, limit) : std::move(body);
+}
+
+UploadBody::UploadBody(const Request& request, std::size_t limit) : limit_(limit) {
+  if (is_form(request.header("content-type")))
+    throw Refusal(415, "send the lines as the body itself, not in a form (with curl: --data-binary @FILE)");
+  bytes_ = read_body(request, limit);
 }
 
 std::vector<std::string_view> UploadBody::lines() {

@@ -8,6 +8,11 @@
 
 namespace inquest {
 
+/// A request's body as it was sent. A wrong size or Content-Encoding causes a Refusal.
+std::string read_body(const Request& request, std::size_t limit);
+/// Undoes the request's Content-Encoding, if it has one.
+std::string decoded_body(const Request& request, std::string body, std::size_t limit);
+
 /// An upload's text. A wrong format or size causes a Refusal.
 class UploadBody {
  public:

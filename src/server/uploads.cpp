@@ -27,7 +27,7 @@ void count_upload(Metrics& metrics, Uploads::Takes takes, const BatchWriter& sto
 }  // namespace
 
 Uploads::Uploads(StorePool& store, Metrics& metrics, std::size_t max_body_size, int jobs)
-    : store_(store), metrics_(metrics), max_body_size_(max_body_size), parsing_(jobs) {
+    : store_(store), metrics_(metrics), max_body_size_(max_body_size), parsing_(jobs), reading_dumps_(jobs) {
   // Prometheus can take the rate only of a series that it has seen at 0.
   count_upload(metrics_, Takes::host_reports, BatchWriter(), 0);
 }
@@ -69,6 +69,33 @@ Reply Uploads::receive(const Request& request, Takes takes) {
         });
       },
       warnings);
+}
+
+Reply Uploads::receive_dump(const Request& request, DumpReaders& readers) {
+  UploadedDump upload{.content_type = std::string(request.header("content-type")),
+                      .body = read_body(request, max_body_size_),
+                      .labels = {request.query.begin(), request.query.end()}};
+  upload.labels.erase("token");
+  const std::scoped_lock slot(reading_dumps_);
+  upload.body = decoded_body(request, std::move(upload.body), max_body_size_);
+  SerializedCase crash;
+  RecordBatch batch;
+  try {
+    crash = readers.analyse(upload);
+  } catch (const Refusal&) {
+    count(metrics_, Metric::cases_received, "failed", 1);
+    throw;
+  }
+  LineIntake(Takes::cases_and_host_reports).add_line(crash.line, batch);
+  BatchWriter writer;
+  store_.write([&](Store& store) { writer.write(store, batch); });
+  count_upload(metrics_, Takes::cases_and_host_reports, writer, 0);
+  // An upload token may not read, so the reply holds nothing that the server's binaries gave.
+  return json_reply([&](JsonWriter& json) {
+    json.key("id").string(crash.id);
+    json.key("added").integer(writer.outcome().added);
+    json.key("duplicates").integer(writer.outcome().duplicates);
+  });
 }
 
 }  // namespace inquest

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/transfer/line_intake.h"
+#include "server/dump_readers.h"
 #include "server/metrics.h"
 #include "server/store_pool.h"
 #include "server/timed_semaphore.h"
@@ -16,12 +17,16 @@ class Uploads {
   Uploads(StorePool& store, Metrics& metrics, std::size_t max_body_size, int jobs);
 
   Reply receive(const Request& request, Takes takes);
+  /// Receives one core or minidump. Status 200 means that its case is on disk.
+  Reply receive_dump(const Request& request, DumpReaders& readers);
 
  private:
   StorePool& store_;
   Metrics& metrics_;
   std::size_t max_body_size_;
   TimedSemaphore parsing_;
+  /// Apart from `parsing_`, so that slow dumps do not hold up the collectors.
+  TimedSemaphore reading_dumps_;
 };
 
 }  // namespace inquest

@@ -126,7 +126,7 @@ void AccountFiler::replace_texts() {
 }
 
 AddOutcome AccountFiler::add(std::span<const Store::NewCase> cases, Store::Matching matching) {
-  if (!is_indexed_) return store_.add_cases(cases);
+  if (!is_indexed_) return store_.add_or_complete(cases);
   std::vector<Sighting> sightings;
   for (const Store::NewCase& one : cases) {
     const ThreadId pid = one.observed.empty() ? 0 : decode_observed(one.observed).process.pid;
@@ -143,7 +143,7 @@ AddOutcome AccountFiler::add(std::span<const Store::NewCase> cases, Store::Match
   }
 
   // The index is written last, so that an interrupted batch is completed when it is given again.
-  AddOutcome outcome = added_.empty() ? AddOutcome() : store_.add_cases(added_);
+  AddOutcome outcome = added_.empty() ? AddOutcome() : store_.add_or_complete(added_);
   if (!labels_.empty()) outcome.relabelled += store_.add_labels(labels_);
   improve_texts();
   replace_texts();

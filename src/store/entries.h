@@ -14,6 +14,8 @@ constexpr std::string_view note = "note", move = "move", announcement = "announc
                            cluster_rule = "cluster-rule";
 /// These are made from the cases, and so are not exported. Each kind with a colon has a mark or a hash after it.
 constexpr std::string_view index_state = "index", sighting = "seen:", dump_site = "site:", text_site = "text-site:";
+/// What `Store::check_writable` writes.
+constexpr std::string_view probe = "probe";
 }  // namespace entry_kinds
 
 /// The line of a sighting's entry starts with this form of its time, so that `prune` can compare lines.

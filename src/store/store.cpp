@@ -9,6 +9,7 @@
 #include "store/cluster_filer.h"
 #include "store/cluster_moves.h"
 #include "store/entries.h"
+#include "store/placeholders.h"
 #include "store/site_index.h"
 
 namespace inquest {
@@ -56,6 +57,33 @@ AddOutcome Store::add(std::span<const EncodedCase> cases) {
     parts.push_back({one.id, with_plausible_time(&one.circumstances, corrected), decoded, one.observed});
   }
   return accounts.add(parts, Matching::by_crash);
+}
+
+AddOutcome Store::add_or_complete(std::span<const NewCase> cases) {
+  AddOutcome outcome = add_cases(cases);
+  if (outcome.duplicates == 0) return outcome;
+  std::map<std::string, const NewCase*> from_dumps;
+  std::vector<std::string> ids;
+  for (const NewCase& one : cases) {
+    if (!one.derived.is_imported() && !one.derived.is_from_text && from_dumps.emplace(one.id, &one).second)
+      ids.push_back(one.id);
+  }
+  std::vector<EncodedCase> full;
+  for (const std::string& id : ids_with_little_observed(ids, encode(Observed()).size())) {
+    if (!is_placeholder(load(id).derived)) continue;
+    const NewCase& one = *from_dumps.at(id);
+    full.push_back({.id = id, .observed = {one.observed.begin(), one.observed.end()}, .derived = encode(one.derived)});
+  }
+  if (!full.empty()) replace_filed(full);
+  const std::size_t completed = std::min(full.size(), outcome.duplicates);
+  outcome.added += completed;
+  outcome.duplicates -= completed;
+  return outcome;
+}
+
+void Store::check_writable() {
+  for (const std::size_t size : {256 << 10, 1})
+    put_entries(std::array{Entry{std::string(entry_kinds::probe), "room", std::string(size, '-')}});
 }
 
 std::size_t Store::replace_derived(std::span<const EncodedCase> cases) {

@@ -92,7 +92,8 @@ class Store {
   /// store has already decided which are one.
   enum class Matching : std::uint8_t { by_id, by_crash };
 
-  /// A case that is already stored only has its labels merged. An implausible time is dropped.
+  /// A case that is already stored only has its labels merged, unless it is a collector's placeholder and the new one
+  /// is from a dump. An implausible time is dropped.
   AddOutcome add(std::span<const Case> cases, Matching matching = Matching::by_crash);
   AddOutcome add(std::span<const EncodedCase> cases);
   /// A record that is already stored changes nothing.
@@ -104,6 +105,9 @@ class Store {
   /// Both apply to cases and host reports. A case with no time is never counted or removed.
   virtual PruneCounts count_before(Time time) = 0;
   virtual PruneCounts remove_before(Time time) = 0;
+
+  /// Writes as much as a batch of cases would, and throws if that fails.
+  void check_writable();
 
   /// A number that changes with every write by any process. It is cheap to read. Compare it only for equality.
   virtual std::uint64_t revision() = 0;
@@ -181,8 +185,11 @@ class Store {
   std::vector<Entry> entries_after(const std::vector<ClusterMove>& new_moves);
 
   virtual void add_host_reports(std::span<const HostReport> reports) = 0;
+  /// A case's observed part is replaced too, if one is given.
   virtual std::size_t replace_filed(std::span<const EncodedCase> cases) = 0;
   virtual AddOutcome add_cases(std::span<const NewCase> cases) = 0;
+  /// Those of these cases whose observed part is no larger than `max_size`.
+  virtual std::vector<std::string> ids_with_little_observed(std::span<const std::string> ids, std::size_t max_size) = 0;
   virtual void remove_cases(std::span<const std::string> ids) = 0;
   /// In order of host and time. Only the selection's times apply.
   virtual void visit_host_days(const Selection& selection, const Visitor<HostDay>& visit) = 0;
@@ -195,6 +202,8 @@ class Store {
   /// What `ClusterFiler` has learnt of this store's clusters.
   std::shared_ptr<struct KnownClusters> known_clusters_;
 
+  /// `add_cases`, after which the placeholders among the duplicates are replaced, and count as added.
+  AddOutcome add_or_complete(std::span<const NewCase> cases);
   bool change_runtime_frames(const std::vector<std::string>& lines, bool remove_others);
 };
 

@@ -145,9 +145,11 @@ def test_the_sandbox_has_no_privileges_and_the_spool_stays_its_owners(host, db):
         assert (int(status["CapPrm"], 16), status["NoNewPrivs"]) == (0, "1")
         with contextlib.suppress(PermissionError):
             held = [os.readlink(link) for link in (parser / "fd").iterdir()]
-            assert [path for path in held if str(host.spool) in path] == [f"{host.spool}/cores/.draft0"]
+            assert [path for path in held if str(host.spool) in path] == [
+                f"{host.spool}/cores/.draft0", f"{host.spool}/cache"]
         collector.communicate(core[-1:], timeout=100)
-    assert {(path.stat().st_uid, path.stat().st_mode & 0o77) for path in host.spool.rglob("*")} == {(4321, 0)}
+    owned = [path for path in host.spool.rglob("*") if not path.is_relative_to(host.spool / "cache")]
+    assert {(path.stat().st_uid, path.stat().st_mode & 0o77) for path in owned} == {(4321, 0)}
     with serving(db) as server:
         assert host.flush(server.url)["sent"] == 1
 

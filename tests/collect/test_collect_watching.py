@@ -2,6 +2,7 @@
 
 import os
 import platform
+import time
 
 import pytest
 
@@ -54,6 +55,35 @@ def test_the_daemon_watches_reports_and_sends(host, db):
         ]
     report = next(line for line in inquest("export", *db).stdout.splitlines() if "host-report" in line)
     assert '"h1"' in report and '"west"' in report and platform.release() in report
+
+
+def test_a_watched_dump_waits_for_its_turn(host, db):
+    folder = host.folder / "watched"
+    os.utime(systemd_file(host.crash(), folder), (0, 0))
+    with serving(db) as server:
+        result = host.flush(server.url, "--watch", folder, "--cpu-share", 0)
+        assert result["crashes"] == [] and "left for later" in result["warnings"][0]
+        assert host.flush(server.url, "--watch", folder)["crashes"][0]["analysed"]
+
+
+@pytest.mark.parametrize("stays_open", [True, False])
+def test_a_dump_that_is_written_slowly_is_one_case(host, db, stays_open):
+    (host.folder / "watched").mkdir()
+    path, core = host.folder / "watched/core", host.crash().read_bytes()
+    with serving(db) as server:
+        def collected(age):
+            os.utime(path, (0, time.time() - age))
+            return [crash["mechanism"] for crash in host.flush(server.url, "--watch", path.parent)["crashes"]]
+
+        with open(path, "wb", buffering=0) as writer:
+            writer.write(core[:len(core) // 2])
+            if not stays_open:
+                writer.close()
+            assert collected(1000 if stays_open else 10) == []
+        path.write_bytes(core)
+        assert collected(10) == ["null-dereference"]
+        path.write_bytes(host.crash().read_bytes()[:-5000])
+        assert len(collected(1000)) == 1
 
 
 @pytest.mark.parametrize("flag", ["--without", "--runtime-frames"])

@@ -1,6 +1,7 @@
 """The cache of what large debug files said: it never changes an answer, whatever state it is in."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -31,7 +32,7 @@ def test_first_and_later_runs_agree(cache, core, uncached):
     assert not cache.exists()
     assert inquest_json("show", core) == uncached
     sizes = {path: path.stat().st_size for path in cache.iterdir()}
-    assert {path.suffix for path in sizes} == {".dwarf3", ".names"}
+    assert {path.suffix for path in sizes} >= {".dwarf3", ".names"}
     assert inquest_json("show", core) == uncached
     assert {path: path.stat().st_size for path in cache.iterdir()} == sizes
 
@@ -60,3 +61,9 @@ def test_only_its_own_oldest_entries_make_room(cache, core, uncached):
     assert inquest_json("show", core) == uncached
     assert {"inquest-cached-new.dwarf", "someone-elses"} <= {path.name for path in cache.iterdir()}
     assert not (cache / "inquest-cached-old.dwarf").exists()
+
+
+def test_processes_that_start_together_agree(cache, core, uncached):
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(lambda _: inquest_json("show", core), range(4))) == [uncached] * 4
+    assert not list(cache.glob("*.tmp"))

@@ -39,7 +39,7 @@ def matrix(request, kernel_cores, programs, tmp_path_factory):
     compiler, *flags = request.param
     folder = tmp_path_factory.mktemp("matrix")
     for mode, handler, thread in cells():
-        libraries = ["-Wl,--no-as-needed", "-lunwind"] if mode == "unwinding_race" else []
+        libraries = ["-Wl,--no-as-needed", "-l:libunwind.so.8"] if mode == "unwinding_race" else []
         collect_core(
             [programs.crasher(*flags, *libraries, compiler=compiler), mode, handler, thread],
             folder / "cores" / f"{mode} {handler} {thread}",

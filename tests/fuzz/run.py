@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tests.fuzz.seeds import SEEDS
@@ -73,7 +74,8 @@ def fuzz(target, seconds):
 def main(target="all", seconds="60"):
     if target not in ("all", *SEEDS) or not seconds.isdigit():
         sys.exit(f"usage: scripts/fuzz [all|{'|'.join(SEEDS)}] [SECONDS]")
-    return int(sum(fuzz(name, int(seconds)) for name in SEEDS if target in ("all", name)) > 0)
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        return int(sum(pool.map(lambda name: fuzz(name, int(seconds)), SEEDS if target == "all" else [target])) > 0)
 
 
 if __name__ == "__main__":

@@ -3,17 +3,20 @@
 import base64
 import io
 import json
+import os
 import shutil
 import struct
 import subprocess
 import tarfile
 import uuid
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from demo.cores import collect_core
 from tests.support import minidump_writer as minidump
 from tests.fuzz import text_seeds
-from tests.support import Programs, inquest, run
+from tests.support import PROGRAMS, Programs, inquest, inquest_json, run
+from tests.support.images import docker_files, layer, oci_files
+from tests.support.serving import form_of
 from tests.support.wrappers import COMPRESSORS, CRASH_MICROSECONDS, compressed
 
 SMALL = Path(__file__).with_name("small.c")
@@ -69,7 +72,7 @@ def small_core(program, mode):
 
 
 def cores(folder):
-    crasher = Programs(folder).crasher("-Wl,--no-as-needed", "-lunwind")
+    crasher = Programs(folder).crasher("-Wl,--no-as-needed", "-l:libunwind.so.8")
     modes = ["null_call", "overflowed_return", "skewed_pops", "unwinding_race", "freed_list_walk", "flipped_pointer",
              "smashed_canary", "failed_assertion", "double_free", "uncaught_error", "divide_by_zero", "null_memcpy"]
     for mode, handler in zip(modes, ["none", "reraise", "none", "abort"] * 3):
@@ -205,6 +208,38 @@ def records(folder):
         yield bundle(json.dumps(case)[1:].encode(), folder / "derived", folder / "observed")
 
 
+def kept_part(core):
+    """A core of only what the diagnosis read, which `inquest gdb` writes for a stored case."""
+    store, copier = ["--db", core.with_name("kept.db")], core.with_name("copy-core")
+    copier.write_text(f'#!/bin/sh\ncp "$(cat "${{3#*=}}" | sed -n "s/^core-file //p")" "{core}.kept"\n')
+    copier.chmod(0o755)
+    inquest("ingest", core, *store)
+    inquest("gdb", inquest_json("show", core)["id"], "--gdb", copier, *store)
+    return Path(f"{core}.kept").read_bytes()
+
+
+def runtimes(folder):
+    """Cores with Python's frames, Go's frames and C++'s variables. Their programs stay in `folder`."""
+    sources = PROGRAMS / "field"
+    run("go", "build", "-o", folder / "panics", sources / "panics.go", env=os.environ | {"GOCACHE": str(folder / "go")})
+    commands = [["/usr/bin/python3", "-B", sources / "failures.py", mode] for mode in ("read_banner", "nested")]
+    commands += [[folder / "panics", mode] for mode in ("chooseBackend", "releaseTwice", "inGoroutine")]
+    programs = Programs(folder)
+    commands += [[programs.build("variables.cpp"), mode] for mode in ("types", "registers")]
+    commands += [[programs.build("origins.cpp"), mode] for mode in ("two_calls_down", "vector_of_unique")]
+    for command in commands:
+        yield kept_part(collect_core(command, folder / "core", env={"GOTRACEBACK": "crash"}))
+
+
+def forms_and_images(folder):
+    yield form_of({"prod": "Shop", "guid": "1"}, {"upload_file_minidump": b"MDMP"})
+    layers = [layer({"usr/lib/a": b"\x7fELF", "lib": PurePosixPath("/usr/lib"), "b": "usr/lib/a"}),
+              layer({"lib/.wh..wh..opq": b"", "usr/.wh.b": b"", "lib/../c": None})]
+    yield from layers
+    yield layer(docker_files(layers))
+    yield layer(oci_files(list(map(compressed, layers))))
+
+
 SEEDS = {
     "log": text_seeds.logs,
     "crash-log": text_seeds.crash_logs,
@@ -217,4 +252,6 @@ SEEDS = {
     "minidump": minidumps,
     "wrapper": wrappers,
     "jsonl": records,
+    "runtime": runtimes,
+    "form-or-image": forms_and_images,
 }

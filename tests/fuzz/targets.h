@@ -34,6 +34,7 @@ void read_as_crash_log(const Files& files);
 void read_as_snippet(const Files& files);
 void read_as_code(const Files& files);
 void read_as_dump(const Files& files);
+void read_as_form_or_image(const Files& files);
 void read_as_table(const Files& files);
 void read_as_records(const Files& files);
 

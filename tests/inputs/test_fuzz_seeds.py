@@ -9,8 +9,8 @@ from tests.fuzz.seeds import SEEDS
 from tests.support import inquest, locate_listing
 
 # The seeds that inquest refuses: an x86-64 core marked as AArch64, and two cases whose packed fields only the fuzz
-# target can assemble.
-MAX_REFUSED = {"core": 1, "jsonl": 2}
+# target can assemble; and a form, which only the server takes.
+MAX_REFUSED = {"core": 1, "jsonl": 2, "form-or-image": 1}
 
 
 def write_files(seed, folder):
@@ -39,6 +39,8 @@ def command_for(target, files, listing):
     if target == "csv":
         inquest("import", "-", *db, input=b'{"id":"a","mechanism":"abort","stack":["f"],"host":"n1"}')
         return ["explain", "--fleet", main, *db], None
+    if target == "form-or-image":
+        return ["locate", "--bytes", "c3", "--in", listing, "--sysroot", main], None
     if target == "jsonl":
         return ["import", main, *db], None
     return ["ingest", main, *(part for path in others for part in ("--symbols", path)), *db], "added"

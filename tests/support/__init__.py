@@ -23,8 +23,9 @@ def thinned(repeats):
     return repeats[::7] if SANITIZED else repeats
 
 
-def inquest(*arguments, status=0, **options):
-    finished = subprocess.run([INQUEST, *map(str, arguments)], capture_output=True, timeout=PATIENCE, **options)
+def inquest(*arguments, status=0, wrapper=(), **options):
+    command = [*wrapper, INQUEST, *map(str, arguments)]
+    finished = subprocess.run(command, capture_output=True, timeout=PATIENCE, **options)
     finished.stdout, finished.stderr = finished.stdout.decode(), finished.stderr.decode()
     assert status is None or finished.returncode == status, finished.stdout[-2000:] + finished.stderr[-2000:]
     return finished

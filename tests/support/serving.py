@@ -92,6 +92,14 @@ def lines(records):
     return "".join(json.dumps(record) + "\n" for record in records).encode()
 
 
+def form_of(fields, files):
+    """A multipart/form-data body, whose boundary is --b."""
+    parts = [(f'name="{name}"', value.encode()) for name, value in fields.items()]
+    parts += [(f'name="{name}"; filename="x"', content) for name, content in files.items()]
+    return b"".join(b"----b\r\nContent-Disposition: form-data; %s\r\n\r\n%s\r\n" % (header.encode(), content)
+                    for header, content in parts) + b"----b--\r\n"
+
+
 @dataclass
 class Answer:
     status: int
@@ -138,9 +146,9 @@ class Server:
 
 
 @contextmanager
-def serving(db, *flags, listen="127.0.0.1:0", **options):
+def serving(db, *flags, listen="127.0.0.1:0", wrapper=(), **options):
     """`db` is ["--db", LOCATION]. Unless the test ended it, the server must stop cleanly."""
-    command = [INQUEST, "serve", "--json", "--listen", listen, *map(str, [*db, *flags])]
+    command = [*wrapper, INQUEST, "serve", "--json", "--listen", listen, *map(str, [*db, *flags])]
     with tempfile.NamedTemporaryFile() as log:
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, **options) as process:
             try:

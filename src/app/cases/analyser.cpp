@@ -73,7 +73,8 @@ Case Analyser::analyse_dump(OpenInput input, const std::string& path) {
   const std::optional<Time> file_time = input.facts->file_time;
   Snapshot snapshot = read_wrapped_dump(std::move(input));
   Process& process = snapshot.process;
-  Labels labels = labels_from_environment(snapshot, state_->options.environment_labels, process.warnings);
+  Labels labels =
+      labels_from_environment(snapshot, state_->binaries, state_->options.environment_labels, process.warnings);
   labels.merge(process.labels);
   process.labels.clear();
   const std::optional<Time> time = std::exchange(process.time, std::nullopt);

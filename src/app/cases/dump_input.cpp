@@ -24,7 +24,10 @@ Snapshot read_wrapped_dump(OpenInput input) {
 
 OpenInput open_one_input(std::string& path) {
   UnpackedInputs inputs = unpack_in_this_process({path});
-  if (inputs.files.size() == 1 && inputs.files.front().named) return inputs.files.front().open();
+  if (inputs.files.size() == 1 && inputs.files.front().named) {
+    path = inputs.files.front().path;
+    return inputs.files.front().open();
+  }
   std::erase_if(inputs.files,
                 [](const UnpackedInput& member) { return !looks_like_dump(member.open().stream->start()); });
   if (inputs.files.empty())

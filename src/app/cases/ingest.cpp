@@ -9,6 +9,7 @@
 #include "app/cases/missing_builds.h"
 #include "app/cases/stored_runtime_frames.h"
 #include "app/cases/unpack_inputs.h"
+#include "app/cases/url_list.h"
 #include "app/repeated_warnings.h"
 #include "base/text.h"
 #include "binary/search/debuginfod.h"
@@ -84,11 +85,21 @@ IngestReply analyse_in_worker(Analyser& analyser, const UnpackedInput& input, bo
   return reply;
 }
 
+UnpackedInputs find_inputs(const IngestOptions& options) {
+  std::vector<std::string> paths = options.paths;
+  std::vector<FailedInput> bad_lines;
+  for (const std::string& list : options.url_lists)
+    std::ranges::move(read_url_list(list, bad_lines), std::back_inserter(paths));
+  UnpackedInputs inputs = unpack_inputs(paths, options.jobs);
+  std::ranges::move(bad_lines, std::back_inserter(inputs.failed));
+  return inputs;
+}
+
 }  // namespace
 
 IngestResult ingest(const IngestOptions& options, Warnings& warnings) {
   Analyser analyser(options.analysis);
-  const UnpackedInputs inputs = unpack_inputs(options.paths, options.jobs);
+  const UnpackedInputs inputs = find_inputs(options);
   std::vector<std::string> paths;
   paths.reserve(inputs.files.size());
   for (const UnpackedInput& input : inputs.files) paths.push_back(input.path);
@@ -149,7 +160,8 @@ IngestResult ingest(const IngestOptions& options, Warnings& warnings) {
   run_in_processes(job);
   batch.flush();
 
-  std::sort(result.failed.begin(), result.failed.end(), [](const auto& a, const auto& b) { return a.path < b.path; });
+  std::stable_sort(result.failed.begin(), result.failed.end(),
+                   [](const auto& a, const auto& b) { return a.path < b.path; });
   result.missing_builds = missing.list();
   add_debuginfod_warnings(warnings);
   labeller.report_gaps(warnings);

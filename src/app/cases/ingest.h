@@ -12,6 +12,8 @@ namespace inquest {
 
 struct IngestOptions {
   std::vector<std::string> paths;
+  /// Files with one URL on each line.
+  std::vector<std::string> url_lists;
   std::string store;
   AnalysisOptions analysis;
   LabelOptions labels;

@@ -9,6 +9,7 @@
 #include "arch/architecture.h"
 #include "dump/core/core_writer.h"
 #include "dump/core/elf_core.h"
+#include "input/remote_file.h"
 #include "process/crash_guard.h"
 
 namespace inquest {
@@ -91,7 +92,7 @@ GdbCore core_for_gdb(const std::string& dump_or_id, const std::string& store, An
       core.path = path_of(core.copy);
       input = open_input(File::open(core.path), "");
     }
-    core.analysed = analyser.analyse_dump(std::move(input), dump_or_id);
+    core.analysed = analyser.analyse_dump(std::move(input), is_url(dump_or_id) ? name_of_url(dump_or_id) : dump_or_id);
     if (!is_core) rebuild(read_dump(open_input(core.path)), core);
     return core;
   });

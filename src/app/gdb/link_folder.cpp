@@ -1,7 +1,6 @@
 #include "app/gdb/link_folder.h"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "base/error.h"
 #include "base/output_file.h"
@@ -24,17 +23,6 @@ void link_to(const std::string& target, const fs::path& folder, const std::strin
 
 }  // namespace
 
-LinkFolder::LinkFolder() {
-  std::string path = fs::temp_directory_path() / "inquest-gdb-XXXXXX";
-  if (mkdtemp(path.data()) == nullptr) fail("{}: {}", path, system_error_text());
-  folder_ = path;
-}
-
-LinkFolder::~LinkFolder() {
-  std::error_code ignored;
-  fs::remove_all(folder_, ignored);
-}
-
 std::string LinkFolder::add(const Module& module, Binary& binary) {
   const BinaryFiles files = binary.files();
   const std::string& file = files.code.empty() ? files.debug : files.code;
@@ -48,12 +36,12 @@ std::string LinkFolder::add(const Module& module, Binary& binary) {
   if (is_build_id(files.shared_id)) link_to(files.shared, debug_files(), build_id_path(files.shared_id) + ".debug");
   std::ranges::replace_if(name, [](char c) { return !is_word_char(c) && c != '.' && c != '-' && c != '+'; }, '_');
   const std::string inside = fmt::format("modules/{}/{}", ++count_, name);
-  link_to(file, folder_, inside);
-  return folder_ / inside;
+  link_to(file, folder_.path(), inside);
+  return folder_.path() / inside;
 }
 
 std::string LinkFolder::add_script(const std::string& commands) {
-  std::string path = folder_ / fmt::format("{}.gdb", ++count_);
+  std::string path = folder_.path() / fmt::format("{}.gdb", ++count_);
   write_file(path, commands);
   return path;
 }

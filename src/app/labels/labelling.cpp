@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "base/unicode.h"
 #include "input/inputs.h"
+#include "input/systemd_coredump.h"
 
 namespace inquest {
 
@@ -47,6 +48,9 @@ void Labeller::apply(std::size_t input, Circumstances& circumstances) {
     }
   }
   merge_circumstances(circumstances, overrides);
+  const auto host = circumstances.labels.find("host");
+  if (const std::string boot = boot_id_in(paths_[input]); !boot.empty() && host != circumstances.labels.end())
+    hosts_by_boot_[boot].insert(host->second);
 }
 
 void Labeller::report_gaps(Warnings& warnings) const {
@@ -56,6 +60,12 @@ void Labeller::report_gaps(Warnings& warnings) const {
   };
   report(without_row_, "the label file has no row for");
   report(unmatched_, "the path pattern does not match");
+  const auto mixed = std::ranges::find_if(hosts_by_boot_, [](const auto& boot) { return boot.second.size() > 1; });
+  if (mixed == hosts_by_boot_.end()) return;
+  warnings.push_back(fmt::format(
+      "dumps from one boot of one machine have the hosts {}, so some of those are containers; name the machine with "
+      "--label host=NAME or --path-pattern",
+      list_in_words({mixed->second.begin(), mixed->second.end()}, 3)));
 }
 
 }  // namespace inquest

@@ -28,7 +28,7 @@ class Labeller {
   Labeller(const LabelOptions& options, const std::vector<std::string>& paths, Warnings& warnings);
 
   void apply(std::size_t input, Circumstances& circumstances);
-  /// Warns of labelled inputs that the CSV or the pattern did not match.
+  /// Warns of labelled inputs that the CSV or the pattern did not match, and of containers that pass for hosts.
   void report_gaps(Warnings& warnings) const;
 
  private:
@@ -41,6 +41,8 @@ class Labeller {
   std::vector<std::optional<Circumstances>> from_csv_;
   std::set<std::string> without_row_;
   std::set<std::string> unmatched_;
+  /// For systemd-coredump's files: the hosts that the dumps of each boot were given.
+  std::map<std::string, std::set<std::string>> hosts_by_boot_;
 };
 
 }  // namespace inquest

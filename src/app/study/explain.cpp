@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "app/study/fixes.h"
+#include "app/study/fleet_reports.h"
 #include "app/study/inputs.h"
 #include "base/text.h"
 #include "store/id_lookup.h"
@@ -78,6 +79,7 @@ Study explain(Store& store, const ExplainOptions& options, Warnings& warnings) {
   }
   warn_of_file_times(population, warnings);
   warn_of_missing_hosts(population, warnings);
+  if (input.setting.fleet) warn_of_lost_cores(*input.setting.fleet, warnings);
 
   StudyOptions study_options{.setting = std::move(input.setting),
                              .fixes = noted_fixes(store, population),

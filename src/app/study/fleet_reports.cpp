@@ -101,4 +101,16 @@ CasesAndFleet read_with_host_reports(Store& store, const PopulationQuery& query,
   return result;
 }
 
+void warn_of_lost_cores(const Fleet& fleet, Warnings& warnings) {
+  std::set<std::string> hosts;
+  for (const FleetEntry& entry : fleet) {
+    const auto route = entry.labels.find(std::string(core_route_label));
+    if (route != entry.labels.end() && route->second == no_core_route) hosts.insert(entry.host);
+  }
+  if (hosts.empty()) return;
+  warnings.push_back(
+      fmt::format("on {}, kernel.core_pattern did not always lead to the collector, so crashes may be missing: {}",
+                  counted(hosts.size(), "host"), list_in_words({hosts.begin(), hosts.end()})));
+}
+
 }  // namespace inquest

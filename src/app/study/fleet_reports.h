@@ -5,10 +5,17 @@
 #include "model/fleet.h"
 #include "model/population.h"
 #include "model/records.h"
+#include "model/results.h"
 
 namespace inquest {
 
 class Store;
+
+/// The label with which a collector's daemon says how cores reach it, and its value if none can.
+constexpr std::string_view core_route_label = "core_route", no_core_route = "none";
+
+/// Hosts that report, but whose crashes cannot be seen, pass for healthy ones.
+void warn_of_lost_cores(const Fleet& fleet, Warnings& warnings);
 
 struct CasesAndFleet {
   Population population;

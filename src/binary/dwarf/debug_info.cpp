@@ -1,6 +1,7 @@
 #include "binary/dwarf/debug_info.h"
 
 #include <elfutils/libdwelf.h>
+#include <fcntl.h>
 #include <sys/stat.h>
 
 #include "base/hash.h"
@@ -11,32 +12,47 @@ namespace {
 
 // A smaller file is as fast to read again as its cache entry.
 constexpr std::size_t min_cached_size = 512 << 10;
+constexpr std::string_view image_kind = "dwarf3";
 
 /// Changes whenever the file does, so that a file with a copied build id cannot poison the real file's cache entry.
-std::string identity_of(const std::string& path) {
+std::string identity_of(const File& file) {
   struct stat status{};
-  if (stat(path.c_str(), &status) != 0) return {};
+  if (fstat(file.descriptor(), &status) != 0) return {};
   return fmt::format("{}:{}:{}.{}", status.st_ino, status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
 }
 
 /// Empty for a file that is not worth caching.
 std::string cache_key(const ElfFile& file, std::string_view kind, const std::string& also = {}) {
   if (file.build_id().empty() || file.content(file.find_section(".debug_info")).size() < min_cached_size) return {};
-  const std::string identity = identity_of(file.path());
+  const std::string identity = identity_of(file.file());
   return identity.empty() ? "" : fmt::format("{}.{}", hash_in_hex(file.build_id() + identity + also, 32), kind);
 }
 
 }  // namespace
 
 DebugInfo::Opened::Opened(const ElfFile& file, const DiskCache& cache) {
-  if (InflatedDwarf::is_needed_for(file)) inflated.emplace(file, cache, cache_key(file, "dwarf3"));
+  if (InflatedDwarf::is_needed_for(file)) inflated.emplace(file, cache, cache_key(file, image_kind));
   dwarf.reset(dwarf_begin_elf(inflated ? inflated->handle() : file.handle(), DWARF_C_READ, nullptr));
 }
 
 DebugInfo::DebugInfo(const ElfFile& file, FileSearch& search) : file_(file), search_(search) {
   // Another build of inquest may name things differently.
-  std::string key = cache_key(file, "names", identity_of("/proc/self/exe"));
-  if (!key.empty()) answers_.emplace(cache_, std::move(key));
+  static const std::string this_build = identity_of(File(open("/proc/self/exe", O_PATH | O_CLOEXEC)));
+  answers_key_ = cache_key(file, "names", this_build);
+  reload_answers();
+}
+
+void DebugInfo::reload_answers() {
+  if (!answers_key_.empty()) answers_.emplace(cache_, answers_key_);
+}
+
+std::uint64_t DebugInfo::unread_size() const {
+  return !main_ && answers_ && answers_->empty() ? file_.content(file_.find_section(".debug_info")).size() : 0;
+}
+
+void DebugInfo::fill_cache(InflatedDwarf::Region region) const {
+  if (InflatedDwarf::is_needed_for(file_))
+    InflatedDwarf::fill_cache(file_, cache_, cache_key(file_, image_kind), region);
 }
 
 Dwarf* DebugInfo::dwarf() {
@@ -55,9 +71,18 @@ Dwarf* DebugInfo::dwarf() {
 }
 
 DwarfIndex* DebugInfo::index() {
-  if (!index_ && dwarf() != nullptr && main_)
+  if (!index_ && dwarf() != nullptr && main_) {
     index_.emplace(dwarf(), SplitUnits(main_->inflated ? &*main_->inflated : nullptr, cache_));
+    release_pages();
+  }
   return index_ ? &*index_ : nullptr;
+}
+
+/// A large program's units are each read once or twice. Split DWARF is left alone, as its skeletons may be changed.
+void DebugInfo::release_pages() {
+  constexpr std::size_t min_size = 32 << 20;
+  if (main_->inflated && !index_->is_split() && main_->inflated->bytes().size() >= min_size)
+    main_->inflated->release_pages();
 }
 
 ByteView DebugInfo::section(std::string_view name) const {
@@ -81,6 +106,7 @@ std::vector<SourceFrame> DebugInfo::describe(Address address, std::string_view s
   if (auto known = answers_ ? answers_->find(address) : std::nullopt) return std::move(*known);
   if (index() == nullptr) return {};
   std::vector<SourceFrame> frames = index()->describe(address, symbol);
+  release_pages();
   // Answers that depend on a missing or split file are not cached: that file may be available next time.
   if (answers_ && !lacks_shared_file_ && !index()->is_split()) answers_->add(address, frames);
   return frames;

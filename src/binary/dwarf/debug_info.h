@@ -28,6 +28,15 @@ class DebugInfo {
   /// As `Binary::problems`.
   std::vector<std::string> problems() const;
 
+  /// The stored size of its .debug_info, if it has not been opened and the cache has no answers for it; otherwise 0.
+  std::uint64_t unread_size() const;
+  /// Waits until no other process holds this lock, for `FirstReading`.
+  File lock() const { return cache_.lock(answers_key_); }
+  /// Takes up the answers that other processes have cached since this object was made.
+  void reload_answers();
+  /// As `InflatedDwarf::fill_cache`.
+  void fill_cache(InflatedDwarf::Region region) const;
+
  private:
   struct Opened {
     Opened(const ElfFile& file, const DiskCache& cache);
@@ -37,11 +46,13 @@ class DebugInfo {
   };
 
   Dwarf* dwarf();
+  void release_pages();
 
   // Members are destroyed in reverse order, so each may refer only to those above it.
   const ElfFile& file_;
   FileSearch& search_;
   DiskCache cache_;
+  std::string answers_key_;
   std::optional<CachedAnswers> answers_;
   std::unique_ptr<ElfFile> shared_file_;
   std::optional<Opened> shared_;

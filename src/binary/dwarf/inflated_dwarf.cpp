@@ -1,16 +1,18 @@
 #include "binary/dwarf/inflated_dwarf.h"
 
-#include <libdeflate.h>
 #include <sys/mman.h>
-#include <zstd.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <atomic>
+
+#include "base/parallel.h"
+#include "binary/dwarf/debug_section.h"
 
 namespace inquest {
 namespace {
 
-constexpr std::uint32_t zstd_compression = 2;
 // Real debug information shrinks about fivefold.
 constexpr std::uint64_t max_expansion = 50;
 constexpr std::uint64_t always_allowed_size = 64 << 20;
@@ -21,12 +23,7 @@ constexpr auto needed_sections = std::to_array<std::string_view>(
      ".debug_addr", ".debug_ranges", ".debug_rnglists", ".debug_types", ".debug_frame", ".gnu_debugaltlink",
      ".debug_loc", ".debug_loclists"});
 
-struct Part {
-  std::string_view name;
-  ByteView stored;
-  /// Elf64_Chdr's `ch_type`; 0 if the section is not compressed.
-  std::uint32_t compression = 0;
-  std::uint64_t size = 0;
+struct Part : DebugSection {
   /// Where it is in the image.
   std::uint64_t offset = 0;
 
@@ -38,38 +35,32 @@ bool holds_only_strings(const ElfFile& file) {
   return !file.has_dwarf() && file.find_section(".debug_line") == nullptr && file.find_section(".debug_str") != nullptr;
 }
 
+/// gelf_getchdr is not used, because it may not be called on two threads.
+template <typename Header>
+void add_compressed(std::string_view name, ByteView stored, std::vector<Part>& parts) {
+  if (stored.size() <= sizeof(Header)) return;
+  const auto header = ByteReader(stored, name).read<Header>();
+  parts.push_back({{name, stored.subspan(sizeof header), header.ch_type, header.ch_size}});
+}
+
 std::vector<Part> list_parts(const ElfFile& file) {
   std::vector<Part> parts;
   static constexpr std::array<std::uint8_t, 4> unused_table{};
-  if (holds_only_strings(file)) parts.push_back({".debug_line", unused_table, 0, unused_table.size()});
+  if (holds_only_strings(file)) parts.push_back({{".debug_line", unused_table, 0, unused_table.size()}});
   for (const std::string_view name : needed_sections) {
     const ElfFile::NamedSection* section = file.find_section(name);
     if (section == nullptr) section = file.find_section(fmt::format("{}.dwo", name));
     const ByteView stored = file.content(section);
     if (stored.empty()) continue;
-    GElf_Chdr header{};
-    const std::size_t header_size = gelf_fsize(file.handle(), ELF_T_CHDR, 1, EV_CURRENT);
     if ((section->header.sh_flags & SHF_COMPRESSED) == 0) {
-      parts.push_back({section->name, stored, 0, stored.size()});
-    } else if (stored.size() > header_size && gelf_getchdr(section->handle, &header) != nullptr) {
-      parts.push_back({section->name, stored.subspan(header_size), header.ch_type, header.ch_size});
+      parts.push_back({{section->name, stored, 0, stored.size()}});
+    } else if (file.header().e_ident[EI_CLASS] == ELFCLASS64) {
+      add_compressed<Elf64_Chdr>(section->name, stored, parts);
+    } else {
+      add_compressed<Elf32_Chdr>(section->name, stored, parts);
     }
   }
   return parts;
-}
-
-bool inflate(const Part& part, ByteSpan out) {
-  if (part.compression == zstd_compression)
-    return ZSTD_decompress(out.data(), out.size(), part.stored.data(), part.stored.size()) == out.size();
-  if (part.compression == ELFCOMPRESS_ZLIB) {
-    const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> inflater(
-        libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
-    return inflater && libdeflate_zlib_decompress(inflater.get(), part.stored.data(), part.stored.size(), out.data(),
-                                                  out.size(), nullptr) == LIBDEFLATE_SUCCESS;
-  }
-  if (part.stored.size() != out.size()) return false;
-  std::ranges::copy(part.stored, out.begin());
-  return true;
 }
 
 // The image is: ELF header, section names, section table, sections.
@@ -105,6 +96,50 @@ std::optional<ImageLayout> lay_out(const ElfFile& file) {
   end += end_mark.size();
   if (start == 0) start = end;
   return layout;
+}
+
+/// Inflates the sections of one region, and ends it with the mark. `write` is called on several threads, with offsets
+/// from the region's start.
+bool inflate_region(const ElfFile& file, Range region, const std::function<void(std::uint64_t, ByteView)>& write) {
+  constexpr std::uint64_t size_per_thread = 1 << 20;
+  constexpr std::uint64_t max_threads = 3;
+  std::vector<Part> parts = lay_out(file).value_or(ImageLayout()).parts;
+  std::erase_if(parts, [&](const Part& part) { return !region.contains(part.offset); });
+  std::atomic<bool> is_intact = true;
+  for_each_in_parallel(parts.size(), std::min(region.size() / size_per_thread, max_threads), [&](std::size_t index) {
+    const std::uint64_t start = parts[index].offset - region.start;
+    if (!inflate_section(file, parts[index],
+                         [&](std::uint64_t offset, ByteView piece) { write(start + offset, piece); }))
+      is_intact = false;
+  });
+  if (is_intact) write(region.size() - end_mark.size(), as_bytes(end_mark));
+  return is_intact;
+}
+
+std::optional<File> cached_region(const DiskCache& cache, const std::string& key, Range region) {
+  auto entry = cache.open(key);
+  std::array<std::uint8_t, end_mark.size()> mark{};
+  if (entry) entry->read_at(region.size() - mark.size(), mark);
+  return entry && entry->size() == region.size() && as_text(mark) == end_mark ? std::move(entry) : std::nullopt;
+}
+
+/// The region's entry in the cache. If there is none, one process inflates it straight into the file, and others wait.
+std::optional<File> cache_region(const ElfFile& file, const DiskCache& cache, const std::string& key, Range region) {
+  if (key.empty() || region.size() == 0) return std::nullopt;
+  if (auto entry = cached_region(cache, key, region)) return entry;
+  const File lock = cache.lock(key);
+  if (auto entry = cached_region(cache, key, region)) return entry;
+  cache.store(key, region.size(), [&](const File& entry) {
+    return inflate_region(file, region, [&](std::uint64_t offset, ByteView piece) {
+      if (pwrite(entry.descriptor(), piece.data(), piece.size(), static_cast<off_t>(offset)) != std::ssize(piece))
+        fail("the cache is full");
+    });
+  });
+  return cached_region(cache, key, region);
+}
+
+std::string key_of_lists(const std::string& key) {
+  return key.empty() ? "" : key + "-lists";
 }
 
 template <typename FileHeader, typename SectionHeader>
@@ -144,6 +179,12 @@ bool InflatedDwarf::is_needed_for(const ElfFile& file) {
          (holds_only_strings(file) || std::ranges::any_of(file.named_sections(), is_compressed));
 }
 
+void InflatedDwarf::fill_cache(const ElfFile& file, const DiskCache& cache, const std::string& key, Region region) {
+  const auto layout = lay_out(file);
+  if (layout && region == Region::main) cache_region(file, cache, key, {0, layout->location_lists.start});
+  if (layout && region == Region::location_lists) cache_region(file, cache, key_of_lists(key), layout->location_lists);
+}
+
 InflatedDwarf::InflatedDwarf(const ElfFile& file, const DiskCache& cache, const std::string& key)
     : file_(file), cache_(cache), key_(key) {
   const auto layout = lay_out(file);
@@ -169,30 +210,30 @@ InflatedDwarf::~InflatedDwarf() {
 void InflatedDwarf::load_location_lists() {
   const Range region = std::exchange(location_lists_, {});
   // An empty list means "lost", whereas a half-inflated one could mean anything.
-  if (region.size() > 0 && !load(region, key_.empty() ? "" : key_ + "-lists"))
+  if (region.size() > 0 && !load(region, key_of_lists(key_)))
     std::ranges::fill(image_.subspan(region.start, region.size()), 0);
 }
 
-/// Fills a region of the image from the cache, or else inflates its sections and stores them there.
+/// When a region is mapped from the cache, only the pages in use count towards this process's memory.
 bool InflatedDwarf::load(Range region, const std::string& key) {
   const ByteSpan bytes = image_.subspan(region.start, region.size());
-  const auto map_cached = [&] {
-    const auto entry = key.empty() ? std::nullopt : cache_.open(key);
-    std::array<std::uint8_t, end_mark.size()> mark{};
-    if (entry) entry->read_at(bytes.size() - mark.size(), mark);
-    return entry && entry->size() == bytes.size() && as_text(mark) == end_mark &&
-           mmap(bytes.data(), bytes.size(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE,
-                entry->descriptor(), 0) != MAP_FAILED;
-  };
-  if (map_cached()) return true;
-  for (const Part& part : lay_out(file_).value_or(ImageLayout()).parts) {
-    if (region.contains(part.offset) && !inflate(part, image_.subspan(part.offset, part.size))) return false;
+  const auto entry = cache_region(file_, cache_, key, region);
+  if (entry && mmap(bytes.data(), bytes.size(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE,
+                    entry->descriptor(), 0) != MAP_FAILED) {
+    is_mapped_ = is_mapped_ || region.start == 0;
+    return true;
   }
-  std::ranges::copy(end_mark, bytes.last(end_mark.size()).begin());
-  if (!key.empty()) cache_.store(key, bytes);
-  // When the region is mapped from the cache, only the pages in use count towards this process's memory.
-  map_cached();
-  return true;
+  return inflate_region(file_, region, [&](std::uint64_t offset, ByteView piece) {
+    std::ranges::copy(piece, bytes.subspan(offset).begin());
+  });
+}
+
+void InflatedDwarf::release_pages() const {
+  constexpr std::uintptr_t largest_page = 64 << 10;
+  const ByteSpan entries = is_mapped_ ? section(".debug_info") : ByteSpan();
+  const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(entries.data()) % largest_page;
+  if (entries.size() > skipped)
+    madvise(&entries[skipped], (entries.size() - skipped) / largest_page * largest_page, MADV_DONTNEED);
 }
 
 ByteSpan InflatedDwarf::section(std::string_view name) const {

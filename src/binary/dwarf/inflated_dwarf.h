@@ -13,7 +13,12 @@ namespace inquest {
 /// every section on every run, with a slower library. That is most of the cost of a large program's first dump.
 class InflatedDwarf {
  public:
+  /// The image's two parts, which are inflated and cached apart.
+  enum class Region : std::uint8_t { main, location_lists };
+
   static bool is_needed_for(const ElfFile& file);
+  /// Makes the cache's entry ahead of its use. Any thread may call this.
+  static void fill_cache(const ElfFile& file, const DiskCache& cache, const std::string& key, Region region);
   /// Loads the image from the cache under `key`, or builds it and stores it there. An empty key disables caching.
   /// The file and the cache must outlive this object.
   InflatedDwarf(const ElfFile& file, const DiskCache& cache, const std::string& key);
@@ -28,6 +33,8 @@ class InflatedDwarf {
   void load_location_lists();
   /// The image is this process's own copy, so it may be changed.
   ByteSpan section(std::string_view name) const;
+  /// Gives the pages of .debug_info back to the cache, if they came from there. Any change to them is lost.
+  void release_pages() const;
 
   /// .debug_str ends with this many unused bytes.
   static constexpr std::size_t spare_string_size = 32;
@@ -41,6 +48,8 @@ class InflatedDwarf {
   /// The part of the image that is still to be loaded.
   Range location_lists_;
   ByteSpan image_;
+  /// The main region is a mapping of the cache's entry.
+  bool is_mapped_ = false;
   Elf* elf_ = nullptr;
 };
 

@@ -113,6 +113,8 @@ class ElfBinary final : public Binary {
     return imports_.get(slot, [&] { return demangle(file_->import_at(slot)); });
   }
 
+  DebugInfo* dwarf() override { return has_debug_info() ? &debug_info() : nullptr; }
+
   DebugScopes* debug_scopes() override {
     if (!has_debug_info()) return nullptr;
     return debug_info().scopes([this](const std::string& name) { return symbol_table().constructor_of(name); });

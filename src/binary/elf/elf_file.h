@@ -32,6 +32,8 @@ class ElfFile {
   ~ElfFile();
 
   Elf* handle() const { return elf_; }
+  /// It is not open for a file that was made from an image.
+  const File& file() const { return file_; }
   const GElf_Ehdr& header() const { return header_; }
   const std::string& path() const { return path_; }
   const std::string& recorded_path() const { return recorded_path_; }

@@ -14,6 +14,7 @@
 
 #include "base/environment_variable.h"
 #include "base/file.h"
+#include "base/own_program.h"
 #include "base/text.h"
 
 namespace inquest {
@@ -127,6 +128,7 @@ std::optional<Client>& the_client() {
 }  // namespace
 
 void start_debuginfod() {
+  if (is_portable_program()) fail("--debuginfod needs the system's libraries, which the portable program cannot load");
   if (!the_client()) the_client().emplace();
 }
 

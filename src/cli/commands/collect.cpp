@@ -10,9 +10,11 @@
 #include "base/unicode.h"
 #include "cli/collect_outcome.h"
 #include "cli/config_file.h"
+#include "collect/daemon.h"
 #include "collect/follow.h"
 #include "collect/kernel_handler.h"
 #include "collect/watch.h"
+#include "net/proxy.h"
 #include "net/url.h"
 
 namespace inquest {
@@ -38,6 +40,7 @@ class Collect final : public Command {
         {"--server", &s.server, "URL", "Where `inquest serve` listens"},
         {"--token-file", &s.token_file, "FILE", "The upload token"},
         {"--ca-file", &s.ca_file, "FILE", "The certificates to trust (default: the system's)"},
+        {"--proxy", &s.proxy, "URL", "An HTTP proxy for the server (default: $http_proxy or $https_proxy)"},
         {"--label", &s.labels, "KEY=VALUE", "A label for every case and host report (repeatable)"},
         {"--watch", &s.watched, "DIR", "systemd-coredump's or apport's folder, for --daemon and --flush (repeatable)"},
         {"--follow", &s.followed, "LOG", "journal, kernel, or a log file, for --daemon and --flush (repeatable)"},
@@ -46,6 +49,7 @@ class Collect final : public Command {
         {"--spool-quota", &s.spool_quota_mib, "MIB",
          "Space for cases; beyond it, crashes are only counted (default: 256)"},
         {"--core-quota", &s.core_quota_mib, "MIB", "Space for kept cores (default: 4096)"},
+        {"--cache-quota", &s.cache_quota_mib, "MIB", "Space for inflated debug information (default: 2048)"},
         {"--keep-cores", &s.cores_per_cluster, "N", "Cores to keep for each cluster (default: 3)"},
         {"--analysers", &s.analysers, "N", "How many dumps are analysed at once (default: 2)"},
         {"--cpu-share", &s.cpu_percent, "PERCENT", "Share of one CPU for each program's crashes (default: 10)"},
@@ -102,6 +106,7 @@ class Collect final : public Command {
     if (settings_.server.empty()) return;
     const Url url = with_context("--server", [&] { return parse_url(settings_.server); });
     if (url.scheme != "http" && url.scheme != "https") fail("--server: it must start with http:// or https://");
+    if (!settings_.proxy.empty()) proxy_for(url, settings_.proxy);
     if (url.scheme == "http" && !is_loopback(url.host))
       warnings.push_back(fmt::format("{} is not encrypted, so cases and the token can be intercepted", url.origin()));
   }
@@ -147,6 +152,7 @@ class Collect final : public Command {
     }
     Scanned scanned = flush_ ? scan_with_one_wait(collector, settings_, console.warnings) : Scanned();
     if (flush_) LogFollower(collector, settings_, false).collect_new(scanned, console.warnings);
+    if (!scanned.waiting.empty()) console.warnings.push_back(describe_waiting(scanned.waiting));
     CollectOutcome outcome{scanned.crashes, scanned.failed};
     if (report_host_) collector.report_host();
     if (!flush_ && !report_host_) outcome.crashes = {collect_piped(collector, console.warnings)};

@@ -16,7 +16,8 @@ class Ingest final : public Command {
                 "inquest ingest cores/ --labels dumps.csv --label build=2.4",
                 "journalctl --since -30d | inquest ingest --logs -"};
     options = {
-        {"PATH", &request_.paths, "", "Dumps, apport reports, tars, or folders to search", true},
+        {"PATH", &request_.paths, "", "Dumps, apport reports, tars, http(s) URLs, or folders to search"},
+        {"--urls", &request_.url_lists, "FILE", "A file with one URL on each line, or - for standard input"},
         {"--logs", &request_.read_logs, "", "Also make a case of each crash in text files"},
         {"--label", &request_.labels.flags, "KEY=VALUE", "A label for every dump (repeatable)"},
         {"--labels", &request_.labels.csv_path, "FILE.csv",
@@ -29,6 +30,7 @@ class Ingest final : public Command {
   }
 
   ExitStatus run(Console& console) override {
+    if (request_.paths.empty() && request_.url_lists.empty()) fail("PATH is required; see `inquest ingest --help`");
     request_.store = console.store;
     request_.jobs = console.jobs;
     request_.analysis.keep_memory = !no_memory_;

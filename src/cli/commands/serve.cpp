@@ -16,7 +16,7 @@ class Serve final : public Command {
  public:
   Serve() {
     name = "serve";
-    summary = "Receive cases from a fleet's collectors, and show them in a browser and through an HTTP API";
+    summary = "Receive cases and dumps from a fleet, and show them in a browser and through an HTTP API";
     examples = {"inquest serve --db fleet.db",
                 "inquest serve --db fleet.db --listen 0.0.0.0:8470 --upload-token-file upload.tokens \\\n"
                 "    --read-token-file read.tokens --tls-cert cert.pem --tls-key key.pem"};
@@ -40,7 +40,12 @@ class Serve final : public Command {
          "The page's address, for the webhook's links (default: where it listens)"},
         {"--webhook-ca", &settings_.webhook_ca_file, "FILE",
          "The certificates to trust for the webhook (default: the system's)"},
+        {"--user", &settings_.dumps.user, "NAME",
+         "The user that reads uploaded dumps when run as root (default: nobody)"},
     };
+    add_search_options(settings_.dumps.analysis.paths);
+    // An uploaded dump is read in a sandbox, which has no cache to download into.
+    std::erase_if(options, [](const Option& option) { return option.name == "--debuginfod"; });
     if (const char* url = std::getenv("INQUEST_WEBHOOK")) settings_.webhook = url;
   }
 

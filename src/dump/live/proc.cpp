@@ -41,6 +41,14 @@ std::string read_proc_link(ThreadId pid, const std::string& name) {
   return std::filesystem::read_symlink(fmt::format("/proc/{}/{}", pid, name), ignored);
 }
 
+ThreadId live_thread_of(ThreadId pid) {
+  if (!read_proc_link(pid, "exe").empty()) return pid;
+  for (const ThreadId thread : list_threads(pid)) {
+    if (!read_proc_link(thread, "exe").empty()) return thread;
+  }
+  return pid;
+}
+
 bool has_ended(ThreadId pid) {
   const char state = read_status(pid, pid).state;
   return state == '?' || (state == 'Z' && list_threads(pid).size() <= 1);

@@ -37,6 +37,9 @@ struct ThreadStat {
 ThreadStat read_stat(ThreadId pid, ThreadId thread);
 std::vector<ThreadId> list_processes();
 std::vector<std::int64_t> numbers_in_folder(const std::string& path);
+/// A thread through which the process's files can be reached. Once the main thread has exited, its own entries are
+/// empty.
+ThreadId live_thread_of(ThreadId pid);
 bool has_ended(ThreadId pid);
 std::multimap<ThreadId, ThreadId> children_by_parent();
 /// The target of a link under /proc/PID; empty if it cannot be read.

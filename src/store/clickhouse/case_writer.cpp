@@ -132,7 +132,11 @@ std::size_t CaseWriter::add_labels(std::span<const CaseLabels> labels) {
 
 std::vector<ClusterMove> CaseWriter::replace_derived(std::span<const EncodedCase> cases) {
   std::unordered_map<std::string, Derived> derived;
-  for (const EncodedCase& one : cases) derived[one.id] = decode_derived(one.derived);
+  std::unordered_map<std::string, ByteView> observed;
+  for (const EncodedCase& one : cases) {
+    derived[one.id] = decode_derived(one.derived);
+    observed[one.id] = one.observed;
+  }
   std::vector<ClusterMove> moved;
   Sources stacks;
   Sources modules;
@@ -140,6 +144,7 @@ std::vector<ClusterMove> CaseWriter::replace_derived(std::span<const EncodedCase
     const Derived& next = derived.at(row.id);
     const std::string before = row.cluster;
     row.set_derived(next, facts_.of(next));
+    if (!observed.at(row.id).empty()) row.observed = as_text(observed.at(row.id));
     stacks[row.stack] = modules[row.modules] = &next;
     if (row.cluster != before) moved.push_back({before, row.cluster, 1});
   };

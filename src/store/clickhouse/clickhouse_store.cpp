@@ -154,6 +154,18 @@ class ClickHouseStore final : public Store {
     return entries;
   }
 
+  std::vector<std::string> ids_with_little_observed(std::span<const std::string> ids, std::size_t max_size) override {
+    std::vector<std::string> quoted, found;
+    for (const std::string& id : ids) quoted.push_back(literal(id));
+    for (const std::string& list : in_lists(quoted)) {
+      std::ranges::move(
+          texts(fmt::format("SELECT c_id FROM case_rows FINAL WHERE c_id IN ({}) AND length(c_observed) <= {}", list,
+                            max_size)),
+          std::back_inserter(found));
+    }
+    return found;
+  }
+
   void remove_cases(std::span<const std::string> ids) override { delete_cases(connection_, layout_, ids); }
 
   static std::string reports_in(const Selection& selection) {

@@ -1,9 +1,12 @@
 #include "store/sqlite/open_database.h"
 
+#include <fcntl.h>
 #include <sqlite3.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <filesystem>
+#include <mutex>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -100,11 +103,18 @@ std::unique_ptr<Database> connect(const std::string& path, StoreAccess access) {
                                     SQLITE_OPEN_READWRITE | (access == StoreAccess::create ? SQLITE_OPEN_CREATE : 0));
 }
 
-}  // namespace
+/// Closing any descriptor of the database would end all of this process's locks on it, so these stay open.
+int lasting_descriptor(const char* path, const struct stat& status) {
+  static std::mutex mutex;
+  static std::map<std::pair<dev_t, ino_t>, int> descriptors;
+  const std::scoped_lock lock(mutex);
+  const auto [entry, is_new] = descriptors.try_emplace({status.st_dev, status.st_ino});
+  if (is_new) entry->second = open(path, O_WRONLY | O_CLOEXEC);
+  return entry->second;
+}
 
-std::unique_ptr<Database> open_database(const std::string& path, StoreAccess access, Migrations migrations) {
-  if (access != StoreAccess::create && !path_exists(path)) refuse_absent_store(path);
-  std::unique_ptr<Database> database = connect(path, access);
+std::unique_ptr<Database> prepare(std::unique_ptr<Database> database, StoreAccess access, Migrations migrations) {
+  const std::string path = database->name();
   const std::int64_t version = [&] {
     const Transaction snapshot(*database, false);
     return checked_version(*database, migrations);
@@ -122,6 +132,30 @@ std::unique_ptr<Database> open_database(const std::string& path, StoreAccess acc
   }
   migrate(*database, migrations);
   return database;
+}
+
+}  // namespace
+
+std::unique_ptr<Database> open_database(const std::string& path, StoreAccess access, Migrations migrations) {
+  if (access != StoreAccess::create && !path_exists(path)) refuse_absent_store(path);
+  return prepare(connect(path, access), access, migrations);
+}
+
+std::unique_ptr<Database> open_database_alone(const std::string& path, StoreAccess access) {
+  std::unique_ptr<Database> database = connect(path, access);
+  database->execute("PRAGMA locking_mode = EXCLUSIVE");
+  return prepare(std::move(database), access, released_migrations());
+}
+
+void reserve_space(Database& database) {
+  const char* path = sqlite3_db_filename(database.handle(), "main");
+  const std::int64_t size =
+      database.integer("PRAGMA page_count").value_or(0) * database.integer("PRAGMA page_size").value_or(0);
+  struct stat status{};
+  if (path == nullptr || stat(path, &status) != 0 || size <= status.st_size) return;
+  if (fallocate(lasting_descriptor(path, status), FALLOC_FL_KEEP_SIZE, status.st_size, size - status.st_size) != 0 &&
+      (errno == ENOSPC || errno == EDQUOT))
+    throw DiskFull(fmt::format("{}: {}", database.name(), disk_full_message));
 }
 
 void check_not_newer(Database& database) {

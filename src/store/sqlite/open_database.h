@@ -14,6 +14,13 @@ namespace inquest {
 std::unique_ptr<Database> open_database(const std::string& path, StoreAccess access,
                                         Migrations migrations = released_migrations());
 
+/// The same for a disk that has no room for the log's index. No other process can use the database meanwhile.
+std::unique_ptr<Database> open_database_alone(const std::string& path, StoreAccess access);
+
+/// Allocates the space that the current transaction's pages will need in the database file, or throws DiskFull.
+/// Without it, a log that had filled the disk could not be written back, and nothing could be pruned.
+void reserve_space(Database& database);
+
 /// Refuses a database that a newer inquest has migrated since it was opened.
 void check_not_newer(Database& database);
 

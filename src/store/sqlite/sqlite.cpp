@@ -2,10 +2,17 @@
 
 #include <sqlite3.h>
 
+#include <cerrno>
 #include <cstring>
 
 namespace inquest {
 namespace {
+
+bool is_disk_full(sqlite3* handle) {
+  const int code = sqlite3_errcode(handle), cause = sqlite3_system_errno(handle);
+  return code == SQLITE_FULL ||
+         ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && (cause == ENOSPC || cause == EDQUOT));
+}
 
 std::string explain_error(sqlite3* handle) {
   const int cause = sqlite3_system_errno(handle);
@@ -13,7 +20,7 @@ std::string explain_error(sqlite3* handle) {
     case SQLITE_BUSY:
       return "another process has kept the database locked; try again when it has finished";
     case SQLITE_FULL:
-      return "the disk is full; what was stored before is safe, so make room and run this again";
+      return std::string(disk_full_message);
     case SQLITE_READONLY:
       return "the database is read-only; it and its folder must both be writable";
     case SQLITE_NOTADB:
@@ -101,6 +108,7 @@ Database::~Database() {
 }
 
 void Database::fail_with_last_error() const {
+  if (is_disk_full(handle_)) throw DiskFull(fmt::format("{}: {}", name_, explain_error(handle_)));
   fail("{}: {}", name_, explain_error(handle_));
 }
 

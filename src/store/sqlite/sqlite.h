@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "base/bytes.h"
+#include "base/error.h"
 
 struct sqlite3;
 struct sqlite3_stmt;
@@ -15,6 +16,15 @@ struct sqlite3_stmt;
 namespace inquest {
 
 class Database;
+
+constexpr std::string_view disk_full_message =
+    "the disk is full; what was stored before is safe, so make room or run `inquest prune`, and run this again";
+
+/// A write failed for want of space. The transaction has changed nothing.
+class DiskFull : public Error {
+ public:
+  using Error::Error;
+};
 
 /// A statement in use. The destructor resets it.
 class Rows {

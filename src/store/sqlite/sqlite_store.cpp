@@ -8,6 +8,7 @@
 #include "store/sqlite/case_rows.h"
 #include "store/sqlite/open_database.h"
 #include "store/sqlite/population_reader.h"
+#include "store/sqlite/pruning.h"
 #include "store/sqlite/selection_sql.h"
 #include "store/sqlite/text_search.h"
 #include "store/sqlite/user_query.h"
@@ -15,13 +16,19 @@
 namespace inquest {
 namespace {
 
-constexpr std::array rows_of_case = {"own_labels WHERE of_case", "case_blobs WHERE n", "case_details WHERE n",
-                                     "case_facts WHERE n"};
+/// A server has several connections, so it must not lock the database with one of them.
+std::unique_ptr<Database> open_even_on_full_disk(const std::string& path, StoreAccess access,
+                                                 Durability durability) try {
+  return open_database(path, access);
+} catch (const DiskFull&) {
+  if (durability == Durability::synced) throw;
+  return open_database_alone(path, access);
+}
 
 class SqliteStore final : public Store {
  public:
   SqliteStore(const std::string& path, StoreAccess access, Durability durability)
-      : database_(open_database(path, access)) {
+      : database_(open_even_on_full_disk(path, access, durability)) {
     if (durability == Durability::synced) database_->execute("PRAGMA synchronous = FULL");
   }
 
@@ -39,6 +46,9 @@ class SqliteStore final : public Store {
       rows.set_runtime_frames(runtime_frames());
       for (const EncodedCase& one : cases) {
         if (auto move = rows.replace_derived(one.id, decode_derived(one.derived))) moved.push_back(std::move(*move));
+        if (one.observed.empty()) continue;
+        database_->change("UPDATE case_blobs SET observed = ? WHERE n = (SELECT n FROM case_details WHERE id = ?)",
+                          ByteView(one.observed), one.id);
       }
       insert(entries_after(moved));
     });
@@ -54,37 +64,7 @@ class SqliteStore final : public Store {
   }
 
   PruneCounts remove_before(Time time) override {
-    database_->execute("PRAGMA secure_delete = ON");
-    // Small steps keep the log short and let other writers in.
-    constexpr std::int64_t step = 10'000;
-    PruneCounts removed;
-    for (std::int64_t next = 0;; next += step) {
-      const auto first =
-          database_->integer("SELECT n FROM case_facts WHERE n >= ? AND time < ? ORDER BY n", next, time);
-      if (!first) break;
-      next = *first;
-      write([&](CaseRows&) {
-        for (const char* rows : rows_of_case) {
-          database_->change(
-              fmt::format("DELETE FROM {} IN (SELECT n FROM case_facts WHERE n >= ? AND n < ? AND time < ?)", rows),
-              next, next + step, time);
-        }
-        removed.cases += database_->changed_rows();
-      });
-    }
-    write([&](CaseRows&) {
-      database_->change("DELETE FROM host_reports WHERE time < ?", time);
-      removed.host_reports = database_->changed_rows();
-      database_->change("DELETE FROM entries WHERE kind >= ?1 AND kind < ?1 || '~' AND line < ?2",
-                        entry_kinds::sighting, sortable_time(time));
-      remove_unused(*database_);
-      database_->execute("UPDATE revision SET removals = removals + 1");
-    });
-    constexpr std::int64_t incremental = 2;
-    while (database_->integer("PRAGMA freelist_count") > 0 && database_->integer("PRAGMA auto_vacuum") == incremental)
-      database_->execute("PRAGMA incremental_vacuum(5000)");
-    database_->execute("PRAGMA wal_checkpoint(PASSIVE)");
-    return removed;
+    return prune_database(*database_, time, [&](const auto& change) { write([&](CaseRows&) { change(); }); });
   }
 
   std::uint64_t revision() override {
@@ -203,6 +183,16 @@ class SqliteStore final : public Store {
     return entries;
   }
 
+  std::vector<std::string> ids_with_little_observed(std::span<const std::string> ids, std::size_t max_size) override {
+    const Transaction snapshot(*database_, false);
+    std::vector<std::string> found;
+    std::ranges::copy_if(ids, std::back_inserter(found), [&](const std::string& id) {
+      return database_->integer("SELECT length(observed) FROM case_details JOIN case_blobs USING (n) WHERE id = ?",
+                                id) <= static_cast<std::int64_t>(max_size);
+    });
+    return found;
+  }
+
   void remove_cases(std::span<const std::string> ids) override {
     write([&](CaseRows&) {
       for (const std::string& id : ids) {
@@ -239,6 +229,7 @@ class SqliteStore final : public Store {
       rows = std::make_unique<CaseRows>(*database_);
     change(*rows);
     database_->change("UPDATE revision SET changes = changes + 1");
+    reserve_space(*database_);
     transaction.commit();
     rows_ = std::move(rows);
     removals_ = removals;

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+namespace inquest {
+
+/// Whether this is the portable program, which a launcher starts through a bundled loader and C library.
+bool is_portable_program();
+
+/// The absolute path that starts this program.
+std::string own_program_path();
+
+}  // namespace inquest
