@@ -32,6 +32,11 @@ class Reader {
     return fmt::format("the archive is damaged or truncated ({})", text != nullptr ? text : "no reason given");
   }
 
+  /// Whether an intact compressed stream has ended at this offset.
+  bool has_ended_at(std::uint64_t offset) const {
+    return !plain() && position_ == offset && failure_.empty() && input_.stream->damage().empty();
+  }
+
   /// Reads to the end of the compressed stream, where its checksum is.
   void check_compression() {
     while (!input_.plain && input_.stream->read(buffer_) > 0) {
@@ -71,9 +76,12 @@ class Reader {
 
 class MemberStream final : public Stream {
  public:
-  MemberStream(const Reader& reader, std::string& damage) : reader_(reader), damage_(damage) {}
+  MemberStream(const Reader& reader, std::uint64_t size, std::string& damage)
+      : reader_(reader), left_(size), damage_(damage) {}
 
   std::size_t read(ByteSpan out) override {
+    // Reading past the end would make libarchive look for the padding.
+    out = out.first(std::min<std::uint64_t>(out.size(), left_));
     std::size_t done = 0;
     while (done < out.size() && damage_.empty()) {
       // A call that fails loses what it had read, so each call asks for little.
@@ -83,6 +91,7 @@ class MemberStream final : public Stream {
       if (count <= 0) break;
       done += static_cast<std::size_t>(count);
     }
+    left_ -= done;
     return done;
   }
 
@@ -90,6 +99,7 @@ class MemberStream final : public Stream {
 
  private:
   const Reader& reader_;
+  std::uint64_t left_;
   std::string& damage_;
 };
 
@@ -137,10 +147,12 @@ std::size_t for_each_member(OpenInput archive, const std::function<void(ArchiveM
                             const std::function<void(const ArchiveEntry&)>& visit_other) {
   Reader reader(std::move(archive));
   std::size_t skipped = 0;
+  std::uint64_t content_end = UINT64_MAX;
   for (std::size_t count = 0;; ++count) {
     archive_entry* entry = nullptr;
     const int status = archive_read_next_header(reader.handle(), &entry);
-    if (status == ARCHIVE_EOF) break;
+    // umoci writes layers that end with their last file's content, without padding.
+    if (status == ARCHIVE_EOF || (status == ARCHIVE_FATAL && reader.has_ended_at(content_end))) break;
     // libarchive's warnings here concern the character set of a name.
     if (status != ARCHIVE_OK && status != ARCHIVE_WARN) throw Error(reader.problem());
     if (count == max_members) fail("the archive has more than the limit of {} members", max_members);
@@ -153,9 +165,10 @@ std::size_t for_each_member(OpenInput archive, const std::function<void(ArchiveM
     const std::int64_t size = archive_entry_size(entry);
     if (size < 0 || size > max_member_size) fail("its member {} is larger than the limit of 1 TiB", member.name);
     const auto offset = static_cast<std::uint64_t>(archive_filter_bytes(reader.handle(), 0));
+    content_end = offset + size;
     const bool sparse = archive_entry_sparse_count(entry) > 0;
     std::string damage;
-    member.content = std::make_unique<PeekableStream>(std::make_unique<MemberStream>(reader, damage));
+    member.content = std::make_unique<PeekableStream>(std::make_unique<MemberStream>(reader, size, damage));
     if (reader.plain() && !sparse) {
       member.range = {offset, offset + size};
       member.in_place = part_of(reader.plain(), member.range);

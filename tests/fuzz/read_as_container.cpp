@@ -1,5 +1,6 @@
 #include <filesystem>
 
+#include "base/file.h"
 #include "binary/image/unpacked_image.h"
 #include "input/form_data.h"
 #include "targets.h"

@@ -5,6 +5,7 @@ import os
 
 import pytest
 
+from demo.cores import collect_core
 from tests.fuzz.seeds import tar_of
 from tests.support import inquest, inquest_json, sql
 from tests.support.object_store import SIGNATURE, forward_proxy, object_store
@@ -23,14 +24,16 @@ def store(core):
         yield store
 
 
-def test_only_the_ranges_that_are_needed_are_read_and_no_signature_is_kept(store, core, db):
+def test_only_the_ranges_that_are_needed_are_read_and_no_signature_is_kept(store, programs, db, tmp_path):
+    core = collect_core([programs.build("full_heap.cpp"), "64", "null"], tmp_path / "large")
+    store.objects["h17/core"], shown = core.read_bytes(), inquest_json("show", core)
     result = inquest("ingest", store.link("h17/core"), "--path-pattern", "{host}/*", *db)
-    assert store.bytes_sent < core.stat().st_size / 5
+    assert store.bytes_sent < core.stat().st_size / 20
     assert sql(db, "SELECT id, site, host, time, path FROM cases") == [{
-        "id": inquest_json("show", core)["id"], "site": "weight_of", "host": "h17", "time": CRASH_TIME,
+        "id": shown["id"], "site": shown["site"], "host": "h17", "time": CRASH_TIME,
         "path": store.link("h17/core").split("?")[0]}]
     assert SIGNATURE not in result.stdout + result.stderr + inquest("export", *db).stdout
-    assert inquest_json("show", store.link("h17/core"))["threads"] == inquest_json("show", core)["threads"]
+    assert inquest_json("show", store.link("h17/core"))["threads"] == shown["threads"]
 
 
 @pytest.mark.parametrize("serves_ranges", [True, False])

@@ -44,7 +44,7 @@ def test_cores_to_a_report(archive, fleet, tmp_path, system, user):
     added = portable("ingest", "/work/cores", "--path-pattern", "{region}/{host}/*", "--labels", "/work/dumps.csv",
                      "--symbols", "/work/old", "--symbols", "/work/new")["added"]
     assert added == len(crashes)
-    portable("label", "/work/hosts.csv")
+    portable("label", "--labels", "/work/hosts.csv")
     assert portable("sql", "SELECT DISTINCT value FROM labels WHERE key = 'site'")["rows"] == [["Zürich – Süd"]]
     assert [host["host"] for host in portable("explain")["suspect_hosts"]] == [BAD_HOST]
     portable("report", "-o", "/work/report.html")

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "app/study/fixes.h"
-#include "app/study/fleet_reports.h"
 #include "app/study/inputs.h"
 #include "base/text.h"
 #include "store/id_lookup.h"
@@ -79,7 +78,10 @@ Study explain(Store& store, const ExplainOptions& options, Warnings& warnings) {
   }
   warn_of_file_times(population, warnings);
   warn_of_missing_hosts(population, warnings);
-  if (input.setting.fleet) warn_of_lost_cores(*input.setting.fleet, warnings);
+  if (!input.hosts_losing_cores.empty())
+    warnings.push_back(
+        fmt::format("on {}, kernel.core_pattern did not always lead to the collector, so crashes may be missing: {}",
+                    counted(input.hosts_losing_cores.size(), "host"), list_in_words(input.hosts_losing_cores)));
 
   StudyOptions study_options{.setting = std::move(input.setting),
                              .fixes = noted_fixes(store, population),

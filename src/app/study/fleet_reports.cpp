@@ -52,6 +52,16 @@ bool every_case_has(const std::set<std::string>& keys, const Population& populat
   return true;
 }
 
+std::vector<std::string> hosts_losing_cores(const std::vector<HostSpan>& spans) {
+  std::vector<std::string> hosts;
+  for (const HostSpan& span : spans) {
+    const auto route = span.labels.find(std::string(core_route_label));
+    if (route != span.labels.end() && route->second == no_core_route && (hosts.empty() || hosts.back() != span.host))
+      hosts.push_back(span.host);
+  }
+  return hosts;
+}
+
 }  // namespace
 
 std::optional<Fleet> fleet_from_uptime(std::vector<HostSpan> spans, const Population& population,
@@ -89,7 +99,7 @@ CasesAndFleet read_with_host_reports(Store& store, const PopulationQuery& query,
   const std::set<std::string> keys = selected_keys_that_hosts_report(query.selection, spans);
   PopulationQuery wider = query;
   for (const std::string& key : keys) wider.selection.labels.emplace_back(key, absent_label);
-  CasesAndFleet result{.population = store.population(wider)};
+  CasesAndFleet result{.population = store.population(wider), .hosts_losing_cores = hosts_losing_cores(spans)};
   if (!every_case_has(keys, result.population)) {
     result.fleet = fleet_from_uptime(spans, result.population, machine);
     if (result.fleet) return result;
@@ -99,18 +109,6 @@ CasesAndFleet read_with_host_reports(Store& store, const PopulationQuery& query,
   keep_selected_spans(spans, query.selection);
   result.fleet = fleet_from_uptime(std::move(spans), result.population, machine);
   return result;
-}
-
-void warn_of_lost_cores(const Fleet& fleet, Warnings& warnings) {
-  std::set<std::string> hosts;
-  for (const FleetEntry& entry : fleet) {
-    const auto route = entry.labels.find(std::string(core_route_label));
-    if (route != entry.labels.end() && route->second == no_core_route) hosts.insert(entry.host);
-  }
-  if (hosts.empty()) return;
-  warnings.push_back(
-      fmt::format("on {}, kernel.core_pattern did not always lead to the collector, so crashes may be missing: {}",
-                  counted(hosts.size(), "host"), list_in_words({hosts.begin(), hosts.end()})));
 }
 
 }  // namespace inquest

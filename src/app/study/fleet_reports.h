@@ -5,7 +5,6 @@
 #include "model/fleet.h"
 #include "model/population.h"
 #include "model/records.h"
-#include "model/results.h"
 
 namespace inquest {
 
@@ -14,12 +13,11 @@ class Store;
 /// The label with which a collector's daemon says how cores reach it, and its value if none can.
 constexpr std::string_view core_route_label = "core_route", no_core_route = "none";
 
-/// Hosts that report, but whose crashes cannot be seen, pass for healthy ones.
-void warn_of_lost_cores(const Fleet& fleet, Warnings& warnings);
-
 struct CasesAndFleet {
   Population population;
   std::optional<Fleet> fleet;
+  /// They reported that cores could not reach the collector, so they may pass for healthy.
+  std::vector<std::string> hosts_losing_cores;
 };
 
 /// The fleet that ran in these spans, which are in order of host and time. Nothing if most crashing hosts have none.

@@ -42,7 +42,7 @@ StudyInputs read_inputs(Store& store, Setting setting, const std::string& where,
   }
   CasesAndFleet read = read_with_host_reports(store, query, setting.machine);
   setting.fleet = std::move(read.fleet);
-  return {std::move(read.population), std::move(setting)};
+  return {std::move(read.population), std::move(setting), std::move(read.hosts_losing_cores)};
 }
 
 void warn_of_file_times(const Population& population, Warnings& warnings) {

@@ -14,6 +14,7 @@ class Store;
 struct StudyInputs {
   Population population;
   Setting setting;
+  std::vector<std::string> hosts_losing_cores;
 };
 
 /// Reads the selected cases. Without a fleet in `setting`, the store's host reports provide one. `kept_keys` are the

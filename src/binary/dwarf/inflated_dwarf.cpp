@@ -16,6 +16,7 @@ namespace {
 // Real debug information shrinks about fivefold.
 constexpr std::uint64_t max_expansion = 50;
 constexpr std::uint64_t always_allowed_size = 64 << 20;
+constexpr std::uint64_t largest_page = 64 << 10;
 
 /// The location lists come last.
 constexpr auto needed_sections = std::to_array<std::string_view>(
@@ -79,7 +80,6 @@ struct ImageLayout {
 
 /// Nothing if the sections claim to inflate past the limit.
 std::optional<ImageLayout> lay_out(const ElfFile& file) {
-  constexpr std::uint64_t largest_page = 64 << 10;
   ImageLayout layout{list_parts(file)};
   std::uint64_t limit = always_allowed_size;
   for (const Part& part : layout.parts) limit += max_expansion * part.stored.size();
@@ -220,7 +220,7 @@ bool InflatedDwarf::load(Range region, const std::string& key) {
   const auto entry = cache_region(file_, cache_, key, region);
   if (entry && mmap(bytes.data(), bytes.size(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE,
                     entry->descriptor(), 0) != MAP_FAILED) {
-    is_mapped_ = is_mapped_ || region.start == 0;
+    if (region.start == 0) mapped_size_ = region.size();
     return true;
   }
   return inflate_region(file_, region, [&](std::uint64_t offset, ByteView piece) {
@@ -229,11 +229,8 @@ bool InflatedDwarf::load(Range region, const std::string& key) {
 }
 
 void InflatedDwarf::release_pages() const {
-  constexpr std::uintptr_t largest_page = 64 << 10;
-  const ByteSpan entries = is_mapped_ ? section(".debug_info") : ByteSpan();
-  const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(entries.data()) % largest_page;
-  if (entries.size() > skipped)
-    madvise(&entries[skipped], (entries.size() - skipped) / largest_page * largest_page, MADV_DONTNEED);
+  // The first page has this process's headers.
+  if (mapped_size_ > largest_page) madvise(&image_[largest_page], mapped_size_ - largest_page, MADV_DONTNEED);
 }
 
 ByteSpan InflatedDwarf::section(std::string_view name) const {

@@ -33,7 +33,7 @@ class InflatedDwarf {
   void load_location_lists();
   /// The image is this process's own copy, so it may be changed.
   ByteSpan section(std::string_view name) const;
-  /// Gives the pages of .debug_info back to the cache, if they came from there. Any change to them is lost.
+  /// Gives the pages of the main region back to the cache, if they came from there. Any change to them is lost.
   void release_pages() const;
 
   /// .debug_str ends with this many unused bytes.
@@ -48,8 +48,8 @@ class InflatedDwarf {
   /// The part of the image that is still to be loaded.
   Range location_lists_;
   ByteSpan image_;
-  /// The main region is a mapping of the cache's entry.
-  bool is_mapped_ = false;
+  /// The size of the main region, if that is a mapping of the cache's entry.
+  std::uint64_t mapped_size_ = 0;
   Elf* elf_ = nullptr;
 };
 
