@@ -1,11 +1,14 @@
 #!/bin/bash
 # Runs as a service inside the virtual machine of test_vm.py, and prints each case to the second serial port.
-set -eux
+set -eu
 grep -q inquest-test-vm /proc/cmdline
-trap 'journalctl -u inquest-collect -u kubelet -n 60 --no-pager; systemctl poweroff -ff' EXIT
+trap 'journalctl -n 60 --no-pager; systemctl poweroff -ff' EXIT
 
 count_cases() { inquest sql --db "$1" --json 'SELECT count(*) FROM cases' | grep -q "\[\[$2\]\]"; }
-await() { until "$@"; do sleep 1; done; }
+await() {
+  local end=$((SECONDS + 150))
+  until "$@" 2>/dev/null; do sleep 2 && ((SECONDS < end)) || return 1; done
+}
 print_cases() {
   for id in $(inquest sql --db "$1" 'SELECT id FROM cases' | grep -oE '[0-9a-f]{24}'); do
     inquest show --db "$1" --json "$id" >/dev/ttyS1
@@ -15,7 +18,7 @@ has_logged() { journalctl -u inquest-collect | grep -q "$1"; }
 
 db=/var/lib/inquest-server/fleet.db
 ulimit -c unlimited
-systemctl start inquest-serve inquest-collect
+systemctl start systemd-coredump.socket inquest-serve inquest-collect
 await test -e $db
 /srv/service watched || await count_cases $db 1
 

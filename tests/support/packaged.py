@@ -1,4 +1,4 @@
-"""Fixtures for the portable archive and the OCI image, which are built once for all workers."""
+"""Fixtures for the portable archive and the OCI image, which are built once for all workers. PYTEST_DONT_REWRITE"""
 
 import fcntl
 import os
