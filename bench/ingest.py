@@ -47,6 +47,13 @@ def many_small_cores(folder: Path) -> None:
     two = ingest(folder, folder, len(fleets), jobs=2, cpus=2)
     report("the same, two jobs on two CPUs", two, "one job on one CPU", one.seconds)
     report("the same", two, "one job on two CPUs", ingest(folder, folder, len(fleets), cpus=2).seconds)
+    report("two separate one-job runs at once, which is the most that two CPUs give here", side_by_side(folder),
+           "one after the other", 2 * one.seconds)
+
+
+def side_by_side(cores: Path) -> Cost:
+    script = 'for n in 1 2; do rm -f "$1/$n.db"; "$0" ingest "$1" --jobs 1 --db "$1/$n.db" & done; wait'
+    return measure(["sh", "-c", script, INQUEST, cores], runs=5, before=empty_cache)
 
 
 def huge_core(folder: Path) -> None:

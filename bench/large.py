@@ -45,9 +45,11 @@ def cold_ingest(cores: list[Path], jobs: int, store: Path) -> tuple[float, float
 
 
 def parallel_jobs(cores: list[Path], store: Path) -> None:
-    one, four = ([median(figure) for figure in zip(*(cold_ingest(cores, jobs, store) for _ in range(5)))] for jobs in (1, 4))
-    print(f"four cores, nothing cached: four jobs take {four[0] / one[0]:.2f} times one job's CPU time ({four[0]:.2f} s), "
-          f"and {four[1] / one[1]:.2f} times its memory ({four[1]:.0f} MiB)")
+    rounds = [(*cold_ingest(cores, 1, store), *cold_ingest(cores, 4, store)) for _ in range(5)]
+    medians = [median(figures) for figures in zip(*rounds)]
+    one, four = medians[:2], medians[2:]
+    print(f"four cores, nothing cached: four jobs take {four[0] / one[0]:.2f} times one job's CPU time "
+          f"({four[0]:.2f} s), and {four[1] / one[1]:.2f} times its memory ({four[1]:.0f} MiB)")
 
 
 def collector(cores: list[Path], spool: Path) -> None:

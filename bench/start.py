@@ -14,7 +14,7 @@ RUNS = 500
 def seconds_to_run(command: list[str]) -> float:
     start = time.perf_counter()
     silent = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
-    assert os.waitpid(os.posix_spawn(command[0], command, {}, file_actions=silent), 0)[1] == 0
+    assert os.waitpid(os.posix_spawn(command[0], command, os.environ, file_actions=silent), 0)[1] == 0
     return time.perf_counter() - start
 
 
@@ -26,7 +26,7 @@ def main() -> None:
         commands = [["/bin/true"], [f"{folder}/bin/inquest", "--version"], [str(INQUEST), "--version"]]
         # They take turns, so that each meets the same noise.
         rounds = [[seconds_to_run(command) for command in commands] for _ in range(RUNS)]
-    true, portable, installed = map(median, zip(*rounds))
+    true, portable, installed = (median(seconds[n] for seconds in rounds) for n in range(3))
     for name, seconds in (("portable", portable), ("installed", installed)):
         print(f"start-up of the {name} program: {seconds / true:.3g} times /bin/true "
               f"({seconds * 1000:.2f} ms against {true * 1000:.2f} ms)")

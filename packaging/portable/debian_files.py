@@ -51,7 +51,8 @@ def notices_of(packages: Iterable[str]) -> dict[str, bytes]:
     """The files of a `licenses` folder. Debian's notices refer to the common licences, so those are included."""
     packages = sorted(packages)
     files = {f"{package}.txt": Path("/usr/share/doc", package, "copyright").read_bytes() for package in packages}
-    files |= {f"common-licenses/{path.name}": path.read_bytes() for path in Path("/usr/share/common-licenses").iterdir()}
+    for path in Path("/usr/share/common-licenses").iterdir():
+        files[f"common-licenses/{path.name}"] = path.read_bytes()
     sources = output_of("dpkg-query", "--show", "-f", "${Package}: ${source:Package}=${source:Version}\\n", *packages)
     heading = "These Debian packages are included unchanged. `apt-get source NAME=VERSION` gets the source of each.\n\n"
     return files | {"SOURCES.txt": (heading + sources).encode()}

@@ -29,7 +29,8 @@ def portable_files(root: DebianRoot, static_libraries: list[Path]) -> dict[str, 
     notices = notices_of(COMPILED_IN | packages_of([*libraries, *(path.name for path in static_libraries)]))
     loader = libraries.pop(Path(loader_of(program)).name)
     manual = [SOURCE / "README.md", SOURCE / "LICENSE", *filter(Path.is_file, (SOURCE / "docs").rglob("*"))]
-    examples = [SOURCE / "packaging/collect.conf", *SOURCE.glob("packaging/systemd/*"), *SOURCE.glob("packaging/kubernetes/*")]
+    examples = [SOURCE / "packaging/collect.conf", *SOURCE.glob("packaging/systemd/*"),
+                *SOURCE.glob("packaging/kubernetes/*")]
     return {
         "bin/inquest": Path("portable_launcher").read_bytes(),
         **under("lib/inquest", contents({"inquest": loader, "program": program, **libraries})),

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "codec/worker_message.h"
 #include "collect/child.h"
+#include "collect/confinement.h"
 #include "collect/host_facts.h"
 
 namespace inquest {
@@ -36,11 +37,15 @@ void limit_memory() {
   setrlimit(RLIMIT_DATA, &limit);
 }
 
+std::string path_of(const File& handle) {
+  return handle.descriptor() >= 0 ? fmt::format("/proc/self/fd/{}", handle.descriptor()) : "";
+}
+
 /// The child's user may lack access to the parent folders of the configured paths, so it gets descriptors for them.
 void open_named_paths(AnalysisOptions& analysis, std::vector<File>& held) {
   const auto replace = [&](std::string& path) {
     File handle(open(path.c_str(), O_PATH | O_CLOEXEC));
-    path = handle.descriptor() >= 0 ? fmt::format("/proc/self/fd/{}", handle.descriptor()) : "";
+    path = path_of(handle);
     held.push_back(std::move(handle));
   };
   replace(analysis.paths.executable);
@@ -90,8 +95,7 @@ Analysed run_in_sandbox(ChildJob child, const CollectSettings& settings, const P
       setpriority(PRIO_PROCESS, 0, std::max(min_niceness, getpriority(PRIO_PROCESS, 0)));
       give_up_privileges(account);
     });
-    DiskCache::relocate(cache.descriptor() >= 0 ? fmt::format("/proc/self/fd/{}", cache.descriptor()) : "",
-                        static_cast<std::uint64_t>(settings.cache_quota_mib) << 20);
+    DiskCache::relocate(path_of(cache), static_cast<std::uint64_t>(settings.cache_quota_mib) << 20);
     analysis.paths.open_recorded = ask_parent;
     const Warnings unreadable = unreadable_symbols(analysis, settings);
     std::erase(analysis.paths.symbol_folders, std::string());
@@ -134,6 +138,10 @@ SerializedCase analyse_upload_in_sandbox(const UploadedDump& upload, const Colle
   // The dump's paths are another machine's, where a link here may have been a file.
   const ProcessFiles files(0, settings.analysis.paths.sysroot.empty() ? "/" : settings.analysis.paths.sysroot);
   auto analysed = run_in_sandbox<AnalysedArrival>({}, settings, files, cache, [&](const AnalysisOptions& analysis) {
+    // A server that is not root cannot change its user, and that user can read the store and the tokens.
+    std::vector<std::string> readable = analysis.paths.symbol_folders;
+    readable.insert(readable.end(), {analysis.paths.executable, analysis.paths.store, "/usr/lib/debug"});
+    as_setup([&] { confine_to(readable, path_of(cache)); });
     return AnalysedArrival{analyse_upload(upload, analysis)};
   });
   validate(analysed.crash);

@@ -18,8 +18,8 @@ from tests.support.serving import case, serving
 from tests.support.wrappers import systemd_file
 
 CONTAINER = "0123abcd" * 8
-CRI_O = {"io.kubernetes.pod.namespace": "shop", "io.kubernetes.pod.name": "web-0", "io.kubernetes.container.name": "cart",
-         "io.kubernetes.cri-o.ImageName": "shop:2.4"}
+CRI_O = {"io.kubernetes.pod.namespace": "shop", "io.kubernetes.pod.name": "web-0",
+         "io.kubernetes.container.name": "cart", "io.kubernetes.cri-o.ImageName": "shop:2.4"}
 CONTAINERD = {f"io.kubernetes.cri.{key}": value for key, value in zip(
     ["sandbox-namespace", "sandbox-name", "container-name", "image-name"], CRI_O.values())}
 
@@ -60,7 +60,8 @@ def test_a_pods_crash_has_its_names(host, db, folder, annotations):
         script = f'mount --bind "$1/run" /run && mount --bind "$1/cgroup" /proc/{dying.pid}/cgroup'
         host.collect("--pid", dying.pid, "--label", "host=n1", wrapper=with_mounts(script, host.folder))
     assert imported(host, db)[0]["labels"].items() >= {
-        "host": "n1", "node": "n1", "namespace": "shop", "pod": "web-0", "container": "cart", "image": "shop:2.4"}.items()
+        "host": "n1", "node": "n1", "namespace": "shop", "pod": "web-0", "container": "cart", "image": "shop:2.4"
+    }.items()
 
 
 def test_a_containers_name_in_systemds_store_does_not_pass_for_a_host(host, db):

@@ -20,7 +20,7 @@ def test_a_full_case_replaces_its_placeholder_and_never_the_reverse(host, new_db
     inquest("import", placeholder, *db)
     if by_line:
         host.collect(core=core)
-    result = inquest_json(*(["import", host.files("outbox")[0], host.files("outbox")[1]] if by_line else ["ingest", core]), *db)
+    result = inquest_json(*(["import", *host.files("outbox")] if by_line else ["ingest", core]), *db)
     assert result["added"] == 1 and inquest_json("import", placeholder, *db)["duplicates"] == 1
     case = inquest_json("show", counted["id"], *db)
     assert case["threads"] == inquest_json("show", core)["threads"] and case["labels"]["rack"] == "r1"

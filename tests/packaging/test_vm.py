@@ -24,8 +24,8 @@ FILES = {
     "etc/inquest/collect.conf": "spool = /var/spool/inquest\nserver = http://127.0.0.1:8470\ncpu-share = 100\n"
                                 "watch = /var/lib/systemd/coredump",
     "etc/systemd/system/test.service": "[Service]\nExecStart=/srv/in_the_vm.sh\nStandardOutput=tty",
-    "etc/containerd/config.toml": f'version = 2\n[plugins."io.containerd.grpc.v1.cri"]\nsandbox_image = "{APP_IMAGE}"\n'
-                                  'containerd.snapshotter = "native"',
+    "etc/containerd/config.toml": 'version = 2\n[plugins."io.containerd.grpc.v1.cri"]\n'
+                                  f'sandbox_image = "{APP_IMAGE}"\ncontainerd.snapshotter = "native"',
     "srv/tokens/upload": UPLOAD_TOKEN,
     "srv/tokens/read": READ_TOKEN,
     "srv/kubelet.json": json.dumps({
@@ -41,7 +41,7 @@ def static_pod(name, spec):
 
 
 def pods_of_the_manifests():
-    """A kubelet without an API server has no secrets, claims or services, so folders and the host's network stand in."""
+    """A kubelet alone has no secrets, claims or services, so folders and the host's network stand in."""
     yaml = pytest.importorskip("yaml", reason="run scripts/setup vm")
     for name in ("collector", "server"):
         documents = yaml.safe_load_all((ROOT / f"packaging/kubernetes/{name}.yaml").read_text())
@@ -54,7 +54,8 @@ def pods_of_the_manifests():
 
 def fill_root(root, archive, image, programs):
     crashing = {"restartPolicy": "Never", "containers": [{"name": "cart", "image": APP_IMAGE, "args": ["container"]}]}
-    for name, text in {**FILES, **dict(pods_of_the_manifests()), "srv/crashing.json": static_pod("web", crashing)}.items():
+    pods = {**dict(pods_of_the_manifests()), "srv/crashing.json": static_pod("web", crashing)}
+    for name, text in (FILES | pods).items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text(text + "\n")
     (root / "srv/store").mkdir()
@@ -97,7 +98,7 @@ def test_each_route_gives_the_right_case(archive, image, programs, tmp_path):
 
     cases = [json.loads(line) for line in (tmp_path / "cases").read_text().splitlines()]
     assert len(cases) == 5, (tmp_path / "console").read_text()[-5000:]
-    assert {(case["mechanism"], case["site"].split("::")[-1]) for case in cases} == {("null-dereference", "handle_request")}
+    assert all(case["mechanism"] == "null-dereference" and case["site"].endswith("handle_request") for case in cases)
     by_route = {(case["command_line"] or ["", "private"])[1]: case for case in cases}
     assert by_route["watched"]["path"].startswith("/var/lib/systemd/coredump/")
     for route in ("kernel", "leader", "private"):

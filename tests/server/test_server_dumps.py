@@ -31,8 +31,8 @@ def test_a_core_as_the_body_or_in_a_form(server, crash, db):
     assert server.request("POST", DUMPS + "&host=h1", compressed(core.read_bytes())).json == {
         "id": shown["id"], "added": 1, "duplicates": 0, "warnings": []}
     form = form_of({"prod": "Shop", "ver": "2.4"}, {"log": b"text", "upload_file_minidump": core.read_bytes()})
-    again = server.request("POST", "/api/v1/dumps", gzip.compress(form), UPLOAD_TOKEN, FORM | {"Content-Encoding": "gzip"})
-    assert again.json["duplicates"] == 1
+    headers = FORM | {"Content-Encoding": "gzip"}
+    assert server.request("POST", "/api/v1/dumps", gzip.compress(form), UPLOAD_TOKEN, headers).json["duplicates"] == 1
     case = inquest_json("show", shown["id"], *db)
     assert case["threads"] == shown["threads"] and case["labels"] == {"host": "h1", "product": "Shop", "version": "2.4"}
 

@@ -30,7 +30,8 @@ class SmallDisk:
         self.db = ["--db", folder / "fleet.db"]
 
     def fill(self):
-        subprocess.run(["dd", "if=/dev/zero", f"of={self.filler}", "bs=4k", "oflag=append", "conv=notrunc"], capture_output=True)
+        subprocess.run(["dd", "if=/dev/zero", f"of={self.filler}", "bs=4k", "oflag=append", "conv=notrunc"],
+                       capture_output=True)
 
     def run(self, *arguments, **options):
         return inquest_json(*arguments, *self.db, wrapper=self.enter, **options)
