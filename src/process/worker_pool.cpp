@@ -60,13 +60,16 @@ class Pool {
   }
 
  private:
-  /// Queued tasks keep a worker busy while the parent stores results. The queue gets shorter near the end, so that the
+  /// Queued tasks keep a worker busy while the parent handles results. The queue gets shorter near the end, so that the
   /// last tasks do not wait behind a slow one. Starts the worker if it is needed, and stops it if it has nothing to do.
   void fill_queue(std::unique_ptr<Worker>& worker) {
     constexpr std::size_t max_queued = 16, refills_per_worker = 16;
     const std::size_t wanted =
         std::clamp<std::size_t>(unassigned_.size() / workers_.size() / refills_per_worker, 1, max_queued);
-    if (!worker && !unassigned_.empty()) worker = std::make_unique<Worker>(job_);
+    if (!worker && !unassigned_.empty()) {
+      if (job_.before_fork) job_.before_fork();
+      worker = std::make_unique<Worker>(job_);
+    }
     for (; !unassigned_.empty() && worker->queue.size() < wanted; unassigned_.pop_front())
       worker->assign(unassigned_.front());
     if (worker && worker->queue.empty()) worker.reset();

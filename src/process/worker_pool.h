@@ -25,6 +25,8 @@ struct ProcessPoolJob {
   std::function<void(std::size_t task, const std::string& reason)> on_failure;
   /// Called after each result, and a few times a second while there is none.
   std::function<void()> on_tick;
+  /// Must end the parent's other threads, whose locks a new worker would find held for ever.
+  std::function<void()> before_fork;
 };
 
 void run_in_processes(const ProcessPoolJob& job);

@@ -211,7 +211,8 @@ def records(folder):
 def kept_part(core):
     """A core of only what the diagnosis read, which `inquest gdb` writes for a stored case."""
     store, copier = ["--db", core.with_name("kept.db")], core.with_name("copy-core")
-    copier.write_text(f'#!/bin/sh\ncp "$(cat "${{3#*=}}" | sed -n "s/^core-file //p")" "{core}.kept"\n')
+    # It stands in for gdb, whose third argument is the script that loads the core.
+    copier.write_text(f'#!/bin/sh\ncp "$(grep -oP "core-file \\K\\S+" "${{3#*=}}")" "{core}.kept"\n')
     copier.chmod(0o755)
     inquest("ingest", core, *store)
     inquest("gdb", inquest_json("show", core)["id"], "--gdb", copier, *store)

@@ -1,20 +1,24 @@
 #include "app/cases/batch.h"
 
-#include <chrono>
+#include <utility>
 
 namespace inquest {
 
-void Batch::flush_if_due() {
-  constexpr std::int64_t interval_ms = 250;
-  const std::int64_t now =
-      std::chrono::duration_cast<std::chrono::milliseconds>(std::chrono::steady_clock::now().time_since_epoch())
-          .count();
-  if (now < due_ || cases_.empty()) return;
-  flush();
-  due_ = now + interval_ms;
+void Batch::start_writing_if_due(std::size_t tasks_left) {
+  constexpr std::chrono::milliseconds interval(250);
+  if (cases_.empty() || (std::chrono::steady_clock::now() < due_ && tasks_left > due_at_tasks_left_)) return;
+  wait_for_write();
+  writing_ = std::async([this, cases = std::exchange(cases_, {})] { write_(cases); });
+  due_ = std::chrono::steady_clock::now() + interval;
+  due_at_tasks_left_ = tasks_left / 2;
+}
+
+void Batch::wait_for_write() {
+  if (writing_.valid()) writing_.get();
 }
 
 void Batch::flush() {
+  wait_for_write();
   if (!cases_.empty()) write_(cases_);
   cases_.clear();
 }

@@ -1,10 +1,10 @@
 #include "app/cases/ingest.h"
 
 #include <algorithm>
+#include <chrono>
 #include <map>
 #include <optional>
 
-#include <chrono>
 #include "app/cases/log_cases.h"
 #include "app/cases/missing_builds.h"
 #include "app/cases/stored_runtime_frames.h"
@@ -154,9 +154,10 @@ IngestResult ingest(const IngestOptions& options, Warnings& warnings) {
     if (!has_cases[task]) ++result.skipped;
   };
   job.on_tick = [&] {
-    batch.flush_if_due();
+    batch.start_writing_if_due(job.tasks - done);
     if (options.progress) options.progress(done, job.tasks);
   };
+  job.before_fork = [&] { batch.wait_for_write(); };
   run_in_processes(job);
   batch.flush();
 

@@ -104,10 +104,13 @@ RediagnoseResult rediagnose(const RediagnoseOptions& options, Warnings& warnings
       }
     };
     job.on_tick = [&] {
-      batch.flush_if_due();
-      if (options.progress) options.progress(result.rediagnosed + result.skipped + result.failed.size(), ids.size());
+      const std::size_t done = result.rediagnosed + result.skipped + result.failed.size();
+      batch.start_writing_if_due(ids.size() - done);
+      if (options.progress) options.progress(done, ids.size());
     };
+    job.before_fork = [&] { batch.wait_for_write(); };
     run_in_processes(job);
+    batch.wait_for_write();
   }
   batch.flush();
   add_debuginfod_warnings(warnings);

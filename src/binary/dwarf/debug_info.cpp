@@ -94,7 +94,9 @@ DebugScopes* DebugInfo::scopes(const Declarations::FindCode& find_code) {
     if (main_ && main_->inflated) main_->inflated->load_location_lists();
     scopes_.emplace(dwarf(), *index(), section(".debug_info").size(), find_code);
   }
-  return scopes_ ? &*scopes_ : nullptr;
+  if (!scopes_) return nullptr;
+  release_pages();
+  return &*scopes_;
 }
 
 const ElfFile* DebugInfo::shared_file() {

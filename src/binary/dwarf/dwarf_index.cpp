@@ -48,15 +48,24 @@ void DwarfIndex::add_ranges(Dwarf_Die& die, std::vector<DieRange>& ranges) {
   }
 }
 
-void DwarfIndex::add_functions(Dwarf_Die parent, int depth, std::vector<DieRange>& functions) {
+void DwarfIndex::add_functions(Dwarf_Die parent, int levels_below, std::vector<DieRange>& functions) {
   for_each_child(parent, [&](Dwarf_Die die) {
     const int tag = dwarf_tag(&die);
     if (tag == DW_TAG_subprogram) add_ranges(die, functions);
-    if (depth == max_die_nesting || dwarf_haschildren(&die) <= 0) return;
+    if (levels_below == 0 || dwarf_haschildren(&die) <= 0) return;
     if (is_class_tag(tag) || tag == DW_TAG_namespace || tag == DW_TAG_lexical_block || tag == DW_TAG_module ||
         (tag == DW_TAG_subprogram && dwarf_hasattr(&die, DW_AT_declaration) == 0))
-      add_functions(die, depth + 1, functions);
+      add_functions(die, levels_below - 1, functions);
   });
+}
+
+const DwarfIndex::DieRange* DwarfIndex::function_at(Address address, Dwarf_Die unit, int levels_below) {
+  const auto [entry, is_new] = functions_.try_emplace({unit.addr, levels_below});
+  if (is_new) {
+    add_functions(unit, levels_below, entry->second);
+    sort_by_start(entry->second);
+  }
+  return find_range(entry->second, address);
 }
 
 std::optional<Dwarf_Die> DwarfIndex::unit_at(Address address) const {
@@ -72,12 +81,9 @@ std::optional<Dwarf_Die> DwarfIndex::full_unit_at(Address address) {
 std::vector<Dwarf_Die> DwarfIndex::scopes_at(Address address) {
   const auto unit = full_unit_at(address);
   if (!unit) return {};
-  const auto [entry, is_new] = functions_.try_emplace(unit->addr);
-  if (is_new) {
-    add_functions(*unit, 0, entry->second);
-    sort_by_start(entry->second);
-  }
-  const DieRange* function = find_range(entry->second, address);
+  // GCC defines nearly every function at the top level, and most of a C++ unit is the declarations below it.
+  const DieRange* function = function_at(address, *unit, 0);
+  if (function == nullptr) function = function_at(address, *unit, max_die_nesting);
   if (function == nullptr) return {};
   std::vector<Dwarf_Die> scopes{function->die};
   for (Dwarf_Die child; scopes.size() < max_die_nesting && find_child_at(scopes.back(), address, child);)

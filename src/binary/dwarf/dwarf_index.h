@@ -2,9 +2,9 @@
 
 #include <elfutils/libdw.h>
 
+#include <map>
 #include <memory>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "binary/binary.h"
@@ -40,14 +40,15 @@ class DwarfIndex {
   };
 
   static void add_ranges(Dwarf_Die& die, std::vector<DieRange>& ranges);
-  static void add_functions(Dwarf_Die parent, int depth, std::vector<DieRange>& functions);
+  static void add_functions(Dwarf_Die parent, int levels_below, std::vector<DieRange>& functions);
+  const DieRange* function_at(Address address, Dwarf_Die unit, int levels_below);
   std::string function_name(Dwarf_Die die, std::string_view symbol);
 
   std::vector<DieRange> units_;
   SplitUnits split_units_;
   bool is_split_ = false;
-  /// The functions of each unit, sorted by address.
-  std::unordered_map<const void*, std::vector<DieRange>> functions_;
+  /// The functions of each unit, down to a number of levels, sorted by address.
+  std::map<std::pair<const void*, int>, std::vector<DieRange>> functions_;
   EnclosingScopes enclosing_;
 };
 
