@@ -227,7 +227,8 @@ def runtimes(folder):
     commands += [[folder / "panics", mode] for mode in ("chooseBackend", "releaseTwice", "inGoroutine")]
     programs = Programs(folder)
     commands += [[programs.build("variables.cpp"), mode] for mode in ("types", "registers")]
-    commands += [[programs.build("origins.cpp"), mode] for mode in ("two_calls_down", "vector_of_unique")]
+    origins = programs.build("origins.cpp")
+    commands += [[origins, "two_calls_down", "customer"], [origins, "vector_loop", "contact"]]
     for command in commands:
         yield kept_part(collect_core(command, folder / "core", env={"GOTRACEBACK": "crash"}))
 
