@@ -27,6 +27,10 @@ target_link_libraries(unicode_parts INTERFACE ${icu_detector} ICU::uc ${utf8proc
 
 # Static components only: loading the shared libLLVM would slow every start-up.
 find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
+# None of these parts uses Z3, which LLVM names by a path that is wrong in a sysroot.
+get_target_property(support_libraries LLVMSupport INTERFACE_LINK_LIBRARIES)
+list(FILTER support_libraries EXCLUDE REGEX libz3)
+set_target_properties(LLVMSupport PROPERTIES INTERFACE_LINK_LIBRARIES "${support_libraries}")
 add_library(llvm_parts INTERFACE)
 target_include_directories(llvm_parts SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(llvm_parts INTERFACE LLVMDemangle LLVMObject LLVMDebugInfoPDB LLVMDebugInfoCodeView

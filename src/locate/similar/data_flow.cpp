@@ -112,8 +112,8 @@ DataFlow::Value DataFlow::read(unsigned reg) {
 }
 
 void DataFlow::write(unsigned reg, Value value) {
-  if (Node& node = nodes_[value]; node.kind == Node::immediate) {
-    node.kind = Node::constant;
+  if (Node& node = nodes_[value]; node.kind == Node::Kind::immediate) {
+    node.kind = Node::Kind::constant;
     emit(FeatureKind::operation, node.label);
   }
   state_.registers.at(reg) = value;
@@ -122,7 +122,7 @@ void DataFlow::write(unsigned reg, Value value) {
 
 DataFlow::Value DataFlow::immediate(std::int64_t number) {
   emit_number(number);
-  return make({mixed(constant_label, number), Node::immediate, number});
+  return make({mixed(constant_label, number), Node::Kind::immediate, number});
 }
 
 DataFlow::Value DataFlow::address(std::uint32_t name) {
@@ -132,27 +132,28 @@ DataFlow::Value DataFlow::address(std::uint32_t name) {
 }
 
 DataFlow::Value DataFlow::stack_address() {
-  return make({stack_label, Node::stack});
+  return make({stack_label, Node::Kind::stack});
 }
 
 DataFlow::Value DataFlow::page(Address start) {
-  return make({address_label, Node::page, static_cast<std::int64_t>(start)});
+  return make({address_label, Node::Kind::page, static_cast<std::int64_t>(start)});
 }
 
 std::optional<Address> DataFlow::page_in(Value value) const {
-  return nodes_[value].kind == Node::page ? std::optional<Address>(nodes_[value].number) : std::nullopt;
+  return nodes_[value].kind == Node::Kind::page ? std::optional<Address>(nodes_[value].number) : std::nullopt;
 }
 
 std::optional<std::int64_t> DataFlow::constant_in(Value value) const {
   const Node& node = nodes_[value];
-  return node.kind == Node::immediate || node.kind == Node::constant ? std::optional(node.number) : std::nullopt;
+  return node.kind == Node::Kind::immediate || node.kind == Node::Kind::constant ? std::optional(node.number)
+                                                                                 : std::nullopt;
 }
 
 void DataFlow::use(Value value, std::uint32_t label) {
   if (value == no_value) return;
   Node& node = nodes_[value];
   if (node.label != 0) emit(FeatureKind::flow, mixed(node.label, label));
-  if (node.kind != Node::other) return;
+  if (node.kind != Node::Kind::other) return;
   for (const std::uint32_t other : node.users) {
     if (other != 0) emit(FeatureKind::sibling, mixed(std::min(label, other), std::max(label, other)));
   }
@@ -184,18 +185,18 @@ DataFlow::Value DataFlow::load(const Access& access) {
 
 void DataFlow::store(const Access& access, Value value) {
   if (!access.slot) return use(value, emit_access(store_label, access) + 2);
-  if (nodes_[value].kind == Node::immediate) emit(FeatureKind::operation, nodes_[value].label);
+  if (nodes_[value].kind == Node::Kind::immediate) emit(FeatureKind::operation, nodes_[value].label);
   // A callee may change a slot that holds a constant, so only other values are followed.
   use_slot(*access.slot) = {*access.slot, constant_in(value) ? no_value : value};
 }
 
 DataFlow::Value DataFlow::compute(std::uint32_t operation, Value left, Value right) {
   const Node& second = nodes_[right];
-  const bool has_immediate = second.kind == Node::immediate;
+  const bool has_immediate = second.kind == Node::Kind::immediate;
   const std::uint32_t label = has_immediate ? mixed(operation, second.number) : mixed(0, operation);
   emit(FeatureKind::operation, label);
   // Another build may have the constant in the instruction.
-  if (second.kind == Node::constant) emit(FeatureKind::operation, mixed(operation, second.number));
+  if (second.kind == Node::Kind::constant) emit(FeatureKind::operation, mixed(operation, second.number));
   use(left, label);
   if (!has_immediate && right != left) use(right, label);
   return make({label});
@@ -203,7 +204,7 @@ DataFlow::Value DataFlow::compute(std::uint32_t operation, Value left, Value rig
 
 void DataFlow::compare(Value left, Value right) {
   compute(compare_label, left, right);
-  state_.flags = {left, nodes_[right].kind == Node::immediate ? constant_in(right) : std::nullopt};
+  state_.flags = {left, nodes_[right].kind == Node::Kind::immediate ? constant_in(right) : std::nullopt};
 }
 
 DataFlow::Value DataFlow::test_flags(Condition condition) {
@@ -253,7 +254,7 @@ void DataFlow::call(Value pointer, std::uint32_t name, std::span<const unsigned>
 }
 
 void DataFlow::push_argument(Value value) {
-  if (nodes_[value].kind == Node::immediate) emit(FeatureKind::operation, nodes_[value].label);
+  if (nodes_[value].kind == Node::Kind::immediate) emit(FeatureKind::operation, nodes_[value].label);
   use(value, argument_label);
 }
 

@@ -138,10 +138,10 @@ class DataFlow {
 
  private:
   struct Node {
-    enum Kind : std::uint8_t { other, immediate, constant, page, stack };
+    enum class Kind : std::uint8_t { other, immediate, constant, page, stack };
     /// The operation that made it; 0 if that is unknown.
     std::uint32_t label = 0;
-    Kind kind = other;
+    Kind kind = Kind::other;
     std::int64_t number = 0;
     /// The latest operations that used it.
     std::array<std::uint32_t, 3> users{};

@@ -73,7 +73,7 @@ void blame_threads(const WaitGraph& graph, const Paths& paths, Hang& hang) {
   }
   for (const auto& [holder, waiters] : waiters_of) {
     if (known.contains(holder) || !is_to_blame(graph, holder, waiters)) continue;
-    const auto is_direct = [&, &holder = holder](std::size_t node) { return graph.targets[node] == holder; };
+    const auto is_direct = [&](std::size_t node) { return graph.targets[node] == holder; };
     const auto direct = std::ranges::find_if(waiters, is_direct);
     const Source& source = graph.table.processes[holder.source].source;
     const bool holds = direct != waiters.end() && graph.waits[*direct].is_for_lock();
