@@ -180,14 +180,14 @@ bool LineRouter::offer(LogWriter& writer, std::string_view content) {
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): each call has used up a held line.
-void LineRouter::route(std::string_view line) {
+void LineRouter::route(std::string_view line, bool was_held) {
   start_line(line);
   std::string_view rest = line;
   for (LogWriter* writer = &unprefixed_;;) {
     if (trim(rest).empty() || take_record(trim(rest)) || (writer != nullptr && offer(*writer, trim(rest)))) return;
     if (const auto held = learned_.has_suspects() ? learned_.confirm(rest) : std::nullopt) {
-      route(*held);
-      route(line);
+      route(*held, true);
+      route(line, was_held);
       return;
     }
     if (is_lone_key(trim(rest)) || !take_next_prefix(rest)) break;
@@ -196,7 +196,7 @@ void LineRouter::route(std::string_view line) {
   }
   const RoutedLine::Level& own = line_.levels.back();
   const bool is_wrapped = own.writer->parser.take_other(own.rest);
-  if (!is_wrapped && !learned_.suspect(line, rest)) unread_.add_if_frame_like(own.rest);
+  if (!is_wrapped && (was_held || !learned_.suspect(line, rest))) unread_.add_if_frame_like(own.rest);
   if (observer_ != nullptr) observer_->on_line(line_, is_wrapped, false);
 }
 

@@ -60,7 +60,8 @@ class LineRouter {
   void take_unpacked(std::string_view line, int nesting);
   bool take_record(std::string_view content);
   void announce(std::string_view line, const Headline& headline);
-  void route(std::string_view line);
+  /// A line is held at most once, or two lines could release each other for ever.
+  void route(std::string_view line, bool was_held = false);
   void start_line(std::string_view line);
   bool take_next_prefix(std::string_view& rest);
   bool may_be_last_writer() const;
