@@ -78,7 +78,8 @@ def test_nothing_is_claimed_while_a_thread_could_release_the_lock(build, tmp_pat
     assert locks == [("Abseil mutex", None)] * 2
 
 
-@pytest.mark.parametrize("mode", ["healthy-mutex", "healthy-spin", "healthy-semaphores", "healthy-leader"])
+@pytest.mark.parametrize("mode", ["healthy-mutex", "healthy-spin", "healthy-semaphores", "healthy-leader",
+                                  "healthy-follower"])
 def test_a_healthy_program_has_no_cause(build, tmp_path, mode):
     with started(tmp_path, build(), mode) as job:
         job.once(lambda result: result["threads"] == 2)
@@ -89,7 +90,7 @@ def test_stacks_of_any_size(build, tmp_path):
     with started(tmp_path, build(), "large-stack") as job:
         result = job.once(lambda result: result["summary"] == "2 threads asleep")
     assert [stack["incomplete"] for stack in result["stacks"]] == [None, None]
-    assert {names(stack["frames"])[-1] for stack in result["stacks"]} <= {"_start", "clone3", "__clone3"}
+    assert all(names(stack["frames"])[-1].endswith(("_start", "clone3")) for stack in result["stacks"])
 
 
 def test_watching(build, tmp_path):

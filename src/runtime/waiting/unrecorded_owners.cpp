@@ -141,7 +141,9 @@ std::optional<ThreadId> owner_by_stacks(ProcessImage& image, std::span<const Par
   if (wait.caller == 0) return std::nullopt;
   if (wait.kind == once) {
     return only_thread(threads, [&](const ParkedThread& other) {
-      return runs_once_routine(image, other, frames[wait.caller - 1], waiter.futex->address);
+      return std::ranges::any_of(std::span(frames).first(wait.caller), [&](const RawFrame& waiting_code) {
+        return runs_once_routine(image, other, waiting_code, waiter.futex->address);
+      });
     });
   }
   if (wait.kind != malloc && wait.kind != libc_lock) return std::nullopt;

@@ -18,12 +18,18 @@ bool is_held_up(const Wait& wait) {
 /// In an idle server, one worker may hold a lock while it waits for a request, and its twins wait for their turn.
 bool is_leader_of(const WaitGraph& graph, const ThreadRow& holder, const ThreadRow& waiter) {
   const auto functions = [&](const ThreadRow& thread) {
-    std::set<std::string_view> names;
-    for (const FrameRow* row : own_frames(graph.table, thread.stack)) names.insert(row->plain_name);
+    std::vector<std::string_view> names;
+    for (const FrameRow* row : own_frames(graph.table, thread.stack)) names.emplace_back(row->plain_name);
     return names;
   };
-  return activity_of_thread(graph.table, holder) == Activity::io &&
-         std::ranges::includes(functions(holder), functions(waiter));
+  if (activity_of_thread(graph.table, holder) != Activity::io) return false;
+  const std::vector<std::string_view> holders = functions(holder);
+  for (const std::string_view name : functions(waiter)) {
+    if (std::ranges::count(holders, name) == 0) return false;
+    // The main thread may be a worker too, with more frames outside the workers' routine.
+    if (name == holders.back()) break;
+  }
+  return true;
 }
 
 bool is_to_blame(const WaitGraph& graph, ThreadAt holder, const std::vector<std::size_t>& waiters) {

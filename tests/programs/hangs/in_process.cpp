@@ -205,6 +205,16 @@ const std::map<std::string, std::function<void()>> modes = {
        });
      }},
     {"healthy-leader", [] { in_two_threads([] { take_turns(STDIN_FILENO); }); }},
+    {"healthy-follower",
+     [] {
+       std::thread(take_turns, STDIN_FILENO).detach();
+       while (catalogue.try_lock()) {
+         catalogue.unlock();
+         usleep(1000);
+       }
+       take_turns(STDIN_FILENO);
+       counter = 0;
+     }},
     {"large-stack",
      [] {
        pthread_attr_t large;
