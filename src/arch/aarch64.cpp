@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <bit>
-
 #include <numeric>
+
 #include "arch/decoders/aarch64_code.h"
 #include "arch/decoders/aarch64_decoder.h"
 #include "arch/process_view.h"
@@ -267,8 +267,9 @@ class Aarch64 final : public Architecture {
   /// The fault address and the syndrome in a frame may be left from an older fault, so they are believed only where
   /// the siginfo or the instruction agrees with them.
   std::optional<SignalInfo> fault_signal(ProcessView& view, const SignalFrame& frame) const override {
-    // ESR_ELx_EC_DABT_LOW, ESR_ELx_WNR and ESR_ELx_FSC, in Linux's arch/arm64/include/asm/esr.h.
-    constexpr std::uint64_t data_abort = 0x24, write_bit = 1 << 6, status_bits = 0x3f, alignment_fault = 0x21;
+    // ESR_ELx_EC_DABT_LOW, ESR_ELx_EC_FPAC, ESR_ELx_WNR and ESR_ELx_FSC, in Linux's arch/arm64/include/asm/esr.h.
+    constexpr std::uint64_t data_abort = 0x24, bad_signature = 0x1c, write_bit = 1 << 6, status_bits = 0x3f,
+                            alignment_fault = 0x21;
     const Address at = frame.registers.or_zero(pc);
     const Address address = untagged(frame.page_fault_address);
     const SignalInfo& info = frame.unchecked_info;
@@ -277,13 +278,18 @@ class Aarch64 final : public Architecture {
     const bool of_memory = info.number == signals::segv || info.number == signals::bus;
     if (info.address && (info.address == at || (of_memory && untagged(*info.address) == address))) return info;
     if (const auto signal = unavoidable_signal(view, frame.registers)) return signal;
+    const auto instruction = view.instruction_at(at);
+    const SignalInfo refusal{signals::illegal, signals::illegal_operand, at};
+    // qemu-user saves no syndrome, but an address that is not code cannot have been signed by a call.
+    const bool is_unsigned =
+        frame.trap_number == bad_signature || !view.is_code(view.code_address(frame.registers.or_zero(link)));
+    if (is_unsigned && instruction && failed_authentication(*instruction, refusal)) return refusal;
     if (frame.trap_number != data_abort) return std::nullopt;
 
     const SignalInfo signal =
         (frame.error_code & status_bits) == alignment_fault
             ? SignalInfo{signals::bus, signals::bus_misaligned, address}
             : page_fault_signal(view, {}, address, (frame.error_code & write_bit) != 0 ? may_write : may_read);
-    const auto instruction = view.instruction_at(at);
     const auto& last = view.process().signal;
     const auto reaches = [&](const Operand& operand) {
       return address - effective_address(operand, frame.registers).value_or(address + 1) < operand.size;
@@ -311,6 +317,11 @@ class Aarch64 final : public Architecture {
     // for those the signal's code must tell the two causes apart.
     return instruction.mnemonic == "autiasp" || instruction.mnemonic == "autibsp" ||
            (instruction.mnemonic.starts_with("reta") && signal.code == signals::illegal_operand);
+  }
+
+  /// PSTATE.BTYPE is not zero for just one instruction after an indirect branch.
+  bool needs_branch_target_mark(const Registers& registers) const override {
+    return (registers.or_zero(pstate) >> 10 & 3) != 0;
   }
 
   std::optional<bool> is_at_system_call(ProcessView& view, const Registers& registers, bool after) const override {

@@ -197,6 +197,8 @@ class Architecture : public ArchitectureProperties {
   virtual bool failed_authentication(const Instruction& /*instruction*/, const SignalInfo& /*signal*/) const {
     return false;
   }
+  /// Whether the CPU was entitled to refuse the next instruction for not being marked as an indirect branch's target.
+  virtual bool needs_branch_target_mark(const Registers& /*registers*/) const { return false; }
   /// Whether the program counter is at a system call instruction, or just `after` one. Nothing if the code is missing.
   virtual std::optional<bool> is_at_system_call(ProcessView& view, const Registers& registers, bool after) const = 0;
 

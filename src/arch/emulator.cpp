@@ -1,5 +1,7 @@
 #include "arch/emulator.h"
 
+#include <vector>
+
 namespace inquest {
 namespace {
 
@@ -96,19 +98,22 @@ Value Emulator::call(ProcessView& view, Address function, Value argument) {
   cpu.registers.set(architecture.arguments[0], argument);
   if (architecture.passes_arguments_on_stack()) cpu.push(argument);
   if (architecture.pushes_return_address()) cpu.push(std::nullopt);
-  int depth = 0;
+  // Signing a return address makes the emulated one unknown.
+  std::vector<Address> returns;
   Value pc = function;
   for (int step = 0; step < max_steps && pc; ++step) {
     const auto instruction = view.instruction_at(*pc);
     if (!instruction || instruction->operation == Operation::branch || instruction->operation == Operation::trap) break;
     pc = instruction->end();
     if (instruction->operation == Operation::ret) {
-      if (depth-- == 0) return cpu.registers.get(architecture.result);
-      pc = architecture.pushes_return_address() ? cpu.pop() : cpu.registers.get(architecture.link);
+      if (returns.empty()) return cpu.registers.get(architecture.result);
+      if (architecture.pushes_return_address()) cpu.pop();
+      pc = returns.back();
+      returns.pop_back();
     } else if (instruction->transfers_control()) {
       pc = cpu.value_of(instruction->operands[0]);
       if (instruction->operation != Operation::call) continue;
-      ++depth;
+      returns.push_back(instruction->end());
       cpu.registers.set(architecture.link, instruction->end());
       if (architecture.pushes_return_address()) cpu.push(instruction->end());
     } else {

@@ -24,6 +24,9 @@ std::optional<SignalFrame> signal_frame_at_trampoline(ProcessImage& image, const
   if (architecture.pushes_return_address())
     return image.peek_word(start) == pc ? read_signal_frame(image, start) : std::nullopt;
 
+  // qemu-user leaves its vDSO, which has the trampoline, out of a core.
+  const Module* module = image.module_at(pc);
+  if (module != nullptr && module->in_memory && image.code_at(pc).empty()) return read_signal_frame(image, start);
   if (!architecture.is_signal_trampoline(image, pc)) return std::nullopt;
   if (auto frame = read_signal_frame(image, start)) return frame;
   // A walk by frame pointers loses the stack pointer, but the kernel points the frame pointer just above its frame.

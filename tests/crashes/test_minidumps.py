@@ -263,7 +263,7 @@ def breakpad_symbols(program, base, debug_id):
 
 @pytest.mark.parametrize("system", [LINUX, MACOS])
 def test_arm64_minidump_with_signed_return_addresses(kernel_cores, programs, tmp_path, system):
-    program = build_aarch64(programs, "crasher.cpp", "-static", SIGNED)
+    program = build_aarch64(programs, "crasher.cpp", "-static", *SIGNED)
     path = qemu_user_core([program, "null_write", "none", "main"], tmp_path / "core")
     of_core = inquest_json("show", path, "--exe", program)
     listed = re.findall(r"LOAD +\w+ (\w+) \w+ \w+ (\w+)", run("readelf", "-lW", program))

@@ -44,7 +44,7 @@ def cells(modes, builds, handlers):
 
 
 def aarch64_builds(programs):
-    return {"static": build_aarch64(programs, "crasher.cpp", "-static", SIGNED),
+    return {"static": build_aarch64(programs, "crasher.cpp", "-static", *SIGNED),
             "dynamic": build_aarch64(programs, "crasher.cpp", "-O0")}
 
 
@@ -73,6 +73,8 @@ def cores(kernel_cores, programs, tmp_path_factory):
             jobs["../aarch64-deadlock"] = [build_aarch64(programs, "parked.cpp"), "deadlock", "8"]
             jobs["../aarch64-vdso"] = [aarch64_builds(programs)["dynamic"], "fault_in_vdso", "none", "main"]
             jobs["../aarch64-nested"] = [aarch64_builds(programs)["static"], "fault_in_signal_handler", "none", "main"]
+            jobs["../aarch64-unmarked"] = [build_aarch64(programs, "unmarked_target.cpp", "-static", "-nostdlib",
+                                                         "-Wl,-z,force-bti,-e,start")]
             kernel_cores_of(programs, jobs, folder)
         return folder
 
@@ -147,11 +149,16 @@ def test_messages_and_addresses(cores, sysroot, source, build):
 
 LIST_FRAMES = """python
 import json
+# The test's thread started last, and gdb takes the core's first.
+max(gdb.selected_inferior().threads(), key=lambda thread: thread.ptid[1]).switch()
 frames, frame = [], gdb.newest_frame()
 while frame and len(frames) < 40:
     if frame.type() not in (gdb.TAILCALL_FRAME, gdb.INLINE_FRAME):
         frames.append(hex(frame.pc()))
-    frame = frame.older()
+    try:
+        frame = frame.older()
+    except gdb.error:  # In glibc 2.41, gdb wants SVE's registers, which qemu-user's cores lack.
+        break
 print("FRAMES", json.dumps(frames))
 """
 
@@ -169,7 +176,8 @@ def test_frames_are_gdbs(cores, programs, sysroot, source, build):
     for path, theirs in zip(paths, map(json.loads, re.findall("FRAMES (.*)", output)), strict=True):
         frames = crashing_frames(inquest_json("show", path, "--sysroot", root))
         ours = [frame["address"] for frame in frames if not frame["inlined"]]
-        assert len(theirs) >= 4 and ours[:len(theirs)] == theirs, path.name
+        is_in_libc = source == "aarch64-qemu-user" and frames[0]["module"].startswith("libc")
+        assert len(theirs) >= (1 if is_in_libc else 4) and ours[:len(theirs)] == theirs, path.name
 
 
 def test_aarch64_signal_frames_vdso_and_cpu(cores):
@@ -208,7 +216,7 @@ def test_aarch64_without_binaries_walks_frame_records(cores, programs, tmp_path)
 
 
 def test_a_failed_authentication_is_an_overwritten_return(cores, programs, tmp_path):
-    """Simulated: this qemu lacks FPAC, with which the CPU stops at the check itself."""
+    """Simulated, because qemu 7.2 lacks FPAC, with which the CPU stops at the check itself."""
     program = aarch64_builds(programs)["static"]
     listing = run("llvm-objdump-19", "-d", "-C", "--disassemble-symbols=zeroed_return()", program)
     check = int(re.search(r"([0-9a-f]+):.*autiasp", listing)[1], 16)
@@ -218,3 +226,18 @@ def test_a_failed_authentication_is_an_overwritten_return(cores, programs, tmp_p
     case = inquest_json("show", core.save(tmp_path / "core"))
     assert case["signal"] == "SIGILL"
     assert (case["mechanism"], case["site"]) == ("return-address-overwritten", "zeroed_return")
+
+
+def test_an_unmarked_branch_target_is_not_called_a_missing_instruction(cores):
+    case = inquest_json("show", cores("aarch64-kernel").parent / "aarch64-unmarked")
+    assert case["mechanism"] == "illegal-instruction" and "not marked as a branch target" in case["summary"]
+
+
+def test_the_signalled_thread_may_come_second(cores, tmp_path):
+    """qemu 10 writes the threads in the order in which they started."""
+    path = cores("aarch64-qemu-user") / "double_free,none,static"
+    core, size = Core(path), 392
+    first, second = (slice(content, content + size) for kind, _, content in core.notes() if kind == Core.STATUS)
+    core.content[first], core.content[second] = core.content[second], core.content[first]
+    written, swapped = (inquest_json("show", one) for one in (path, core.save(tmp_path / "core")))
+    assert (swapped["signal"], swapped["threads"]) == ("SIGABRT", written["threads"])

@@ -10,7 +10,8 @@ import pytest
 SYSROOT = Path("/usr/aarch64-linux-gnu")
 KERNEL = max(Path("/usr/lib/debian-installer/images").glob("*/arm64/text/debian-installer/arm64/linux"), default=None)
 LIBRARIES = ["ld-linux-aarch64.so.1", "libc.so.6", "libm.so.6", "libgcc_s.so.1", "libstdc++.so.6"]
-SIGNED = "-mbranch-protection=standard"
+# The empty object has no note of BTI, so the CPU does not enforce it: clang 19 leaves landing pads unmarked.
+SIGNED = ["-mbranch-protection=standard", "-x", "assembler", "/dev/null"]
 # Signing pointers with the architecture's own cipher is slow to emulate.
 CPU = "max,pauth-impdef=on"
 

@@ -70,7 +70,9 @@ class OverwriteHypothesis {
     if (has_caller) return chosen != nullptr && chosen->store ? Support::shown : Support::consistent;
     if (!aligned) return std::nullopt;
     if (chosen != nullptr && chosen->store) return Support::consistent;
-    if (jump_.refused_at) return Support::possible;
+    // A signature also fails if the stack pointer has moved, and then no caller fits.
+    if (jump_.refused_at)
+      return chosen != nullptr && chosen->overflowed ? std::optional(Support::possible) : std::nullopt;
     if (!found_.by_start.empty() || popped_frame_pointer()) return Support::plausible;
     return std::nullopt;
   }

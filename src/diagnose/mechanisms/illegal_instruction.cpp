@@ -37,6 +37,16 @@ std::optional<Diagnosis> rules::illegal_instruction(const Crash& crash) {
     return verdict(function + " ran a privileged instruction.",
                    fmt::format("The instruction is `{}`.", crash.instruction_text));
   }
+  if (instruction && architecture.needs_branch_target_mark(crash.fault.registers)) {
+    Diagnosis diagnosis = verdict(
+        fmt::format("An indirect branch reached code in {} that is not marked as a branch target.", function),
+        fmt::format("The thread's state shows that an indirect branch led straight to `{}`. Under branch target "
+                    "identification, that raises SIGILL unless the instruction is a `bti`.",
+                    crash.instruction_text));
+    diagnosis.evidence.emplace_back("The signal would be the same if this CPU lacked that instruction.");
+    diagnosis.confidence = Confidence::medium;
+    return diagnosis;
+  }
   if (instruction) {
     return verdict(
         function + " ran an instruction that this CPU does not have.",

@@ -10,8 +10,15 @@
 namespace inquest {
 namespace {
 
-/// Reads NT_PRSTATUS: struct elf_prstatus, in Linux's include/linux/elfcore.h. Returns its elf_gregset_t.
-ByteView read_thread(ByteView note, Process& process) {
+struct ThreadNotes {
+  /// The last thread's elf_gregset_t. The "LINUX" notes that follow belong to that thread.
+  Bytes general_registers;
+  /// The kernel and gdb write the thread that took the signal first; qemu 10 does not.
+  std::size_t signalled = 0;
+};
+
+/// Reads NT_PRSTATUS: struct elf_prstatus, in Linux's include/linux/elfcore.h.
+void read_thread(ByteView note, ThreadNotes& threads, Process& process) {
   const std::uint64_t word = process.architecture->pointer_size;
   const std::uint64_t cursig_offset = 12, sighold_offset = 16 + word, registers_offset = 32 + 10 * word;
   ByteReader reader(note, "a thread's status note");
@@ -22,9 +29,12 @@ ByteView read_thread(ByteView note, Process& process) {
   reader.seek(registers_offset);
   const ByteView general_registers = reader.take(reader.remaining());
   thread.registers = process.architecture->read_general_registers(general_registers);
-  if (process.threads.empty() && signal != 0 && !process.signal) process.signal = SignalInfo{.number = signal};
+  threads.general_registers.assign(general_registers.begin(), general_registers.end());
+  if (!process.signal && (process.threads.empty() ? signal != 0 : is_core_signal(signal))) {
+    process.signal = SignalInfo{.number = signal};
+    threads.signalled = process.threads.size();
+  }
   process.threads.push_back(std::move(thread));
-  return general_registers;
 }
 
 /// Reads NT_PRPSINFO: struct elf_prpsinfo, in the same header.
@@ -72,16 +82,12 @@ void read_mapped_files(ByteView note, Process& process) {
   }
 }
 
-/// `general_registers` holds the last thread's elf_gregset_t. The "LINUX" notes that follow belong to that thread.
-void read_note(const ElfNote& note, Bytes& general_registers, Process& process) {
+void read_note(const ElfNote& note, ThreadNotes& threads, Process& process) {
   if (note.owner == "LINUX" && !process.threads.empty())
-    process.architecture->read_register_note(note.type, note.content, general_registers,
+    process.architecture->read_register_note(note.type, note.content, threads.general_registers,
                                              process.threads.back().registers);
   if (note.owner != "CORE") return;
-  if (note.type == NT_PRSTATUS) {
-    const ByteView bytes = read_thread(note.content, process);
-    general_registers.assign(bytes.begin(), bytes.end());
-  }
+  if (note.type == NT_PRSTATUS) read_thread(note.content, threads, process);
   if (note.type == NT_FPREGSET && process.threads.size() == 1) read_vector_registers(note.content, process);
   if (note.type == NT_PRPSINFO) read_process_info(note.content, process);
   if (note.type == NT_SIGINFO) read_signal(note.content, process);
@@ -111,13 +117,12 @@ std::string without_deleted_mark(std::string_view path) {
 std::string read_core_notes(ByteSource& core, Range place, Process& process) {
   // Each thread adds kilobytes, most of which are only hashed, so the notes pass through a small buffer.
   constexpr std::uint64_t usual_piece = 128 << 10;
-  Bytes general_registers;
+  ThreadNotes threads;
   Bytes piece;
   const auto next_piece = [&] {
     for (std::uint64_t size = usual_piece;; size *= 2) {
       piece = read_up_to(core, place.start, std::min(size, place.size()));
-      std::size_t taken =
-          for_each_note(piece, 4, [&](const ElfNote& note) { read_note(note, general_registers, process); });
+      std::size_t taken = for_each_note(piece, 4, [&](const ElfNote& note) { read_note(note, threads, process); });
       if (taken == 0 && piece.size() == size) continue;
       if (taken == 0 && !piece.empty()) {
         process.warnings.emplace_back("the dump's notes are truncated, so threads or modules may be missing");
@@ -127,7 +132,12 @@ std::string read_core_notes(ByteSource& core, Range place, Process& process) {
       return as_text(piece).substr(0, taken);
     }
   };
-  return hash_pieces_in_hex(next_piece, 32);
+  std::string id = hash_pieces_in_hex(next_piece, 32);
+  if (threads.signalled > 0) {
+    std::swap(process.threads.front(), process.threads[threads.signalled]);
+    process.vector_registers.clear();
+  }
+  return id;
 }
 
 }  // namespace inquest
