@@ -1,6 +1,12 @@
 # The portable program is the same code, linked with every library that Debian has in static form.
 # packaging/portable/make_archive.py bundles the rest, with the loader that the launcher starts.
-set(static_names dw elf archive sqlite3 ssl crypto icui18n icuuc icudata utf8proc xxhash zstd lz4 lzma bz2 deflate z)
+set(static_names archive sqlite3 ssl crypto icui18n icuuc icudata utf8proc xxhash zstd lz4 lzma bz2 deflate z)
+# The static libraries of elfutils 0.192, in Debian 13, lack some of their own functions.
+if(libdw_libdw_VERSION VERSION_EQUAL 0.192)
+  set(shared_elfutils PkgConfig::libdw)
+else()
+  list(PREPEND static_names dw elf)
+endif()
 foreach(name IN LISTS static_names)
   find_library(static_${name} NAMES lib${name}.a ${name})
   if(static_${name})
@@ -18,7 +24,7 @@ add_executable(portable_program EXCLUDE_FROM_ALL src/main.cpp)
 add_dependencies(portable_program ${layers})
 target_include_directories(portable_program PRIVATE src)
 target_link_libraries(portable_program PRIVATE -Wl,--start-group ${layer_files} ${static_libraries} -Wl,--end-group
-  llvm_parts fmt::fmt Zydis::Zydis PkgConfig::simdjson PkgConfig::isal inquest_warnings)
+  ${shared_elfutils} llvm_parts fmt::fmt Zydis::Zydis PkgConfig::simdjson PkgConfig::isal inquest_warnings)
 target_link_options(portable_program PRIVATE -s LINKER:-z,pack-relative-relocs)
 
 add_executable(portable_launcher EXCLUDE_FROM_ALL packaging/portable/launcher.cpp)

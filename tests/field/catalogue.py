@@ -1,6 +1,7 @@
 """Crashes in programs, or on libraries, that we did not write, each with its right answer."""
 
 import os
+import re
 import shutil
 import tempfile
 import time
@@ -101,6 +102,8 @@ def check_libraries():
     def abseil(shop, name=None):
         packages = ["absl_statusor", "absl_failure_signal_handler", "absl_symbolize"]
         if not name:
+            # Debian 12's Abseil is older than its logging library.
+            packages += re.findall(r"(?m)^absl_(?:check|log)(?= )", run("pkg-config", "--list-all"))
             return [shop.compile("abseil_checks.cpp", "-fno-exceptions " + run("pkg-config", "--libs", *packages))]
         libraries = run("pkg-config", "--libs-only-l", *packages, "absl_check", "absl_log",
                         env={**os.environ, "PKG_CONFIG_PATH": f"{peer(name)}/lib/pkgconfig"})

@@ -5,7 +5,8 @@ from fnmatch import fnmatchcase
 import pytest
 
 from tests.field.catalogue import CASES
-from tests.support import inquest, inquest_json, sql
+from tests.field.workshop import installed
+from tests.support import inquest, inquest_json, run, sql
 
 
 def faults_of(case, shown):
@@ -34,6 +35,8 @@ def check_log(crashed, core_db, folder):
 
 @pytest.mark.parametrize("case", [pytest.param(c, marks=pytest.mark.xdist_group(c.group)) for c in CASES], ids=str)
 def test_a_crash_in_the_field(case, crash_in_the_field, db, tmp_path):
+    if str(case) == "node:abort" and "libnode" in run("ldd", installed("node")):
+        pytest.skip("Debian's Node hides the name of the function that aborts; see docs/support.md")
     crashed = crash_in_the_field(case.crash)
     inquest("ingest", crashed.core, *db)
     check_log(crashed, db, tmp_path)

@@ -22,7 +22,7 @@ class Crash:
         output = gdb("-ex", "run", "-ex", "p/x $pc", "-ex", "info proc mappings", program)
         self.pc = int(re.search(r"\$1 = (0x\w+)", output)[1], 16)
         rows = [[int(word, 16) for word in row] for row in
-                re.findall(rf"(0x\w+) +(0x\w+) +0x\w+ +(0x\w+) .*{re.escape(program.name)}$", output, re.M)]
+                re.findall(rf"(0x\w+) +(0x\w+) +0x\w+ +(0x\w+) .*{re.escape(program.name)} *$", output, re.M)]
         self.offset = self.pc - rows[0][0]
         self.start, self.end, mapped_from = next(row for row in rows if row[0] <= self.pc < row[1])
         self.file_offset = self.pc - self.start + mapped_from

@@ -154,7 +154,8 @@ def test_avx512_without_bytes(syntax):
 def test_text_in_a_large_file_is_found_by_its_numbers():
     library = Path("/usr/lib/llvm-19/lib/libLLVM.so.19.1").resolve()
     start = int(re.search(r"(\w+) T LLVMParseBitcodeInContext2\b", run("nm", "-D", library))[1], 16)
-    code = instructions("-d", f"--start-address={start}", f"--stop-address={start + 120}", library)
+    code = instructions("-d", f"--start-address={start}", f"--stop-address={start + 140}", library)
+    code = [one for one in code if one.address < start + 120]
     # The second starts inside the 32-bit immediate or displacement of an instruction.
     for first in (start, next(one.address for one in code if len(one.code) > 4) + 2):
         paste = run("objdump", "-d", "--no-show-raw-insn", f"--start-address={first}",
@@ -167,7 +168,8 @@ def test_the_headline_describes_the_faulting_instruction(program):
     paste = at_the_crash(program, "disassemble $rip-100,+120")
     match = only_match(locate_text(paste, program))
     text = inquest("locate", "-", "--in", program, input=paste.encode()).stdout
-    assert match["offset"] < 0 and int(match["fault_address"], 16) == int(match["address"], 16) + 100
+    first, fault = (int(re.search(rf"(?m)^{mark} (0x\w+).*:\t(?!\(bad\))", paste)[1], 16) for mark in ("  ", "=>"))
+    assert match["offset"] < 0 and int(match["fault_address"], 16) - int(match["address"], 16) == fault - first
     assert f"tally+{match['fault_offset']:#x}\n  in     {program} at {match['fault_address']}\n" in text
 
 

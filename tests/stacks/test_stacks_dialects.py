@@ -75,7 +75,8 @@ def test_llvm_stack_dump(tmp_path):
                             capture_output=True, text=True, timeout=PATIENCE).stderr
     result = fold(report)
     [stack] = result["stacks"]
-    assert (len(stack["frames"]), result["warnings"]) == (len(re.findall(r"(?m)^ *#\d+ ", report)), [])
+    # Without llvm-symbolizer, a frame's number has no "#".
+    assert (len(stack["frames"]), result["warnings"]) == (len(re.findall(r"(?m)^ *#?\d+ ", report)), [])
     assert stack["frames"][0]["function"] == "llvm::sys::PrintStackTrace(llvm::raw_ostream&, int)"
     assert stack["frames"][0]["module"].startswith("libLLVM")
     assert not [name for name in functions(result)[0] if "0x" in (name or "")]

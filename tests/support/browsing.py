@@ -153,6 +153,8 @@ def page(browser, tmp_path):
     browser.get("about:blank")
     browser.errors()
     yield browser
+    if browser.current_url == "about:blank":
+        return  # The test was skipped.
     browser.wait_for_charts()
     browser.save_screenshot(str(tmp_path / "page.png"))
     assert browser.texts("img") == [] and browser.title != "run" and not browser.overflows()

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 import signal
 import subprocess
 import time
@@ -11,12 +12,15 @@ from tests.support import PROGRAMS, inquest_json
 
 HANGS = PROGRAMS / "hangs"
 SAMPLED = ["--samples", "3", "--interval", "300ms"]
+# Open MPI 5 keeps to loopback only where there is no other interface.
+ALONE = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+IS_OPEN_MPI_5 = shutil.which("prterun") is not None
 LAUNCHERS = {
     "mpich": ["mpirun.mpich", "-disable-auto-cleanup", "-iface", "lo", "-launcher", "fork", "-hosts", "127.0.0.1",
               "-np"],
-    "openmpi": ["mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "--mca", "pml", "ob1", "--mca", "btl",
-                "self,vader", "--mca", "oob_tcp_if_include", "lo", "--mca", "orte_allowed_exit_without_sync", "1",
-                "-np"],
+    "openmpi": [*ALONE * IS_OPEN_MPI_5, "mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "--mca", "pml",
+                "ob1", "--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo", "--mca",
+                f"{'prte' if IS_OPEN_MPI_5 else 'orte'}_allowed_exit_without_sync", "1", "-np"],
 }
 
 

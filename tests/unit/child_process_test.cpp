@@ -51,7 +51,7 @@ TEST(ChildProcess, AnExceptionKeepsItsType) {
 
 std::string tar_header(const std::string& name, std::size_t size) {
   std::string header(512, '\0');
-  const auto put = [&](std::size_t offset, const std::string& text) { header.replace(offset, text.size(), text); };
+  const auto put = [&](std::size_t offset, const std::string& text) { text.copy(&header[offset], text.size()); };
   put(0, name);
   put(124, fmt::format("{:011o}", size));
   put(148, "        0");

@@ -17,6 +17,10 @@ static volatile long sink;
 SEPARATE void unrelated(void) {
   for (int i = 0; i < 9; ++i) printf("%ld is new\n", sink * i);
 }
+
+__attribute__((cold)) SEPARATE void unrelated_and_rare(void) {
+  printf("%ld is new\n", sink);
+}
 #endif
 
 __attribute__((noreturn)) SEPARATE static void give_up(const char* format, ...) {
