@@ -176,7 +176,7 @@ def test_frames_are_gdbs(cores, programs, sysroot, source, build):
     for path, theirs in zip(paths, map(json.loads, re.findall("FRAMES (.*)", output)), strict=True):
         frames = crashing_frames(inquest_json("show", path, "--sysroot", root))
         ours = [frame["address"] for frame in frames if not frame["inlined"]]
-        is_in_libc = source == "aarch64-qemu-user" and frames[0]["module"].startswith("libc")
+        is_in_libc = source == "aarch64-qemu-user" and frames[0]["module"] == "libc.so.6"
         assert len(theirs) >= (1 if is_in_libc else 4) and ours[:len(theirs)] == theirs, path.name
 
 
