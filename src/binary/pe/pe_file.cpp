@@ -68,11 +68,15 @@ PeFile::PeFile(const std::string& path, std::shared_ptr<const MappedFile> mappin
     if (entry != nullptr && entry->RelativeVirtualAddress != 0)
       directories_[index] = {entry->RelativeVirtualAddress, Address{entry->RelativeVirtualAddress} + entry->Size};
   }
-  const llvm::codeview::DebugInfo* debug = nullptr;
-  llvm::StringRef name;
-  check(file->getDebugPDBInfo(debug, name));
-  if (debug != nullptr) debug_id = debug_id_of_guid(debug->PDB70.Signature, debug->PDB70.Age);
-  pdb_name = name.str();
+  // LLVM's getDebugPDBInfo does not check that the record lies in the file.
+  for (const llvm::object::debug_directory& entry : file->debug_directories()) {
+    if (entry.Type != coff::IMAGE_DEBUG_TYPE_CODEVIEW) continue;
+    ByteReader record(at(entry.AddressOfRawData).take(entry.SizeOfData), "its PDB's name");
+    const auto debug = record.read<llvm::codeview::PDB70DebugInfo>();
+    debug_id = debug_id_of_guid(debug.Signature, debug.Age);
+    pdb_name = record.read_string();
+    break;
+  }
 }
 
 ByteReader PeFile::at(std::uint64_t relative_address) const {
