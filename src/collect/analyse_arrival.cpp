@@ -112,10 +112,7 @@ AnalysedArrival analyse_arrival(Arrival& arrival, const AnalysisJob& job, const 
   add_circumstances(crash, arrival, job.host_facts, job.settings);
 
   Warnings warnings = crash.derived.warnings;
-  const bool is_truncated = !facts->damage.empty() || std::ranges::any_of(warnings, [](const std::string& warning) {
-    return contains(warning, "truncated");
-  });
-  return {serialize_case(std::move(crash)), wants_core && reached_end && copy->problem().empty(), is_truncated,
+  return {serialize_case(std::move(crash)), wants_core && reached_end && copy->problem().empty(), facts->is_incomplete,
           std::move(warnings)};
 }
 

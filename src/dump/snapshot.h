@@ -29,6 +29,8 @@ struct Snapshot {
   std::string id;
   Process process;
   std::unique_ptr<Memory> memory;
+  /// The dump is shorter than its own tables say.
+  bool is_truncated = false;
 };
 
 /// Memory that consists of these blocks, which are sorted and not adjacent. The rest of a mapping is "not kept".

@@ -2,7 +2,9 @@
 
 import os
 import platform
+import shutil
 import time
+from pathlib import Path
 
 import pytest
 
@@ -84,6 +86,17 @@ def test_a_dump_that_is_written_slowly_is_one_case(host, db, stays_open):
         assert collected(10) == ["null-dereference"]
         path.write_bytes(host.crash().read_bytes()[:-5000])
         assert len(collected(1000)) == 1
+
+
+def test_only_a_dump_that_ends_early_waits(host, db):
+    """The word in a warning about a missing file must not hold a whole dump back."""
+    program = Path(shutil.copy(host.program, host.folder / "truncated"))
+    (host.folder / "watched").mkdir()
+    os.utime(host.crash(program).rename(host.folder / "watched/core"), (0, time.time() - 10))
+    program.unlink()
+    with serving(db) as server:
+        result = host.flush(server.url, "--watch", host.folder / "watched")
+    assert len(result["crashes"]) == 1 and any("truncated" in warning for warning in result["warnings"])
 
 
 @pytest.mark.parametrize("flag", ["--without", "--runtime-frames"])

@@ -145,7 +145,8 @@ Snapshot read_core(OpenInput input) {
 
   ByteSource& content = *source;
   snapshot.memory = core_memory(std::move(source), std::move(segments), process);
-  if (content.size() < full_size) {
+  snapshot.is_truncated = content.size() < full_size;
+  if (snapshot.is_truncated) {
     process.warnings.push_back(fmt::format("the dump is truncated: it has {} of its {} bytes",
                                            with_commas(content.size()), with_commas(full_size)));
   }

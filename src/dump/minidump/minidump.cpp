@@ -48,7 +48,9 @@ Snapshot read_minidump(OpenInput input) {
   read_part([&] { read_memory_map(streams, process); });
   if (process.mappings.empty()) infer_memory_map(memory, process);
 
-  if (const auto warning = streams.shortfall(memory)) process.warnings.push_back(*warning);
+  const std::optional<std::string> shortfall = streams.shortfall(memory);
+  snapshot.is_truncated = shortfall.has_value();
+  if (shortfall) process.warnings.push_back(*shortfall);
   snapshot.id = case_id(streams);
   snapshot.memory = core_memory(std::move(source), std::move(memory), process);
   return snapshot;
