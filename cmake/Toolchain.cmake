@@ -19,7 +19,7 @@ endif()
 # Every input is untrusted, so container bounds stay checked in release builds.
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
 add_compile_options(-ffunction-sections -fdata-sections -fstack-protector-strong)
-add_link_options(LINKER:--gc-sections LINKER:--as-needed)
+add_link_options(LINKER:--gc-sections LINKER:--as-needed LINKER:--build-id)
 
 # Only the static libsupc++ has the demangler's callback interface, which can be interrupted. It is linked last, so it
 # supplies nothing else.

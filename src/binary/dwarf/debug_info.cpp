@@ -1,10 +1,10 @@
 #include "binary/dwarf/debug_info.h"
 
 #include <elfutils/libdwelf.h>
-#include <fcntl.h>
 #include <sys/stat.h>
 
 #include "base/hash.h"
+#include "base/own_program.h"
 #include "base/text.h"
 
 namespace inquest {
@@ -37,8 +37,7 @@ DebugInfo::Opened::Opened(const ElfFile& file, const DiskCache& cache) {
 
 DebugInfo::DebugInfo(const ElfFile& file, FileSearch& search) : file_(file), search_(search) {
   // Another build of inquest may name things differently.
-  static const std::string this_build = identity_of(File(open("/proc/self/exe", O_PATH | O_CLOEXEC)));
-  answers_key_ = cache_key(file, "names", this_build);
+  answers_key_ = cache_key(file, "names", own_build());
   reload_answers();
 }
 
