@@ -27,13 +27,12 @@ class DiskCache {
   void store(const std::string& name, std::uint64_t size, const std::function<bool(const File&)>& fill) const;
   /// Lets one process at a time make an entry. It waits for a minute at most. The lock ends when the file is closed.
   File lock(const std::string& name) const;
-  /// Whether an entry of this size would be stored.
-  bool has_room_for(std::uint64_t size) const;
   /// Uses a single write, so that several processes can append to one entry.
   void append(const std::string& name, ByteView content) const;
 
  private:
   bool prepare() const;
+  bool has_room_for(std::uint64_t size) const;
   void make_room(std::uint64_t needed) const;
   std::string path_of(const std::string& name) const;
 

@@ -34,11 +34,16 @@ std::vector<std::string_view> parts_of_name(std::string_view path) {
   return parts;
 }
 
-bool is_from_this_machine(std::string_view path) {
+std::string current_boot_id() {
   constexpr const char* boot_file = "/proc/sys/kernel/random/boot_id";
-  if (absolute_path(std::string(path)).starts_with("/var/lib/systemd/coredump/")) return true;
   std::string boot = path_exists(boot_file) ? read_file(boot_file, 64) : "";
   std::erase_if(boot, [](char c) { return !is_hex_digit(c); });
+  return boot;
+}
+
+bool is_from_this_machine(std::string_view path) {
+  if (absolute_path(std::string(path)).starts_with("/var/lib/systemd/coredump/")) return true;
+  static const std::string boot = current_boot_id();
   return !boot.empty() && boot == boot_id_in(path);
 }
 

@@ -30,8 +30,9 @@ DumpReaders::DumpReaders(const CollectSettings& settings, int count) : free_(cou
   }
 }
 
-SerializedCase DumpReaders::analyse(const UploadedDump& upload) {
+SerializedCase DumpReaders::analyse(const std::function<UploadedDump()>& unpack) {
   const std::scoped_lock slot(free_);
+  const UploadedDump upload = unpack();
   std::unique_ptr<ChildProcess> helper;
   if (const std::scoped_lock lock(mutex_); !idle_.empty()) {
     helper = std::move(idle_.back());

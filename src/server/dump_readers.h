@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -18,8 +19,9 @@ class DumpReaders {
   /// Must be made before any thread is started, and before any secret is read.
   DumpReaders(const CollectSettings& settings, int count);
 
-  /// Throws a Refusal if the dump cannot be read. Thread-safe.
-  SerializedCase analyse(const UploadedDump& upload);
+  /// Waits for a free reader before it calls `unpack`, so that no more uploads are held inflated than there are
+  /// readers. Throws a Refusal if the dump cannot be read. Thread-safe.
+  SerializedCase analyse(const std::function<UploadedDump()>& unpack);
 
  private:
   TimedSemaphore free_;

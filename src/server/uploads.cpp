@@ -27,7 +27,7 @@ void count_upload(Metrics& metrics, Uploads::Takes takes, const BatchWriter& sto
 }  // namespace
 
 Uploads::Uploads(StorePool& store, Metrics& metrics, std::size_t max_body_size, int jobs)
-    : store_(store), metrics_(metrics), max_body_size_(max_body_size), parsing_(jobs), reading_dumps_(jobs) {
+    : store_(store), metrics_(metrics), max_body_size_(max_body_size), parsing_(jobs) {
   // Prometheus can take the rate only of a series that it has seen at 0.
   count_upload(metrics_, Takes::host_reports, BatchWriter(), 0);
 }
@@ -76,12 +76,13 @@ Reply Uploads::receive_dump(const Request& request, DumpReaders& readers) {
                       .body = read_body(request, max_body_size_),
                       .labels = {request.query.begin(), request.query.end()}};
   upload.labels.erase("token");
-  const std::scoped_lock slot(reading_dumps_);
-  upload.body = decoded_body(request, std::move(upload.body), max_body_size_);
   SerializedCase crash;
   RecordBatch batch;
   try {
-    crash = readers.analyse(upload);
+    crash = readers.analyse([&] {
+      upload.body = decoded_body(request, std::move(upload.body), max_body_size_);
+      return std::move(upload);
+    });
   } catch (const Refusal&) {
     count(metrics_, Metric::cases_received, "failed", 1);
     throw;

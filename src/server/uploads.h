@@ -24,9 +24,8 @@ class Uploads {
   StorePool& store_;
   Metrics& metrics_;
   std::size_t max_body_size_;
+  /// Dumps have a limit of their own, so that slow ones do not hold up the collectors.
   TimedSemaphore parsing_;
-  /// Apart from `parsing_`, so that slow dumps do not hold up the collectors.
-  TimedSemaphore reading_dumps_;
 };
 
 }  // namespace inquest
