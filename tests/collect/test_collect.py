@@ -150,6 +150,8 @@ def test_the_sandbox_has_no_privileges_and_the_spool_stays_its_owners(host, db):
         collector.communicate(core[-1:], timeout=100)
     owned = [path for path in host.spool.rglob("*") if not path.is_relative_to(host.spool / "cache")]
     assert {(path.stat().st_uid, path.stat().st_mode & 0o77) for path in owned} == {(4321, 0)}
+    cache = (host.spool / "cache").stat()
+    assert (cache.st_uid, cache.st_mode & 0o77) == (pwd.getpwnam("nobody").pw_uid, 0)
     with serving(db) as server:
         assert host.flush(server.url)["sent"] == 1
 

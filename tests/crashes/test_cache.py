@@ -32,7 +32,7 @@ def test_first_and_later_runs_agree(cache, core, uncached):
     assert not cache.exists()
     assert inquest_json("show", core) == uncached
     sizes = {path: path.stat().st_size for path in cache.iterdir()}
-    assert {path.suffix for path in sizes} >= {".dwarf3", ".names"}
+    assert {path.suffix for path in sizes if path.name != "inquest-locks"} == {".dwarf3", ".names"}
     assert inquest_json("show", core) == uncached
     assert {path: path.stat().st_size for path in cache.iterdir()} == sizes
 

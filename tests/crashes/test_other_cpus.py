@@ -11,7 +11,7 @@ import pytest
 from demo.cores import collect_core
 from tests.support.elf_core import Core
 from tests.support.other_cpus import SIGNED, SYSROOT, build_aarch64, kernel_cores_of, qemu_user_core
-from tests.support import crashing_frames, inquest, inquest_json, names, run, sql
+from tests.support import GLIBC, crashing_frames, inquest, inquest_json, names, run, sql
 from tests.support.crash_modes import HANDLERS, MODES, cases_of
 
 ROOT = ["--sysroot", SYSROOT]
@@ -176,8 +176,8 @@ def test_frames_are_gdbs(cores, programs, sysroot, source, build):
     for path, theirs in zip(paths, map(json.loads, re.findall("FRAMES (.*)", output)), strict=True):
         frames = crashing_frames(inquest_json("show", path, "--sysroot", root))
         ours = [frame["address"] for frame in frames if not frame["inlined"]]
-        is_in_libc = source == "aarch64-qemu-user" and frames[0]["module"] == "libc.so.6"
-        assert len(theirs) >= (1 if is_in_libc else 4) and ours[:len(theirs)] == theirs, path.name
+        gdb_stops = GLIBC >= (2, 41) and source == "aarch64-qemu-user" and frames[0]["module"] == "libc.so.6"
+        assert len(theirs) >= (1 if gdb_stops else 4) and ours[:len(theirs)] == theirs, path.name
 
 
 def test_aarch64_signal_frames_vdso_and_cpu(cores):

@@ -1,13 +1,11 @@
 """A program's own fatal helpers, which no list knows."""
 
-import platform
-
 import pytest
 
-from tests.support import crashing_frames, inquest_json, run
+from tests.support import GLIBC, crashing_frames, inquest_json, run
 
 # From 2.37, glibc formats so near the top of the stack that abort() overwrites the text, and only the format is left.
-KEEPS_TEXT = tuple(map(int, platform.libc_ver()[1].split("."))) < (2, 37)
+KEEPS_TEXT = GLIBC < (2, 37)
 DEATHS = [
     ("open_table", "abort", "table 2 has no index" if KEEPS_TEXT else "table %ld has no index"),
     ("parse_row", "abort", f"a row of {2 if KEEPS_TEXT else '%ld'} columns is too wide"),

@@ -10,11 +10,9 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from tests.support import PATIENCE, PROGRAMS, ROOT, run
+from tests.support import PATIENCE, PEERS, PROGRAMS, ROOT, run
 
 SOURCES = PROGRAMS / "field"
-# scripts/setup-peers fills it.
-PEERS = Path(os.environ.get("INQUEST_PEERS", ROOT / "build" / "peers"))
 
 
 class Missing(Exception):

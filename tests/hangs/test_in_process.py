@@ -90,7 +90,8 @@ def test_stacks_of_any_size(build, tmp_path):
     with started(tmp_path, build(), "large-stack") as job:
         result = job.once(lambda result: result["summary"] == "2 threads asleep")
     assert [stack["incomplete"] for stack in result["stacks"]] == [None, None]
-    assert all(names(stack["frames"])[-1].endswith(("_start", "clone3")) for stack in result["stacks"])
+    outermost = {names(stack["frames"])[-1] for stack in result["stacks"]}
+    assert outermost <= {"_start", "clone3", "__clone3", "__GI___clone3"}
 
 
 def test_watching(build, tmp_path):

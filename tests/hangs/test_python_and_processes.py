@@ -4,8 +4,7 @@ import sys
 
 import pytest
 
-from tests.field.workshop import PEERS
-from tests.support import inquest, inquest_json
+from tests.support import PEERS, inquest, inquest_json
 from tests.support.hanging import HANGS, SAMPLED, settled, started, verdict
 
 PROGRAM = HANGS / "threads.py"

@@ -7,8 +7,7 @@ import sys
 
 import pytest
 
-from tests.field.workshop import PEERS
-from tests.support import inquest, inquest_json, run
+from tests.support import PEERS, inquest, inquest_json, run
 from tests.support.hanging import HANGS, LAUNCHERS, SAMPLED, settled, started, torch_launcher, verdict
 
 SIZE = 4

@@ -6,8 +6,7 @@ import sys
 
 import pytest
 
-from tests.field.workshop import PEERS
-from tests.support import ROOT, run
+from tests.support import PEERS, ROOT, run
 from tests.support.hanging import LAUNCHERS, SAMPLED, settled, started, torch_launcher, verdict
 
 CASES = ROOT.parent / "shared" / "cases" / "hangs"

@@ -7,7 +7,7 @@ import pytest
 
 from bench.rebuilds import BUILDS, random_pastes, routine_name
 from demo.cores import collect_core
-from tests.support import gdb, inquest, inquest_json, run
+from tests.support import GLIBC, gdb, inquest, inquest_json, run
 from tests.support.locating import dispatch_program, line_of, locate_text
 from tests.support.other_cpus import build_aarch64
 
@@ -53,8 +53,9 @@ def test_random_pastes_are_among_the_first_three(googletest, kind, least):
 
 def test_an_unrelated_program_seldom_has_a_confident_candidate(googletest):
     results = [search(paste.text, "/usr/bin/lua5.4") for paste in random_pastes(googletest("original"), 100, seed=6)]
-    # The count depends on the compiler: it is 3 on Debian 13.
-    assert sum(one["score"] >= 0.5 for result in results for one in result["similar"]) <= 4
+    # Debian 13's compiler and Lua give one more than Debian 12's may.
+    allowed = 2 if GLIBC < (2, 41) else 3
+    assert sum(one["score"] >= 0.5 for result in results for one in result["similar"]) <= allowed
     assert sum(result["similar"] == [] for result in results) >= 80
 
 

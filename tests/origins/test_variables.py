@@ -9,9 +9,8 @@ import re
 import pytest
 
 from demo.cores import collect_core
-from tests.field.workshop import PEERS
 from tests.origins.gdb_values import compare_with_gdb
-from tests.support import ROOT, crashing_frames, inquest, inquest_json, names
+from tests.support import PEERS, ROOT, crashing_frames, inquest, inquest_json, names
 from tests.support.other_cpus import SYSROOT, build_aarch64, qemu_user_core
 from tests.support.serving import serving
 from tests.support.wrappers import decompressed

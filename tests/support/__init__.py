@@ -2,12 +2,16 @@
 
 import json
 import os
+import platform
 import subprocess
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 INQUEST = Path(os.environ.get("INQUEST", ROOT / "build" / "inquest"))
 PROGRAMS = ROOT / "tests" / "programs"
+# scripts/setup-peers fills it.
+PEERS = ROOT / os.environ.get("INQUEST_PEERS", "build/peers")
+GLIBC = tuple(map(int, platform.libc_ver()[1].split(".")))
 SANITIZED = "INQUEST_SANITIZED" in os.environ
 # Asks for the long form of the tests that have one; see docs/testing.md.
 FULL = "INQUEST_FULL" in os.environ

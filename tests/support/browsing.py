@@ -8,7 +8,6 @@ import os
 import re
 import shutil
 from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 from selenium import webdriver
@@ -19,9 +18,9 @@ from selenium.webdriver.common.print_page_options import PrintOptions
 from selenium.webdriver.firefox.service import Service as FirefoxService
 from selenium.webdriver.support.wait import WebDriverWait
 
-from tests.support import PATIENCE, ROOT, inquest
+from tests.support import PATIENCE, PEERS, inquest
 
-GECKODRIVER = Path(os.environ.get("INQUEST_PEERS", ROOT / "build" / "peers")) / "geckodriver" / "bin" / "geckodriver"
+GECKODRIVER = PEERS / "geckodriver" / "bin" / "geckodriver"
 MARKUP = "</script><img/src=x/onerror=document.title='run'>"
 
 

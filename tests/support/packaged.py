@@ -6,9 +6,7 @@ import subprocess
 
 import pytest
 
-from tests.support import INQUEST, ROOT, SANITIZED, run
-
-PEERS = ROOT / os.environ.get("INQUEST_PEERS", "build/peers")
+from tests.support import INQUEST, PEERS, SANITIZED, run
 
 
 def peer_folder(name):
