@@ -116,6 +116,8 @@ void DiskCache::store(const std::string& name, std::uint64_t size, const std::fu
   make_room(size);
   try {
     FileDraft draft(path_of(name));
+    // Only for speed: ext4 otherwise reserves a large entry's blocks one by one.
+    static_cast<void>(fallocate(draft.file().descriptor(), FALLOC_FL_KEEP_SIZE, 0, static_cast<off_t>(size)));
     if (fill(draft.file())) draft.put_in_place();
   } catch (const Error&) {
     return;

@@ -49,9 +49,12 @@ std::uint64_t DebugInfo::unread_size() const {
   return !main_ && answers_ && answers_->empty() ? file_.content(file_.find_section(".debug_info")).size() : 0;
 }
 
-void DebugInfo::fill_cache(InflatedDwarf::Region region) const {
+void DebugInfo::prepare(InflatedDwarf::Region region) {
   if (InflatedDwarf::is_needed_for(file_))
     InflatedDwarf::fill_cache(file_, cache_, cache_key(file_, image_kind), region);
+  // The search for dwz's shared file is not thread-safe.
+  const bool stands_alone = file_.find_section(".gnu_debugaltlink") == nullptr;
+  if (region == InflatedDwarf::Region::main && stands_alone && unread_size() > 0) index();
 }
 
 Dwarf* DebugInfo::dwarf() {

@@ -34,8 +34,8 @@ class DebugInfo {
   File lock() const { return cache_.lock(answers_key_); }
   /// Takes up the answers that other processes have cached since this object was made.
   void reload_answers();
-  /// As `InflatedDwarf::fill_cache`.
-  void fill_cache(InflatedDwarf::Region region) const;
+  /// Inflates the region into the cache, and indexes the main one. Each region may be prepared on a thread of its own.
+  void prepare(InflatedDwarf::Region region);
 
  private:
   struct Opened {

@@ -24,7 +24,7 @@ FirstReading::FirstReading(const std::set<Binary*>& binaries, const std::set<Bin
   lock_ = regions.front().first->lock();
   for (const auto& [dwarf, region] : regions) dwarf->reload_answers();
   for_each_in_parallel(regions.size(), max_threads,
-                       [&](std::size_t index) { regions[index].first->fill_cache(regions[index].second); });
+                       [&](std::size_t index) { regions[index].first->prepare(regions[index].second); });
 }
 
 }  // namespace inquest
