@@ -83,8 +83,9 @@ Reply Uploads::receive_dump(const Request& request, DumpReaders& readers) {
       upload.body = decoded_body(request, std::move(upload.body), max_body_size_);
       return std::move(upload);
     });
-  } catch (const Refusal&) {
-    count(metrics_, Metric::cases_received, "failed", 1);
+  } catch (const Refusal& refusal) {
+    // As for lines, a body that is refused before it is read is not a failed case.
+    if (refusal.reply().status == 422) count(metrics_, Metric::cases_received, "failed", 1);
     throw;
   }
   LineIntake(Takes::cases_and_host_reports).add_line(crash.line, batch);

@@ -56,6 +56,8 @@ def test_what_is_not_a_dump_is_refused_and_the_server_goes_on(server, crash, db)
         answer = server.request("POST", DUMPS, body, headers=headers)
         assert (answer.status, cause in answer.json["error"]) == (status, True), answer.json
     assert server.request("POST", DUMPS, core).status == 200 and len(sql(db, "SELECT id FROM cases")) == 1
+    metrics = server.request("GET", "/metrics", token=READ_TOKEN).body.decode()
+    assert 'inquest_cases_received_total{outcome="failed"} 5\n' in metrics
 
 
 @pytest.mark.skipif(not HANDLER.exists(), reason="Chromium's Crashpad handler is not installed")
