@@ -112,8 +112,8 @@ AnalysedArrival analyse_arrival(Arrival& arrival, const AnalysisJob& job, const 
   add_circumstances(crash, arrival, job.host_facts, job.settings);
 
   Warnings warnings = crash.derived.warnings;
-  return {serialize_case(std::move(crash)), wants_core && reached_end && copy->problem().empty(), facts->is_incomplete,
-          std::move(warnings)};
+  return {serialize_case(std::move(crash)), wants_core && reached_end && copy->problem().empty(),
+          facts->is_truncated || !facts->damage.empty(), std::move(warnings)};
 }
 
 }  // namespace inquest

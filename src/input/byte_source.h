@@ -55,8 +55,8 @@ struct WrapperFacts {
   bool time_is_local = false;
   /// Why the content ended early or may be wrong; empty if it is intact.
   std::string damage;
-  /// The content is a dump that is shorter than its own tables say, or its wrapper is damaged.
-  bool is_incomplete = false;
+  /// The content is a dump that is shorter than its own tables say.
+  bool is_truncated = false;
 };
 
 /// An input's content, after decompression and extraction from an apport report. `stream->start()` shows its format.

@@ -19,7 +19,7 @@ Snapshot read_wrapped_dump(OpenInput input) {
   process.labels.insert(facts->labels.begin(), facts->labels.end());
   if (!process.time) process.time = facts->time;
   if (!facts->damage.empty()) process.warnings.push_back(facts->damage + ", so the dump may be wrong or incomplete");
-  facts->is_incomplete = snapshot.is_truncated || !facts->damage.empty();
+  facts->is_truncated = snapshot.is_truncated;
   return snapshot;
 }
 
