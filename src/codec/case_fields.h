@@ -46,6 +46,7 @@ void fields(auto& io, Observed& v) {
   io("system", p.system)("exception", p.exception)("all_mappings", p.mappings_are_complete);
   io("started_as", p.started_as)("command_line", p.command_line)("vector_registers", p.vector_registers);
   unless_default(io, "minidump", p.is_from_minidump);
+  unless_default(io, "truncated_at", p.truncated_at);
 }
 void fields(auto& io, Variable& v) {
   io("name", v.name)("type", v.type)("value", v.value)("points_to", v.points_to);

@@ -8,7 +8,7 @@
 namespace inquest {
 
 /// Raise it with any change that can alter a Derived for the same dump.
-constexpr int analyser_version = 3;
+constexpr int analyser_version = 4;
 
 struct AnalysisChoices {
   /// Whether the case may hold the process's own bytes.

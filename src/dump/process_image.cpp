@@ -10,11 +10,18 @@ ProcessImage::ProcessImage(const Snapshot& snapshot, BinaryCache& binaries)
     : ProcessView(snapshot.process),
       snapshot_(snapshot),
       binaries_(binaries),
-      found_(snapshot.process.modules.size()) {}
+      found_(snapshot.process.modules.size()),
+      truncated_mapping_(process().truncated_at != 0 ? mapping_at(process().truncated_at) : nullptr) {}
 
 ReadStatus ProcessImage::read_unrecorded(Address address, ByteSpan out, bool& from_snapshot) {
-  const ReadStatus status = snapshot_.memory->read(address, out);
+  ReadStatus status = snapshot_.memory->read(address, out);
   from_snapshot = status == ReadStatus::ok;
+  if (!from_snapshot && truncated_mapping_ != nullptr && truncated_mapping_->contains(address) &&
+      saturating_add(address, out.size()) > process().truncated_at) {
+    // A stored case's memory knows only that it does not have these bytes.
+    status = ReadStatus::truncated;
+    ++reads_past_truncation_;
+  }
   if (from_snapshot || (status == ReadStatus::not_mapped && mapping_at(address) == nullptr)) return status;
   const Loaded loaded = binary_at(address);
   const Section* section =

@@ -30,6 +30,10 @@ class ProcessImage final : public ProcessView {
 
   /// The parts of the dump that `read` has read.
   const std::vector<Range>& ranges_read() const { return ranges_read_; }
+  /// The mapping in the middle of which a truncated dump ends, or null.
+  const Mapping* truncated_mapping() const { return truncated_mapping_; }
+  /// How many reads and peeks have asked for the part of that mapping that is lost.
+  std::size_t reads_past_truncation() const { return reads_past_truncation_; }
 
   /// A module's binary, and the load bias to add to the binary's addresses.
   struct Loaded {
@@ -61,6 +65,8 @@ class ProcessImage final : public ProcessView {
   BinaryCache& binaries_;
   std::vector<std::optional<BinaryCache::Found>> found_;
   std::vector<Range> ranges_read_;
+  const Mapping* truncated_mapping_;
+  std::size_t reads_past_truncation_ = 0;
   std::map<Range, std::shared_ptr<const std::vector<Instruction>>> decoded_;
 };
 

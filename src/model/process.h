@@ -100,6 +100,8 @@ struct Process {
   std::vector<Module> modules;
   /// False where the dump lists only modules and stacks, so that any other address may or may not be mapped.
   bool mappings_are_complete = true;
+  /// Where a truncated dump ends in the middle of a mapping, the first address that it lacks; else 0.
+  Address truncated_at = 0;
   std::map<std::uint64_t, std::uint64_t> auxiliary;
   /// What was wrong with the dump.
   std::vector<std::string> warnings;

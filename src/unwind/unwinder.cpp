@@ -215,7 +215,18 @@ std::optional<RawFrame> Unwinder::step_by_scan(const RawFrame& frame) {
   return unconfirmed;
 }
 
+/// A search that ran into the truncated part of the stack may have passed over the true caller, which it could not
+/// check, for a stale one. The walk ends there instead.
 Unwinder::Step Unwinder::step(RawFrame& frame) {
+  const std::size_t failed_reads = image_.reads_past_truncation();
+  Step next = step_by_any_means(frame);
+  const bool is_exact = next.is_outermost || (next.caller && next.caller->trust == Trust::cfi);
+  if (is_exact || image_.reads_past_truncation() == failed_reads || !image_.truncated_mapping()->contains(sp(frame)))
+    return next;
+  return unreadable(std::max(sp(frame), image_.process().truncated_at));
+}
+
+Unwinder::Step Unwinder::step_by_any_means(RawFrame& frame) {
   const auto [rule, may_be_trampoline] = look_up(frame);
   if (may_be_trampoline) {
     if (auto interrupted = step_through_signal(frame)) return {interrupted, {}};

@@ -75,6 +75,7 @@ class Unwinder {
 
   const Place& look_up(const RawFrame& frame);
   Step step(RawFrame& frame);
+  Step step_by_any_means(RawFrame& frame);
   Step step_by_rule_or_scan(const UnwindRule& rule, const RawFrame& frame);
   Step step_without_rule(const RawFrame& frame);
   Address search_frame_address(Address minimum, const RawFrame& frame);

@@ -1,14 +1,15 @@
 """Truncated, filtered and old cores; looping and very deep stacks; binaries that arrive after the ingest."""
 
+import os
 import shutil
 from collections import defaultdict
 
 import pytest
 
 from demo.cores import collect_core
-from tests.support.elf_core import Core
+from tests.support.elf_core import Core, file_offset
 from tests.support.other_cpus import qemu_user_core
-from tests.support import crashing_frames, gdb, inquest, inquest_json, names, sql
+from tests.support import crashing_frames, gdb, inquest, inquest_json, names, run, sql
 from tests.support.crash_modes import MODES
 
 CALLERS = ["null_write", "run_mode", "middle", "outer", "main"]
@@ -48,6 +49,61 @@ def test_a_core_cut_at_200_lengths(crash, programs, tmp_path, writer):
         assert addresses(case) == addresses(known)[:len(addresses(case))], length
     print(f"{writer}: {partial} partial results, {200 - partial} errors")
     assert partial >= (10 if writer == "gcore" else 140)
+
+
+def stack_pointer(case):
+    return int(case["registers"].get("rsp") or case["registers"]["esp"], 16)
+
+
+def cuts_through_the_stack(core, sp, reach):
+    """Truncates the core at each word above `sp`, from the top down, and gives each distance and its case."""
+    offset = file_offset(core, sp)
+    for distance in range(reach, 0, -8 if sp >> 32 else -4):
+        os.truncate(core, offset + distance)
+        yield distance, inquest_json("show", core)
+
+
+@pytest.mark.parametrize("has_unwind_tables", [True, False])
+@pytest.mark.parametrize("flags", [[], ["-m32"]], ids=["x86-64", "i386"])
+def test_a_stack_cut_at_any_word_gives_no_stale_frame(crash, programs, tmp_path, flags, has_unwind_tables):
+    program = programs.crasher(*flags)
+    if not has_unwind_tables:
+        run("objcopy", "-g", "-R", ".eh_frame", "-R", ".eh_frame_hdr", program, tmp_path / "bare")
+        program = tmp_path / "bare"
+    core = crash("null_write", program=program)
+    known = inquest_json("show", core)
+    depths = set()
+    for distance, case in cuts_through_the_stack(core, stack_pointer(known), reach=640):
+        found = addresses(case)
+        depths.add(len(found))
+        assert found == addresses(known)[:len(found)], distance
+        assert found == addresses(known) or "truncated part" in case["threads"][0]["incomplete"], distance
+    assert len(depths) > 1
+
+
+def test_a_stored_case_stops_where_its_cut_core_did(crash, programs, tmp_path):
+    # On i386, main realigns the stack, so its unwind rule reads the frame's address from memory.
+    core = crash("null_write", program=programs.crasher("-m32"))
+    sp = stack_pointer(inquest_json("show", core))
+    checked = 0
+    for distance, case in cuts_through_the_stack(core, sp, reach=640):
+        if names(crashing_frames(case))[-1] != "main":
+            continue
+        checked += 1
+        db = ["--db", tmp_path / f"{distance}.db"]
+        inquest("ingest", core, *db)
+        inquest("rediagnose", *db)
+        stored = inquest_json("show", case["id"], *db)
+        assert addresses(stored) == addresses(case), distance
+        assert stored["threads"][0]["incomplete"] == case["threads"][0]["incomplete"], distance
+    assert checked > 0
+
+
+def test_a_return_address_that_was_cut_off_is_no_sign_of_a_wrong_stack_pointer(crash):
+    core = crash("endless_recursion", limits=SMALL_STACK)
+    bottom = int(inquest_json("show", core)["fault_address"], 16) + 0xFFF & ~0xFFF
+    for distance, case in cuts_through_the_stack(core, bottom, reach=512):
+        assert case["mechanism"] == "stack-overflow", distance
 
 
 def test_a_core_cut_by_its_limit_is_not_filed_as_a_short_stack(crash, db):

@@ -37,6 +37,9 @@ class ShiftSearch {
                            : std::nullopt;
       if (!cfa) break;
       const RawFrame caller = unwinder_.apply(*rule, frame.registers, *cfa);
+      // A return address that the process had, and the dump lacks, is not a wrong one.
+      const Address slot = *cfa + rule->slot_of(architecture_.pc).value_or(0);
+      if (!caller.registers.has(architecture_.pc) && image_.is_writable(slot)) break;
       if (!may_be_return_address(image_, unwinder_.pc(caller))) {
         const bool is_sound =
             rule->cfa_register == architecture_.sp && !architecture_.is_signal_trampoline(image_, unwinder_.pc(caller));

@@ -45,6 +45,14 @@ class CoreMemory final : public Memory {
     return ranges;
   }
 
+  Address truncated_at() const {
+    const std::uint64_t size = source_->size();
+    const auto cut = std::ranges::find_if(segments_, [&](const CoreSegment& segment) {
+      return segment.offset < size && size - segment.offset < segment.dumped;
+    });
+    return cut == segments_.end() ? 0 : cut->start + (size - cut->offset);
+  }
+
  private:
   struct Page {
     std::uint64_t offset;
@@ -97,8 +105,10 @@ class CoreMemory final : public Memory {
 }  // namespace
 
 std::unique_ptr<Memory> core_memory(std::unique_ptr<ByteSource> source, std::vector<CoreSegment> sorted_segments,
-                                    const Process& process) {
-  return std::make_unique<CoreMemory>(std::move(source), std::move(sorted_segments), process);
+                                    Process& process) {
+  auto memory = std::make_unique<CoreMemory>(std::move(source), std::move(sorted_segments), process);
+  process.truncated_at = memory->truncated_at();
+  return memory;
 }
 
 }  // namespace inquest

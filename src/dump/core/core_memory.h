@@ -15,8 +15,9 @@ struct CoreSegment : Range {
   unsigned permissions = 0;
 };
 
-/// Reads pages on demand through a small cache, so that cost does not depend on the dump's size.
+/// Reads pages on demand through a small cache, so that cost does not depend on the dump's size. It also sets
+/// the process's `truncated_at`.
 std::unique_ptr<Memory> core_memory(std::unique_ptr<ByteSource> source, std::vector<CoreSegment> sorted_segments,
-                                    const Process& process);
+                                    Process& process);
 
 }  // namespace inquest
