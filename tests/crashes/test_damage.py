@@ -7,7 +7,8 @@ from collections import defaultdict
 import pytest
 
 from demo.cores import collect_core
-from tests.support.elf_core import Core, file_offset
+from tests.support.cut_cores import cuts_through_the_stack, stack_pointer
+from tests.support.elf_core import Core
 from tests.support.other_cpus import qemu_user_core
 from tests.support import crashing_frames, gdb, inquest, inquest_json, names, run, sql
 from tests.support.crash_modes import MODES
@@ -51,18 +52,6 @@ def test_a_core_cut_at_200_lengths(crash, programs, tmp_path, writer):
     assert partial >= (10 if writer == "gcore" else 140)
 
 
-def stack_pointer(case):
-    return int(case["registers"].get("rsp") or case["registers"]["esp"], 16)
-
-
-def cuts_through_the_stack(core, sp, reach):
-    """Truncates the core at each word above `sp`, from the top down, and gives each distance and its case."""
-    offset = file_offset(core, sp)
-    for distance in range(reach, 0, -8 if sp >> 32 else -4):
-        os.truncate(core, offset + distance)
-        yield distance, inquest_json("show", core)
-
-
 @pytest.mark.parametrize("has_unwind_tables", [True, False])
 @pytest.mark.parametrize("flags", [[], ["-m32"]], ids=["x86-64", "i386"])
 def test_a_stack_cut_at_any_word_gives_no_stale_frame(crash, programs, tmp_path, flags, has_unwind_tables):
@@ -104,6 +93,19 @@ def test_a_return_address_that_was_cut_off_is_no_sign_of_a_wrong_stack_pointer(c
     bottom = int(inquest_json("show", core)["fault_address"], 16) + 0xFFF & ~0xFFF
     for distance, case in cuts_through_the_stack(core, bottom, reach=512):
         assert case["mechanism"] == "stack-overflow", distance
+
+
+def test_a_core_cut_in_its_arguments_or_environment_gives_no_empty_ones(kernel_cores, programs, tmp_path):
+    command = [str(programs.crasher()), "null_write", "none", "main"]
+    core = collect_core(["env", "-i", "POD=web-7", *command], tmp_path / "core")
+    whole = core.read_bytes()
+    start, end = whole.rindex("\0".join(command).encode()), whole.rindex(b"POD=web-7\0") + len("POD=web-7\0")
+    for length in [end, *range(end - 1, start, -3)]:
+        os.truncate(core, length)
+        case = inquest_json("show", core, "--env-label", "pod=POD")
+        assert " ".join(command).startswith(" ".join(case["command_line"])) and all(case["command_line"]), length
+        assert case["labels"].get("pod") == ("web-7" if length == end else None), length
+        assert ("only part of the environment" in str(case["warnings"])) == (length < end), length
 
 
 def test_a_core_cut_by_its_limit_is_not_filed_as_a_short_stack(crash, db):

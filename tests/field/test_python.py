@@ -4,9 +4,11 @@ import re
 
 import pytest
 
+from demo.cores import collect_core
 from tests.field.catalogue import PYTHONS, run_python
 from tests.field.workshop import peer
 from tests.support import inquest, inquest_json, run
+from tests.support.cut_cores import cuts_through_the_stack, stack_pointer
 
 
 def python_frames(frames):
@@ -46,3 +48,17 @@ def test_the_frames_are_pystacks(crash_in_the_field, version):
         for block in run(pystack, "core", core, program, "--no-color").split("Traceback for thread ")[1:]
     }
     assert {thread["id"]: python_frames(thread["frames"]) for thread in case["threads"]} == expected
+
+
+@pytest.mark.parametrize("version", [None, *PYTHONS])
+def test_a_cut_stack_keeps_python_and_machine_frames_in_order(crash_in_the_field, version, tmp_path):
+    python = crash_in_the_field(lambda _: peer(f"python-{version}") / "bin/python3" if version else "/usr/bin/python3")
+    core = collect_core([python, "-c", "import os; sorted([1], key=lambda _: os.abort())"], tmp_path / "core")
+    known = inquest_json("show", core)
+
+    def places(case):
+        return [(frame["address"], frame["function"]) for frame in case["threads"][0]["frames"]]
+
+    for distance, case in cuts_through_the_stack(core, stack_pointer(known), reach=2560, step=64):
+        rest = iter(places(known))
+        assert all(place in rest for place in places(case)), distance

@@ -1,15 +1,6 @@
-"""Finds its way in a real core, and edits a 64-bit one into the forms that this machine's kernel does not write."""
+"""Edits a real 64-bit core into the forms that this machine's kernel does not write."""
 
 import struct
-
-from tests.support import run
-
-
-def file_offset(core, address):
-    """Where a core, of 32 or 64 bits, holds the byte at this address."""
-    loads = (line.split() for line in run("readelf", "-lW", core).splitlines() if " LOAD " in line)
-    segments = ((int(load[1], 16), int(load[2], 16), int(load[4], 16)) for load in loads)
-    return next(offset + address - start for offset, start, size in segments if start <= address < start + size)
 
 
 class Core:

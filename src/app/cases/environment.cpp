@@ -15,7 +15,10 @@ constexpr std::size_t max_value_size = 1024;
 
 /// Redis, PostgreSQL and others copy the environment to the heap, and write their process title over the original.
 bool is_overwritten(const InitialStack& stack, const std::vector<Address>& variables) {
-  return std::ranges::any_of(variables, [&](Address variable) { return !contains(stack.text(variable, 256), "="); });
+  return std::ranges::any_of(variables, [&](Address variable) {
+    const auto text = stack.text(variable, 256);
+    return text && !contains(*text, "=");
+  });
 }
 
 /// What the C library's `environ` leads to, last first. A program that uses the symbol holds the copy that counts.
@@ -61,10 +64,17 @@ Labels labels_from_environment(const Snapshot& snapshot, BinaryCache& binaries,
   Labels labels;
   for (const std::string& request : requests) {
     const std::string start = request.substr(request.find('=') + 1) + "=";
+    const std::string label = request.substr(0, request.find('='));
+    bool may_be_lost = false;
     for (const Address variable : *variables) {
-      if (stack.text(variable, start.size()) == start)
-        labels[request.substr(0, request.find('='))] = stack.text(variable + start.size(), max_value_size);
+      const auto name = stack.text(variable, start.size());
+      const auto value = name == start ? stack.text(variable + start.size(), max_value_size) : std::nullopt;
+      if (value) labels[label] = *value;
+      may_be_lost |= !name || (name == start && !value);
     }
+    if (may_be_lost && !labels.contains(label))
+      warnings.push_back(
+          fmt::format("the dump holds only part of the environment, so --env-label {} gave nothing", request));
   }
   return labels;
 }

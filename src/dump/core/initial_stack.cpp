@@ -69,10 +69,10 @@ std::optional<std::vector<Address>> InitialStack::arguments() const {
   return std::move(found->list);
 }
 
-std::string InitialStack::text(Address address, std::size_t limit) const {
+std::optional<std::string> InitialStack::text(Address address, std::size_t limit) const {
   std::string result;
   for (char c = 0; result.size() < limit; result += c) {
-    if (memory_.read(address + result.size(), writable_bytes(c)) != ReadStatus::ok) return {};
+    if (memory_.read(address + result.size(), writable_bytes(c)) != ReadStatus::ok) return std::nullopt;
     if (c == '\0') break;
   }
   return result;
@@ -81,20 +81,24 @@ std::string InitialStack::text(Address address, std::size_t limit) const {
 void read_command_line(Process& process, Memory& memory) {
   constexpr std::size_t max_size = 16 << 10;
   const InitialStack stack(process, memory);
-  const std::string file = stack.text(process.auxiliary_value(auxv::started_file).value_or(0), max_size);
+  const std::string file = stack.text(process.auxiliary_value(auxv::started_file).value_or(0), max_size).value_or("");
   // A program that is started through a descriptor, or that starts itself again, has no name there.
   if (!file.starts_with("/proc/") && !file.starts_with("/dev/fd/")) process.started_as = base_name(file);
 
   const auto arguments = stack.arguments();
   if (!arguments || arguments->empty()) return;
-  process.command_line.clear();
+  std::vector<std::string> command_line;
   std::size_t room = max_size;
-  for (const Address argument : *arguments) {
-    room = saturating_sub(room, process.command_line.emplace_back(stack.text(argument, room)).size() + 1);
+  for (const Address address : *arguments) {
+    const auto argument = stack.text(address, room);
+    // The notes have already given the start of the command line.
+    if (!argument) return;
+    room = saturating_sub(room, command_line.emplace_back(*argument).size() + 1);
     if (room > 0) continue;
-    process.command_line.emplace_back("...");
+    command_line.emplace_back("...");
     break;
   }
+  process.command_line = std::move(command_line);
 }
 
 }  // namespace inquest

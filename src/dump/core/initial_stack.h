@@ -19,8 +19,8 @@ class InitialStack {
   std::optional<std::vector<Address>> variables() const;
   /// The addresses of the arguments, in order.
   std::optional<std::vector<Address>> arguments() const;
-  /// Empty if the dump lacks it.
-  std::string text(Address address, std::size_t limit) const;
+  /// Nothing if the dump lacks any of it.
+  std::optional<std::string> text(Address address, std::size_t limit) const;
 
  private:
   struct Pointers {

@@ -129,8 +129,10 @@ class CPython final : public FrameProvider {
     std::vector<Evaluation> evaluations(1);
     for (std::size_t count = 0; frame != 0 && count < max_frames;
          ++count, frame = field(frame, layout_.frame_previous)) {
+      // A marker lies on the machine stack, which a truncated core loses first.
+      const std::uint8_t if_lost = layout_.minor >= 12 ? first_marker_owner : 0;
       const std::uint8_t owner =
-          layout_.minor >= 11 ? image_.value<std::uint8_t>(frame + layout_.frame_owner).value_or(0) : 1;
+          layout_.minor >= 11 ? image_.value<std::uint8_t>(frame + layout_.frame_owner).value_or(if_lost) : 1;
       const bool is_marker = layout_.minor >= 12 && owner >= first_marker_owner;
       if (auto named = is_marker ? std::nullopt : frame_at(frame))
         evaluations.back().frames.push_back(std::move(*named));
@@ -159,16 +161,20 @@ class CPython final : public FrameProvider {
     for (const Evaluation& evaluation : evaluations) {
       const auto runs_it = [&](std::size_t i) {
         if (evaluation.on_stack == 0) return evaluates(frames[spans[i].second]);
-        return i + 1 < stack.frames.size() &&
-               Range{unwinder.sp(stack.frames[i]), unwinder.sp(stack.frames[i + 1])}.contains(evaluation.on_stack);
+        // The end of the last machine frame is not known.
+        if (i + 1 >= stack.frames.size())
+          return evaluates(frames[spans[i].second]) && evaluation.on_stack >= unwinder.sp(stack.frames.back());
+        return Range{unwinder.sp(stack.frames[i]), unwinder.sp(stack.frames[i + 1])}.contains(evaluation.on_stack);
       };
       std::size_t machine = next;
       while (machine < spans.size() && !runs_it(machine)) ++machine;
       if (machine < spans.size()) {
         next = machine + 1;
         last_place = spans[machine].first;
+      } else if (stack.memory_lost) {
+        last_place = frames.size();
       }
-      // Frames whose machine frame was not found stay in order, just inside the interpreter's innermost frame.
+      // Other frames whose machine frame was not found stay in order, just inside the interpreter's innermost frame.
       if (!last_place)
         last_place = std::ranges::find_if(
                          frames, [&](const Frame& frame) { return module_.contains(frame.address.value_or(0)); }) -
