@@ -10,7 +10,7 @@ from demo.cores import collect_core
 from tests.support.cut_cores import cuts_through_the_stack, stack_pointer
 from tests.support.elf_core import Core
 from tests.support.other_cpus import qemu_user_core
-from tests.support import crashing_frames, gdb, inquest, inquest_json, names, run, sql
+from tests.support import crashing_frames, gdb, inquest, inquest_json, names, sql, without_unwind_tables
 from tests.support.crash_modes import MODES
 
 CALLERS = ["null_write", "run_mode", "middle", "outer", "main"]
@@ -57,8 +57,7 @@ def test_a_core_cut_at_200_lengths(crash, programs, tmp_path, writer):
 def test_a_stack_cut_at_any_word_gives_no_stale_frame(crash, programs, tmp_path, flags, has_unwind_tables):
     program = programs.crasher(*flags)
     if not has_unwind_tables:
-        run("objcopy", "-g", "-R", ".eh_frame", "-R", ".eh_frame_hdr", program, tmp_path / "bare")
-        program = tmp_path / "bare"
+        program = without_unwind_tables(program, tmp_path / "bare")
     core = crash("null_write", program=program)
     known = inquest_json("show", core)
     depths = set()

@@ -6,7 +6,7 @@ import struct
 import pytest
 
 from demo.cores import collect_core
-from tests.support.elf_core import Core
+from tests.support.elf_core import Core, file_offset
 from tests.support import PROGRAMS, crashing_frames, inquest_json, names, run
 
 CALLERS = ["null_write", "run_mode", "middle", "outer", "main"]
@@ -83,9 +83,8 @@ def test_a_stack_that_crosses_a_signal_frame(show):
 def test_the_vdso_is_read_from_the_core(crash, tmp_path):
     core = Core(crash("fault_in_vdso"))
     case = inquest_json("show", core.save(tmp_path / "core"))
-    pc = int(case["registers"]["rip"], 16)
-    _, _, offset, start, _, _, _, _ = next(s for s in core.segments() if s[3] <= pc < s[3] + s[5])
-    core.content[offset + pc - start:offset + pc - start + 2] = b"\x0f\x0b"
+    offset = file_offset(tmp_path / "core", int(case["registers"]["rip"], 16))
+    core.content[offset:offset + 2] = b"\x0f\x0b"
     assert inquest_json("show", core.save(tmp_path / "core"))["measurements"]["instruction"] == "ud2"
     assert case["measurements"]["instruction"].startswith("mov")
 

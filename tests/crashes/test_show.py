@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from demo.cores import collect_core
-from tests.support import crashing_frames, gdb, inquest, inquest_json, names, run, sql
+from tests.support import crashing_frames, gdb, inquest, inquest_json, names, run, sql, without_unwind_tables
 
 
 @pytest.mark.parametrize("handler", ["none", "reraise", "abort", "return", "blocked", "blocked-altstack", "kill"])
@@ -83,8 +83,7 @@ def test_unwinds_through_the_vdso_and_generated_code(show):
 
 
 def test_unwinds_by_frame_pointer_without_tables(show, programs, tmp_path):
-    program = tmp_path / "bare"
-    run("objcopy", "--strip-debug", "-R", ".eh_frame", "-R", ".eh_frame_hdr", programs.crasher("-O0"), program)
+    program = without_unwind_tables(programs.crasher("-O0"), tmp_path / "bare")
     frames = crashing_frames(show("null_write", program=program))
     assert names(frames)[:5] == ["null_write", "run_mode", "middle", "outer", "main"]
     assert frames[1]["trust"] == "frame-pointer"

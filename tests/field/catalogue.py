@@ -189,8 +189,12 @@ def heaps():
         yield Case("loader", mode, lambda shop, mode=mode: with_plugin(shop, mode), mechanism, site)
 
 
+def interpreter(version):
+    return peer(f"python-{version}") / "bin/python3" if version else "/usr/bin/python3"
+
+
 def run_python(shop, version, mode):
-    python = peer(f"python-{version}") / "bin/python3" if version else "/usr/bin/python3"
+    python = interpreter(version)
     headers = run(python, "-c", "import sysconfig; print(sysconfig.get_path('include'))").strip()
     extension = shop.compile("extension.c", f"-shared -fPIC -I{headers}", name="extension.so")
     return shop.crash(python, "-B", "-X", "faulthandler", SOURCES / "failures.py", mode,

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from demo.cores import collect_core
-from tests.field.catalogue import PYTHONS, run_python
+from tests.field.catalogue import PYTHONS, interpreter, run_python
 from tests.field.workshop import peer
 from tests.support import inquest, inquest_json, run
 from tests.support.cut_cores import cuts_through_the_stack, stack_pointer
@@ -52,7 +52,7 @@ def test_the_frames_are_pystacks(crash_in_the_field, version):
 
 @pytest.mark.parametrize("version", [None, *PYTHONS])
 def test_a_cut_stack_keeps_python_and_machine_frames_in_order(crash_in_the_field, version, tmp_path):
-    python = crash_in_the_field(lambda _: peer(f"python-{version}") / "bin/python3" if version else "/usr/bin/python3")
+    python = crash_in_the_field(lambda _: interpreter(version))
     core = collect_core([python, "-c", "import os; sorted([1], key=lambda _: os.abort())"], tmp_path / "core")
     known = inquest_json("show", core)
 

@@ -51,6 +51,11 @@ def run(*command, **options):
     ).stdout
 
 
+def without_unwind_tables(program, copy):
+    run("objcopy", "--strip-debug", "-R", ".eh_frame", "-R", ".eh_frame_hdr", program, copy)
+    return copy
+
+
 def gdb(*arguments):
     return run("gdb", "-nx", "-batch", "-iex", "set debuginfod enabled off", *arguments)
 

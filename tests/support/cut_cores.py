@@ -2,17 +2,12 @@
 
 import os
 
-from tests.support import inquest_json, run
+from tests.support import inquest_json
+from tests.support.elf_core import file_offset
 
 
 def stack_pointer(case):
     return int(case["registers"].get("rsp") or case["registers"]["esp"], 16)
-
-
-def file_offset(core, address):
-    loads = (line.split() for line in run("readelf", "-lW", core).splitlines() if " LOAD " in line)
-    segments = ((int(load[1], 16), int(load[2], 16), int(load[4], 16)) for load in loads)
-    return next(offset + address - start for offset, start, size in segments if start <= address < start + size)
 
 
 def cuts_through_the_stack(core, sp, reach, step=None):

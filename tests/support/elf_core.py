@@ -1,6 +1,14 @@
-"""Edits a real 64-bit core into the forms that this machine's kernel does not write."""
+"""Finds an address in a real core, and edits a 64-bit one into the forms that this machine's kernel does not write."""
 
 import struct
+
+from tests.support import run
+
+
+def file_offset(core, address):
+    loads = (line.split() for line in run("readelf", "-lW", core).splitlines() if " LOAD " in line)
+    segments = ((int(load[1], 16), int(load[2], 16), int(load[4], 16)) for load in loads)
+    return next(offset + address - start for offset, start, size in segments if start <= address < start + size)
 
 
 class Core:
